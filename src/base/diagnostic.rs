@@ -1,0 +1,222 @@
+//! Errors and warnings as values: a message, the line at fault, and the way out.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// The result of anything in skillpm that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Returns an [`Error`] with a formatted message and, after a `;`, a formatted hint.
+macro_rules! bail {
+    ($($message:expr),+ ; $($hint:expr),+ $(,)?) => {
+        return Err($crate::base::diagnostic::Diagnostic::error(format!($($message),+))
+            .hint(format!($($hint),+))
+            .into())
+    };
+    ($($message:expr),+ $(,)?) => {
+        return Err($crate::base::diagnostic::Error::new(format!($($message),+)))
+    };
+}
+pub(crate) use bail;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+/// One line of a file, and the part of it that is at fault.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Location {
+    pub(crate) path: String,
+    pub(crate) line: usize,
+    pub(crate) column: usize,
+    pub(crate) text: String,
+    /// Bytes of `text`.
+    pub(crate) span: Range<usize>,
+}
+
+impl Location {
+    /// The line of `source` on which `span` starts.
+    pub(crate) fn new(path: impl fmt::Display, source: &str, span: Range<usize>) -> Self {
+        let at = source.floor_char_boundary(span.start);
+        let start = source[..at].rfind('\n').map_or(0, |newline| newline + 1);
+        let text = source[start..].lines().next().unwrap_or_default();
+        let first = (at - start).min(text.len());
+        let last = text.floor_char_boundary(span.end.saturating_sub(start)).max(first);
+        Self {
+            path: path.to_string(),
+            line: source[..start].matches('\n').count() + 1,
+            column: text[..first].chars().count() + 1,
+            text: text.to_owned(),
+            span: first..last,
+        }
+    }
+
+    /// The whole of line `number`, counted from 1.
+    pub(crate) fn line(path: impl fmt::Display, source: &str, number: usize) -> Self {
+        let before = source.split_inclusive('\n').take(number.saturating_sub(1));
+        Self::new(path, source, before.map(str::len).sum()..source.len())
+    }
+}
+
+/// Something to tell the user about their files.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub(crate) severity: Severity,
+    pub(crate) message: String,
+    pub(crate) location: Option<Location>,
+    pub(crate) notes: Vec<String>,
+    pub(crate) hints: Vec<String>,
+}
+
+impl Diagnostic {
+    fn new(severity: Severity, message: String) -> Self {
+        Self { severity, message, location: None, notes: Vec::new(), hints: Vec::new() }
+    }
+
+    pub(crate) fn error(message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, message.into())
+    }
+
+    pub(crate) fn warning(message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, message.into())
+    }
+
+    pub(crate) fn note(message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, message.into())
+    }
+
+    pub(crate) fn at(mut self, location: impl Into<Option<Location>>) -> Self {
+        self.location = location.into();
+        self
+    }
+
+    /// Adds lines of supporting fact.
+    pub(crate) fn detail(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.notes.extend(lines);
+        self
+    }
+
+    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hints.push(hint.into());
+        self
+    }
+
+    /// Suggests the nearest of `known` to `typed`, or gives the hint `otherwise`.
+    pub(crate) fn suggest<S: AsRef<str>>(
+        self,
+        typed: &str,
+        known: impl IntoIterator<Item = S>,
+        otherwise: impl Into<String>,
+    ) -> Self {
+        match super::name::nearest(typed, known) {
+            Some(near) => self.hint(format!("did you mean `{near}`?")),
+            None => self.hint(otherwise),
+        }
+    }
+
+    /// The same finding, where it need not stop the command.
+    pub(crate) fn tolerated(mut self) -> Self {
+        self.severity = self.severity.min(Severity::Warning);
+        self
+    }
+
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// What is wrong, in one phrase.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What to do about it.
+    pub fn hints(&self) -> &[String] {
+        &self.hints
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        if let Some(at) = &self.location {
+            write!(f, "\n  --> {}:{}:{}", at.path, at.line, at.column)?;
+        }
+        self.notes.iter().try_for_each(|note| write!(f, "\n  {note}"))?;
+        self.hints.iter().try_for_each(|hint| write!(f, "\nhint: {hint}"))
+    }
+}
+
+/// Why an operation failed: one diagnostic, or several that were found together.
+#[derive(Clone, Debug)]
+pub struct Error(Vec<Diagnostic>);
+
+impl Error {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Diagnostic::error(message).into()
+    }
+
+    /// An error whose message follows `cause` down to its root.
+    pub(crate) fn caused(what: impl fmt::Display, cause: &dyn std::error::Error) -> Self {
+        let root = std::iter::successors(Some(cause), |cause| cause.source()).last();
+        Self::new(format!("{what}: {}", root.unwrap_or(cause)))
+    }
+
+    /// Fails with all of `diagnostics`, if there are any.
+    pub(crate) fn all(diagnostics: Vec<Diagnostic>) -> Result<()> {
+        if diagnostics.is_empty() { Ok(()) } else { Err(Self(diagnostics)) }
+    }
+
+    /// Puts `what` before each message.
+    pub(crate) fn context(mut self, what: impl fmt::Display) -> Self {
+        for diagnostic in &mut self.0 {
+            diagnostic.message = format!("{what}: {}", diagnostic.message);
+        }
+        self
+    }
+
+    /// Gives `hint` to each diagnostic that has none.
+    pub(crate) fn or_hint(mut self, hint: impl Into<String>) -> Self {
+        let hint = hint.into();
+        for diagnostic in self.0.iter_mut().filter(|diagnostic| diagnostic.hints.is_empty()) {
+            diagnostic.hints.push(hint.clone());
+        }
+        self
+    }
+
+    pub(crate) fn into_warnings(self) -> impl Iterator<Item = Diagnostic> {
+        self.0.into_iter().map(Diagnostic::tolerated)
+    }
+
+    /// The findings behind this error. There is at least one.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let all: Vec<_> = self.0.iter().map(Diagnostic::to_string).collect();
+        f.write_str(&all.join("\n"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(vec![diagnostic])
+    }
+}
+
+/// File errors come from `fs_err`, so they already name their path.
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}

@@ -1,0 +1,64 @@
+//! SHA-256 digests, written `sha256:<hex>`.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
+
+use super::diagnostic::{Error, Result, bail};
+
+const PREFIX: &str = "sha256:";
+
+/// `sha256:` and 64 lower-case hexadecimal digits.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub(crate) struct Digest(String);
+
+impl Digest {
+    pub(crate) fn of(bytes: impl AsRef<[u8]>) -> Self {
+        Self::finish(Sha256::new_with_prefix(bytes))
+    }
+
+    /// Covers each part and its length, so that no two lists of parts are confused.
+    pub(crate) fn of_parts(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        let mut hasher = Sha256::new();
+        for part in parts {
+            hasher.update((part.as_ref().len() as u64).to_be_bytes());
+            hasher.update(part);
+        }
+        Self::finish(hasher)
+    }
+
+    fn finish(hasher: Sha256) -> Self {
+        Self(format!("{PREFIX}{}", hex::encode(hasher.finalize())))
+    }
+
+    pub(crate) fn hex(&self) -> &str {
+        &self.0[PREFIX.len()..]
+    }
+
+    /// Enough digits to name a file in one user's cache.
+    pub(crate) fn short(&self) -> &str {
+        &self.hex()[..16]
+    }
+}
+
+impl TryFrom<String> for Digest {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        match text.strip_prefix(PREFIX) {
+            Some(hex) if hex.len() == 64 && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f')) => {
+                Ok(Self(text))
+            }
+            _ => bail!("`{text}` is not a `sha256:` digest"),
+        }
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

@@ -1,0 +1,131 @@
+//! Text as people save it, and text made safe to show.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::path::Path;
+
+use super::diagnostic::{Result, bail};
+
+/// Decodes a file, less its byte-order mark.
+pub(crate) fn decode<'a>(bytes: &'a [u8], path: &dyn Display) -> Result<Cow<'a, str>> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        (_, _, true) => bail!("`{path}` is not UTF-8 text"; "save it as UTF-8"),
+    }
+}
+
+/// The bytes of a file, or `None` if there is no such file.
+pub(crate) fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
+    use std::io::ErrorKind::{NotADirectory, NotFound};
+    match fs_err::read(path) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// The text of a file, or `None` if there is no such file.
+pub(crate) fn read(path: &Path) -> Result<Option<String>> {
+    read_bytes(path)?.map(|bytes| Ok(decode(&bytes, &path.display())?.into_owned())).transpose()
+}
+
+pub(crate) fn lf(text: &str) -> Cow<'_, str> {
+    if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() }
+}
+
+/// Folds CRLF in text, and leaves any other content alone.
+pub(crate) fn lf_bytes(bytes: &[u8]) -> Cow<'_, [u8]> {
+    if !bytes.contains(&b'\r') || bytes.contains(&0) {
+        return bytes.into();
+    }
+    let kept = (0..bytes.len()).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+    kept.map(|at| bytes[at]).collect()
+}
+
+/// LF `text`, with the line ending that `original` uses.
+pub(crate) fn ending_like(original: &str, text: &str) -> String {
+    let crlf = original.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
+    if crlf { lf(text).replace('\n', "\r\n") } else { text.to_owned() }
+}
+
+/// Whether `c` can hide or reorder text: a tag character or a direction override.
+pub(crate) fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{E0000}'..='\u{E007F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with everything that a terminal would act on spelled out, but for newlines and tabs.
+pub(crate) fn harmless(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in lf(text).chars() {
+        if (c.is_control() && c != '\n' && c != '\t') || is_invisible(c) {
+            safe.extend(c.escape_default());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}
+
+/// `text` on one line of at most `max` characters.
+pub(crate) fn one_line(text: &str, max: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(max) {
+        Some(_) => line.chars().take(max.saturating_sub(1)).chain(['…']).collect(),
+        None => line,
+    }
+}
+
+/// `1 agent`, `2 agents`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Names in backticks, the first eight of them.
+pub(crate) fn quoted(names: impl IntoIterator<Item = impl Display>) -> String {
+    const SHOWN: usize = 8;
+    let names: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    match names.len().saturating_sub(SHOWN) {
+        0 => names.join(", "),
+        more => format!("{} and {more} more", names[..SHOWN].join(", ")),
+    }
+}
+
+/// `word` as it must be typed in a shell.
+pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
+    shlex::try_quote(word).unwrap_or(word.into())
+}
+
+/// `template` with each `{key}` replaced. Values are not searched for keys in their turn.
+pub(crate) fn fill(template: &str, values: &[(&str, &str)]) -> String {
+    let mut pieces = template.trim_end().split('{');
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let known = values
+            .iter()
+            .find_map(|(key, value)| Some((*value, piece.strip_prefix(key)?.strip_prefix('}')?)));
+        let (value, rest) = known.unwrap_or(("{", piece));
+        filled.extend([value, rest]);
+    }
+    filled
+}
+
+/// An estimate: four bytes to a token.
+pub(crate) fn tokens(bytes: usize) -> usize {
+    bytes.div_ceil(4)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_never_reach_a_terminal() {
+        assert_eq!(harmless("a\x1b]0;x\x07\u{9b}\u{202e}\rb\n"), "a\\u{1b}]0;x\\u{7}\\u{9b}\\u{202e}\\rb\n");
+    }
+
+    #[test]
+    fn only_text_has_its_line_endings_folded() {
+        assert_eq!(&*lf_bytes(b"a\r\nb\r"), b"a\nb\r");
+        assert_eq!(&*lf_bytes(b"\0a\r\n"), b"\0a\r\n");
+    }
+}

@@ -1,0 +1,194 @@
+//! `skillpm.lock`: the exact bytes of every package, and nothing about the machine that chose them.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+
+use schemars::JsonSchema;
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use crate::base::diagnostic::{Diagnostic, Location, Result};
+use crate::base::digest::Digest;
+use crate::base::format::{self, Versioned};
+use crate::base::language::Language;
+use crate::base::name::PackageName;
+use crate::base::path::RelPath;
+
+pub(crate) const FILE: &str = "skillpm.lock";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Lockfile {
+    pub(crate) language: Option<Language>,
+    pub(crate) packages: BTreeMap<PackageName, Locked>,
+}
+
+/// `skillpm.lock`: the exact bytes of every package. skillpm writes it; commit it.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Lockfile")]
+pub(crate) struct Wire {
+    /// The version of this format.
+    version: u32,
+    /// The project's language, if a rule reads it.
+    language: Option<Language>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    package: Vec<Locked>,
+}
+
+/// One package.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Locked {
+    pub(crate) name: PackageName,
+    /// Its name at the source, if it is installed under another.
+    pub(crate) package: Option<PackageName>,
+    pub(crate) version: Option<Version>,
+    /// What was asked: `builtin`, or `registry+`, `git+`, `archive+` or `path+` and an address.
+    pub(crate) source: String,
+    #[serde(flatten)]
+    pub(crate) pin: Pin,
+    /// Covers sorted path, executable bit and content. A folder is live and has none.
+    pub(crate) digest: Option<Digest>,
+    /// What its marketplace entry adds to its own manifest, as JSON.
+    pub(crate) entry: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) dependencies: Vec<PackageName>,
+    /// What it may do besides give a model text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) capabilities: Vec<String>,
+}
+
+/// Where the bytes are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub(crate) enum Pin {
+    Git {
+        git: String,
+        commit: Commit,
+        #[serde(default, skip_serializing_if = "RelPath::is_root")]
+        subdir: RelPath,
+    },
+    Archive {
+        archive: String,
+        #[serde(default, skip_serializing_if = "RelPath::is_root")]
+        subdir: RelPath,
+    },
+    Folder {
+        path: String,
+        #[serde(default, skip_serializing_if = "RelPath::is_root")]
+        subdir: RelPath,
+    },
+    /// In the registry that `source` names, under the package's name and version.
+    Registry {},
+}
+
+/// A full commit id.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub(crate) struct Commit(String);
+
+impl TryFrom<String> for Commit {
+    type Error = String;
+
+    fn try_from(id: String) -> Result<Self, String> {
+        let valid = matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if valid { Ok(Self(id.to_lowercase())) } else { Err(format!("`{id}` is not a commit id")) }
+    }
+}
+
+impl Display for Commit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+impl Pin {
+    pub(crate) fn address(&self) -> Option<&str> {
+        match self {
+            Self::Git { git: address, .. }
+            | Self::Archive { archive: address, .. }
+            | Self::Folder { path: address, .. } => Some(address),
+            Self::Registry {} => None,
+        }
+    }
+}
+
+impl Locked {
+    pub(crate) fn upstream_name(&self) -> &PackageName {
+        self.package.as_ref().unwrap_or(&self.name)
+    }
+
+    /// Its version and commit, for a person to read.
+    pub(crate) fn label(&self) -> String {
+        let version = self.version.as_ref().map(|version| format!("v{version}"));
+        let pin = match &self.pin {
+            Pin::Git { commit, .. } => Some(format!("({commit:.8})")),
+            Pin::Folder { path, .. } => Some(format!("({path})")),
+            Pin::Archive { .. } | Pin::Registry {} => None,
+        };
+        version.into_iter().chain(pin).collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl Lockfile {
+    /// Reads a lock. One that holds git's conflict markers is merged, and comes with a warning.
+    pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<(Self, Option<Diagnostic>)> {
+        let Some(marker) = source.lines().position(|line| line.starts_with("<<<<<<<")) else {
+            return Ok((Self::parse_clean(source, path)?, None));
+        };
+        let (ours, theirs) = sides(source);
+        let (mut merged, theirs) = (Self::parse_clean(&ours, path)?, Self::parse_clean(&theirs, path)?);
+        merged.language = merged.language.or(theirs.language);
+        for (name, their) in theirs.packages {
+            if merged.packages.get(&name).is_none_or(|our| our.version < their.version) {
+                merged.packages.insert(name, their);
+            }
+        }
+        let conflict = Diagnostic::error(format!("`{path}` has merge conflict markers"))
+            .at(Location::line(path, source, marker + 1))
+            .hint("`skillpm install` merges both sides, keeping the higher version where they differ");
+        Ok((merged, Some(conflict)))
+    }
+
+    fn parse_clean(source: &str, path: &dyn Display) -> Result<Self> {
+        let read = || {
+            let wire = format::toml::<Wire>(source, path);
+            match &wire {
+                Ok(wire) => format::check_version(wire.version, path)?,
+                Err(_) => format::toml::<Versioned>(source, path)?.check(path)?,
+            }
+            wire
+        };
+        let Wire { language, package, .. } = read()?;
+        Ok(Self {
+            language,
+            packages: package.into_iter().map(|locked| (locked.name.clone(), locked)).collect(),
+        })
+    }
+
+    pub(crate) fn render(&self) -> String {
+        let package = self.packages.values().cloned().collect();
+        let wire = Wire { version: format::VERSION, language: self.language.clone(), package };
+        format!(
+            "# Written by skillpm. Commit it; do not edit it.\n{}",
+            toml::to_string_pretty(&wire).expect("a lock is a table")
+        )
+    }
+}
+
+/// The two files that a conflicted one was made from.
+fn sides(source: &str) -> (String, String) {
+    let (mut ours, mut theirs) = (String::new(), String::new());
+    let mut into = (true, true);
+    for line in source.split_inclusive('\n') {
+        match line.get(..7) {
+            Some("<<<<<<<") => into = (true, false),
+            Some("|||||||") => into = (false, false),
+            Some("=======") => into = (false, true),
+            Some(">>>>>>>") => into = (true, true),
+            _ => {
+                ours.extend(into.0.then_some(line));
+                theirs.extend(into.1.then_some(line));
+            }
+        }
+    }
+    (ours, theirs)
+}

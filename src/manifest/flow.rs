@@ -1,0 +1,61 @@
+//! The entries of `[flows]`.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::short::Short;
+
+/// Where an outcome leads when it ends the flow.
+pub(crate) const END: &str = "end";
+
+/// A skill whose `Step N` sections run one by one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Flow {
+    /// Steps by their number. One that is left out runs in order, as the main agent.
+    pub(crate) steps: BTreeMap<String, Step>,
+}
+
+/// What a flow declares of one step.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Step {
+    /// The agent that does the step.
+    pub(crate) agent: Option<String>,
+    /// Agents that each do the step, in parallel.
+    pub(crate) agents: Vec<String>,
+    /// The ways that the step can end, each with the step that follows or `end`.
+    pub(crate) outcomes: BTreeMap<String, String>,
+    /// The step that follows, or `end`.
+    pub(crate) next: Option<String>,
+    /// How many times the flow may enter this step.
+    pub(crate) max_visits: Option<NonZeroU32>,
+    /// Files that must exist afterwards, in the project or else in the hand-over folder.
+    pub(crate) produces: Files,
+    /// A shell command that must pass afterwards.
+    pub(crate) verify: Option<String>,
+}
+
+/// One path, or a list of them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "Short<Vec<String>>")]
+pub(crate) struct Files(pub(crate) Vec<String>);
+
+impl From<Short<Vec<String>>> for Files {
+    fn from(written: Short<Vec<String>>) -> Self {
+        match written {
+            Short::Text(path) => Self(vec![path]),
+            Short::Long(paths) => Self(paths),
+        }
+    }
+}
+
+impl Step {
+    /// `agent` and `agents` together.
+    pub(crate) fn all_agents(&self) -> impl Iterator<Item = &String> {
+        self.agent.iter().chain(&self.agents)
+    }
+}

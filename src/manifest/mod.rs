@@ -1,0 +1,140 @@
+//! `skillpm.toml`, of a project or of a package, and the other files that say what is wanted.
+
+pub(crate) mod dependency;
+pub(crate) mod edit;
+pub(crate) mod flow;
+pub(crate) mod origin;
+pub(crate) mod policy;
+pub(crate) mod range;
+pub(crate) mod rules;
+mod short;
+pub(crate) mod spec;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
+
+use schemars::JsonSchema;
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use self::dependency::{Dependency, Registry};
+use self::flow::Flow;
+use self::rules::{Override, Patch, Slot};
+use crate::base::diagnostic::Result;
+use crate::base::format;
+use crate::base::language::Language;
+use crate::base::name::PackageName;
+
+pub(crate) const FILE: &str = "skillpm.toml";
+
+/// `skillpm.toml`: what a project installs and how it binds names, or what a package declares.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Manifest {
+    /// The version of this format. Left out, it is 1.
+    #[serde(rename = "format-version")]
+    _format_version: Option<u32>,
+    pub(crate) project: ProjectTable,
+    pub(crate) package: Option<PackageTable>,
+    /// Static registries and Claude marketplaces, by the name that dependencies use.
+    pub(crate) registries: BTreeMap<String, Registry>,
+    /// Packages, by the name that they are installed under.
+    pub(crate) dependencies: BTreeMap<PackageName, Dependency>,
+    /// What `NAME` or `PACKAGE:NAME` is bound to.
+    pub(crate) overrides: BTreeMap<String, Override>,
+    /// Changes to the definition that `NAME` or `PACKAGE:NAME` resolves to.
+    pub(crate) patches: BTreeMap<String, Patch>,
+    /// Agents that skills call, whether or not anything provides them.
+    pub(crate) slots: BTreeMap<String, Slot>,
+    /// Skills that run step by step.
+    pub(crate) flows: BTreeMap<String, Flow>,
+}
+
+/// Settings of the project as a whole.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct ProjectTable {
+    /// The clients to install for.
+    pub(crate) hosts: BTreeSet<Host>,
+    /// The hosts that may get an agent without the tool limit that they cannot express.
+    pub(crate) accept_wider_tools: BTreeSet<Host>,
+    /// `check` fails when the estimate of always-loaded tokens is above this.
+    pub(crate) token_budget: Option<usize>,
+    /// Packages' definitions to leave out, as `NAME` or `PACKAGE:NAME`.
+    pub(crate) disable: Vec<String>,
+    /// The project's language, in place of the detected one.
+    pub(crate) language: Option<Language>,
+}
+
+impl Default for ProjectTable {
+    fn default() -> Self {
+        Self {
+            hosts: [Host::Claude].into(),
+            accept_wider_tools: BTreeSet::new(),
+            token_budget: None,
+            disable: Vec::new(),
+            language: None,
+        }
+    }
+}
+
+/// What a package says of itself.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct PackageTable {
+    pub(crate) name: Option<PackageName>,
+    pub(crate) version: Option<Version>,
+    pub(crate) description: Option<String>,
+    /// The skill, command or agent that a bare `skillpm run` starts.
+    pub(crate) entry: Option<String>,
+}
+
+/// A client that skillpm installs for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Host {
+    Claude,
+    Codex,
+    Opencode,
+    Gemini,
+}
+
+impl Host {
+    pub(crate) const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Opencode, Self::Gemini];
+}
+
+impl Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Manifest {
+    pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<Self> {
+        format::check_declared_version(source, path)?;
+        format::toml(source, path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hint(source: &str) -> String {
+        Manifest::parse(source, &FILE).unwrap_err().diagnostics()[0].hints().join("\n")
+    }
+
+    #[test]
+    fn a_mistyped_key_gets_a_suggestion_at_any_depth() {
+        assert_eq!(hint("[dependancies]"), "did you mean `dependencies`?");
+        assert_eq!(hint("[dependencies]\na = { gti = \"x\" }"), "did you mean `git`?");
+        assert_eq!(hint("[overrides]\na = [{ wen = {}, use = \"b\" }]"), "did you mean `when`?");
+        assert_eq!(hint("[project]\nhosts = [\"Claude\"]"), "did you mean `claude`?");
+        assert_eq!(hint("[patches.a]\napend = \"x\""), "did you mean `append`?");
+    }
+
+    #[test]
+    fn a_newer_format_asks_for_an_upgrade() {
+        assert_eq!(hint("format-version = 2\n[future]"), "upgrade skillpm");
+    }
+}
