@@ -1,0 +1,189 @@
+//! Reading a package: any Claude Code plugin, skill folder or agent folder, unmodified.
+
+pub(crate) mod capability;
+pub(crate) mod definition;
+pub(crate) mod document;
+pub(crate) mod extension;
+pub(crate) mod header;
+pub(crate) mod layout;
+pub(crate) mod marketplace;
+pub(crate) mod plugin;
+pub(crate) mod reference;
+pub(crate) mod steps;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use semver::Version;
+
+use self::capability::Capability;
+use self::definition::{Definition, Home, Kind};
+use self::extension::Extensions;
+use self::plugin::{Fields, Plugin};
+use crate::base::diagnostic::{Diagnostic, Location, Result};
+use crate::base::digest::Digest;
+use crate::base::name::{PackageName, Scope};
+use crate::base::path::RelPath;
+use crate::base::text;
+use crate::base::tree::Tree;
+use crate::manifest::{self, Manifest};
+
+/// What a package's own files cannot say about it.
+#[derive(Clone)]
+pub(crate) struct Placement {
+    pub(crate) name: PackageName,
+    pub(crate) scope: Scope,
+    /// What its marketplace entry adds to its manifest.
+    pub(crate) entry: Option<Fields>,
+    /// Whether the user named this very folder, and not a repository around it.
+    pub(crate) pointed_at: bool,
+    /// The folder to show its files under, with a final `/`.
+    pub(crate) shown: String,
+}
+
+/// What a package's manifests say, read without opening its definitions.
+pub(crate) struct About {
+    pub(crate) plugin: Option<Plugin>,
+    /// Its `skillpm.toml`, with the dependencies of its `plugin.json` added.
+    pub(crate) manifest: Manifest,
+}
+
+impl About {
+    pub(crate) fn read(tree: &Tree, entry: Option<&Fields>) -> Result<Self> {
+        let plugin = Plugin::read(tree, entry)?;
+        let mut manifest = match tree.find(manifest::FILE) {
+            Some((path, file)) => Manifest::parse(&text::decode(&file.bytes, path)?, path)?,
+            None => Manifest::default(),
+        };
+        // With no `[package]`, the dependencies are those of the project that the package lives in.
+        if manifest.package.is_none() {
+            manifest.dependencies.clear();
+        }
+        for (name, dependency) in
+            plugin.iter().map(Plugin::dependencies).collect::<Result<Vec<_>>>()?.concat()
+        {
+            manifest.dependencies.entry(name).or_insert(dependency);
+        }
+        Ok(Self { plugin, manifest })
+    }
+
+    pub(crate) fn name(&self) -> Option<&str> {
+        let own = self.manifest.package.as_ref().and_then(|package| package.name.as_ref());
+        own.map(PackageName::as_str).or_else(|| self.plugin.as_ref()?.text("name"))
+    }
+
+    pub(crate) fn version(&self) -> Option<Version> {
+        let own = self.manifest.package.as_ref().and_then(|package| package.version.clone());
+        own.or_else(|| parse_version(self.plugin.as_ref()?.text("version")?))
+    }
+
+    pub(crate) fn description(&self) -> &str {
+        let own = self.manifest.package.as_ref().and_then(|package| package.description.as_deref());
+        own.or_else(|| self.plugin.as_ref()?.text("description")).unwrap_or_default()
+    }
+}
+
+/// Accepts `v1.2.3` and `1.2`, which manifests and tags often hold.
+pub(crate) fn parse_version(written: &str) -> Option<Version> {
+    let written = written.trim().trim_start_matches('v');
+    Version::parse(written).or_else(|_| Version::parse(&format!("{written}.0"))).ok()
+}
+
+pub(crate) struct Package {
+    pub(crate) name: PackageName,
+    pub(crate) scope: Scope,
+    pub(crate) about: About,
+    pub(crate) tree: Tree,
+    /// Sorted by kind, then name.
+    pub(crate) definitions: Vec<Arc<Definition>>,
+    pub(crate) unselected: Vec<RelPath>,
+    pub(crate) extensions: Extensions,
+    pub(crate) shown: String,
+    /// Filled in by whoever knows where it came from.
+    pub(crate) version: Option<Version>,
+    pub(crate) source: String,
+    layout_warnings: Vec<Diagnostic>,
+}
+
+impl Package {
+    pub(crate) fn read(tree: Tree, placement: Placement) -> Result<Self> {
+        let Placement { name, scope, entry, pointed_at, shown } = placement;
+        let in_package = |error: crate::Error| error.context(format!("cannot read the package `{name}`"));
+        let about = About::read(&tree, entry.as_ref()).map_err(in_package)?;
+        let layout =
+            layout::find(&tree, name.as_str(), about.plugin.as_ref(), pointed_at).map_err(in_package)?;
+        let extensions = Extensions::read(&tree, about.plugin.as_ref().unwrap_or(&Plugin::default()))
+            .map_err(in_package)?;
+        let definitions = layout.found.into_iter().map(|found| Definition {
+            kind: found.kind,
+            name: found.name,
+            scope,
+            shown: format!("{shown}{}", found.path),
+            home: Home::Package { name: name.clone(), path: found.path },
+            document: found.document,
+        });
+        Ok(Self {
+            definitions: definitions.map(Arc::new).collect(),
+            version: about.version(),
+            source: String::new(),
+            unselected: layout.unselected,
+            layout_warnings: layout.warnings,
+            name,
+            scope,
+            about,
+            tree,
+            extensions,
+            shown,
+        })
+    }
+
+    pub(crate) fn manifest(&self) -> &Manifest {
+        &self.about.manifest
+    }
+
+    pub(crate) fn entry(&self) -> Option<&str> {
+        self.manifest().package.as_ref()?.entry.as_deref()
+    }
+
+    pub(crate) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Arc<Definition>> {
+        self.definitions.iter().filter(move |definition| definition.kind == kind)
+    }
+
+    /// Whether nothing at all marks these files as a package.
+    pub(crate) fn is_hollow(&self) -> bool {
+        self.definitions.is_empty()
+            && self.about.plugin.is_none()
+            && self.manifest().package.is_none()
+            && self.capabilities().is_empty()
+    }
+
+    pub(crate) fn capabilities(&self) -> BTreeSet<Capability> {
+        let mut all = capability::of_extensions(&self.extensions);
+        all.extend(self.definitions.iter().flat_map(|definition| capability::of_definition(definition)));
+        all.extend(capability::of_flows(&self.manifest().flows));
+        all
+    }
+
+    /// What an approval of this package covers: its files, and all that a marketplace added to them.
+    pub(crate) fn fingerprint(&self) -> Digest {
+        let plugin = self.about.plugin.as_ref().map(|plugin| crate::base::format::to_json(&plugin.fields));
+        Digest::of_parts([self.tree.digest().to_string(), plugin.unwrap_or_default()])
+    }
+
+    /// What someone who installs it should know: definitions left out, and hidden text.
+    pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
+        let hidden =
+            self.tree.iter().filter(|(_, file)| !file.bytes.is_ascii()).filter_map(|(path, file)| {
+                let source = std::str::from_utf8(&file.bytes).ok()?;
+                let (at, c) = source.char_indices().find(|(_, c)| text::is_invisible(*c))?;
+                let message = format!(
+                    "`{}` holds the invisible character U+{:04X}, which can hide instructions",
+                    self.name,
+                    u32::from(c)
+                );
+                let at = Location::new(format!("{}{path}", self.shown), source, at..at + c.len_utf8());
+                Some(Diagnostic::warning(message).at(at).hint("read the file before you use the package"))
+            });
+        self.layout_warnings.iter().cloned().chain(hidden).collect()
+    }
+}

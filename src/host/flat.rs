@@ -1,0 +1,220 @@
+//! Codex, OpenCode and Gemini CLI: skills flat in `.agents/skills`, and agents translated for each.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::dialect::{self, Agent};
+use super::relink::{self, PLUGIN_ROOT};
+use super::{Area, Output, free_name};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::name::{Scope, slug};
+use crate::base::path::RelPath;
+use crate::base::text::{count, quoted};
+use crate::base::tree::{File, Tree};
+use crate::bundle::definition::{Definition, Kind, Space};
+use crate::bundle::document::Document;
+use crate::bundle::layout::is_skill_file;
+use crate::bundle::reference::Via;
+use crate::link::Linked;
+use crate::link::resolution::Resolution;
+use crate::manifest::Host;
+
+struct Flat<'a> {
+    linked: &'a Linked,
+    scope: Scope,
+    /// These hosts have no namespaces, so each winner gets one plain name.
+    winners: BTreeMap<(Space, String), Arc<Definition>>,
+    /// That name, by the qualified one.
+    names: BTreeMap<(Space, String), String>,
+}
+
+/// Names of what the hosts cannot express, by what it is.
+type Losses = BTreeMap<String, BTreeSet<String>>;
+
+pub(super) fn install(linked: &Linked, scope: Scope, hosts: &[Host], output: &mut Output) {
+    let flat = Flat::new(linked, scope);
+    let mut losses = flat.package_losses();
+    let accepted = &linked.layer(scope).manifest.project.accept_wider_tools;
+    let mut left_out = BTreeMap::<Host, Vec<&str>>::new();
+    for ((space, name), winner) in &flat.winners {
+        let document = flat.text(winner, &mut losses);
+        if *space == Space::Skills {
+            output
+                .folders
+                .insert((Area::Skills, name.clone()), flat.skill(name, winner, document, &mut losses));
+            continue;
+        }
+        let agent = Agent { name, definition: winner, prompt: flat.prompt(winner, &document) };
+        for &host in hosts {
+            let translated = dialect::translate(host, &agent);
+            if translated.wider && !accepted.contains(&host) {
+                left_out.entry(host).or_default().push(name);
+                continue;
+            }
+            let widened = translated.wider.then(|| "the tool limit (accepted)".to_owned());
+            for lost in translated.lost.into_iter().chain(widened) {
+                losses.entry(format!("{lost}, on {host}")).or_default().insert(name.clone());
+            }
+            output
+                .files
+                .insert((Area::Agents(host), format!("{name}.{}", translated.extension)), translated.text);
+        }
+    }
+    for (host, names) in left_out {
+        let message = format!(
+            "{host} cannot express the tool limit of {}, so it does not get {}",
+            quoted(&names),
+            if names.len() == 1 { "it" } else { "them" }
+        );
+        let hint = format!(
+            "to install them with every tool, set `accept-wider-tools = [\"{host}\"]` under `[project]`"
+        );
+        output.warnings.push(Diagnostic::warning(message).hint(hint));
+    }
+    if !losses.is_empty() {
+        let hosts = hosts.iter().map(Host::to_string).collect::<Vec<_>>().join(", ");
+        let message = format!("{} cannot be expressed for {hosts}", count(losses.len(), "feature"));
+        output.warnings.push(
+            Diagnostic::warning(message)
+                .detail(losses.iter().map(|(what, names)| format!("{what}: {}", quoted(names)))),
+        );
+    }
+}
+
+impl<'a> Flat<'a> {
+    fn new(linked: &'a Linked, scope: Scope) -> Self {
+        let bindings = linked
+            .bindings()
+            .filter(|binding| binding.original.is_none_or(|original| original.kind != Kind::Command));
+        let overridden = linked
+            .layer(scope)
+            .manifest
+            .overrides
+            .keys()
+            .map(|name| linked.resolve(Space::Agents, name, None));
+        let all: Vec<_> = bindings
+            .map(|binding| binding.resolution)
+            .chain(overridden)
+            .filter(|it| it.winner().is_some())
+            .collect();
+        let mut flat = Self { linked, scope, winners: BTreeMap::new(), names: BTreeMap::new() };
+        let mut texts = BTreeMap::<_, BTreeSet<_>>::new();
+        for it in &all {
+            texts
+                .entry((it.space, slug(&it.name)))
+                .or_default()
+                .extend(it.winner().map(|winner| winner.document.text()));
+        }
+        for (it, winner) in all.iter().filter_map(|it| Some((it, it.winner()?))) {
+            let is_shared = texts[&(it.space, slug(&it.name))].len() > 1;
+            let wanted = slug(&if is_shared { it.qualified() } else { it.name.clone() });
+            let other_text = |name: &str| {
+                flat.winners
+                    .get(&(it.space, name.to_owned()))
+                    .is_some_and(|other| other.document != winner.document)
+            };
+            let name = free_name(&wanted, other_text);
+            flat.names.insert((it.space, it.qualified()), name.clone());
+            flat.winners.entry((it.space, name)).or_insert_with(|| winner.clone());
+        }
+        flat
+    }
+
+    fn name_of(&self, resolution: &Resolution) -> Option<String> {
+        let spellings = [resolution.qualified(), resolution.name.clone(), resolution.winner()?.qualified()];
+        spellings.into_iter().find_map(|spelling| self.names.get(&(resolution.space, spelling)).cloned())
+    }
+
+    fn package_losses(&self) -> Losses {
+        let mut losses = Losses::new();
+        for member in self.linked.members() {
+            let package = &member.package;
+            let present = [
+                ("commands", member.definitions().any(|it| it.kind == Kind::Command)),
+                ("hooks", !package.extensions.hooks.is_empty()),
+                ("MCP servers", !package.extensions.servers.is_empty()),
+                ("flows, which are read as prose", !package.manifest().flows.is_empty()),
+            ];
+            for (what, _) in present.into_iter().filter(|(_, present)| *present) {
+                losses.entry(what.to_owned()).or_default().insert(package.name.to_string());
+            }
+        }
+        for (name, _) in self
+            .linked
+            .layer(self.scope)
+            .manifest
+            .overrides
+            .iter()
+            .filter(|(_, rule)| rule.0.iter().any(|arm| arm.when.reads_changes()))
+        {
+            losses.entry("conditions on the branch".to_owned()).or_default().insert(name.clone());
+        }
+        losses
+    }
+
+    /// `winner`'s text, with references and paths that mean something outside a plugin.
+    fn text(&self, winner: &Definition, losses: &mut Losses) -> Document {
+        let mut document = relink::relinked(self.linked, winner, |it| self.name_of(&it.resolution));
+        let home = if self.scope == Scope::User { "~/" } else { "" };
+        let siblings = self
+            .winners
+            .iter()
+            .filter(|((space, _), other)| *space == Space::Skills && other.package() == winner.package());
+        for (name, folder) in siblings.filter_map(|((_, name), skill)| Some((name, skill.path()?.parent()))) {
+            document = relink::replace(
+                document,
+                &format!("{PLUGIN_ROOT}/{folder}/"),
+                &format!("{home}.agents/skills/{name}/"),
+            );
+        }
+        let has_plugin = self.linked.layer(self.scope).manifest.project.hosts.contains(&Host::Claude);
+        match relink::plugin_folder(winner).filter(|_| document.body().contains(PLUGIN_ROOT)) {
+            Some(folder) if has_plugin => document = relink::replace(document, PLUGIN_ROOT, &folder),
+            Some(_) => {
+                drop(losses.entry(format!("`{PLUGIN_ROOT}`")).or_default().insert(winner.name.clone()))
+            }
+            None => {}
+        }
+        document
+    }
+
+    /// An agent's body, and then its preloaded skills in full, since no host preloads.
+    fn prompt(&self, agent: &Definition, document: &Document) -> String {
+        let uses = self.linked.distinct_uses(agent);
+        let skills =
+            uses.iter().filter(|it| it.reference.via == Via::Preload).filter_map(|it| it.resolution.winner());
+        let parts: Vec<_> = [document]
+            .into_iter()
+            .chain(skills.map(|skill| &skill.document))
+            .map(|it| it.body().trim())
+            .collect();
+        format!("{}\n", parts.join("\n\n"))
+    }
+
+    fn skill(&self, name: &str, skill: &Definition, mut document: Document, losses: &mut Losses) -> Tree {
+        for field in ["allowed-tools", "context", "model", "hooks", "disable-model-invocation"] {
+            if document.get(field).is_some() {
+                losses.entry(format!("`{field}` in a skill")).or_default().insert(name.to_owned());
+            }
+        }
+        let mut tree = Tree::default();
+        match self.linked.home_of(skill).zip(skill.path()).filter(|_| skill.kind == Kind::Skill) {
+            Some((home, path)) => {
+                let folder = path.parent();
+                let files = home
+                    .package
+                    .tree
+                    .within(&folder)
+                    .filter_map(|(path, file)| Some((path.below(&folder)?, file.clone())));
+                tree = files.filter(|(path, _)| !(is_skill_file(path) && path.parent().is_root())).collect();
+            }
+            None => document = relink::pointing_home(document, skill),
+        }
+        let home = if self.scope == Scope::User { "~/" } else { "" };
+        let document =
+            relink::replace(document, "${CLAUDE_SKILL_DIR}", &format!("{home}.agents/skills/{name}"));
+        let document = relink::described(document.with("name", name), skill).normalised();
+        tree.insert(RelPath::trusted("SKILL.md"), File::plain(document.text()));
+        tree
+    }
+}

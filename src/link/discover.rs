@@ -1,0 +1,56 @@
+//! Discovery: a project's agent offers itself for a slot by listing a skill.
+
+use std::sync::Arc;
+
+use super::Linked;
+use super::resolution::{Claim, Outcome, Rule};
+use crate::base::language::Language;
+use crate::base::name::fold;
+use crate::bundle::definition::Definition;
+
+/// `ref-S` offers an agent for the skill `S` without loading it. No skill need have that name.
+pub(super) fn is_marker(listed: &str) -> bool {
+    listed.rsplit(':').next().is_some_and(|name| name.to_lowercase().starts_with("ref-"))
+}
+
+impl Linked {
+    /// The project's agents whose `skills:` names `skill` or `ref-skill`.
+    pub(super) fn listing_agents(&self, skill: &str) -> Vec<Arc<Definition>> {
+        let bare = |name: &str| fold(name.rsplit(':').next().unwrap_or(name));
+        let wanted = [bare(skill), format!("ref{}", bare(skill))];
+        self.project
+            .iter()
+            .filter(|agent| agent.preloads().iter().any(|listed| wanted.contains(&bare(listed))))
+            .cloned()
+            .collect()
+    }
+
+    pub(super) fn discover(&self, skill: &str) -> Option<Claim> {
+        let all = self.listing_agents(skill);
+        let speaks = |agent: &&Arc<Definition>| {
+            let words = [vec![agent.name.clone()], agent.preloads()].concat().join(" ");
+            Language::mentioned(&words).any(|language| Some(&language) == self.facts.language.as_ref())
+        };
+        let fluent: Vec<_> = all.iter().filter(speaks).cloned().collect();
+        let (rule, outcome, reason) = match (&all[..], &fluent[..], &self.facts.language) {
+            ([], ..) => return None,
+            ([only], ..) => {
+                (Rule::Discovery, Outcome::Bound(only.clone()), format!("it lists the skill `{skill}`"))
+            }
+            (_, [only], Some(language)) => (
+                Rule::Discovery,
+                Outcome::Bound(only.clone()),
+                format!("it lists the skill `{skill}`, and the project's language is {language}"),
+            ),
+            _ => {
+                let tied = if fluent.is_empty() { all } else { fluent };
+                (
+                    Rule::Ambiguous,
+                    Outcome::Ambiguous(tied),
+                    format!("several agents list the skill `{skill}`"),
+                )
+            }
+        };
+        Some(Claim { rule, outcome, reason })
+    }
+}

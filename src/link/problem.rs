@@ -1,0 +1,286 @@
+//! What is wrong with a link, each with its line and its fix.
+
+use std::sync::Arc;
+
+use super::flow::Plan;
+use super::resolution::{Outcome, Resolution, Rule};
+use super::uses::Use;
+use super::{Layer, Linked};
+use crate::base::diagnostic::{Diagnostic, Location};
+use crate::base::name::{Scope, fold, nearest, slug};
+use crate::base::text::{quoted, shell_word};
+use crate::bundle::definition::{Definition, Kind, Space};
+use crate::bundle::reference::Via;
+use crate::manifest::policy::{self, Policy};
+
+impl Layer {
+    /// The line of the manifest that holds `text`.
+    pub(crate) fn locate(&self, text: &str) -> Option<Location> {
+        let (path, source) = &self.source;
+        let spellings = [(format!("\"{text}\""), 1), (format!("\n{text} "), 1), (text.to_owned(), 0)];
+        let at = spellings.iter().find_map(|(spelling, skip)| Some(source.find(spelling)? + skip))?;
+        Some(Location::new(path, source, at..at + text.len()))
+    }
+}
+
+impl Linked {
+    /// What `scope` would run: its own definitions and the winner of each name of its packages.
+    pub(crate) fn in_effect(&self, scope: Scope) -> Vec<Arc<Definition>> {
+        let members = self.members().filter(|member| member.package.scope == scope);
+        let winners = members
+            .flat_map(|member| self.bindings_of(member))
+            .filter_map(|binding| binding.resolution.winner().cloned());
+        let mut all: Vec<_> = winners.chain(self.layer(scope).own.iter().cloned()).collect();
+        all.sort_by(|a, b| a.shown.cmp(&b.shown));
+        all.dedup_by(|a, b| a.is(b));
+        all
+    }
+
+    /// Every problem of `scope`. Those that are errors fail `check`, and only warn in `install`.
+    pub(crate) fn problems(&self, scope: Scope) -> Vec<Diagnostic> {
+        let mut problems = self.rule_problems(scope);
+        for problem in self.in_effect(scope).iter().flat_map(|definition| self.problems_of(definition)) {
+            if !problems.contains(&problem) {
+                problems.push(problem);
+            }
+        }
+        problems
+    }
+
+    /// The names that `definition` uses and cannot have, and the faults of its flow.
+    pub(crate) fn problems_of(&self, definition: &Definition) -> Vec<Diagnostic> {
+        let open = self.distinct_uses(definition).into_iter().filter(|it| it.resolution.is_open());
+        let mut problems: Vec<_> = open.map(|it| self.open_use(definition, &it)).collect();
+        if let Some(flow) = self.flow_of(definition) {
+            match Plan::new(definition, flow) {
+                Ok(plan) => problems.extend(plan.faults()),
+                Err(error) => problems.extend(error.diagnostics().iter().cloned()),
+            }
+        }
+        problems
+    }
+
+    fn open_use(&self, user: &Definition, Use { reference, resolution }: &Use) -> Diagnostic {
+        if matches!(resolution.outcome, Outcome::Broken(_)) {
+            return self.explain(resolution, "");
+        }
+        let who = user.package().map_or_else(|| user.name.clone(), ToString::to_string);
+        let verb = match reference.via {
+            Via::Preload => "preloads",
+            Via::Likely => "seems to call",
+            _ => "calls",
+        };
+        let problem = self
+            .explain(resolution, &format!("`{who}` {verb} the {} `{}`", resolution.space, reference.name));
+        let problem = problem.at((!reference.span.is_empty()).then(|| user.locate(reference.span.clone())));
+        let may_yet_bind = resolution.varies && self.facts.changes.is_none();
+        if reference.via == Via::Likely || may_yet_bind { problem.tolerated() } else { problem }
+    }
+
+    /// Why an open `resolution` has no winner. `subject` says who wants it.
+    pub(crate) fn explain(&self, resolution: &Resolution, subject: &str) -> Diagnostic {
+        let Resolution { space, name, .. } = resolution;
+        match &resolution.outcome {
+            Outcome::Broken(target) => {
+                let scope = if resolution.rule == Rule::UserOverride { Scope::User } else { Scope::Project };
+                self.missing_target(
+                    target,
+                    self.layer(scope).locate(target).filter(|_| resolution.rule != Rule::RunOverride),
+                )
+            }
+            Outcome::Ambiguous(rivals) => {
+                let names: Vec<_> = rivals.iter().map(|rival| rival.qualified()).collect();
+                Diagnostic::error(format!("{subject}, which could be any of {}", quoted(&names)))
+                    .detail([resolution.reason.clone()])
+                    .hint(format!(
+                        "choose one: `skillpm override {} {}`",
+                        shell_word(name),
+                        shell_word(&names[0])
+                    ))
+            }
+            _ => {
+                let file = match space {
+                    Space::Agents => format!(".claude/agents/{}.md", slug(name)),
+                    Space::Skills => format!(".claude/skills/{}/SKILL.md", slug(name)),
+                };
+                let elsewhere =
+                    if resolution.varies { " unless a condition on the branch holds" } else { "" };
+                Diagnostic::error(format!("{subject}, which nothing provides{elsewhere}"))
+                    .hint(format!("add `{file}`, or run `{}`", resolution.fix()))
+            }
+        }
+    }
+
+    fn missing_target(&self, target: &str, at: Option<Location>) -> Diagnostic {
+        let hint = match nearest(target, self.definitions().map(|definition| &definition.name)) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => format!(
+                "add `.claude/agents/{}.md`, or undo it with `skillpm override --remove <NAME>`",
+                slug(target)
+            ),
+        };
+        Diagnostic::error(format!(
+            "an override names `{target}`, and nothing of the right kind has that name"
+        ))
+        .at(at)
+        .hint(hint)
+    }
+
+    /// Every name that some scope defines, declares or uses, bare and qualified.
+    pub(crate) fn known_names(&self) -> Vec<(Space, String)> {
+        let mut names = Vec::new();
+        for definition in self.definitions() {
+            let space = definition.kind.space();
+            names.extend(
+                [definition.name.clone(), definition.qualified()]
+                    .into_iter()
+                    .chain(definition.alias())
+                    .map(|name| (space, name)),
+            );
+            for Use { reference, resolution } in self.uses(definition) {
+                let as_its_own = definition.package().map(|package| format!("{package}:{}", resolution.name));
+                names.extend(
+                    [reference.name, resolution.name]
+                        .into_iter()
+                        .chain(as_its_own)
+                        .map(|name| (resolution.space, name)),
+                );
+            }
+        }
+        let slots = self.members().flat_map(|member| {
+            member.slots.keys().flat_map(|slot| [slot.clone(), format!("{}:{slot}", member.name())])
+        });
+        names.extend(
+            slots.chain(self.inputs.project.manifest.slots.keys().cloned()).map(|slot| (Space::Agents, slot)),
+        );
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// Overrides whose target is missing, and entries that name nothing.
+    fn rule_problems(&self, scope: Scope) -> Vec<Diagnostic> {
+        let layer = self.layer(scope);
+        let manifest = &layer.manifest;
+        let mut problems = Vec::new();
+        for (name, rule) in &manifest.overrides {
+            for target in rule.0.iter().map(|arm| &arm.target) {
+                match Space::BOTH.iter().find_map(|space| self.find(*space, target)) {
+                    None => problems.push(self.missing_target(target, layer.locate(target))),
+                    Some(Outcome::Ambiguous(rivals)) => problems.push(
+                        Diagnostic::error(format!(
+                            "the override of `{name}` could mean any of {}",
+                            quoted(rivals.iter().map(|it| it.qualified()))
+                        ))
+                        .at(layer.locate(target))
+                        .hint("write the target as `PACKAGE:NAME`"),
+                    ),
+                    Some(_) => {}
+                }
+            }
+        }
+        let all = || {
+            layer
+                .packages
+                .iter()
+                .chain(&self.inputs.user.packages)
+                .flat_map(|package| &package.definitions)
+                .chain(self.loose())
+        };
+        let is_defined =
+            |key: &str| all().any(|it| fold(&it.name) == fold(key) || fold(&it.qualified()) == fold(key));
+        let entries = [
+            ("patch", manifest.patches.keys().collect::<Vec<_>>()),
+            ("flow", manifest.flows.keys().collect()),
+            ("`disable` entry", manifest.project.disable.iter().collect()),
+        ];
+        for (what, key) in entries.iter().flat_map(|(what, keys)| keys.iter().map(move |key| (what, key))) {
+            if !is_defined(key) && self.resolve(Space::Agents, key, None).is_open() {
+                let idle = Diagnostic::warning(format!("the {what} for `{key}` matches no definition"))
+                    .at(layer.locate(key));
+                problems.push(idle.suggest(
+                    key,
+                    all().map(|it| it.qualified()),
+                    "remove it, or install the package that defines it",
+                ));
+            }
+        }
+        problems
+    }
+
+    /// The ways in which this link undoes what `policy` protects.
+    pub(crate) fn violations(&self, policy: &Policy) -> Vec<Diagnostic> {
+        let forbidden = |name: &str, reason: &str| {
+            Diagnostic::error(format!(
+                "`{}` does not allow `{name}` to be overridden, but {reason}",
+                policy::FILE
+            ))
+            .hint("undo that, or ask your administrator")
+        };
+        let mut found = Vec::new();
+        if policy.forbid_overrides.is_empty() {
+            return found;
+        }
+        for member in self.members() {
+            let package = Some(member.name().as_str());
+            for original in member.package.definitions.iter().filter(|it| policy.protects(package, &it.name))
+            {
+                if member.get(original.kind.space(), &original.name).is_none() {
+                    found.push(forbidden(&original.qualified(), "it is disabled"));
+                }
+            }
+            for binding in
+                self.bindings_of(member).filter(|binding| policy.protects(package, &binding.resolution.name))
+            {
+                let resolution = &binding.resolution;
+                let replaced = binding
+                    .original
+                    .is_some_and(|original| resolution.winner().is_none_or(|winner| !winner.is(original)));
+                if !resolution.patches.is_empty() {
+                    found.push(forbidden(&resolution.qualified(), "it is patched"));
+                } else if resolution.varies {
+                    found.push(forbidden(&resolution.qualified(), "it has a conditional override"));
+                } else if resolution.rule != Rule::Managed && (replaced || resolution.rule.is_override()) {
+                    found.push(forbidden(&resolution.qualified(), &resolution.reason));
+                }
+            }
+        }
+        let manifests = [&self.inputs.project.manifest, &self.inputs.user.manifest];
+        let keys = manifests
+            .iter()
+            .flat_map(|manifest| manifest.overrides.keys())
+            .chain(self.inputs.run_overrides.keys());
+        let protected = |key: &&String| {
+            policy.protects(None, key)
+                || key.split_once(':').is_some_and(|(_, name)| policy.protects(None, name))
+        };
+        if found.is_empty() {
+            found.extend(keys.filter(protected).map(|key| forbidden(key, "it has an override")));
+        }
+        found
+    }
+
+    /// For each agent that a definition of the scope's own replaces by name: what it gains, and the way out.
+    pub(crate) fn replacements(&self) -> Vec<Diagnostic> {
+        let replaced = self.bindings().filter(|binding| {
+            matches!(binding.resolution.rule, Rule::Project | Rule::User | Rule::Discovery)
+        });
+        let note = |binding: super::Binding| {
+            let (original, winner) = (binding.original?, binding.resolution.winner()?);
+            let (name, gained) = (original.qualified(), winner.tools_gained_over(original));
+            let gains =
+                if gained.is_empty() { String::new() } else { format!(", and gains {}", gained.join(", ")) };
+            let flag = if original.scope == Scope::User && original.kind == Kind::Agent { " -g" } else { "" };
+            let keep =
+                format!("to keep the original, run `skillpm override{flag} {0} {0}`", shell_word(&name));
+            Some(
+                Diagnostic::note(format!(
+                    "`{}` replaces the {} `{name}`{gains}",
+                    winner.shown, original.kind
+                ))
+                .hint(keep),
+            )
+        };
+        replaced.filter_map(note).collect()
+    }
+}

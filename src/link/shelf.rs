@@ -1,0 +1,44 @@
+//! Definitions indexed by name, as loosely as Claude Code matches them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::base::name::fold;
+use crate::bundle::definition::{Definition, Space};
+
+#[derive(Clone, Default)]
+pub(super) struct Shelf {
+    all: Vec<Arc<Definition>>,
+    by_name: BTreeMap<(Space, String), Vec<Arc<Definition>>>,
+}
+
+impl Shelf {
+    /// The order of `definitions` decides nothing.
+    pub(super) fn new(definitions: impl IntoIterator<Item = Arc<Definition>>) -> Self {
+        let mut all: Vec<_> = definitions.into_iter().collect();
+        // A skill beats a command of its name, and a file that bears its name beats one that does not.
+        all.sort_by_cached_key(|it| {
+            (it.kind, it.name.clone(), !it.shown.ends_with(&format!("/{}.md", it.name)), it.shown.clone())
+        });
+        let mut by_name = BTreeMap::<_, Vec<_>>::new();
+        let names = all.iter().map(|it| (it.name.clone(), it));
+        for (name, definition) in names.chain(all.iter().filter_map(|it| Some((it.alias()?, it)))) {
+            by_name.entry((definition.kind.space(), fold(&name))).or_default().push(definition.clone());
+        }
+        Self { all, by_name }
+    }
+
+    pub(super) fn get(&self, space: Space, name: &str) -> Option<&Arc<Definition>> {
+        let alike = self.by_name.get(&(space, fold(name)))?;
+        alike.iter().find(|definition| definition.name == name).or(alike.first())
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Arc<Definition>> {
+        self.all.iter()
+    }
+
+    /// Each name that finds something, folded.
+    pub(super) fn keys(&self) -> impl Iterator<Item = &(Space, String)> {
+        self.by_name.keys()
+    }
+}

@@ -1,0 +1,1 @@
+//! The linker's order, as a table.
