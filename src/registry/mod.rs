@@ -1,0 +1,84 @@
+//! Static registries: files that any web server, CDN or object store can serve.
+
+pub(crate) mod publish;
+mod shelf;
+pub(crate) mod wire;
+
+use std::path::PathBuf;
+
+use semver::Version;
+use url::Url;
+
+use self::wire::{Catalogue, Config, Index};
+use crate::base::diagnostic::{Result, bail};
+use crate::base::name::PackageName;
+use crate::base::{format, text, tree};
+use crate::http::Downloader;
+use crate::manifest::origin::without_credentials;
+
+const MAX_JSON_BYTES: u64 = 32 << 20;
+
+/// A registry to read from.
+pub(crate) enum Reader<'a> {
+    Folder(PathBuf),
+    Web(Url, &'a Downloader<'a>),
+}
+
+impl Reader<'_> {
+    /// Whether there is a registry here at all.
+    pub(crate) fn exists(&self) -> Result<bool> {
+        Ok(self.json::<Config>(wire::CONFIG)?.is_some())
+    }
+
+    /// `None` if the registry has no such package.
+    pub(crate) fn index(&self, name: &PackageName) -> Result<Option<Index>> {
+        let index = self.json(&wire::index_path(name))?;
+        if index.is_none() && !self.exists()? {
+            bail!(
+                "`{}` is not a registry: it has no `{}`", self.show(""), wire::CONFIG;
+                "check its address; a marketplace is written `{{ git = \"URL\" }}`"
+            );
+        }
+        Ok(index)
+    }
+
+    pub(crate) fn catalogue(&self) -> Result<Option<Catalogue>> {
+        self.json(wire::CATALOGUE)
+    }
+
+    pub(crate) fn archive(&self, name: &PackageName, version: &Version) -> Result<Vec<u8>> {
+        let path = wire::archive_path(name, version);
+        let found = match self {
+            Self::Folder(root) => text::read_bytes(&root.join(&path))?,
+            Self::Web(root, http) => http.get(&below(root, &path), tree::MAX_BYTES)?,
+        };
+        match found {
+            Some(bytes) => Ok(bytes),
+            None => {
+                bail!("`{}` was not found", self.show(&path); "tell the registry's owner, or choose another version")
+            }
+        }
+    }
+
+    fn json<T: serde::de::DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
+        let found = match self {
+            Self::Folder(root) => text::read_bytes(&root.join(path))?,
+            Self::Web(root, http) => http.get_cached(&below(root, path), MAX_JSON_BYTES)?,
+        };
+        found.map(|bytes| format::versioned_json(&bytes, &self.show(path))).transpose()
+    }
+
+    fn show(&self, path: &str) -> String {
+        match self {
+            Self::Folder(root) => root.join(path).display().to_string(),
+            Self::Web(root, _) => without_credentials(below(root, path).as_str()),
+        }
+    }
+}
+
+/// Object stores read a `+` in a path as a space, so the one in a version is escaped.
+fn below(root: &Url, path: &str) -> Url {
+    let mut url = root.clone();
+    url.set_path(&format!("{}/{}", root.path().trim_end_matches('/'), path.replace('+', "%2B")));
+    url
+}

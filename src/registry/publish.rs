@@ -1,0 +1,125 @@
+//! Adding a release to a registry, and yanking one.
+//!
+//! The archive is written first and the index after it, so a reader never sees a release that it cannot
+//! download, and the same command finishes a publication that was cut short.
+
+use std::io::Write;
+
+use semver::Version;
+
+use super::shelf::Shelf;
+use super::wire::{self, Catalogue, Config, Index, Listing, Release};
+use crate::archive;
+use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::base::format::{self, VERSION};
+use crate::base::name::PackageName;
+use crate::base::path::RelPath;
+use crate::base::settings::Settings;
+use crate::base::tree::Tree;
+
+/// `NAME-VERSION.tar.gz`: the same bytes whenever and wherever it is built.
+pub(crate) fn pack(name: &PackageName, version: &Version, tree: &Tree) -> Result<Vec<u8>> {
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    gzip.write_all(&archive::pack(tree, &RelPath::new(&format!("{name}-{version}"))?)?)?;
+    Ok(gzip.finish()?)
+}
+
+pub(crate) struct Publisher(Shelf);
+
+impl Publisher {
+    pub(crate) fn open(address: &str, settings: &Settings) -> Result<Self> {
+        Shelf::open(address, settings).map(Self)
+    }
+
+    /// Returns whether the release is new. Publishing the very same files again changes nothing.
+    pub(crate) fn publish(&self, name: &PackageName, release: &Release, archive: &[u8]) -> Result<bool> {
+        let version = &release.version;
+        let taken = || {
+            Diagnostic::error(format!("`{name}` {version} is already published, with other files"))
+                .hint("a published version is never replaced: raise the version")
+        };
+        let is_listed = |index: &Index| match index
+            .releases
+            .iter()
+            .find(|old| old.version.cmp_precedence(version).is_eq())
+        {
+            Some(old) if old.digest != release.digest => Err(crate::Error::from(taken())),
+            found => Ok(found.is_some()),
+        };
+        self.0.change(wire::CONFIG, &|old| match old {
+            Some(old) => format::versioned_json::<Config>(old, &wire::CONFIG).map(|_| None),
+            None => Ok(Some(format::to_json(&Config { version: VERSION }).into())),
+        })?;
+        let is_new = !is_listed(&self.index(name)?)?;
+        if is_new {
+            self.0.change(&wire::archive_path(name, version), &|old| match old {
+                Some(old) if old != archive => Err(taken().into()),
+                _ => Ok(old.is_none().then(|| archive.to_vec())),
+            })?;
+        }
+        self.edit(name, &|index| {
+            if !is_listed(index)? {
+                index.releases.push(release.clone());
+                index.releases.sort_by(|a, b| a.version.cmp(&b.version));
+            }
+            Ok(())
+        })?;
+        Ok(is_new)
+    }
+
+    pub(crate) fn yank(&self, name: &PackageName, version: &Version, yanked: bool) -> Result<()> {
+        self.edit(name, &|index| match index.releases.iter_mut().find(|release| release.version == *version) {
+            Some(release) => {
+                release.yanked = yanked;
+                Ok(())
+            }
+            None => bail!("the registry has no `{name}` {version}"; "check the name, the version and `--registry`"),
+        })
+    }
+
+    fn index(&self, name: &PackageName) -> Result<Index> {
+        parse_index(name, self.0.read(&wire::index_path(name))?.as_deref())
+    }
+
+    /// Changes a package's index, and then brings the catalogue into line with it.
+    fn edit(&self, name: &PackageName, edit: &(dyn Fn(&mut Index) -> Result<()> + Sync)) -> Result<()> {
+        self.0.change(&wire::index_path(name), &|old| {
+            let mut index = parse_index(name, old)?;
+            edit(&mut index)?;
+            Ok(changed(old, &index))
+        })?;
+        // Another publisher may change the index between our read of it and our write of the catalogue,
+        // so we are done only once the index is still what we listed.
+        let mut listed = None;
+        loop {
+            let index = self.index(name)?;
+            let newest =
+                index.offered().first().map(|release| (release.version.clone(), release.description.clone()));
+            if listed.replace(newest.clone()).as_ref() == Some(&newest) {
+                return Ok(());
+            }
+            self.0.change(wire::CATALOGUE, &|old| {
+                let read =
+                    old.map(|old| format::versioned_json::<Catalogue>(old, &wire::CATALOGUE)).transpose()?;
+                let mut packages = read.map(|catalogue| catalogue.packages).unwrap_or_default();
+                packages.retain(|listing| listing.name != name.as_str());
+                packages.extend(newest.clone().map(|(version, description)| Listing {
+                    name: name.to_string(),
+                    version: Some(version),
+                    description,
+                }));
+                packages.sort_by(|a, b| a.name.cmp(&b.name));
+                Ok(changed(old, &Catalogue { version: VERSION, packages }))
+            })?;
+        }
+    }
+}
+
+fn parse_index(name: &PackageName, bytes: Option<&[u8]>) -> Result<Index> {
+    let empty = || Ok(Index { version: VERSION, name: name.clone(), releases: Vec::new() });
+    bytes.map_or_else(empty, |bytes| format::versioned_json(bytes, &wire::index_path(name)))
+}
+
+fn changed(old: Option<&[u8]>, new: &impl serde::Serialize) -> Option<Vec<u8>> {
+    Some(format::to_json(new).into_bytes()).filter(|new| old != Some(new))
+}

@@ -1,0 +1,93 @@
+//! The files of a static registry.
+
+use schemars::JsonSchema;
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use crate::base::digest::Digest;
+use crate::base::name::PackageName;
+use crate::manifest::range::Range;
+
+pub(crate) const CONFIG: &str = "config.json";
+pub(crate) const CATALOGUE: &str = "catalogue.json";
+
+pub(crate) fn index_path(name: &PackageName) -> String {
+    format!("index/{name}.json")
+}
+
+/// Each package has a folder, since `a-1.0.0` could otherwise be the start of two packages' archives.
+pub(crate) fn archive_path(name: &PackageName, version: &Version) -> String {
+    format!("archives/{name}/{name}-{version}.tar.gz")
+}
+
+/// `config.json`: marks a folder as a registry.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Config {
+    /// The version of this format.
+    pub(crate) version: u32,
+}
+
+/// `index/NAME.json`: every release of one package.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Index {
+    /// The version of this format.
+    pub(crate) version: u32,
+    pub(crate) name: PackageName,
+    /// Lowest version first.
+    pub(crate) releases: Vec<Release>,
+}
+
+/// One published version. Only `yanked` ever changes.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Release {
+    pub(crate) version: Version,
+    #[serde(default)]
+    pub(crate) description: String,
+    /// The digest of the unpacked files, as the lockfile holds it.
+    pub(crate) digest: Digest,
+    #[serde(default)]
+    pub(crate) dependencies: Vec<Requirement>,
+    /// Yanked, it is installed only from a lock that already has it.
+    #[serde(default)]
+    pub(crate) yanked: bool,
+}
+
+/// One dependency of a release.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Requirement {
+    pub(crate) name: PackageName,
+    /// Its name in its registry, if that is another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) package: Option<PackageName>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) version: Option<Range>,
+    /// The URL of another static registry, or `builtin`. Left out, this registry is tried first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) registry: Option<String>,
+}
+
+/// `catalogue.json`: what `search` reads. Installing never does.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Catalogue {
+    /// The version of this format.
+    pub(crate) version: u32,
+    /// Sorted by name.
+    pub(crate) packages: Vec<Listing>,
+}
+
+/// A package's newest release that is not yanked.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Listing {
+    pub(crate) name: String,
+    pub(crate) version: Option<Version>,
+    pub(crate) description: String,
+}
+
+impl Index {
+    /// The releases that may be chosen anew: stable before pre-releases, and then the highest first.
+    pub(crate) fn offered(&self) -> Vec<&Release> {
+        let mut offered: Vec<_> = self.releases.iter().filter(|release| !release.yanked).collect();
+        offered.sort_by_key(|release| std::cmp::Reverse((release.version.pre.is_empty(), &release.version)));
+        offered
+    }
+}
