@@ -1,0 +1,35 @@
+//! What an administrator has put on this machine.
+
+use std::sync::Arc;
+
+use super::own;
+use crate::base::diagnostic::Result;
+use crate::base::name::Scope;
+use crate::base::settings::Settings;
+use crate::base::{format, text};
+use crate::bundle::definition::Definition;
+use crate::manifest::policy::{self, Policy};
+
+/// Every policy in force. One that cannot be read stops the command, and is never taken for none.
+pub(crate) fn policies(settings: &Settings) -> Result<Vec<Policy>> {
+    let mut policies = Vec::new();
+    for path in settings.managed_dirs().iter().map(|folder| folder.join(policy::FILE)) {
+        if let Some(source) = text::read(&path)? {
+            format::check_declared_version(&source, &path.display())?;
+            policies.push(format::toml(&source, &path.display())?);
+        }
+    }
+    Ok(policies)
+}
+
+pub(crate) fn definitions(settings: &Settings) -> Result<Vec<Arc<Definition>>> {
+    let mut all: Vec<Arc<Definition>> = Vec::new();
+    for folder in settings.managed_dirs().iter().flat_map(|folder| [folder.clone(), folder.join(".claude")]) {
+        let mut found = own::read(&folder, Scope::Managed, &|path| path.display().to_string())?;
+        found.retain(|new| {
+            !all.iter().any(|stronger| (stronger.kind, &stronger.name) == (new.kind, &new.name))
+        });
+        all.extend(found);
+    }
+    Ok(all)
+}

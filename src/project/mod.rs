@@ -1,0 +1,166 @@
+//! One scope on disk: where its files are, and what it already holds.
+
+pub(crate) mod client;
+pub(crate) mod facts;
+pub(crate) mod managed;
+pub(crate) mod own;
+pub(crate) mod trust;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::base::lock::{Access, Lock};
+use crate::base::name::Scope;
+use crate::base::path::{RelPath, resolved};
+use crate::base::settings::Settings;
+use crate::base::text;
+use crate::bundle::document;
+use crate::host::Area;
+use crate::link::Layer;
+use crate::lockfile::{self, Lockfile};
+use crate::manifest::edit::Editor;
+use crate::manifest::{self, Host, Manifest};
+use crate::{instructions, record};
+
+/// A folder with a `skillpm.toml`, or one that could have it.
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub(crate) root: PathBuf,
+    pub(crate) scope: Scope,
+    pub(crate) settings: Settings,
+}
+
+impl Project {
+    /// The project that `folder` is in: the nearest with a manifest, else the git root, else `folder`.
+    pub fn open(folder: impl AsRef<Path>, settings: &Settings) -> Result<Self> {
+        let folder = dunce::simplified(&fs_err::canonicalize(folder.as_ref())?).to_owned();
+        let has_manifest = |at: &&Path| {
+            at.join(manifest::FILE).is_file()
+                && !at.join(record::FILE).exists()
+                && **at != settings.config_dir
+        };
+        // A home folder that is kept in git does not make one project of everything in it.
+        let home = resolved(&settings.home);
+        let is_git_root = |at: &&Path| at.join(".git").exists() && *at != home;
+        let root = folder
+            .ancestors()
+            .find(has_manifest)
+            .or_else(|| folder.ancestors().find(is_git_root))
+            .unwrap_or(&folder);
+        Ok(Self { root: root.to_owned(), scope: Scope::Project, settings: settings.clone() })
+    }
+
+    /// The folder that holds the manifest.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub(crate) fn user(settings: &Settings) -> Self {
+        Self { root: settings.config_dir.clone(), scope: Scope::User, settings: settings.clone() }
+    }
+
+    /// Whether this would-be project's files are the user scope's, as in the home folder.
+    pub(crate) fn is_user_in_disguise(&self) -> bool {
+        self.scope == Scope::Project
+            && (self.root == self.settings.config_dir
+                || resolved(&self.claude_dir()) == resolved(&self.settings.claude_dir))
+    }
+
+    pub(crate) fn manifest_path(&self) -> PathBuf {
+        self.root.join(manifest::FILE)
+    }
+
+    pub(crate) fn lock_path(&self) -> PathBuf {
+        self.root.join(lockfile::FILE)
+    }
+
+    pub(crate) fn claude_dir(&self) -> PathBuf {
+        if self.scope == Scope::User { self.settings.claude_dir.clone() } else { self.root.join(".claude") }
+    }
+
+    pub(crate) fn instructions_path(&self) -> PathBuf {
+        if self.scope == Scope::User { &self.settings.claude_dir } else { &self.root }
+            .join(instructions::FILE)
+    }
+
+    pub(crate) fn area(&self, area: Area) -> PathBuf {
+        let is_user = self.scope == Scope::User;
+        let base = if is_user { &self.settings.home } else { &self.root };
+        match area {
+            Area::Plugins => self.claude_dir().join("skills"),
+            Area::Skills => base.join(".agents").join("skills"),
+            Area::Agents(Host::Claude) => self.claude_dir().join("agents"),
+            Area::Agents(Host::Opencode) if is_user => {
+                self.settings.config_dir.with_file_name("opencode").join("agents")
+            }
+            Area::Agents(host) => base.join(format!(".{host}")).join("agents"),
+        }
+    }
+
+    /// `path` for a person to read.
+    pub(crate) fn show(&self, path: &Path) -> String {
+        self.settings
+            .show(path, (self.scope == Scope::Project).then_some(&self.root))
+            .replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    /// ` -g` for the user scope, to put in a suggested command.
+    pub(crate) fn flag(&self) -> &'static str {
+        if self.scope == Scope::User { " -g" } else { "" }
+    }
+
+    /// The one lock under which this scope is changed.
+    pub(crate) fn lock(&self, access: Access) -> Result<Lock> {
+        Lock::wait(&self.root, access, &format!("`{}`", self.root.display()), &self.settings)
+    }
+
+    /// The manifest, which is empty if there is none yet.
+    pub(crate) fn editor(&self) -> Result<Editor> {
+        let path = self.manifest_path();
+        Editor::new(text::read(&path)?.unwrap_or_default(), self.show(&path))
+    }
+
+    /// The lock, if there is one, and its merge conflict, if it has one.
+    pub(crate) fn lockfile(&self) -> Result<Option<(Lockfile, Option<Diagnostic>)>> {
+        let path = self.lock_path();
+        text::read(&path)?.map(|source| Lockfile::parse(&source, &self.show(&path))).transpose()
+    }
+
+    /// What this scope brings to a link under `editor`'s manifest, less its packages.
+    pub(crate) fn layer(&self, editor: &Editor) -> Result<Layer> {
+        let manifest = editor.manifest()?;
+        Ok(Layer {
+            source: (self.show(&self.manifest_path()), editor.text()),
+            own: own::read(&self.claude_dir(), self.scope, &|path| self.show(path))?,
+            packages: Vec::new(),
+            patch_texts: self.patch_texts(&manifest)?,
+            manifest,
+        })
+    }
+
+    fn patch_texts(&self, manifest: &Manifest) -> Result<BTreeMap<RelPath, String>> {
+        let mut texts = BTreeMap::new();
+        for (name, path) in manifest
+            .patches
+            .iter()
+            .flat_map(|(name, patch)| patch.prepend.iter().chain(&patch.append).map(move |path| (name, path)))
+        {
+            let file = resolved(&path.under(&self.root));
+            // A repository must not get a file from elsewhere on this machine into a prompt.
+            if self.scope == Scope::Project && !file.starts_with(&self.root) {
+                bail!("the patch of `{name}` names `{path}`, which is a link out of the project"; "replace the link with a copy");
+            }
+            if fs_err::metadata(&file).is_ok_and(|metadata| metadata.len() > document::MAX_BYTES as u64) {
+                bail!("`{path}` is over the limit of 2 MiB for one definition");
+            }
+            match text::read(&file)? {
+                Some(found) => texts.insert(path.clone(), text::lf(&found).into_owned()),
+                None => {
+                    bail!("the patch of `{name}` names `{path}`, which does not exist"; "create it, or run `skillpm patch {name} --remove`")
+                }
+            };
+        }
+        Ok(texts)
+    }
+}
