@@ -1,0 +1,55 @@
+//! When the context is full: replacing the whole history with a summary of it.
+//!
+//! No old turn is kept, because a thinking signature is bound to everything before it.
+
+use super::agent::Agent;
+use super::event::{Event, Halt};
+use super::record::Record;
+use super::tools::capped;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text::fill;
+use crate::model::message::{Message, Request, Role};
+
+impl Agent {
+    /// Returns whether the history could be made shorter.
+    pub(super) async fn compact(&self, messages: &[Message]) -> Result<bool, Halt> {
+        let [first, _, ..] = messages else { return Ok(false) };
+        self.shared.emit(Event::Notice(Diagnostic::note(format!(
+            "the context of `{}` is full, so its history is being summarised",
+            self.speaker.name
+        ))));
+        let history = messages.iter().map(as_text).collect::<Vec<_>>().join("\n\n");
+        // What did not fit as a conversation will not fit as text either, so its middle is left out.
+        for share in [2, 4, 16] {
+            let room = (history.len() / share).max(2000);
+            let request = capped(&history, room);
+            let asked = [Message::new(Role::User, &request)];
+            let summarise = Request {
+                system: include_str!("prompts/summarise.md"),
+                tools: &[],
+                messages: &asked,
+                max_tokens: None,
+                schema: None,
+            };
+            if let Ok(reply) = self.send(summarise, false).await? {
+                let summary = Message { role: Role::Assistant, content: reply.content }.text();
+                let summary = fill(
+                    include_str!("prompts/summary.md"),
+                    &[("task", &capped(&first.text(), room / 2)), ("summary", &summary)],
+                );
+                self.transcript.append(Record::Compaction { request, summary, usage: reply.usage })?;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+fn as_text(message: &Message) -> String {
+    let who = if message.role == Role::User { "User" } else { "Agent" };
+    let calls = message.calls().into_iter().map(|call| format!("[calls {} {}]", call.name, call.input));
+    let results = message
+        .blocks("tool_result")
+        .map(|result| format!("[result] {}", result["content"].as_str().unwrap_or_default()));
+    format!("{who}: {}", results.chain([message.text()]).chain(calls).collect::<Vec<_>>().join("\n").trim())
+}

@@ -1,0 +1,128 @@
+//! One reply's tool calls, from the model's JSON to recorded results. Every limit is enforced here.
+
+use std::collections::BTreeSet;
+
+use futures_util::future::try_join_all;
+use serde_json::{Value, json};
+
+use super::agent::Agent;
+use super::approve::Request;
+use super::event::{Event, Halt};
+use super::permission::canonical;
+use super::record::Record;
+use super::tools::{self, Fault, Output, Tool};
+use crate::base::diagnostic::Error;
+use crate::base::text::fill;
+use crate::model::message::Call;
+
+impl Agent {
+    /// Neighbouring calls that only read or delegate run together. The others keep their order.
+    pub(super) async fn run_calls(&self, calls: &[Call], malformed: &BTreeSet<String>) -> Result<(), Halt> {
+        let is_parallel = |call: &Call| matches!(canonical(&call.name), "Agent" | "Read" | "Glob" | "Grep");
+        let batches: Vec<_> = calls.chunk_by(|a, b| is_parallel(a) && is_parallel(b)).collect();
+        for batch in batches {
+            try_join_all(
+                batch.iter().map(|call| self.answer(call, malformed.contains(&call.id))).collect::<Vec<_>>(),
+            )
+            .await?;
+        }
+        Ok(())
+    }
+
+    async fn answer(&self, call: &Call, is_malformed: bool) -> Result<(), Halt> {
+        let answered = if is_malformed {
+            Err(Error::new("The arguments were not a JSON object.").into())
+        } else {
+            self.run_call(call).await
+        };
+        let output = match answered {
+            Ok(output) => output,
+            Err(Fault::Halt(halt)) if halt.is_fatal => return Err(halt),
+            Err(Fault::Error(error) | Fault::Halt(Halt { error, .. })) => Output::failure(error.to_string()),
+        };
+        self.record_result(&call.id, output)
+    }
+
+    pub(super) fn record_result(&self, tool_use_id: &str, output: Output) -> Result<(), Halt> {
+        let redact = |text: &str| self.shared.launcher.redact(text);
+        let content = if output.text.trim().is_empty() {
+            "(no output)".to_owned()
+        } else {
+            tools::capped(&redact(&output.text), tools::MAX_OUTPUT_BYTES)
+        };
+        let block = json!({"type": "tool_result", "tool_use_id": tool_use_id, "content": content, "is_error": output.is_error});
+        let follows = (!output.follows.is_empty()).then(|| redact(&output.follows.join("\n\n")));
+        self.transcript.append(Record::ToolResult {
+            tool_use_id: tool_use_id.to_owned(),
+            content,
+            is_error: output.is_error,
+            follows,
+        })?;
+        self.shared.emit(Event::Message {
+            speaker: self.speaker.clone(),
+            message: json!({"role": "user", "content": [block]}),
+        });
+        Ok(())
+    }
+
+    async fn run_call(&self, call: &Call) -> Result<Output, Fault> {
+        let offered = canonical(&call.name);
+        let mcp = self.shared.servers.get().and_then(|servers| servers.tools.get(offered));
+        let name = mcp.map_or(offered, |tool| &tool.full_name);
+        let rules = self.current_rules();
+        let spec = self.transcript.start.tools.iter().find(|spec| spec.name == offered);
+        let Some(spec) = spec.filter(|_| offered == tools::FINISH || rules.offers(name)) else {
+            return Err(
+                self.denied(call, &format!("the tool `{}` is not available to this agent", call.name))
+            );
+        };
+        let mut tool = Tool::parse(spec, &call.input)?;
+        if let Tool::Finish(finish) = tool {
+            return self.finish(finish, spec);
+        }
+
+        let fields = |input: &Value| json!({"tool_name": name, "tool_input": input, "tool_use_id": call.id});
+        let before =
+            self.hook("PreToolUse", Some(name), Some(&tool.action(self)?), fields(&call.input)).await?;
+        if let Some(reason) = before.block {
+            return Err(self.denied(call, &format!("a hook blocked it: {reason}")));
+        }
+        if let Some(changed) = &before.input {
+            tool = Tool::parse(spec, changed)?;
+        }
+        let (input, action) = (before.input.as_ref().unwrap_or(&call.input), tool.action(self)?);
+        let request = Request { details: &tool.details(input), hook_approves: before.approves };
+        if let Err(reason) =
+            self.shared.authorise(&self.speaker.name, &rules, name, &action, Some(request)).await
+        {
+            return Err(self.denied(call, &reason));
+        }
+
+        let mut output = tool.run(self, &call.id, &rules).await?;
+        let mut fields = fields(input);
+        fields["tool_response"] = tools::response(name, input, &output.text);
+        let after = self.hook("PostToolUse", Some(name), Some(&action), fields).await;
+        // The tool has run, so its result is recorded even if a hook now ends the run.
+        let after = match after {
+            Ok(after) => after,
+            Err(halt) => return Err(self.record_result(&call.id, output).err().unwrap_or(halt).into()),
+        };
+        output.follows.extend(
+            before
+                .context
+                .into_iter()
+                .chain(after.context)
+                .chain(after.block.map(|reason| format!("PostToolUse hook: {reason}"))),
+        );
+        Ok(output)
+    }
+
+    fn denied(&self, call: &Call, reason: &str) -> Fault {
+        self.shared
+            .tally()
+            .denials
+            .push(json!({"tool_name": call.name, "tool_use_id": call.id, "tool_input": call.input}));
+        Error::new(fill(include_str!("prompts/denied.md"), &[("reason", reason.trim_end_matches('.'))]))
+            .into()
+    }
+}

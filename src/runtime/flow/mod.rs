@@ -1,0 +1,182 @@
+//! Flows: code keeps the index of a skill's steps, so that none is skipped.
+//!
+//! The index is records in the caller's transcript. Each step is a context of its own.
+
+mod outcome;
+mod prompt;
+mod step;
+
+use std::path::PathBuf;
+
+use super::agent::Agent;
+use super::event::{self, Event, Halt, Stop};
+use super::record::{Active, FlowStart, Record, StepEnd};
+use super::transcript::FlowState;
+use crate::base::atomic;
+use crate::base::diagnostic::{Diagnostic, Error, Result};
+use crate::base::text::{count, one_line};
+use crate::bundle::definition::Definition;
+use crate::link::flow::{Plan, PlannedStep};
+
+/// How often a step may be entered, in a flow where steps go back of their own accord.
+const DEFAULT_MAX_VISITS: usize = 3;
+
+impl FlowState {
+    /// The step that is due. `None` at the end.
+    fn position(&self) -> Option<usize> {
+        self.done.last().map_or(Some(0), |last| self.start.plan.position(last.next.as_deref()?))
+    }
+
+    fn visits(&self, step: &PlannedStep) -> usize {
+        self.done.iter().filter(|end| end.step == step.id && !end.failed).count()
+    }
+
+    /// The file of the whole result of `done[index]`.
+    fn file_name(&self, index: usize) -> String {
+        format!("{:02}-step-{}.md", index + 1, self.done[index].step)
+    }
+}
+
+impl Agent {
+    pub(super) async fn start_flow(
+        &self,
+        skill: &Definition,
+        mut plan: Plan,
+        arguments: &str,
+        active: Active,
+        tool_use_id: Option<&str>,
+    ) -> Result<String, Halt> {
+        let (shared, rules) = (&self.shared, self.current_rules());
+        for text in [&mut plan.preamble]
+            .into_iter()
+            .chain(plan.steps.iter_mut().map(|step| &mut step.text))
+            .collect::<Vec<_>>()
+        {
+            *text = shared.render_text(skill, text, arguments, &rules, &self.speaker.name).await?;
+        }
+        plan.preamble =
+            shared.with_context(format!("{}\n\n{}", shared.heading(skill)?, plan.preamble.trim()));
+        for step in &mut plan.steps {
+            let declared = &mut step.declared;
+            declared.verify =
+                declared.verify.as_ref().map(|command| shared.expand(skill, command, None)).transpose()?;
+            // A forked skill's agent takes over every step that names none.
+            if declared.all_agents().next().is_none() {
+                declared.agent = skill.fork_agent();
+            }
+        }
+        let folder = format!("{:.8}", uuid::Uuid::new_v4().simple().to_string());
+        let start = FlowStart {
+            plan,
+            arguments: shared.launcher.redact(arguments),
+            skill: active,
+            folder,
+            tool_use_id: tool_use_id.map(str::to_owned),
+        };
+        self.transcript.append(Record::FlowStart(start))?;
+        self.run_flow().await
+    }
+
+    fn flow(&self) -> Result<FlowState> {
+        self.transcript.state().flow.clone().ok_or_else(|| Error::new("no flow is under way"))
+    }
+
+    fn hand_over(&self, flow: &FlowState) -> PathBuf {
+        self.shared.territory.hand_over.join(&flow.start.folder)
+    }
+
+    /// Runs the flow in this agent's transcript, from wherever it is to its end.
+    pub(super) async fn run_flow(&self) -> Result<String, Halt> {
+        let flow = self.flow()?;
+        fs_err::create_dir_all(self.hand_over(&flow)).map_err(Error::from)?;
+        flow.start
+            .plan
+            .steps
+            .iter()
+            .filter(|step| flow.visits(step) == 0)
+            .for_each(|step| self.report(&flow, step, "pending", None, ""));
+        let ended = self.run_steps().await;
+        let flow = self.flow()?;
+        match ended {
+            Ok(()) => self
+                .transcript
+                .append(Record::FlowEnd)
+                .map(|()| flow.done.last().map(|last| last.result.clone()).unwrap_or_default())
+                .map_err(Halt::from),
+            Err(halt) => Err(Halt { partial: results_so_far(&flow, &halt.partial), is_fatal: true, ..halt }),
+        }
+    }
+
+    async fn run_steps(&self) -> Result<(), Halt> {
+        loop {
+            let flow = self.flow()?;
+            if let Some(last) = flow.done.len().checked_sub(1) {
+                atomic::replace(
+                    &self.hand_over(&flow).join(flow.file_name(last)),
+                    flow.done[last].result.as_bytes(),
+                )?;
+            }
+            let Some(at) = flow.position() else { return Ok(()) };
+            let (plan, step) = (&flow.start.plan, &flow.start.plan.steps[at]);
+            let fail = |problem: String, hint: &str| {
+                self.report(&flow, step, "failed", None, &problem);
+                Halt::fatal(
+                    Stop::FlowFailed,
+                    Diagnostic::error(format!("step {} of `{}` {problem}", step.id, plan.skill)).hint(hint),
+                )
+            };
+            if let Some(bound) =
+                step.declared.max_visits.filter(|bound| flow.visits(step) >= bound.get() as usize)
+            {
+                return Err(fail(
+                    format!("reached its bound of {}", count(bound.get() as usize, "visit")),
+                    "finish the work by hand, or raise its `max-visits` under `[flows]`",
+                ));
+            }
+            self.report(&flow, step, "started", None, "");
+            let end = self.run_step(&flow, at).await.inspect_err(|halt| {
+                self.report(&flow, step, "failed", None, &halt.error.diagnostics()[0].message)
+            })?;
+            self.transcript.append(Record::StepEnd(end.clone()))?;
+            let StepEnd { outcome, result, failed, .. } = end;
+            if failed {
+                return Err(fail(
+                    format!("failed: {}", one_line(&result, 400)),
+                    "mend the cause; `skillpm run --continue` then tries that step again",
+                ));
+            }
+            self.report(&flow, step, "finished", outcome, &result);
+        }
+    }
+
+    fn report(
+        &self,
+        flow: &FlowState,
+        step: &PlannedStep,
+        status: &'static str,
+        outcome: Option<String>,
+        summary: &str,
+    ) {
+        let (flow, title) = (flow.start.plan.skill.clone(), step.title.clone());
+        self.shared.emit(Event::Step(event::Step {
+            flow,
+            step: step.id.clone(),
+            title,
+            status,
+            outcome,
+            summary: summary.to_owned(),
+        }));
+    }
+}
+
+/// The newest result of each step, for a flow that did not reach its end.
+fn results_so_far(flow: &FlowState, partial: &str) -> String {
+    let newest = flow
+        .start
+        .plan
+        .steps
+        .iter()
+        .filter_map(|step| Some((step, flow.done.iter().rfind(|end| end.step == step.id)?)));
+    let sections = newest.map(|(step, end)| format!("## Step {} {}\n\n{}", step.id, step.title, end.result));
+    sections.chain((!partial.is_empty()).then(|| partial.to_owned())).collect::<Vec<_>>().join("\n\n")
+}

@@ -1,0 +1,255 @@
+//! One visit to one step: its agents' work, its outcome, and the checks on what it left.
+
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+
+use super::outcome::{BACK, Choices, FAILED};
+use super::{DEFAULT_MAX_VISITS, prompt};
+use crate::base::diagnostic::Error;
+use crate::base::path::RelPath;
+use crate::base::text::fill;
+use crate::bundle::definition::Space;
+use crate::link::flow::PlannedStep;
+use crate::link::resolution::Outcome;
+use crate::model::message::Role;
+use crate::runtime::agent::Agent;
+use crate::runtime::context::{Brief, new_agent_id};
+use crate::runtime::event::Halt;
+use crate::runtime::permission::{Action, Rule, Verdict};
+use crate::runtime::record::{Finish, Record, StepEnd, Used};
+use crate::runtime::subagent::first_prompt;
+use crate::runtime::tools::{capped, shell};
+use crate::runtime::transcript::FlowState;
+
+/// How often a step is sent back for a failed `produces` or `verify`, unless it has `max-visits`.
+const DEFAULT_ATTEMPTS: u32 = 3;
+const VERIFY_TIMEOUT: Duration = Duration::from_secs(1800);
+
+impl Agent {
+    pub(super) async fn run_step(&self, flow: &FlowState, at: usize) -> Result<StepEnd, Halt> {
+        let (plan, step) = (&flow.start.plan, &flow.start.plan.steps[at]);
+        let choices = Choices::of(flow, at);
+        let workers = self.workers(flow, at, &choices).await?;
+        let failed = |result: String| StepEnd {
+            step: step.id.clone(),
+            outcome: None,
+            result,
+            failed: true,
+            next: Some(step.id.clone()),
+        };
+        let attempts = step.declared.max_visits.map_or(DEFAULT_ATTEMPTS, Into::into);
+        for attempt in 1.. {
+            let finishes =
+                try_join_all(workers.iter().map(|worker| worker.conclude(&choices)).collect::<Vec<_>>())
+                    .await?;
+            let result = match &finishes[..] {
+                [only] => only.summary.clone(),
+                all => all
+                    .iter()
+                    .zip(&workers)
+                    .map(|(finish, worker)| format!("### {}\n\n{}", worker.speaker.name, finish.summary))
+                    .collect::<Vec<_>>()
+                    .join("\n\n"),
+            };
+            let exits = plan.exits(at);
+            if finishes
+                .iter()
+                .any(|finish| finish.outcome.as_deref() == Some(FAILED) && !exits.contains_key(FAILED))
+            {
+                return Ok(failed(result));
+            }
+            let Finish { outcome, step: back_to, .. } = finishes.into_iter().next().unwrap_or_default();
+            let (outcome, next) = match outcome
+                .as_deref()
+                .and_then(|outcome| exits.get_key_value(outcome))
+                .or(exits.first_key_value().filter(|_| exits.len() == 1))
+            {
+                None => {
+                    return Ok(failed(format!(
+                        "it named none of its outcomes, {}\n\n{result}",
+                        choices.listed()
+                    )));
+                }
+                Some(_) if outcome.as_deref() == Some(BACK) && !exits.contains_key(BACK) => {
+                    let to = back_to.unwrap_or_else(|| plan.steps[at.saturating_sub(1)].id.clone());
+                    match plan
+                        .position(&to)
+                        .map(|to| &plan.steps[to])
+                        .filter(|to| choices.may_go_back_to(&to.id))
+                    {
+                        Some(to)
+                            if to.declared.max_visits.is_none() && flow.visits(to) >= DEFAULT_MAX_VISITS =>
+                        {
+                            return Ok(failed(format!(
+                                "it went back to step {}, which reached its bound of {DEFAULT_MAX_VISITS} visits\n\n{result}",
+                                to.id
+                            )));
+                        }
+                        Some(to) => {
+                            return Ok(StepEnd {
+                                outcome,
+                                failed: false,
+                                next: Some(to.id.clone()),
+                                ..failed(result)
+                            });
+                        }
+                        None => (
+                            None,
+                            Err(format!(
+                                "it can go back only to a step that is done, and step {to} is not one"
+                            )),
+                        ),
+                    }
+                }
+                Some((name, next)) => (
+                    (!name.is_empty()).then(|| (*name).to_owned()),
+                    self.inspect(flow, step).await.map(|()| *next),
+                ),
+            };
+            match next {
+                Ok(next) => {
+                    return Ok(StepEnd {
+                        outcome,
+                        failed: false,
+                        next: next.map(|next| plan.steps[next].id.clone()),
+                        ..failed(result)
+                    });
+                }
+                Err(reason) if attempt >= attempts => {
+                    return Ok(failed(format!("after {attempt} attempts, {reason}")));
+                }
+                Err(reason) => {
+                    self.report(flow, step, "retrying", None, &reason);
+                    let rejection = fill(include_str!("../prompts/step-rejected.md"), &[("reason", &reason)]);
+                    workers.iter().try_for_each(|worker| worker.transcript.say(Role::User, &rejection))?;
+                }
+            }
+        }
+        unreachable!("the attempts are bounded")
+    }
+
+    /// The contexts that do the step, each with its prompt. Those of an interrupted visit are taken up again.
+    async fn workers(&self, flow: &FlowState, at: usize, choices: &Choices) -> Result<Vec<Self>, Halt> {
+        let (start, step) = (&flow.start, &flow.start.plan.steps[at]);
+        let mut names: Vec<_> = step.declared.all_agents().map(Some).collect();
+        names.extend(names.is_empty().then_some(None));
+        let mut agent_ids = flow.under_way.clone();
+        if agent_ids.is_empty() {
+            agent_ids = names.iter().map(|_| new_agent_id()).collect();
+            self.transcript
+                .append(Record::StepStart { step: step.id.clone(), agent_ids: agent_ids.clone() })?;
+        }
+        let linked = &self.shared.linked;
+        let prompt = prompt::of_step(flow, at, choices, &self.hand_over(flow));
+        let mut workers = Vec::new();
+        for (called, agent_id) in names.into_iter().zip(agent_ids) {
+            let resolution = called.map(|called| {
+                (
+                    called,
+                    linked.resolve(
+                        Space::Agents,
+                        called,
+                        start.skill.package.as_ref().and_then(|name| linked.member(name)),
+                    ),
+                )
+            });
+            let definition =
+                match resolution.filter(|(_, resolution)| !matches!(resolution.outcome, Outcome::Main)) {
+                    Some((called, resolution)) => Some(self.shared.winner(&resolution, called)?)
+                        .zip(Used::of(called, &resolution, linked)),
+                    None => None,
+                };
+            let mut parent = self.as_parent(start.tool_use_id.as_deref());
+            parent.rules.allow.extend(Rule::all(&start.skill.allowed_tools));
+            parent.model = start.skill.model.clone().unwrap_or(parent.model);
+            parent.package.clone_from(&start.skill.package);
+            parent.depth -= usize::from(definition.is_none());
+
+            let first = definition.as_ref().map_or(prompt.clone(), |(agent, _)| first_prompt(agent, &prompt));
+            let step = Some((step.id.clone(), choices.tool()));
+            let brief = Brief {
+                agent_id: Some(agent_id.clone()),
+                definition,
+                model: None,
+                step,
+                doing: Some(start.plan.skill.clone()),
+            };
+            let worker = match parent.clone().reopen(Some(&agent_id)) {
+                Ok(interrupted) => interrupted,
+                Err(_) => parent.start(brief).await?,
+            };
+            worker.transcript.mend()?;
+            if worker.transcript.state().messages.is_empty() {
+                worker.transcript.say(Role::User, &first)?;
+            }
+            workers.push(worker);
+        }
+        Ok(workers)
+    }
+
+    /// Lets a step's agent work to its end. If it must name an outcome and has not, it is asked once.
+    async fn conclude(&self, choices: &Choices) -> Result<Finish, Halt> {
+        // What it wrote beside its `Finish` call is part of its result.
+        let ended = || {
+            let state = self.transcript.state();
+            let beside = state
+                .messages
+                .iter()
+                .rfind(|message| message.role == Role::Assistant)
+                .map(|reply| reply.text())
+                .unwrap_or_default();
+            match state.finish.clone() {
+                Some(finish) if beside.contains(finish.summary.trim()) => {
+                    Finish { summary: beside, ..finish }
+                }
+                Some(finish) => {
+                    Finish { summary: format!("{beside}\n\n{}", finish.summary).trim().to_owned(), ..finish }
+                }
+                None => Finish { outcome: choices.named_by(&beside), summary: beside, step: None },
+            }
+        };
+        self.supervise(async { self.work().await.map(|_| ended().summary) }).await?;
+        let first = ended();
+        if first.outcome.is_some() || !choices.must_choose() {
+            return Ok(first);
+        }
+        self.transcript.say(
+            Role::User,
+            &fill(include_str!("../prompts/step-which.md"), &[("outcomes", &choices.listed())]),
+        )?;
+        self.ask_once(&choices.schema()).await?;
+        let summary = self
+            .transcript
+            .state()
+            .finish
+            .as_ref()
+            .map(|finish| finish.summary.clone())
+            .filter(|summary| !first.summary.contains(summary.as_str()));
+        Ok(Finish {
+            summary: [first.summary].into_iter().chain(summary).collect::<Vec<_>>().join("\n\n"),
+            ..ended()
+        })
+    }
+
+    /// Checks `produces` and `verify`. `Err` is what to tell the step.
+    async fn inspect(&self, flow: &FlowState, step: &PlannedStep) -> Result<(), String> {
+        let folders = [self.shared.project.root.clone(), self.hand_over(flow)];
+        for file in &step.declared.produces.0 {
+            if !RelPath::new(file).is_ok_and(|path| folders.iter().any(|folder| path.under(folder).exists()))
+            {
+                return Err(format!("it must produce `{file}`, which does not exist"));
+            }
+        }
+        let Some(command) = &step.declared.verify else { return Ok(()) };
+        // The user approved this command with its package, so only a denial stops it.
+        let rules = crate::runtime::permission::Rules { deny: self.rules.deny.clone(), ..Default::default() };
+        let checked = match rules.judge("Bash", &Action::Shell(command.clone()), &self.shared.territory) {
+            Verdict::Deny(reason) => Err(Error::new(reason)),
+            _ => shell::run(&self.shared, command, VERIFY_TIMEOUT).await,
+        };
+        checked
+            .map(drop)
+            .map_err(|error| format!("its check `{command}` failed. {}", capped(&error.to_string(), 4 << 10)))
+    }
+}

@@ -1,0 +1,184 @@
+//! MCP servers, over stdio and HTTP. The only use of the rmcp crate.
+
+use std::collections::BTreeMap;
+use std::process::Stdio;
+use std::time::Duration;
+
+use rmcp::ServiceExt;
+use rmcp::model::CallToolRequestParams;
+use rmcp::service::{RoleClient, RunningService};
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
+use serde_json::{Value, json};
+
+use super::process;
+use super::shared::Shared;
+use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
+use crate::base::digest::Digest;
+use crate::bundle::Package;
+use crate::bundle::extension::Server;
+use crate::model::message::ToolSpec;
+
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+const CALL_TIMEOUT: Duration = Duration::from_secs(600);
+
+type Service = RunningService<RoleClient, ()>;
+
+#[derive(Default)]
+pub(super) struct Servers {
+    services: Vec<Service>,
+    /// By the name that the model is given.
+    pub(super) tools: BTreeMap<String, McpTool>,
+}
+
+pub(super) struct McpTool {
+    pub(super) spec: ToolSpec,
+    /// Claude Code's name for it, which rules and hooks use.
+    pub(super) full_name: String,
+    own_name: String,
+    service: usize,
+}
+
+impl Servers {
+    /// Connects them all before the first request, since the tools may not change after it.
+    /// One that fails is left out, with a warning.
+    pub(super) async fn connect(shared: &Shared, own: &BTreeMap<String, Server>) -> Self {
+        let mut wanted: Vec<(String, Option<&Package>, &Server)> =
+            own.iter().map(|(name, server)| (name.clone(), None, server)).collect();
+        for package in shared.linked.members().map(|member| &*member.package) {
+            wanted.extend(
+                package
+                    .extensions
+                    .servers
+                    .iter()
+                    .map(|(name, server)| (format!("plugin_{}_{name}", package.name), Some(package), server)),
+            );
+        }
+        let attempts = wanted
+            .iter()
+            .map(|(_, package, server)| tokio::time::timeout(START_TIMEOUT, start(shared, *package, server)));
+        let started = futures_util::future::join_all(attempts.collect::<Vec<_>>()).await;
+        let mut servers = Self::default();
+        for ((name, ..), attempt) in wanted.iter().zip(started) {
+            match attempt.unwrap_or_else(|_| Err(Error::new("it did not answer in time"))) {
+                Ok((service, tools)) => servers.add(name, service, tools),
+                Err(error) => shared.notice(Diagnostic::warning(
+                    shared.launcher.redact(&format!("the MCP server `{name}` is left out: {error}")),
+                )),
+            }
+        }
+        servers
+    }
+
+    fn add(&mut self, server: &str, service: Service, tools: Vec<rmcp::model::Tool>) {
+        for tool in tools {
+            let full_name = format!("mcp__{server}__{}", tool.name)
+                .replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+            // Providers allow 64 characters.
+            let name = match full_name.len() > 64 || self.tools.contains_key(&full_name) {
+                true => format!("{full_name:.55}_{:.8}", Digest::of_parts([server, &tool.name]).hex()),
+                false => full_name.clone(),
+            };
+            let mut input_schema = Value::Object((*tool.input_schema).clone());
+            input_schema["type"] = "object".into();
+            let spec = ToolSpec {
+                name: name.clone(),
+                description: tool.description.unwrap_or_default().into_owned(),
+                input_schema,
+            };
+            self.tools.insert(
+                name,
+                McpTool { spec, full_name, own_name: tool.name.into_owned(), service: self.services.len() },
+            );
+        }
+        self.services.push(service);
+    }
+
+    pub(super) async fn call(&self, tool: &McpTool, input: &Value) -> Result<String> {
+        let request = CallToolRequestParams::new(tool.own_name.clone())
+            .with_arguments(input.as_object().cloned().unwrap_or_default());
+        let Ok(result) =
+            tokio::time::timeout(CALL_TIMEOUT, self.services[tool.service].call_tool(request)).await
+        else {
+            bail!("the server did not answer in time")
+        };
+        let result = json!(result.map_err(|error| Error::new(error.to_string()))?);
+        let text = |block: &Value| {
+            block["text"]
+                .as_str()
+                .or(block["resource"]["text"].as_str())
+                .map_or_else(|| format!("[{} content left out]", block["type"]), str::to_owned)
+        };
+        let parts: Vec<_> = result["content"].as_array().into_iter().flatten().map(text).collect();
+        let text = result
+            .get("structuredContent")
+            .filter(|_| parts.is_empty())
+            .map_or_else(|| parts.join("\n"), Value::to_string);
+        if result["isError"] == true { Err(Error::new(text)) } else { Ok(text) }
+    }
+}
+
+async fn start(
+    shared: &Shared,
+    package: Option<&Package>,
+    server: &Server,
+) -> Result<(Service, Vec<rmcp::model::Tool>)> {
+    let variables = shared.variables(package)?;
+    let own =
+        |name: &str| variables.iter().find(|(known, _)| *known == name).map(|(_, value)| value.as_str());
+    let expand = |text: &String| expand(text, |name| own(name).or(shared.project.settings.var(name)));
+    let failed = |error: &dyn std::error::Error| Error::new(error.to_string());
+    let service = match (server.transport.as_deref(), &server.command, &server.url) {
+        (None | Some("stdio"), Some(program), _) => {
+            let mut command = shared.launcher.command(&expand(program)?);
+            command
+                .args(server.args.iter().map(expand).collect::<Result<Vec<_>>>()?)
+                .envs(variables.iter().cloned());
+            command
+                .envs(
+                    server
+                        .env
+                        .iter()
+                        .map(|(name, value)| Ok((name, expand(value)?)))
+                        .collect::<Result<Vec<_>>>()?,
+                )
+                .kill_on_drop(true);
+            let spawned = TokioChildProcess::builder(process::grouped(command)).stderr(Stdio::null()).spawn();
+            ().serve(spawned.map_err(|error| Error::caused(format!("cannot run `{program}`"), &error))?.0)
+                .await
+        }
+        (None | Some("http" | "streamable-http"), _, Some(url)) => {
+            let header = |(name, value): (&String, &String)| {
+                Ok((
+                    name.parse().map_err(|error| failed(&error))?,
+                    expand(value)?.parse().map_err(|error| failed(&error))?,
+                ))
+            };
+            let config = StreamableHttpClientTransportConfig::with_uri(expand(url)?)
+                .custom_headers(server.headers.iter().map(header).collect::<Result<_>>()?);
+            ().serve(StreamableHttpClientTransport::from_config(config)).await
+        }
+        (transport, ..) => bail!("its transport `{}` is not supported", transport.unwrap_or("unknown")),
+    };
+    let service = service.map_err(|error| failed(&error))?;
+    let tools = service.list_all_tools().await.map_err(|error| failed(&error))?;
+    Ok((service, tools))
+}
+
+/// Replaces each `${NAME}` and `${NAME:-default}`.
+fn expand<'a>(text: &str, value_of: impl Fn(&str) -> Option<&'a str>) -> Result<String> {
+    let mut pieces = text.split("${");
+    let mut expanded = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let Some((inside, rest)) = piece.split_once('}') else {
+            bail!("`{text}` has a `${{` that is not closed")
+        };
+        let (name, default) =
+            inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
+        match value_of(name).or(default) {
+            Some(value) => expanded.extend([value, rest]),
+            None => bail!("it needs the variable `{name}`, which is not set"),
+        }
+    }
+    Ok(expanded)
+}

@@ -1,0 +1,36 @@
+//! Running a linked project: the agent loop, its tools and permissions, flows, and transcripts.
+//!
+//! It takes a [`Linked`](crate::Linked), and knows nothing of sources, solving or hosts. A turn is
+//! cancelled by dropping its future; whatever that leaves open is mended from the transcript, exactly
+//! as after a crash.
+
+mod agent;
+mod approve;
+mod compact;
+mod context;
+mod dispatch;
+mod event;
+mod flow;
+pub(crate) mod history;
+mod hooks;
+mod mcp;
+mod options;
+mod permission;
+pub(crate) mod plan;
+mod process;
+mod record;
+mod render;
+mod sandbox;
+mod session;
+mod setup;
+mod shared;
+mod skill;
+mod subagent;
+mod support;
+mod tools;
+mod transcript;
+
+pub use self::event::{Event, Outcome, Question, Speaker, Step, Stop};
+pub use self::options::{Input, RunOptions};
+pub(crate) use self::permission::Mode;
+pub use self::session::Session;

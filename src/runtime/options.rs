@@ -1,0 +1,110 @@
+//! What a caller can ask of a run.
+
+use serde::{Deserialize, Serialize};
+
+use super::permission::Mode;
+use crate::base::config::Sandboxing;
+
+/// The limits and permissions of a session. The default approves nothing beyond reading the project.
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    pub(crate) model: Option<String>,
+    pub(crate) tools: Option<Vec<String>>,
+    pub(crate) allowed_tools: Vec<String>,
+    pub(crate) disallowed_tools: Vec<String>,
+    pub(crate) mode: Option<Mode>,
+    pub(crate) sandbox: Option<Sandboxing>,
+    pub(crate) max_turns: Option<u64>,
+    pub(crate) max_tokens: Option<u64>,
+    pub(crate) steps: bool,
+    pub(crate) trust: bool,
+    pub(crate) interactive: bool,
+    /// A session's id, or a beginning of one.
+    pub(crate) resume: Option<String>,
+}
+
+impl RunOptions {
+    /// An alias or id, with an optional `anthropic/` or `openai/` prefix.
+    #[must_use]
+    pub fn model(self, model: impl Into<String>) -> Self {
+        Self { model: Some(model.into()), ..self }
+    }
+
+    /// The exact set of tools on offer. Without `Agent`, the model cannot delegate.
+    #[must_use]
+    pub fn tools(self, tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { tools: Some(tools.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Approves the calls that match a rule, such as `Edit` or `Bash(git diff:*)`.
+    #[must_use]
+    pub fn allow(mut self, rule: impl Into<String>) -> Self {
+        self.allowed_tools.push(rule.into());
+        self
+    }
+
+    /// Denies the calls that match a rule, whatever else approves them.
+    #[must_use]
+    pub fn deny(mut self, rule: impl Into<String>) -> Self {
+        self.disallowed_tools.push(rule.into());
+        self
+    }
+
+    /// The most requests in one turn, of all agents together.
+    #[must_use]
+    pub fn max_turns(self, requests: u64) -> Self {
+        Self { max_turns: Some(requests), ..self }
+    }
+
+    /// The most tokens in one turn, input and output, of all agents together.
+    #[must_use]
+    pub fn max_tokens(self, tokens: u64) -> Self {
+        Self { max_tokens: Some(tokens), ..self }
+    }
+
+    /// Uses capabilities that the user has not approved, for this session only.
+    #[must_use]
+    pub fn trust(self, trust: bool) -> Self {
+        Self { trust, ..self }
+    }
+
+    /// Promises to answer each [`Event::Question`](super::Event::Question). Otherwise, what would ask is denied.
+    #[must_use]
+    pub fn interactive(self, interactive: bool) -> Self {
+        Self { interactive, ..self }
+    }
+
+    /// Goes on with an earlier session.
+    #[must_use]
+    pub fn resume(self, session_id: impl Into<String>) -> Self {
+        Self { resume: Some(session_id.into()), ..self }
+    }
+}
+
+/// What a turn starts from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Input {
+    /// The user's words. `/name arguments` calls a skill, if the user may.
+    Prompt(String),
+    /// A skill, command or agent, whatever its `user-invocable` says.
+    Target {
+        /// Bare, or as `package:name`.
+        name: String,
+        /// Its arguments, as one would type them.
+        arguments: String,
+    },
+    /// Whatever was interrupted.
+    Continue,
+}
+
+impl std::fmt::Display for Input {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Prompt(text) => f.write_str(text),
+            Self::Target { name, arguments } => f.write_str(format!("{name} {arguments}").trim_end()),
+            Self::Continue => f.write_str("(continue)"),
+        }
+    }
+}

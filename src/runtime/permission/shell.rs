@@ -1,0 +1,194 @@
+//! A shell line taken apart into the commands that it would run.
+
+use tree_sitter::{Node, Parser};
+
+/// Programs that run the command in their arguments.
+const WRAPPERS: [&str; 19] = [
+    "env", "sudo", "doas", "xargs", "nohup", "time", "timeout", "nice", "ionice", "command", "builtin",
+    "exec", "stdbuf", "setsid", "watch", "find", "busybox", "flock", "coproc",
+];
+/// Programs that run text as shell code.
+const SHELLS: [&str; 11] =
+    ["sh", "bash", "zsh", "dash", "ksh", "fish", "eval", "source", ".", "trap", "alias"];
+const MAX_BYTES: usize = 64 << 10;
+
+/// A command's words. `None` is one that only the shell can know, such as `$X`.
+pub(super) type Words = Vec<Option<String>>;
+
+#[derive(Debug, Default)]
+pub(super) struct Line {
+    /// The commands as written.
+    pub(super) commands: Vec<Words>,
+    /// The commands that those would start in their turn, as `sudo` or `sh -c` do.
+    pub(super) inner: Vec<Words>,
+    /// The files that it redirects from or to, and whether it writes them.
+    pub(super) redirects: Vec<(String, bool)>,
+    /// It has syntax beyond literal commands joined by `;`, `&&`, `||` and `|`, so no pattern approves it.
+    pub(super) is_fancy: bool,
+    /// It may run a command that cannot be named, so no deny rule can clear it.
+    pub(super) is_opaque: bool,
+}
+
+impl Line {
+    pub(super) fn parse(source: &str) -> Self {
+        let mut line = Self::default();
+        line.read(source, 0);
+        line.is_fancy |= line.is_opaque;
+        line
+    }
+
+    fn read(&mut self, source: &str, depth: usize) {
+        // Where this parser and bash could see different words, we do not choose between them.
+        let is_odd = source.contains(|c: char| {
+            c.is_whitespace() && !" \t\n\u{3000}".contains(c) || c.is_control() && !"\t\n".contains(c)
+        }) || source.match_indices("\\\n").any(|(at, _)| {
+            !source[..at].ends_with(' ') || source[..at].trim_end_matches(' ').ends_with('\\')
+        });
+        let mut parser = Parser::new();
+        let is_readable = depth < 4
+            && source.len() <= MAX_BYTES
+            && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
+        let tree = is_readable.then(|| parser.parse(source, None)).flatten();
+        self.is_opaque |= is_odd || tree.as_ref().is_none_or(|tree| tree.root_node().has_error());
+        let mut pending: Vec<_> = tree.iter().map(|tree| tree.root_node()).collect();
+        while let Some(node) = pending.pop() {
+            match node.kind() {
+                "command" => self.command(node, source, depth),
+                "file_redirect" => self.redirect(node, source),
+                "program"
+                | "list"
+                | "pipeline"
+                | "redirected_statement"
+                | "command_name"
+                | "word"
+                | "string"
+                | "string_content"
+                | "raw_string"
+                | "number"
+                | "concatenation"
+                | "comment"
+                | "file_descriptor"
+                | "\""
+                | ";"
+                | "&&"
+                | "||"
+                | "|" => {}
+                _ if node.parent().is_some_and(|parent| parent.kind() == "file_redirect")
+                    && !node.is_named() => {}
+                // Backticks in a here-document are run, and are not parsed.
+                "heredoc_body"
+                    if source[node.byte_range()].contains('`') && !is_quoted_heredoc(node, source) =>
+                {
+                    self.is_opaque = true
+                }
+                _ => self.is_fancy = true,
+            }
+            pending.extend(node.children(&mut node.walk()));
+        }
+    }
+
+    fn command(&mut self, node: Node, source: &str, depth: usize) {
+        let mut cursor = node.walk();
+        let parts = node
+            .child_by_field_name("name")
+            .into_iter()
+            .chain(node.children_by_field_name("argument", &mut cursor));
+        let mut words: Words = parts.map(|part| literal(part, source)).collect();
+        // The parser gives the words after a redirection to the redirection, and bash to the command.
+        let statement = std::iter::successors(node.parent(), Node::parent).take_while(|above| {
+            above.end_byte() == node.end_byte() || above.kind() == "redirected_statement"
+        });
+        for redirect in statement
+            .flat_map(|above| above.children(&mut above.walk()).collect::<Vec<_>>())
+            .filter(|child| child.kind() == "file_redirect")
+        {
+            words.extend(
+                redirect
+                    .children_by_field_name("destination", &mut redirect.walk())
+                    .skip(1)
+                    .map(|part| literal(part, source)),
+            );
+        }
+        self.is_fancy |= words.contains(&None);
+        self.unwrap(&words, depth);
+        if depth == 0 { &mut self.commands } else { &mut self.inner }.push(words);
+    }
+
+    fn unwrap(&mut self, words: &[Option<String>], depth: usize) {
+        let is_wrapper = program(words).is_some_and(|name| WRAPPERS.contains(&name));
+        for start in 0..if is_wrapper { words.len().min(64) } else { words.len().min(1) } {
+            let rest = &words[start..];
+            match program(rest) {
+                None => self.is_opaque = true,
+                Some(name) if start == 0 && name.contains(['*', '?']) => self.is_opaque = true,
+                Some(name) if SHELLS.contains(&name) && (start == 0 || name != ".") => {
+                    let takes_code = ["eval", "trap"].contains(&name)
+                        || rest.iter().flatten().any(|word| word.starts_with('-') && word.ends_with('c'));
+                    self.is_opaque |= !takes_code || rest.contains(&None);
+                    let code = rest[1..]
+                        .iter()
+                        .flatten()
+                        .skip_while(|word| word.starts_with('-'))
+                        .map(String::as_str);
+                    self.read(&code.collect::<Vec<_>>().join(" "), depth + 1);
+                }
+                Some(text) if start > 0 && text.contains(' ') => self.read(text, depth + 1),
+                Some(_) => {}
+            }
+            self.inner.extend((start > 0).then(|| rest.to_vec()));
+        }
+    }
+
+    fn redirect(&mut self, node: Node, source: &str) {
+        let target = node.child_by_field_name("destination").map(|target| literal(target, source));
+        let operator =
+            node.children(&mut node.walk()).find(|child| !child.is_named()).map_or("", |child| child.kind());
+        match target {
+            Some(Some(path))
+                if path == "/dev/null"
+                    || operator.ends_with('&') && path.bytes().all(|byte| byte.is_ascii_digit()) => {}
+            Some(Some(path)) => {
+                self.is_fancy = true;
+                self.redirects.push((path, operator.contains('>')));
+            }
+            _ => self.is_fancy = true,
+        }
+    }
+}
+
+fn is_quoted_heredoc(body: Node, source: &str) -> bool {
+    let start = body.parent().and_then(|redirect| {
+        redirect.children(&mut redirect.walk()).find(|child| child.kind() == "heredoc_start")
+    });
+    start.is_some_and(|start| source[start.byte_range()].contains(['\'', '"']))
+}
+
+/// The name of the program, without its folder.
+pub(super) fn program(words: &[Option<String>]) -> Option<&str> {
+    let first = words.first()?.as_deref()?;
+    if first.contains(' ') { Some(first) } else { first.rsplit('/').next() }
+}
+
+/// The word that `node` is once its quotes are gone, unless the shell would expand it.
+fn literal(node: Node, source: &str) -> Option<String> {
+    let text = &source[node.byte_range()];
+    let is_literal = match node.kind() {
+        "raw_string" | "number" => true,
+        "word" | "string_content" => !text.replace("\\$", "").replace("\\`", "").contains(['$', '`']),
+        "string" | "concatenation" | "command_name" => {
+            let has_braces = node.kind() == "concatenation"
+                && text.split_once('{').is_some_and(|(_, rest)| {
+                    rest.split('}').next().is_some_and(|inside| inside.contains(',') || inside.contains(".."))
+                });
+            !has_braces
+                && node
+                    .named_children(&mut node.walk())
+                    .all(|part| part.kind() == "string_content" || literal(part, source).is_some())
+        }
+        _ => false,
+    };
+    match &shlex::split(text).filter(|_| is_literal)?[..] {
+        [word] => Some(word.clone()),
+        _ => None,
+    }
+}

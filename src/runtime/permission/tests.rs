@@ -1,0 +1,164 @@
+//! What gets past a rule, as tables.
+
+use super::*;
+
+fn territory() -> Territory {
+    let (root, home, hand_over) = ("/p".into(), "/h".into(), "/state/hand-over".into());
+    Territory {
+        root,
+        home,
+        hand_over,
+        readable: vec!["/cache".into()],
+        protected: vec!["/p/skillpm.toml".into(), "/state".into()],
+    }
+}
+
+fn rules(written: &[&str]) -> Vec<Rule> {
+    written.iter().map(|rule| Rule::parse(rule).unwrap()).collect()
+}
+
+fn shell(rules: &Rules, line: &str) -> Verdict {
+    rules.judge("Bash", &Action::Shell(line.to_owned()), &territory())
+}
+
+#[test]
+fn an_allow_rule_covers_a_line_only_if_it_covers_every_command_plainly() {
+    let rules = Rules { allow: rules(&["Bash(git diff:*)", "Bash(wc *)"]), ..Rules::default() };
+    for line in [
+        "git diff",
+        "git  diff 'a b' HEAD~1 main...@{u}",
+        "git diff | wc -l && git diff 2>&1",
+        "git diff 2>/dev/null # c",
+        "git diff \\\n  a",
+    ] {
+        assert_eq!(shell(&rules, line), Verdict::Allow, "{line}");
+    }
+    for line in [
+        "git diff; rm x",
+        "git diff && rm x",
+        "git diff || rm x",
+        "git diff | sh",
+        "git diff & rm x",
+        "git diff\nrm x",
+        "git diff > x",
+        "git diff >> x",
+        "git diff >& x",
+        "git diff < /etc/passwd",
+        "git diff $(rm x)",
+        "git diff `rm x`",
+        "git diff \"$(rm x)\"",
+        "git diff <(rm x)",
+        "git diff $X",
+        "GIT_EXTERNAL_DIFF=rm git diff",
+        "(git diff)",
+        "git difftool",
+        "git diff --output=x",
+        "git diff --outp x",
+        "git diff --out{put,}=x",
+        "git diff 2>/dev/null --output=x",
+        "git diff /dev/null /etc/passwd",
+        "git diff 'open",
+        "git diff\rrm x",
+        "git diff <<E\n`rm x`\nE",
+        "",
+    ] {
+        assert_eq!(shell(&rules, line), Verdict::Ask, "{line:?}");
+    }
+}
+
+#[test]
+fn a_deny_rule_holds_however_the_command_is_dressed_up() {
+    let rules = Rules {
+        mode: Mode::BypassPermissions,
+        deny: rules(&["Bash(rm:*)", "Bash(git push:*)", "Read(.env)"]),
+        ..Rules::default()
+    };
+    for line in [
+        "rm x",
+        "ls; rm x",
+        "ls && rm x",
+        "ls | rm x",
+        "echo $(rm x)",
+        "echo `rm x`",
+        "(rm x)",
+        "if ls; then rm x; fi",
+        "/bin/rm x",
+        "'rm' x",
+        "r\\m x",
+        "r''m x",
+        "r\\\nm x",
+        "A=1 rm x",
+        "env A=1 rm x",
+        "ls | xargs rm",
+        "sh -c 'rm x'",
+        "sudo bash -lc \"rm x\"",
+        "eval rm x",
+        "echo rm x | sh",
+        "$X x",
+        "{rm,x}",
+        "/bin/r? x",
+        "find . -exec rm {} +",
+        "git -C . push",
+        "git $X",
+        "git >/dev/null push",
+        "cat <<E\n`rm x`\nE",
+        "cat .env",
+        "cat < sub/.env",
+    ] {
+        assert!(matches!(shell(&rules, line), Verdict::Deny(_)), "{line:?}");
+    }
+    for line in
+        ["echo rm x", "git status > out", "rmdir x", "find . -name '*.rs'", "for f in a b; do echo $f; done"]
+    {
+        assert_eq!(shell(&rules, line), Verdict::Allow, "{line}");
+    }
+}
+
+#[test]
+fn files_need_approval_by_where_they_are() {
+    let verdict = |mode, tool, action: fn(PathBuf) -> Action, path: &str| {
+        Rules { mode, ..Rules::default() }.judge(tool, &action(path.into()), &territory())
+    };
+    for (path, expected) in [
+        ("/p/a", Verdict::Allow),
+        ("/cache/a", Verdict::Allow),
+        ("/p/../etc/a", Verdict::Ask),
+        ("/pa", Verdict::Ask),
+    ] {
+        assert_eq!(verdict(Mode::Default, "Read", Action::Read, path), expected, "{path}");
+    }
+    for (mode, path, expected) in [
+        (Mode::Default, "/p/a", Verdict::Ask),
+        (Mode::Default, "/state/hand-over/a", Verdict::Allow),
+        (Mode::AcceptEdits, "/p/a", Verdict::Allow),
+        (Mode::AcceptEdits, "/h/a", Verdict::Ask),
+        (Mode::BypassPermissions, "/p/.Claude/agents/a.md", Verdict::Ask),
+        (Mode::BypassPermissions, "/p/x/../skillpm.toml", Verdict::Ask),
+        (Mode::BypassPermissions, "/p/.git/hooks/a", Verdict::Ask),
+    ] {
+        assert_eq!(verdict(mode, "Write", Action::Write, path), expected, "{mode:?} {path}");
+    }
+    assert_eq!(
+        shell(&Rules { mode: Mode::BypassPermissions, ..Rules::default() }, "echo x > skillpm.toml"),
+        Verdict::Ask
+    );
+}
+
+proptest::proptest! {
+    #![proptest_config(crate::properties::seeded(300))]
+
+    #[test]
+    fn no_text_around_a_command_gets_it_past_a_rule(
+        pieces in proptest::collection::vec(proptest::sample::select(&[";", "&&", "|", "\n", " ", "$(", ")", "`", "'", "\"", "\\", "#", ">", "<", "{", "}", "ls", "é"][..]), 0..8),
+        rule in ".{0,20}",
+    ) {
+        let rules = Rules { allow: rules(&["Bash(ls:*)"]), deny: Rule::all(&[rule]), ..Rules::default() };
+        let line = format!("ls {}touch mark", pieces.concat());
+        if shell(&rules, &line) == Verdict::Allow && cfg!(unix) {
+            // Bash itself is the judge of what an allowed line does.
+            let folder = tempfile::tempdir().unwrap();
+            std::process::Command::new("bash").args(["-c", &line]).current_dir(&folder).output().unwrap();
+            proptest::prop_assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 0, "{:?}", line);
+        }
+    }
+}

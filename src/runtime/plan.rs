@@ -1,0 +1,109 @@
+//! What a run will start, settled and checked before any request.
+
+use std::sync::Arc;
+
+use super::options::Input;
+use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
+use crate::base::text::quoted;
+use crate::bundle::definition::{Definition, Kind, Space};
+use crate::link::Linked;
+use crate::link::flow::Plan;
+use crate::link::resolution::{Outcome, Resolution};
+
+/// A skill, command or agent that a turn starts with.
+pub(crate) struct Target {
+    pub(crate) called: String,
+    pub(crate) arguments: String,
+    pub(crate) resolution: Resolution,
+    pub(crate) definition: Arc<Definition>,
+}
+
+impl Target {
+    /// `None` for an input that names nothing.
+    pub(crate) fn of(linked: &Linked, input: &Input) -> Result<Option<Self>> {
+        let (called, arguments, spaces) = match input {
+            Input::Target { name, arguments } => {
+                (name.trim_start_matches('/'), arguments.as_str(), &[Space::Skills, Space::Agents][..])
+            }
+            Input::Prompt(text) => {
+                let Some(typed) = text.trim().strip_prefix('/') else { return Ok(None) };
+                let (name, arguments) = typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
+                // A prompt may just as well begin with a path.
+                if name.contains('/') || name.is_empty() {
+                    return Ok(None);
+                }
+                (name, arguments.trim(), &[Space::Skills][..])
+            }
+            Input::Continue => return Ok(None),
+        };
+        let has_owner = |space| {
+            called.split_once(':').is_none_or(|(prefix, _)| {
+                linked.member(prefix).is_some() || linked.find(space, called).is_some()
+            })
+        };
+        let mut resolutions = spaces
+            .iter()
+            .filter(|space| has_owner(**space))
+            .map(|space| linked.resolve(*space, called, None));
+        let Some(resolution) = resolutions.find(|it| it.is_slot || !matches!(it.outcome, Outcome::Unbound))
+        else {
+            let known = linked
+                .definitions()
+                .filter(|it| spaces.contains(&it.kind.space()))
+                .flat_map(|it| [it.name.clone(), it.qualified()]);
+            let what = if spaces.len() == 1 { "skill or command" } else { "skill, command or agent" };
+            return Err(Diagnostic::error(format!("there is no {what} named `{called}`"))
+                .suggest(called, known, "see what there is with `skillpm list`")
+                .into());
+        };
+        let Some(definition) = resolution.winner().cloned() else {
+            return Err(linked.explain(&resolution, &format!("the run is to start `{called}`")).into());
+        };
+        if matches!(input, Input::Prompt(_)) && definition.document.flag("user-invocable") == Some(false) {
+            bail!("`{called}` has `user-invocable: false`, so it is not for `/`"; "run it with `skillpm run {called}`");
+        }
+        Ok(Some(Self { called: called.to_owned(), arguments: arguments.to_owned(), resolution, definition }))
+    }
+
+    /// Fails if the run could not go through, and otherwise returns the warnings.
+    pub(crate) fn check(&self, linked: &Linked, by_steps: bool) -> Result<Vec<Diagnostic>> {
+        if by_steps && self.definition.kind == Kind::Agent {
+            bail!("`{}` is an agent, and only a skill has steps", self.called; "leave out `--steps`");
+        }
+        if by_steps {
+            Plan::new(&self.definition, &crate::manifest::flow::Flow::default())?;
+        }
+        preflight(linked, &self.definition)
+    }
+}
+
+/// Fails if `target` reaches a name that is unbound, and returns a warning for each that only seems to be.
+pub(super) fn preflight(linked: &Linked, target: &Arc<Definition>) -> Result<Vec<Diagnostic>> {
+    let problems = linked.reach(target).into_iter().flat_map(|definition| linked.problems_of(&definition));
+    let (errors, warnings) = problems.partition(Diagnostic::is_error);
+    Error::all(errors).map(|()| warnings)
+}
+
+/// What a bare `skillpm run` starts: the one entry among the project's packages, else among the user's.
+pub(crate) fn entry(linked: &Linked) -> std::result::Result<String, Diagnostic> {
+    let is_needed = |name: &crate::base::name::PackageName| {
+        linked.members().any(|other| other.package.manifest().dependencies.contains_key(name))
+    };
+    let entries: Vec<_> = linked
+        .members()
+        .filter_map(|member| {
+            Some(((member.package.scope, is_needed(member.name())), member.name(), member.package.entry()?))
+        })
+        .collect();
+    let nearest = entries.iter().map(|(rank, ..)| rank).min();
+    let names: Vec<_> = entries
+        .iter()
+        .filter(|(rank, ..)| Some(rank) == nearest)
+        .map(|(_, package, entry)| format!("{package}:{entry}"))
+        .collect();
+    match &names[..] {
+        [only] => Ok(only.clone()),
+        [] => Err(Diagnostic::error("no installed package has an entry to start")),
+        _ => Err(Diagnostic::error(format!("several packages have an entry: {}", quoted(&names)))),
+    }
+}

@@ -1,0 +1,319 @@
+//! A session: one main agent, its turns, and the stream of what happens in them.
+
+use std::sync::Arc;
+
+use futures_util::future::{Either, FutureExt};
+use futures_util::stream::{self, BoxStream, StreamExt};
+use serde_json::json;
+use tokio::sync::{Semaphore, mpsc};
+
+use super::agent::Agent;
+use super::context::{Brief, Parent};
+use super::event::{Event, Halt, Outcome, Stop};
+use super::hooks::Hooks;
+use super::mcp::Servers;
+use super::options::{Input, RunOptions};
+use super::plan::Target;
+use super::process::Launcher;
+use super::record::{Record, Used};
+use super::shared::Shared;
+use super::skill::Invoked;
+use super::tools::Output;
+use super::{history, setup, subagent, support};
+use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
+use crate::base::lock::{Access, Lock};
+use crate::bundle::definition::Kind;
+use crate::link::Linked;
+use crate::model::Models;
+use crate::model::message::Role;
+use crate::model::select::Model;
+use crate::project::Project;
+
+/// A conversation with a linked project. It needs a Tokio runtime with I/O and time enabled.
+pub struct Session {
+    turns: Turns,
+    events: mpsc::UnboundedReceiver<Event>,
+    _lock: Lock,
+}
+
+struct Turns {
+    parent: Parent,
+    /// Made in the first turn, because the target may be the agent that it is to be.
+    main: Option<Agent>,
+    is_started: bool,
+}
+
+impl Session {
+    /// Checks approvals and the model, and connects MCP servers. Nothing is sent to a model yet.
+    pub async fn start(project: &Project, linked: Linked, options: RunOptions) -> Result<Self> {
+        let (settings, client) = (&project.settings, project.client_settings()?);
+        if !options.trust {
+            project.require_approval(&linked, &client)?;
+        }
+        let (rules, instructions) =
+            (setup::rules(project, &client, &options)?, setup::instructions(project)?);
+        let resumed = options.resume.as_ref().map(|prefix| history::find(project, prefix)).transpose()?;
+        let id = resumed.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
+        let folder = history::folder(project).join(&id);
+        let earlier = resumed.map(|_| history::model(&folder)).transpose()?.flatten();
+        let model = Model::for_run(options.model.as_deref().or(earlier.as_deref()), settings)?;
+
+        history::make_private(&folder)?;
+        let Some(lock) = Lock::attempt(&folder, Access::Exclusive)? else {
+            bail!("the session `{id}` is still running"; "wait for it, or start a new one")
+        };
+        let (sender, events) = mpsc::unbounded_channel();
+        let is_off = |setting: fn(&crate::project::client::SettingsFile) -> bool| {
+            client.files.iter().any(|(_, file)| setting(file))
+        };
+        let shared = Arc::new(Shared {
+            territory: setup::territory(project, &folder),
+            hooks: if is_off(|file| file.disable_all_hooks) { Hooks::default() } else { Hooks::of(&linked) },
+            inline_shell: !is_off(|file| file.disable_skill_shell_execution),
+            places: std::array::from_fn(|_| {
+                Semaphore::new(settings.config.max_parallel.map_or(8, Into::into))
+            }),
+            models: Models::new(settings),
+            launcher: Launcher::new(settings, &project.root),
+            project: project.clone(),
+            events: sender,
+            sandbox: Default::default(),
+            servers: Default::default(),
+            floor: Default::default(),
+            tally: Default::default(),
+            id,
+            folder,
+            linked,
+            options,
+            instructions,
+        });
+        shared.require_sandbox().await?;
+        let unsupported = shared.linked.members().filter_map(|member| support::of_package(&member.package));
+        unsupported.chain(setup::ignored_hooks(&client)).for_each(|warning| shared.notice(warning));
+        let servers = Servers::connect(&shared, &client.servers).await;
+        shared.servers.get_or_init(|| servers);
+
+        let parent = Parent { shared, rules, model, package: None, depth: 0, tool_use_id: None };
+        let main = parent.shared.options.resume.as_ref().map(|_| parent.clone().reopen(None)).transpose()?;
+        Ok(Self { turns: Turns { parent, main, is_started: false }, events, _lock: lock })
+    }
+
+    /// The id by which it can be resumed.
+    pub fn id(&self) -> &str {
+        &self.turns.parent.shared.id
+    }
+
+    /// Runs one turn. The stream ends with [`Event::Finished`].
+    ///
+    /// Dropping it earlier ends the turn's requests and child processes. The session can still go on.
+    pub fn send(&mut self, input: Input) -> BoxStream<'_, Event> {
+        let shared = self.turns.parent.shared.clone();
+        let turn = self.turns.take(input).map(move |outcome| shared.emit(Event::Finished(outcome)));
+        let turn = turn.into_stream().filter_map(|()| std::future::ready(None));
+        let merged = stream::select(stream::poll_fn(|context| self.events.poll_recv(context)), turn);
+        stream::unfold(Either::Left(Box::pin(merged)), async |state: Either<_, ()>| {
+            let Either::Left(mut merged) = state else { return None };
+            let event = merged.next().await?;
+            let next =
+                if matches!(event, Event::Finished(_)) { Either::Right(()) } else { Either::Left(merged) };
+            Some((event, next))
+        })
+        .boxed()
+    }
+
+    /// Records that the last turn was dropped, and returns what there was of it.
+    pub(crate) fn interrupted(&mut self) -> Outcome {
+        while self.events.try_recv().is_ok() {}
+        let stopped =
+            Diagnostic::error("the run was interrupted").hint("go on with `skillpm run --continue`");
+        self.turns.close(Err(Halt::fatal(Stop::Interrupted, stopped)))
+    }
+
+    pub(crate) fn has_unfinished_flow(&self) -> bool {
+        self.turns.main.as_ref().is_some_and(|main| main.transcript.state().flow.is_some())
+    }
+
+    /// `text` without the user's keys.
+    pub(crate) fn redact(&self, text: &str) -> String {
+        self.turns.parent.shared.launcher.redact(text)
+    }
+
+    pub(crate) fn linked(&self) -> &Linked {
+        &self.turns.parent.shared.linked
+    }
+
+    /// The `init` message of `stream-json`.
+    pub(crate) fn describe(&self) -> serde_json::Value {
+        let Parent { shared, rules, model, .. } = &self.turns.parent;
+        let names = |kind| {
+            shared
+                .linked
+                .definitions()
+                .filter(|it| it.kind == kind)
+                .map(|it| it.qualified())
+                .collect::<Vec<_>>()
+        };
+        let tools: Vec<_> = super::tools::offered(shared, rules).into_iter().map(|spec| spec.name).collect();
+        json!({
+            "type": "system", "subtype": "init", "session_id": shared.id, "cwd": shared.project.root, "model": model.id,
+            "permissionMode": rules.mode.to_string(), "tools": tools, "agents": names(Kind::Agent), "skills": names(Kind::Skill),
+            "slash_commands": names(Kind::Command),
+        })
+    }
+}
+
+impl std::fmt::Debug for Session {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Session").field("id", &self.id()).finish_non_exhaustive()
+    }
+}
+
+impl Turns {
+    async fn take(&mut self, input: Input) -> Outcome {
+        self.end_background();
+        let ended = self.run(input).await;
+        self.close(ended)
+    }
+
+    fn end_background(&self) {
+        self.main
+            .iter()
+            .for_each(|main| drop(std::mem::take(&mut *main.background.lock().expect("no holder panics"))));
+    }
+
+    fn close(&mut self, ended: Result<String, Halt>) -> Outcome {
+        self.end_background();
+        let (mut stop, result, mut error) = ended.map_or_else(
+            |halt| (halt.stop, halt.partial, Some(halt.error)),
+            |text| (Stop::EndTurn, text, None),
+        );
+        if let Some(Err(failure)) = self
+            .main
+            .as_ref()
+            .map(|main| main.transcript.append(Record::End { stop, result: result.clone() }))
+        {
+            (stop, error) = (Stop::Error, error.or(Some(failure)));
+        }
+        let mut tally = self.parent.shared.tally();
+        Outcome {
+            stop,
+            result,
+            error,
+            usage: tally.usage(),
+            agents: std::mem::take(&mut tally.agents),
+            denials: std::mem::take(&mut tally.denials),
+        }
+    }
+
+    async fn run(&mut self, input: Input) -> Result<String, Halt> {
+        let shared = self.parent.shared.clone();
+        let unsent = self.main.as_ref().and_then(|main| main.transcript.state().unsent.clone());
+        let input = match (input, unsent) {
+            (Input::Continue, Some(unsent)) => unsent,
+            (Input::Prompt(text), _) => Input::Prompt(shared.launcher.redact(&text)),
+            (Input::Target { name, arguments }, _) => {
+                Input::Target { name, arguments: shared.launcher.redact(&arguments) }
+            }
+            (Input::Continue, None) => Input::Continue,
+        };
+        let target = Target::of(&shared.linked, &input)?;
+        if let Some(target) = &target {
+            target
+                .check(&shared.linked, shared.options.steps)?
+                .into_iter()
+                .for_each(|warning| shared.notice(warning));
+        }
+        let as_agent = target.as_ref().filter(|target| target.definition.kind == Kind::Agent);
+        let definition = as_agent.and_then(|it| {
+            Some((it.definition.clone(), Used::of(&it.called, &it.resolution, &shared.linked)?))
+        });
+        let main = match &mut self.main {
+            Some(main)
+                if definition.as_ref().is_some_and(|(_, used)| main.transcript.start.name != used.name) =>
+            {
+                return Err(Error::new("a session cannot become another agent")
+                    .or_hint("start a new run")
+                    .into());
+            }
+            Some(main) => main,
+            none => none.insert(self.parent.clone().start(Brief { definition, ..Brief::default() }).await?),
+        };
+        let facts = &shared.linked.facts;
+        main.transcript.append(Record::Turn {
+            input: input.clone(),
+            language: facts.language.as_ref().map(ToString::to_string),
+            changes: facts.changes.clone(),
+        })?;
+        let mut context = Vec::new();
+        if !std::mem::replace(&mut self.is_started, true) {
+            let source = if shared.options.resume.is_some() { "resume" } else { "startup" };
+            context = main.hook("SessionStart", Some(source), None, json!({"source": source})).await?.context;
+            main.announce();
+        }
+        if input == Input::Continue { main.go_on().await } else { main.begin(&input, target, context).await }
+    }
+}
+
+impl Agent {
+    /// A turn of the main agent.
+    async fn begin(
+        &self,
+        input: &Input,
+        target: Option<Target>,
+        mut context: Vec<String>,
+    ) -> Result<String, Halt> {
+        if self.transcript.state().flow.is_some() {
+            self.transcript.append(Record::FlowEnd)?;
+        }
+        self.transcript.mend()?;
+        let slash = if matches!(input, Input::Target { .. }) { "/" } else { "" };
+        let typed = format!("{slash}{input}");
+        let submitted = self.hook("UserPromptSubmit", None, None, json!({"prompt": typed})).await?;
+        if let Some(reason) = submitted.block {
+            return Err(Halt::fatal(Stop::Hook, Error::new(format!("a hook blocked the prompt: {reason}"))));
+        }
+        context.extend(submitted.context);
+        let text = match target {
+            None => typed,
+            Some(agent) if agent.definition.kind == Kind::Agent => {
+                subagent::first_prompt(&agent.definition, &agent.arguments)
+            }
+            Some(skill) => {
+                self.shared.tally().context.clone_from(&context);
+                match self.invoke(&skill.called, &skill.resolution, &skill.arguments, None).await? {
+                    Invoked::Text(text) => text,
+                    Invoked::Done(result) => return self.relay(&typed, &result).await,
+                }
+            }
+        };
+        context.push(text);
+        self.transcript.say(Role::User, &context.join("\n\n"))?;
+        self.work().await
+    }
+
+    /// Makes the result of a fork or a flow this agent's own answer, so that the conversation can go on from it.
+    async fn relay(&self, typed: &str, result: &str) -> Result<String, Halt> {
+        self.transcript.say(Role::User, typed)?;
+        self.transcript.say(Role::Assistant, result)?;
+        self.work().await
+    }
+
+    /// Takes up whatever was interrupted.
+    async fn go_on(&self) -> Result<String, Halt> {
+        let flow = self.transcript.state().flow.as_ref().map(|flow| flow.start.clone());
+        if let Some(flow) = flow {
+            let result = self.run_flow().await?;
+            match &flow.tool_use_id {
+                Some(call) => self.record_result(call, Output::text(result))?,
+                None => {
+                    return self.relay(&format!("/{} {}", flow.plan.skill, flow.arguments), &result).await;
+                }
+            }
+        }
+        self.transcript.mend()?;
+        if self.transcript.state().messages.is_empty() {
+            self.transcript.say(Role::User, include_str!("prompts/continue.md"))?;
+        }
+        self.work().await
+    }
+}

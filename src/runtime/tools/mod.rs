@@ -1,0 +1,250 @@
+//! The tools, with Claude Code's names and inputs: reading a call, saying what it would do, and doing it.
+
+mod files;
+mod search;
+pub(super) mod shell;
+mod user;
+mod web;
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::agent::Agent;
+use super::event::Halt;
+use super::permission::{Action, Rules};
+use super::record::Finish;
+use super::shared::Shared;
+use super::skill::Invoked;
+use super::subagent::Delegation;
+use crate::base::diagnostic::{Error, Result, bail};
+use crate::bundle::definition::Space;
+use crate::model::message::ToolSpec;
+
+pub(super) const NAMES: [&str; 11] = [
+    "Read",
+    "Write",
+    "Edit",
+    "Glob",
+    "Grep",
+    "Bash",
+    "WebFetch",
+    "TodoWrite",
+    "AskUserQuestion",
+    "Skill",
+    "Agent",
+];
+/// Only the agent of a flow's step has this one.
+pub(super) const FINISH: &str = "Finish";
+pub(super) const MAX_OUTPUT_BYTES: usize = 48 << 10;
+
+static SPECS: LazyLock<Vec<ToolSpec>> =
+    LazyLock::new(|| serde_json::from_str(include_str!("specs.json")).expect("valid specs"));
+
+pub(super) struct Output {
+    pub(super) text: String,
+    pub(super) is_error: bool,
+    /// Text that follows the results in their message.
+    pub(super) follows: Vec<String>,
+}
+
+impl Output {
+    pub(super) fn text(text: String) -> Self {
+        Self { text, is_error: false, follows: Vec::new() }
+    }
+
+    pub(super) fn failure(text: String) -> Self {
+        Self { is_error: true, ..Self::text(text) }
+    }
+}
+
+/// Why a call has no output: an error for the model to deal with, or an end to the work.
+pub(super) enum Fault {
+    Error(Error),
+    Halt(Halt),
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<Halt> for Fault {
+    fn from(halt: Halt) -> Self {
+        Self::Halt(halt)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "name", content = "input")]
+pub(super) enum Tool {
+    Read(files::Read),
+    Write(files::Write),
+    Edit(files::Edit),
+    Glob(search::Glob),
+    Grep(search::Grep),
+    Bash(shell::Bash),
+    WebFetch(web::Fetch),
+    TodoWrite(user::Todos),
+    AskUserQuestion(user::Questions),
+    Skill {
+        skill: String,
+        args: Option<String>,
+    },
+    Agent(Delegation),
+    Finish(Finish),
+    #[serde(skip)]
+    Mcp(String, Value),
+}
+
+/// The tools that `rules` leave an agent.
+pub(super) fn offered(shared: &Shared, rules: &Rules) -> Vec<ToolSpec> {
+    let has_use = |spec: &&ToolSpec| {
+        spec.name != "AskUserQuestion" || shared.options.interactive || shared.options.tools.is_some()
+    };
+    let own = SPECS.iter().filter(has_use).map(|spec| (&spec.name, spec));
+    let mcp = shared
+        .servers
+        .get()
+        .into_iter()
+        .flat_map(|servers| servers.tools.values())
+        .map(|tool| (&tool.full_name, &tool.spec));
+    own.chain(mcp).filter(|(name, _)| rules.offers(name)).map(|(_, spec)| spec.clone()).collect()
+}
+
+impl Tool {
+    pub(super) fn parse(spec: &ToolSpec, input: &Value) -> Result<Self> {
+        // Models send `null` for what they mean to leave out.
+        let given: serde_json::Map<_, _> = input
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect();
+        let required =
+            spec.input_schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        match required.into_iter().find(|field| input.get(field).is_none()) {
+            Some(field) if spec.name != FINISH => {
+                bail!("Invalid arguments for {}: `{field}` is required.", spec.name)
+            }
+            _ if spec.name.starts_with("mcp__") => Ok(Self::Mcp(spec.name.clone(), input.clone())),
+            _ => Self::deserialize(json!({"name": spec.name, "input": given}))
+                .map_err(|error| Error::caused(format!("Invalid arguments for {}", spec.name), &error)),
+        }
+    }
+
+    pub(super) fn action(&self, agent: &Agent) -> Result<Action> {
+        let shared = &agent.shared;
+        let names = |space, called: &str| {
+            let resolution = shared.linked.resolve(space, called, agent.member());
+            let of_winner =
+                resolution.winner().into_iter().flat_map(|winner| [winner.name.clone(), winner.qualified()]);
+            Action::Call(
+                [called.to_owned(), resolution.qualified(), resolution.name.clone()]
+                    .into_iter()
+                    .chain(of_winner)
+                    .collect(),
+            )
+        };
+        Ok(match self {
+            Self::Read(files::Read { file_path, .. }) => Action::Read(shared.place(file_path)),
+            Self::Write(files::Write { file_path, .. }) | Self::Edit(files::Edit { file_path, .. }) => {
+                Action::Write(shared.place(file_path))
+            }
+            Self::Glob(glob) => Action::Read(glob.base(shared).0),
+            Self::Grep(grep) => Action::Read(grep.base(shared)),
+            Self::Bash(bash) => Action::Shell(bash.command.clone()),
+            Self::WebFetch(fetch) => {
+                Action::Fetch(fetch.url()?.host_str().unwrap_or_default().trim_end_matches('.').to_owned())
+            }
+            Self::Skill { skill, .. } => names(Space::Skills, skill),
+            Self::Agent(request) => names(Space::Agents, &request.name(agent)),
+            Self::TodoWrite(_) | Self::AskUserQuestion(_) | Self::Finish(_) => Action::Harmless,
+            Self::Mcp(..) => Action::Foreign,
+        })
+    }
+
+    /// What the user should see before approving it.
+    pub(super) fn details(&self, input: &Value) -> String {
+        let marked =
+            |mark: char, text: &str| text.lines().map(|line| format!("{mark} {line}\n")).collect::<String>();
+        match self {
+            Self::Write(write) => marked('+', &write.content),
+            Self::Edit(edit) => marked('-', &edit.old_string) + &marked('+', &edit.new_string),
+            _ => input.to_string(),
+        }
+    }
+
+    pub(super) async fn run(self, agent: &Agent, tool_use_id: &str, rules: &Rules) -> Result<Output, Fault> {
+        let shared = &agent.shared;
+        let text = match self {
+            Self::Read(read) => read.run(shared)?,
+            Self::Write(write) => write.run(shared)?,
+            Self::Edit(edit) => edit.run(shared)?,
+            Self::Glob(glob) => search::off_thread(shared, rules, move |search| glob.run(search)).await?,
+            Self::Grep(grep) => search::off_thread(shared, rules, move |search| grep.run(search)).await?,
+            Self::Bash(bash) => bash.run(shared).await?,
+            Self::WebFetch(fetch) => fetch.run().await?,
+            Self::TodoWrite(todos) => todos.run(),
+            Self::AskUserQuestion(questions) => questions.run(agent).await?,
+            Self::Agent(request) => return agent.delegate(request, tool_use_id).await,
+            Self::Skill { skill, args } => {
+                return use_skill(agent, &skill, &args.unwrap_or_default(), tool_use_id).await;
+            }
+            Self::Finish(_) => String::new(),
+            Self::Mcp(name, input) => {
+                match shared.servers.get().and_then(|servers| Some((servers, servers.tools.get(&name)?))) {
+                    Some((servers, tool)) => servers.call(tool, &input).await?,
+                    None => return Err(Error::new("Its server is not connected.").into()),
+                }
+            }
+        };
+        Ok(Output::text(text))
+    }
+}
+
+async fn use_skill(agent: &Agent, called: &str, arguments: &str, tool_use_id: &str) -> Result<Output, Fault> {
+    let resolution = agent.shared.linked.resolve(Space::Skills, called, agent.member());
+    if !agent.called(&resolution, called)?.is_listed() {
+        return Err(Error::new(format!(
+            "`{called}` has `disable-model-invocation`, so only the user can start it."
+        ))
+        .into());
+    }
+    Ok(match agent.invoke(called, &resolution, arguments, Some(tool_use_id)).await? {
+        Invoked::Done(result) => Output::text(result),
+        Invoked::Text(text) => {
+            Output { follows: vec![text], ..Output::text(format!("The skill `{called}` follows.")) }
+        }
+    })
+}
+
+impl Shared {
+    /// The file that a tool's `path` names.
+    fn place(&self, path: &str) -> PathBuf {
+        path.strip_prefix("~/")
+            .map_or_else(|| self.project.root.join(path), |rest| self.project.settings.home.join(rest))
+    }
+}
+
+/// A result in the shape that `PostToolUse` hooks expect.
+pub(super) fn response(tool: &str, input: &Value, text: &str) -> Value {
+    match tool {
+        "Bash" => json!({"stdout": text, "stderr": "", "interrupted": false}),
+        "Write" | "Edit" => json!({"filePath": input["file_path"], "success": true}),
+        _ => json!({"content": text}),
+    }
+}
+
+/// `text` cut to about `max` bytes, by leaving out its middle.
+pub(super) fn capped(text: &str, max: usize) -> String {
+    if text.len() <= max {
+        return text.to_owned();
+    }
+    let (head, tail) = (text.floor_char_boundary(max / 2), text.ceil_char_boundary(text.len() - max / 2));
+    format!("{}\n[… truncated: {} bytes or more left out …]\n{}", &text[..head], tail - head, &text[tail..])
+}
