@@ -1,0 +1,60 @@
+//! Running the user's own `git`, so that their credentials, proxies and URL rewrites apply.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::base::diagnostic::{Diagnostic, Error, Result};
+use crate::base::settings::Settings;
+use crate::manifest::origin::without_credentials;
+
+/// Git sets these for its hooks, and they would point our commands at the wrong repository.
+const REPOSITORY_VARIABLES: [&str; 7] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_COMMON_DIR",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_NAMESPACE",
+];
+
+/// `git`, to be run in `folder`.
+pub(crate) fn command(settings: &Settings, folder: &Path) -> Command {
+    let mut git = settings.command("git");
+    git.current_dir(folder).env("LC_ALL", "C").env("GIT_OPTIONAL_LOCKS", "0");
+    for variable in REPOSITORY_VARIABLES {
+        git.env_remove(variable);
+    }
+    if !settings.interactive {
+        git.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
+        if settings.var("SSH_ASKPASS").is_none() {
+            git.env("SSH_ASKPASS", "false").env("SSH_ASKPASS_REQUIRE", "force");
+        }
+    }
+    git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    git
+}
+
+pub(crate) fn missing(error: &std::io::Error) -> Error {
+    Diagnostic::error(format!("cannot run `git`: {error}")).hint("install git, and put it on PATH").into()
+}
+
+/// Runs `git` with `input`, and returns what it printed. Its complaint is the error.
+pub(crate) fn run(git: &mut Command, input: &str) -> Result<String> {
+    let mut child = git.spawn().map_err(|error| missing(&error))?;
+    // If git has already gone, its exit status says why.
+    drop(child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes())));
+    let output = child.wait_with_output()?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+    }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let mut lines = stderr
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with("warning:") && !line.starts_with("hint:"));
+    let cause =
+        lines.next().unwrap_or("git failed").trim_start_matches("fatal: ").trim_start_matches("error: ");
+    Err(Error::new(cause.split_inclusive([' ', '\'']).map(without_credentials).collect::<String>()))
+}

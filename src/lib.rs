@@ -1,0 +1,67 @@
+//! A package manager, linker and runtime for agent skills and subagents.
+//!
+//! Open a [`Project`], [`sync`](Project::sync) and [`link`](Project::link) it, and run the result in a
+//! [`Session`], whose turns are streams of [`Event`]s:
+//!
+//! ```no_run
+#![doc = include_str!("../examples/embed.rs")]
+//! ```
+//!
+//! # Map
+//!
+//! Data goes one way, and a module imports only from its own layer or below.
+//!
+//! | Layer | Modules |
+//! |---|---|
+//! | edge | `cli` |
+//! | operations | `ops` |
+//! | execution | `runtime`, `model` |
+//! | disk and network | `source`, `store`, `registry`, `project`, `apply`, `git`, `http` |
+//! | decisions | `solve`, `link`, `host` |
+//! | formats | `manifest`, `lockfile`, `bundle`, `record`, `instructions`, `archive` |
+//! | base | `base` |
+//!
+//! # Files
+//!
+//! | Where | What |
+//! |---|---|
+//! | the project | `skillpm.toml`, `skillpm.lock`, and what is installed in `.claude/` |
+//! | `$XDG_CONFIG_HOME/skillpm/` | `config.toml`, and the user scope's manifest and lock |
+//! | `$XDG_CACHE_HOME/skillpm/` | the store, which can always be fetched again |
+//! | `$XDG_STATE_HOME/skillpm/` | transcripts, approvals and backups |
+
+mod apply;
+mod archive;
+mod base;
+mod bundle;
+mod cli;
+mod git;
+mod host;
+mod http;
+mod instructions;
+mod link;
+mod lockfile;
+mod manifest;
+mod model;
+mod ops;
+mod project;
+#[cfg(test)]
+mod properties;
+mod record;
+mod registry;
+mod runtime;
+#[cfg(test)]
+mod schemas;
+mod solve;
+mod source;
+mod store;
+
+pub use base::diagnostic::{Diagnostic, Error, Result};
+pub use base::settings::Settings;
+/// The binary's entry. It is no part of the library's API.
+#[doc(hidden)]
+pub use cli::main as __main;
+pub use link::Linked;
+pub use model::message::Usage;
+pub use project::Project;
+pub use runtime::{Event, Input, Outcome, Question, RunOptions, Session, Speaker, Step, Stop};

@@ -1,0 +1,5 @@
+//! The `skillpm` command.
+
+fn main() -> std::process::ExitCode {
+    skillpm::__main()
+}

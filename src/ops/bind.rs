@@ -1,0 +1,211 @@
+//! `override`: binding a name to another definition, which is created if need be.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::sync::Transaction;
+use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::base::name::{Scope, closest, fold, slug};
+use crate::base::text::{fill, quoted};
+use crate::base::tree::File;
+use crate::bundle::definition::{Definition, Home, Kind, Space};
+use crate::bundle::document::Document;
+use crate::host::{Area, claude};
+use crate::link::resolution::Outcome;
+use crate::link::{Linked, by_name};
+use crate::manifest::Host;
+use crate::manifest::rules::{Arm, Override, When};
+use crate::project::Project;
+
+/// One arm of one override, for listing.
+#[derive(Serialize)]
+pub(crate) struct Listed {
+    pub(crate) name: String,
+    pub(crate) scope: Scope,
+    #[serde(flatten)]
+    pub(crate) arm: Arm,
+}
+
+pub(crate) fn list(project: &Project) -> Result<Vec<Listed>> {
+    let arms = |(name, rule): (String, Override)| {
+        rule.0.into_iter().map(move |arm| Listed { name: name.clone(), scope: project.scope, arm })
+    };
+    Ok(project.editor()?.manifest()?.overrides.into_iter().flat_map(arms).collect())
+}
+
+/// `typed` as some scope spells it, and what kinds of thing have that name. Agents come first.
+pub(super) fn known(linked: &Linked, typed: &str) -> Result<(String, Vec<Space>)> {
+    let all = linked.known_names();
+    let mut alike: Vec<_> =
+        all.iter().filter(|(_, name)| fold(name) == fold(typed.trim_start_matches('/'))).collect();
+    alike.sort_by_key(|(space, name)| (*space, name != typed));
+    let Some((_, name)) = alike.first() else {
+        let unknown =
+            Diagnostic::error(format!("nothing defines or calls an agent or skill named `{typed}`"));
+        return Err(unknown
+            .suggest(
+                typed,
+                all.iter().map(|(_, name)| name),
+                "install its package first; `skillpm list` shows the names",
+            )
+            .into());
+    };
+    Ok((
+        name.clone(),
+        Space::BOTH.into_iter().filter(|space| alike.iter().any(|(found, _)| found == space)).collect(),
+    ))
+}
+
+pub(super) fn spaces_of(linked: &Linked, typed: &str) -> Result<Vec<Space>> {
+    known(linked, typed).map(|(_, spaces)| spaces)
+}
+
+impl Transaction<'_> {
+    pub(crate) fn bind(&mut self, typed: &str, with: &str, when: When) -> Result<()> {
+        let linked = self.preview()?;
+        let (name, spaces) = known(&linked, typed)?;
+        let target = match spaces.iter().find_map(|space| linked.find(*space, with)) {
+            Some(Outcome::Ambiguous(rivals)) => {
+                bail!("`{with}` could be any of {}", quoted(rivals.iter().map(|it| it.qualified())); "write it as `PACKAGE:NAME`")
+            }
+            Some(Outcome::Bound(found)) => {
+                if with.contains(':') {
+                    found.qualified()
+                } else {
+                    found.name.clone()
+                }
+            }
+            _ => self.create_stand_in(&linked, spaces[0], &name, with)?,
+        };
+        let overrides = self.editor.manifest()?.overrides;
+        let (key, mut rule) = by_name(&overrides, &name)
+            .map_or((name, Override::default()), |(key, rule)| (key.clone(), rule.clone()));
+        let arm = Arm { when, target };
+        self.report.edits.push(("Binding", arm.describe(&key)));
+        rule.set(arm);
+        self.editor.set_override(&key, &rule);
+        self.refreshes_language = true;
+        Ok(())
+    }
+
+    /// Removes the arm with these conditions, or with none the whole override.
+    pub(crate) fn unbind(&mut self, typed: &str, when: &When) -> Result<()> {
+        let overrides = self.editor.manifest()?.overrides;
+        let Some((key, rule)) = by_name(&overrides, typed) else {
+            let none =
+                Diagnostic::error(format!("`{typed}` has no override in the {} scope", self.project.scope));
+            return Err(none.suggest(typed, overrides.keys(), "list them with `skillpm override`").into());
+        };
+        let kept: Vec<_> =
+            rule.0.iter().filter(|arm| !when.is_always() && arm.when != *when).cloned().collect();
+        if kept.len() == rule.0.len() {
+            bail!("the override of `{key}` has no arm for {when}"; "list its arms with `skillpm override`");
+        }
+        self.report.edits.push(("Unbinding", key.clone()));
+        self.editor.set_override(key, &Override(kept));
+        self.refreshes_language = true;
+        Ok(())
+    }
+
+    /// Makes the definition `with` for the user to edit, from what `name` means without any override.
+    fn create_stand_in(&mut self, linked: &Linked, space: Space, name: &str, with: &str) -> Result<String> {
+        let scope = self.project.scope;
+        let own = linked.layer(scope).own.iter().filter(|own| own.kind.space() == space);
+        if let Some((_, near)) = closest(with, own.map(|own| &own.name)).filter(|(edits, _)| *edits <= 2) {
+            bail!("there is no {space} `{with}`"; "did you mean `{near}`? If not, create the file first");
+        }
+        if let Some(Outcome::Bound(other)) =
+            Space::BOTH.into_iter().find_map(|other| linked.find(other, with))
+        {
+            bail!("`{with}` is a {}, and cannot stand in for the {space} `{name}`", other.kind; "name another {space}, or a new one");
+        }
+        if slug(with) != with.to_lowercase() {
+            let known = linked.definitions().filter(|it| it.kind.space() == space).map(|it| it.qualified());
+            let odd = Diagnostic::error(format!(
+                "there is no {space} `{with}`, and a new one cannot have that name"
+            ));
+            return Err(odd.suggest(with, known, "use letters, digits, `-` and `_`").into());
+        }
+
+        let resolution = linked.resolve(space, name, None);
+        let mut candidates =
+            resolution.winner().into_iter().chain(resolution.shadowed.iter().map(|(_, loser)| loser));
+        let original = candidates
+            .clone()
+            .find(|it| fold(&it.name) == fold(&resolution.name))
+            .or_else(|| candidates.next());
+        let document = match original {
+            Some(original) => claude::adopted(linked, original),
+            None => {
+                let slot = linked
+                    .members()
+                    .map(|member| &member.slots)
+                    .chain([&linked.layer(scope).manifest.slots])
+                    .find_map(|slots| by_name(slots, &resolution.name));
+                let description = slot
+                    .and_then(|(_, slot)| slot.description.clone())
+                    .unwrap_or_else(|| format!("Does the work of {name}"));
+                let body = fill(
+                    include_str!("templates/stand-in.md"),
+                    &[("description", description.trim_end_matches('.'))],
+                );
+                Document::from_text(format!("{body}\n")).with("description", description)
+            }
+        };
+        let kind = if space == Space::Agents { Kind::Agent } else { Kind::Skill };
+        let path = self.own_path(kind, with);
+        let from =
+            original.map_or("its description".to_owned(), |original| format!("`{}`", original.qualified()));
+        self.report.edits.push((
+            "Creating",
+            format!("{} from {from}; edit it to make it yours", self.project.show(&path)),
+        ));
+        self.create(kind, with, path, document.with("name", with))?;
+        Ok(with.to_owned())
+    }
+
+    /// Where the scope's own definition of `name` belongs.
+    pub(super) fn own_path(&self, kind: Kind, name: &str) -> PathBuf {
+        let parts = name
+            .split(':')
+            .map(|part| if slug(part) == part.to_lowercase() { part.to_owned() } else { slug(part) })
+            .collect::<Vec<_>>();
+        match kind {
+            Kind::Agent => {
+                self.project.area(Area::Agents(Host::Claude)).join(format!("{}.md", parts.join("-")))
+            }
+            Kind::Skill => self.project.area(Area::Plugins).join(parts.join("-")).join("SKILL.md"),
+            Kind::Command => {
+                self.project.claude_dir().join("commands").join(format!("{}.md", parts.join("/")))
+            }
+        }
+    }
+
+    /// Adds a definition to the scope's own. It never replaces a file of the user's.
+    pub(super) fn create(&mut self, kind: Kind, name: &str, path: PathBuf, document: Document) -> Result<()> {
+        let shown = self.project.show(&path);
+        let in_package = path.with_file_name(crate::record::FILE).exists();
+        let is_free = match crate::base::text::read_bytes(&path)? {
+            Some(bytes) => {
+                bytes == document.text().as_bytes()
+                    || self.released.contains(&crate::base::path::resolved(&path))
+            }
+            None => !path.is_symlink(),
+        };
+        if in_package || !is_free {
+            bail!("`{shown}` is already taken"; "choose another name, or move that file");
+        }
+        self.created.insert(path.clone(), File::plain(document.text()));
+        self.definitions.push(Arc::new(Definition {
+            kind,
+            name: name.to_owned(),
+            scope: self.project.scope,
+            home: Home::File(path),
+            shown,
+            document,
+        }));
+        Ok(())
+    }
+}

@@ -1,0 +1,98 @@
+//! `skillpm hook`: Claude Code asks, before each `Agent` or `Skill` call, where it should go.
+//!
+//! It reads only what is on disk in the two scopes, so it never waits for a lock or a network.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::load::{self, Branch};
+use crate::base::diagnostic::{Error, Result};
+use crate::base::name::PackageName;
+use crate::bundle::{Package, Placement};
+use crate::host::Area;
+use crate::host::hook::{self, Call};
+use crate::link::resolution::Rule;
+use crate::link::{Inputs, Layer, Linked};
+use crate::project::{Project, managed};
+use crate::record;
+use crate::source::folder;
+
+/// How `run --via claude` tells the hook of its `--override`s, as a JSON object.
+pub(super) const OVERRIDES_VARIABLE: &str = "SKILLPM_RUN_OVERRIDES";
+
+/// What to print for the client, if anything. A link that cannot be made denies the call.
+pub(crate) fn answer(event: &Value, project: impl FnOnce() -> Result<Project>) -> Option<Value> {
+    let call = Call::of(event)?;
+    project()
+        .and_then(|project| decide(&call, &project))
+        .unwrap_or_else(|error| Some(hook::deny(&format!("skillpm: {error}\nStop, and tell the user."))))
+}
+
+fn decide(call: &Call, project: &Project) -> Result<Option<Value>> {
+    let (settings, user) = (&project.settings, Project::user(&project.settings));
+    let layer = |scope: &Project| {
+        if scope.is_user_in_disguise() { Ok(Layer::default()) } else { scope.layer(&scope.editor()?) }
+    };
+    let run_overrides: BTreeMap<_, _> =
+        settings.var(OVERRIDES_VARIABLE).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    let mut inputs = Inputs {
+        managed: managed::definitions(settings)?,
+        project: layer(project)?,
+        user: Layer::default(),
+        run_overrides,
+    };
+    let policies = managed::policies(settings)?;
+
+    // An override to one of the project's own definitions beats every package, so none need be read.
+    let bare = Linked::new(inputs.clone());
+    let fixed = bare.resolve(call.space, call.name, None);
+    let is_plain =
+        policies.is_empty() && inputs.project.manifest.patches.is_empty() && !bare.may_read_language();
+    if is_plain
+        && fixed.rule == Rule::Override
+        && !fixed.varies
+        && fixed.winner().is_some_and(|winner| winner.scope == project.scope)
+    {
+        return Ok(call.answer(&bare, &fixed));
+    }
+
+    inputs.user = Layer { packages: installed(&user)?, ..layer(&user)? };
+    if !project.is_user_in_disguise() {
+        inputs.project.packages = installed(project)?;
+    }
+    let mut linked = Linked::new(inputs);
+    let branch =
+        if linked.resolve(call.space, call.name, None).varies { Branch::Read } else { Branch::Ignore };
+    load::measure(project, &mut linked, branch)?;
+    let resolution = linked.resolve(call.space, call.name, None);
+    let package = resolution.package.as_ref().map(PackageName::as_str);
+    for policy in policies.iter().filter(|policy| policy.protects(package, &resolution.name)) {
+        Error::all(linked.violations(policy))?;
+    }
+    Ok(call.answer(&linked, &resolution))
+}
+
+/// The packages as they are installed for the client.
+fn installed(scope: &Project) -> Result<Vec<Arc<Package>>> {
+    let folders = std::fs::read_dir(scope.area(Area::Plugins))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let named = folders
+        .filter(|path| path.join(record::FILE).exists())
+        .filter_map(|path| Some((PackageName::new(path.file_name()?.to_str()?).ok()?, path)));
+    let read = |(name, path): &(PackageName, std::path::PathBuf)| {
+        let placement = Placement {
+            name: name.clone(),
+            scope: scope.scope,
+            entry: None,
+            pointed_at: false,
+            shown: load::shown(scope, name),
+        };
+        Package::read(folder::read(path)?, placement).map(Arc::new)
+    };
+    load::fetch_each(&named.collect::<Vec<_>>(), read).into_iter().collect()
+}

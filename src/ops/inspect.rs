@@ -1,0 +1,218 @@
+//! `why`, `graph` and `info`: answers about a link, or about one package.
+
+use std::path::Path;
+
+use semver::Version;
+use serde::Serialize;
+
+use super::install::{Finder, Selection};
+use super::inventory::{self, Cost};
+use super::load::{self, Branch};
+use super::sync::Moving;
+use super::{bind, resolve};
+use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::base::digest::Digest;
+use crate::base::name::{PackageName, Scope};
+use crate::bundle::definition::{Definition, Kind, Space};
+use crate::link::graph::Node;
+use crate::link::resolution::{Outcome, Resolution, Rule};
+use crate::link::{Layer, Linked, Member};
+use crate::lockfile::Lockfile;
+use crate::manifest::Manifest;
+use crate::project::Project;
+
+#[derive(Serialize)]
+pub(crate) struct Why {
+    pub(crate) name: String,
+    pub(crate) kind: String,
+    pub(crate) rule: Rule,
+    pub(crate) reason: String,
+    /// `None` when nothing fills the name.
+    pub(crate) bound_to: Option<Candidate>,
+    pub(crate) shadowed: Vec<Candidate>,
+    pub(crate) patches: Vec<String>,
+    /// Whether another branch could get another answer.
+    pub(crate) varies: bool,
+    /// What to do about a name that nothing fills.
+    #[serde(skip)]
+    pub(crate) problem: Option<Diagnostic>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Candidate {
+    pub(crate) name: String,
+    pub(crate) scope: Scope,
+    pub(crate) package: Option<PackageName>,
+    pub(crate) path: String,
+    pub(crate) digest: Digest,
+}
+
+impl Candidate {
+    fn of(definition: &Definition) -> Self {
+        let Definition { name, scope, shown, .. } = definition;
+        Self {
+            name: name.clone(),
+            scope: *scope,
+            package: definition.package().cloned(),
+            path: shown.clone(),
+            digest: definition.digest(),
+        }
+    }
+}
+
+/// What `typed` means. A bare name that only one package has or uses means what it does for that package.
+fn resolve_typed(linked: &Linked, typed: &str) -> Result<Resolution> {
+    let (name, spaces) = bind::known(linked, typed)?;
+    let space =
+        spaces.iter().find(|space| !linked.resolve(**space, &name, None).is_open()).unwrap_or(&spaces[0]);
+    let owners: Vec<_> = linked.members().filter(|member| member.provides(*space, &name)).collect();
+    Ok(linked.resolve(*space, &name, owners.first().copied().filter(|_| owners.len() == 1)))
+}
+
+pub(crate) fn why(linked: &Linked, typed: &str) -> Result<Why> {
+    let resolution = resolve_typed(linked, typed)?;
+    let rivals = if let Outcome::Ambiguous(rivals) = &resolution.outcome { &rivals[..] } else { &[] };
+    let losers = resolution
+        .shadowed
+        .iter()
+        .map(|(_, loser)| loser)
+        .filter(|loser| !rivals.iter().any(|rival| rival.is(loser)));
+    Ok(Why {
+        name: typed.to_owned(),
+        kind: resolution.winner().map_or(resolution.space.to_string(), |winner| winner.kind.to_string()),
+        rule: resolution.rule,
+        reason: resolution.reason.clone(),
+        bound_to: resolution.winner().map(|winner| Candidate::of(winner)),
+        shadowed: rivals.iter().chain(losers).map(|loser| Candidate::of(loser)).collect(),
+        problem: resolution.is_open().then(|| {
+            linked
+                .explain(&resolution, &format!("a skill may call the {} `{typed}`", resolution.space))
+                .tolerated()
+        }),
+        patches: resolution.patches,
+        varies: resolution.varies,
+    })
+}
+
+/// The calls below a name or in a package, or else below everything that makes any.
+pub(crate) fn graph(linked: &Linked, typed: Option<&str>) -> Result<Vec<Node>> {
+    let package = typed.and_then(|typed| linked.member(typed));
+    if let (Some(typed), None) = (typed, package) {
+        return Ok(vec![linked.graph(typed, &resolve_typed(linked, typed)?)]);
+    }
+    let bindings = linked
+        .bindings()
+        .filter(|binding| package.is_none_or(|package| package.name() == binding.member.name()));
+    let own = linked
+        .loose()
+        .filter(|own| package.is_none() && own.scope != Scope::Builtin)
+        .map(|own| linked.resolve(own.kind.space(), &own.name, None));
+    let mut roots: Vec<_> = bindings.map(|binding| binding.resolution).chain(own).collect();
+    roots.sort_by_key(|it| it.space == Space::Agents);
+    let mut nodes: Vec<Node> = Vec::new();
+    for root in &roots {
+        let node = linked.graph(&root.qualified(), root);
+        let is_drawn =
+            root.space == Space::Agents && nodes.iter().any(|above| above.reaches(node.bound_to.as_deref()));
+        nodes.extend((!is_drawn && (package.is_some() || !node.calls.is_empty())).then_some(node));
+    }
+    Ok(nodes)
+}
+
+#[derive(Serialize)]
+pub(crate) struct Info {
+    pub(crate) name: PackageName,
+    pub(crate) version: Option<Version>,
+    pub(crate) description: String,
+    pub(crate) source: String,
+    /// `None` if it is not installed.
+    pub(crate) scope: Option<Scope>,
+    pub(crate) entry: Option<String>,
+    pub(crate) dependencies: Vec<PackageName>,
+    pub(crate) slots: Vec<Slot>,
+    pub(crate) capabilities: Vec<String>,
+    pub(crate) definitions: Vec<Described>,
+    pub(crate) tokens: usize,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Slot {
+    pub(crate) name: String,
+    pub(crate) description: Option<String>,
+    pub(crate) bound_to: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Described {
+    #[serde(flatten)]
+    pub(crate) cost: Cost,
+    pub(crate) description: String,
+    /// An agent's tool limit. `None` is no limit.
+    pub(crate) tools: Option<Vec<String>>,
+}
+
+/// Describes a package that is installed, or one that could be.
+pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<Info> {
+    let linked = load::link(project, Default::default(), Branch::Ignore)?;
+    if let Some(member) = linked.member(typed) {
+        return Ok(describe(&linked, member, true));
+    }
+    let sources = load::sources(project)?;
+    let finder =
+        Finder::new(project, &sources, linked.layer(project.scope).manifest.registries.clone(), cwd)?;
+    let found = match finder.parse(typed).and_then(|spec| finder.find(spec, &Selection::default())) {
+        Ok(found) => found,
+        // The name of a definition stands for the package that has it.
+        Err(error) => {
+            let package = resolve_typed(&linked, typed)
+                .ok()
+                .and_then(|resolution| linked.member(resolution.package?.as_str()));
+            return package.map(|member| describe(&linked, member, true)).ok_or(error);
+        }
+    };
+    let mut manifest = Manifest::default();
+    (manifest.dependencies, manifest.registries) = (found.iter().cloned().collect(), finder.registries);
+    let packages =
+        resolve::resolve(project, &sources, &manifest, &Lockfile::default(), &Moving::Needed)?.packages;
+    let linked = load::alone(project.scope, Layer { packages, ..Layer::default() });
+    match found.first().and_then(|(name, _)| linked.member(name.as_str())) {
+        Some(member) => Ok(describe(&linked, member, false)),
+        None => bail!("`{typed}` is not one package"),
+    }
+}
+
+fn describe(linked: &Linked, member: &Member, is_installed: bool) -> Info {
+    let package = &member.package;
+    let winner = |kind: Kind, name: &str| linked.resolve(kind.space(), name, Some(member)).winner().cloned();
+    let described = |cost: Cost| {
+        let winner = winner(cost.kind, &cost.name);
+        Described {
+            description: winner.as_ref().map(|it| it.description()).unwrap_or_default(),
+            tools: winner.and_then(|it| it.tools()),
+            cost,
+        }
+    };
+    let slot = |(name, slot): (&String, &crate::manifest::rules::Slot)| Slot {
+        name: name.clone(),
+        description: slot.description.clone(),
+        bound_to: winner(Kind::Agent, name).map(|it| it.qualified()),
+    };
+    let definitions: Vec<_> = inventory::costs(linked, member).into_iter().map(described).collect();
+    let winners: Vec<_> =
+        linked.bindings_of(member).filter_map(|binding| binding.resolution.winner().cloned()).collect();
+    Info {
+        name: package.name.clone(),
+        version: package.version.clone(),
+        description: package.about.description().to_owned(),
+        source: package.source.clone(),
+        scope: is_installed.then_some(package.scope),
+        entry: package.entry().map(str::to_owned),
+        dependencies: package.manifest().dependencies.keys().cloned().collect(),
+        slots: member.slots.iter().map(slot).collect(),
+        capabilities: package.capabilities().iter().map(ToString::to_string).collect(),
+        tokens: definitions.iter().map(|it| it.cost.tokens).sum(),
+        diagnostics: package.warnings().into_iter().chain(linked.advice(&winners)).collect(),
+        definitions,
+    }
+}

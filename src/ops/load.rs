@@ -1,0 +1,169 @@
+//! Reading what a lock names, and linking it, without solving or changing anything.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::base::diagnostic::{Diagnostic, Error, Result};
+use crate::base::name::{PackageName, Scope};
+use crate::bundle::{Package, Placement};
+use crate::host::Area;
+use crate::link::{Inputs, Layer, Linked};
+use crate::lockfile::{Locked, Lockfile, Pin};
+use crate::manifest::policy::{self, Policy};
+use crate::project::{Project, managed};
+use crate::source::{Fetched, Sources};
+
+/// Whether conditions on the branch's changes are evaluated.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Branch {
+    Read,
+    Ignore,
+}
+
+pub(crate) fn sources(project: &Project) -> Result<Sources<'_>> {
+    Ok(Sources::new(&project.root, &project.settings, managed::policies(&project.settings)?))
+}
+
+/// Maps `items` on more threads than there are cores, since most of the work is waiting for a server.
+pub(super) fn fetch_each<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
+    let pool = (items.len() > 1)
+        .then(|| rayon::ThreadPoolBuilder::new().num_threads(items.len().min(8)).build().ok());
+    match pool.flatten() {
+        Some(pool) => pool.install(|| items.par_iter().map(work).collect()),
+        None => items.iter().map(work).collect(),
+    }
+}
+
+/// The folder that a package's files are shown under.
+pub(super) fn shown(project: &Project, name: &PackageName) -> String {
+    format!("{}/", project.show(&project.area(Area::Plugins).join(name.as_str())))
+}
+
+pub(super) fn package(project: &Project, locked: &Locked, fetched: Fetched) -> Result<Package> {
+    let pointed_at = match &locked.pin {
+        Pin::Folder { .. } => true,
+        Pin::Git { subdir, .. } | Pin::Archive { subdir, .. } => !subdir.is_root(),
+        Pin::Registry {} => false,
+    };
+    let (name, shown) = (locked.name.clone(), shown(project, &locked.name));
+    let mut package = Package::read(
+        fetched.tree,
+        Placement { name, scope: project.scope, entry: fetched.entry, pointed_at, shown },
+    )?;
+    package.version.clone_from(&locked.version);
+    package.source.clone_from(&locked.source);
+    Ok(package)
+}
+
+pub(super) fn packages(project: &Project, lock: &Lockfile, sources: &Sources) -> Result<Vec<Arc<Package>>> {
+    let locked: Vec<_> = lock.packages.values().collect();
+    fetch_each(&locked, |locked| package(project, locked, sources.restore(locked)?).map(Arc::new))
+        .into_iter()
+        .collect()
+}
+
+/// One scope as its manifest and lock have it.
+pub(super) fn layer(project: &Project) -> Result<Layer> {
+    if project.is_user_in_disguise() {
+        return Ok(Layer::default());
+    }
+    let mut layer = project.layer(&project.editor()?)?;
+    if let Some((lock, _)) = project.lockfile()? {
+        layer.packages = packages(project, &lock, &sources(project)?)?;
+    }
+    Ok(layer)
+}
+
+/// Links `scope` with nothing from any other.
+pub(super) fn alone(scope: Scope, layer: Layer) -> Linked {
+    Linked::new(match scope {
+        Scope::User => Inputs { user: layer, ..Inputs::default() },
+        _ => Inputs { project: layer, ..Inputs::default() },
+    })
+}
+
+/// Links `layer`, which is `project`'s, with the scopes around it.
+pub(super) fn surrounded(
+    project: &Project,
+    layer: Layer,
+    run_overrides: BTreeMap<String, String>,
+) -> Result<Linked> {
+    let (own, user) = match project.scope {
+        Scope::User => (Layer::default(), layer),
+        _ => (layer, self::layer(&Project::user(&project.settings))?),
+    };
+    Ok(Linked::new(Inputs {
+        managed: managed::definitions(&project.settings)?,
+        project: own,
+        user,
+        run_overrides,
+    }))
+}
+
+/// Every scope, linked, with the facts that its rules read.
+pub(crate) fn link(
+    project: &Project,
+    run_overrides: BTreeMap<String, String>,
+    branch: Branch,
+) -> Result<Linked> {
+    let mut linked = surrounded(project, layer(project)?, run_overrides)?;
+    measure(project, &mut linked, branch).map(|()| linked)
+}
+
+pub(super) fn measure(project: &Project, linked: &mut Linked, branch: Branch) -> Result<()> {
+    if project.scope == Scope::User {
+        return Ok(());
+    }
+    linked.facts.language.clone_from(&linked.inputs.project.manifest.project.language);
+    if linked.facts.language.is_none() && linked.may_read_language() {
+        linked.facts.language =
+            project.lockfile()?.and_then(|(lock, _)| lock.language).or_else(|| project.language());
+    }
+    if branch == Branch::Read && linked.reads_changes() {
+        linked.facts.changes = Some(project.changes()?);
+    }
+    Ok(())
+}
+
+/// An error for each package that `policy` requires and `linked` lacks.
+pub(super) fn missing_required<'a>(
+    policy: &'a Policy,
+    linked: &Linked,
+) -> Vec<(&'a PackageName, Diagnostic)> {
+    let missing = policy.required_packages.iter().filter(|name| linked.member(name.as_str()).is_none());
+    let error = |name| {
+        Diagnostic::error(format!("`{}` requires the package `{name}`", policy::FILE))
+            .hint(format!("keep it, or add it with `skillpm install {name}`"))
+    };
+    missing.map(|name| (name, error(name))).collect()
+}
+
+/// Fails unless `linked` is as every policy demands.
+pub(crate) fn require_policy(project: &Project, linked: &Linked) -> Result<()> {
+    let mut breaches = Vec::new();
+    for policy in managed::policies(&project.settings)? {
+        breaches.extend(linked.violations(&policy));
+        breaches.extend(missing_required(&policy, linked).into_iter().map(|(_, error)| error));
+    }
+    Error::all(breaches)
+}
+
+/// Links for one run, with `run --override`'s bindings checked.
+pub(crate) fn for_run(project: &Project, overrides: BTreeMap<String, String>) -> Result<Linked> {
+    let linked = link(project, overrides, Branch::Read)?;
+    for (name, target) in &linked.inputs.run_overrides {
+        let spaces = super::bind::spaces_of(&linked, name)?;
+        if spaces.iter().all(|space| linked.find(*space, target).is_none()) {
+            let known =
+                linked.definitions().filter(|it| spaces.contains(&it.kind.space())).map(|it| &it.name);
+            let missing = Diagnostic::error(format!(
+                "`--override` names `{target}`, and no {} has that name",
+                spaces[0]
+            ));
+            return Err(missing.suggest(target, known, "see what there is with `skillpm list`").into());
+        }
+    }
+    require_policy(project, &linked).map(|()| linked)
+}

@@ -1,0 +1,136 @@
+//! `patch`, `disable` and `enable`: changing a part of a definition, or leaving it out.
+
+use std::path::{Path, PathBuf};
+
+use super::bind::known;
+use super::sync::Transaction;
+use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::base::name::fold;
+use crate::base::path::{RelPath, resolved};
+use crate::bundle::document::split_list;
+use crate::link::by_name;
+use crate::manifest::rules::Patch;
+
+#[derive(Default)]
+pub(crate) struct Edits {
+    pub(crate) set: Vec<(String, String)>,
+    pub(crate) unset: Vec<String>,
+    pub(crate) append: Option<PathBuf>,
+    pub(crate) prepend: Option<PathBuf>,
+}
+
+impl Transaction<'_> {
+    pub(crate) fn patch(&mut self, typed: &str, edits: &Edits, cwd: &Path) -> Result<()> {
+        let (name, _) = known(&self.preview()?, typed)?;
+        let name =
+            by_name(&self.editor.manifest()?.patches, &name).map_or(name.clone(), |(key, _)| key.clone());
+        let table = ["patches", &name];
+        let set = edits
+            .set
+            .iter()
+            .map(|(key, value)| Ok((Patch::key(key)?, value.clone())))
+            .collect::<Result<Vec<_>>>()?;
+        let files = [("append", &edits.append), ("prepend", &edits.prepend)]
+            .into_iter()
+            .filter_map(|(key, path)| Some((key, path.as_ref()?.display().to_string())));
+        for (key, value) in set.into_iter().chain(files) {
+            let value = if matches!(key, "append" | "prepend") {
+                self.inside(&cwd.join(&value))?.as_str().into()
+            } else {
+                field(key, &value)?
+            };
+            self.report.edits.push(("Patching", format!("{name}: {key} = {value}")));
+            self.editor.set(&table, key, value);
+        }
+        for key in &edits.unset {
+            self.report.edits.push(("Unpatching", format!("{name}: {}", Patch::key(key)?)));
+            self.editor.remove(&table, Patch::key(key)?);
+        }
+        Ok(())
+    }
+
+    fn inside(&self, file: &Path) -> Result<RelPath> {
+        if !file.is_file() {
+            bail!("there is no file `{}`", self.project.show(&resolved(file)); "write the text in it first");
+        }
+        match RelPath::between(&resolved(&self.project.root), &resolved(file)) {
+            Ok(path) => Ok(path),
+            Err(_) => {
+                bail!("`{}` is not beside the manifest", file.display(); "move it into `{}`", self.project.root.display())
+            }
+        }
+    }
+
+    pub(crate) fn unpatch(&mut self, typed: &str) -> Result<()> {
+        let patches = self.editor.manifest()?.patches;
+        let Some((key, _)) = by_name(&patches, typed) else {
+            return Err(Diagnostic::error(format!("`{typed}` has no patch"))
+                .suggest(typed, patches.keys(), "see `[patches]` in `skillpm.toml`")
+                .into());
+        };
+        self.report.edits.push(("Unpatching", key.clone()));
+        self.editor.remove(&["patches"], key);
+        Ok(())
+    }
+
+    pub(crate) fn disable(&mut self, typed: &str) -> Result<()> {
+        let linked = self.preview()?;
+        let all = linked
+            .members()
+            .flat_map(|member| &member.package.definitions)
+            .flat_map(|it| [it.name.clone(), it.qualified()]);
+        let all: Vec<_> = all.collect();
+        let Some(name) = all.iter().find(|name| fold(name) == fold(typed)) else {
+            let otherwise = match linked.member(typed) {
+                Some(_) => format!("to be rid of the whole package, run `skillpm remove {typed}`"),
+                None => "`skillpm list` shows the names".to_owned(),
+            };
+            return Err(Diagnostic::error(format!(
+                "no package has a skill, agent or command named `{typed}`"
+            ))
+            .suggest(typed, &all, otherwise)
+            .into());
+        };
+        self.report.edits.push(("Disabling", name.clone()));
+        self.editor.set_disabled(name, true);
+        Ok(())
+    }
+
+    pub(crate) fn enable(&mut self, typed: &str) -> Result<()> {
+        let disabled = self.editor.manifest()?.project.disable;
+        let means = |entry: &&String| {
+            fold(entry) == fold(typed)
+                || entry.split_once(':').is_some_and(|(_, name)| fold(name) == fold(typed))
+        };
+        if !disabled.iter().any(|entry| means(&entry)) {
+            return Err(Diagnostic::error(format!("`{typed}` is not disabled"))
+                .suggest(typed, &disabled, "see `disable` in `skillpm.toml`")
+                .into());
+        }
+        for entry in disabled.iter().filter(means) {
+            self.report.edits.push(("Enabling", entry.clone()));
+            self.editor.set_disabled(entry, false);
+        }
+        Ok(())
+    }
+}
+
+/// A typed value, as the kind of value that the field `key` holds.
+fn field(key: &str, typed: &str) -> Result<toml_edit::Value> {
+    Ok(match key {
+        "tools" | "disallowedTools" | "skills" | "allowed-tools" | "arguments" | "paths" => {
+            split_list(typed).into_iter().collect()
+        }
+        "maxTurns" => match typed.parse::<u32>() {
+            Ok(turns @ 1..) => i64::from(turns).into(),
+            _ => bail!("`{key}` takes a number above zero, not `{typed}`"),
+        },
+        "background" | "user-invocable" | "disable-model-invocation" => {
+            match typed.to_lowercase().parse::<bool>() {
+                Ok(flag) => flag.into(),
+                Err(_) => bail!("`{key}` takes `true` or `false`, not `{typed}`"),
+            }
+        }
+        _ => typed.into(),
+    })
+}

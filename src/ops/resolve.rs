@@ -1,0 +1,92 @@
+//! From a manifest and the old lock to the new lock, with every package read.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use semver::Version;
+
+use super::catalogue::{Catalogue, Moving};
+use super::load;
+use super::origins::Lookup;
+use crate::base::diagnostic::{Result, bail};
+use crate::base::name::{PackageName, fold};
+use crate::bundle::Package;
+use crate::lockfile::Lockfile;
+use crate::manifest::Manifest;
+use crate::project::Project;
+use crate::solve;
+use crate::source::Sources;
+
+#[derive(Default)]
+pub(super) struct Resolved {
+    pub(super) lock: Lockfile,
+    pub(super) packages: Vec<Arc<Package>>,
+    /// Versions that were seen, and are higher than the one chosen.
+    pub(super) newer: BTreeMap<PackageName, Version>,
+}
+
+pub(super) fn resolve(
+    project: &Project,
+    sources: &Sources,
+    manifest: &Manifest,
+    lock: &Lockfile,
+    moving: &Moving,
+) -> Result<Resolved> {
+    let lookup = Lookup { sources, registries: &manifest.registries };
+    let requests = manifest
+        .dependencies
+        .iter()
+        .map(|(name, dependency)| Ok((name.clone(), dependency.request(&manifest.registries)?)));
+    let requests = requests.collect::<Result<Vec<_>>>()?;
+    let mut wide = BTreeSet::new();
+    loop {
+        let mut catalogue = Catalogue {
+            lookup: &lookup,
+            lock,
+            moving,
+            wide: &wide,
+            entries: BTreeMap::new(),
+            lacking: BTreeSet::new(),
+        };
+        let roots = catalogue.meet(None, &requests)?;
+        let conflict = match solve::solve(&roots, &mut catalogue)? {
+            Ok(chosen) => return read(project, &catalogue, chosen),
+            Err(conflict) => conflict,
+        };
+        // First the packages that are plainly at fault are let go, and only then the rest.
+        let mut more: Vec<_> =
+            catalogue.lacking.iter().filter(|name| catalogue.can_widen(name)).cloned().collect();
+        if more.is_empty() {
+            more = catalogue.entries.keys().filter(|name| catalogue.can_widen(name)).cloned().collect();
+        }
+        if more.is_empty() || *moving == Moving::Frozen {
+            return Err(conflict.into());
+        }
+        wide.extend(more);
+    }
+}
+
+fn read(project: &Project, catalogue: &Catalogue, chosen: BTreeMap<PackageName, usize>) -> Result<Resolved> {
+    let mut folded = BTreeMap::new();
+    if let Some((first, second)) =
+        chosen.keys().find_map(|name| Some((folded.insert(fold(name.as_str()), name)?, name)))
+    {
+        bail!("clients take the packages `{first}` and `{second}` for one"; "install one under another name with `--as NAME`");
+    }
+    let read = load::fetch_each(&Vec::from_iter(chosen), |(name, release)| {
+        let (mut locked, fetched) = catalogue.get(name, *release)?;
+        let package = load::package(project, &locked, fetched)?;
+        locked.dependencies = package.manifest().dependencies.keys().cloned().collect();
+        locked.capabilities = package.capabilities().iter().map(ToString::to_string).collect();
+        Ok::<_, crate::Error>((locked, package))
+    });
+    let mut resolved = Resolved::default();
+    for one in read {
+        let (locked, package) = one?;
+        let newer = catalogue.newest(&locked.name).filter(|newest| locked.version.as_ref() < Some(newest));
+        resolved.newer.extend(newer.map(|newer| (locked.name.clone(), newer)));
+        resolved.packages.push(Arc::new(package));
+        resolved.lock.packages.insert(locked.name.clone(), locked);
+    }
+    Ok(resolved)
+}
