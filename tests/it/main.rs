@@ -1,0 +1,30 @@
+//! The product as its users meet it: the binary, in a scratch home, against servers on loopback.
+//!
+//! Tests that need another program are `#[ignore]`d, and say which. CI runs them all.
+
+#![allow(unreachable_pub, reason = "a test binary has no outside")]
+
+mod support;
+
+mod concurrency;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod crashes;
+mod faults;
+mod flows;
+mod formats;
+mod hosts;
+mod import;
+mod installing;
+mod limits;
+mod linking;
+mod permissions;
+mod policy;
+mod providers;
+mod publishing;
+mod readme;
+mod real;
+mod resuming;
+mod running;
+mod saved_files;
+mod sequences;
+mod updating;
