@@ -112,19 +112,19 @@ impl Survey<'_> {
                 let needs_bit = wanted.is_some_and(|file| file.executable);
                 is_due |= needs_bit
                     && entry.metadata().is_ok_and(|metadata| tree::executable_bit(&metadata) == Some(false));
-            } else if found.is_some() && found.as_ref() == was
-                || entry.file_type().is_dir() && tree::within(&last.files, &path).next().is_some()
-            {
-                is_due = true;
-            } else if if was.is_some() {
-                self.edited(&change.place.join(&inside), was == will_be)
             } else {
-                self.may_replace(entry.path(), foreign)
-            } {
-                is_due = true;
-            } else {
-                change.tree.remove(&path);
-                change.carried.push(inside);
+                let is_untouched = found.is_some() && found.as_ref() == was
+                    || entry.file_type().is_dir() && tree::within(&last.files, &path).next().is_some();
+                let may_go = is_untouched
+                    || match was {
+                        Some(_) => self.edited(&change.place.join(&inside), was == will_be),
+                        None => self.may_replace(entry.path(), foreign),
+                    };
+                is_due |= may_go;
+                if !may_go {
+                    change.tree.remove(&path);
+                    change.carried.push(inside);
+                }
             }
             seen.insert(path);
         }

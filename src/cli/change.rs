@@ -191,7 +191,7 @@ impl Shell {
         match (report.files.is_empty(), report.dry_run) {
             (true, _) => self.terminal.status("Fresh", &format!("{packages}, nothing to change")),
             (false, true) => self.terminal.status("Dry run", "nothing was changed"),
-            (false, false) => self.terminal.status("Finished", &format!("{packages} installed")),
+            (false, false) => self.terminal.status("Finished", &format!("{packages} installed and linked")),
         }
         if self.json { self.terminal.json(report) } else { Ok(()) }
     }

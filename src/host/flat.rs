@@ -171,7 +171,7 @@ impl<'a> Flat<'a> {
         match relink::plugin_folder(winner).filter(|_| document.body().contains(PLUGIN_ROOT)) {
             Some(folder) if has_plugin => document = relink::replace(document, PLUGIN_ROOT, &folder),
             Some(_) => {
-                drop(losses.entry(format!("`{PLUGIN_ROOT}`")).or_default().insert(winner.name.clone()))
+                losses.entry(format!("`{PLUGIN_ROOT}`")).or_default().insert(winner.name.clone());
             }
             None => {}
         }

@@ -224,10 +224,10 @@ impl Member {
             };
             match key.split_once(':') {
                 Some((owner, name)) if owner == package.name.as_str() => {
-                    drop(slots.insert(name.to_owned(), slot.clone()))
+                    slots.insert(name.to_owned(), slot.clone());
                 }
                 None if shelf.iter().any(mentions) => {
-                    drop(slots.entry(key.clone()).or_insert_with(|| slot.clone()))
+                    slots.entry(key.clone()).or_insert_with(|| slot.clone());
                 }
                 _ => {}
             }

@@ -127,7 +127,7 @@ impl Model {
             }
             return Err(Diagnostic::error("no model is set up")
                 .hint("set `ANTHROPIC_API_KEY`, or set `OPENAI_BASE_URL` and pass `--model openai/<ID>`")
-                .hint("with a Claude subscription, use `skillpm run --via claude`; to see the plan alone, `--dry-run`")
+                .hint("with a Claude subscription, use `skillpm run --via claude`")
                 .into());
         };
         let (provider, id) = expand(name, settings);

@@ -43,7 +43,7 @@ impl Transaction<'_> {
                 let document = Document::from_text(record::unmark(&text::lf(&source)));
                 let name = document.string("name").unwrap_or(name);
                 self.released.insert(bare.clone());
-                return self.adopt(Kind::Agent, &name, &[name.clone()], bare, document);
+                return self.adopt(Kind::Agent, &name, std::slice::from_ref(&name), bare, document);
             }
         }
 

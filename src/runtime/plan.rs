@@ -85,7 +85,8 @@ pub(super) fn preflight(linked: &Linked, target: &Arc<Definition>) -> Result<Vec
 }
 
 /// What a bare `skillpm run` starts: the one entry among the project's packages, else among the user's.
-pub(crate) fn entry(linked: &Linked) -> std::result::Result<String, Diagnostic> {
+/// `Err` says why there is not one.
+pub(crate) fn entry(linked: &Linked) -> Result<String, String> {
     let is_needed = |name: &crate::base::name::PackageName| {
         linked.members().any(|other| other.package.manifest().dependencies.contains_key(name))
     };
@@ -103,7 +104,7 @@ pub(crate) fn entry(linked: &Linked) -> std::result::Result<String, Diagnostic> 
         .collect();
     match &names[..] {
         [only] => Ok(only.clone()),
-        [] => Err(Diagnostic::error("no installed package has an entry to start")),
-        _ => Err(Diagnostic::error(format!("several packages have an entry: {}", quoted(&names)))),
+        [] => Err("no installed package has an entry to start".to_owned()),
+        _ => Err(format!("several packages have an entry: {}", quoted(&names))),
     }
 }

@@ -19,7 +19,7 @@ use crate::model::select::Model;
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(crate) enum Record {
     /// Always the first line.
-    Start(Start),
+    Start(Box<Start>),
     /// What the user asked, before any skill was expanded, and the facts that conditions read.
     Turn {
         input: Input,

@@ -151,7 +151,7 @@ impl Transcript {
     pub(super) fn create(path: PathBuf, start: Start) -> Result<Self> {
         let file = fs_err::File::create(&path)?;
         let transcript = Self { path, start: start.clone(), file, state: Mutex::default() };
-        transcript.append(Record::Start(start)).map(|()| transcript)
+        transcript.append(Record::Start(start.into())).map(|()| transcript)
     }
 
     pub(super) fn open(path: PathBuf) -> Result<Self> {
@@ -163,7 +163,7 @@ impl Transcript {
         file.set_len(length as u64)?;
         let mut state = State::default();
         records.into_iter().for_each(|record| state.apply(record));
-        Ok(Self { path, start, file, state: Mutex::new(state) })
+        Ok(Self { path, start: *start, file, state: Mutex::new(state) })
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {

@@ -162,15 +162,16 @@ impl Shell {
             (None, Some(prompt)) => Some(Input::Prompt(prompt)),
             (None, None) if args.interactive => None,
             (None, None) if args.latest || args.resume.is_some() => Some(Input::Continue),
-            (None, None) => match plan::entry(linked).map_err(|why| with_targets(why, linked)) {
+            (None, None) => match plan::entry(linked) {
                 Ok(name) => Some(Input::Target { name, arguments }),
                 Err(why)
                     if options.interactive && !args.dry_run && args.output_format == OutputFormat::Text =>
                 {
-                    self.terminal.diagnostics([&Diagnostic::note(why.message).detail(why.notes)]);
+                    self.terminal
+                        .diagnostics([&Diagnostic::note(&why).detail(with_targets(&why, linked).notes)]);
                     None
                 }
-                Err(why) => return Err(why.into()),
+                Err(why) => return Err(with_targets(&why, linked).into()),
             },
         })
     }
@@ -204,8 +205,8 @@ impl Shell {
     }
 }
 
-/// Adds what could be run in place of an entry.
-fn with_targets(why: Diagnostic, linked: &Linked) -> Diagnostic {
+/// The error `why`, with what could be run in place of an entry.
+fn with_targets(why: &str, linked: &Linked) -> Diagnostic {
     let of_kind = |kind: Kind| {
         let names: Vec<_> = linked
             .definitions()
@@ -220,5 +221,5 @@ fn with_targets(why: Diagnostic, linked: &Linked) -> Diagnostic {
     } else {
         "name one, as in `skillpm run NAME`"
     };
-    why.detail(lines).hint(format!("{first}, or give a prompt with `-p`"))
+    Diagnostic::error(why).detail(lines).hint(format!("{first}, or give a prompt with `-p`"))
 }

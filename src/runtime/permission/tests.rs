@@ -148,6 +148,20 @@ proptest::proptest! {
     #![proptest_config(crate::properties::seeded(300))]
 
     #[test]
+    fn a_rule_that_parses_reads_back_from_its_own_spelling(
+        written in crate::properties::soup("Bash|Read|mcp__a|(|)|(|)|*|:*| |git diff|/|**|~/|,|'|\\|[|{"),
+        line in crate::properties::soup("git| |diff|'|\"|$(|)|;|>|\n|*|sudo |bash -c "),
+    ) {
+        let rules = Rules { deny: Rule::all_denials(std::slice::from_ref(&written)), ..Rules::default() };
+        proptest::prop_assert!(rules.deny.iter().all(|rule| !rule.takes_all_of("Bash")) || shell(&rules, &line) != Verdict::Allow);
+        shell(&rules, &line);
+        rules.judge("Read", &Action::Read(line.into()), &territory());
+        if let Ok(rule) = Rule::parse(&written) {
+            proptest::prop_assert_eq!(Rule::parse(&rule.to_string()).unwrap(), rule);
+        }
+    }
+
+    #[test]
     fn no_text_around_a_command_gets_it_past_a_rule(
         pieces in proptest::collection::vec(proptest::sample::select(&[";", "&&", "|", "\n", " ", "$(", ")", "`", "'", "\"", "\\", "#", ">", "<", "{", "}", "ls", "é"][..]), 0..8),
         rule in ".{0,20}",

@@ -73,3 +73,45 @@ fn the_official_plugins_run_unmodified() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn whatever_has_step_headings_is_split_with_no_text_lost_or_refused_with_a_reason() {
+    let heading = regex::Regex::new(r"(?mi)^#+ \W*(step|phase|ステップ) ?\d").unwrap();
+    let (mut split, mut refused) = (0, 0);
+    for name in expected().keys() {
+        let source = World::new();
+        corpus(&source, name);
+        let files = source.tree(&format!("../{name}"));
+        let is_skill = |path: &str| {
+            path.ends_with("SKILL.md")
+                || ["commands/", "workflows/", "tools/"].iter().any(|it| path.contains(it))
+                    && path.ends_with(".md")
+        };
+        for (path, text) in files.iter().filter(|(path, text)| is_skill(path) && heading.is_match(text)) {
+            let body = text
+                .strip_prefix("---")
+                .and_then(|rest| rest.split_once("\n---\n"))
+                .map_or(&**text, |it| it.1);
+            // What would be filled in, run or called is spelled so that it stays text.
+            let body = body
+                .replace('$', "S")
+                .replace("!`", "`")
+                .replace("```!", "```")
+                .replace("subagent_type", "type");
+            let model = Model::new(|_| say("done"));
+            let world = World::new().using(&model);
+            let output = world.own_skill("long", "", &body).run("run long --steps");
+            if output.code == Some(0) {
+                let sent: String = model.requests().iter().map(Contains::text).collect();
+                assert_eq!(body.lines().find(|line| !sent.contains(line.trim())), None, "{name}/{path}");
+                split += 1;
+            } else {
+                output.has("cannot run as a flow: ").has("hint: ");
+                refused += 1;
+            }
+        }
+    }
+    println!("{split} split, {refused} refused");
+    assert!(split > 3 * refused);
+}
