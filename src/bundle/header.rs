@@ -55,15 +55,22 @@ impl Field {
     pub(super) fn new(key: &str, value: Value) -> Self {
         let written = match &value {
             Value::String(word) if is_bare_word(word) => word.clone(),
-            other => other
-                .to_string()
-                .replace('\u{85}', "\\u0085")
-                .replace('\u{2028}', "\\u2028")
-                .replace('\u{2029}', "\\u2029"),
+            other => one_line_json(other),
         };
-        let quoted = if is_bare_word(key) { key.to_owned() } else { Value::from(key).to_string() };
+        let quoted = if is_bare_word(key) { key.to_owned() } else { one_line_json(&key.into()) };
         Self { key: key.to_owned(), yaml: format!("{quoted}: {written}\n"), value }
     }
+}
+
+/// JSON leaves as they are some characters that YAML forbids, or takes for a line break.
+fn one_line_json(value: &Value) -> String {
+    let escaped = |c: char| match c {
+        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+            format!("\\u{:04x}", u32::from(c))
+        }
+        c => c.to_string(),
+    };
+    value.to_string().chars().map(escaped).collect()
 }
 
 fn is_bare_word(word: &str) -> bool {
@@ -131,7 +138,7 @@ impl Header {
         }
         let raw = after_key(chunk).trim();
         let is_prose = PROSE.iter().any(|prose| prose.eq_ignore_ascii_case(key));
-        let parsed = |text: &str| yaml(text).filter(|map| map.len() == 1)?.into_values().next();
+        let parsed = |text: &str| yaml(text).filter(|map| map.len() == 1)?.remove(key);
         match known.cloned().or_else(|| parsed(text)) {
             Some(_) if is_prose && !raw.starts_with(['"', '\'', '|', '>', '[']) && has_comment(raw) => {
                 self.flaw(line, &format!("YAML would cut `{key}` at its `#`"), true);

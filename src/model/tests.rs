@@ -34,7 +34,7 @@ async fn every_capture_parses_on_both_protocols() {
         ("tool-task", "tool_use", &["Task"]),
         ("tool-no-args", "tool_use", &["Now"]),
         ("tool-two-1.7B", "tool_use", &["Read", "Read"]),
-        ("tool-cut-by-max-tokens", "max_tokens", &["Read"]),
+        ("tool-cut-by-max-tokens", "max_tokens", &["Task"]),
     ] {
         for (provider, prefix) in [(Provider::Anthropic, "anthropic"), (Provider::Openai, "openai")] {
             let stream = capture(&format!("{prefix}-{name}.sse"));

@@ -136,7 +136,7 @@ impl World {
         match (path.strip_prefix("~/"), path.strip_prefix("..")) {
             (Some(rest), _) => self.home.join(rest),
             (_, Some(rest)) => self.root.join(rest.trim_start_matches('/')),
-            _ => self.project.join(path),
+            _ => self.project.join(path).components().collect(),
         }
     }
 
