@@ -8,7 +8,7 @@ repo=$(cd "$(dirname "$0")/.." && pwd)
 model_dir=${MODEL_DIR:-$repo/target/local-model}
 work=$(mktemp -d)
 server=
-trap '[ -z "$server" ] || kill "$server" 2>/dev/null; rm -rf "$work"' EXIT
+trap '[ -z "$server" ] || { kill "$server" && wait "$server"; } 2>/dev/null || true; rm -rf "$work"' EXIT
 
 say() { printf '\n%s\n' "$*"; }
 skillpm() {
@@ -64,12 +64,20 @@ if [ -n "${ANTHROPIC_API_KEY:-}${ANTHROPIC_AUTH_TOKEN:-}${OPENAI_BASE_URL:-}${OP
   [ ! -f "$config" ] || cp "$config" "$work/config/skillpm/"
   skillpm run --allowed-tools Edit "${limits[@]}"
 elif start_local_model; then
-  # So small a model is lost among tools, and may never stop talking, so it gets no tool and one paragraph.
+  say "So small a model is lost among tools, may never stop talking, and never calls a change clean."
+  echo "So it gets no tool and one sentence a step, and this project allows one round of fixes."
   cat >"$work/config/skillpm/config.toml" <<'END'
 [openai]
-extra-body = { tool_choice = "none", stop = ["\n\n"], repeat_penalty = 1.15 }
+max-output-tokens = 500
+extra-body = { tools = [], stop = [". ", ".\n"], repeat_penalty = 1.1 }
 END
-  skillpm run --tools '' "${limits[@]}"
+  cat >>skillpm.toml <<'END'
+
+[flows.pr-review-flow.steps]
+2 = { agent = "pr-reviewer", outcomes = { clean = "end", findings = "3" } }
+3 = { agent = "pr-review-responder", next = "end" }
+END
+  skillpm run --tools= "${limits[@]}"
   say "That model is far too small to be a reviewer: it shows the wiring, and its verdict means nothing."
   echo "For a real review, set ANTHROPIC_API_KEY, or OPENAI_BASE_URL and SKILLPM_MODEL, and run this again."
 else

@@ -19,6 +19,9 @@ const REPOSITORY_VARIABLES: [&str; 7] = [
     "GIT_NAMESPACE",
 ];
 
+/// Lines that are not the cause of a failure. The last is only the echo of our `SSH_ASKPASS`.
+const NOISE: [&str; 3] = ["warning:", "hint:", "error: unable to read askpass response from 'false'"];
+
 /// `git`, to be run in `folder`.
 pub(crate) fn command(settings: &Settings, folder: &Path) -> Command {
     let mut git = settings.command("git");
@@ -53,7 +56,7 @@ pub(crate) fn run(git: &mut Command, input: &str) -> Result<String> {
     let mut lines = stderr
         .lines()
         .map(str::trim)
-        .filter(|line| !line.is_empty() && !line.starts_with("warning:") && !line.starts_with("hint:"));
+        .filter(|line| !line.is_empty() && !NOISE.iter().any(|noise| line.starts_with(noise)));
     let cause =
         lines.next().unwrap_or("git failed").trim_start_matches("fatal: ").trim_start_matches("error: ");
     Err(Error::new(cause.split_inclusive([' ', '\'']).map(without_credentials).collect::<String>()))

@@ -45,6 +45,8 @@ pub(crate) struct Changes {
     /// Each file's new text, or `None` to delete it.
     files: BTreeMap<PathBuf, Option<String>>,
     backups: Vec<PathBuf>,
+    /// Whether a package leaves, whose folder a killed command may have removed already.
+    pub(crate) is_removal: bool,
     /// What is in the way. Nothing may be committed while there is any.
     pub(crate) conflicts: Vec<Diagnostic>,
     /// Hand edits that nothing needs to replace, and which therefore stay.
@@ -75,7 +77,8 @@ impl Changes {
         for area in areas.keys() {
             match area {
                 Area::Agents(_) => {
-                    files.extend(children(area).filter(|path| path.is_file()).map(|path| (path, None)))
+                    let agents = children(area).filter(|path| path.is_file() && !atomic::is_staged(path));
+                    files.extend(agents.map(|path| (path, None)));
                 }
                 _ => folders.extend(
                     children(area).filter(|path| path.join(record::FILE).exists()).map(|path| (path, None)),
@@ -162,6 +165,11 @@ impl Changes {
             .filter(|area| area.ends_with("skills") || area.ends_with("agents"))
         {
             stage::remove_if_empty(area, project);
+        }
+        if self.is_removal {
+            [Area::Plugins, Area::Skills]
+                .iter()
+                .for_each(|area| stage::remove_if_empty(&project.area(*area), project));
         }
         Ok(backups)
     }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::folder::FolderChange;
-use crate::base::atomic::remove_folder;
+use crate::base::atomic::{is_staged, remove_folder};
 use crate::base::diagnostic::Result;
 use crate::base::path::resolved;
 use crate::host::Area;
@@ -99,6 +99,8 @@ fn clear(stage: &Path) -> Result<()> {
 
 /// Mends whatever a killed command left. The caller holds the scope's lock.
 pub(crate) fn recover(project: &Project) -> Result<()> {
+    let files = Area::all().flat_map(|area| std::fs::read_dir(project.area(area))).flatten().flatten();
+    files.map(|file| file.path()).filter(|path| is_staged(path)).try_for_each(fs_err::remove_file)?;
     for area in [Area::Plugins, Area::Skills].map(|area| project.area(area)) {
         let links = std::fs::read_dir(&area)
             .into_iter()

@@ -6,6 +6,13 @@ use std::path::Path;
 use super::diagnostic::{Error, Result};
 use super::path::resolved;
 
+const STAGED: &str = ".skillpm-new";
+
+/// Whether `path` is what a killed `replace` left.
+pub(crate) fn is_staged(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(STAGED)
+}
+
 /// Replaces a file that skillpm shares with the user, through their link if it is one.
 ///
 /// The caller holds the scope's lock, so the staged file has a fixed name and the next write clears
@@ -13,7 +20,7 @@ use super::path::resolved;
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let path = resolved(path);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let staged = path.with_file_name(format!(".{name}.skillpm-new"));
+    let staged = path.with_file_name(format!(".{name}{STAGED}"));
     let write = || {
         fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
         // Removed and made anew, so that a link planted under this name is never followed.

@@ -22,7 +22,7 @@ use self::extension::Extensions;
 use self::plugin::{Fields, Plugin};
 use crate::base::diagnostic::{Diagnostic, Location, Result};
 use crate::base::digest::Digest;
-use crate::base::name::{PackageName, Scope};
+use crate::base::name::{PackageName, Scope, slug};
 use crate::base::path::RelPath;
 use crate::base::text;
 use crate::base::tree::Tree;
@@ -135,6 +135,35 @@ impl Package {
             extensions,
             shown,
         })
+    }
+
+    /// With a skill at its root moved to `skills/NAME/`. Claude Code would name it after the package's folder.
+    pub(crate) fn with_root_skill_nested(mut self) -> Self {
+        let is_at_root = |it: &&mut Arc<Definition>| {
+            it.kind == Kind::Skill && it.path().is_some_and(|path| path.parent().is_root())
+        };
+        let is_only_a_skill = self.about.plugin.is_none()
+            && self.extensions.hooks.is_empty()
+            && self.extensions.servers.is_empty();
+        let Some(skill) = self.definitions.iter_mut().find(is_at_root).map(Arc::make_mut) else {
+            return self;
+        };
+        let name = PackageName::new(&skill.name).map_or_else(|_| slug(&skill.name), |name| name.to_string());
+        let folder = RelPath::trusted(format!("skills/{name}"));
+        // What else may look for a file at the root still finds it there.
+        let moves = is_only_a_skill && !skill.document.text().contains("CLAUDE_PLUGIN_ROOT");
+        let Home::Package { path: old, .. } = &mut skill.home else { return self };
+        for (path, file) in self.tree.clone().iter() {
+            if !path.as_str().starts_with(".claude-plugin/") && path.as_str() != manifest::FILE {
+                if moves || path == old {
+                    self.tree.remove(path);
+                }
+                self.tree.insert(folder.join(path), file.clone());
+            }
+        }
+        *old = folder.join(old);
+        skill.shown = format!("{}{old}", self.shown);
+        self
     }
 
     pub(crate) fn manifest(&self) -> &Manifest {

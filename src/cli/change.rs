@@ -191,7 +191,10 @@ impl Shell {
         match (report.files.is_empty(), report.dry_run) {
             (true, _) => self.terminal.status("Fresh", &format!("{packages}, nothing to change")),
             (false, true) => self.terminal.status("Dry run", "nothing was changed"),
-            (false, false) => self.terminal.status("Finished", &format!("{packages} installed and linked")),
+            (false, false) if report.packages.is_empty() && !report.edits.is_empty() => {
+                self.terminal.status("Finished", &format!("{} changed", count(report.files.len(), "path")))
+            }
+            (false, false) => self.terminal.status("Finished", &format!("{packages} installed")),
         }
         if self.json { self.terminal.json(report) } else { Ok(()) }
     }

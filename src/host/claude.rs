@@ -112,10 +112,7 @@ impl Claude<'_> {
         let named_by_file = original
             .and_then(|it| it.path()?.markdown_stem())
             .is_some_and(|stem| resolution.name.ends_with(stem));
-        let at_root = original.and_then(|it| it.path()).is_some_and(|path| path.parent().is_root());
-        if moved
-            || written.is_none() && (kind == Kind::Agent && !named_by_file || kind == Kind::Skill && at_root)
-        {
+        if moved || written.is_none() && kind == Kind::Agent && !named_by_file {
             let last_part = resolution.name.rsplit(':').next().unwrap_or_default().to_owned();
             document = document.with("name", written.unwrap_or(last_part));
         }

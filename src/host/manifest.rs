@@ -28,7 +28,7 @@ pub(super) fn mend(package: &Package, placed: &[(Kind, RelPath)], tree: &mut Tre
     let listed = |path: &RelPath| Value::from(format!("./{path}"));
     let skills: Vec<_> = paths(Kind::Skill)
         .map(RelPath::parent)
-        .filter(|folder| folder.parent().as_str() != "skills" && !folder.is_root())
+        .filter(|folder| folder.parent().as_str() != "skills")
         .collect();
     set(&mut fields, "skills", (!skills.is_empty()).then(|| skills.iter().map(listed).collect()));
 

@@ -54,7 +54,7 @@ pub(super) fn package(project: &Project, locked: &Locked, fetched: Fetched) -> R
     )?;
     package.version.clone_from(&locked.version);
     package.source.clone_from(&locked.source);
-    Ok(package)
+    Ok(package.with_root_skill_nested())
 }
 
 pub(super) fn packages(project: &Project, lock: &Lockfile, sources: &Sources) -> Result<Vec<Arc<Package>>> {

@@ -184,6 +184,7 @@ impl<'a> Transaction<'a> {
         let permission = Permission { force: self.options.force, released: self.released.clone() };
         let mut changes = Changes::survey(project, &output, &permission, self.instructions.as_deref())?;
         self.created.keys().for_each(|path| changes.spare(path));
+        changes.is_removal = report.packages.iter().any(|change| change.action == Action::Remove);
         standing.extend(
             linked
                 .problems(project.scope)

@@ -53,6 +53,7 @@ fn removing_restores_the_project_and_settings_are_never_touched() {
     world.ok("install ./pkg --yes");
     world.ok("override reviewer mine");
     world.read("CLAUDE.md").has("-> mine\r\n");
+    world.ok("override reviewer --remove");
     world.ok("remove kit");
     world.delete("skillpm.toml");
     world.delete("skillpm.lock");

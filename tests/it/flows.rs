@@ -156,6 +156,7 @@ fn full_review_has_both_reviewers_at_work_at_once_and_merges_their_whole_reports
             both.wait();
             say(&format!("{} END-OF-{}", "long ".repeat(1000), request.who()))
         }
+        ("1", _) => say("the scope"),
         ("3", 0) => call(
             "Grep",
             json!({"pattern": "END-OF-\\w+", "path": hand_over(request), "output_mode": "count"}),

@@ -88,3 +88,13 @@ fn check_passes_in_a_clone_whose_installed_files_are_ignored_and_sees_stale_ones
         .fails("check")
         .has("`.claude/skills/kit` is out of date");
 }
+
+#[test]
+fn a_skill_at_the_root_moves_with_its_files_to_where_the_client_gives_it_its_name() {
+    let files = [file("SKILL.md", agent_text("polish", "", "See notes/a.md")), file("notes/a.md", "x")];
+    let world = World::with(&files);
+    let installed = world.tree(".claude/skills/kit/skills/polish");
+    assert!(files.iter().all(|(path, text)| installed.get(path) == Some(text)), "{installed:?}");
+    assert!(!world.exists(".claude/skills/kit/SKILL.md") && !world.exists(".claude/skills/kit/notes"));
+    world.ok("why polish").has(".claude/skills/kit/skills/polish/SKILL.md");
+}

@@ -212,7 +212,7 @@ fn a_marketplace_gives_each_kind_of_entry_and_a_bad_one_fails_only_when_asked_fo
     assert_eq!(world.installed(), ["near"]);
 
     let other = world.beside("other").as_user("stranger");
-    other.ok(&format!("marketplace add {url}"));
+    other.write("~/.gitconfig", world.read("~/.gitconfig")).ok(&format!("marketplace add {url}"));
     assert_eq!(other.ok("install hub link@market part near").err.matches("Fetching").count(), 2);
     assert_eq!(other.installed(), ["hub 1.0.0", "link 1.0.0", "near", "part"]);
     other.refuses("registry remove market").has("in use");

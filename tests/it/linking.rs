@@ -131,7 +131,9 @@ fn the_language_is_pinned_and_the_branch_is_read_at_run_time() {
     world.read(REVIEWER).has("IDENTITY=py");
     world.ok("update");
     world.read(REVIEWER).has("IDENTITY=plugin");
-    world.cloned("shallow", "--depth 1 --no-local").refuses("why reviewer").has("shallow clone");
+    let shallow = world.cloned("shallow", "--depth 1 --no-local");
+    shallow.git(".", "remote set-head origin --delete");
+    shallow.refuses("why reviewer").has("shallow clone");
 }
 
 #[test]
@@ -302,7 +304,7 @@ fn in_japanese_rules_in_claude_md_become_overrides() {
     );
     world
         .read("CLAUDE.md")
-        .has("- pr-fixer -> ts-fixer\n<!-- skillpm:end")
+        .has("- pr-fixer -> ts-fixer\n- pr-reviewer -> house\n<!-- skillpm:end")
         .has("差し替える:\n\n# その他\n- input -> output\n");
     world.ok("check").lacks("skillpm import");
 }

@@ -25,7 +25,7 @@ fn a_transcript_cut_anywhere_resumes_to_a_valid_request_and_repeats_no_tool() {
     assert!(ends.len() > 10);
     for cut in ends.iter().flat_map(|end| [*end, end + 9]).filter(|cut| *cut <= whole.len()) {
         world.write(&path, &whole[..cut]).write("log", "");
-        world.ok("sessions").has("go").lacks("warning");
+        assert_eq!(world.ok("sessions").lacks("warning").out.lines().count(), 2);
         world.ok(&format!("run --continue {flags}")).has("done");
         let was_asked = whole[..whole[..cut].rfind('\n').unwrap()].contains("echo one");
         assert_eq!(world.read("log"), if was_asked { "" } else { "one\ntwo\n" }, "cut at {cut}");

@@ -119,7 +119,7 @@ fn an_mcp_server_is_called_over_http_with_its_headers() {
 #[test]
 #[ignore = "needs bwrap"]
 fn a_sandboxed_command_writes_in_the_project_and_nowhere_else() {
-    let command = "p=.cla; touch inside ../outside ~/outside ${p}ude/x .git/hooks/x; echo x >> $(echo skillpm.toml); touch /tmp/scratch && echo SCRATCH";
+    let command = "p=.cla g=.gi; touch inside ../outside ~/outside ${p}ude/x ${g}t/hooks/x; echo x >> $(echo skillpm.toml); touch /tmp/scratch && echo SCRATCH";
     let model = Model::calling(&[("Bash", json!({"command": command}))]);
     let world = World::with(&kit()).using(&model);
     let manifest = world.read("skillpm.toml");
