@@ -1,0 +1,85 @@
+#!/usr/bin/env python3
+"""Runs one skill of twelve steps on a small local model: as prose, and as a flow.
+
+Each step asks for one word, which is looked for in what the model wrote. Usage: flows.py [MODEL_DIR]
+"""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from scratch import REPOSITORY, TARGET, Scratch, skillpm_folder
+
+STEPS = [
+    ("What is the capital of France?", "paris"),
+    ("Which planet is the largest in the solar system?", "jupiter"),
+    ("What colour is a ripe banana?", "yellow"),
+    ("What is the capital of Japan?", "tokyo"),
+    ("Which day comes after Monday?", "tuesday"),
+    ("What is the opposite of hot?", "cold"),
+    ("Who wrote Hamlet?", "shakespeare"),
+    ("Which ocean is the largest?", "pacific"),
+    ("What is the capital of Italy?", "rome"),
+    ("Which month comes after March?", "april"),
+    ("What do bees make?", "honey"),
+    ("Which language is spoken in Brazil?", "portuguese"),
+]
+SKILL = "---\ndescription: A quiz.\n---\nDo every step, in order. Begin each answer with its step's number.\n" + "".join(
+    f"\n## Step {number}\n\nAnswer in one word: {question}\n" for number, (question, _) in enumerate(STEPS, 1)
+)
+# No step needs a tool, and so small a model calls any that it is shown.
+CONFIG = "[openai]\nmax-output-tokens = 600\nextra-body = { tools = [] }\n"
+
+
+def measure(scratch: Scratch, name: str, flags: str) -> None:
+    output = scratch.run(f"skillpm run quiz --tools= --output-format stream-json {flags}", check=False)
+    events = [json.loads(line) for line in output.splitlines()]
+    steps, end = [event for event in events if event.get("subtype") == "step"], events[-1]
+    print(name, json.dumps([end["result"], *(step["summary"] for step in steps)]), file=sys.stderr)
+    started = right = 0
+    for number, (_, answer) in enumerate(STEPS, 1):
+        own = [step for step in steps if step["step"] == str(number) and step["status"] != "pending"]
+        text = (" ".join(step["summary"] for step in own) if steps else end["result"]).lower()
+        right += answer in text
+        started += bool(own if steps else answer in text or re.search(rf"\b{number}\b", text))
+    usage = end["usage"]
+    read = sum(count for key, count in usage.items() if key.endswith("input_tokens"))
+    print(f"| {name} | {started} | {right} | {read:,} | {usage['output_tokens']:,} | {end['stop_reason']} |")
+
+
+def main(model: Path) -> None:
+    scripts = REPOSITORY / "examples/local-model"
+    subprocess.run([scripts / "fetch.sh", model], check=True)
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = str(free.getsockname()[1])
+    with tempfile.TemporaryDirectory() as root:
+        scratch = Scratch(Path(root), [skillpm_folder()])
+        scratch.write(".claude/skills/quiz/SKILL.md", SKILL)
+        scratch.write("../home/.config/skillpm/config.toml", CONFIG)
+        scratch.env |= {"OPENAI_BASE_URL": f"http://127.0.0.1:{port}/v1", "SKILLPM_MODEL": "openai/local"}
+        size = os.environ.get("SIZE", "360M")
+        environment = scratch.env | {"PORT": port, "SIZE": size}
+        server = subprocess.Popen([scripts / "serve.sh", model], env=environment, stderr=subprocess.DEVNULL)
+        try:
+            while '"ok"' not in scratch.run(f"curl -s http://127.0.0.1:{port}/health", check=False):
+                if server.poll() is not None:
+                    raise SystemExit("the model's server ended")
+                time.sleep(0.5)
+            print(f"SmolLM2-{size}-Instruct\n\n| | Started | Right | Tokens in | Tokens out | Stop |")
+            print("|---|---|---|---|---|---|")
+            measure(scratch, "prose", "")
+            measure(scratch, "flow", "--steps")
+        finally:
+            server.terminate()
+            server.wait()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve() if len(sys.argv) > 1 else TARGET / "local-model")
