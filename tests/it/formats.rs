@@ -18,7 +18,9 @@ fn stored(model: &Model) -> World {
 fn adopt_session(world: &World) -> String {
     world.ok("run -p hello");
     let main = world.ok("sessions --json").json()["sessions"][0]["transcript"].as_str().unwrap().to_owned();
-    world.write_all(main.trim_end_matches("main.jsonl"), &Vec::from_iter(world.tree("../session")));
+    let mut files = world.tree("../session");
+    files.retain(|path, _| world.path(&format!("../session/{path}")).is_file());
+    world.write_all(main.trim_end_matches("main.jsonl"), &Vec::from_iter(files));
     main
 }
 
