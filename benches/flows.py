@@ -30,8 +30,12 @@ STEPS = [
     ("What do bees make?", "honey"),
     ("Which language is spoken in Brazil?", "portuguese"),
 ]
-SKILL = "---\ndescription: A quiz.\n---\nDo every step, in order. Begin each answer with its step's number.\n" + "".join(
-    f"\n## Step {number}\n\nAnswer in one word: {question}\n" for number, (question, _) in enumerate(STEPS, 1)
+SKILL = (
+    "---\ndescription: A quiz.\n---\nDo every step, in order. Begin each answer with its step's number.\n"
+    + "".join(
+        f"\n## Step {number}\n\nAnswer in one word: {question}\n"
+        for number, (question, _) in enumerate(STEPS, 1)
+    )
 )
 # No step needs a tool, and so small a model calls any that it is shown.
 CONFIG = "[openai]\nmax-output-tokens = 600\nextra-body = { tools = [] }\n"

@@ -50,7 +50,13 @@ class Scratch:
 
     def run(self, command: str, stdin: str = "", check: bool = True) -> str:
         done = subprocess.run(
-            shlex.split(command), cwd=self.project, env=self.env, input=stdin, text=True, capture_output=True
+            shlex.split(command),
+            check=False,
+            cwd=self.project,
+            env=self.env,
+            input=stdin,
+            text=True,
+            capture_output=True,
         )
         if check and done.returncode != 0:
             raise SystemExit(f"`{command}` failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")

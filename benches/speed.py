@@ -76,7 +76,12 @@ class Bench:
         git, skills, apm = map(self.scratch, ["git", "skills", "apm"])
         plugins = [f"{entry['name']}@{self.market['name']}" for entry in self.entries]
         needs = [{"git": URL, "path": os.path.normpath(entry["source"])} for entry in self.entries]
-        manifest = {"name": "bench", "version": "1.0.0", "targets": ["claude"], "dependencies": {"apm": needs}}
+        manifest = {
+            "name": "bench",
+            "version": "1.0.0",
+            "targets": ["claude"],
+            "dependencies": {"apm": needs},
+        }
 
         def cold(scratch: Scratch, *commands: str) -> Trial:
             def trial() -> float:
@@ -129,7 +134,9 @@ class Bench:
             return trial
 
         times = in_turn(
-            self.runs * 3, cp=into_empty(f"cp -r {sources} .claude"), ours=into_empty("skillpm install --offline")
+            self.runs * 3,
+            cp=into_empty(f"cp -r {sources} .claude"),
+            ours=into_empty("skillpm install --offline"),
         )
         row("install from a warm store", times["ours"], "cp -r", times["cp"])
 
