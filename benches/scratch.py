@@ -22,7 +22,9 @@ def skillpm_folder() -> Path:
 class Scratch:
     def __init__(self, root: Path, path: list[Path], gitconfig: str = "") -> None:
         self.root, self.home, self.project = root, root / "home", root / "project"
-        self.gitconfig = "[user]\nname = bench\nemail = bench@example.com\n" + gitconfig
+        self.gitconfig = (
+            "[user]\nname = bench\nemail = bench@example.com\n[maintenance]\nauto = false\n" + gitconfig
+        )
         self.env = {
             "HOME": str(self.home),
             "TMPDIR": str(self.home),
