@@ -9,6 +9,9 @@ use super::diagnostic::{Result, bail};
 /// Decodes a file, less its byte-order mark.
 pub(crate) fn decode<'a>(bytes: &'a [u8], path: &dyn Display) -> Result<Cow<'a, str>> {
     match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) if text.trim().contains('\r') && !text.contains('\n') => {
+            bail!("`{path}` ends its lines with CR alone"; "save it with LF or CRLF line endings")
+        }
         (text, _, false) => Ok(text),
         (_, _, true) => bail!("`{path}` is not UTF-8 text"; "save it as UTF-8"),
     }

@@ -107,4 +107,5 @@ fn a_file_in_another_encoding_is_read_or_named() {
     world.write("../kit/agents/wide.md", utf16).ok("install ../kit");
     world.read(".claude/skills/kit/agents/wide.md").has("tools: Read");
     world.write("../kit/agents/old.md", b"caf\xe9").refuses("install").has("`agents/old.md` is not UTF-8");
+    world.write("../kit/agents/old.md", "---\rtools: Read\r---\rx\r").refuses("install").has("CR alone");
 }
