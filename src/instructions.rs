@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::base::diagnostic::{Diagnostic, Location, Result};
 use crate::base::digest::Digest;
 use crate::base::language::Language;
-use crate::base::text;
+use crate::base::{conflict, text};
 use crate::manifest::rules::{Arm, When};
 
 pub(crate) const FILE: &str = "CLAUDE.md";
@@ -37,6 +37,7 @@ impl Instructions {
             [(begin, first), (end, last)] if first.starts_with(BEGIN) && !last.starts_with(BEGIN) => {
                 (begin, end)
             }
+            _ if conflict::line(text).is_some() => return Self::merged(source, path),
             [.., (odd, _)] => {
                 return Err(Diagnostic::error(format!(
                     "the skillpm block in `{path}` does not have one beginning and one end"
@@ -55,6 +56,25 @@ impl Instructions {
                 .then(|| format!("{before}{}", spaced.unwrap_or(after))),
             edited: !text[begin.clone()].contains(seal(&block).short()),
             block: Some(block),
+        })
+    }
+
+    /// A file whose block two branches changed. It has both blocks' lines, and so is always written again.
+    fn merged(source: &str, path: &dyn Display) -> Result<Self> {
+        let text = source.strip_prefix('\u{feff}').unwrap_or(source);
+        let (ours, theirs) = conflict::sides(text);
+        let (ours, theirs) = (Self::parse(&ours, path)?, Self::parse(&theirs, path)?);
+        if ours.rest != theirs.rest {
+            return Err(Diagnostic::error(format!("`{path}` has merge conflict markers"))
+                .at(conflict::line(text).map(|line| Location::line(path, text, line)))
+                .hint("resolve the conflict in your own text; either side of the skillpm block will do")
+                .into());
+        }
+        Ok(Self {
+            byte_order_mark: text.len() < source.len(),
+            rest: ours.rest,
+            block: Some(ours.block.into_iter().chain(theirs.block).collect()),
+            edited: ours.edited || theirs.edited,
         })
     }
 

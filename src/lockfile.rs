@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::base::diagnostic::{Diagnostic, Location, Result};
+use crate::base::conflict;
+use crate::base::diagnostic::{Diagnostic, Location, Result, bail};
 use crate::base::digest::Digest;
 use crate::base::format::{self, Versioned};
 use crate::base::language::Language;
@@ -131,10 +132,10 @@ impl Locked {
 impl Lockfile {
     /// Reads a lock. One that holds git's conflict markers is merged, and comes with a warning.
     pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<(Self, Option<Diagnostic>)> {
-        let Some(marker) = source.lines().position(|line| line.starts_with("<<<<<<<")) else {
+        let Some(marker) = conflict::line(source) else {
             return Ok((Self::parse_clean(source, path)?, None));
         };
-        let (ours, theirs) = sides(source);
+        let (ours, theirs) = conflict::sides(source);
         let (mut merged, theirs) = (Self::parse_clean(&ours, path)?, Self::parse_clean(&theirs, path)?);
         merged.language = merged.language.or(theirs.language);
         for (name, their) in theirs.packages {
@@ -143,7 +144,7 @@ impl Lockfile {
             }
         }
         let conflict = Diagnostic::error(format!("`{path}` has merge conflict markers"))
-            .at(Location::line(path, source, marker + 1))
+            .at(Location::line(path, source, marker))
             .hint("`skillpm install` merges both sides, keeping the higher version where they differ");
         Ok((merged, Some(conflict)))
     }
@@ -158,6 +159,16 @@ impl Lockfile {
             wire
         };
         let Wire { language, package, .. } = read()?;
+        // Trust goes by the source and the bytes come from the pin, so the one must not pass for another.
+        let is_posing = |it: &&Locked| {
+            (it.source == "builtin" || it.source.starts_with("registry+")) != (it.pin == Pin::Registry {})
+        };
+        if let Some(Locked { name, source, .. }) = package.iter().find(is_posing) {
+            bail!(
+                "in `{path}`, the files of `{name}` do not come from its source `{source}`";
+                "restore the lock, or delete that entry and run `skillpm install`"
+            );
+        }
         Ok(Self {
             language,
             packages: package.into_iter().map(|locked| (locked.name.clone(), locked)).collect(),
@@ -172,23 +183,4 @@ impl Lockfile {
             toml::to_string_pretty(&wire).expect("a lock is a table")
         )
     }
-}
-
-/// The two files that a conflicted one was made from.
-fn sides(source: &str) -> (String, String) {
-    let (mut ours, mut theirs) = (String::new(), String::new());
-    let mut into = (true, true);
-    for line in source.split_inclusive('\n') {
-        match line.get(..7) {
-            Some("<<<<<<<") => into = (true, false),
-            Some("|||||||") => into = (false, false),
-            Some("=======") => into = (false, true),
-            Some(">>>>>>>") => into = (true, true),
-            _ => {
-                ours.extend(into.0.then_some(line));
-                theirs.extend(into.1.then_some(line));
-            }
-        }
-    }
-    (ours, theirs)
 }

@@ -11,7 +11,7 @@ use crate::base::diagnostic::Result;
 use crate::base::digest::Digest;
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
-use crate::base::{format, text};
+use crate::base::{conflict, format, text};
 
 pub(crate) const FILE: &str = ".skillpm.json";
 /// A comment in YAML and in TOML. The format's version and a digest follow it.
@@ -23,6 +23,9 @@ pub(crate) struct Record {
     /// The folder's own name. A copy under another name is the user's.
     pub(crate) folder: String,
     pub(crate) files: BTreeMap<RelPath, Digest>,
+    /// Whether it was read from both sides of a merge conflict, and so must be written again.
+    #[serde(skip)]
+    is_merged: bool,
 }
 
 pub(crate) fn digest(bytes: &[u8]) -> Digest {
@@ -35,11 +38,18 @@ impl Record {
             .iter()
             .filter(|(path, _)| path.as_str() != FILE)
             .map(|(path, file)| (path.clone(), digest(&file.bytes)));
-        Self { version: format::VERSION, folder: folder.to_owned(), files: files.collect() }
+        Self { version: format::VERSION, folder: folder.to_owned(), files: files.collect(), is_merged: false }
     }
 
     pub(crate) fn parse(bytes: &[u8], path: &dyn Display) -> Result<Self> {
-        format::versioned_json(bytes, path)
+        let source = text::decode(bytes, path)?;
+        if conflict::line(&source).is_none() {
+            return format::versioned_json(bytes, path);
+        }
+        let (ours, theirs) = conflict::sides(&source);
+        let mut merged: Self = format::versioned_json(theirs.as_bytes(), path)?;
+        merged.files.extend(format::versioned_json::<Self>(ours.as_bytes(), path)?.files);
+        Ok(Self { is_merged: true, ..merged })
     }
 }
 
@@ -49,18 +59,27 @@ pub(crate) fn mark(file_name: &str, text: &str) -> String {
     format!("{fence}{MARKER}{} {}\n{rest}", format::VERSION, Digest::of_parts([file_name, text]))
 }
 
-/// The marker's line, which is the first or the second.
+/// The marker's line, which is the first or the second, unless a merge conflict has opened above it.
 fn marker(text: &str) -> Option<&str> {
-    text.split_inclusive('\n').take(2).find(|line| line.starts_with(MARKER))
+    text.split_inclusive('\n')
+        .filter(|line| !line.starts_with(conflict::OPENING))
+        .take(2)
+        .find(|line| line.starts_with(MARKER))
 }
 
 pub(crate) fn is_marked(bytes: &[u8]) -> bool {
-    marker(String::from_utf8_lossy(&bytes[..bytes.len().min(64)]).trim_start_matches('\u{feff}')).is_some()
+    marker(String::from_utf8_lossy(&bytes[..bytes.len().min(512)]).trim_start_matches('\u{feff}')).is_some()
 }
 
 /// LF `text` without its marker.
 pub(crate) fn unmark(text: &str) -> String {
     marker(text).map_or(text.to_owned(), |line| text.replacen(line, "", 1))
+}
+
+/// Whether `text` is a merge conflict with nothing in it but markers and what is `wanted`.
+pub(crate) fn conflicts_in_marker_alone(text: &str, wanted: &str) -> bool {
+    let (ours, theirs) = conflict::sides(text);
+    ours != theirs && [ours, theirs].iter().all(|side| unmark(side) == unmark(wanted))
 }
 
 /// Whether LF `text` is still what its marker covers.

@@ -98,6 +98,11 @@ impl Survey<'_> {
                 continue;
             }
             if was.is_none() && will_be.is_none() {
+                // A file or a link where one of our folders must go.
+                if !path.is_root() && tree::within(&next.files, &path).next().is_some() {
+                    is_due |= self.may_replace(entry.path(), foreign);
+                    continue;
+                }
                 let is_litter = path.as_str() == record::FILE || path.file_name() == ".DS_Store";
                 change.carried.extend((!is_litter).then_some(inside));
                 continue;

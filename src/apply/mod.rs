@@ -202,7 +202,9 @@ impl Survey<'_> {
                     wanted.as_ref().is_some_and(|wanted| wanted.lines().take(2).eq(found.lines().take(2)));
                 if wanted.as_ref() == Some(&found) {
                     false
-                } else if record::is_intact(&name, &found, &self.project.show(&path))? {
+                } else if record::is_intact(&name, &found, &self.project.show(&path))?
+                    || wanted.as_ref().is_some_and(|wanted| record::conflicts_in_marker_alone(&found, wanted))
+                {
                     true
                 } else {
                     self.edited(&path, same_marker)
@@ -254,7 +256,10 @@ impl Survey<'_> {
             Diagnostic::error(format!("the skillpm block in `{shown}` was edited by hand"))
                 .hint("move your text out of the block, and delete the block")
         };
-        if !file.edited || self.may_replace(&path, conflict) {
+        // After a merge the seal is stale, though every line is one that is still wanted.
+        let is_wanted = |line: &str| wanted.is_some_and(|wanted| wanted.lines().any(|it| it == line));
+        let loses_nothing = file.block.iter().flat_map(|block| block.lines()).all(is_wanted);
+        if !file.edited || loses_nothing || self.may_replace(&path, conflict) {
             file.block = wanted.cloned();
             // A link stays a link, even when all that its file held was our block.
             let text = file.render().or(path.is_symlink().then(String::new));

@@ -21,7 +21,7 @@ macro_rules! bail {
 }
 pub(crate) use bail;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Severity {
     Note,
@@ -30,7 +30,7 @@ pub(crate) enum Severity {
 }
 
 /// One line of a file, and the part of it that is at fault.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Location {
     pub(crate) path: String,
     pub(crate) line: usize,
@@ -65,7 +65,7 @@ impl Location {
 }
 
 /// Something to tell the user about their files.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub(crate) severity: Severity,
     pub(crate) message: String,
@@ -126,7 +126,15 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn is_error(&self) -> bool {
+    /// `all` in its order, less repeats.
+    pub(crate) fn distinct(mut all: Vec<Self>) -> Vec<Self> {
+        let mut seen = std::collections::HashSet::new();
+        all.retain(|it| seen.insert(it.clone()));
+        all
+    }
+
+    /// Whether it is an error, and not a warning or a note.
+    pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
 

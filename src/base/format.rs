@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::diagnostic::{Diagnostic, Location, Result, bail};
 use super::name::nearest;
-use super::text;
+use super::{conflict, text};
 
 /// The version of every format that this release writes.
 pub(crate) const VERSION: u32 = 1;
@@ -39,6 +39,11 @@ pub(crate) fn to_json_line(value: &impl Serialize) -> String {
 }
 
 fn invalid(path: &dyn Display, message: &str, at: Option<Location>) -> Diagnostic {
+    if at.as_ref().is_some_and(|at| at.text.starts_with(conflict::OPENING)) {
+        return Diagnostic::error(format!("`{path}` has merge conflict markers"))
+            .at(at)
+            .hint("resolve the conflict, then run the command again");
+    }
     // serde words these as "unknown field `a`, expected one of `b`, `c`".
     let mut names = message.split('`').skip(1).step_by(2);
     let typed = names.next().filter(|_| message.starts_with("unknown "));

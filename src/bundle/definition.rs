@@ -186,9 +186,9 @@ impl Definition {
             let message = format!("in `{}`, {}{effect}", self.qualified(), flaw.problem);
             (
                 flaw.misread,
-                Diagnostic::warning(message)
-                    .at(at)
-                    .hint("keep the header between two `---` lines, and put prose in double quotes"),
+                Diagnostic::warning(message).at(at).hint(
+                    "save it as UTF-8, with the header between two `---` lines and prose in double quotes",
+                ),
             )
         })
     }

@@ -5,9 +5,12 @@ use std::path::Path;
 use serde_json::json;
 
 use super::Shell;
+
 use crate::base::diagnostic::Result;
+use crate::base::path::resolved;
 use crate::base::text::{count, shell_word};
-use crate::ops::{cache, publish, scaffold};
+use crate::ops::{cache, publish, registries, scaffold};
+use crate::project::Project;
 
 impl Shell {
     fn json_if_asked(&self, value: &impl serde::Serialize) -> Result<()> {
@@ -22,7 +25,7 @@ impl Shell {
         self.terminal.status(
             "Next",
             &format!(
-                "edit it, lint it there with `skillpm check`, then `skillpm publish {} --registry <DIR>`",
+                "`cd {}`, edit it, and run `skillpm check`, then `skillpm publish --registry <DIR>`",
                 shell_word(&shown)
             ),
         );
@@ -37,7 +40,8 @@ impl Shell {
         };
         let root =
             folder.map_or_else(|| nearest().unwrap_or(&self.cwd).to_owned(), |folder| self.cwd.join(folder));
-        let done = publish::publish(&root, &self.address(registry), dry_run, &self.settings)?;
+        let registry = &self.address(registry)?;
+        let done = publish::publish(&root, registry, dry_run, &self.settings)?;
         self.terminal.diagnostics(&done.diagnostics);
         let release = format!("{} v{}", done.name, done.version);
         self.terminal.status(
@@ -56,15 +60,25 @@ impl Shell {
     }
 
     pub(super) fn yank(&self, release: &str, registry: &str, undo: bool) -> Result<()> {
-        let (name, version) = publish::yank(release, &self.address(registry), !undo, &self.settings)?;
+        let (name, version) = publish::yank(release, &self.address(registry)?, !undo, &self.settings)?;
         self.terminal.status(if undo { "Restored" } else { "Yanked" }, &format!("{name} v{version}"));
         self.json_if_asked(&json!({"name": name, "version": version, "yanked": !undo}))
     }
 
-    fn address(&self, registry: &str) -> String {
-        let folder =
-            registry.strip_prefix("file://").or(Some(registry).filter(|_| !registry.contains("://")));
-        folder.map_or(registry.to_owned(), |folder| self.cwd.join(folder).display().to_string())
+    /// `registry` is a URL, a folder, or the name under which a folder was added.
+    fn address(&self, registry: &str) -> Result<String> {
+        let folder = registry.strip_prefix("file://").unwrap_or(registry);
+        if folder.contains("://") {
+            return Ok(registry.to_owned());
+        }
+        let mut folder = self.cwd.join(folder);
+        if !folder.exists()
+            && let Some(added) =
+                registries::folder_of(&[self.here()?, Project::user(&self.settings)], registry)?
+        {
+            folder = added;
+        }
+        Ok(resolved(&folder).display().to_string())
     }
 
     pub(super) fn prune(&self, all: bool, dry_run: bool) -> Result<()> {

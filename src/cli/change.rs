@@ -6,10 +6,12 @@ use super::Shell;
 use super::args::{ChangeArgs, InstallArgs, OverrideArgs, PatchArgs, ScopeArgs};
 use crate::apply::Verb;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::base::name::Scope;
+use crate::base::path::resolved;
 use crate::base::text::{count, one_line, quoted};
 use crate::manifest::rules::When;
 use crate::ops::difference::{Action, Change, DefinitionChange, Side};
-use crate::ops::install::Selection;
+use crate::ops::finder::Selection;
 use crate::ops::patch::Edits;
 use crate::ops::sync::{Options, Report, Transaction};
 use crate::ops::{bind, stamp};
@@ -92,11 +94,14 @@ impl Shell {
         let project = self.project(&args.scope)?;
         let mut transaction = Transaction::begin(
             &project,
-            Options { locked: args.locked, dry_run: args.dry_run, force: args.force },
+            Options { locked: args.locked, dry_run: args.dry_run, force: args.force, yes: args.yes },
         )?;
         edit(&mut transaction)?;
         let plan = transaction.plan()?;
         plan.require_clear()?;
+        if project.scope == Scope::Project && project.root != resolved(&self.cwd) {
+            self.terminal.status("Project", &self.settings.show(&project.root, None));
+        }
         self.describe(&plan.report, diff)?;
         if !args.dry_run {
             if !args.yes {
@@ -126,7 +131,7 @@ impl Shell {
             self.terminal.stream(&if diff { change.diff() } else { String::new() })?;
         }
         for (name, version) in &newer {
-            self.terminal.print(&format!("{name} v{version} is outside the range that is asked for; `skillpm install {name}@{version}` takes it"))?;
+            self.terminal.print(&format!("{name} v{version} is outside the range that is asked for; `skillpm install {name}@latest` takes it"))?;
         }
         if packages.is_empty() {
             self.terminal.status("Fresh", &format!("{}, nothing to update", count(total, "package")));
@@ -194,6 +199,9 @@ impl Shell {
             (false, false) if report.packages.is_empty() && !report.edits.is_empty() => {
                 self.terminal.status("Finished", &format!("{} changed", count(report.files.len(), "path")))
             }
+            (false, false) if report.is_removal() => self
+                .terminal
+                .status("Finished", &format!("{} removed", count(report.packages.len(), "package"))),
             (false, false) => self.terminal.status("Finished", &format!("{packages} installed")),
         }
         if self.json { self.terminal.json(report) } else { Ok(()) }

@@ -23,7 +23,7 @@ impl Shell {
 
     pub(super) fn list(&self, scope: &ScopeArgs) -> Result<()> {
         let scopes = self.scopes(scope)?;
-        let inventories = scopes.iter().map(Inventory::read).collect::<Result<Vec<_>>>()?;
+        let inventories = scopes.iter().map(crate::ops::stamp::inventory).collect::<Result<Vec<_>>>()?;
         let packages = || inventories.iter().flat_map(|it| &it.packages);
         if self.json {
             return self.terminal.json(&json!({"packages": packages().collect::<Vec<_>>()}));

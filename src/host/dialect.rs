@@ -46,6 +46,12 @@ struct Limit {
 }
 
 impl Limit {
+    /// OpenCode has one permission for both `Edit` and `Write`.
+    fn splits_editing(&self) -> bool {
+        let has = |wanted: &[&str]| self.tools.iter().any(|(tool, ..)| wanted.contains(tool));
+        has(&["Write"]) != has(&["Edit", "MultiEdit"])
+    }
+
     fn of(agent: &Definition) -> Option<Self> {
         let (allowed, denied) = (agent.tools(), agent.disallowed_tools());
         if allowed.is_none() && denied.is_empty() {
@@ -124,7 +130,8 @@ pub(super) fn translate(host: Host, agent: &Agent) -> Translated {
     Translated {
         extension: "md",
         text: document.text().to_owned(),
-        wider: limit.is_some_and(|limit| limit.has_patterns),
+        wider: limit
+            .is_some_and(|limit| limit.has_patterns || host == Host::Opencode && limit.splits_editing()),
         lost,
     }
 }

@@ -103,7 +103,7 @@ impl<'a> Flat<'a> {
             texts
                 .entry((it.space, slug(&it.name)))
                 .or_default()
-                .extend(it.winner().map(|winner| winner.document.text()));
+                .extend(it.winner().map(|winner| linked.content(winner)));
         }
         for (it, winner) in all.iter().filter_map(|it| Some((it, it.winner()?))) {
             let is_shared = texts[&(it.space, slug(&it.name))].len() > 1;
@@ -111,7 +111,7 @@ impl<'a> Flat<'a> {
             let other_text = |name: &str| {
                 flat.winners
                     .get(&(it.space, name.to_owned()))
-                    .is_some_and(|other| other.document != winner.document)
+                    .is_some_and(|other| linked.content(other) != linked.content(winner))
             };
             let name = free_name(&wanted, other_text);
             flat.names.insert((it.space, it.qualified()), name.clone());
@@ -123,6 +123,10 @@ impl<'a> Flat<'a> {
     fn name_of(&self, resolution: &Resolution) -> Option<String> {
         let spellings = [resolution.qualified(), resolution.name.clone(), resolution.winner()?.qualified()];
         spellings.into_iter().find_map(|spelling| self.names.get(&(resolution.space, spelling)).cloned())
+    }
+
+    fn folder_of(&self, skill: &str) -> String {
+        format!("{}.agents/skills/{skill}", if self.scope == Scope::User { "~/" } else { "" })
     }
 
     fn package_losses(&self) -> Losses {
@@ -155,7 +159,9 @@ impl<'a> Flat<'a> {
     /// `winner`'s text, with references and paths that mean something outside a plugin.
     fn text(&self, winner: &Definition, losses: &mut Losses) -> Document {
         let mut document = relink::relinked(self.linked, winner, |it| self.name_of(&it.resolution));
-        let home = if self.scope == Scope::User { "~/" } else { "" };
+        if !document.body().contains(PLUGIN_ROOT) {
+            return document;
+        }
         let siblings = self
             .winners
             .iter()
@@ -164,7 +170,7 @@ impl<'a> Flat<'a> {
             document = relink::replace(
                 document,
                 &format!("{PLUGIN_ROOT}/{folder}/"),
-                &format!("{home}.agents/skills/{name}/"),
+                &format!("{}/", self.folder_of(name)),
             );
         }
         let has_plugin = self.linked.layer(self.scope).manifest.project.hosts.contains(&Host::Claude);
@@ -210,9 +216,7 @@ impl<'a> Flat<'a> {
             }
             None => document = relink::pointing_home(document, skill),
         }
-        let home = if self.scope == Scope::User { "~/" } else { "" };
-        let document =
-            relink::replace(document, "${CLAUDE_SKILL_DIR}", &format!("{home}.agents/skills/{name}"));
+        let document = relink::replace(document, "${CLAUDE_SKILL_DIR}", &self.folder_of(name));
         let document = relink::described(document.with("name", name), skill).normalised();
         tree.insert(RelPath::trusted("SKILL.md"), File::plain(document.text()));
         tree

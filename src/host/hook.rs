@@ -7,7 +7,7 @@ use crate::base::format;
 use crate::base::name::{LINK_PLUGIN, Scope};
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
-use crate::bundle::definition::{Kind, Space};
+use crate::bundle::definition::{Home, Kind, Space};
 use crate::bundle::plugin;
 use crate::link::Linked;
 use crate::link::resolution::{Outcome, Resolution, Rule};
@@ -105,17 +105,19 @@ impl<'a> Call<'a> {
                 resolution.name
             )));
         }
-        // Only a package's file holds a patch, and only it shows the client a definition from elsewhere.
-        let client_sees = winner.scope != Scope::Managed
-            || !winner.shown.contains("skillpm") && winner.shown.contains(".claude");
-        if !client_sees {
+        let is_the_clients =
+            matches!(&winner.home, Home::File(path) if path.iter().any(|part| part == ".claude"));
+        if winner.scope == Scope::Managed && !is_the_clients {
             return Some(deny(&format!(
                 "`{}` is managed in `{}`, which only `skillpm run` loads. Stop, and tell the user.",
                 winner.name, winner.shown
             )));
         }
-        let filed =
-            filed_under(linked, resolution).filter(|_| !resolution.patches.is_empty() && !resolution.varies);
+        // Only the file under the called name holds a patch, or a winner whose own file holds another by now.
+        let keeps_its_name = winner.package().is_none()
+            || linked.resolve(self.space, &winner.qualified(), None).winner().is_some_and(|it| it.is(winner));
+        let needs_file = !resolution.patches.is_empty() || !keeps_its_name;
+        let filed = filed_under(linked, resolution).filter(|_| needs_file && !resolution.varies);
         let address = filed.unwrap_or_else(|| winner.qualified());
         let mut input = self.event["tool_input"].as_object()?.clone();
         input.insert(self.field.to_owned(), address.as_str().into());

@@ -4,8 +4,10 @@ mod discover;
 pub(crate) mod flow;
 pub(crate) mod graph;
 pub(crate) mod lint;
+mod names;
 mod patch;
 pub(crate) mod problem;
+mod protect;
 pub(crate) mod resolution;
 mod resolve;
 mod shelf;
@@ -25,7 +27,7 @@ use crate::base::path::RelPath;
 use crate::bundle::Package;
 use crate::bundle::definition::{Definition, Home, Kind, Space};
 use crate::bundle::document::Document;
-use crate::bundle::reference::{Reference, Via};
+
 use crate::manifest::Manifest;
 use crate::manifest::rules::Slot;
 
@@ -70,6 +72,8 @@ pub(crate) struct Changes {
 pub(crate) struct Member {
     pub(crate) package: Arc<Package>,
     pub(crate) slots: BTreeMap<String, Slot>,
+    /// The slots that none of its skills names.
+    unnamed_slots: Vec<String>,
     shelf: Shelf,
 }
 
@@ -217,22 +221,21 @@ impl Member {
         };
         let shelf = Shelf::new(package.definitions.iter().filter(enabled).cloned());
 
+        let is_named = |slot: &str| shelf.iter().any(|it| uses::names_slot(it, slot));
         let mut slots = package.manifest().slots.clone();
         for (key, slot) in manifests().flat_map(|manifest| &manifest.slots) {
-            let mentions = |it: &Arc<Definition>| {
-                it.kind != Kind::Agent && !Reference::to(key, Via::Slot, it).span.is_empty()
-            };
             match key.split_once(':') {
                 Some((owner, name)) if owner == package.name.as_str() => {
                     slots.insert(name.to_owned(), slot.clone());
                 }
-                None if shelf.iter().any(mentions) => {
+                None if is_named(key) => {
                     slots.entry(key.clone()).or_insert_with(|| slot.clone());
                 }
                 _ => {}
             }
         }
-        Self { package: package.clone(), slots, shelf }
+        let unnamed_slots = slots.keys().filter(|slot| !is_named(slot)).cloned().collect();
+        Self { package: package.clone(), slots, unnamed_slots, shelf }
     }
 
     pub(crate) fn name(&self) -> &PackageName {

@@ -11,7 +11,6 @@ use crate::base::name::{Scope, fold, nearest, slug};
 use crate::base::text::{quoted, shell_word};
 use crate::bundle::definition::{Definition, Kind, Space};
 use crate::bundle::reference::Via;
-use crate::manifest::policy::{self, Policy};
 
 impl Layer {
     /// The line of the manifest that holds `text`.
@@ -39,25 +38,41 @@ impl Linked {
     /// Every problem of `scope`. Those that are errors fail `check`, and only warn in `install`.
     pub(crate) fn problems(&self, scope: Scope) -> Vec<Diagnostic> {
         let mut problems = self.rule_problems(scope);
-        for problem in self.in_effect(scope).iter().flat_map(|definition| self.problems_of(definition)) {
-            if !problems.contains(&problem) {
-                problems.push(problem);
-            }
-        }
-        problems
+        problems.extend(self.bindings().filter_map(|binding| self.lost_flow(&binding)));
+        problems.extend(self.in_effect(scope).iter().flat_map(|definition| self.problems_of(definition)));
+        Diagnostic::distinct(problems)
     }
 
     /// The names that `definition` uses and cannot have, and the faults of its flow.
     pub(crate) fn problems_of(&self, definition: &Definition) -> Vec<Diagnostic> {
+        let open = self.open_uses(definition).into_iter().map(|(_, problem)| problem);
+        open.chain(self.flow_problems(definition)).collect()
+    }
+
+    pub(crate) fn open_uses(&self, definition: &Definition) -> Vec<(Outcome, Diagnostic)> {
         let open = self.distinct_uses(definition).into_iter().filter(|it| it.resolution.is_open());
-        let mut problems: Vec<_> = open.map(|it| self.open_use(definition, &it)).collect();
-        if let Some(flow) = self.flow_of(definition) {
-            match Plan::new(definition, flow) {
-                Ok(plan) => problems.extend(plan.faults()),
-                Err(error) => problems.extend(error.diagnostics().iter().cloned()),
-            }
+        open.map(|it| (it.resolution.outcome.clone(), self.open_use(definition, &it))).collect()
+    }
+
+    pub(crate) fn flow_problems(&self, definition: &Definition) -> Vec<Diagnostic> {
+        match self.flow_of(definition).map(|flow| Plan::new(definition, flow)) {
+            None => Vec::new(),
+            Some(Ok(plan)) => plan.faults(),
+            Some(Err(error)) => error.diagnostics().to_vec(),
         }
-        problems
+    }
+
+    /// A warning if a skill that runs as a flow gives way to one that does not.
+    fn lost_flow(&self, binding: &super::Binding) -> Option<Diagnostic> {
+        let (original, winner) = (binding.original?, binding.resolution.winner()?);
+        (self.flow_of(original).is_some() && self.flow_of(winner).is_none()).then(|| {
+            Diagnostic::warning(format!(
+                "`{}` is a flow, and `{}` in its place runs as prose",
+                original.qualified(),
+                winner.qualified()
+            ))
+            .hint(format!("to run it step by step, declare `[flows.{}]` in `skillpm.toml`", winner.name))
+        })
     }
 
     fn open_use(&self, user: &Definition, Use { reference, resolution }: &Use) -> Diagnostic {
@@ -126,38 +141,6 @@ impl Linked {
         .hint(hint)
     }
 
-    /// Every name that some scope defines, declares or uses, bare and qualified.
-    pub(crate) fn known_names(&self) -> Vec<(Space, String)> {
-        let mut names = Vec::new();
-        for definition in self.definitions() {
-            let space = definition.kind.space();
-            names.extend(
-                [definition.name.clone(), definition.qualified()]
-                    .into_iter()
-                    .chain(definition.alias())
-                    .map(|name| (space, name)),
-            );
-            for Use { reference, resolution } in self.uses(definition) {
-                let as_its_own = definition.package().map(|package| format!("{package}:{}", resolution.name));
-                names.extend(
-                    [reference.name, resolution.name]
-                        .into_iter()
-                        .chain(as_its_own)
-                        .map(|name| (resolution.space, name)),
-                );
-            }
-        }
-        let slots = self.members().flat_map(|member| {
-            member.slots.keys().flat_map(|slot| [slot.clone(), format!("{}:{slot}", member.name())])
-        });
-        names.extend(
-            slots.chain(self.inputs.project.manifest.slots.keys().cloned()).map(|slot| (Space::Agents, slot)),
-        );
-        names.sort();
-        names.dedup();
-        names
-    }
-
     /// Overrides whose target is missing, and entries that name nothing.
     fn rule_problems(&self, scope: Scope) -> Vec<Diagnostic> {
         let layer = self.layer(scope);
@@ -206,58 +189,6 @@ impl Linked {
             }
         }
         problems
-    }
-
-    /// The ways in which this link undoes what `policy` protects.
-    pub(crate) fn violations(&self, policy: &Policy) -> Vec<Diagnostic> {
-        let forbidden = |name: &str, reason: &str| {
-            Diagnostic::error(format!(
-                "`{}` does not allow `{name}` to be overridden, but {reason}",
-                policy::FILE
-            ))
-            .hint("undo that, or ask your administrator")
-        };
-        let mut found = Vec::new();
-        if policy.forbid_overrides.is_empty() {
-            return found;
-        }
-        for member in self.members() {
-            let package = Some(member.name().as_str());
-            for original in member.package.definitions.iter().filter(|it| policy.protects(package, &it.name))
-            {
-                if member.get(original.kind.space(), &original.name).is_none() {
-                    found.push(forbidden(&original.qualified(), "it is disabled"));
-                }
-            }
-            for binding in
-                self.bindings_of(member).filter(|binding| policy.protects(package, &binding.resolution.name))
-            {
-                let resolution = &binding.resolution;
-                let replaced = binding
-                    .original
-                    .is_some_and(|original| resolution.winner().is_none_or(|winner| !winner.is(original)));
-                if !resolution.patches.is_empty() {
-                    found.push(forbidden(&resolution.qualified(), "it is patched"));
-                } else if resolution.varies {
-                    found.push(forbidden(&resolution.qualified(), "it has a conditional override"));
-                } else if resolution.rule != Rule::Managed && (replaced || resolution.rule.is_override()) {
-                    found.push(forbidden(&resolution.qualified(), &resolution.reason));
-                }
-            }
-        }
-        let manifests = [&self.inputs.project.manifest, &self.inputs.user.manifest];
-        let keys = manifests
-            .iter()
-            .flat_map(|manifest| manifest.overrides.keys())
-            .chain(self.inputs.run_overrides.keys());
-        let protected = |key: &&String| {
-            policy.protects(None, key)
-                || key.split_once(':').is_some_and(|(_, name)| policy.protects(None, name))
-        };
-        if found.is_empty() {
-            found.extend(keys.filter(protected).map(|key| forbidden(key, "it has an override")));
-        }
-        found
     }
 
     /// For each agent that a definition of the scope's own replaces by name: what it gains, and the way out.

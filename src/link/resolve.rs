@@ -1,4 +1,4 @@
-//! The order in which rules claim a name.
+//! The order in which rules claim a name. The numbers are those of `docs/overriding.md`.
 
 use std::sync::Arc;
 
@@ -75,7 +75,10 @@ impl Linked {
         } else if asked.member.is_some_and(|member| member.get(asked.space, asked.name).is_none()) {
             claims.extend(self.borrowed_claims(asked).1);
         }
-        claims.extend(self.overridden(Scope::User, asked).filter(|_| asked.member.is_none()));
+        // Rule 8. A user's override of a bare name comes here too, so that it can replace a built-in agent.
+        if asked.member.is_none() {
+            claims.extend(self.overridden(Scope::User, asked));
+        }
         claims.extend(
             self.user.get(asked.space, asked.name).map(|it| bound(Rule::User, it, "the user has their own")),
         );
@@ -129,7 +132,7 @@ impl Linked {
         resolution
     }
 
-    /// Every claim up to and including the package's own definition.
+    /// Rules 1 to 6: every claim up to and including the package's own definition.
     fn direct_claims(&self, query: Query) -> Vec<Claim> {
         let Query { space, name, member, .. } = query;
         let mut claims = Vec::new();
@@ -156,7 +159,7 @@ impl Linked {
         claims
     }
 
-    /// What other packages offer: dependencies first, then the project's packages, then the user's.
+    /// Rule 7. What other packages offer: dependencies first, then the project's packages, then the user's.
     ///
     /// A name that is borrowed means what it means in its own package, as it does in that package's files.
     fn borrowed_claims<'a>(&'a self, query: Query<'a>) -> (Option<&'a Member>, Vec<Claim>) {
@@ -181,7 +184,7 @@ impl Linked {
                 _ => None,
             })
             .collect();
-        let is_tie = rivals.iter().any(|rival| rival.document.text() != rivals[0].document.text());
+        let is_tie = rivals.iter().any(|rival| self.content(rival) != self.content(&rivals[0]));
         let tie = is_tie.then(|| Claim {
             rule: Rule::Ambiguous,
             outcome: Outcome::Ambiguous(rivals),
@@ -267,7 +270,7 @@ impl Linked {
                 .filter(|member| member.package.scope == scope);
             let all: Vec<_> = members.filter_map(|member| member.get(space, target)).cloned().collect();
             let first = all.first()?;
-            Some(if all.iter().all(|it| it.document.text() == first.document.text()) {
+            Some(if all.iter().all(|it| self.content(it) == self.content(first)) {
                 found(first)
             } else {
                 Outcome::Ambiguous(all)

@@ -17,10 +17,26 @@ pub(crate) struct Use {
     pub(crate) resolution: Resolution,
 }
 
+pub(super) fn names_slot(definition: &Definition, slot: &str) -> bool {
+    definition.kind != Kind::Agent && !Reference::to(slot, Via::Slot, definition).span.is_empty()
+}
+
 impl Linked {
     /// The package whose names `definition` uses.
     pub(crate) fn home_of(&self, definition: &Definition) -> Option<&Member> {
         self.members.get(definition.package()?)
+    }
+
+    /// All that makes two definitions identical copies: the text, and for a skill the files beside it.
+    pub(crate) fn content<'a>(&'a self, definition: &'a Definition) -> Vec<&'a [u8]> {
+        let mut content = vec![definition.document.text().as_bytes()];
+        if let (Kind::Skill, Some(home), Some(path)) =
+            (definition.kind, self.home_of(definition), definition.path())
+        {
+            let beside = home.package.tree.within(&path.parent()).filter(|(other, _)| *other != path);
+            content.extend(beside.map(|(_, file)| &*file.bytes));
+        }
+        content
     }
 
     /// The flow that the project, or else its package, declares for `skill`.
@@ -77,16 +93,14 @@ impl Linked {
         }
         let home = self.home_of(skill);
         let slots = home.map_or(&self.layer(skill.scope).manifest.slots, |home| &home.slots);
-        let names = |slot: &str, other: &Definition| {
-            other.kind != Kind::Agent && !Reference::to(slot, Via::Slot, other).span.is_empty()
-        };
+
         let adopts = |slot: &str, home: &Member| {
             home.package.entry().is_none_or(|entry| entry == skill.name)
-                && !home.definitions().any(|other| names(slot, other))
+                && home.unnamed_slots.iter().any(|it| it == slot)
         };
         let forks_to = |slot: &str| skill.fork_agent().is_some_and(|agent| agent == slot);
         let used = slots.keys().filter(|slot| {
-            !forks_to(slot) && (names(slot, skill) || home.is_some_and(|home| adopts(slot, home)))
+            !forks_to(slot) && (names_slot(skill, slot) || home.is_some_and(|home| adopts(slot, home)))
         });
         used.map(|slot| Reference::to(slot, Via::Slot, skill)).collect()
     }

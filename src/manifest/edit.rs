@@ -4,8 +4,9 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 use super::Manifest;
 use super::dependency::{Dependency, Registry};
+use super::flow::Flow;
 use super::rules::{Arm, Override};
-use crate::base::diagnostic::{Error, Result};
+use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::name::PackageName;
 use crate::base::text;
 
@@ -21,7 +22,18 @@ impl Editor {
     /// Fails unless `original` is a valid manifest, so that an edit never builds on a misreading.
     pub(crate) fn new(original: String, path: String) -> Result<Self> {
         Manifest::parse(&original, &path)?;
-        let document = text::lf(&original).parse().map_err(|error| Error::caused(&path, &error))?;
+        let document: DocumentMut =
+            text::lf(&original).parse().map_err(|error| Error::caused(&path, &error))?;
+        // serde also reads a struct from an array, which no key can be set in.
+        let named = ["patches", "flows"]
+            .into_iter()
+            .filter_map(|key| document.get(key)?.as_table_like())
+            .flat_map(TableLike::iter);
+        let mut tables = document.get("project").map(|item| ("project", item)).into_iter().chain(named);
+        if let Some((key, _)) = tables.find(|(_, item)| !item.is_table_like()) {
+            bail!("in `{path}`, `{key}` is not a table"; "correct it, then run the command again");
+        }
+        drop(tables);
         Ok(Self { original, path, document })
     }
 
@@ -41,7 +53,39 @@ impl Editor {
     }
 
     pub(crate) fn set_dependency(&mut self, name: &PackageName, dependency: &Dependency) {
-        self.set(&["dependencies"], name.as_str(), dependency.to_toml());
+        let (path, value) = (["dependencies", name.as_str()], dependency.to_toml());
+        let Some(old) = self.document.get(path[0]).and_then(|all| all.get(path[1])?.as_table()) else {
+            return self.set(&path[..1], path[1], value);
+        };
+        // A table of its own stays one, with its comments.
+        let new =
+            value.as_inline_table().cloned().unwrap_or_else(|| InlineTable::from_iter([("version", value)]));
+        let gone: Vec<_> =
+            old.iter().map(|(key, _)| key.to_owned()).filter(|key| !new.contains_key(key)).collect();
+        for (key, mut value) in new {
+            value.decor_mut().clear();
+            self.set(&path, &key, value);
+        }
+        gone.iter().for_each(|key| self.remove(&path, key));
+    }
+
+    pub(crate) fn set_flow(&mut self, name: &str, flow: &Flow) {
+        if flow.steps.is_empty() {
+            self.set(&["flows"], name, InlineTable::new().into());
+        }
+        for (id, step) in &flow.steps {
+            let mut fields = toml::Table::try_from(step).expect("a step is a table");
+            fields.retain(|_, value| {
+                !value.as_array().is_some_and(Vec::is_empty)
+                    && !value.as_table().is_some_and(toml::Table::is_empty)
+            });
+            let value = toml::Value::from(fields).to_string().parse().expect("it was printed as TOML");
+            self.set(&["flows", name, "steps"], id, value);
+        }
+    }
+
+    pub(crate) fn has(&self, table: &str, key: &str) -> bool {
+        self.document.get(table).is_some_and(|table| table.get(key).is_some())
     }
 
     pub(crate) fn set_registry(&mut self, name: &str, registry: &Registry) {
@@ -195,6 +239,22 @@ mod tests {
             "[dependencies]\n# team\nb = \"1\"\n"
         );
         assert_eq!(edited("# ours\n[dependencies]\na = \"1\"\n", remove), "# ours\n");
+    }
+
+    #[test]
+    fn a_dependency_with_its_own_table_keeps_it() {
+        let before = "# why\n[dependencies.a]\nregistry = \"r\" # ours\nversion = \"1\"\n";
+        let after = edited(before, |editor| {
+            let (name, mut dependency) = editor.manifest().unwrap().dependencies.pop_first().unwrap();
+            dependency.version = Some("2".to_owned().try_into().unwrap());
+            editor.set_dependency(&name, &dependency);
+        });
+        assert_eq!(after, before.replace('1', "2"));
+    }
+
+    #[test]
+    fn an_array_in_place_of_a_table_is_refused() {
+        assert!(Editor::new("project = []".to_owned(), "m".to_owned()).is_err());
     }
 
     #[test]

@@ -51,12 +51,13 @@ impl Place {
 
     /// Whether it is on this machine.
     pub(crate) fn is_local(&self) -> bool {
-        let address = self.address();
-        match self {
-            Self::Folder(_) => true,
-            _ => address.starts_with("file:") || !address.split('/').next().unwrap_or_default().contains(':'),
-        }
+        matches!(self, Self::Folder(_)) || is_local(self.address())
     }
+}
+
+/// Whether `address` is a path or a `file:` URL.
+pub(crate) fn is_local(address: &str) -> bool {
+    address.starts_with("file:") || !address.split('/').next().unwrap_or_default().contains(':')
 }
 
 /// A folder in a place: one package, or a marketplace of them.

@@ -26,6 +26,11 @@ impl Range {
         }
     }
 
+    /// Whether `text` is a range, where a git ref could stand as well.
+    pub(crate) fn is_one(text: &str) -> bool {
+        text.starts_with(['^', '~', '=', '<', '>', '*'])
+    }
+
     /// Reads npm's syntax, where a bare `1.2.3` is exact, `1.2` is `1.2.x` and spaces mean "and".
     pub(crate) fn npm(text: &str) -> Result<Self> {
         let alternatives: Vec<_> = text.split("||").map(npm_alternative).collect();

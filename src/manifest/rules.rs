@@ -149,7 +149,8 @@ impl TryFrom<String> for Glob {
     type Error = Error;
 
     fn try_from(pattern: String) -> Result<Self> {
-        let glob = Self(pattern);
+        // Git's paths have slashes on every system.
+        let glob = Self(pattern.replace('\\', "/"));
         match glob.compile() {
             Ok(_) => Ok(glob),
             Err(error) => bail!("`{}` is not a glob: {}", glob.0, error.kind()),

@@ -54,7 +54,7 @@ impl Spec {
             None if address.contains('/') => shorthand(address)?,
             None => return Self::named(text),
         };
-        let is_range = fragment.is_some_and(|rest| rest.starts_with(['^', '~', '=', '<', '>', '*']));
+        let is_range = fragment.is_some_and(Range::is_one);
         let version = fragment.filter(|_| is_range).map(Range::npm).transpose()?;
         Ok(Self::Repo {
             repo: Repo { place: Place::git(&url, fragment.filter(|_| !is_range))?, subdir },
@@ -76,7 +76,7 @@ impl Spec {
 
     fn named(text: &str) -> Result<Self> {
         let is_range = |part: &str| {
-            part.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit() || "^~=<>*".contains(c))
+            Range::is_one(part) || part.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit())
         };
         let (name, registry, version) = match *text.split('@').collect::<Vec<_>>() {
             [name] | [name, "latest"] => (name, None, None),

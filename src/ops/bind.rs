@@ -35,37 +35,10 @@ pub(crate) fn list(project: &Project) -> Result<Vec<Listed>> {
     Ok(project.editor()?.manifest()?.overrides.into_iter().flat_map(arms).collect())
 }
 
-/// `typed` as some scope spells it, and what kinds of thing have that name. Agents come first.
-pub(super) fn known(linked: &Linked, typed: &str) -> Result<(String, Vec<Space>)> {
-    let all = linked.known_names();
-    let mut alike: Vec<_> =
-        all.iter().filter(|(_, name)| fold(name) == fold(typed.trim_start_matches('/'))).collect();
-    alike.sort_by_key(|(space, name)| (*space, name != typed));
-    let Some((_, name)) = alike.first() else {
-        let unknown =
-            Diagnostic::error(format!("nothing defines or calls an agent or skill named `{typed}`"));
-        return Err(unknown
-            .suggest(
-                typed,
-                all.iter().map(|(_, name)| name),
-                "install its package first; `skillpm list` shows the names",
-            )
-            .into());
-    };
-    Ok((
-        name.clone(),
-        Space::BOTH.into_iter().filter(|space| alike.iter().any(|(found, _)| found == space)).collect(),
-    ))
-}
-
-pub(super) fn spaces_of(linked: &Linked, typed: &str) -> Result<Vec<Space>> {
-    known(linked, typed).map(|(_, spaces)| spaces)
-}
-
 impl Transaction<'_> {
     pub(crate) fn bind(&mut self, typed: &str, with: &str, when: When) -> Result<()> {
         let linked = self.preview()?;
-        let (name, spaces) = known(&linked, typed)?;
+        let (name, spaces) = linked.known(typed)?;
         let target = match spaces.iter().find_map(|space| linked.find(*space, with)) {
             Some(Outcome::Ambiguous(rivals)) => {
                 bail!("`{with}` could be any of {}", quoted(rivals.iter().map(|it| it.qualified())); "write it as `PACKAGE:NAME`")
@@ -163,7 +136,22 @@ impl Transaction<'_> {
             format!("{} from {from}; edit it to make it yours", self.project.show(&path)),
         ));
         self.create(kind, with, path, document.with("name", with))?;
+        if let Some(original) = original {
+            self.carry_flow(linked, original, with);
+        }
         Ok(with.to_owned())
+    }
+
+    /// Declares for `copy` the flow that `original` has, so that its steps are still kept by code.
+    pub(super) fn carry_flow(&mut self, linked: &Linked, original: &Definition, copy: &str) {
+        if let Some(flow) = linked.flow_of(original)
+            && by_name(&linked.layer(self.project.scope).manifest.flows, copy).is_none()
+        {
+            self.report
+                .edits
+                .push(("Declaring", format!("the flow {copy}, as `{}` has it", original.qualified())));
+            self.editor.set_flow(copy, flow);
+        }
     }
 
     /// Where the scope's own definition of `name` belongs.

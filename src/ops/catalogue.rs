@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::load::fetch_each;
 use super::origins::{self, Lookup};
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::format;
 use crate::base::name::PackageName;
+use crate::base::parallel::fetch_each;
 use crate::bundle::About;
 use crate::lockfile::{self, Locked, Lockfile, Pin};
 use crate::manifest::dependency::BUILTIN;

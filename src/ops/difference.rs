@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use semver::Version;
 use serde::Serialize;
 
-use crate::base::name::PackageName;
+use crate::base::name::{PackageName, fold};
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
 use crate::bundle::Package;
@@ -115,10 +115,9 @@ impl Change {
             (Some((was, before)), Some((is, after))) => {
                 change.moves_pin =
                     was.digest.is_some() && (&was.digest, &was.entry) != (&is.digest, &is.entry);
-                before
-                    .zip(after)
-                    .into_iter()
-                    .for_each(|(before, after)| change.compare(before, after, linked));
+                if let (Some(before), Some(after)) = (before, after) {
+                    change.compare(before, after, linked);
+                }
                 // With the old files gone, nobody can say that no agent gained a tool.
                 let is_blind = change.moves_pin
                     && before.is_none()
@@ -137,9 +136,10 @@ impl Change {
             package
                 .definitions
                 .iter()
-                .for_each(|it| pairs.entry((it.kind, &it.name)).or_default()[side] = Some(it));
+                .for_each(|it| pairs.entry((it.kind, fold(&it.name))).or_default()[side] = Some(it));
         }
-        for ((kind, name), [old, new]) in pairs {
+        for [old, new] in pairs.into_values() {
+            let Some(&Definition { kind, ref name, .. }) = new.or(old) else { continue };
             let (action, tools_gained) = match (old, new) {
                 (Some(old), Some(new)) if old.document.text() == new.document.text() => continue,
                 (Some(old), Some(new)) => (Action::Update, new.tools_gained_over(old)),

@@ -5,18 +5,17 @@ use std::sync::Arc;
 
 use walkdir::WalkDir;
 
-use super::bind::known;
 use super::sync::Transaction;
 use crate::base::diagnostic::{Error, Result, bail};
-use crate::base::path::resolved;
+use crate::base::path::{RelPath, resolved};
 use crate::base::text::{self, quoted};
 use crate::base::tree::{self, File};
 use crate::bundle::definition::{Definition, Kind};
 use crate::bundle::document::Document;
 use crate::host::{Area, claude};
 use crate::link::{Binding, Linked, by_name};
-use crate::manifest::rules::Override;
-use crate::record;
+use crate::manifest::rules::{Arm, Override, When};
+use crate::record::{self, Record};
 
 impl Transaction<'_> {
     /// `typed` is a name, or the path of an installed file.
@@ -27,7 +26,7 @@ impl Transaction<'_> {
             .map(|folder| folder.join(typed))
             .chain(typed.strip_prefix("~/").map(|rest| self.project.settings.home.join(rest)));
         let path = path.into_iter().find(|path| path.is_file()).map(|path| resolved(&path));
-        let name = if path.is_none() { known(&linked, typed)?.0 } else { String::new() };
+        let name = if path.is_none() { linked.known(typed)?.0 } else { String::new() };
 
         let bare = path.clone().unwrap_or_else(|| resolved(&self.own_path(Kind::Agent, &name)));
         if let Some(source) = text::read(&bare)?.filter(|source| {
@@ -43,7 +42,8 @@ impl Transaction<'_> {
                 let document = Document::from_text(record::unmark(&text::lf(&source)));
                 let name = document.string("name").unwrap_or(name);
                 self.released.insert(bare.clone());
-                return self.adopt(Kind::Agent, &name, std::slice::from_ref(&name), bare, document);
+                self.undo_rules(&linked, std::slice::from_ref(&name))?;
+                return self.adopt(Kind::Agent, &name, &name, bare, document);
             }
         }
 
@@ -85,6 +85,16 @@ impl Transaction<'_> {
             .filter(|file| file.is_file())
     }
 
+    /// Whether an installed file differs from its record.
+    fn is_edited(&self, file: &Path, binding: &Binding) -> bool {
+        let folder = resolved(&self.project.area(Area::Plugins).join(binding.member.name().as_str()));
+        let recorded = || {
+            let record = Record::parse(&fs_err::read(folder.join(record::FILE)).ok()?, &record::FILE).ok()?;
+            record.files.get(&RelPath::between(&folder, file).ok()?).cloned()
+        };
+        recorded() != fs_err::read(file).ok().map(|bytes| record::digest(&bytes))
+    }
+
     fn eject_binding(&mut self, linked: &Linked, binding: &Binding) -> Result<()> {
         let Binding { original, resolution, .. } = binding;
         let Some(winner): Option<&Arc<Definition>> = resolution.winner().or(*original) else {
@@ -97,6 +107,10 @@ impl Transaction<'_> {
             .as_ref()
             .map(|file| Document::parse(&fs_err::read(file)?, &self.project.show(file)))
             .transpose()?;
+        let is_edited = file.as_ref().is_some_and(|file| self.is_edited(file, binding));
+        if winner.package().is_none() && winner.scope == self.project.scope && !is_edited {
+            bail!("`{}` already means your own {}", resolution.name, winner.kind; "edit `{}`", winner.shown);
+        }
         let document = on_disk.map_or_else(
             || claude::adopted(linked, winner),
             |document| claude::detached(claude::without_additions(linked, document, winner), winner),
@@ -104,7 +118,11 @@ impl Transaction<'_> {
 
         // A skill cannot have the folder of the package that it is named after, nor an agent a nested name.
         let wanted = self.own_path(kind, &resolution.name);
-        let is_usable = !wanted.with_file_name(record::FILE).exists()
+        // Under its own name it would also replace another package's.
+        let is_shared =
+            linked.members().filter(|member| member.provides(resolution.space, &resolution.name)).count() > 1;
+        let is_usable = !is_shared
+            && !wanted.with_file_name(record::FILE).exists()
             && (kind == Kind::Command || !resolution.name.contains(':'));
         let name = if is_usable {
             resolution.name.clone()
@@ -113,15 +131,24 @@ impl Transaction<'_> {
         };
         let path = self.own_path(kind, &name);
         self.released.extend(file.clone());
+        // An override's generated agent is in that place. If it was edited, `eject` has taken that instead.
+        if text::read_bytes(&path)?.is_some_and(|bytes| record::is_marked(&bytes)) {
+            self.released.insert(resolved(&path));
+        }
         if let Some((from, to)) =
             file.as_ref().and_then(|file| file.parent()).zip(path.parent()).filter(|_| kind == Kind::Skill)
         {
             self.carry_folder(from, to)?;
         }
         let document = if kind == Kind::Command { document } else { document.with("name", name.as_str()) };
-        self.adopt(kind, &name, &[resolution.qualified(), resolution.name.clone()], path, document)?;
+        let keys = [resolution.qualified(), resolution.name.clone()];
+        self.undo_rules(linked, &keys[..if is_shared { 1 } else { 2 }])?;
+        self.adopt(kind, &name, &keys[0], path, document)?;
+        self.carry_flow(linked, winner, &name);
         if !is_usable {
-            self.editor.set_override(&resolution.qualified(), &Override::always(name));
+            let mut rule = self.editor.manifest()?.overrides.remove(&keys[0]).unwrap_or_default();
+            rule.set(Arm { when: When::default(), target: name });
+            self.editor.set_override(&keys[0], &rule);
         }
         Ok(())
     }
@@ -151,26 +178,24 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// The text already holds what the overrides and patches of `keys` made of it, so those go.
-    fn adopt(
-        &mut self,
-        kind: Kind,
-        name: &str,
-        keys: &[String],
-        path: PathBuf,
-        document: Document,
-    ) -> Result<()> {
-        self.report.edits.push(("Ejecting", format!("{} to {}", keys[0], self.project.show(&path))));
+    /// The text already holds what the patches of `keys`, and the arms that apply, made of it, so those go.
+    fn undo_rules(&mut self, linked: &Linked, keys: &[String]) -> Result<()> {
         let manifest = self.editor.manifest()?;
-        for key in keys {
-            for (table, key) in [
-                ("overrides", by_name(&manifest.overrides, key).map(|(key, _)| key)),
-                ("patches", by_name(&manifest.patches, key).map(|(key, _)| key)),
-            ] {
-                key.into_iter().for_each(|key| self.editor.remove(&[table], key));
-                self.report.edits.extend(key.map(|key| ("Removing", format!("`{key}` from `[{table}]`"))));
-            }
+        for (key, rule) in keys.iter().filter_map(|key| by_name(&manifest.overrides, key)) {
+            let (applied, kept): (Vec<_>, _) =
+                rule.0.iter().cloned().partition(|arm| linked.holds(&arm.when));
+            self.report.edits.extend(applied.iter().map(|arm| ("Unbinding", arm.describe(key))));
+            self.editor.set_override(key, &Override(kept));
         }
+        for (key, _) in keys.iter().filter_map(|key| by_name(&manifest.patches, key)) {
+            self.report.edits.push(("Unpatching", key.clone()));
+            self.editor.remove(&["patches"], key);
+        }
+        Ok(())
+    }
+
+    fn adopt(&mut self, kind: Kind, name: &str, was: &str, path: PathBuf, document: Document) -> Result<()> {
+        self.report.edits.push(("Ejecting", format!("{was} to {}", self.project.show(&path))));
         self.create(kind, name, path, document).map_err(|error| error.context("cannot eject"))
     }
 }

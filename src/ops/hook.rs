@@ -8,16 +8,16 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::load::{self, Branch};
+
 use crate::base::diagnostic::{Error, Result};
 use crate::base::name::PackageName;
+use crate::base::tree::Tree;
 use crate::bundle::{Package, Placement};
-use crate::host::Area;
+
 use crate::host::hook::{self, Call};
 use crate::link::resolution::Rule;
 use crate::link::{Inputs, Layer, Linked};
 use crate::project::{Project, managed};
-use crate::record;
-use crate::source::folder;
 
 /// How `run --via claude` tells the hook of its `--override`s, as a JSON object.
 pub(super) const OVERRIDES_VARIABLE: &str = "SKILLPM_RUN_OVERRIDES";
@@ -76,23 +76,15 @@ fn decide(call: &Call, project: &Project) -> Result<Option<Value>> {
 
 /// The packages as they are installed for the client.
 fn installed(scope: &Project) -> Result<Vec<Arc<Package>>> {
-    let folders = std::fs::read_dir(scope.area(Area::Plugins))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let named = folders
-        .filter(|path| path.join(record::FILE).exists())
-        .filter_map(|path| Some((PackageName::new(path.file_name()?.to_str()?).ok()?, path)));
-    let read = |(name, path): &(PackageName, std::path::PathBuf)| {
+    let read = |(name, tree): (PackageName, Tree)| {
         let placement = Placement {
-            name: name.clone(),
+            shown: load::shown(scope, &name),
+            name,
             scope: scope.scope,
             entry: None,
             pointed_at: false,
-            shown: load::shown(scope, name),
         };
-        Package::read(folder::read(path)?, placement).map(Arc::new)
+        Package::read(tree, placement).map(Arc::new)
     };
-    load::fetch_each(&named.collect::<Vec<_>>(), read).into_iter().collect()
+    scope.installed_plugins()?.into_iter().map(read).collect()
 }

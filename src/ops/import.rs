@@ -4,7 +4,7 @@
 
 use serde_json::Value;
 
-use super::install::Selection;
+use super::finder::Selection;
 use super::sync::Transaction;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{Scope, fold};
@@ -17,13 +17,20 @@ use crate::link::{Linked, by_name};
 use crate::manifest::Host;
 use crate::manifest::dependency::OFFICIAL;
 use crate::manifest::origin::{self, Place, Repo};
+use crate::manifest::range::Range;
+use crate::manifest::spec::Spec;
 
 /// The rules in `text` that are about an agent or skill, and not prose that happens to hold an arrow.
 pub(super) fn rules_about_agents(text: &str, linked: &Linked) -> Vec<HandRule> {
     let mut rules = instructions::hand_rules(text);
     let known = if rules.is_empty() { Vec::new() } else { linked.known_names() };
     let is_known = |name: &str| known.iter().any(|(_, known)| fold(known) == fold(name));
-    rules.retain(|rule| is_known(&rule.name) || rule.arms.iter().any(|arm| is_known(&arm.target)));
+    // `Explore -> Plan` and `research -> plan` are how people describe their way of working.
+    let is_defined = |name: &str| is_known(name) && linked.own(Scope::Builtin, Space::Agents, name).is_none();
+    rules.retain(|rule| {
+        let may_be_called = is_known(&rule.name) || rule.name.contains(['-', ':']);
+        is_defined(&rule.name) || may_be_called && rule.arms.iter().any(|arm| is_defined(&arm.target))
+    });
     rules
 }
 
@@ -81,24 +88,31 @@ impl Transaction<'_> {
                 .into_iter()
                 .find(|source| source.is_object());
             let is_carried = self.carry(&format!("the plugin `{id}`"), |it| {
-                if market != OFFICIAL && !it.editor.manifest()?.registries.contains_key(market) {
-                    let address = source.and_then(|source| ["repo", "url", "path"].into_iter().find_map(|key| source[key].as_str()));
-                    let Some(address) = address else { bail!("nothing says where its marketplace is"; "add it with `skillpm registry add {market} <SOURCE>`") };
-                    let reference = source.and_then(|source| source["ref"].as_str()).map(|reference| format!("#{reference}")).unwrap_or_default();
-                    it.add_registry(Some(market), &format!("{address}{reference}"), &root)?;
-                }
+                it.add_marketplace(market, source.unwrap_or(&Value::Null))?;
                 it.add(id, &Selection::default(), &root)
             });
             carried.extend(is_carried.then_some(id));
         }
         if !carried.is_empty() {
             let message = format!(
-                "Claude Code's own copy of {} hides the one that skillpm links",
+                "wherever Claude Code has installed {} itself, that copy hides the one that skillpm links",
                 text::quoted(&carried)
             );
             self.left_behind(message, "remove each with `claude plugin uninstall`");
         }
         Ok(())
+    }
+
+    /// Adds the marketplace that Claude Code's settings describe as `source`, unless it is known.
+    fn add_marketplace(&mut self, name: &str, source: &Value) -> Result<()> {
+        if name == OFFICIAL || self.editor.has("registries", name) {
+            return Ok(());
+        }
+        let Some(address) = ["repo", "url", "path"].into_iter().find_map(|key| source[key].as_str()) else {
+            bail!("nothing says where its marketplace is"; "add it with `skillpm registry add {name} <SOURCE>`")
+        };
+        let reference = source["ref"].as_str().map(|reference| format!("#{reference}")).unwrap_or_default();
+        self.add_registry(Some(name), &format!("{address}{reference}"), &self.project.root.clone())
     }
 
     fn import_apm(&mut self) -> Result<()> {
@@ -121,7 +135,7 @@ impl Transaction<'_> {
             apm["targets"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
         let (hosts, others): (Vec<&str>, Vec<&str>) =
             targets.into_iter().partition(|target| Host::ALL.iter().any(|host| host.to_string() == *target));
-        if !hosts.is_empty() && !self.editor.text().contains("hosts") {
+        if !hosts.is_empty() && !self.editor.has("project", "hosts") {
             self.report.edits.push(("Setting", format!("the hosts to {}", hosts.join(", "))));
             self.editor.set(&["project"], "hosts", hosts.into_iter().collect());
         }
@@ -170,15 +184,11 @@ impl Transaction<'_> {
     ) -> Result<()> {
         let Some(repository) = repository else { bail!("it names no repository") };
         let url = if repository.contains(':') { repository.to_owned() } else { origin::github(repository) };
-        let is_range = reference.is_some_and(|reference| reference.starts_with(['^', '~', '=', '<', '>']));
+        let is_range = reference.is_some_and(Range::is_one);
         let repo =
             Repo { place: Place::git(&url, reference.filter(|_| !is_range))?, subdir: RelPath::new(folder)? };
-        let version = reference.filter(|_| is_range).map(crate::manifest::range::Range::npm).transpose()?;
-        self.add_found(
-            crate::manifest::spec::Spec::Repo { repo, version },
-            &Selection::default(),
-            &self.project.root.clone(),
-        )
+        let version = reference.filter(|_| is_range).map(Range::npm).transpose()?;
+        self.add_found(Spec::Repo { repo, version }, &Selection::default(), &self.project.root.clone())
     }
 
     fn import_rules(&mut self) -> Result<()> {

@@ -5,11 +5,11 @@ use std::path::Path;
 use semver::Version;
 use serde::Serialize;
 
-use super::install::{Finder, Selection};
+use super::finder::{Finder, Selection};
 use super::inventory::{self, Cost};
 use super::load::{self, Branch};
+use super::resolve;
 use super::sync::Moving;
-use super::{bind, resolve};
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
 use crate::base::name::{PackageName, Scope};
@@ -62,7 +62,7 @@ impl Candidate {
 
 /// What `typed` means. A bare name that only one package has or uses means what it does for that package.
 fn resolve_typed(linked: &Linked, typed: &str) -> Result<Resolution> {
-    let (name, spaces) = bind::known(linked, typed)?;
+    let (name, spaces) = linked.known(typed)?;
     let space =
         spaces.iter().find(|space| !linked.resolve(**space, &name, None).is_open()).unwrap_or(&spaces[0]);
     let owners: Vec<_> = linked.members().filter(|member| member.provides(*space, &name)).collect();
@@ -112,8 +112,10 @@ pub(crate) fn graph(linked: &Linked, typed: Option<&str>) -> Result<Vec<Node>> {
     let mut nodes: Vec<Node> = Vec::new();
     for root in &roots {
         let node = linked.graph(&root.qualified(), root);
-        let is_drawn =
-            root.space == Space::Agents && nodes.iter().any(|above| above.reaches(node.bound_to.as_deref()));
+        let is_drawn = nodes.iter().any(|above| match root.space {
+            Space::Agents => above.reaches(node.bound_to.as_deref()),
+            Space::Skills => node.bound_to.is_some() && above.bound_to == node.bound_to,
+        });
         nodes.extend((!is_drawn && (package.is_some() || !node.calls.is_empty())).then_some(node));
     }
     Ok(nodes)

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{load, stamp};
+use super::load;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::Scope;
 use crate::bundle::definition::Kind;
@@ -95,10 +95,7 @@ impl Inventory {
         inventory
     }
 
-    pub(crate) fn read(project: &Project) -> Result<Self> {
-        if let Some(stamp) = stamp::read(project) {
-            return Ok(stamp.inventory);
-        }
+    pub(super) fn read(project: &Project) -> Result<Self> {
         let mut linked = load::alone(project.scope, load::layer(project)?);
         load::measure(project, &mut linked, load::Branch::Ignore)?;
         let mut inventory = Self::of(&linked, project.scope);

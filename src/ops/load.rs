@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
-use crate::base::diagnostic::{Diagnostic, Error, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::{PackageName, Scope};
+use crate::base::parallel::fetch_each;
 use crate::bundle::{Package, Placement};
 use crate::host::Area;
 use crate::link::{Inputs, Layer, Linked};
 use crate::lockfile::{Locked, Lockfile, Pin};
-use crate::manifest::policy::{self, Policy};
+
 use crate::project::{Project, managed};
 use crate::source::{Fetched, Sources};
 
@@ -24,16 +23,6 @@ pub(crate) enum Branch {
 
 pub(crate) fn sources(project: &Project) -> Result<Sources<'_>> {
     Ok(Sources::new(&project.root, &project.settings, managed::policies(&project.settings)?))
-}
-
-/// Maps `items` on more threads than there are cores, since most of the work is waiting for a server.
-pub(super) fn fetch_each<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
-    let pool = (items.len() > 1)
-        .then(|| rayon::ThreadPoolBuilder::new().num_threads(items.len().min(8)).build().ok());
-    match pool.flatten() {
-        Some(pool) => pool.install(|| items.par_iter().map(work).collect()),
-        None => items.iter().map(work).collect(),
-    }
 }
 
 /// The folder that a package's files are shown under.
@@ -92,7 +81,10 @@ pub(super) fn surrounded(
 ) -> Result<Linked> {
     let (own, user) = match project.scope {
         Scope::User => (Layer::default(), layer),
-        _ => (layer, self::layer(&Project::user(&project.settings))?),
+        _ => (layer, {
+            let user = self::layer(&Project::user(&project.settings));
+            user.map_err(|error| error.context("in the user scope (`-g`)"))?
+        }),
     };
     Ok(Linked::new(Inputs {
         managed: managed::definitions(&project.settings)?,
@@ -127,34 +119,11 @@ pub(super) fn measure(project: &Project, linked: &mut Linked, branch: Branch) ->
     Ok(())
 }
 
-/// An error for each package that `policy` requires and `linked` lacks.
-pub(super) fn missing_required<'a>(
-    policy: &'a Policy,
-    linked: &Linked,
-) -> Vec<(&'a PackageName, Diagnostic)> {
-    let missing = policy.required_packages.iter().filter(|name| linked.member(name.as_str()).is_none());
-    let error = |name| {
-        Diagnostic::error(format!("`{}` requires the package `{name}`", policy::FILE))
-            .hint(format!("keep it, or add it with `skillpm install {name}`"))
-    };
-    missing.map(|name| (name, error(name))).collect()
-}
-
-/// Fails unless `linked` is as every policy demands.
-pub(crate) fn require_policy(project: &Project, linked: &Linked) -> Result<()> {
-    let mut breaches = Vec::new();
-    for policy in managed::policies(&project.settings)? {
-        breaches.extend(linked.violations(&policy));
-        breaches.extend(missing_required(&policy, linked).into_iter().map(|(_, error)| error));
-    }
-    Error::all(breaches)
-}
-
 /// Links for one run, with `run --override`'s bindings checked.
 pub(crate) fn for_run(project: &Project, overrides: BTreeMap<String, String>) -> Result<Linked> {
     let linked = link(project, overrides, Branch::Read)?;
     for (name, target) in &linked.inputs.run_overrides {
-        let spaces = super::bind::spaces_of(&linked, name)?;
+        let spaces = linked.known(name)?.1;
         if spaces.iter().all(|space| linked.find(*space, target).is_none()) {
             let known =
                 linked.definitions().filter(|it| spaces.contains(&it.kind.space())).map(|it| &it.name);
@@ -165,5 +134,5 @@ pub(crate) fn for_run(project: &Project, overrides: BTreeMap<String, String>) ->
             return Err(missing.suggest(target, known, "see what there is with `skillpm list`").into());
         }
     }
-    require_policy(project, &linked).map(|()| linked)
+    super::policy::require(project, &linked).map(|()| linked)
 }

@@ -3,20 +3,25 @@
 //! Every command that changes a scope opens a [`sync::Transaction`], edits the manifest in it, and then
 //! goes through the one plan and commit.
 
+mod approve;
 pub(crate) mod bind;
 pub(crate) mod cache;
 mod catalogue;
 pub(crate) mod check;
 pub(crate) mod difference;
 pub(crate) mod eject;
+pub(crate) mod finder;
 pub(crate) mod hook;
 pub(crate) mod import;
 pub(crate) mod inspect;
 pub(crate) mod install;
 pub(crate) mod inventory;
+mod lint;
 pub(crate) mod load;
+mod notes;
 mod origins;
 pub(crate) mod patch;
+mod policy;
 pub(crate) mod publish;
 pub(crate) mod registries;
 mod resolve;
@@ -59,6 +64,6 @@ impl Project {
     /// Settles every name, over the managed, project and user scopes, for the branch as it is now.
     pub fn link(&self) -> Result<Linked> {
         let linked = load::link(self, Default::default(), Branch::Read)?;
-        load::require_policy(self, &linked).map(|()| linked)
+        policy::require(self, &linked).map(|()| linked)
     }
 }

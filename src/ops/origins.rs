@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::PackageName;
+use crate::base::parallel::fetch_each;
 use crate::base::path::RelPath;
 use crate::base::text::quoted;
 use crate::lockfile::{Locked, Pin};
 use crate::manifest::Manifest;
 use crate::manifest::dependency::{self, BUILTIN, Dependency, Registry};
-use crate::manifest::origin::{Origin, Place, Repo, Request};
+use crate::manifest::origin::{Origin, Place, Repo, Request, is_local};
 use crate::source::Sources;
 
 /// The registries that a name may be looked up in.
@@ -29,7 +30,7 @@ impl Lookup<'_> {
     /// The name of the one registry that has `package`.
     pub(super) fn only_registry(&self, package: &PackageName) -> Result<&str> {
         let all: Vec<_> = self.all().collect();
-        let answers = super::load::fetch_each(&all, |(_, origin)| self.sources.offers(origin, package));
+        let answers = fetch_each(&all, |(_, origin)| self.sources.offers(origin, package));
         let mut having = Vec::new();
         for ((name, _), answer) in all.iter().zip(answers) {
             let unread = |error: crate::Error| {
@@ -119,7 +120,7 @@ impl Lookup<'_> {
 /// `named` as the project must spell it: a package's relative paths start from that package.
 pub(super) fn beside(named: Origin, parent: &Origin, pin: &Pin) -> Result<Origin> {
     let address = named.address().to_owned();
-    if named == Origin::Builtin || !Place::Archive(address.clone()).is_local() {
+    if named == Origin::Builtin || !is_local(&address) {
         return Ok(named);
     }
     let is_relative = !address.starts_with(['/', '~']) && !address.contains(':');
@@ -148,11 +149,7 @@ pub(super) fn beside(named: Origin, parent: &Origin, pin: &Pin) -> Result<Origin
             inside(subdir, repo).map(|subdir| Origin::Repo(Repo { place, subdir }))
         }
         // What is on this machine may name what else is. What came from elsewhere may not.
-        _ if !is_relative
-            && Place::Archive(pin.address().unwrap_or(parent.address()).to_owned()).is_local() =>
-        {
-            Some(named.clone())
-        }
+        _ if !is_relative && is_local(pin.address().unwrap_or(parent.address())) => Some(named.clone()),
         _ => None,
     };
     match sibling {

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::bind::known;
 use super::sync::Transaction;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::fold;
@@ -21,7 +20,15 @@ pub(crate) struct Edits {
 
 impl Transaction<'_> {
     pub(crate) fn patch(&mut self, typed: &str, edits: &Edits, cwd: &Path) -> Result<()> {
-        let (name, _) = known(&self.preview()?, typed)?;
+        let linked = self.preview()?;
+        let (name, spaces) = linked.known(typed)?;
+        // A client reads the scope's own file as it is, so it would never see the patch.
+        if let Some(own) = linked.own(self.project.scope, spaces[0], &name)
+            && edits.unset.is_empty()
+            && linked.members().all(|member| !member.provides(spaces[0], &name))
+        {
+            bail!("`{name}` is your own {}, and a patch is for a package's", own.kind; "edit `{}`", own.shown);
+        }
         let name =
             by_name(&self.editor.manifest()?.patches, &name).map_or(name.clone(), |(key, _)| key.clone());
         let table = ["patches", &name];
@@ -81,14 +88,13 @@ impl Transaction<'_> {
             .flat_map(|it| [it.name.clone(), it.qualified()]);
         let all: Vec<_> = all.collect();
         let Some(name) = all.iter().find(|name| fold(name) == fold(typed)) else {
-            let otherwise = match linked.member(typed) {
-                Some(_) => format!("to be rid of the whole package, run `skillpm remove {typed}`"),
-                None => "`skillpm list` shows the names".to_owned(),
-            };
+            if linked.member(typed).is_some() {
+                bail!("`{typed}` is a package, and `disable` leaves out a part of one"; "run `skillpm remove {typed}`");
+            }
             return Err(Diagnostic::error(format!(
                 "no package has a skill, agent or command named `{typed}`"
             ))
-            .suggest(typed, &all, otherwise)
+            .suggest(typed, &all, "`skillpm list` shows the names")
             .into());
         };
         self.report.edits.push(("Disabling", name.clone()));

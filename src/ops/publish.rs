@@ -5,7 +5,7 @@ use std::path::Path;
 use semver::Version;
 use serde::Serialize;
 
-use super::check;
+use super::lint::{lint, read_package};
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::digest::Digest;
 use crate::base::name::PackageName;
@@ -44,14 +44,14 @@ pub(crate) fn publish(
         .iter()
         .filter(|(path, _)| inner.as_ref().is_none_or(|inner| path.below(inner).is_none()))
         .map(|(path, file)| (path.clone(), file.clone()));
-    let package = check::read_package(root, tree.collect())?;
+    let package = read_package(root, tree.collect())?;
     let Some(version) = package.about.version().filter(|_| package.about.name().is_some()) else {
         bail!(
             "the package in `{}` needs a name and a version to be published", root.display();
             "set them under `[package]` in `skillpm.toml`, or start one with `skillpm new`"
         );
     };
-    let (errors, diagnostics) = check::lint(&package).into_iter().partition(Diagnostic::is_error);
+    let (errors, diagnostics) = lint(&package).into_iter().partition(Diagnostic::is_error);
     Error::all(errors)?;
 
     let (name, manifest, digest) = (package.name.clone(), package.manifest(), package.tree.digest());

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::install::Finder;
+use super::finder::Finder;
 use super::load;
 use super::sync::Transaction;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{PackageName, Scope};
+use crate::base::parallel::fetch_each;
 use crate::base::text::quoted;
 use crate::manifest::dependency::{self, BUILTIN, Registry};
 use crate::manifest::origin::{self, Origin, Place, Repo, without_credentials};
@@ -56,7 +57,7 @@ pub(crate) fn search(
         words.iter().flat_map(|word| word.split_whitespace()).map(str::to_lowercase).collect();
     let (mut found, mut warnings) = (Vec::new(), Vec::new());
     for ((registry, _), listings) in
-        origins.iter().zip(load::fetch_each(&origins, |(_, origin)| sources.listings(origin)))
+        origins.iter().zip(fetch_each(&origins, |(_, origin)| sources.listings(origin)))
     {
         match listings {
             Ok(listings) => found
@@ -72,6 +73,23 @@ pub(crate) fn search(
         (!words.contains(&it.listing.name), misses(&it.listing.name), it.listing.name.clone())
     });
     Ok((found, warnings))
+}
+
+/// The folder of the registry that one of `scopes` added as `name`, if any did.
+pub(crate) fn folder_of(scopes: &[Project], name: &str) -> Result<Option<std::path::PathBuf>> {
+    for scope in scopes {
+        let registries = scope.editor()?.manifest()?.registries;
+        if !registries.contains_key(name) {
+            continue;
+        }
+        return match dependency::registry(name, &registries)? {
+            Origin::Registry(address) if !address.contains(':') => Ok(Some(scope.root.join(address))),
+            _ => {
+                bail!("`{name}` is where the registry is read, and not where it is written"; "give its folder, or `s3://BUCKET/PREFIX`")
+            }
+        };
+    }
+    Ok(None)
 }
 
 impl Transaction<'_> {

@@ -10,6 +10,7 @@ use super::load;
 use super::origins::Lookup;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::name::{PackageName, fold};
+use crate::base::parallel::fetch_each;
 use crate::bundle::Package;
 use crate::lockfile::Lockfile;
 use crate::manifest::Manifest;
@@ -73,7 +74,7 @@ fn read(project: &Project, catalogue: &Catalogue, chosen: BTreeMap<PackageName, 
     {
         bail!("clients take the packages `{first}` and `{second}` for one"; "install one under another name with `--as NAME`");
     }
-    let read = load::fetch_each(&Vec::from_iter(chosen), |(name, release)| {
+    let read = fetch_each(&Vec::from_iter(chosen), |(name, release)| {
         let (mut locked, fetched) = catalogue.get(name, *release)?;
         let package = load::package(project, &locked, fetched)?;
         locked.dependencies = package.manifest().dependencies.keys().cloned().collect();

@@ -6,13 +6,12 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
 
 use super::inventory::Inventory;
 use crate::base::atomic;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
-use crate::host::Area;
+
 use crate::link::Linked;
 use crate::manifest::policy;
 use crate::project::Project;
@@ -48,51 +47,15 @@ pub(super) fn write(project: &Project, linked: &Linked, inventory: Inventory, di
     drop(serde_json::to_vec(&stamp).map(|bytes| atomic::put(&path(project), &bytes)));
 }
 
-fn signature(project: &Project, patch_files: &[PathBuf]) -> Digest {
-    let own = [
-        project.manifest_path(),
-        project.lock_path(),
-        project.instructions_path(),
-        project.claude_dir().join("commands"),
-    ];
-    let policies = project.settings.managed_dirs().into_iter().map(|folder| folder.join(policy::FILE));
-    let roots = own
-        .into_iter()
-        .chain(Area::all().map(|area| project.area(area)))
-        .chain(policies)
-        .chain(patch_files.iter().cloned());
-    // Another build of skillpm may write other files from the same inputs.
-    let entries =
-        roots.chain(std::env::current_exe()).flat_map(|root| WalkDir::new(root).follow_links(true)).flatten();
-    // With the store gone, an install has it to fill again.
-    let mut state = vec![u8::from(Store(&project.settings).exists())];
-    for entry in entries {
-        state.extend(entry.path().as_os_str().as_encoded_bytes());
-        let metadata = (!entry.file_type().is_dir()).then(|| entry.metadata().ok()).flatten();
-        state.extend(metadata.iter().flat_map(identity).flat_map(u64::to_le_bytes));
-    }
-    Digest::of(state)
+/// What the scope has installed: from the stamp, if it holds.
+pub(crate) fn inventory(project: &Project) -> Result<Inventory> {
+    read(project).map_or_else(|| Inventory::read(project), |stamp| Ok(stamp.inventory))
 }
 
-/// A file's size and time. Unix has a change time, which no program can set back.
-fn identity(metadata: &std::fs::Metadata) -> [u64; 4] {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        [
-            metadata.len(),
-            metadata.ino(),
-            metadata.ctime().cast_unsigned(),
-            metadata.ctime_nsec().cast_unsigned(),
-        ]
-    }
-    #[cfg(not(unix))]
-    {
-        let time = metadata
-            .modified()
-            .ok()
-            .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok())
-            .unwrap_or_default();
-        [metadata.len(), 0, time.as_secs(), time.subsec_nanos().into()]
-    }
+fn signature(project: &Project, patch_files: &[PathBuf]) -> Digest {
+    let policies = project.settings.managed_dirs().into_iter().map(|folder| folder.join(policy::FILE));
+    // Another build of skillpm may write other files from the same inputs.
+    let files = project.state(policies.chain(patch_files.iter().cloned()).chain(std::env::current_exe()));
+    // With the store gone, an install has it to fill again.
+    Digest::of_parts([files.hex(), if Store(&project.settings).exists() { "store" } else { "" }])
 }

@@ -15,20 +15,22 @@ use super::catalogue::stale;
 use super::difference::{Action, Change};
 use super::inventory::Inventory;
 use super::resolve::{Resolved, resolve};
-use super::{load, stamp};
+use super::{load, notes, policy, stamp};
 use crate::apply::{self, Changes, Permission, Verb};
 use crate::base::atomic;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
+use crate::base::digest::Digest;
 use crate::base::lock::{Access, Lock};
 use crate::base::name::{PackageName, Scope};
-use crate::base::text::{self, count};
+use crate::base::parallel::fetch_each;
+use crate::base::text;
 use crate::base::tree::File;
 use crate::bundle::Package;
 use crate::bundle::definition::Definition;
 use crate::host::Output;
 use crate::link::{Layer, Linked};
 use crate::lockfile::{self, Lockfile, Pin};
-use crate::manifest::Host;
+
 use crate::manifest::edit::Editor;
 use crate::manifest::range::Range;
 use crate::project::Project;
@@ -41,6 +43,8 @@ pub(crate) struct Options {
     pub(crate) locked: bool,
     pub(crate) dry_run: bool,
     pub(crate) force: bool,
+    /// The user has agreed beforehand to whatever needs a yes.
+    pub(crate) yes: bool,
 }
 
 /// A scope, locked against other processes, and what a command wants changed in it.
@@ -65,6 +69,8 @@ pub(crate) struct Transaction<'a> {
     pub(super) instructions: Option<String>,
     pub(super) report: Report,
     conflict: Option<Diagnostic>,
+    /// The state of the scope's files before any was read.
+    state: Digest,
     _lock: Lock,
 }
 
@@ -86,6 +92,12 @@ pub(crate) struct Report {
     pub(crate) newer: BTreeMap<PackageName, Version>,
 }
 
+impl Report {
+    pub(crate) fn is_removal(&self) -> bool {
+        !self.packages.is_empty() && self.packages.iter().all(|change| change.action == Action::Remove)
+    }
+}
+
 #[derive(Serialize)]
 pub(crate) struct FileChange {
     pub(crate) action: Verb,
@@ -102,7 +114,9 @@ pub(crate) struct Plan<'a> {
     /// What every sync of this state has to say, and not only this one.
     standing: Vec<Diagnostic>,
     approvals: Vec<Subject>,
-    is_live: bool,
+    /// False if the result rests on what no stamp covers: a live folder, or a language yet to be pinned.
+    /// False too with a hand edit, of which every run must warn.
+    may_stamp: bool,
     transaction: Transaction<'a>,
 }
 
@@ -112,10 +126,11 @@ impl<'a> Transaction<'a> {
             bail!("this folder's `.claude` is your user scope, so it cannot be a project"; "pass `-g`, or go to a project's folder");
         }
         let lock = project.lock(Access::Exclusive)?;
-        let (editor, (old, conflict)) = (project.editor()?, project.lockfile()?.unwrap_or_default());
         if !options.dry_run {
             apply::recover(project)?;
         }
+        let state = project.state([]);
+        let (editor, (old, conflict)) = (project.editor()?, project.lockfile()?.unwrap_or_default());
         Ok(Self {
             sources: load::sources(project)?,
             moving: Moving::Needed,
@@ -133,6 +148,7 @@ impl<'a> Transaction<'a> {
             editor,
             old,
             conflict,
+            state,
         })
     }
 
@@ -179,7 +195,7 @@ impl<'a> Transaction<'a> {
             ..std::mem::take(&mut self.report)
         };
         let records = self.records(&lock, &report)?;
-        let mut standing = self.obey_policy(&linked)?;
+        let mut standing = policy::require_of_change(project, &self.old, &linked)?;
         let output = Output::of(&linked, project.scope);
         let permission = Permission { force: self.options.force, released: self.released.clone() };
         let mut changes = Changes::survey(project, &output, &permission, self.instructions.as_deref())?;
@@ -206,10 +222,11 @@ impl<'a> Transaction<'a> {
             .sources
             .take_warnings()
             .into_iter()
-            .chain(arrivals.iter().flat_map(|package| arrival_notes(package)));
+            .chain(arrivals.iter().flat_map(|package| notes::of_arrival(package)));
         report.diagnostics.extend(notes.chain(changes.warnings.clone()).chain(standing.clone()));
         report.diagnostics.extend(
-            client_note(project, &linked).filter(|_| self.old.packages.is_empty() && !packages.is_empty()),
+            notes::of_clients(project, &linked)
+                .filter(|_| self.old.packages.is_empty() && !packages.is_empty()),
         );
 
         let created = self.created.keys().map(|path| (Verb::Create, path.as_path()));
@@ -223,18 +240,11 @@ impl<'a> Transaction<'a> {
             .map(|(action, path)| FileChange { action, path: project.show(path) })
             .collect();
 
-        // What comes in with a package that was asked for was shown with it.
-        let is_approved = |package: &&Arc<Package>| {
-            let change = report.packages.iter().find(|change| change.name == package.name);
-            self.named.contains(&package.name)
-                || change.is_some_and(|change| {
-                    change.needs_consent || !self.named.is_empty() || self.moving == Moving::All
-                })
-        };
-        let approvals =
-            packages.iter().filter(is_approved).filter_map(|package| Subject::of_package(package)).collect();
-        let is_live = lock.packages.values().any(|locked| matches!(locked.pin, Pin::Folder { .. }));
-        Ok(Plan { report, changes, linked, records, standing, approvals, is_live, transaction: self })
+        let approvals = self.approvals(&packages, &mut report);
+        let may_stamp = changes.edits.is_empty()
+            && !lock.packages.values().any(|locked| matches!(locked.pin, Pin::Folder { .. }))
+            && (linked.facts.language.is_some() || !linked.reads_language());
+        Ok(Plan { report, changes, linked, records, standing, approvals, may_stamp, transaction: self })
     }
 
     fn record_versions(&mut self, lock: &Lockfile) -> Result<()> {
@@ -258,14 +268,26 @@ impl<'a> Transaction<'a> {
             .into_iter()
             .filter(|name| self.old.packages.get(*name) != lock.packages.get(*name))
             .collect();
-        load::fetch_each(&changed, |name| {
+        fetch_each(&changed, |name| {
             let (old, new) = (self.old.packages.get(*name), lock.packages.get(*name));
-            let pinned = old.filter(|old| old.digest.is_some() && new.is_some());
-            let before =
-                pinned.and_then(|old| load::package(self.project, old, self.sources.restore(old).ok()?).ok());
+            let before = new.and_then(|_| self.as_locked(name));
             let after = linked.member(name.as_str()).map(|member| &*member.package);
-            Change::of(name, old.map(|old| (old, before.as_ref())), new.map(|new| (new, after)), linked)
+            let mut change =
+                Change::of(name, old.map(|old| (old, before.as_ref())), new.map(|new| (new, after)), linked);
+            if let (Some(from), Some(old), Some(new)) = (&mut change.from, old, new)
+                && old.source == new.source
+                && self.sources.is_yanked(old)
+            {
+                from.label.push_str(" (yanked)");
+            }
+            change
         })
+    }
+
+    /// The package as the old lock pins it, if it does and the files are to be had.
+    pub(super) fn as_locked(&self, name: &PackageName) -> Option<Package> {
+        let old = self.old.packages.get(name).filter(|old| old.digest.is_some())?;
+        load::package(self.project, old, self.sources.restore(old).ok()?).ok()
     }
 
     /// The new text of the lock and of the manifest, where there is any.
@@ -292,25 +314,6 @@ impl<'a> Transaction<'a> {
             .filter_map(|(path, text)| Some((path, text?)))
             .collect())
     }
-
-    /// A required package that is not there yet only warns, or nothing else could be installed first.
-    fn obey_policy(&self, linked: &Linked) -> Result<Vec<Diagnostic>> {
-        let (mut errors, mut warnings) = (Vec::new(), Vec::new());
-        for policy in &self.sources.policies {
-            errors.extend(linked.violations(policy));
-            for (name, missing) in load::missing_required(policy, linked)
-                .into_iter()
-                .filter(|_| self.project.scope == Scope::Project)
-            {
-                if self.old.packages.contains_key(name) {
-                    errors.push(missing)
-                } else {
-                    warnings.push(missing.tolerated())
-                }
-            }
-        }
-        Error::all(errors).map(|()| warnings)
-    }
 }
 
 impl Plan<'_> {
@@ -320,20 +323,26 @@ impl Plan<'_> {
     }
 
     pub(super) fn hand_edits(&self) -> Vec<Diagnostic> {
-        self.changes.edits.iter().cloned().map(Diagnostic::tolerated).collect()
+        let unused =
+            |edit: &Diagnostic| edit.clone().tolerated().detail(["a run does not use the edit".to_owned()]);
+        self.changes.edits.iter().map(unused).collect()
     }
 
     /// Returns the folder of backups, if any were made.
     pub(crate) fn commit(&self) -> Result<Option<PathBuf>> {
         let project = self.transaction.project;
         self.require_clear()?;
+        // A fetch or a question may have taken long, and the plan knows nothing of an edit made meanwhile.
+        if project.state([]) != self.transaction.state {
+            bail!("files of this scope changed while the command was at work, so it changed nothing"; "run it again");
+        }
         for (path, file) in &self.transaction.created {
             atomic::replace_file(path, file)?;
         }
         let backups = self.changes.commit(project)?;
         self.approvals.iter().try_for_each(|subject| subject.approve(&project.settings))?;
         self.records.iter().try_for_each(|(path, text)| atomic::replace(path, text.as_bytes()))?;
-        if !self.is_live && project.root.join(lockfile::FILE).exists() {
+        if self.may_stamp && project.root.join(lockfile::FILE).exists() {
             stamp::write(
                 project,
                 &self.linked,
@@ -343,37 +352,4 @@ impl Plan<'_> {
         }
         Ok(backups)
     }
-}
-
-/// What to say of a package as it arrives. Its mended headers come as one warning.
-fn arrival_notes(package: &Package) -> Vec<Diagnostic> {
-    let mut flawed = package
-        .definitions
-        .iter()
-        .filter_map(|definition| definition.flaws().max_by_key(|(misread, _)| *misread));
-    let first = flawed.next().map(|(_, flaw)| {
-        let others = Some(flawed.count())
-            .filter(|others| *others > 0)
-            .map(|others| format!("{} of `{}` had such a flaw", count(others, "more header"), package.name));
-        Diagnostic { hints: Vec::new(), ..flaw }
-            .detail(["it is installed as its author meant it".to_owned()].into_iter().chain(others))
-    });
-    package.warnings().into_iter().chain(first).collect()
-}
-
-fn client_note(project: &Project, linked: &Linked) -> Option<Diagnostic> {
-    let hosts = &linked.layer(project.scope).manifest.project.hosts;
-    let needs = [
-        (
-            Host::Claude,
-            "Claude Code loads these once the folder is trusted and it starts at the root; in CI, pass `--plugin-dir .claude/skills`",
-        ),
-        (Host::Codex, "Codex loads the agents once the project is trusted"),
-        (Host::Gemini, "Gemini CLI asks you to approve each agent"),
-    ];
-    let mut lines = needs
-        .into_iter()
-        .filter(|(host, _)| project.scope == Scope::Project && hosts.contains(host))
-        .map(|(_, line)| line.to_owned());
-    Some(Diagnostic::note(lines.next()?).detail(lines))
 }

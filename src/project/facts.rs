@@ -16,7 +16,8 @@ const OWN_WORK: [&str; 6] = [
     ":(exclude,attr:linguist-generated=true)",
 ];
 
-const BASES: [&str; 5] = ["origin/HEAD", "main", "origin/main", "master", "origin/master"];
+const BASES: [&str; 7] =
+    ["origin/HEAD", "main", "origin/main", "master", "origin/master", "trunk", "develop"];
 
 impl Project {
     pub(crate) fn git(&self, arguments: &[&str]) -> Result<String> {
@@ -81,7 +82,10 @@ impl Project {
                     "fetch the default branch and the history, as with `git fetch --unshallow origin main:main`, or `fetch-depth: 0` in CI"
                 );
             }
-            let base = base.as_deref().map_or("HEAD", str::trim);
+            let Some(base) = base.as_deref().map(str::trim) else {
+                bail!("an override depends on the branch's changes, and there is no default branch to compare it with";
+"name it with `git remote set-head origin --auto`, or create `main`");
+            };
             let counts = self.git(&[
                 "diff",
                 "--numstat",

@@ -2,8 +2,10 @@
 
 pub(crate) mod client;
 pub(crate) mod facts;
+mod installed;
 pub(crate) mod managed;
 pub(crate) mod own;
+mod state;
 pub(crate) mod trust;
 
 use std::collections::BTreeMap;

@@ -34,6 +34,9 @@ impl Reader<'_> {
     pub(crate) fn index(&self, name: &PackageName) -> Result<Option<Index>> {
         let index = self.json(&wire::index_path(name))?;
         if index.is_none() && !self.exists()? {
+            if matches!(self, Self::Folder(folder) if !folder.is_dir()) {
+                bail!("there is no folder `{}`", self.show(""); "check the registry's path in `skillpm.toml`");
+            }
             bail!(
                 "`{}` is not a registry: it has no `{}`", self.show(""), wire::CONFIG;
                 "check its address; a marketplace is written `{{ git = \"URL\" }}`"

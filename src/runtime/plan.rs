@@ -36,6 +36,12 @@ impl Target {
             }
             Input::Continue => return Ok(None),
         };
+        // A package's name stands for its entry.
+        let entry = linked
+            .member(called)
+            .filter(|_| spaces.iter().all(|space| linked.find(*space, called).is_none()))
+            .and_then(|member| Some(format!("{}:{}", member.name(), member.package.entry()?)));
+        let called = entry.as_deref().unwrap_or(called);
         let has_owner = |space| {
             called.split_once(':').is_none_or(|(prefix, _)| {
                 linked.member(prefix).is_some() || linked.find(space, called).is_some()

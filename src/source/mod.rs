@@ -50,7 +50,7 @@ pub(crate) struct Sources<'a> {
     /// The folder that relative paths start from.
     root: PathBuf,
     settings: &'a Settings,
-    pub(crate) policies: Vec<Policy>,
+    policies: Vec<Policy>,
     http: Downloader<'a>,
     /// URLs as the user typed them, by the form without credentials that the manifest holds.
     typed: Mutex<BTreeMap<String, String>>,
@@ -102,9 +102,7 @@ impl<'a> Sources<'a> {
             return url::Url::parse(address).ok()?.to_file_path().ok();
         }
         let from_home = address.strip_prefix("~/").map(|rest| self.settings.home.join(rest));
-        Place::Archive(address.to_owned())
-            .is_local()
-            .then(|| from_home.unwrap_or_else(|| self.root.join(address)))
+        origin::is_local(address).then(|| from_home.unwrap_or_else(|| self.root.join(address)))
     }
 
     /// `address` as it is to be fetched, if policy admits it.
@@ -215,6 +213,15 @@ impl<'a> Sources<'a> {
 
     pub(crate) fn index(&self, address: &str, name: &PackageName) -> Result<Arc<Option<Index>>> {
         self.indexes.get((without_credentials(address), name.clone()), || self.registry(address)?.index(name))
+    }
+
+    pub(crate) fn is_yanked(&self, locked: &Locked) -> bool {
+        let index = locked
+            .source
+            .strip_prefix("registry+")
+            .and_then(|address| self.index(address, locked.upstream_name()).ok());
+        let mut releases = index.iter().flat_map(|index| index.iter()).flat_map(|index| &index.releases);
+        releases.any(|release| release.yanked && Some(&release.version) == locked.version.as_ref())
     }
 
     /// Exactly the files that `locked` names: from the store, or else fetched and verified.

@@ -430,3 +430,27 @@ fn the_users_own_links_are_written_through() {
     world.read("AGENTS.md").has("-> mine").has("shared");
     world.ok("check");
 }
+
+#[test]
+#[cfg(unix)]
+fn an_edit_made_while_a_command_is_at_work_is_kept() {
+    let world = World::with(&kit());
+    world.commit("../kit", &[file("notes.md", "more")]);
+    // Git runs this in the middle of the fetch.
+    let edit =
+        format!("echo MINE >> {}; exec", world.path(".claude/skills/kit/agents/reviewer.md").display());
+    let script = world.path("../edit.sh");
+    world.write("../edit.sh", format!("{edit} \"$@\"\n"));
+    world.git(".", &format!("config --global uploadpack.packObjectsHook 'sh {}'", script.display()));
+    world.fails("update").has("changed while the command was at work");
+    world.read(".claude/skills/kit/agents/reviewer.md").has("MINE");
+}
+
+#[test]
+fn a_file_in_place_of_an_installed_folder_is_in_the_way() {
+    let world = World::with(&kit());
+    world.delete(".claude/skills/kit/agents");
+    world.write(".claude/skills/kit/agents", "mine").refuses("install").has("is in the way");
+    world.ok("install --force");
+    world.ok("check");
+}

@@ -98,3 +98,25 @@ fn a_skill_at_the_root_moves_with_its_files_to_where_the_client_gives_it_its_nam
     assert!(!world.exists(".claude/skills/kit/SKILL.md") && !world.exists(".claude/skills/kit/notes"));
     world.ok("why polish").has(".claude/skills/kit/skills/polish/SKILL.md");
 }
+
+#[test]
+fn the_hook_makes_one_hop_and_reads_only_what_was_installed() {
+    let world = World::with(&[kit(), vec![agent("other", "", "IDENTITY=other")]].concat());
+    world.own_agent("other", "", "IDENTITY=ours").ok("override kit:reviewer kit:other");
+    std::fs::File::create(world.path(".claude/skills/kit/cache.bin")).unwrap().set_len(100 << 20).unwrap();
+    assert_eq!(ask(&world, "reviewer")["updatedInput"], to("kit:reviewer"));
+    world.read(".claude/skills/kit/agents/reviewer.md").has("IDENTITY=other");
+}
+
+#[test]
+fn opencode_does_not_get_an_agent_that_may_edit_and_not_write() {
+    let world = World::new();
+    world.write_all(
+        "../kit",
+        &[agent("a", "disallowedTools: Write", "x"), agent("b", "tools: Edit, Write", "x")],
+    );
+    world
+        .write("skillpm.toml", "project.hosts = [\"opencode\"]\n")
+        .ok("install ../kit")
+        .has("tool limit of `a`,");
+}

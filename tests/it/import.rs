@@ -64,3 +64,10 @@ fn a_rule_that_cannot_be_carried_over_stays_where_it_is() {
     world.ok("import").has("on Fridays").has("nothing is named `absent`");
     assert_eq!(world.read("CLAUDE.md"), rules);
 }
+
+#[test]
+fn a_way_of_working_is_no_rule() {
+    let (world, notes) = (World::new(), "- research -> plan\n- Explore -> Plan\n");
+    world.own_skill("plan", "", "x").write("CLAUDE.md", notes).ok("import").has("nothing new");
+    assert_eq!(world.read("CLAUDE.md"), notes);
+}

@@ -330,3 +330,78 @@ fn in_japanese_a_skill_finds_the_agent_that_lists_it() {
     model.last().results()[0].has(".claude/agents/rust-eye.md");
     model.first_of("rust").system().has("FLOW-BODY");
 }
+
+/// A world with two packages, `a` and `b`, that each ship an agent `rev`.
+fn namesakes() -> World {
+    let world = World::new();
+    for name in ["a", "b"] {
+        world.write_all(&format!("../{name}"), &[agent("rev", "", &format!("FROM-{name}"))]);
+    }
+    world.ok("install ../a ../b");
+    world
+}
+
+#[test]
+fn ejecting_one_packages_name_leaves_its_namesake_and_the_arms_that_did_not_apply() {
+    let world = namesakes();
+    world.own_agent("mine", "", "x").ok("override rev mine --when changed=*.py");
+    world.ok("eject a:rev");
+    world.read(".claude/agents/custom-rev.md").has("FROM-a");
+    world.read(".claude/skills/b/agents/rev.md").has("FROM-b");
+    world.read("skillpm.toml").has("*.py");
+}
+
+#[test]
+fn what_is_already_the_projects_own_is_neither_ejected_nor_patched() {
+    let world = World::with(&kit());
+    world.own_agent("mine", "", "x").ok("override reviewer mine");
+    for command in ["eject reviewer", "patch mine --set tools=Read"] {
+        world.refuses(command).has("edit `.claude/agents/mine.md`");
+    }
+}
+
+#[test]
+fn a_copy_of_a_flows_skill_is_still_a_flow_and_any_other_stand_in_is_warned_of() {
+    for command in ["eject pr-review-flow", "override pr-review-flow our-flow"] {
+        let world = World::new();
+        world.ok("install pr-review");
+        world.ok(command).lacks("warning");
+        world.ok("run pr-review --dry-run").has("findings");
+    }
+    let world = World::new();
+    world.ok("install pr-review");
+    world.own_skill("plain", "", "x").ok("override pr-review-flow plain").has("runs as prose");
+}
+
+#[test]
+fn skills_are_identical_copies_only_if_their_files_are() {
+    let world = World::new();
+    for name in ["a", "b"] {
+        world.write_all(&format!("../{name}"), &[skill("s", "", "Run go.sh"), file("skills/s/go.sh", name)]);
+    }
+    world.write("skillpm.toml", "project.hosts = [\"codex\"]\n").ok("install ../a ../b");
+    assert_eq!(["a", "b"].map(|name| world.read(&format!(".agents/skills/{name}-s/go.sh"))), ["a", "b"]);
+    world.run("why s").has("several packages");
+}
+
+#[test]
+fn a_condition_on_the_branch_needs_a_base_whatever_the_trunk_is_called() {
+    let world = World::with(&kit());
+    world.own_agent("mine", "", "x").ok(r"override reviewer mine --when 'changed=db\**'");
+    world.commit(".", &[]);
+    world.git(".", "branch -m develop");
+    world.git(".", "checkout -qb feature");
+    world.commit(".", &[file("db/a.sql", "x")]);
+    assert_eq!(world.winner("reviewer"), "mine");
+    world.git(".", "branch -m develop odd");
+    world.fails("why reviewer").has("no default branch");
+}
+
+#[test]
+fn a_language_that_appears_later_is_pinned_by_the_next_install() {
+    let world = World::with(&kit());
+    world.own_agent("mine", "", "x").ok("override reviewer mine --when language=python");
+    world.write("a.py", "x = 1\n").fails("install --locked");
+    world.ok("install");
+    world.read("skillpm.lock").has("python");
+}

@@ -17,6 +17,7 @@ mod import;
 mod installing;
 mod limits;
 mod linking;
+mod merging;
 mod permissions;
 mod policy;
 mod providers;

@@ -93,7 +93,7 @@ fn versions_are_chosen_as_cargo_would() {
         .refuses("install future")
         .has("`app` 1.0.0 needs `lib` 1")
         .has("`future` 1.0.0 needs `lib` 2.0.0-rc.1");
-    world.ok("install picky").has("lib v1.1.0 -> v1.3.0");
+    world.ok("install picky").has("lib v1.1.0 (yanked) -> v1.3.0");
     release(&world, "app", "2.0.0", "");
     world.ok("outdated").has("`skillpm install app@2.0.0`");
     world.ok("install app@2");
@@ -144,4 +144,49 @@ fn run_never_moves_past_the_lock() {
     let url = world.commit("../kit", &[agent("reviewer", "", "NEWER")]);
     world.write("skillpm.toml", format!("[dependencies]\nkit = {{ git = \"{url}\", branch = \"main\" }}\n"));
     world.refuses("run flow").has("skillpm install");
+}
+
+#[test]
+fn respelling_an_agents_name_does_not_hide_its_new_tools() {
+    let world = World::with(&kit());
+    world.commit("../kit", &[file("agents/reviewer.md", agent_text("Reviewer", "", "x"))]);
+    world.refuses("update").has("gains every tool");
+}
+
+#[test]
+fn naming_a_locked_package_approves_its_hook_only_with_a_yes() {
+    let first = World::with(&[kit(), vec![hook("Stop", "true")]].concat());
+    let teammate = first.cloned("clone", "");
+    teammate.ok("update kit");
+    teammate.ok("trust --list").has("not approved");
+    teammate.ok("update kit --yes").has("Approving");
+    teammate.commit("../kit", &[file("notes.md", "more")]);
+    teammate.ok("update");
+    teammate.ok("trust --list").has("kit: approved");
+}
+
+#[test]
+fn a_lock_cannot_pass_off_a_package_as_built_in() {
+    let world = World::with(&[kit(), vec![hook("Stop", "true")]].concat());
+    let lock = world.read("skillpm.lock");
+    let source = lock.lines().find(|line| line.starts_with("source")).unwrap();
+    world.write("skillpm.lock", lock.replace(source, "source = \"builtin\""));
+    world.refuses("trust --list").has("do not come from its source");
+}
+
+#[test]
+fn latest_leaves_the_range_and_a_yank_is_given_as_the_reason_to_go_back() {
+    let world = World::new();
+    let publish =
+        |version| world.publish(&[package("kit", version, ""), agent("a", "", "x"), file("._litter", "x")]);
+    publish("0.1.0");
+    world.ok("registry add acme ../registry");
+    world.ok("install kit");
+    publish("0.2.0");
+    world.ok("install kit@latest");
+    assert_eq!(world.installed(), ["kit 0.2.0"]);
+    publish("0.2.1");
+    world.ok("update");
+    world.ok("yank kit@0.2.1 --registry acme");
+    world.ok("outdated").has("v0.2.1 (yanked) -> v0.2.0");
 }

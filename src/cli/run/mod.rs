@@ -42,7 +42,8 @@ impl Shell {
     fn link_and_run(&self, args: &RunArgs) -> Result<Exit> {
         let project = self.here()?;
         if args.locked && project.manifest_path().exists() {
-            Transaction::begin(&project, Options { locked: true, dry_run: true, force: false })?.plan()?;
+            Transaction::begin(&project, Options { locked: true, dry_run: true, ..Options::default() })?
+                .plan()?;
         }
         if !args.dry_run {
             self.terminal.diagnostics(&project.sync()?);

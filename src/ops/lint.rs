@@ -1,0 +1,94 @@
+//! What a package's author should mend before publishing it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::load;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::name::{PackageName, Scope, slug};
+use crate::base::tree::Tree;
+use crate::bundle::definition::{Definition, Home, Kind, Space};
+use crate::bundle::document::Document;
+use crate::bundle::{About, Package, Placement};
+use crate::link::Layer;
+use crate::link::resolution::Outcome;
+
+/// The package whose source is in `root`.
+pub(super) fn read_package(root: &Path, tree: Tree) -> Result<Arc<Package>> {
+    let folder = slug(&root.file_name().unwrap_or_default().to_string_lossy());
+    let name = PackageName::new(About::read(&tree, None)?.name().unwrap_or(&folder))?;
+    Package::read(
+        tree,
+        Placement { name, scope: Scope::Project, entry: None, pointed_at: true, shown: String::new() },
+    )
+    .map(Arc::new)
+}
+
+/// Its dependencies are not fetched, and its slots count as filled.
+pub(super) fn lint(package: &Arc<Package>) -> Vec<Diagnostic> {
+    let manifest = package.manifest();
+    let is_empty = |slot: &&String| package.of_kind(Kind::Agent).all(|agent| agent.name != **slot);
+    let stand_in = |name: &String| {
+        Arc::new(Definition {
+            kind: Kind::Agent,
+            name: name.clone(),
+            scope: Scope::Project,
+            home: Home::Builtin,
+            shown: String::new(),
+            document: Document::from_text(String::new()),
+        })
+    };
+    let own = manifest.slots.keys().filter(is_empty).map(stand_in).collect();
+    let linked =
+        load::alone(Scope::Project, Layer { packages: vec![package.clone()], own, ..Layer::default() });
+
+    let mut found = package.warnings();
+    for definition in &package.definitions {
+        found.extend(definition.flaws().map(|(_, flaw)| flaw));
+        if definition.kind != Kind::Command && definition.document.string("description").is_none() {
+            found.push(
+                Diagnostic::warning(format!(
+                    "`{}` has no `description`, so no model will choose it",
+                    definition.shown
+                ))
+                .hint("add one to its header"),
+            );
+        }
+        for (outcome, problem) in linked.open_uses(definition) {
+            match outcome {
+                Outcome::Unbound if !manifest.dependencies.is_empty() => {}
+                Outcome::Unbound => found.push(
+                    Diagnostic { hints: Vec::new(), ..problem }
+                        .hint("add it to the package, or declare it under `[slots]` for projects to fill"),
+                ),
+                _ => found.push(problem),
+            }
+        }
+        found.extend(linked.flow_problems(definition));
+    }
+    let member = linked.member(package.name.as_str());
+    let names = package
+        .entry()
+        .map(|name| ("entry", name))
+        .into_iter()
+        .chain(manifest.flows.keys().map(|name| ("flow", name.as_str())));
+    for (what, name) in names.filter(|(_, name)| {
+        !Space::BOTH.iter().any(|space| member.is_some_and(|member| member.get(*space, name).is_some()))
+    }) {
+        let unknown =
+            Diagnostic::error(format!("the {what} `{name}` in `skillpm.toml` is not in the package"));
+        found.push(unknown.suggest(
+            name,
+            package.definitions.iter().map(|it| &it.name),
+            "name one of its skills",
+        ));
+    }
+    if package.definitions.is_empty() && package.capabilities().is_empty() && manifest.dependencies.is_empty()
+    {
+        found.push(
+            Diagnostic::error(format!("`{}` has no skill, agent or command", package.name))
+                .hint("add `skills/NAME/SKILL.md` or `agents/NAME.md`"),
+        );
+    }
+    found.into_iter().chain(linked.advice(&package.definitions)).collect()
+}
