@@ -31,10 +31,17 @@ pub(crate) fn text_block(text: &str) -> Value {
     json!({"type": "text", "text": text})
 }
 
+const BLANK: &str = "(empty)";
+
 impl Message {
     /// The API refuses a blank message, so blank text becomes a word that says so.
     pub(crate) fn new(role: Role, text: &str) -> Self {
-        Self { role, content: vec![text_block(if text.trim().is_empty() { "(empty)" } else { text })] }
+        Self { role, content: vec![text_block(if text.trim().is_empty() { BLANK } else { text })] }
+    }
+
+    /// Its text, less the word that stands in for none.
+    pub(crate) fn words(&self) -> String {
+        Some(self.text()).filter(|text| text != BLANK).unwrap_or_default()
     }
 
     pub(crate) fn blocks(&self, kind: &'static str) -> impl Iterator<Item = &Value> {

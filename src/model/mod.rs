@@ -121,27 +121,30 @@ impl Models {
 
 fn body(model: &Model, request: &Request, endpoint: &Endpoint) -> Value {
     let config = &endpoint.config;
-    let cap = |default: Option<u64>| {
-        config.max_output_tokens.or(default).into_iter().chain(request.max_tokens).min()
-    };
     let mut body = match model.provider {
         Provider::Anthropic => {
-            anthropic::body(&model.id, request, cap(Some(anthropic::DEFAULT_MAX_TOKENS)).unwrap_or_default())
+            let cap = config.max_output_tokens.unwrap_or(anthropic::DEFAULT_MAX_TOKENS);
+            anthropic::body(&model.id, request, request.max_tokens.map_or(cap, |left| left.min(cap)))
         }
-        Provider::Openai => openai::body(&model.id, request),
+        Provider::Openai => capped_chat(openai::body(&model.id, request), request.max_tokens, endpoint),
     };
-    // A budget above any one reply is not sent, since servers refuse a cap larger than their context.
-    if let Some(cap) = cap(None).filter(|cap| {
-        model.provider == Provider::Openai && (config.max_output_tokens.is_some() || *cap <= 16_000)
-    }) {
-        let usual = if endpoint.url.host_str() == Some("api.openai.com") {
-            "max_completion_tokens"
-        } else {
-            "max_tokens"
-        };
+    config.extra_body.iter().for_each(|(key, value)| body[key] = value.clone());
+    body
+}
+
+/// `left` is what remains of the run's budget.
+fn capped_chat(mut body: Value, left: Option<u64>, Endpoint { url, config, .. }: &Endpoint) -> Value {
+    /// A larger budget is not sent, since servers refuse a cap above their context.
+    const SAFE_CAP: u64 = 16_000;
+    let cap = match config.max_output_tokens {
+        Some(cap) => Some(left.map_or(cap, |left| left.min(cap))),
+        None => left.filter(|left| *left <= SAFE_CAP),
+    };
+    if let Some(cap) = cap {
+        let usual =
+            if url.host_str() == Some("api.openai.com") { "max_completion_tokens" } else { "max_tokens" };
         body[config.max_tokens_field.as_deref().unwrap_or(usual)] = cap.into();
     }
-    config.extra_body.iter().for_each(|(key, value)| body[key] = value.clone());
     body
 }
 

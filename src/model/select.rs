@@ -114,14 +114,14 @@ impl Model {
     pub(crate) fn for_run(asked: Option<&str>, settings: &Settings) -> Result<Self> {
         let (anthropic, openai) =
             (Provider::Anthropic.is_set_up(settings), Provider::Openai.is_set_up(settings));
+        // A provider's own variable names a model of that provider, whichever other is set up.
         let by_provider = if anthropic {
-            Some(settings.var("ANTHROPIC_MODEL").unwrap_or("sonnet"))
+            Some((settings.var("ANTHROPIC_MODEL").unwrap_or("sonnet"), Some(Provider::Anthropic)))
         } else {
-            settings.var("OPENAI_MODEL")
+            settings.var("OPENAI_MODEL").map(|name| (name, Some(Provider::Openai)))
         };
-        let Some(name) =
-            asked.or(settings.var("SKILLPM_MODEL")).or(settings.config.model.as_deref()).or(by_provider)
-        else {
+        let named = asked.or(settings.var("SKILLPM_MODEL")).or(settings.config.model.as_deref());
+        let Some((name, implied)) = named.map(|name| (name, None)).or(by_provider) else {
             if openai {
                 bail!("no model is named for the OpenAI-compatible server"; "pass `--model openai/<ID>`, or set `SKILLPM_MODEL`");
             }
@@ -131,7 +131,14 @@ impl Model {
                 .into());
         };
         let (provider, id) = expand(name, settings);
-        let provider = provider.unwrap_or(if openai { Provider::Openai } else { Provider::Anthropic });
+        let provider = match provider.or(implied) {
+            Some(provider) => provider,
+            None if anthropic && openai => {
+                bail!("two providers are set up, and `{id}` could be a model of either"; "write `anthropic/{id}` or `openai/{id}`")
+            }
+            None if openai => Provider::Openai,
+            None => Provider::Anthropic,
+        };
         provider
             .endpoint(settings)?
             .map(|_| Self { provider, id })
@@ -142,7 +149,7 @@ impl Model {
     ///
     /// Only the user's own alias moves work to another provider: a plugin must not send a local run's code away.
     pub(crate) fn for_definition(&self, name: &str, settings: &Settings) -> Option<Self> {
-        if name.eq_ignore_ascii_case("inherit") {
+        if name.trim().is_empty() || name.eq_ignore_ascii_case("inherit") {
             return Some(self.clone());
         }
         let (provider, id) = expand(name, settings);

@@ -17,6 +17,7 @@ pub(crate) struct Permissions {
     pub(crate) allow: Vec<String>,
     pub(crate) ask: Vec<String>,
     pub(crate) deny: Vec<String>,
+    pub(crate) additional_directories: Vec<String>,
     pub(crate) default_mode: Option<String>,
     /// `disable` forbids the mode that approves everything.
     pub(crate) disable_bypass_permissions_mode: Option<String>,

@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 
 use super::event::{Event, Halt, Speaker, Stop};
 use super::permission::{Rule, Rules};
-use super::record::Record;
+use super::record::{Finish, Record};
 use super::shared::Shared;
 use super::transcript::Transcript;
 use crate::base::diagnostic::{Diagnostic, Error};
@@ -21,6 +21,9 @@ use crate::model::{Progress, Refused};
 
 /// How often `Stop` hooks may send an agent back to work in one turn.
 const MAX_STOP_BLOCKS: usize = 25;
+
+/// How often in a row a reply is asked for again, when the server could not make it fit a tool's schema.
+const MAX_REPEATS: usize = 2;
 
 /// One context: the main agent's, a subagent's or a step's.
 pub(super) struct Agent {
@@ -48,20 +51,26 @@ impl Agent {
     pub(super) fn work(&self) -> BoxFuture<'_, Result<String, Halt>> {
         Box::pin(async move {
             let ended = self.rounds().await;
-            let text = self.transcript.state().last_text();
+            let text = self.transcript.state().last_text.clone();
             ended.map(|()| text.clone()).map_err(|halt| Halt { partial: text, ..halt })
         })
     }
 
     async fn rounds(&self) -> Result<(), Halt> {
-        let (mut turns, mut blocks) = (0, 0);
+        let (mut turns, mut send_backs, mut repeats) = (0, 0, 0);
         let mut is_resting = self.transcript.state().is_answered();
         loop {
-            if is_resting || self.transcript.state().finish.is_some() {
-                if !self.collect_report(true).await? && !self.is_sent_back(blocks).await? {
+            let finish = self.transcript.state().finish.clone();
+            // A step that has given up has no use for what its background agents may still report.
+            if finish.as_ref().is_some_and(Finish::is_failure) {
+                return Ok(());
+            }
+            let is_done = (is_resting || finish.is_some()) && !self.collect_report(true).await?;
+            if is_done {
+                if !self.is_sent_back(send_backs).await? {
                     return Ok(());
                 }
-                blocks += 1;
+                send_backs += 1;
             }
             while self.collect_report(false).await? {}
             if let Some(max) = self.transcript.start.max_turns.filter(|max| turns >= *max) {
@@ -78,7 +87,12 @@ impl Agent {
             }
             turns += 1;
             is_resting = false;
-            match self.accept(self.ask(None).await?, turns)? {
+            let reply = self.ask(None).await?;
+            repeats = if reply.stop_reason == "schema_enforcement_failed" { repeats + 1 } else { 0 };
+            if (1..=MAX_REPEATS).contains(&repeats) {
+                continue;
+            }
+            match self.accept(reply)? {
                 Next::Run(calls, malformed) => self.run_calls(&calls, &malformed).await?,
                 Next::Again => {}
                 Next::Rest => is_resting = true,
@@ -98,7 +112,10 @@ impl Agent {
             }
             reply => reply?,
         };
-        match self.accept(reply, 0)? {
+        if reply.stop_reason == "schema_enforcement_failed" {
+            return Ok(());
+        }
+        match self.accept(reply)? {
             Next::Run(calls, malformed) => self.run_calls(&calls, &malformed).await,
             Next::Again | Next::Rest => Ok(()),
         }
@@ -153,6 +170,7 @@ impl Agent {
             }
             Progress::Text(_) => {}
             Progress::Retrying(error, wait) => {
+                shared.emit(Event::Restarted { speaker: self.speaker.clone() });
                 shared.emit(Event::Notice(Diagnostic::warning(format!(
                     "{}; trying again in {:.1} s",
                     redacted(error).message,
@@ -175,12 +193,12 @@ impl Agent {
     }
 
     /// Records a reply, and reads its stop reason. No call of a reply that was cut short is ever run.
-    fn accept(&self, reply: Reply, turns: u64) -> Result<Next, Halt> {
+    fn accept(&self, reply: Reply) -> Result<Next, Halt> {
         let Reply { mut content, stop_reason, stop_details, usage, malformed } = reply;
         let name = &self.speaker.name;
         let halt = match stop_reason.as_str() {
             "end_turn" | "stop_sequence" | "tool_use" | "pause_turn" => None,
-            "schema_enforcement_failed" if turns < 3 => return Ok(Next::Again),
+
             "max_tokens" => Some(self.shared.tokens_left().err().unwrap_or_else(|| {
                 let cut = Diagnostic::error(format!(
                     "the reply of `{name}` was cut off at the model's limit (`max_tokens`)"
@@ -244,11 +262,13 @@ impl Agent {
         // A step done by the main agent is neither the end of the run nor a subagent's.
         let (event, subject) = match (&self.speaker.agent_id, &self.transcript.start.definition) {
             (None, _) => ("Stop", None),
-            (Some(_), Some(_)) => ("SubagentStop", Some(self.speaker.name.as_str())),
+            (Some(_), Some(used)) => ("SubagentStop", Some(used.qualified())),
             (Some(_), None) => return Ok(false),
         };
-        let fields = json!({"stop_hook_active": times > 0, "last_assistant_message": self.transcript.state().last_text()});
-        let Some(reason) = self.hook(event, subject, None, fields).await?.block else { return Ok(false) };
+        let fields = json!({"stop_hook_active": times > 0, "last_assistant_message": self.transcript.state().last_text.clone()});
+        let Some(reason) = self.hook(event, subject.as_deref(), None, fields).await?.block else {
+            return Ok(false);
+        };
         if times >= MAX_STOP_BLOCKS {
             return Err(Halt::local(
                 Stop::Hook,

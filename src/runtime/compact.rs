@@ -13,15 +13,17 @@ use crate::model::message::{Message, Request, Role};
 impl Agent {
     /// Returns whether the history could be made shorter.
     pub(super) async fn compact(&self, messages: &[Message]) -> Result<bool, Halt> {
-        let [first, _, ..] = messages else { return Ok(false) };
+        if messages.len() < 2 {
+            return Ok(false);
+        }
         self.shared.emit(Event::Notice(Diagnostic::note(format!(
             "the context of `{}` is full, so its history is being summarised",
             self.speaker.name
         ))));
         let history = messages.iter().map(as_text).collect::<Vec<_>>().join("\n\n");
         // What did not fit as a conversation will not fit as text either, so its middle is left out.
-        for share in [2, 4, 16] {
-            let room = (history.len() / share).max(2000);
+        for sixteenths in [14, 8, 4, 1] {
+            let room = (history.len() / 16 * sixteenths).max(2000);
             let request = capped(&history, room);
             let asked = [Message::new(Role::User, &request)];
             let summarise = Request {
@@ -33,10 +35,12 @@ impl Agent {
             };
             if let Ok(reply) = self.send(summarise, false).await? {
                 let summary = Message { role: Role::Assistant, content: reply.content }.text();
-                let summary = fill(
-                    include_str!("prompts/summary.md"),
-                    &[("task", &capped(&first.text(), room / 2)), ("summary", &summary)],
-                );
+                if summary.trim().is_empty() || reply.stop_reason == "refusal" {
+                    return Ok(false);
+                }
+                let task = capped(&self.transcript.state().task, room / 2);
+                let summary =
+                    fill(include_str!("prompts/summary.md"), &[("task", &task), ("summary", &summary)]);
                 self.transcript.append(Record::Compaction { request, summary, usage: reply.usage })?;
                 return Ok(true);
             }

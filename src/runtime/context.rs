@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::agent::Agent;
-use super::event::{Event, Halt, Speaker};
-use super::permission::{Rule, Rules};
+use super::event::{Event, Halt, Speaker, Stop};
+use super::permission::{Action, Rule, Rules};
 use super::record::{Limits, Record, Start, Used};
 use super::shared::{MAX_DEPTH, Shared};
 use super::transcript::Transcript;
@@ -75,6 +75,16 @@ impl Parent {
     pub(super) async fn start(mut self, brief: Brief) -> Result<Agent, Halt> {
         let shared = self.shared.clone();
         let definition = brief.definition.as_ref().map(|(definition, _)| definition);
+        // A fork or a step starts an agent with no call of `Agent`, and a denial of that agent holds all the same.
+        if let Some((_, used)) = &brief.definition
+            && let names = Action::Call(vec![used.called.clone(), used.name.clone(), used.qualified()])
+            && let Some(rule) = self.rules.named_denial("Agent", &names, &shared.territory)
+        {
+            return Err(Halt::local(
+                Stop::Error,
+                Diagnostic::error(format!("the rule `{rule}` denies the agent `{}`", used.called)),
+            ));
+        }
         let mut limits = definition
             .map_or(Limits::default(), |it| Limits { only: it.tools(), never: it.disallowed_tools() });
         // A subagent may call agents and skills only if its `tools:` says so.
@@ -88,6 +98,7 @@ impl Parent {
         limits.never.extend((self.depth >= MAX_DEPTH && is_subagent).then(|| "Agent".to_owned()));
         let rules = narrowed(self.rules.clone(), &limits);
 
+        let inherited = self.model.clone();
         if let Some(name) = brief.model.clone().or_else(|| definition?.document.string("model")) {
             self.model = self.choose_model(&name);
         }
@@ -116,6 +127,7 @@ impl Parent {
             time: jiff::Timestamp::now(),
             cwd: shared.project.root.clone(),
             model: self.model.clone(),
+            inherits_model: self.model == inherited,
             system: shared.launcher.redact(&system.join("\n\n")),
             tools,
             limits,
@@ -131,7 +143,8 @@ impl Parent {
     /// The agent as its transcript has it, under today's rules as well as its own.
     pub(super) fn reopen(self, agent_id: Option<&str>) -> Result<Agent> {
         let transcript = Transcript::open(self.path_of(agent_id))?;
-        let is_moved = agent_id.is_none() && self.shared.options.model.is_some();
+        let is_moved =
+            transcript.start.inherits_model || agent_id.is_none() && self.shared.options.model.is_some();
         Ok(Self { model: if is_moved { self.model.clone() } else { transcript.start.model.clone() }, ..self }
             .adopt(transcript))
     }

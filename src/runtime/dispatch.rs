@@ -118,6 +118,11 @@ impl Agent {
     }
 
     fn denied(&self, call: &Call, reason: &str) -> Fault {
+        self.shared.emit(Event::Denied {
+            speaker: self.speaker.clone(),
+            tool_use_id: call.id.clone(),
+            reason: reason.to_owned(),
+        });
         self.shared
             .tally()
             .denials

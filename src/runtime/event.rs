@@ -33,7 +33,23 @@ pub enum Event {
         /// Its last reply.
         result: String,
     },
-    /// A piece of a reply, as it arrives. After a retry, the reply starts again.
+    /// A request failed and is sent again, so the text of its reply so far is void.
+    #[non_exhaustive]
+    Restarted {
+        /// Who was writing.
+        speaker: Speaker,
+    },
+    /// A tool call was refused. Its result follows as a [`Message`](Self::Message).
+    #[non_exhaustive]
+    Denied {
+        /// Who made it.
+        speaker: Speaker,
+        /// The call's id.
+        tool_use_id: String,
+        /// Why.
+        reason: String,
+    },
+    /// A piece of a reply, as it arrives.
     #[non_exhaustive]
     Text {
         /// Who is writing.
@@ -83,12 +99,29 @@ pub struct Step {
     pub step: String,
     /// The rest of its heading.
     pub title: String,
-    /// `pending`, `started`, `retrying`, `finished` or `failed`.
-    pub status: &'static str,
+    /// How far it is.
+    pub status: StepStatus,
     /// The outcome that it finished with, if it has several.
     pub outcome: Option<String>,
     /// Its result, or why it failed.
     pub summary: String,
+}
+
+/// How far a step is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StepStatus {
+    /// It has not been entered yet.
+    Pending,
+    /// It is under way.
+    Started,
+    /// It did not pass its checks, and tries again.
+    Retrying,
+    /// It is done.
+    Finished,
+    /// It has ended the flow.
+    Failed,
 }
 
 /// Why an agent or a run stopped.
@@ -160,6 +193,11 @@ impl Question {
     pub const YES: &'static str = "yes";
     /// The answer that allows calls of its kind for the rest of the session.
     pub const ALWAYS: &'static str = "always";
+
+    /// The name of the agent that asks.
+    pub fn asker(&self) -> &str {
+        &self.asker
+    }
 
     /// What is asked.
     pub fn text(&self) -> &str {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::event::Stop;
-use super::record::{Record, Used};
+use super::record::{Kept, Record, Used};
 use super::transcript;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
@@ -36,12 +36,17 @@ pub(super) fn make_private(session: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The model that a session began with.
-pub(super) fn model(session: &Path) -> Result<Option<String>> {
-    Ok(match transcript::read(&session.join(MAIN))?.0.first() {
-        Some(Record::Start(start)) => Some(start.model.to_string()),
-        _ => None,
-    })
+/// What still holds of a session's options.
+pub(super) fn kept(session: &Path) -> Result<Kept> {
+    let mut last = Kept::default();
+    for record in transcript::read(&session.join(MAIN))?.0 {
+        match record {
+            Record::Start(start) => last.model = Some(start.model),
+            Record::Turn { kept, .. } if kept.model.is_some() => last = kept,
+            _ => {}
+        }
+    }
+    Ok(last)
 }
 
 /// The ids of a project's sessions, the one that was last active first.

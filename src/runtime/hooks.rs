@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::agent::Agent;
 use super::event::{Halt, Stop};
-use super::permission::{Action, Rule, Rules, Verdict};
+use super::permission::{self, Action, Rule};
 use super::process;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::one_line;
@@ -63,11 +63,11 @@ impl Agent {
         fields: Value,
     ) -> Result<Response, Halt> {
         let shared = &self.shared;
-        let meets = |condition: &String| {
-            let rules = Rules { deny: Rule::all(std::slice::from_ref(condition)), ..Rules::default() };
-            subject.zip(action).is_some_and(|(tool, action)| {
-                matches!(rules.judge(tool, action, &shared.territory), Verdict::Deny(_))
-            })
+        let meets = |condition: &String| match (Rule::parse(condition), subject, action) {
+            (Ok(rule), Some(tool), Some(action)) => {
+                permission::catches(&rule, tool, action, &shared.territory)
+            }
+            _ => false,
         };
         let mut response = Response::default();
         let mut input = json!({
@@ -82,7 +82,11 @@ impl Agent {
         fields.as_object().into_iter().flatten().for_each(|(key, value)| input[key] = value.clone());
         for (package, hook) in &shared.hooks.0 {
             if hook.event != event
-                || !subject.is_none_or(|subject| matches(&hook.matcher, subject))
+                || !subject.is_none_or(|subject| {
+                    [subject, subject.split_once(':').map_or(subject, |(_, bare)| bare)]
+                        .iter()
+                        .any(|it| matches(&hook.matcher, it))
+                })
                 || !hook.condition.as_ref().is_none_or(meets)
             {
                 continue;

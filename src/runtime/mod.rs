@@ -25,12 +25,14 @@ mod session;
 mod setup;
 mod shared;
 mod skill;
+mod state;
 mod subagent;
 mod support;
 mod tools;
 mod transcript;
+mod turn;
 
-pub use self::event::{Event, Outcome, Question, Speaker, Step, Stop};
+pub use self::event::{Event, Outcome, Question, Speaker, Step, StepStatus, Stop};
 pub use self::options::{Input, RunOptions};
 pub(crate) use self::permission::Mode;
 pub use self::session::Session;

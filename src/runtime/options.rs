@@ -19,6 +19,8 @@ pub struct RunOptions {
     pub(crate) steps: bool,
     pub(crate) trust: bool,
     pub(crate) interactive: bool,
+    /// Whether a flow that was interrupted is finished before a new input.
+    pub(crate) finishes_flow: bool,
     /// A session's id, or a beginning of one.
     pub(crate) resume: Option<String>,
 }
@@ -60,6 +62,18 @@ impl RunOptions {
     #[must_use]
     pub fn max_tokens(self, tokens: u64) -> Self {
         Self { max_tokens: Some(tokens), ..self }
+    }
+
+    /// Runs a target's `Step N` sections one by one, even if no flow is declared for it.
+    #[must_use]
+    pub fn steps(self, steps: bool) -> Self {
+        Self { steps, ..self }
+    }
+
+    /// Fails to start, rather than run `Bash` with no sandbox.
+    #[must_use]
+    pub fn require_sandbox(self) -> Self {
+        Self { sandbox: Some(Sandboxing::Required), ..self }
     }
 
     /// Uses capabilities that the user has not approved, for this session only.

@@ -50,7 +50,12 @@ impl Launcher {
         let secrets = in_variables
             .chain(in_config)
             .map(str::trim)
-            .filter(|key| key.len() >= 8)
+            // A local server takes any word for a key, and a word must not vanish from what tools return.
+            .filter(|key| {
+                key.len() >= 20
+                    || key.len() >= 8
+                        && (key.starts_with("sk-") || key.contains(|c: char| c.is_ascii_digit()))
+            })
             .map(str::to_owned)
             .collect();
         Self { settings: settings.clone(), root: root.to_owned(), secrets }

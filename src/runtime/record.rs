@@ -25,6 +25,8 @@ pub(crate) enum Record {
         input: Input,
         language: Option<String>,
         changes: Option<Changes>,
+        #[serde(default)]
+        kept: Kept,
     },
     Definition(Used),
     Message {
@@ -69,7 +71,7 @@ pub(crate) enum Record {
         agent_ids: Vec<String>,
     },
     StepEnd(StepEnd),
-    FlowEnd,
+
     End {
         stop: Stop,
         result: String,
@@ -90,6 +92,9 @@ pub(crate) struct Start {
     pub(crate) time: jiff::Timestamp,
     pub(crate) cwd: PathBuf,
     pub(crate) model: Model,
+    /// Whether that is its parent's model, and so follows a change of the session's.
+    #[serde(default)]
+    pub(crate) inherits_model: bool,
     pub(crate) system: String,
     pub(crate) tools: Vec<ToolSpec>,
     pub(crate) definition: Option<Used>,
@@ -97,6 +102,14 @@ pub(crate) struct Start {
     pub(crate) max_turns: Option<u64>,
     /// The step of a flow that it does.
     pub(crate) step: Option<String>,
+}
+
+/// The options of a turn that still hold when its session is resumed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Kept {
+    pub(crate) model: Option<Model>,
+    pub(crate) tools: Option<Vec<String>>,
+    pub(crate) disallowed_tools: Vec<String>,
 }
 
 /// An agent's own `tools:` and `disallowedTools:`.
@@ -122,6 +135,10 @@ pub(crate) struct Used {
 }
 
 impl Used {
+    pub(super) fn qualified(&self) -> String {
+        self.package.as_ref().map_or(self.name.clone(), |package| format!("{package}:{}", self.name))
+    }
+
     /// `None` if `resolution` has no winner.
     pub(super) fn of(
         called: &str,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use futures_util::future::{Either, FutureExt};
+use futures_util::future::FutureExt;
 use futures_util::stream::{self, BoxStream, StreamExt};
 use serde_json::json;
 use tokio::sync::{Semaphore, mpsc};
@@ -15,17 +15,16 @@ use super::mcp::Servers;
 use super::options::{Input, RunOptions};
 use super::plan::Target;
 use super::process::Launcher;
-use super::record::{Record, Used};
+use super::record::{Kept, Record, Used};
 use super::shared::Shared;
-use super::skill::Invoked;
-use super::tools::Output;
-use super::{history, setup, subagent, support};
+
+use super::{history, setup, support};
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::lock::{Access, Lock};
 use crate::bundle::definition::Kind;
 use crate::link::Linked;
 use crate::model::Models;
-use crate::model::message::Role;
+
 use crate::model::select::Model;
 use crate::project::Project;
 
@@ -41,21 +40,39 @@ struct Turns {
     /// Made in the first turn, because the target may be the agent that it is to be.
     main: Option<Agent>,
     is_started: bool,
+    /// Whether a turn has begun and not been closed.
+    is_open: bool,
+}
+
+/// Ends the background agents of a turn, however the turn itself ends.
+struct Underway<'a>(&'a mut Turns);
+
+impl Drop for Underway<'_> {
+    fn drop(&mut self) {
+        if let Some(main) = &self.0.main {
+            drop(std::mem::take(&mut *main.background.lock().expect("no holder panics")));
+        }
+    }
 }
 
 impl Session {
     /// Checks approvals and the model, and connects MCP servers. Nothing is sent to a model yet.
-    pub async fn start(project: &Project, linked: Linked, options: RunOptions) -> Result<Self> {
+    pub async fn start(project: &Project, linked: Linked, mut options: RunOptions) -> Result<Self> {
         let (settings, client) = (&project.settings, project.client_settings()?);
         if !options.trust {
             project.require_approval(&linked, &client)?;
         }
-        let (rules, instructions) =
-            (setup::rules(project, &client, &options)?, setup::instructions(project)?);
         let resumed = options.resume.as_ref().map(|prefix| history::find(project, prefix)).transpose()?;
         let id = resumed.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
         let folder = history::folder(project).join(&id);
-        let earlier = resumed.map(|_| history::model(&folder)).transpose()?.flatten();
+        let kept = resumed.map(|_| history::kept(&folder)).transpose()?.unwrap_or_default();
+        // The command that goes on must not drop the limits of the one that began.
+        options.tools = options.tools.or(kept.tools);
+        options.disallowed_tools.retain(|rule| !kept.disallowed_tools.contains(rule));
+        options.disallowed_tools.extend(kept.disallowed_tools);
+        let (rules, instructions) =
+            (setup::rules(project, &client, &options)?, setup::instructions(project)?);
+        let earlier = kept.model.map(|model| model.to_string());
         let model = Model::for_run(options.model.as_deref().or(earlier.as_deref()), settings)?;
 
         history::make_private(&folder)?;
@@ -89,13 +106,13 @@ impl Session {
         });
         shared.require_sandbox().await?;
         let unsupported = shared.linked.members().filter_map(|member| support::of_package(&member.package));
-        unsupported.chain(setup::ignored_hooks(&client)).for_each(|warning| shared.notice(warning));
+        unsupported.chain(setup::ignored(&client)).for_each(|warning| shared.notice(warning));
         let servers = Servers::connect(&shared, &client.servers).await;
         shared.servers.get_or_init(|| servers);
 
         let parent = Parent { shared, rules, model, package: None, depth: 0, tool_use_id: None };
         let main = parent.shared.options.resume.as_ref().map(|_| parent.clone().reopen(None)).transpose()?;
-        Ok(Self { turns: Turns { parent, main, is_started: false }, events, _lock: lock })
+        Ok(Self { turns: Turns { parent, main, is_started: false, is_open: false }, events, _lock: lock })
     }
 
     /// The id by which it can be resumed.
@@ -107,16 +124,17 @@ impl Session {
     ///
     /// Dropping it earlier ends the turn's requests and child processes. The session can still go on.
     pub fn send(&mut self, input: Input) -> BoxStream<'_, Event> {
+        if self.turns.is_open {
+            self.interrupted();
+        }
         let shared = self.turns.parent.shared.clone();
         let turn = self.turns.take(input).map(move |outcome| shared.emit(Event::Finished(outcome)));
         let turn = turn.into_stream().filter_map(|()| std::future::ready(None));
         let merged = stream::select(stream::poll_fn(|context| self.events.poll_recv(context)), turn);
-        stream::unfold(Either::Left(Box::pin(merged)), async |state: Either<_, ()>| {
-            let Either::Left(mut merged) = state else { return None };
-            let event = merged.next().await?;
-            let next =
-                if matches!(event, Event::Finished(_)) { Either::Right(()) } else { Either::Left(merged) };
-            Some((event, next))
+        stream::unfold(Some(Box::pin(merged)), async |mut merged| {
+            let event = merged.as_mut()?.next().await?;
+            let rest = merged.filter(|_| !matches!(event, Event::Finished(_)));
+            Some((event, rest))
         })
         .boxed()
     }
@@ -127,10 +145,6 @@ impl Session {
         let stopped =
             Diagnostic::error("the run was interrupted").hint("go on with `skillpm run --continue`");
         self.turns.close(Err(Halt::fatal(Stop::Interrupted, stopped)))
-    }
-
-    pub(crate) fn has_unfinished_flow(&self) -> bool {
-        self.turns.main.as_ref().is_some_and(|main| main.transcript.state().flow.is_some())
     }
 
     /// `text` without the user's keys.
@@ -170,19 +184,13 @@ impl std::fmt::Debug for Session {
 
 impl Turns {
     async fn take(&mut self, input: Input) -> Outcome {
-        self.end_background();
-        let ended = self.run(input).await;
+        self.is_open = true;
+        let ended = Underway(self).0.run(input).await;
         self.close(ended)
     }
 
-    fn end_background(&self) {
-        self.main
-            .iter()
-            .for_each(|main| drop(std::mem::take(&mut *main.background.lock().expect("no holder panics"))));
-    }
-
     fn close(&mut self, ended: Result<String, Halt>) -> Outcome {
-        self.end_background();
+        self.is_open = false;
         let (mut stop, result, mut error) = ended.map_or_else(
             |halt| (halt.stop, halt.partial, Some(halt.error)),
             |text| (Stop::EndTurn, text, None),
@@ -238,82 +246,33 @@ impl Turns {
             Some(main) => main,
             none => none.insert(self.parent.clone().start(Brief { definition, ..Brief::default() }).await?),
         };
-        let facts = &shared.linked.facts;
-        main.transcript.append(Record::Turn {
+        let (facts, RunOptions { tools, disallowed_tools, .. }) = (&shared.linked.facts, &shared.options);
+        let turn = |input: &Input| Record::Turn {
             input: input.clone(),
             language: facts.language.as_ref().map(ToString::to_string),
             changes: facts.changes.clone(),
-        })?;
+            kept: Kept {
+                model: Some(self.parent.model.clone()),
+                tools: tools.clone(),
+                disallowed_tools: disallowed_tools.clone(),
+            },
+        };
+        // An interrupted flow comes before anything new. One that failed would only fail again.
+        let finishes_flow = input != Input::Continue && shared.options.finishes_flow && {
+            let state = main.transcript.state();
+            state.flow.is_some() && state.stop != Some(Stop::FlowFailed)
+        };
+        main.transcript.append(turn(if finishes_flow { &Input::Continue } else { &input }))?;
         let mut context = Vec::new();
         if !std::mem::replace(&mut self.is_started, true) {
             let source = if shared.options.resume.is_some() { "resume" } else { "startup" };
             context = main.hook("SessionStart", Some(source), None, json!({"source": source})).await?.context;
             main.announce();
         }
+        if finishes_flow {
+            main.go_on().await?;
+            main.transcript.append(turn(&input))?;
+        }
         if input == Input::Continue { main.go_on().await } else { main.begin(&input, target, context).await }
-    }
-}
-
-impl Agent {
-    /// A turn of the main agent.
-    async fn begin(
-        &self,
-        input: &Input,
-        target: Option<Target>,
-        mut context: Vec<String>,
-    ) -> Result<String, Halt> {
-        if self.transcript.state().flow.is_some() {
-            self.transcript.append(Record::FlowEnd)?;
-        }
-        self.transcript.mend()?;
-        let slash = if matches!(input, Input::Target { .. }) { "/" } else { "" };
-        let typed = format!("{slash}{input}");
-        let submitted = self.hook("UserPromptSubmit", None, None, json!({"prompt": typed})).await?;
-        if let Some(reason) = submitted.block {
-            return Err(Halt::fatal(Stop::Hook, Error::new(format!("a hook blocked the prompt: {reason}"))));
-        }
-        context.extend(submitted.context);
-        let text = match target {
-            None => typed,
-            Some(agent) if agent.definition.kind == Kind::Agent => {
-                subagent::first_prompt(&agent.definition, &agent.arguments)
-            }
-            Some(skill) => {
-                self.shared.tally().context.clone_from(&context);
-                match self.invoke(&skill.called, &skill.resolution, &skill.arguments, None).await? {
-                    Invoked::Text(text) => text,
-                    Invoked::Done(result) => return self.relay(&typed, &result).await,
-                }
-            }
-        };
-        context.push(text);
-        self.transcript.say(Role::User, &context.join("\n\n"))?;
-        self.work().await
-    }
-
-    /// Makes the result of a fork or a flow this agent's own answer, so that the conversation can go on from it.
-    async fn relay(&self, typed: &str, result: &str) -> Result<String, Halt> {
-        self.transcript.say(Role::User, typed)?;
-        self.transcript.say(Role::Assistant, result)?;
-        self.work().await
-    }
-
-    /// Takes up whatever was interrupted.
-    async fn go_on(&self) -> Result<String, Halt> {
-        let flow = self.transcript.state().flow.as_ref().map(|flow| flow.start.clone());
-        if let Some(flow) = flow {
-            let result = self.run_flow().await?;
-            match &flow.tool_use_id {
-                Some(call) => self.record_result(call, Output::text(result))?,
-                None => {
-                    return self.relay(&format!("/{} {}", flow.plan.skill, flow.arguments), &result).await;
-                }
-            }
-        }
-        self.transcript.mend()?;
-        if self.transcript.state().messages.is_empty() {
-            self.transcript.say(Role::User, include_str!("prompts/continue.md"))?;
-        }
-        self.work().await
     }
 }

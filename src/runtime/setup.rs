@@ -6,9 +6,10 @@ use clap::ValueEnum;
 
 use super::options::RunOptions;
 use super::permission::{Mode, Rule, Rules, Territory};
+use super::shared::PLUGIN_DATA;
 use super::tools;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::name::Scope;
+
 use crate::base::path::resolved;
 use crate::base::text;
 use crate::instructions::Instructions;
@@ -61,7 +62,7 @@ pub(super) fn territory(project: &Project, session: &Path) -> Territory {
     let mut readable: Vec<_> = definitions
         .flat_map(|folder| ["skills", "agents", "commands"].map(|area| folder.join(area)))
         .collect();
-    readable.push(crate::store::Store(settings).unpacked_root());
+    readable.extend([crate::store::Store(settings).unpacked_root(), settings.state_dir.join(PLUGIN_DATA)]);
     let in_project =
         [project.manifest_path(), project.lock_path(), project.claude_dir(), project.root.join(".mcp.json")];
     let elsewhere = [&settings.config_dir, &settings.state_dir, &settings.cache_dir, &settings.claude_dir]
@@ -107,13 +108,24 @@ pub(super) fn instructions(project: &Project) -> Result<String> {
     Ok(text.lines().map(import).collect::<Result<Vec<_>>>()?.join("\n"))
 }
 
-/// A warning if settings hold hooks, which may be guards that the user is counting on.
-pub(super) fn ignored_hooks(client: &ClientSettings) -> Option<Diagnostic> {
-    let scopes: Vec<Scope> =
-        client.files.iter().filter(|(_, file)| !file.hooks.is_empty()).map(|(scope, _)| *scope).collect();
-    let first = scopes.first()?;
-    Some(
-        Diagnostic::warning(format!("the hooks in Claude Code's {first} settings are not run"))
-            .hint("move them into a package's `hooks/hooks.json`, or use `--via claude`"),
-    )
+/// Warnings for the parts of Claude Code's settings that the user may be counting on in vain.
+pub(super) fn ignored(client: &ClientSettings) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for (scope, file) in &client.files {
+        if !file.hooks.is_empty() {
+            warnings.push(
+                Diagnostic::warning(format!("the hooks in Claude Code's {scope} settings are not run"))
+                    .hint("move them into a package's `hooks/hooks.json`, or use `--via claude`"),
+            );
+        }
+        if !file.permissions.additional_directories.is_empty() {
+            warnings.push(
+                Diagnostic::warning(format!(
+                    "`additionalDirectories` in Claude Code's {scope} settings has no effect"
+                ))
+                .hint("allow a folder with a rule, such as `Read(../docs/**)`"),
+            );
+        }
+    }
+    warnings
 }

@@ -27,6 +27,9 @@ use crate::store::{Lease, Store};
 /// Subagents may nest this deep.
 pub(super) const MAX_DEPTH: usize = 3;
 
+/// In the state folder. A hook may run what is there, outside the sandbox, so tools may only read it.
+pub(super) const PLUGIN_DATA: &str = "plugin-data";
+
 pub(super) struct Shared {
     pub(super) id: String,
     /// The session's folder of transcripts.
@@ -163,7 +166,7 @@ impl Shared {
             ("CLAUDE_SESSION_ID", self.id.clone()),
         ];
         if let Some(package) = package {
-            let data = self.project.settings.state_dir.join("plugin-data").join(package.name.as_str());
+            let data = self.project.settings.state_dir.join(PLUGIN_DATA).join(package.name.as_str());
             fs_err::create_dir_all(&data)?;
             variables.extend(
                 [("CLAUDE_PLUGIN_ROOT", self.root_of(package)?), ("CLAUDE_PLUGIN_DATA", data)]

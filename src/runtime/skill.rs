@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::agent::Agent;
 use super::context::{Brief, new_agent_id};
 use super::event::Halt;
-use super::permission::Rule;
+
 use super::record::{Active, Record, Used};
+use super::subagent::first_prompt;
 use super::support;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::bundle::definition::{Definition, Space};
@@ -14,6 +15,7 @@ use crate::bundle::steps;
 use crate::link::flow::Plan;
 use crate::link::resolution::{Outcome, Resolution};
 use crate::manifest::flow::Flow;
+use crate::model::message::Role;
 
 /// Past this many steps, a model that reads them all as prose starts to skip some.
 const MANY_STEPS: usize = 10;
@@ -89,9 +91,6 @@ impl Agent {
             return Ok(None);
         }
         let agent = self.shared.winner(&resolution, &called)?;
-        let mut parent = self.as_parent(tool_use_id);
-        parent.rules.allow.extend(Rule::all(&active.allowed_tools));
-        parent.package.clone_from(&active.package);
         let brief = Brief {
             agent_id: Some(new_agent_id()),
             definition: Used::of(&called, &resolution, linked).map(|used| (agent.clone(), used)),
@@ -99,12 +98,14 @@ impl Agent {
             doing: Some(skill.qualified()),
             step: None,
         };
-        let child = parent.start(brief).await?;
-        self.note_child(&child, tool_use_id, false)?;
+        // All that it needs is in its own transcript before the caller's names it, so it can be taken up from there.
+        let child = self.as_parent(tool_use_id).start(brief).await?;
+        child.transcript.append(Record::Skill(Active { model: None, ..active.clone() }))?;
         child
-            .perform(&super::subagent::first_prompt(&agent, &self.shared.with_context(text.to_owned())))
-            .await
-            .map(Some)
+            .transcript
+            .say(Role::User, &first_prompt(&agent, &self.shared.with_context(text.to_owned())))?;
+        self.note_child(&child, tool_use_id, false)?;
+        child.perform(None).await.map(Some)
     }
 }
 

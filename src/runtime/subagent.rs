@@ -36,7 +36,11 @@ impl Delegation {
             .map(|id| caller.shared.folder.join(super::history::agent_file(&crate::base::name::slug(id))));
         match transcript.and_then(|path| super::transcript::read(&path).ok()?.0.into_iter().next()) {
             Some(Record::Start(start)) => start.definition.map_or(start.name, |used| used.called),
-            _ => self.subagent_type.clone().unwrap_or_else(|| "general-purpose".to_owned()),
+            _ => self
+                .subagent_type
+                .clone()
+                .filter(|name| !name.trim().is_empty())
+                .unwrap_or_else(|| "general-purpose".to_owned()),
         }
     }
 }
@@ -146,7 +150,7 @@ impl Agent {
                 .start(Brief {
                     agent_id: Some(agent_id.clone()),
                     definition,
-                    model: request.model,
+                    model: request.model.filter(|name| !name.trim().is_empty()),
                     ..Brief::default()
                 })
                 .await?;
@@ -162,7 +166,7 @@ impl Agent {
         let report = async move {
             let _busy = busy;
             let trailer = format!("agent_id: {id} (pass it as `resume` to continue this agent)");
-            match child.perform(&prompt).await {
+            match child.perform(Some(&prompt)).await {
                 Ok(text) => Ok(Output::text(format!("{text}\n\n{trailer}"))),
                 Err(halt) if halt.is_fatal => Err(halt),
                 Err(Halt { stop, error, partial, .. }) => Ok(Output::failure(format!(
@@ -193,10 +197,13 @@ impl Agent {
         self.transcript.append(Record::Spawn { tool_use_id, agent_id, background })
     }
 
-    /// Gives this subagent `prompt`, and lets it work once there is a place for it.
-    pub(super) async fn perform(&self, prompt: &str) -> Result<String, Halt> {
+    /// Gives this subagent any `prompt`, and lets it work once there is a place for it.
+    pub(super) async fn perform(&self, prompt: Option<&str>) -> Result<String, Halt> {
+        self.answer_open_flow().await?;
         self.transcript.mend()?;
-        self.transcript.say(Role::User, prompt)?;
+        if let Some(prompt) = prompt {
+            self.transcript.say(Role::User, prompt)?;
+        }
         self.supervise(self.work()).await
     }
 

@@ -1,126 +1,15 @@
-//! One agent's append-only transcript, and the state that its records add up to.
-//!
-//! A live run and a resumed one get their state the same way, by applying records, so they cannot differ.
+//! One agent's append-only file of records.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard};
 
-use serde_json::json;
-
-use super::options::Input;
-use super::record::{Active, Finish, FlowStart, Record, Start, StepEnd};
+use super::record::{Record, Start};
+use super::state::State;
 use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::format;
 use crate::base::text::fill;
-use crate::model::message::{Call, Message, Role, text_block};
-
-#[derive(Default)]
-pub(super) struct State {
-    pub(super) messages: Arc<Vec<Message>>,
-    pub(super) skills: Vec<Active>,
-    /// A turn that was asked for, and of which nothing has been sent yet.
-    pub(super) unsent: Option<Input>,
-    /// Subagents' ids, by the call that started them.
-    pub(super) spawned: BTreeMap<String, String>,
-    pub(super) unreported: BTreeSet<String>,
-    pub(super) finish: Option<Finish>,
-    pub(super) flow: Option<FlowState>,
-}
-
-/// The index of a flow that has not ended.
-#[derive(Clone)]
-pub(super) struct FlowState {
-    pub(super) start: Arc<FlowStart>,
-    pub(super) done: Vec<StepEnd>,
-    /// The agents of the step that is under way.
-    pub(super) under_way: Vec<String>,
-}
-
-impl State {
-    fn apply(&mut self, record: Record) {
-        match record {
-            Record::Turn { input: Input::Continue, .. } => {}
-            Record::Turn { input, .. } => (self.unsent, self.skills) = (Some(input), Vec::new()),
-            Record::Message { message, .. } => {
-                (self.unsent, self.finish) = (None, None);
-                match Arc::make_mut(&mut self.messages).last_mut().filter(|last| last.role == message.role) {
-                    Some(last) => last.content.extend(message.content),
-                    None => Arc::make_mut(&mut self.messages).push(message),
-                }
-            }
-            Record::ToolResult { tool_use_id, content, is_error, follows } => {
-                let messages = Arc::make_mut(&mut self.messages);
-                if messages.last().is_none_or(|last| last.role != Role::User) {
-                    messages.push(Message { role: Role::User, content: Vec::new() });
-                }
-                let [.., asked, answer] = &mut messages[..] else { return };
-                answer.content.push(json!({"type": "tool_result", "tool_use_id": tool_use_id, "content": content, "is_error": is_error}));
-                answer.content.extend(follows.as_deref().map(text_block));
-                // Results go in the order of their calls, and before any text.
-                answer.content.sort_by_key(|block| {
-                    asked
-                        .blocks("tool_use")
-                        .position(|call| call["id"] == block["tool_use_id"])
-                        .unwrap_or(usize::MAX)
-                });
-            }
-            Record::Skill(active) => self.skills.push(active),
-            Record::Spawn { tool_use_id, agent_id, background } => {
-                self.unreported.extend(background.then(|| agent_id.clone()));
-                self.spawned.insert(tool_use_id, agent_id);
-            }
-            Record::Reported { agent_id } => drop(self.unreported.remove(&agent_id)),
-            Record::Compaction { summary, .. } => {
-                self.messages = Arc::new(vec![Message::new(Role::User, &summary)])
-            }
-            Record::Finish(finish) => self.finish = Some(finish),
-            Record::FlowStart(start) => {
-                self.unsent = None;
-                self.flow =
-                    Some(FlowState { start: Arc::new(start), done: Vec::new(), under_way: Vec::new() });
-            }
-            Record::StepStart { agent_ids, .. } => {
-                self.flow.iter_mut().for_each(|flow| flow.under_way.clone_from(&agent_ids))
-            }
-            Record::StepEnd(end) => {
-                if let Some(flow) = &mut self.flow {
-                    flow.under_way.clear();
-                    flow.done.push(end);
-                }
-            }
-            Record::FlowEnd => self.flow = None,
-            Record::Start(_) | Record::Definition(_) | Record::End { .. } | Record::Unknown => {}
-        }
-    }
-
-    /// The calls of the last reply that have no result.
-    fn open_calls(&self) -> Vec<Call> {
-        let (asked, answer) = match &self.messages[..] {
-            [.., asked] if asked.role == Role::Assistant => (asked, None),
-            [.., asked, answer] => (asked, Some(answer)),
-            _ => return Vec::new(),
-        };
-        let is_open = |call: &Call| {
-            answer.is_none_or(|answer| {
-                !answer.blocks("tool_result").any(|result| result["tool_use_id"] == call.id)
-            })
-        };
-        asked.calls().into_iter().filter(is_open).collect()
-    }
-
-    /// The text of the newest reply that has any.
-    pub(super) fn last_text(&self) -> String {
-        let replies = self.messages.iter().rev().filter(|message| message.role == Role::Assistant);
-        replies.map(Message::text).find(|text| !text.is_empty()).unwrap_or_default()
-    }
-
-    /// Whether the model has had the last word.
-    pub(super) fn is_answered(&self) -> bool {
-        self.messages.last().is_some_and(|last| last.role == Role::Assistant && last.calls().is_empty())
-    }
-}
+use crate::model::message::{Message, Role};
 
 pub(super) struct Transcript {
     pub(super) path: PathBuf,
@@ -145,6 +34,11 @@ pub(crate) fn read(path: &Path) -> Result<(Vec<Record>, usize)> {
         length += line.len();
     }
     Ok((records, length))
+}
+
+/// Whether the file at `path` has a whole record, which starting afresh would erase.
+pub(super) fn has_begun(path: &Path) -> Result<bool> {
+    Ok(crate::base::text::read_bytes(path)?.is_some_and(|bytes| bytes.contains(&b'\n')))
 }
 
 impl Transcript {

@@ -194,3 +194,28 @@ fn build_loop_hands_over_through_files_until_the_evaluator_passes() {
         runner.last().starts_with("Find this project's test command") && !runner.tools().contains(&"Finish")
     );
 }
+
+#[test]
+fn a_background_report_does_not_undo_a_steps_failure() {
+    let model = Model::new(|request| match (request.step(), request.turn()) {
+        (Some(_), 0) => calls([
+            (
+                "Agent",
+                json!({"description": "x", "prompt": "x", "subagent_type": "", "model": "", "run_in_background": true}),
+            ),
+            ("Finish", json!({"outcome": "failed", "summary": "NO-WAY"})),
+        ]),
+        _ => say("done"),
+    });
+    let world = World::new().using(&model);
+    world.own_skill("s", "", &steps(2)).fails("run s --steps").has("NO-WAY").lacks("failed: There");
+}
+
+#[test]
+fn a_deny_rule_stops_a_steps_agent_but_not_a_check_that_it_does_not_name() {
+    let world = World::new().using(&Model::new(|_| say("done")));
+    world.own_skill("s", "", &steps(2)).own_agent("risky", "", "x").write("check.sh", "true");
+    world.write("skillpm.toml", "[flows.s.steps]\n1.verify = \"bash check.sh\"\n2.agent = \"risky\"\n");
+    let output = world.fails("run s --trust --sandbox off --disallowed-tools Bash(rm:*),Agent(risky)");
+    output.has("[x] 1").has("denies the agent `risky`");
+}

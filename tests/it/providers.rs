@@ -142,3 +142,26 @@ fn a_full_context_is_summarised_and_the_work_goes_on() {
     assert_eq!(World::new().using(&model).ok("run -p THE-TASK").has("being summarised").out, "finished\n");
     assert_eq!(model.last().has("THE-TASK").messages().len(), 1);
 }
+
+#[test]
+fn a_model_never_goes_to_a_provider_by_a_guess() {
+    let (local, other) = (Model::new(|_| say("done")), Model::new(|_| say("done")));
+    let world = World::new().using(&local).env("OPENAI_BASE_URL", &other.url).env("ANTHROPIC_MODEL", "qwen");
+    world.ok("run -p hello");
+    world.fails("run -p hello -m qwen").has("`anthropic/qwen` or `openai/qwen`");
+    assert_eq!((local.requests().len(), other.requests().len()), (1, 0));
+}
+
+#[test]
+fn a_result_is_of_its_own_turn_and_a_summary_follows_that_turns_task() {
+    let model = Model::new(|request| match request.last() {
+        last if last.contains("OLD-TASK") && request.tools().is_empty() => say("SUMMARY"),
+        last if last.contains("OLD-TASK") => say("OLD-ANSWER"),
+        last if last.contains("SUMMARY") => say(""),
+        _ => Reply::Blocks(Vec::new(), "model_context_window_exceeded"),
+    });
+    let world = World::new().using(&model);
+    world.ok("run -p OLD-TASK");
+    assert_eq!(world.ok("run --continue -p NEW-TASK").out, "");
+    model.last().has("NEW-TASK").lacks("OLD-TASK");
+}

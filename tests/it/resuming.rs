@@ -89,3 +89,81 @@ fn a_signal_ends_the_run_and_all_that_it_started() {
         model.last().results()[0].has("was interrupted");
     }
 }
+
+#[test]
+fn a_fork_or_a_flow_cut_anywhere_gives_its_result_and_repeats_no_tool() {
+    let model = Model::new(|request| match request.turn() {
+        0 if request.text().contains("FORKED") || request.step().as_deref() == Some("2") => {
+            call("Bash", json!({"command": "echo x >> log"}))
+        }
+        0 => say("other"),
+        _ => say("RESULT"),
+    });
+    for (header, body, flag) in [("context: fork", "FORKED".to_owned(), ""), ("", steps(2), "--steps")] {
+        let world = World::new().using(&model);
+        let flags = format!("--trust --sandbox off {flag}");
+        world.own_skill("s", &format!("allowed-tools: Bash\n{header}"), &body).ok(&format!("run s {flags}"));
+        let path = transcript(&world);
+        let whole = world.read(&path);
+        let begun = whole.find("\"spawn\"").or(whole.rfind("\"step_start\"")).unwrap();
+        for (cut, _) in whole.match_indices('\n').filter(|(at, _)| *at > begun) {
+            assert_eq!(
+                world.write(&path, &whole[..=cut]).ok(&format!("run --continue {flags}")).out,
+                "RESULT\n"
+            );
+            assert_eq!(world.read("log"), "x\n");
+        }
+    }
+}
+
+#[test]
+fn a_flow_that_a_subagent_started_goes_on_when_that_agent_does() {
+    let model = Model::new(|request| match (&*request.who(), request.turn(), request.step()) {
+        (.., Some(_)) => say("stepped"),
+        ("main", 0, _) => call("Agent", to("worker")),
+        ("main", 1, _) => {
+            let last = request.last();
+            call(
+                "Agent",
+                json!({"resume": &last[last.find("agent_").unwrap()..][..22], "description": "x", "prompt": "more"}),
+            )
+        }
+        ("worker", 0, _) => call("Skill", json!({"skill": "s"})),
+        _ => say("done"),
+    });
+    let world = World::new().using(&model);
+    world.own_agent("worker", "tools: Skill", "IDENTITY=worker").own_skill("s", "", &steps(3));
+    world.write("skillpm.toml", "[flows.s]\n").fails("run -p go --max-turns 3");
+    world.ok("run --continue");
+    assert_eq!(model.requests().iter().filter_map(Request::step).collect::<Vec<_>>(), ["1", "2", "3"]);
+}
+
+#[test]
+fn a_resumed_session_keeps_its_denials_and_the_model_that_it_was_last_given() {
+    let model = Model::new(|request| match request.step().as_deref() {
+        Some("2") if request.turn() == 0 => call("Read", json!({"file_path": ".env"})),
+        _ => say("done"),
+    });
+    let world = World::new().using(&model);
+    world.own_skill("s", "", &steps(2)).write(".env", "SECRET");
+    world.fails("run s --steps -m claude-first --max-turns 1 --disallowed-tools Read(.env)");
+    world.fails("run --continue -m claude-second --max-turns 1");
+    assert_eq!(world.ok("run --continue -p more --output-format json").lines().len(), 1);
+    let sent = model.requests();
+    assert_eq!(
+        sent.iter().map(|request| request.body["model"].clone()).collect::<Vec<_>>(),
+        ["claude-first", "claude-second", "claude-second", "claude-second"]
+    );
+    sent[2].has("denies it").lacks("SECRET");
+}
+
+#[test]
+fn a_flow_at_its_bound_can_be_asked_about_or_given_more() {
+    let model = Model::new(|_| say("done"));
+    let world = World::new().using(&model);
+    let flow = |bound| format!("[flows.s.steps]\n2 = {{ next = \"1\", max-visits = {bound} }}\n");
+    world.own_skill("s", "", &steps(2)).write("skillpm.toml", flow(1)).fails("run s").has("1 visit");
+    world.write("skillpm.toml", flow(2)).fails("run --continue").has("2 visits");
+    world.ok("run --continue -p WHY");
+    model.last().has("WHY");
+}

@@ -95,7 +95,7 @@ fn versions_are_chosen_as_cargo_would() {
         .has("`future` 1.0.0 needs `lib` 2.0.0-rc.1");
     world.ok("install picky").has("lib v1.1.0 (yanked) -> v1.3.0");
     release(&world, "app", "2.0.0", "");
-    world.ok("outdated").has("`skillpm install app@2.0.0`");
+    world.ok("outdated").has("`skillpm install app@latest`");
     world.ok("install app@2");
     assert_eq!(world.installed(), ["app 2.0.0", "lib 1.3.0", "picky 1.0.0"]);
 }

@@ -2,7 +2,7 @@
 
 use rustyline::error::ReadlineError;
 
-use super::turn::Screen;
+use super::turn::{Screen, signal};
 use crate::base::diagnostic::{Error, Result};
 use crate::base::name::Scope;
 use crate::base::settings::Settings;
@@ -28,7 +28,13 @@ pub(super) async fn hold(
         if screen.is_terminated {
             return Ok(());
         }
-        let line = match editor.readline("> ") {
+        let reading = tokio::task::spawn_blocking(move || (editor.readline("> "), editor));
+        let read;
+        (read, editor) = tokio::select! {
+        done = reading => done.map_err(|error| Error::caused("cannot read from the terminal", &error))?,
+        _ = signal() => return Ok(()),
+        };
+        let line = match read {
             Err(ReadlineError::Interrupted) => continue,
             Err(ReadlineError::Eof) => return Ok(()),
             line => line.map_err(broken)?,

@@ -6,7 +6,7 @@ use crate::base::diagnostic::Result;
 use crate::base::text::{count, one_line};
 use crate::cli::terminal::Terminal;
 use crate::model::message::Usage;
-use crate::runtime::{Event, Outcome, Speaker, Step, Stop};
+use crate::runtime::{Event, Outcome, Speaker, Step, StepStatus, Stop};
 
 pub(super) struct Human {
     terminal: Terminal,
@@ -16,6 +16,8 @@ pub(super) struct Human {
     streamed: String,
     is_mid_line: bool,
     has_listed_steps: bool,
+    /// The calls whose failure has been shown as a denial.
+    denied: Vec<String>,
 }
 
 /// A tool call on one line: its name, and the input that says most about it.
@@ -27,7 +29,14 @@ pub(in crate::cli) fn call_summary(tool: &str, input: &Value) -> String {
 
 impl Human {
     pub(super) fn new(terminal: Terminal, streams: bool) -> Self {
-        Self { terminal, streams, streamed: String::new(), is_mid_line: false, has_listed_steps: false }
+        Self {
+            terminal,
+            streams,
+            streamed: String::new(),
+            is_mid_line: false,
+            has_listed_steps: false,
+            denied: Vec::new(),
+        }
     }
 
     pub(super) fn end_line(&mut self) -> Result<()> {
@@ -57,6 +66,11 @@ impl Human {
                 self.terminal.status("Stopped", &format!("{}: {stop}", speaker.name))
             }
             Event::Message { speaker, message } => self.message(speaker, message),
+            Event::Restarted { speaker } if speaker.agent_id.is_none() => self.streamed.clear(),
+            Event::Denied { tool_use_id, reason, .. } => {
+                self.denied.push(tool_use_id.clone());
+                self.terminal.status("Denied", reason);
+            }
             Event::Step(step) => self.step(step),
             Event::Notice(notice) => self.terminal.diagnostics([notice]),
             _ => {}
@@ -74,14 +88,11 @@ impl Human {
                 Some("tool_use") => {
                     detail(&call_summary(block["name"].as_str().unwrap_or_default(), &block["input"]))
                 }
-                Some("tool_result") if block["is_error"] == true => {
-                    let text = block["content"].as_str().unwrap_or_default();
-                    match text.strip_prefix("Permission denied: ") {
-                        Some(reason) => {
-                            self.terminal.status("Denied", reason.split(". Do not").next().unwrap_or(reason))
-                        }
-                        None => detail(&format!("failed: {text}")),
-                    }
+                Some("tool_result")
+                    if block["is_error"] == true
+                        && !self.denied.iter().any(|id| block["tool_use_id"] == *id) =>
+                {
+                    detail(&format!("failed: {}", block["content"].as_str().unwrap_or_default()))
                 }
                 Some("text") if !is_main || has_calls && !self.streams => {
                     detail(block["text"].as_str().unwrap_or_default())
@@ -96,26 +107,26 @@ impl Human {
 
     fn step(&mut self, Step { flow, step, title, status, outcome, summary }: &Step) {
         let name = format!("{step} {title}");
-        let was_listing = std::mem::replace(&mut self.has_listed_steps, *status == "pending");
+        let was_listing = std::mem::replace(&mut self.has_listed_steps, *status == StepStatus::Pending);
         match *status {
-            "pending" => {
+            StepStatus::Pending => {
                 if !was_listing {
                     self.terminal.status("Flow", flow);
                 }
                 self.terminal.detail(&format!("[ ] {name}"));
             }
-            "started" => self.terminal.status("Step", &format!("[>] {name}")),
-            "retrying" => {
+            StepStatus::Started => self.terminal.status("Step", &format!("[>] {name}")),
+            StepStatus::Retrying => {
                 self.terminal.status("Retrying", &format!("[>] {name}: {}", one_line(summary, 160)))
             }
-            "finished" => self.terminal.status(
+            StepStatus::Finished => self.terminal.status(
                 "Done",
                 &format!(
                     "[x] {name}{}",
                     outcome.as_ref().map(|outcome| format!(": {outcome}")).unwrap_or_default()
                 ),
             ),
-            _ => self.terminal.status("Failed", &format!("[!] {name}")),
+            StepStatus::Failed => self.terminal.status("Failed", &format!("[!] {name}")),
         }
     }
 
@@ -127,9 +138,9 @@ impl Human {
         let turns: u64 = outcome.agents.iter().map(|(_, turns, _)| turns).sum();
         let cost = |turns: u64, usage: &Usage| {
             format!(
-                "{}, {} tokens in, {} out",
+                "{}, {} in, {} out",
                 count(turns as usize, "turn"),
-                usage.input(),
+                count(usage.input() as usize, "token"),
                 usage.output_tokens
             )
         };
@@ -142,7 +153,13 @@ impl Human {
         for (name, turns, usage) in outcome.agents.iter().filter(|_| outcome.agents.len() > 1) {
             self.terminal.detail(&format!("{name}: {}", cost(*turns, usage)));
         }
-        outcome.error.iter().for_each(|error| self.terminal.error(error));
+        match &outcome.error {
+            Some(_) if self.streams && outcome.stop == Stop::Interrupted => {
+                self.terminal.detail("`/continue` takes it up again")
+            }
+            Some(error) => self.terminal.error(error),
+            None => {}
+        }
         Ok(())
     }
 }

@@ -33,7 +33,11 @@ pub(super) fn event(event: &Event, session_id: &str) -> Option<Value> {
             line
         }
         Event::Notice(notice) => json!({"type": "system", "subtype": "notice", "notice": notice}),
-        Event::Text { .. } | Event::Question(_) | Event::Finished(_) => return None,
+        Event::Text { .. }
+        | Event::Restarted { .. }
+        | Event::Denied { .. }
+        | Event::Question(_)
+        | Event::Finished(_) => return None,
     };
     line["session_id"] = session_id.into();
     Some(line)

@@ -88,24 +88,17 @@ impl Shell {
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let ended = runtime.block_on(async {
-            let mut session = Session::start(&project, linked, options).await?;
+            let mut session =
+                Session::start(&project, linked, RunOptions { finishes_flow: !converses, ..options }).await?;
             let mut screen = Screen::new(self.terminal, args.output_format, converses, &session)?;
             if converses {
                 return conversation::hold(&mut session, &mut screen, input, &self.settings)
                     .await
                     .map(|()| Exit::Success);
             }
-            // What was under way comes before anything new.
-            let unfinished =
-                (session.has_unfinished_flow() && input != Some(Input::Continue)).then_some(Input::Continue);
-            for input in unfinished.into_iter().chain(input) {
-                if screen.turn(&mut session, input).await? != Stop::EndTurn {
-                    return Ok(Exit::Failure);
-                }
-            }
-            Ok(Exit::Success)
-        });
-        // A search that is still running on its own thread has nobody left to answer.
+            let stop = screen.turn(&mut session, input.unwrap_or(Input::Continue)).await?;
+            Ok(if stop == Stop::EndTurn { Exit::Success } else { Exit::Failure })
+        }); // A search or a question that is still open on its own thread has nobody left to answer.
         runtime.shutdown_timeout(std::time::Duration::from_millis(200));
         ended
     }
@@ -126,6 +119,7 @@ impl Shell {
             steps: args.steps,
             trust: args.trust,
             interactive: self.terminal.can_ask(),
+            finishes_flow: false,
             resume: if args.latest && args.via.is_none() {
                 Some(history::ids(project).into_iter().next().ok_or_else(none)?)
             } else {

@@ -1,15 +1,17 @@
 //! One turn: its events go to the renderers, its questions to the user, and a signal ends it.
 
+use std::collections::VecDeque;
 use std::time::Instant;
 
 use futures_util::StreamExt;
+use futures_util::stream::BoxStream;
 
 use super::human::Human;
 use super::machine;
 use crate::base::diagnostic::Result;
 use crate::cli::args::OutputFormat;
 use crate::cli::terminal::Terminal;
-use crate::runtime::{Event, Input, Question, Session, Stop};
+use crate::runtime::{Event, Input, Outcome, Question, Session, Stop};
 
 pub(super) struct Screen {
     pub(super) terminal: Terminal,
@@ -34,26 +36,11 @@ impl Screen {
 
     pub(super) async fn turn(&mut self, session: &mut Session, input: Input) -> Result<Stop> {
         let (id, started) = (session.id().to_owned(), Instant::now());
-        let mut signal = std::pin::pin!(signal());
         let mut events = session.send(input);
-        let finished = loop {
-            let event = tokio::select! {
-                biased;
-                is_terminated = &mut signal => {
-                    self.is_terminated = is_terminated;
-                    break None;
-                }
-                event = events.next() => event,
-            };
-            match event {
-                Some(Event::Finished(outcome)) => break Some(outcome),
-                Some(Event::Question(question)) => match self.ask(&question)? {
-                    Some(answer) => question.answer(answer),
-                    None => break None,
-                },
-                Some(event) => self.show(&event, &id)?,
-                None => break None,
-            }
+        let finished = tokio::select! {
+        biased;
+        is_terminated = signal() => { self.is_terminated = is_terminated; None }
+        finished = self.follow(&mut events, &id) => finished?,
         };
         drop(events);
         let outcome = finished.unwrap_or_else(|| session.interrupted());
@@ -65,6 +52,31 @@ impl Screen {
             outcome.error.iter().for_each(|error| self.terminal.error(error));
         }
         Ok(outcome.stop)
+    }
+
+    /// Shows a turn's events. `None` if the user ended it at a question.
+    async fn follow(&mut self, events: &mut BoxStream<'_, Event>, id: &str) -> Result<Option<Outcome>> {
+        let mut held = VecDeque::new();
+        loop {
+            let event = if held.is_empty() { events.next().await } else { held.pop_front() };
+            match event {
+                Some(Event::Finished(outcome)) => return Ok(Some(outcome)),
+                Some(Event::Question(question)) => {
+                    // Other agents work on meanwhile, and what they say waits for the answer.
+                    let meanwhile = async {
+                        while let Some(event) = events.next().await {
+                            held.push_back(event);
+                        }
+                        std::future::pending().await
+                    };
+                    let answer = tokio::select! { answer = self.ask(&question) => answer?, never = meanwhile => never };
+                    let Some(answer) = answer else { return Ok(None) };
+                    question.answer(answer);
+                }
+                Some(event) => self.show(&event, id)?,
+                None => return Ok(None),
+            }
+        }
     }
 
     fn show(&mut self, event: &Event, session_id: &str) -> Result<()> {
@@ -81,7 +93,7 @@ impl Screen {
     }
 
     /// `None` if the user would rather end the turn.
-    fn ask(&mut self, question: &Question) -> Result<Option<String>> {
+    async fn ask(&mut self, question: &Question) -> Result<Option<String>> {
         self.human.end_line()?;
         let (first, rest) = question.text.split_once('\n').unwrap_or((&question.text, ""));
         let key = |index: usize, label: &str| {
@@ -109,15 +121,16 @@ impl Screen {
                 .find(|(key, label, _)| [key, label].iter().any(|it| it.eq_ignore_ascii_case(&typed)))
                 .map_or(typed.clone(), |(_, label, _)| label.clone())
         };
-        Ok(self
-            .terminal
-            .ask(if question.is_permission { "Choose, or say what to do instead: " } else { "Answer: " })
-            .map(chosen))
+        let (terminal, prompt) = (
+            self.terminal,
+            if question.is_permission { "Choose, or say what to do instead: " } else { "Answer: " },
+        );
+        Ok(tokio::task::spawn_blocking(move || terminal.ask(prompt)).await.ok().flatten().map(chosen))
     }
 }
 
 /// Waits for Ctrl-C, and returns false; or for an order to end, and returns true.
-fn signal() -> impl Future<Output = bool> {
+pub(super) fn signal() -> impl Future<Output = bool> {
     #[cfg(unix)]
     let ending = {
         use tokio::signal::unix::{SignalKind, signal};

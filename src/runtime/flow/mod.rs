@@ -4,22 +4,24 @@
 
 mod outcome;
 mod prompt;
+mod route;
 mod step;
 
 use std::path::PathBuf;
 
+use futures_util::future::BoxFuture;
+
 use super::agent::Agent;
-use super::event::{self, Event, Halt, Stop};
+use super::event::{self, Event, Halt, StepStatus, Stop};
 use super::record::{Active, FlowStart, Record, StepEnd};
-use super::transcript::FlowState;
+use super::state::FlowState;
+use super::tools::Output;
 use crate::base::atomic;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::text::{count, one_line};
-use crate::bundle::definition::Definition;
+use crate::bundle::definition::{Definition, Space};
 use crate::link::flow::{Plan, PlannedStep};
-
-/// How often a step may be entered, in a flow where steps go back of their own accord.
-const DEFAULT_MAX_VISITS: usize = 3;
+use crate::link::resolution::Outcome;
 
 impl FlowState {
     /// The step that is due. `None` at the end.
@@ -85,6 +87,26 @@ impl Agent {
         self.shared.territory.hand_over.join(&flow.start.folder)
     }
 
+    /// If a `Skill` call started a flow that was interrupted, finishes the flow and answers the call.
+    pub(super) fn answer_open_flow(&self) -> BoxFuture<'_, Result<(), Halt>> {
+        Box::pin(async move {
+            let Some(call) = self.flow().ok().and_then(|flow| flow.start.tool_use_id.clone()) else {
+                return Ok(());
+            };
+            self.record_result(&call, Output::text(self.run_flow().await?))
+        })
+    }
+
+    /// A step's bound as it is declared now, so that the user can raise it and go on.
+    fn bound(&self, plan: &Plan, step: &PlannedStep) -> Option<usize> {
+        let linked = &self.shared.linked;
+        let declared = match linked.find(Space::Skills, &plan.skill) {
+            Some(Outcome::Bound(skill)) => linked.flow_of(&skill).and_then(|flow| flow.steps.get(&step.id)),
+            _ => None,
+        };
+        declared.and_then(|it| it.max_visits).or(step.declared.max_visits).map(|bound| bound.get() as usize)
+    }
+
     /// Runs the flow in this agent's transcript, from wherever it is to its end.
     pub(super) async fn run_flow(&self) -> Result<String, Halt> {
         let flow = self.flow()?;
@@ -94,15 +116,11 @@ impl Agent {
             .steps
             .iter()
             .filter(|step| flow.visits(step) == 0)
-            .for_each(|step| self.report(&flow, step, "pending", None, ""));
+            .for_each(|step| self.report(&flow, step, StepStatus::Pending, None, ""));
         let ended = self.run_steps().await;
         let flow = self.flow()?;
         match ended {
-            Ok(()) => self
-                .transcript
-                .append(Record::FlowEnd)
-                .map(|()| flow.done.last().map(|last| last.result.clone()).unwrap_or_default())
-                .map_err(Halt::from),
+            Ok(()) => Ok(flow.done.last().map(|last| last.result.clone()).unwrap_or_default()),
             Err(halt) => Err(Halt { partial: results_so_far(&flow, &halt.partial), is_fatal: true, ..halt }),
         }
     }
@@ -119,23 +137,21 @@ impl Agent {
             let Some(at) = flow.position() else { return Ok(()) };
             let (plan, step) = (&flow.start.plan, &flow.start.plan.steps[at]);
             let fail = |problem: String, hint: &str| {
-                self.report(&flow, step, "failed", None, &problem);
+                self.report(&flow, step, StepStatus::Failed, None, &problem);
                 Halt::fatal(
                     Stop::FlowFailed,
                     Diagnostic::error(format!("step {} of `{}` {problem}", step.id, plan.skill)).hint(hint),
                 )
             };
-            if let Some(bound) =
-                step.declared.max_visits.filter(|bound| flow.visits(step) >= bound.get() as usize)
-            {
+            if let Some(bound) = self.bound(plan, step).filter(|bound| flow.visits(step) >= *bound) {
                 return Err(fail(
-                    format!("reached its bound of {}", count(bound.get() as usize, "visit")),
-                    "finish the work by hand, or raise its `max-visits` under `[flows]`",
+                    format!("reached its bound of {}", count(bound, "visit")),
+                    "finish the work by hand, or raise its `max-visits` under `[flows]` and run `skillpm run --continue`",
                 ));
             }
-            self.report(&flow, step, "started", None, "");
+            self.report(&flow, step, StepStatus::Started, None, "");
             let end = self.run_step(&flow, at).await.inspect_err(|halt| {
-                self.report(&flow, step, "failed", None, &halt.error.diagnostics()[0].message)
+                self.report(&flow, step, StepStatus::Failed, None, &halt.error.diagnostics()[0].message)
             })?;
             self.transcript.append(Record::StepEnd(end.clone()))?;
             let StepEnd { outcome, result, failed, .. } = end;
@@ -145,7 +161,7 @@ impl Agent {
                     "mend the cause; `skillpm run --continue` then tries that step again",
                 ));
             }
-            self.report(&flow, step, "finished", outcome, &result);
+            self.report(&flow, step, StepStatus::Finished, outcome, &result);
         }
     }
 
@@ -153,7 +169,7 @@ impl Agent {
         &self,
         flow: &FlowState,
         step: &PlannedStep,
-        status: &'static str,
+        status: StepStatus,
         outcome: Option<String>,
         summary: &str,
     ) {

@@ -7,8 +7,8 @@ use crate::link::flow::Plan;
 use crate::model::message::ToolSpec;
 use crate::runtime::agent::Agent;
 use crate::runtime::record::{Finish, Record};
+use crate::runtime::state::FlowState;
 use crate::runtime::tools::{FINISH, Fault, Output};
-use crate::runtime::transcript::FlowState;
 
 const DONE: &str = "done";
 pub(super) const FAILED: &str = "failed";
@@ -18,6 +18,12 @@ pub(super) struct Choices {
     declared: Vec<String>,
     /// The steps that it may go back to. None is ahead, so no step can be skipped.
     earlier: Vec<String>,
+}
+
+impl Finish {
+    pub(in crate::runtime) fn is_failure(&self) -> bool {
+        self.outcome.as_deref() == Some(FAILED)
+    }
 }
 
 impl Choices {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::outcome::Choices;
 use crate::base::text::{fill, one_line};
-use crate::runtime::transcript::FlowState;
+use crate::runtime::state::FlowState;
 
 const MAX_PREVIOUS_BYTES: usize = 4 << 10;
 /// Small enough that a long flow's last request is about the size of its first.

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 
-use super::outcome::{BACK, Choices, FAILED};
-use super::{DEFAULT_MAX_VISITS, prompt};
+use super::outcome::{BACK, Choices};
+use super::prompt;
+use super::route::{Route, route};
 use crate::base::diagnostic::Error;
 use crate::base::path::RelPath;
 use crate::base::text::fill;
@@ -15,12 +16,13 @@ use crate::link::resolution::Outcome;
 use crate::model::message::Role;
 use crate::runtime::agent::Agent;
 use crate::runtime::context::{Brief, new_agent_id};
-use crate::runtime::event::Halt;
-use crate::runtime::permission::{Action, Rule, Verdict};
+use crate::runtime::event::{Halt, StepStatus};
+use crate::runtime::permission::{Action, Rule};
 use crate::runtime::record::{Finish, Record, StepEnd, Used};
+use crate::runtime::state::FlowState;
 use crate::runtime::subagent::first_prompt;
 use crate::runtime::tools::{capped, shell};
-use crate::runtime::transcript::FlowState;
+use crate::runtime::transcript::has_begun;
 
 /// How often a step is sent back for a failed `produces` or `verify`, unless it has `max-visits`.
 const DEFAULT_ATTEMPTS: u32 = 3;
@@ -31,102 +33,38 @@ impl Agent {
         let (plan, step) = (&flow.start.plan, &flow.start.plan.steps[at]);
         let choices = Choices::of(flow, at);
         let workers = self.workers(flow, at, &choices).await?;
-        let failed = |result: String| StepEnd {
+        let ended = |outcome, result, next: Option<usize>| StepEnd {
             step: step.id.clone(),
-            outcome: None,
+            outcome,
             result,
-            failed: true,
-            next: Some(step.id.clone()),
+            failed: false,
+            next: next.map(|next| plan.steps[next].id.clone()),
         };
+        let failed = |result| StepEnd { failed: true, ..ended(None, result, Some(at)) };
         let attempts = step.declared.max_visits.map_or(DEFAULT_ATTEMPTS, Into::into);
-        for attempt in 1.. {
+        let mut attempt = 1;
+        loop {
             let finishes =
                 try_join_all(workers.iter().map(|worker| worker.conclude(&choices)).collect::<Vec<_>>())
                     .await?;
-            let result = match &finishes[..] {
-                [only] => only.summary.clone(),
-                all => all
-                    .iter()
-                    .zip(&workers)
-                    .map(|(finish, worker)| format!("### {}\n\n{}", worker.speaker.name, finish.summary))
-                    .collect::<Vec<_>>()
-                    .join("\n\n"),
+            let result = joined(&finishes, &workers);
+            let reason = match route(flow, at, &choices, &finishes) {
+                Route::On(outcome, next) => match self.inspect(flow, step).await {
+                    Ok(()) => return Ok(ended(outcome, result, next)),
+                    Err(reason) => reason,
+                },
+                Route::Back(to) => return Ok(ended(Some(BACK.to_owned()), result, Some(to))),
+                Route::Fail(why) => return Ok(failed(format!("{why}\n\n{result}").trim_start().to_owned())),
+                Route::Again(reason) => reason,
             };
-            let exits = plan.exits(at);
-            if finishes
-                .iter()
-                .any(|finish| finish.outcome.as_deref() == Some(FAILED) && !exits.contains_key(FAILED))
-            {
-                return Ok(failed(result));
+            if attempt >= attempts {
+                return Ok(failed(format!("after {attempt} attempts, {reason}")));
             }
-            let Finish { outcome, step: back_to, .. } = finishes.into_iter().next().unwrap_or_default();
-            let (outcome, next) = match outcome
-                .as_deref()
-                .and_then(|outcome| exits.get_key_value(outcome))
-                .or(exits.first_key_value().filter(|_| exits.len() == 1))
-            {
-                None => {
-                    return Ok(failed(format!(
-                        "it named none of its outcomes, {}\n\n{result}",
-                        choices.listed()
-                    )));
-                }
-                Some(_) if outcome.as_deref() == Some(BACK) && !exits.contains_key(BACK) => {
-                    let to = back_to.unwrap_or_else(|| plan.steps[at.saturating_sub(1)].id.clone());
-                    match plan
-                        .position(&to)
-                        .map(|to| &plan.steps[to])
-                        .filter(|to| choices.may_go_back_to(&to.id))
-                    {
-                        Some(to)
-                            if to.declared.max_visits.is_none() && flow.visits(to) >= DEFAULT_MAX_VISITS =>
-                        {
-                            return Ok(failed(format!(
-                                "it went back to step {}, which reached its bound of {DEFAULT_MAX_VISITS} visits\n\n{result}",
-                                to.id
-                            )));
-                        }
-                        Some(to) => {
-                            return Ok(StepEnd {
-                                outcome,
-                                failed: false,
-                                next: Some(to.id.clone()),
-                                ..failed(result)
-                            });
-                        }
-                        None => (
-                            None,
-                            Err(format!(
-                                "it can go back only to a step that is done, and step {to} is not one"
-                            )),
-                        ),
-                    }
-                }
-                Some((name, next)) => (
-                    (!name.is_empty()).then(|| (*name).to_owned()),
-                    self.inspect(flow, step).await.map(|()| *next),
-                ),
-            };
-            match next {
-                Ok(next) => {
-                    return Ok(StepEnd {
-                        outcome,
-                        failed: false,
-                        next: next.map(|next| plan.steps[next].id.clone()),
-                        ..failed(result)
-                    });
-                }
-                Err(reason) if attempt >= attempts => {
-                    return Ok(failed(format!("after {attempt} attempts, {reason}")));
-                }
-                Err(reason) => {
-                    self.report(flow, step, "retrying", None, &reason);
-                    let rejection = fill(include_str!("../prompts/step-rejected.md"), &[("reason", &reason)]);
-                    workers.iter().try_for_each(|worker| worker.transcript.say(Role::User, &rejection))?;
-                }
-            }
+            attempt += 1;
+            self.report(flow, step, StepStatus::Retrying, None, &reason);
+            let rejection = fill(include_str!("../prompts/step-rejected.md"), &[("reason", &reason)]);
+            workers.iter().try_for_each(|worker| worker.transcript.say(Role::User, &rejection))?;
         }
-        unreachable!("the attempts are bounded")
     }
 
     /// The contexts that do the step, each with its prompt. Those of an interrupted visit are taken up again.
@@ -175,9 +113,10 @@ impl Agent {
                 step,
                 doing: Some(start.plan.skill.clone()),
             };
-            let worker = match parent.clone().reopen(Some(&agent_id)) {
-                Ok(interrupted) => interrupted,
-                Err(_) => parent.start(brief).await?,
+            let worker = if has_begun(&parent.path_of(Some(&agent_id)))? {
+                parent.reopen(Some(&agent_id))?
+            } else {
+                parent.start(brief).await?
             };
             worker.transcript.mend()?;
             if worker.transcript.state().messages.is_empty() {
@@ -197,7 +136,7 @@ impl Agent {
                 .messages
                 .iter()
                 .rfind(|message| message.role == Role::Assistant)
-                .map(|reply| reply.text())
+                .map(|reply| reply.words())
                 .unwrap_or_default();
             match state.finish.clone() {
                 Some(finish) if beside.contains(finish.summary.trim()) => {
@@ -243,13 +182,23 @@ impl Agent {
         }
         let Some(command) = &step.declared.verify else { return Ok(()) };
         // The user approved this command with its package, so only a denial stops it.
-        let rules = crate::runtime::permission::Rules { deny: self.rules.deny.clone(), ..Default::default() };
-        let checked = match rules.judge("Bash", &Action::Shell(command.clone()), &self.shared.territory) {
-            Verdict::Deny(reason) => Err(Error::new(reason)),
-            _ => shell::run(&self.shared, command, VERIFY_TIMEOUT).await,
+        let checked = match self.rules.denial("Bash", &Action::Shell(command.clone()), &self.shared.territory)
+        {
+            Some(rule) => Err(Error::new(format!("The rule `{rule}` denies it."))),
+            None => shell::run(&self.shared, command, VERIFY_TIMEOUT).await,
         };
         checked
             .map(drop)
             .map_err(|error| format!("its check `{command}` failed. {}", capped(&error.to_string(), 4 << 10)))
     }
+}
+
+/// The one result of a step that several agents may have done.
+fn joined(finishes: &[Finish], workers: &[Agent]) -> String {
+    if let [only] = finishes {
+        return only.summary.clone();
+    }
+    let section =
+        |(finish, worker): (&Finish, &Agent)| format!("### {}\n\n{}", worker.speaker.name, finish.summary);
+    finishes.iter().zip(workers).map(section).collect::<Vec<_>>().join("\n\n")
 }

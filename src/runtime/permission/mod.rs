@@ -1,19 +1,18 @@
 //! Whether a tool call may go ahead. Denials come first, and nothing approves what they catch.
 
+mod paths;
 mod rule;
 mod shell;
+mod subject;
 #[cfg(test)]
 mod tests;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::rule::{Rule, canonical};
-use self::shell::{Line, program};
+use self::shell::Line;
+use self::subject::Subject;
 use crate::base::path::resolved;
-
-/// Programs that change the files in their arguments.
-const WRITERS: [&str; 13] =
-    ["rm", "mv", "cp", "tee", "touch", "mkdir", "rmdir", "ln", "chmod", "truncate", "sed", "install", "dd"];
 
 /// What happens to a call that no rule settles.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -70,6 +69,13 @@ pub(super) struct Territory {
     pub(super) protected: Vec<PathBuf>,
 }
 
+impl Territory {
+    /// The file that `path` names from the folder `base`.
+    pub(super) fn place(&self, base: &Path, path: &str) -> PathBuf {
+        path.strip_prefix("~/").map_or_else(|| base.join(path), |rest| self.home.join(rest))
+    }
+}
+
 /// All the rules that bind one agent.
 #[derive(Clone, Default)]
 pub(super) struct Rules {
@@ -81,14 +87,6 @@ pub(super) struct Rules {
     pub(super) limits: Vec<Vec<Rule>>,
 }
 
-/// One call, ready to be held against rules.
-struct Subject<'a> {
-    tool: &'a str,
-    action: &'a Action,
-    line: Line,
-    territory: &'a Territory,
-}
-
 impl Rules {
     /// Whether any call of `tool` could be allowed, and so whether to offer it.
     pub(super) fn offers(&self, tool: &str) -> bool {
@@ -97,8 +95,7 @@ impl Rules {
     }
 
     pub(super) fn judge(&self, tool: &str, action: &Action, territory: &Territory) -> Verdict {
-        let line = if let Action::Shell(source) = action { Line::parse(source) } else { Line::default() };
-        let call = Subject { tool, action, line, territory };
+        let call = Subject::new(tool, action, territory);
         if let Some(rule) = self.deny.iter().find(|rule| call.is_caught_by(rule)) {
             return Verdict::Deny(format!("the rule `{rule}` denies it"));
         }
@@ -109,12 +106,12 @@ impl Rules {
         if self.mode == Mode::Plan && matches!(action, Action::Write(_)) && !is_hand_over {
             return Verdict::Deny("plan mode makes no edits".to_owned());
         }
-        let may_hide_a_denial =
-            call.line.is_opaque && self.deny.iter().chain(&self.ask).any(|rule| rule.governs(tool));
-        if may_hide_a_denial && self.deny.iter().any(|rule| rule.governs(tool)) {
+        let may_hide_from =
+            |rules: &[Rule]| call.line.is_opaque && rules.iter().any(|rule| rule.governs(tool));
+        if may_hide_from(&self.deny) {
             return Verdict::Deny("it runs a command that cannot be checked against the deny rules; write the command out plainly".to_owned());
         }
-        let must_ask = may_hide_a_denial
+        let must_ask = may_hide_from(&self.ask)
             || !is_hand_over && call.changes_protected()
             || self.ask.iter().any(|rule| call.is_caught_by(rule));
         let is_free = match action {
@@ -138,6 +135,16 @@ impl Rules {
         }
     }
 
+    /// The deny rule that plainly catches a call.
+    pub(super) fn denial(&self, tool: &str, action: &Action, territory: &Territory) -> Option<&Rule> {
+        self.deny.iter().find(|rule| catches(rule, tool, action, territory))
+    }
+
+    /// The same, of the rules that deny something by name and not a whole tool.
+    pub(super) fn named_denial(&self, tool: &str, action: &Action, territory: &Territory) -> Option<&Rule> {
+        self.deny.iter().find(|rule| rule.pattern.is_some() && catches(rule, tool, action, territory))
+    }
+
     /// Whether a search may look into the file at `path`.
     pub(super) fn may_search(&self, path: &Path, territory: &Territory) -> bool {
         let mut rules =
@@ -146,98 +153,8 @@ impl Rules {
     }
 }
 
-impl Subject<'_> {
-    fn is_caught_by(&self, rule: &Rule) -> bool {
-        let Territory { root, home, .. } = self.territory;
-        // Both as written and as resolved, so that neither a link to it nor its being a link gets round a rule.
-        let catches = |path: &Path| {
-            [path.to_owned(), resolved(path)].iter().any(|path| rule.matches_path(path, root, home))
-        };
-        match self.action {
-            Action::Shell(_) if rule.governs(self.tool) => {
-                rule.pattern.is_none()
-                    || self
-                        .line
-                        .commands
-                        .iter()
-                        .chain(&self.line.inner)
-                        .any(|words| rule.catches_command(words))
-            }
-            // A path rule also holds for the files that a shell line plainly names.
-            Action::Shell(_) if rule.pattern.is_some() => {
-                let is_write_rule = rule.governs("Write");
-                (is_write_rule || rule.governs("Read"))
-                    && self.paths(is_write_rule).iter().any(|path| catches(path))
-            }
-            _ if !rule.governs(self.tool) => false,
-            Action::Read(path) | Action::Write(path) => catches(path),
-            Action::Fetch(host) => rule.matches_name(std::slice::from_ref(host)),
-            Action::Call(names) => rule.matches_name(names),
-            Action::Shell(_) | Action::Harmless | Action::Foreign => true,
-        }
-    }
-
-    fn is_approved_by(&self, rules: &[Rule]) -> bool {
-        let Territory { root, home, .. } = self.territory;
-        let mut rules = rules.iter().filter(|rule| rule.governs(self.tool));
-        match self.action {
-            _ if rules.clone().any(|rule| rule.pattern.is_none()) => true,
-            Action::Shell(_) => {
-                let Line { commands, is_fancy, .. } = &self.line;
-                !is_fancy
-                    && !commands.is_empty()
-                    && commands.iter().all(|words| rules.clone().any(|rule| rule.approves_command(words)))
-            }
-            Action::Read(path) | Action::Write(path) => {
-                rules.any(|rule| rule.matches_path(&resolved(path), root, home))
-            }
-            Action::Fetch(host) => rules.any(|rule| rule.matches_name(std::slice::from_ref(host))),
-            Action::Call(names) => rules.any(|rule| rule.matches_name(names)),
-            Action::Harmless | Action::Foreign => false,
-        }
-    }
-
-    /// The words of a shell line that may be files: all of them, or just those that it may write.
-    fn paths(&self, written: bool) -> Vec<PathBuf> {
-        let writes = |words: &&shell::Words| program(words).is_some_and(|name| WRITERS.contains(&name));
-        let commands =
-            self.line.commands.iter().chain(&self.line.inner).filter(|words| !written || writes(words));
-        let redirects =
-            self.line.redirects.iter().filter(|(_, writes)| *writes || !written).map(|(path, _)| path);
-        let place = |word: &String| {
-            word.strip_prefix("~/")
-                .map_or_else(|| self.territory.root.join(word), |rest| self.territory.home.join(rest))
-        };
-        commands
-            .flat_map(|words| words.iter().skip(1).flatten())
-            .chain(redirects)
-            .filter(|word| word.len() < 1024)
-            .map(place)
-            .collect()
-    }
-
-    fn changes_protected(&self) -> bool {
-        let Territory { root, protected, hand_over, .. } = self.territory;
-        let is_protected = |path: &PathBuf| {
-            let real = resolved(path);
-            let is_config = |part: &std::ffi::OsStr| {
-                [".claude", ".git"].iter().any(|name| part.eq_ignore_ascii_case(name))
-            };
-            let in_config = [path, &real]
-                .iter()
-                .any(|path| path.strip_prefix(root).is_ok_and(|inside| inside.iter().any(is_config)));
-            let lower = PathBuf::from(real.as_os_str().to_ascii_lowercase());
-            !real.starts_with(hand_over)
-                && (in_config
-                    || protected
-                        .iter()
-                        .any(|folder| lower.starts_with(folder.as_os_str().to_ascii_lowercase())))
-        };
-        match self.action {
-            Action::Write(path) => is_protected(path),
-            _ => self.paths(true).iter().any(is_protected),
-        }
-    }
+pub(super) fn catches(rule: &Rule, tool: &str, action: &Action, territory: &Territory) -> bool {
+    Subject::new(tool, action, territory).is_caught_by(rule)
 }
 
 /// The rules that an answer of "always" adds: calls like this one, and no others.

@@ -2,9 +2,9 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
-use globset::GlobBuilder;
-
+use super::paths::PathPattern;
 use super::shell::{Words, program};
 use crate::base::diagnostic::{Result, bail};
 
@@ -20,10 +20,15 @@ const GIT_ESCAPES: [&str; 8] = [
     "--receive-pack",
 ];
 
-#[derive(Clone, Debug, PartialEq)]
+/// The same for `find`.
+const FIND_ACTIONS: [&str; 5] = ["-exec", "-ok", "-delete", "-fprint", "-fls"];
+
+#[derive(Clone, Debug)]
 pub(crate) struct Rule {
     tool: String,
     pub(super) pattern: Option<String>,
+    /// The pattern as one for files, compiled when first needed.
+    paths: Arc<OnceLock<PathPattern>>,
 }
 
 /// The name of the tool that does what `name` does in Claude Code.
@@ -50,6 +55,7 @@ impl Rule {
             Some(pattern) if !tool.is_empty() && !tool.contains([' ', ')']) => Ok(Self {
                 tool: canonical(tool).to_owned(),
                 pattern: (!matches!(pattern, "" | "*" | ":*")).then(|| pattern.to_owned()),
+                paths: Arc::default(),
             }),
             _ => {
                 bail!("`{text}` is not a permission rule"; "write it like `Edit`, `Read(./docs/**)` or `Bash(git diff:*)`")
@@ -106,7 +112,11 @@ impl Rule {
                 && (word.starts_with(['/', '~']) || word.split('/').any(|part| part == ".."));
             (is_escape || is_outside) && !pattern.contains(option)
         };
-        !(words.first() == Some(&"git") && words.iter().any(escapes))
+        let acts = |word: &&str| {
+            FIND_ACTIONS.iter().any(|action| word.starts_with(action)) && !pattern.contains(word)
+        };
+        !(words.first() == Some(&"git") && words.iter().any(escapes)
+            || words.first() == Some(&"find") && words.iter().any(acts))
             && command_matches(pattern, &words.join(" "))
     }
 
@@ -138,26 +148,9 @@ impl Rule {
                     }))
     }
 
-    /// Patterns are as in `.gitignore`, from the project's root. `//` starts at the file system's, `~/` at home.
     pub(super) fn matches_path(&self, path: &Path, root: &Path, home: &Path) -> bool {
         let Some(pattern) = &self.pattern else { return true };
-        let below = |base: &Path, glob: &str| {
-            let glob = GlobBuilder::new(glob.trim_end_matches('/'))
-                .literal_separator(true)
-                .case_insensitive(!cfg!(target_os = "linux"))
-                .build();
-            let inside = path.strip_prefix(base).ok().zip(glob.ok().map(|glob| glob.compile_matcher()));
-            inside.is_some_and(|(inside, glob)| inside.ancestors().any(|part| glob.is_match(part)))
-        };
-        match (pattern.strip_prefix("//"), pattern.strip_prefix("~/"), pattern.strip_prefix('/')) {
-            (Some(glob), ..) => below(Path::new("/"), glob),
-            (_, Some(glob), _) => below(home, glob),
-            (.., Some(glob)) => {
-                below(root, glob) || Path::new(pattern).starts_with(root) && below(Path::new("/"), glob)
-            }
-            _ if pattern.trim_end_matches('/').contains('/') => below(root, pattern.trim_start_matches("./")),
-            _ => below(root, &format!("**/{pattern}")),
-        }
+        self.paths.get_or_init(|| PathPattern::new(pattern)).matches(path, root, home)
     }
 
     /// For `Agent(a, b)`, `Skill(a)` and `WebFetch(domain:a)`. Any of `names` may match.

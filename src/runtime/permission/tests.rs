@@ -144,6 +144,37 @@ fn files_need_approval_by_where_they_are() {
     );
 }
 
+#[test]
+fn a_protected_file_may_be_read_by_a_command_and_not_written() {
+    let rules = Rules { mode: Mode::BypassPermissions, ..Rules::default() };
+    for line in ["cp .claude/a b", "sed -n 1p .claude/a", "cd .claude && cat a"] {
+        assert_eq!(shell(&rules, line), Verdict::Allow, "{line}");
+    }
+    for line in ["cp b .claude/a", "cp -t .claude b", "sed -ni 1p .claude/a", "cd .git && touch a"] {
+        assert_eq!(shell(&rules, line), Verdict::Ask, "{line}");
+    }
+}
+
+#[test]
+fn find_is_approved_only_to_look() {
+    let rules = Rules { allow: rules(&["Bash(find:*)"]), ..Rules::default() };
+    assert_eq!(shell(&rules, "find . -name a"), Verdict::Allow);
+    for line in ["find . -exec touch a ';'", "find . -delete"] {
+        assert_eq!(shell(&rules, line), Verdict::Ask, "{line}");
+    }
+}
+
+#[test]
+fn a_path_rule_may_go_up_or_be_no_glob() {
+    let rules = Rules { deny: rules(&["Read(../sibling/**)", "Read(./a[b)"]), ..Rules::default() };
+    for path in ["/sibling/key", "/p/../sibling/key", "/p/a[b"] {
+        assert!(
+            matches!(rules.judge("Read", &Action::Read(path.into()), &territory()), Verdict::Deny(_)),
+            "{path}"
+        );
+    }
+}
+
 proptest::proptest! {
     #![proptest_config(crate::properties::seeded(300))]
 
@@ -157,7 +188,7 @@ proptest::proptest! {
         shell(&rules, &line);
         rules.judge("Read", &Action::Read(line.into()), &territory());
         if let Ok(rule) = Rule::parse(&written) {
-            proptest::prop_assert_eq!(Rule::parse(&rule.to_string()).unwrap(), rule);
+            proptest::prop_assert_eq!(Rule::parse(&rule.to_string()).unwrap().to_string(), rule.to_string());
         }
     }
 

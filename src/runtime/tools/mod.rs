@@ -226,8 +226,7 @@ async fn use_skill(agent: &Agent, called: &str, arguments: &str, tool_use_id: &s
 impl Shared {
     /// The file that a tool's `path` names.
     fn place(&self, path: &str) -> PathBuf {
-        path.strip_prefix("~/")
-            .map_or_else(|| self.project.root.join(path), |rest| self.project.settings.home.join(rest))
+        self.territory.place(&self.project.root, path)
     }
 }
 
