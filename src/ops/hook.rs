@@ -12,6 +12,7 @@ use super::load::{self, Branch};
 use crate::base::diagnostic::{Error, Result};
 use crate::base::name::PackageName;
 use crate::base::tree::Tree;
+use crate::bundle::definition::Space;
 use crate::bundle::{Package, Placement};
 
 use crate::host::hook::{self, Call};
@@ -32,24 +33,21 @@ pub(crate) fn answer(event: &Value, project: impl FnOnce() -> Result<Project>) -
 
 fn decide(call: &Call, project: &Project) -> Result<Option<Value>> {
     let (settings, user) = (&project.settings, Project::user(&project.settings));
-    let layer = |scope: &Project| {
-        if scope.is_user_in_disguise() { Ok(Layer::default()) } else { scope.layer(&scope.editor()?) }
-    };
     let run_overrides: BTreeMap<_, _> =
         settings.var(OVERRIDES_VARIABLE).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
-    let mut inputs = Inputs {
+    let inputs = Inputs {
         managed: managed::definitions(settings)?,
-        project: layer(project)?,
+        project: project.saved_layer(&[call.space])?,
         user: Layer::default(),
         run_overrides,
     };
     let policies = managed::policies(settings)?;
 
     // An override to one of the project's own definitions beats every package, so none need be read.
-    let bare = Linked::new(inputs.clone());
+    let bare = Linked::new(inputs);
     let fixed = bare.resolve(call.space, call.name, None);
     let is_plain =
-        policies.is_empty() && inputs.project.manifest.patches.is_empty() && !bare.may_read_language();
+        policies.is_empty() && bare.inputs.project.manifest.patches.is_empty() && !bare.may_read_language();
     if is_plain
         && fixed.rule == Rule::Override
         && !fixed.varies
@@ -58,11 +56,8 @@ fn decide(call: &Call, project: &Project) -> Result<Option<Value>> {
         return Ok(call.answer(&bare, &fixed));
     }
 
-    inputs.user = Layer { packages: installed(&user)?, ..layer(&user)? };
-    if !project.is_user_in_disguise() {
-        inputs.project.packages = installed(project)?;
-    }
-    let mut linked = Linked::new(inputs);
+    let mut linked =
+        Linked::new(Inputs { project: installed(project)?, user: installed(&user)?, ..bare.inputs });
     let branch =
         if linked.resolve(call.space, call.name, None).varies { Branch::Read } else { Branch::Ignore };
     load::measure(project, &mut linked, branch)?;
@@ -74,8 +69,11 @@ fn decide(call: &Call, project: &Project) -> Result<Option<Value>> {
     Ok(call.answer(&linked, &resolution))
 }
 
-/// The packages as they are installed for the client.
-fn installed(scope: &Project) -> Result<Vec<Arc<Package>>> {
+/// A scope with its packages as they are installed for the client.
+fn installed(scope: &Project) -> Result<Layer> {
+    if scope.is_user_in_disguise() {
+        return Ok(Layer::default());
+    }
     let read = |(name, tree): (PackageName, Tree)| {
         let placement = Placement {
             shown: load::shown(scope, &name),
@@ -86,5 +84,6 @@ fn installed(scope: &Project) -> Result<Vec<Arc<Package>>> {
         };
         Package::read(tree, placement).map(Arc::new)
     };
-    scope.installed_plugins()?.into_iter().map(read).collect()
+    let packages = scope.installed_plugins()?.into_iter().map(read).collect::<Result<_>>()?;
+    Ok(Layer { packages, ..scope.saved_layer(&Space::BOTH)? })
 }

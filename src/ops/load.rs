@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::{PackageName, Scope};
 use crate::base::parallel::fetch_each;
+use crate::bundle::definition::Space;
 use crate::bundle::{Package, Placement};
 use crate::host::Area;
 use crate::link::{Inputs, Layer, Linked};
@@ -58,7 +59,7 @@ pub(super) fn layer(project: &Project) -> Result<Layer> {
     if project.is_user_in_disguise() {
         return Ok(Layer::default());
     }
-    let mut layer = project.layer(&project.editor()?)?;
+    let mut layer = project.saved_layer(&Space::BOTH)?;
     if let Some((lock, _)) = project.lockfile()? {
         layer.packages = packages(project, &lock, &sources(project)?)?;
     }

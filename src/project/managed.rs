@@ -7,7 +7,7 @@ use crate::base::diagnostic::Result;
 use crate::base::name::Scope;
 use crate::base::settings::Settings;
 use crate::base::{format, text};
-use crate::bundle::definition::Definition;
+use crate::bundle::definition::{Definition, Space};
 use crate::manifest::policy::{self, Policy};
 
 /// Every policy in force. One that cannot be read stops the command, and is never taken for none.
@@ -25,7 +25,7 @@ pub(crate) fn policies(settings: &Settings) -> Result<Vec<Policy>> {
 pub(crate) fn definitions(settings: &Settings) -> Result<Vec<Arc<Definition>>> {
     let mut all: Vec<Arc<Definition>> = Vec::new();
     for folder in settings.managed_dirs().iter().flat_map(|folder| [folder.clone(), folder.join(".claude")]) {
-        let mut found = own::read(&folder, Scope::Managed, &|path| path.display().to_string())?;
+        let mut found = own::read(&folder, Scope::Managed, &Space::BOTH, &|path| path.display().to_string())?;
         found.retain(|new| {
             !all.iter().any(|stronger| (stronger.kind, &stronger.name) == (new.kind, &new.name))
         });

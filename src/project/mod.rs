@@ -17,6 +17,7 @@ use crate::base::name::Scope;
 use crate::base::path::{RelPath, resolved};
 use crate::base::settings::Settings;
 use crate::base::text;
+use crate::bundle::definition::Space;
 use crate::bundle::document;
 use crate::host::Area;
 use crate::link::Layer;
@@ -131,10 +132,23 @@ impl Project {
 
     /// What this scope brings to a link under `editor`'s manifest, less its packages.
     pub(crate) fn layer(&self, editor: &Editor) -> Result<Layer> {
-        let manifest = editor.manifest()?;
+        self.layer_from(editor.text(), &Space::BOTH)
+    }
+
+    /// The same under the manifest on disk, with its own definitions in `spaces` alone.
+    pub(crate) fn saved_layer(&self, spaces: &[Space]) -> Result<Layer> {
+        if self.is_user_in_disguise() {
+            return Ok(Layer::default());
+        }
+        self.layer_from(text::read(&self.manifest_path())?.unwrap_or_default(), spaces)
+    }
+
+    fn layer_from(&self, source: String, spaces: &[Space]) -> Result<Layer> {
+        let path = self.show(&self.manifest_path());
+        let manifest = Manifest::parse(&source, &path)?;
         Ok(Layer {
-            source: (self.show(&self.manifest_path()), editor.text()),
-            own: own::read(&self.claude_dir(), self.scope, &|path| self.show(path))?,
+            source: (path, source),
+            own: own::read(&self.claude_dir(), self.scope, spaces, &|path| self.show(path))?,
             packages: Vec::new(),
             patch_texts: self.patch_texts(&manifest)?,
             manifest,

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use crate::base::diagnostic::Result;
 use crate::base::name::Scope;
 use crate::base::path::RelPath;
-use crate::bundle::definition::{Definition, Home, Kind};
+use crate::bundle::definition::{Definition, Home, Kind, Space};
 use crate::bundle::document::{self, Document};
 use crate::bundle::layout::{is_boilerplate, nested_name};
 use crate::record;
@@ -17,23 +17,21 @@ use crate::record;
 pub(crate) fn read(
     folder: &Path,
     scope: Scope,
+    spaces: &[Space],
     show: &dyn Fn(&Path) -> String,
 ) -> Result<Vec<Arc<Definition>>> {
-    let skills = skill_files(&folder.join("skills")).into_iter().map(|path| (Kind::Skill, "skills", path));
-    let others =
-        [(Kind::Agent, "agents"), (Kind::Command, "commands")].into_iter().flat_map(|(kind, name)| {
-            let files =
-                WalkDir::new(folder.join(name)).follow_links(true).sort_by_file_name().into_iter().flatten();
-            files
-                .filter(|entry| entry.file_type().is_file())
-                .map(move |entry| (kind, name, entry.into_path()))
+    let areas = [(Kind::Skill, "skills"), (Kind::Agent, "agents"), (Kind::Command, "commands")];
+    let files =
+        areas.into_iter().filter(|(kind, _)| spaces.contains(&kind.space())).flat_map(|(kind, area)| {
+            let list = if kind == Kind::Skill { skill_files } else { files_below };
+            list(&folder.join(area)).into_iter().map(move |path| (kind, area, path))
         });
     let mut definitions = Vec::new();
-    for (kind, area, path) in skills.chain(others) {
+    for (kind, area, path) in files {
         let Ok(inside) = RelPath::between(&folder.join(area), &path) else { continue };
         // Editors and macOS leave hidden files beside the real ones.
         let Some(stem) = inside.markdown_stem().filter(|stem| !stem.starts_with('.')) else { continue };
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(16 << 10);
         fs_err::File::open(&path)?.take(document::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         if record::is_marked(&bytes) {
             continue;
@@ -49,6 +47,11 @@ pub(crate) fn read(
         definitions.push(Arc::new(Definition { kind, name, scope, home: Home::File(path), shown, document }));
     }
     Ok(definitions)
+}
+
+fn files_below(area: &Path) -> Vec<PathBuf> {
+    let entries = WalkDir::new(area).follow_links(true).sort_by_file_name().into_iter().flatten();
+    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
 }
 
 fn skill_files(area: &Path) -> Vec<PathBuf> {
