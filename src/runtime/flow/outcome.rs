@@ -60,7 +60,11 @@ impl Choices {
         }
         let input_schema =
             json!({"type": "object", "required": ["outcome", "summary"], "properties": properties});
-        ToolSpec { name: FINISH.to_owned(), description: "Ends this step.".to_owned(), input_schema }
+        ToolSpec {
+            name: FINISH.to_owned(),
+            description: r#"Ends this step. If it cannot be done, the outcome is "failed"."#.to_owned(),
+            input_schema,
+        }
     }
 
     /// What a reply that is only to name the outcome must look like.

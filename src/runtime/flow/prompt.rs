@@ -32,7 +32,7 @@ pub(super) fn of_step(flow: &FlowState, at: usize, choices: &Choices, folder: &P
         let outcome = previous.outcome.as_ref().map(|outcome| format!(" ({outcome})")).unwrap_or_default();
         parts.push(format!("Result of step {}{outcome}:\n{kept}{rest}", previous.step));
     }
-    parts.push(step.text.trim().to_owned());
+
     let ending = match choices.must_choose() {
         true => fill(include_str!("../prompts/step-outcomes.md"), &[("outcomes", &choices.listed())]),
         false => include_str!("../prompts/step-ending.md").to_owned(),
@@ -44,5 +44,7 @@ pub(super) fn of_step(flow: &FlowState, at: usize, choices: &Choices, folder: &P
         ("ending", ending.trim_end()),
     ];
     parts.push(fill(include_str!("../prompts/step.md"), &values));
+    // The step comes last, where a model takes it for the task and not for background.
+    parts.push(step.text.trim().to_owned());
     parts.join("\n\n")
 }
