@@ -71,7 +71,7 @@ proptest! {
 
     #[test]
     fn our_block_comes_and_goes_without_a_trace(
-        text in soup("\n|\n|\r\n|\u{feff}|```|~~~|<!-- skillpm:begin|<!-- skillpm:end -->|- |  |a-b| -> |→|:|Python|`")
+        text in soup("\n|\n|\r\n|\u{feff}|```|~~~|<!-- skillpm:begin|<!-- skillpm:end -->|- |  |a-b| -> |→|:|Python|`|\n<<<<<<< a\n|\n=======\n|\n>>>>>>> b\n")
     ) {
         prop_assert!(instructions::hand_rules(&text).into_iter().all(|rule| text.get(rule.span).is_some()));
         if let Some(mut file) = Instructions::parse(&text, &"").ok().filter(|file| file.block.is_none()) {

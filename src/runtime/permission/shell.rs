@@ -1,6 +1,6 @@
 //! A shell line taken apart into the commands that it would run.
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 /// Programs that run the command in their arguments.
 const WRAPPERS: [&str; 19] = [
@@ -48,11 +48,17 @@ impl Line {
         let is_readable = depth < 4
             && source.len() <= MAX_BYTES
             && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
-        let tree = is_readable.then(|| parser.parse(source, None)).flatten();
-        self.is_opaque |= is_odd || tree.as_ref().is_none_or(|tree| tree.root_node().has_error());
-        let mut pending: Vec<_> = tree.iter().map(|tree| tree.root_node()).collect();
+        // The grammar's scanner hands code points to C's `isdigit`, which reads out of bounds. To bash, each
+        // byte outside ASCII is part of a word, so a letter can stand in for it.
+        let ascii: Vec<u8> = source.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }).collect();
+        let tree = is_readable.then(|| parser.parse(ascii, None)).flatten();
+        let root = tree.as_ref().map(Tree::root_node);
+        self.is_opaque |= is_odd || root.is_none_or(|root| root.has_error() || skips_an_escape(root, source));
+        let mut pending: Vec<_> = root.into_iter().collect();
         while let Some(node) = pending.pop() {
             match node.kind() {
+                // The parser lets a word begin with a newline if a backslash follows, and bash starts a command there.
+                "word" if text_of(node, source).contains('\n') => self.is_opaque = true,
                 "command" => self.command(node, source, depth),
                 "file_redirect" => self.redirect(node, source),
                 "program"
@@ -76,9 +82,7 @@ impl Line {
                 _ if node.parent().is_some_and(|parent| parent.kind() == "file_redirect")
                     && !node.is_named() => {}
                 // Backticks in a here-document are run, and are not parsed.
-                "heredoc_body"
-                    if source[node.byte_range()].contains('`') && !is_quoted_heredoc(node, source) =>
-                {
+                "heredoc_body" if text_of(node, source).contains('`') && !is_quoted_heredoc(node, source) => {
                     self.is_opaque = true
                 }
                 _ => self.is_fancy = true,
@@ -156,11 +160,24 @@ impl Line {
     }
 }
 
+/// A node that ends inside a character reads as an expansion, which no rule approves.
+fn text_of<'a>(node: Node, source: &'a str) -> &'a str {
+    source.get(node.byte_range()).unwrap_or("`")
+}
+
+/// Whether the parser took an escaped space for a gap between words. To bash it is part of one.
+fn skips_an_escape(root: Node, source: &str) -> bool {
+    let mut escapes = source.match_indices("\\ ").chain(source.match_indices("\\\t"));
+    escapes.any(|(at, _)| {
+        root.descendant_for_byte_range(at, at + 1).is_none_or(|node| node.child_count() > 0 || node == root)
+    })
+}
+
 fn is_quoted_heredoc(body: Node, source: &str) -> bool {
     let start = body.parent().and_then(|redirect| {
         redirect.children(&mut redirect.walk()).find(|child| child.kind() == "heredoc_start")
     });
-    start.is_some_and(|start| source[start.byte_range()].contains(['\'', '"']))
+    start.is_some_and(|start| text_of(start, source).contains(['\'', '"']))
 }
 
 /// The name of the program, without its folder.
@@ -171,7 +188,7 @@ pub(super) fn program(words: &[Option<String>]) -> Option<&str> {
 
 /// The word that `node` is once its quotes are gone, unless the shell would expand it.
 fn literal(node: Node, source: &str) -> Option<String> {
-    let text = &source[node.byte_range()];
+    let text = text_of(node, source);
     let is_literal = match node.kind() {
         "raw_string" | "number" => true,
         "word" | "string_content" => !text.replace("\\$", "").replace("\\`", "").contains(['$', '`']),

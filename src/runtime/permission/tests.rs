@@ -29,6 +29,7 @@ fn an_allow_rule_covers_a_line_only_if_it_covers_every_command_plainly() {
         "git  diff 'a b' HEAD~1 main...@{u}",
         "git diff | wc -l && git diff 2>&1",
         "git diff 2>/dev/null # c",
+        "git diff a\\ b 説明.md \"c\\ d\"",
         "git diff \\\n  a",
     ] {
         assert_eq!(shell(&rules, line), Verdict::Allow, "{line}");
@@ -59,6 +60,10 @@ fn an_allow_rule_covers_a_line_only_if_it_covers_every_command_plainly() {
         "git diff /dev/null /etc/passwd",
         "git diff 'open",
         "git diff\rrm x",
+        "git diff \\ #&rm x",
+        "\\\r\u{e000}",
+        "git diff \n\\rm x",
+        "git diff {\u{10ffff}; rm x",
         "git diff <<E\n`rm x`\nE",
         "",
     ] {
@@ -96,6 +101,7 @@ fn a_deny_rule_holds_however_the_command_is_dressed_up() {
         "echo rm x | sh",
         "$X x",
         "{rm,x}",
+        "ls \n\\rm x",
         "/bin/r? x",
         "find . -exec rm {} +",
         "git -C . push",
@@ -194,7 +200,7 @@ proptest::proptest! {
 
     #[test]
     fn no_text_around_a_command_gets_it_past_a_rule(
-        pieces in proptest::collection::vec(proptest::sample::select(&[";", "&&", "|", "\n", " ", "$(", ")", "`", "'", "\"", "\\", "#", ">", "<", "{", "}", "ls", "é"][..]), 0..8),
+        pieces in proptest::collection::vec(proptest::sample::select(&[";", "&&", "|", "\n", " ", "$(", ")", "`", "'", "\"", "\\", "#", ">", "<", "{", "}", "ls", "é", "&", "\t", "(", "=", "$", "!", "*", "[", "2"][..]), 0..8),
         rule in ".{0,20}",
     ) {
         let rules = Rules { allow: rules(&["Bash(ls:*)"]), deny: Rule::all(&[rule]), ..Rules::default() };
