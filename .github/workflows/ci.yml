@@ -17,9 +17,19 @@ jobs:
       - uses: actions/checkout@v5
       - run: rustup toolchain install stable --profile minimal --component clippy,rustfmt
       - run: cargo fmt --check
-      - run: cargo clippy --locked -- -D warnings
-      # The integration tests need a Unix shell and Linux's loader.
-      - run: cargo test --locked ${{ runner.os != 'Linux' && '--lib' || '' }}
+      - run: cargo clippy --locked --all-targets -- -D warnings
+      # The tests need a Unix shell and Linux's loader.
+      - if: runner.os == 'Linux'
+        run: cargo test --locked
+      - run: cargo install --locked --debug --path .
+      - name: Install and override in a scratch project
+        working-directory: ${{ runner.temp }}
+        shell: bash
+        run: |
+          git init project && cd project
+          skillpm install pr-review
+          skillpm override pr-reviewer custom-pr-reviewer
+          skillpm check
 
   full:
     # CORPUS_URL is a tar.gz of the folder that CONTRIBUTING.md describes.

@@ -1,5 +1,6 @@
 //! Many commands at once.
 
+#[cfg(unix)]
 use std::io::{BufRead, BufReader};
 
 use crate::support::world::Output;

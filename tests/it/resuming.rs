@@ -1,6 +1,7 @@
 //! Going on after an interruption, wherever it fell.
 
 use crate::support::model::{Gate, to};
+#[cfg(unix)]
 use crate::support::world::Output;
 use crate::support::*;
 
