@@ -241,7 +241,10 @@ impl Survey<'_> {
             Ok(found) => found,
             Err(_) if wanted.is_none() => return Ok(()),
             Err(_) => {
-                bail!("`{shown}` is not UTF-8 text, so the override map cannot be added to it"; "save it as UTF-8")
+                bail!(
+                    "`{shown}` is not UTF-8 text, so the override map cannot be added to it";
+                    "save it as UTF-8"
+                )
             }
         };
         let mut file =

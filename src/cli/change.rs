@@ -26,7 +26,10 @@ impl Shell {
         }
         let project = self.project(&change.scope)?;
         if specs.is_empty() && !project.manifest_path().exists() {
-            bail!("there is no `{}` to install from", project.show(&project.manifest_path()); "name a package, as in `skillpm install pr-review`");
+            bail!(
+                "there is no `{}` to install from", project.show(&project.manifest_path());
+                "name a package, as in `skillpm install pr-review`"
+            );
         }
         if let Some(stamp) = (specs.is_empty() && !change.force).then(|| stamp::read(&project)).flatten() {
             return self.conclude(&Report {

@@ -20,7 +20,15 @@ impl Shell {
         let project = self.here()?;
         let (audits, warnings) = history::audits(&project, &history::ids(&project), false);
         self.terminal.diagnostics(&warnings);
-        let brief = |it: &Audit| json!({"session_id": it.session_id, "started": it.started, "input": it.input, "stop": it.stop, "transcript": it.transcript});
+        let brief = |it: &Audit| {
+            json!({
+                "session_id": it.session_id,
+                "started": it.started,
+                "input": it.input,
+                "stop": it.stop,
+                "transcript": it.transcript,
+            })
+        };
         match &audits[..] {
             _ if self.json => {
                 self.terminal.json(&json!({"sessions": audits.iter().map(brief).collect::<Vec<_>>()}))

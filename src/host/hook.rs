@@ -31,7 +31,10 @@ pub(super) fn plugin(linked: &Linked, scope: Scope) -> Option<(String, Tree)> {
     let files = [
         (
             plugin::FILE,
-            json!({"name": name, "description": "Sends agent and skill calls to the definitions that skillpm chose"}),
+            json!({
+                "name": name,
+                "description": "Sends agent and skill calls to the definitions that skillpm chose",
+            }),
         ),
         (
             "hooks/hooks.json",

@@ -22,7 +22,10 @@ impl Place {
     pub(crate) fn git(url: &str, reference: Option<&str>) -> Result<Self> {
         let helper = url.split_once("::").is_some_and(|(transport, _)| !transport.contains(['/', '[']));
         if url.is_empty() || url.starts_with('-') || helper || url.contains(char::is_control) {
-            bail!("`{}` is not a git URL", without_credentials(url); "use `https://`, `ssh://`, `git@` or `file://`");
+            bail!(
+                "`{}` is not a git URL", without_credentials(url);
+                "use `https://`, `ssh://`, `git@` or `file://`"
+            );
         }
         if let Some(reference) = reference {
             let odd = |c: char| c.is_control() || " ~^:?*[\\".contains(c);

@@ -105,7 +105,10 @@ fn shorthand(text: &str) -> Result<(String, RelPath)> {
             Ok((origin::github(&format!("{owner}/{repo}")), RelPath::new(parts.next().unwrap_or_default())?))
         }
         _ => {
-            bail!("`{text}` is neither a folder nor a repository"; "write `./FOLDER` or `OWNER/REPO[/SUBDIR][#REF]`")
+            bail!(
+                "`{text}` is neither a folder nor a repository";
+                "write `./FOLDER` or `OWNER/REPO[/SUBDIR][#REF]`"
+            )
         }
     }
 }

@@ -7,13 +7,26 @@ use super::message::{Message, Reply, Request, Role, text_block};
 pub(super) fn body(model: &str, request: &Request) -> Value {
     let system = json!({"role": "system", "content": request.system});
     let messages: Vec<_> = [system].into_iter().chain(request.messages.iter().flat_map(translate)).collect();
-    let mut body = json!({"model": model, "stream": true, "stream_options": {"include_usage": true}, "messages": messages});
+    let mut body = json!({
+        "model": model,
+        "stream": true,
+        "stream_options": {"include_usage": true},
+        "messages": messages,
+    });
     if !request.tools.is_empty() {
-        let function = |tool: &super::message::ToolSpec| json!({"type": "function", "function": {"name": tool.name, "description": tool.description, "parameters": tool.input_schema}});
+        let function = |tool: &super::message::ToolSpec| {
+            json!({
+                "type": "function",
+                "function": {"name": tool.name, "description": tool.description, "parameters": tool.input_schema},
+            })
+        };
         body["tools"] = request.tools.iter().map(function).collect();
     }
     if let Some(schema) = request.schema {
-        body["response_format"] = json!({"type": "json_schema", "json_schema": {"name": "reply", "strict": true, "schema": schema}});
+        body["response_format"] = json!({
+            "type": "json_schema",
+            "json_schema": {"name": "reply", "strict": true, "schema": schema},
+        });
         if !request.tools.is_empty() {
             body["tool_choice"] = "none".into();
         }
@@ -26,7 +39,15 @@ fn translate(message: &Message) -> Vec<Value> {
     if message.role == Role::Assistant {
         let mut reply = json!({"role": "assistant", "content": text});
         let calls = message.calls().into_iter();
-        let calls: Vec<_> = calls.map(|call| json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.input.to_string()}})).collect();
+        let calls: Vec<_> = calls
+            .map(|call| {
+                json!({
+                    "id": call.id,
+                    "type": "function",
+                    "function": {"name": call.name, "arguments": call.input.to_string()},
+                })
+            })
+            .collect();
         if !calls.is_empty() {
             reply["tool_calls"] = calls.into();
         }
@@ -35,7 +56,11 @@ fn translate(message: &Message) -> Vec<Value> {
     // This protocol has no error flag.
     let results = message.blocks("tool_result").map(|result| {
         let flag = if result["is_error"] == true { "Error: " } else { "" };
-        json!({"role": "tool", "tool_call_id": result["tool_use_id"], "content": format!("{flag}{}", result["content"].as_str().unwrap_or_default())})
+        json!({
+            "role": "tool",
+            "tool_call_id": result["tool_use_id"],
+            "content": format!("{flag}{}", result["content"].as_str().unwrap_or_default()),
+        })
     });
     results.chain((!text.is_empty()).then(|| json!({"role": "user", "content": text}))).collect()
 }

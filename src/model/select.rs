@@ -123,7 +123,10 @@ impl Model {
         let named = asked.or(settings.var("SKILLPM_MODEL")).or(settings.config.model.as_deref());
         let Some((name, implied)) = named.map(|name| (name, None)).or(by_provider) else {
             if openai {
-                bail!("no model is named for the OpenAI-compatible server"; "pass `--model openai/<ID>`, or set `SKILLPM_MODEL`");
+                bail!(
+                    "no model is named for the OpenAI-compatible server";
+                    "pass `--model openai/<ID>`, or set `SKILLPM_MODEL`"
+                );
             }
             return Err(Diagnostic::error("no model is set up")
                 .hint("set `ANTHROPIC_API_KEY`, or set `OPENAI_BASE_URL` and pass `--model openai/<ID>`")
@@ -134,7 +137,10 @@ impl Model {
         let provider = match provider.or(implied) {
             Some(provider) => provider,
             None if anthropic && openai => {
-                bail!("two providers are set up, and `{id}` could be a model of either"; "write `anthropic/{id}` or `openai/{id}`")
+                bail!(
+                    "two providers are set up, and `{id}` could be a model of either";
+                    "write `anthropic/{id}` or `openai/{id}`"
+                )
             }
             None if openai => Provider::Openai,
             None => Provider::Anthropic,

@@ -68,7 +68,13 @@ fn of_the_captured_errors_only_the_overflow_is_one() {
 
 #[tokio::test]
 async fn calls_are_told_apart_whatever_a_server_does_with_index_and_id() {
-    let call = |index: Value, id: &str, name: Value, arguments: Value| json!({"index": index, "id": id, "function": {"name": name, "arguments": arguments}});
+    let call = |index: Value, id: &str, name: Value, arguments: Value| {
+        json!({
+            "index": index,
+            "id": id,
+            "function": {"name": name, "arguments": arguments},
+        })
+    };
     let deltas = [
         call(json!(0), "a", json!("Read"), json!("{\"n\":")),
         call(json!(0), "", Value::Null, json!("1}")),

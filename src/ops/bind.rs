@@ -41,7 +41,10 @@ impl Transaction<'_> {
         let (name, spaces) = linked.known(typed)?;
         let target = match spaces.iter().find_map(|space| linked.find(*space, with)) {
             Some(Outcome::Ambiguous(rivals)) => {
-                bail!("`{with}` could be any of {}", quoted(rivals.iter().map(|it| it.qualified())); "write it as `PACKAGE:NAME`")
+                bail!(
+                    "`{with}` could be any of {}", quoted(rivals.iter().map(|it| it.qualified()));
+                    "write it as `PACKAGE:NAME`"
+                )
             }
             Some(Outcome::Bound(found)) => {
                 if with.contains(':') {
@@ -92,7 +95,10 @@ impl Transaction<'_> {
         if let Some(Outcome::Bound(other)) =
             Space::BOTH.into_iter().find_map(|other| linked.find(other, with))
         {
-            bail!("`{with}` is a {}, and cannot stand in for the {space} `{name}`", other.kind; "name another {space}, or a new one");
+            bail!(
+                "`{with}` is a {}, and cannot stand in for the {space} `{name}`", other.kind;
+                "name another {space}, or a new one"
+            );
         }
         if slug(with) != with.to_lowercase() {
             let known = linked.definitions().filter(|it| it.kind.space() == space).map(|it| it.qualified());

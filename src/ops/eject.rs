@@ -67,7 +67,10 @@ impl Transaction<'_> {
                 "copy what you need from it, then run `skillpm install{} --force`", self.project.flag()
             ),
             several => {
-                bail!("`{typed}` could be any of {}", quoted(several.iter().map(|it| it.resolution.qualified())); "give its path, or `PACKAGE:NAME`")
+                bail!(
+                    "`{typed}` could be any of {}", quoted(several.iter().map(|it| it.resolution.qualified()));
+                    "give its path, or `PACKAGE:NAME`"
+                )
             }
         }
     }

@@ -137,7 +137,10 @@ impl<'a> Finder<'a> {
                 .collect();
         }
         if selection.plugins.iter().any(|plugin| plugin != name.as_str()) {
-            bail!("`--plugin` chooses from a marketplace, and `{name}` is not one"; "write `PLUGIN@REGISTRY`, or give a repository");
+            bail!(
+                "`--plugin` chooses from a marketplace, and `{name}` is not one";
+                "write `PLUGIN@REGISTRY`, or give a repository"
+            );
         }
         let lookup = self.lookup();
         let registry = match registry {
@@ -178,7 +181,10 @@ impl<'a> Finder<'a> {
             Contents::Package(own) => {
                 let name = PackageName::new(&own).or_else(|_| PackageName::new(&slug(&own)))?;
                 if let Some(other) = selection.plugins.iter().find(|plugin| *plugin != name.as_str()) {
-                    bail!("`{address}` is the one package `{name}`, and has no `{other}`"; "leave out `--plugin`");
+                    bail!(
+                        "`{address}` is the one package `{name}`, and has no `{other}`";
+                        "leave out `--plugin`"
+                    );
                 }
                 let folders = if selection.all { self.command_folders(repo, &name)? } else { Vec::new() };
                 let in_folder = |folder: &RelPath| {

@@ -225,7 +225,11 @@ impl Transaction<'_> {
             }
             self.editor.set_override(&key, &arms);
             for line in &rule.unread {
-                self.left_behind(format!("the rule for `{key}` stays in `{shown}`: the condition of `{line}` is not one language"), "write it with `skillpm override --when`");
+                let why = format!("the condition of `{line}` is not one language");
+                self.left_behind(
+                    format!("the rule for `{key}` stays in `{shown}`: {why}"),
+                    "write it with `skillpm override --when`",
+                );
             }
             moved.extend(rule.unread.is_empty().then_some(rule.span));
             self.refreshes_language = true;

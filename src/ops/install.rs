@@ -107,7 +107,10 @@ impl Transaction<'_> {
             .values()
             .find(|locked| locked.dependencies.iter().any(|needed| needed.as_str() == name))
         {
-            bail!("`{name}` is installed because `{}` needs it", parent.name; "remove `{}`, and it goes too", parent.name);
+            bail!(
+                "`{name}` is installed because `{}` needs it", parent.name;
+                "remove `{}`, and it goes too", parent.name
+            );
         }
         Err(self.not_installed(name).into())
     }

@@ -155,7 +155,10 @@ pub(super) fn beside(named: Origin, parent: &Origin, pin: &Pin) -> Result<Origin
     match sibling {
         Some(sibling) => Ok(sibling),
         None => {
-            bail!("it names `{address}`, which is on this machine and outside its repository"; "ask its author to name a registry or a git URL")
+            bail!(
+                "it names `{address}`, which is on this machine and outside its repository";
+                "ask its author to name a registry or a git URL"
+            )
         }
     }
 }

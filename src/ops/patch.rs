@@ -63,7 +63,10 @@ impl Transaction<'_> {
         match RelPath::between(&resolved(&self.project.root), &resolved(file)) {
             Ok(path) => Ok(path),
             Err(_) => {
-                bail!("`{}` is not beside the manifest", file.display(); "move it into `{}`", self.project.root.display())
+                bail!(
+                    "`{}` is not beside the manifest", file.display();
+                    "move it into `{}`", self.project.root.display()
+                )
             }
         }
     }
@@ -89,7 +92,10 @@ impl Transaction<'_> {
         let all: Vec<_> = all.collect();
         let Some(name) = all.iter().find(|name| fold(name) == fold(typed)) else {
             if linked.member(typed).is_some() {
-                bail!("`{typed}` is a package, and `disable` leaves out a part of one"; "run `skillpm remove {typed}`");
+                bail!(
+                    "`{typed}` is a package, and `disable` leaves out a part of one";
+                    "run `skillpm remove {typed}`"
+                );
             }
             return Err(Diagnostic::error(format!(
                 "no package has a skill, agent or command named `{typed}`"

@@ -85,7 +85,10 @@ pub(crate) fn folder_of(scopes: &[Project], name: &str) -> Result<Option<std::pa
         return match dependency::registry(name, &registries)? {
             Origin::Registry(address) if !address.contains(':') => Ok(Some(scope.root.join(address))),
             _ => {
-                bail!("`{name}` is where the registry is read, and not where it is written"; "give its folder, or `s3://BUCKET/PREFIX`")
+                bail!(
+                    "`{name}` is where the registry is read, and not where it is written";
+                    "give its folder, or `s3://BUCKET/PREFIX`"
+                )
             }
         };
     }
@@ -106,12 +109,18 @@ impl Transaction<'_> {
         let Some(name) =
             name.or(own_name.as_deref()).filter(|name| PackageName::new(name).is_ok() && *name != BUILTIN)
         else {
-            bail!("the registry needs a name, of letters, digits and `-`, other than `{BUILTIN}`"; "run `skillpm registry add NAME {}`", without_credentials(typed));
+            bail!(
+                "the registry needs a name, of letters, digits and `-`, other than `{BUILTIN}`";
+                "run `skillpm registry add NAME {}`", without_credentials(typed)
+            );
         };
         if registries.get(name).is_some_and(|old| old.0.to_string() != origin.to_string())
             && !self.options.force
         {
-            bail!("there is already a registry named `{name}`"; "choose another name, or replace it with `--force`");
+            bail!(
+                "there is already a registry named `{name}`";
+                "choose another name, or replace it with `--force`"
+            );
         }
         let kind = if matches!(origin, Origin::Repo(_)) { "marketplace" } else { "registry" };
         self.report

@@ -72,7 +72,10 @@ fn read(project: &Project, catalogue: &Catalogue, chosen: BTreeMap<PackageName, 
     if let Some((first, second)) =
         chosen.keys().find_map(|name| Some((folded.insert(fold(name.as_str()), name)?, name)))
     {
-        bail!("clients take the packages `{first}` and `{second}` for one"; "install one under another name with `--as NAME`");
+        bail!(
+            "clients take the packages `{first}` and `{second}` for one";
+            "install one under another name with `--as NAME`"
+        );
     }
     let read = fetch_each(&Vec::from_iter(chosen), |(name, release)| {
         let (mut locked, fetched) = catalogue.get(name, *release)?;

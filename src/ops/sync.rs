@@ -123,7 +123,10 @@ pub(crate) struct Plan<'a> {
 impl<'a> Transaction<'a> {
     pub(crate) fn begin(project: &'a Project, options: Options) -> Result<Self> {
         if project.is_user_in_disguise() {
-            bail!("this folder's `.claude` is your user scope, so it cannot be a project"; "pass `-g`, or go to a project's folder");
+            bail!(
+                "this folder's `.claude` is your user scope, so it cannot be a project";
+                "pass `-g`, or go to a project's folder"
+            );
         }
         let lock = project.lock(Access::Exclusive)?;
         if !options.dry_run {
@@ -216,7 +219,10 @@ impl<'a> Transaction<'a> {
             |package: &&Arc<Package>| report.packages.iter().any(|change| change.name == package.name);
         let arrivals: Vec<_> = packages.iter().filter(is_new).collect();
         if let Some(hollow) = arrivals.iter().find(|package| package.is_hollow()) {
-            bail!("`{}` has no skill, agent or command", hollow.name; "name the folder that has them, as in `OWNER/REPO/FOLDER`, or pass `--all`");
+            bail!(
+                "`{}` has no skill, agent or command", hollow.name;
+                "name the folder that has them, as in `OWNER/REPO/FOLDER`, or pass `--all`"
+            );
         }
         let notes = self
             .sources
@@ -334,7 +340,10 @@ impl Plan<'_> {
         self.require_clear()?;
         // A fetch or a question may have taken long, and the plan knows nothing of an edit made meanwhile.
         if project.state([]) != self.transaction.state {
-            bail!("files of this scope changed while the command was at work, so it changed nothing"; "run it again");
+            bail!(
+                "files of this scope changed while the command was at work, so it changed nothing";
+                "run it again"
+            );
         }
         for (path, file) in &self.transaction.created {
             atomic::replace_file(path, file)?;

@@ -165,7 +165,10 @@ impl Project {
             let file = resolved(&path.under(&self.root));
             // A repository must not get a file from elsewhere on this machine into a prompt.
             if self.scope == Scope::Project && !file.starts_with(&self.root) {
-                bail!("the patch of `{name}` names `{path}`, which is a link out of the project"; "replace the link with a copy");
+                bail!(
+                    "the patch of `{name}` names `{path}`, which is a link out of the project";
+                    "replace the link with a copy"
+                );
             }
             if fs_err::metadata(&file).is_ok_and(|metadata| metadata.len() > document::MAX_BYTES as u64) {
                 bail!("`{path}` is over the limit of 2 MiB for one definition");
@@ -173,7 +176,10 @@ impl Project {
             match text::read(&file)? {
                 Some(found) => texts.insert(path.clone(), text::lf(&found).into_owned()),
                 None => {
-                    bail!("the patch of `{name}` names `{path}`, which does not exist"; "create it, or run `skillpm patch {name} --remove`")
+                    bail!(
+                        "the patch of `{name}` names `{path}`, which does not exist";
+                        "create it, or run `skillpm patch {name} --remove`"
+                    )
                 }
             };
         }

@@ -58,7 +58,10 @@ impl Reader<'_> {
         match found {
             Some(bytes) => Ok(bytes),
             None => {
-                bail!("`{}` was not found", self.show(&path); "tell the registry's owner, or choose another version")
+                bail!(
+                    "`{}` was not found", self.show(&path);
+                    "tell the registry's owner, or choose another version"
+                )
             }
         }
     }

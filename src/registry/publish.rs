@@ -68,13 +68,19 @@ impl Publisher {
     }
 
     pub(crate) fn yank(&self, name: &PackageName, version: &Version, yanked: bool) -> Result<()> {
-        self.edit(name, &|index| match index.releases.iter_mut().find(|release| release.version == *version) {
-            Some(release) => {
-                release.yanked = yanked;
-                Ok(())
-            }
-            None => bail!("the registry has no `{name}` {version}"; "check the name, the version and `--registry`"),
-        })
+        self.edit(
+            name,
+            &|index| match index.releases.iter_mut().find(|release| release.version == *version) {
+                Some(release) => {
+                    release.yanked = yanked;
+                    Ok(())
+                }
+                None => bail!(
+                    "the registry has no `{name}` {version}";
+                    "check the name, the version and `--registry`"
+                ),
+            },
+        )
     }
 
     fn index(&self, name: &PackageName) -> Result<Index> {

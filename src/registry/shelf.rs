@@ -28,7 +28,10 @@ impl Shelf {
     pub(super) fn open(address: &str, settings: &Settings) -> Result<Self> {
         let Some(location) = address.strip_prefix("s3://") else {
             if address.contains("://") {
-                bail!("cannot publish to `{address}`"; "give the folder or the `s3://BUCKET/PREFIX` that it is served from");
+                bail!(
+                    "cannot publish to `{address}`";
+                    "give the folder or the `s3://BUCKET/PREFIX` that it is served from"
+                );
             }
             let root = PathBuf::from(address);
             return Ok(Self::Folder {
@@ -38,7 +41,10 @@ impl Shelf {
         };
         // Without a key, the client would go looking for a cloud machine's metadata service.
         if settings.var("AWS_ACCESS_KEY_ID").is_none() {
-            bail!("there is no key for `{address}`"; "set `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`, and `AWS_ENDPOINT_URL` if it is not AWS");
+            bail!(
+                "there is no key for `{address}`";
+                "set `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`, and `AWS_ENDPOINT_URL` if it is not AWS"
+            );
         }
         let (bucket, prefix) = location.split_once('/').unwrap_or((location, ""));
         let variables = settings

@@ -227,7 +227,14 @@ impl Agent {
             Message { role: Role::Assistant, content }
         };
         let (calls, model) = (message.calls(), self.model());
-        let shown = json!({"type": "message", "role": "assistant", "model": model.id, "content": message.content, "stop_reason": stop_reason, "usage": usage});
+        let shown = json!({
+            "type": "message",
+            "role": "assistant",
+            "model": model.id,
+            "content": message.content,
+            "stop_reason": stop_reason,
+            "usage": usage,
+        });
         self.transcript.append(Record::Message { message, usage: Some(usage), model: Some(model) })?;
         self.shared.emit(Event::Message { speaker: self.speaker.clone(), message: shown });
         match halt {
@@ -265,7 +272,10 @@ impl Agent {
             (Some(_), Some(used)) => ("SubagentStop", Some(used.qualified())),
             (Some(_), None) => return Ok(false),
         };
-        let fields = json!({"stop_hook_active": times > 0, "last_assistant_message": self.transcript.state().last_text.clone()});
+        let fields = json!({
+            "stop_hook_active": times > 0,
+            "last_assistant_message": self.transcript.state().last_text.clone(),
+        });
         let Some(reason) = self.hook(event, subject.as_deref(), None, fields).await?.block else {
             return Ok(false);
         };

@@ -50,7 +50,12 @@ impl Agent {
         } else {
             tools::capped(&redact(&output.text), tools::MAX_OUTPUT_BYTES)
         };
-        let block = json!({"type": "tool_result", "tool_use_id": tool_use_id, "content": content, "is_error": output.is_error});
+        let block = json!({
+            "type": "tool_result",
+            "tool_use_id": tool_use_id,
+            "content": content,
+            "is_error": output.is_error,
+        });
         let follows = (!output.follows.is_empty()).then(|| redact(&output.follows.join("\n\n")));
         self.transcript.append(Record::ToolResult {
             tool_use_id: tool_use_id.to_owned(),

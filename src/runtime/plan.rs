@@ -66,7 +66,10 @@ impl Target {
             return Err(linked.explain(&resolution, &format!("the run is to start `{called}`")).into());
         };
         if matches!(input, Input::Prompt(_)) && definition.document.flag("user-invocable") == Some(false) {
-            bail!("`{called}` has `user-invocable: false`, so it is not for `/`"; "run it with `skillpm run {called}`");
+            bail!(
+                "`{called}` has `user-invocable: false`, so it is not for `/`";
+                "run it with `skillpm run {called}`"
+            );
         }
         Ok(Some(Self { called: called.to_owned(), arguments: arguments.to_owned(), resolution, definition }))
     }

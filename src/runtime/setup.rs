@@ -50,7 +50,10 @@ pub(super) fn rules(project: &Project, client: &ClientSettings, options: &RunOpt
     if rules.mode == Mode::BypassPermissions
         && permissions().any(|file| file.disable_bypass_permissions_mode.as_deref() == Some("disable"))
     {
-        bail!("Claude Code's settings forbid `bypassPermissions`"; "approve what is needed with `--allowed-tools`");
+        bail!(
+            "Claude Code's settings forbid `bypassPermissions`";
+            "approve what is needed with `--allowed-tools`"
+        );
     }
     Ok(rules)
 }

@@ -56,7 +56,12 @@ impl State {
             Record::Message { message, .. } => self.add_message(message),
             Record::ToolResult { tool_use_id, content, is_error, follows } => {
                 self.flow.take_if(|flow| flow.start.tool_use_id.as_ref() == Some(&tool_use_id));
-                let result = json!({"type": "tool_result", "tool_use_id": tool_use_id, "content": content, "is_error": is_error});
+                let result = json!({
+                    "type": "tool_result",
+                    "tool_use_id": tool_use_id,
+                    "content": content,
+                    "is_error": is_error,
+                });
                 self.add_result(result, follows.as_deref());
             }
             Record::Skill(active) => self.skills.push(active),

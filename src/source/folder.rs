@@ -68,7 +68,10 @@ pub(crate) fn read(root: &Path) -> Result<Tree> {
             let is_private =
                 |inside: &Path| inside.iter().any(|part| is_never_packed(&part.to_string_lossy()));
             if target.strip_prefix(&boundary).map_or(true, is_private) {
-                bail!("`{path}` is a link to something outside the package's repository"; "replace the link with a copy");
+                bail!(
+                    "`{path}` is a link to something outside the package's repository";
+                    "replace the link with a copy"
+                );
             }
         }
         let metadata = fs_err::metadata(entry.path())?;

@@ -155,10 +155,15 @@ impl<'a> Sources<'a> {
         });
         let snapshot = self.snapshots.get(exact, || match (place, &commit) {
             (_, Some(commit)) => Snapshot::git(self.remote(place.address())?.objects(commit)),
-            (Place::Archive(typed), _) => self.archive(typed).map_err(|error| error.context(format!("cannot read `{address}`"))),
+            (Place::Archive(typed), _) => {
+                self.archive(typed).map_err(|error| error.context(format!("cannot read `{address}`")))
+            }
             _ => match PathBuf::from(self.admit(&address)?) {
                 folder if folder.is_dir() => Ok(Snapshot::Folder(folder)),
-                _ => bail!("there is no folder `{address}`"; "a package is a folder, a `.tar.gz` or a git repository; check the path"),
+                _ => bail!(
+                    "there is no folder `{address}`";
+                    "a package is a folder, a `.tar.gz` or a git repository; check the path"
+                ),
             },
         })?;
         let is_archive = matches!(place, Place::Archive(_));
@@ -206,7 +211,10 @@ impl<'a> Sources<'a> {
             (Some(url), _) => Ok(Reader::Web(url, &self.http)),
             (None, Some(folder)) => Ok(Reader::Folder(folder)),
             (None, None) => {
-                bail!("cannot read the registry `{address}`"; "give the HTTP URL or the folder that it is served from")
+                bail!(
+                    "cannot read the registry `{address}`";
+                    "give the HTTP URL or the folder that it is served from"
+                )
             }
         }
     }

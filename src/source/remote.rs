@@ -191,7 +191,10 @@ impl Remote {
 
     fn go_online(&self) -> Result<()> {
         if self.settings.offline {
-            bail!("what is needed of `{}` is not in the cache", without_credentials(&self.url); "run once without `--offline`");
+            bail!(
+                "what is needed of `{}` is not in the cache", without_credentials(&self.url);
+                "run once without `--offline`"
+            );
         }
         Ok(fs_err::create_dir_all(&self.cache)?)
     }

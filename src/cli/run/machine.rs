@@ -21,7 +21,14 @@ pub(super) fn event(event: &Event, session_id: &str) -> Option<Value> {
         }
         Event::AgentStarted { speaker, called, reason, path } => spoken(
             speaker,
-            json!({"type": "system", "subtype": "task_started", "tool_use_id": speaker.parent_tool_use_id, "called": called, "reason": reason, "path": path}),
+            json!({
+                "type": "system",
+                "subtype": "task_started",
+                "tool_use_id": speaker.parent_tool_use_id,
+                "called": called,
+                "reason": reason,
+                "path": path,
+            }),
         ),
         Event::AgentFinished { speaker, stop, result } => spoken(
             speaker,

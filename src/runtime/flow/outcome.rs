@@ -53,7 +53,10 @@ impl Choices {
             (FAILED, !outcomes.contains(&FAILED)),
         ];
         outcomes.extend(others.into_iter().filter(|(_, applies)| *applies).map(|(outcome, _)| outcome));
-        let mut properties = json!({"outcome": {"type": "string", "enum": outcomes}, "summary": {"type": "string", "description": "The whole result, for the next step"}});
+        let mut properties = json!({
+            "outcome": {"type": "string", "enum": outcomes},
+            "summary": {"type": "string", "description": "The whole result, for the next step"},
+        });
         if !self.earlier.is_empty() {
             properties["step"] =
                 json!({"type": "string", "description": "With \"back\": the earlier step to redo"});
@@ -69,7 +72,12 @@ impl Choices {
 
     /// What a reply that is only to name the outcome must look like.
     pub(super) fn schema(&self) -> Value {
-        json!({"type": "object", "required": ["outcome"], "additionalProperties": false, "properties": {"outcome": {"type": "string", "enum": self.declared}}})
+        json!({
+            "type": "object",
+            "required": ["outcome"],
+            "additionalProperties": false,
+            "properties": {"outcome": {"type": "string", "enum": self.declared}},
+        })
     }
 
     /// The outcome that a reply consists of: `{"outcome": "x"}`, or the bare word.

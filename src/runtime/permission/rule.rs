@@ -58,7 +58,10 @@ impl Rule {
                 paths: Arc::default(),
             }),
             _ => {
-                bail!("`{text}` is not a permission rule"; "write it like `Edit`, `Read(./docs/**)` or `Bash(git diff:*)`")
+                bail!(
+                    "`{text}` is not a permission rule";
+                    "write it like `Edit`, `Read(./docs/**)` or `Bash(git diff:*)`"
+                )
             }
         }
     }
