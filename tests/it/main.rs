@@ -6,6 +6,7 @@
 
 mod support;
 
+mod agreement;
 mod concurrency;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod crashes;

@@ -1,7 +1,6 @@
 //! Random histories of a project, held against a model: the words that the user has written.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use crate::support::*;
 
@@ -116,7 +115,7 @@ impl History {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: std::env::var("PROPTEST_CASES").map_or(16, |cases| cases.parse().unwrap()), rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 40, ..Config::default() })]
+    #![proptest_config(seeded(16))]
 
     #[test]
     fn no_word_is_lost_and_the_result_is_that_of_a_fresh_install(actions in actions()) {

@@ -4,6 +4,7 @@ pub mod http;
 pub mod model;
 pub mod world;
 
+use proptest::test_runner::{Config, RngSeed};
 pub use serde_json::{Value, json};
 
 pub use self::model::{Model, Reply, Request, call, calls, say};
@@ -66,4 +67,16 @@ pub fn steps(count: usize) -> String {
     let sections: String =
         (1..=count).map(|n| format!("\n## Step {n}: Part {n}\n\nDo MARK-{n}-END.\n")).collect();
     format!("PREAMBLE\n{sections}")
+}
+
+/// The same cases on every run. `PROPTEST_CASES` asks for more.
+pub fn seeded(cases: u32) -> Config {
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 40,
+        ..Config::default()
+    }
 }
