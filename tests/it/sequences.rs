@@ -128,7 +128,12 @@ proptest! {
         history.world.ok("install --force");
         history.require_nothing_lost();
 
-        let is_installed = |path: &str, text: &str| path.starts_with(".claude/skills/") && !path.ends_with("notes.md") || text.contains("skillpm:generated");
+        // What is left in a removed package's folder is the user's.
+        let has_record = |path: &str| {
+            history.world.exists(&format!("{}/.skillpm.json", path.split('/').take(3).collect::<Vec<_>>().join("/")))
+        };
+        let is_installed =
+            |path: &str, text: &str| has_record(path) && !path.ends_with("notes.md") || text.contains("skillpm:generated");
         let files = |world: &World| world.tree(".").into_iter().filter(|(path, _)| world.path(path).is_file()).collect::<Vec<_>>();
         let fresh = history.world.beside("fresh").as_user("stranger");
         fresh.write_all(".", &files(&history.world).into_iter().filter(|(path, text)| !is_installed(path, text)).collect::<Vec<_>>());
