@@ -43,7 +43,7 @@ pub(crate) fn unpack(reader: impl Read) -> Result<BTreeMap<RelPath, Entry>> {
         let kind = entry.header().entry_type();
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         // Git's own files and macOS's metadata are often packed by accident.
-        let is_litter = name.split('/').any(|part| part == ".git" || part.starts_with("._"));
+        let is_litter = name.split('/').any(|part| part == ".git") || tree::is_metadata(&name);
         if kind.is_dir() || kind.is_pax_global_extensions() || is_litter {
             continue;
         }

@@ -117,6 +117,11 @@ impl Locked {
         self.package.as_ref().unwrap_or(&self.name)
     }
 
+    /// The address of the static registry that it is from, if it is from one.
+    pub(crate) fn registry(&self) -> Option<&str> {
+        self.source.strip_prefix("registry+")
+    }
+
     /// Its version and commit, for a person to read.
     pub(crate) fn label(&self) -> String {
         let version = self.version.as_ref().map(|version| format!("v{version}"));
@@ -161,7 +166,7 @@ impl Lockfile {
         let Wire { language, package, .. } = read()?;
         // Trust goes by the source and the bytes come from the pin, so the one must not pass for another.
         let is_posing = |it: &&Locked| {
-            (it.source == "builtin" || it.source.starts_with("registry+")) != (it.pin == Pin::Registry {})
+            (it.source == "builtin" || it.registry().is_some()) != (it.pin == Pin::Registry {})
         };
         if let Some(Locked { name, source, .. }) = package.iter().find(is_posing) {
             bail!(

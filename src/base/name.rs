@@ -103,6 +103,11 @@ pub(crate) fn slug(name: &str) -> String {
     }
 }
 
+/// `package:name`, or the name alone outside a package.
+pub(crate) fn qualified(package: Option<impl fmt::Display>, name: &str) -> String {
+    package.map_or_else(|| name.to_owned(), |package| format!("{package}:{name}"))
+}
+
 /// The one of `known` that `typed` is most likely a slip for, with its distance in edits.
 pub(crate) fn closest<S: AsRef<str>>(
     typed: &str,

@@ -155,6 +155,11 @@ pub(crate) fn within<'a, K: std::borrow::Borrow<str> + Ord, V>(
     from.take_while(move |(path, _)| (*path).borrow().starts_with(&prefix))
 }
 
+/// Whether `path` is in macOS's metadata. Every reader drops it, so a tree is the same by any route.
+pub(crate) fn is_metadata(path: &str) -> bool {
+    path.split('/').any(|part| part.starts_with("._"))
+}
+
 /// Whether a file on disk has its executable bit. `None` where the system has no such bit.
 pub(crate) fn executable_bit(metadata: &std::fs::Metadata) -> Option<bool> {
     #[cfg(unix)]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::document::Document;
 use crate::base::diagnostic::{Diagnostic, Location};
 use crate::base::digest::Digest;
-use crate::base::name::{PackageName, Scope};
+use crate::base::name::{PackageName, Scope, qualified};
 use crate::base::path::RelPath;
 use crate::base::text;
 
@@ -97,9 +97,8 @@ impl Definition {
         }
     }
 
-    /// `package:name`, or the name alone outside a package.
     pub(crate) fn qualified(&self) -> String {
-        self.package().map_or_else(|| self.name.clone(), |package| format!("{package}:{}", self.name))
+        qualified(self.package(), &self.name)
     }
 
     /// Whether both come from one file, whatever patches have made of it.

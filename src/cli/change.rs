@@ -49,14 +49,7 @@ impl Shell {
             (Some(name), Some(with)) => self.change(&change, |it| it.bind(&name, &with, when)),
             (Some(name), None) => self.change(&change, |it| it.unbind(&name, &when)),
             (None, _) => {
-                let all: Vec<_> = self
-                    .scopes(&change.scope)?
-                    .iter()
-                    .map(bind::list)
-                    .collect::<Result<Vec<_>>>()?
-                    .into_iter()
-                    .flatten()
-                    .collect();
+                let all = self.across(&change.scope, bind::list)?;
                 match &all[..] {
                     _ if self.json => self.terminal.json(&json!({"overrides": all})),
                     [] => self.nothing("there are no overrides", "add one with `skillpm override NAME WITH`"),

@@ -6,6 +6,7 @@ use super::args::ScopeArgs;
 use super::change::capability_lines;
 use super::{Exit, Shell};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::name;
 use crate::base::text::{count, one_line};
 use crate::ops::inspect::{self, Candidate};
 use crate::ops::inventory::{Cost, Inventory};
@@ -150,14 +151,7 @@ impl Shell {
     }
 
     pub(super) fn registries(&self, scope: &ScopeArgs) -> Result<()> {
-        let all: Vec<_> = self
-            .scopes(scope)?
-            .iter()
-            .map(registries::list)
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect();
+        let all = self.across(scope, registries::list)?;
         match &all[..] {
             _ if self.json => self.terminal.json(&json!({"registries": all})),
             [] => self.nothing(
@@ -176,9 +170,7 @@ impl Shell {
         if self.json {
             return self.terminal.json(&why);
         }
-        let qualified = |it: &Candidate| {
-            it.package.as_ref().map_or(it.name.clone(), |package| format!("{package}:{}", it.name))
-        };
+        let qualified = |it: &Candidate| name::qualified(it.package.as_ref(), &it.name);
         self.terminal.heading(&format!(
             "{} {name} -> {}",
             why.kind,

@@ -106,6 +106,15 @@ impl Shell {
         Ok(scopes)
     }
 
+    /// What `list` finds in each of those scopes.
+    fn across<T>(&self, scope: &ScopeArgs, list: fn(&Project) -> Result<Vec<T>>) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        for project in self.scopes(scope)? {
+            all.extend(list(&project)?);
+        }
+        Ok(all)
+    }
+
     fn dispatch(&self, command: Command) -> Result<Exit> {
         let cwd = &self.cwd;
         match command {

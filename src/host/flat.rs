@@ -126,7 +126,7 @@ impl<'a> Flat<'a> {
     }
 
     fn folder_of(&self, skill: &str) -> String {
-        format!("{}.agents/skills/{skill}", if self.scope == Scope::User { "~/" } else { "" })
+        format!("{}.agents/skills/{skill}", relink::base(self.scope))
     }
 
     fn package_losses(&self) -> Losses {

@@ -61,10 +61,14 @@ pub(super) fn relinked(
     .mended()
 }
 
+/// What a path in an installed text starts with, to be in `scope`.
+pub(super) fn base(scope: Scope) -> &'static str {
+    if scope == Scope::User { "~/" } else { "" }
+}
+
 /// The folder that Claude Code's copy of `definition`'s package is in, from the project root or `~`.
 pub(super) fn plugin_folder(definition: &Definition) -> Option<String> {
-    let home = if definition.scope == Scope::User { "~/" } else { "" };
-    Some(format!("{home}.claude/skills/{}", definition.package()?))
+    Some(format!("{}.claude/skills/{}", base(definition.scope), definition.package()?))
 }
 
 /// `document` with `variable` replaced in its body.
@@ -81,7 +85,7 @@ pub(super) fn pointing_home(document: Document, skill: &Definition) -> Document 
     let folder = match (&skill.home, plugin_folder(skill)) {
         _ if skill.kind != Kind::Skill => return document,
         (Home::Package { path, .. }, Some(root)) => format!("{root}/{}", path.parent()),
-        _ => format!("{}.claude/skills/{}", if skill.scope == Scope::User { "~/" } else { "" }, skill.name),
+        _ => format!("{}.claude/skills/{}", base(skill.scope), skill.name),
     };
     replace(document, "${CLAUDE_SKILL_DIR}", &folder)
         .prepend(&fill(include_str!("elsewhere.md"), &[("folder", &folder)]))

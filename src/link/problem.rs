@@ -7,7 +7,7 @@ use super::resolution::{Outcome, Resolution, Rule};
 use super::uses::Use;
 use super::{Layer, Linked};
 use crate::base::diagnostic::{Diagnostic, Location};
-use crate::base::name::{Scope, fold, nearest, slug};
+use crate::base::name::{Scope, fold, slug};
 use crate::base::text::{quoted, shell_word};
 use crate::bundle::definition::{Definition, Kind, Space};
 use crate::bundle::reference::Via;
@@ -127,18 +127,18 @@ impl Linked {
     }
 
     fn missing_target(&self, target: &str, at: Option<Location>) -> Diagnostic {
-        let hint = match nearest(target, self.definitions().map(|definition| &definition.name)) {
-            Some(near) => format!("did you mean `{near}`?"),
-            None => format!(
-                "add `.claude/agents/{}.md`, or undo it with `skillpm override --remove <NAME>`",
-                slug(target)
-            ),
-        };
         Diagnostic::error(format!(
             "an override names `{target}`, and nothing of the right kind has that name"
         ))
         .at(at)
-        .hint(hint)
+        .suggest(
+            target,
+            self.definitions().map(|definition| &definition.name),
+            format!(
+                "add `.claude/agents/{}.md`, or undo it with `skillpm override --remove <NAME>`",
+                slug(target)
+            ),
+        )
     }
 
     /// Overrides whose target is missing, and entries that name nothing.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::name::PackageName;
+use crate::base::name::{PackageName, qualified};
 use crate::base::text::shell_word;
 use crate::bundle::definition::{Definition, Space};
 
@@ -93,7 +93,7 @@ impl Resolution {
     }
 
     pub(crate) fn qualified(&self) -> String {
-        self.package.as_ref().map_or_else(|| self.name.clone(), |package| format!("{package}:{}", self.name))
+        qualified(self.package.as_ref(), &self.name)
     }
 
     /// The command that binds it.

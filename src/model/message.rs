@@ -31,6 +31,10 @@ pub(crate) fn text_block(text: &str) -> Value {
     json!({"type": "text", "text": text})
 }
 
+pub(crate) fn result_block(tool_use_id: &str, content: &str, is_error: bool) -> Value {
+    json!({"type": "tool_result", "tool_use_id": tool_use_id, "content": content, "is_error": is_error})
+}
+
 const BLANK: &str = "(empty)";
 
 impl Message {

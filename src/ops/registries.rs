@@ -33,9 +33,13 @@ pub(crate) struct Found {
     pub(crate) registry: String,
 }
 
+fn kind_of(origin: &Origin) -> &'static str {
+    if matches!(origin, Origin::Repo(_)) { "marketplace" } else { "registry" }
+}
+
 pub(crate) fn list(project: &Project) -> Result<Vec<Listed>> {
     let listed = |(name, Registry(origin))| {
-        let kind = if matches!(origin, Origin::Repo(_)) { "marketplace" } else { "registry" };
+        let kind = kind_of(&origin);
         Listed { name, scope: project.scope, kind, source: without_credentials(origin.address()) }
     };
     Ok(project.editor()?.manifest()?.registries.into_iter().map(listed).collect())
@@ -122,7 +126,7 @@ impl Transaction<'_> {
                 "choose another name, or replace it with `--force`"
             );
         }
-        let kind = if matches!(origin, Origin::Repo(_)) { "marketplace" } else { "registry" };
+        let kind = kind_of(&origin);
         self.report
             .edits
             .push(("Adding", format!("the {kind} {name} ({})", without_credentials(origin.address()))));

@@ -27,11 +27,7 @@ pub(crate) struct Stamp {
 }
 
 fn path(project: &Project) -> PathBuf {
-    project
-        .settings
-        .state_dir
-        .join("stamps-v1")
-        .join(Digest::of(project.root.as_os_str().as_encoded_bytes()).short())
+    project.state_path("stamps-v1")
 }
 
 /// The stamp, if it still holds.

@@ -29,8 +29,7 @@ use crate::bundle::Package;
 use crate::bundle::definition::Definition;
 use crate::host::Output;
 use crate::link::{Layer, Linked};
-use crate::lockfile::{self, Lockfile, Pin};
-
+use crate::lockfile::{Lockfile, Pin};
 use crate::manifest::edit::Editor;
 use crate::manifest::range::Range;
 use crate::project::Project;
@@ -69,8 +68,8 @@ pub(crate) struct Transaction<'a> {
     pub(super) instructions: Option<String>,
     pub(super) report: Report,
     conflict: Option<Diagnostic>,
-    /// The state of the scope's files before any was read.
-    state: Digest,
+    /// The state of the scope's files before any was read. A dry run commits nothing, and has none.
+    state: Option<Digest>,
     _lock: Lock,
 }
 
@@ -132,7 +131,7 @@ impl<'a> Transaction<'a> {
         if !options.dry_run {
             apply::recover(project)?;
         }
-        let state = project.state([]);
+        let state = (!options.dry_run).then(|| project.state([]));
         let (editor, (old, conflict)) = (project.editor()?, project.lockfile()?.unwrap_or_default());
         Ok(Self {
             sources: load::sources(project)?,
@@ -339,7 +338,7 @@ impl Plan<'_> {
         let project = self.transaction.project;
         self.require_clear()?;
         // A fetch or a question may have taken long, and the plan knows nothing of an edit made meanwhile.
-        if project.state([]) != self.transaction.state {
+        if Some(project.state([])) != self.transaction.state {
             bail!(
                 "files of this scope changed while the command was at work, so it changed nothing";
                 "run it again"
@@ -351,7 +350,7 @@ impl Plan<'_> {
         let backups = self.changes.commit(project)?;
         self.approvals.iter().try_for_each(|subject| subject.approve(&project.settings))?;
         self.records.iter().try_for_each(|(path, text)| atomic::replace(path, text.as_bytes()))?;
-        if self.may_stamp && project.root.join(lockfile::FILE).exists() {
+        if self.may_stamp && project.lock_path().exists() {
             stamp::write(
                 project,
                 &self.linked,

@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::base::digest::Digest;
 use crate::base::lock::{Access, Lock};
 use crate::base::name::Scope;
 use crate::base::path::{RelPath, resolved};
@@ -76,6 +77,14 @@ impl Project {
 
     pub(crate) fn lock_path(&self) -> PathBuf {
         self.root.join(lockfile::FILE)
+    }
+
+    /// This project's place in one `bucket` of the state folder.
+    pub(crate) fn state_path(&self, bucket: &str) -> PathBuf {
+        self.settings
+            .state_dir
+            .join(bucket)
+            .join(Digest::of(self.root.as_os_str().as_encoded_bytes()).short())
     }
 
     pub(crate) fn claude_dir(&self) -> PathBuf {

@@ -303,13 +303,12 @@ impl Agent {
             .unwrap_or_else(|| self.model.clone())
     }
 
-    /// Its rules, with what its skills and the user have granted by now.
+    /// Its rules, with what its skills have granted by now.
     pub(super) fn current_rules(&self) -> Rules {
         let mut rules = self.rules.clone();
         rules
             .allow
             .extend(self.transcript.state().skills.iter().flat_map(|skill| Rule::all(&skill.allowed_tools)));
-        rules.allow.extend(self.shared.tally().always.iter().cloned());
         rules
     }
 

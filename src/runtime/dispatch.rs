@@ -13,7 +13,7 @@ use super::record::Record;
 use super::tools::{self, Fault, Output, Tool};
 use crate::base::diagnostic::Error;
 use crate::base::text::fill;
-use crate::model::message::Call;
+use crate::model::message::{Call, result_block};
 
 impl Agent {
     /// Neighbouring calls that only read or delegate run together. The others keep their order.
@@ -50,12 +50,7 @@ impl Agent {
         } else {
             tools::capped(&redact(&output.text), tools::MAX_OUTPUT_BYTES)
         };
-        let block = json!({
-            "type": "tool_result",
-            "tool_use_id": tool_use_id,
-            "content": content,
-            "is_error": output.is_error,
-        });
+        let block = result_block(tool_use_id, &content, output.is_error);
         let follows = (!output.follows.is_empty()).then(|| redact(&output.follows.join("\n\n")));
         self.transcript.append(Record::ToolResult {
             tool_use_id: tool_use_id.to_owned(),

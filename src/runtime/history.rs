@@ -9,7 +9,6 @@ use super::event::Stop;
 use super::record::{Kept, Record, Used};
 use super::transcript;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::digest::Digest;
 use crate::model::message::{Role, Usage};
 use crate::project::Project;
 
@@ -21,11 +20,7 @@ pub(super) fn agent_file(agent_id: &str) -> String {
 
 /// Where a project's sessions are kept, one folder each.
 pub(super) fn folder(project: &Project) -> PathBuf {
-    project
-        .settings
-        .state_dir
-        .join("sessions")
-        .join(Digest::of(project.root.as_os_str().as_encoded_bytes()).short())
+    project.state_path("sessions")
 }
 
 /// Makes a session's folder. Transcripts hold source code, so only the user may read it.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::event::Stop;
 use super::options::Input;
 use crate::base::digest::Digest;
-use crate::base::name::Scope;
+use crate::base::name::{Scope, qualified};
 use crate::bundle::definition::Kind;
 use crate::link::flow::Plan;
 use crate::link::resolution::Rule;
@@ -136,7 +136,7 @@ pub(crate) struct Used {
 
 impl Used {
     pub(super) fn qualified(&self) -> String {
-        self.package.as_ref().map_or(self.name.clone(), |package| format!("{package}:{}", self.name))
+        qualified(self.package.as_ref(), &self.name)
     }
 
     /// `None` if `resolution` has no winner.

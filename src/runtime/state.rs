@@ -5,12 +5,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use serde_json::json;
-
 use super::event::Stop;
 use super::options::Input;
 use super::record::{Active, Finish, FlowStart, Record, StepEnd};
-use crate::model::message::{Call, Message, Role, text_block};
+use crate::model::message::{Call, Message, Role, result_block, text_block};
 
 #[derive(Default)]
 pub(super) struct State {
@@ -56,13 +54,7 @@ impl State {
             Record::Message { message, .. } => self.add_message(message),
             Record::ToolResult { tool_use_id, content, is_error, follows } => {
                 self.flow.take_if(|flow| flow.start.tool_use_id.as_ref() == Some(&tool_use_id));
-                let result = json!({
-                    "type": "tool_result",
-                    "tool_use_id": tool_use_id,
-                    "content": content,
-                    "is_error": is_error,
-                });
-                self.add_result(result, follows.as_deref());
+                self.add_result(result_block(&tool_use_id, &content, is_error), follows.as_deref());
             }
             Record::Skill(active) => self.skills.push(active),
             Record::Spawn { tool_use_id, agent_id, .. } if tool_use_id.is_empty() => {

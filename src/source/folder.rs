@@ -17,7 +17,7 @@ fn is_never_packed(name: &str) -> bool {
         || name.starts_with(".env.")
             && ![".example", ".sample", ".template"].iter().any(|end| name.ends_with(end));
     is_secret
-        || name.starts_with("._")
+        || tree::is_metadata(name)
         || matches!(
             name,
             ".git"

@@ -224,10 +224,7 @@ impl<'a> Sources<'a> {
     }
 
     pub(crate) fn is_yanked(&self, locked: &Locked) -> bool {
-        let index = locked
-            .source
-            .strip_prefix("registry+")
-            .and_then(|address| self.index(address, locked.upstream_name()).ok());
+        let index = locked.registry().and_then(|address| self.index(address, locked.upstream_name()).ok());
         let mut releases = index.iter().flat_map(|index| index.iter()).flat_map(|index| &index.releases);
         releases.any(|release| release.yanked && Some(&release.version) == locked.version.as_ref())
     }
@@ -257,7 +254,7 @@ impl<'a> Sources<'a> {
         let name = locked.upstream_name();
         let found =
             |tree| Fetched { tree, pin: pin.clone(), digest: digest.clone(), version: None, entry: None };
-        let registry = locked.source.strip_prefix("registry+");
+        let registry = locked.registry();
         let place = match pin {
             Pin::Git { git, commit, subdir } => Some((Place::git(git, Some(&commit.to_string()))?, subdir)),
             Pin::Archive { archive, subdir } => Some((Place::Archive(archive.clone()), subdir)),

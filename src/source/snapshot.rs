@@ -161,9 +161,7 @@ impl Listing {
         chosen: &mut Vec<(RelPath, &'a String, bool)>,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<()> {
-        // An archive drops macOS's metadata, so a tree with any would not come back from the store.
-        for (full, mut node) in tree::within(&self.nodes, folder)
-            .filter(|(full, _)| !full.split('/').any(|part| part.starts_with("._")))
+        for (full, mut node) in tree::within(&self.nodes, folder).filter(|(full, _)| !tree::is_metadata(full))
         {
             let path = RelPath::new(&format!("./{at}/{}", &full[folder.as_str().len()..]))?;
             if let Node::Link(_) = node {

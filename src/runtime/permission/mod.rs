@@ -137,7 +137,8 @@ impl Rules {
 
     /// The deny rule that plainly catches a call.
     pub(super) fn denial(&self, tool: &str, action: &Action, territory: &Territory) -> Option<&Rule> {
-        self.deny.iter().find(|rule| catches(rule, tool, action, territory))
+        let call = Subject::new(tool, action, territory);
+        self.deny.iter().find(|rule| call.is_caught_by(rule))
     }
 
     /// The same, of the rules that deny something by name and not a whole tool.
