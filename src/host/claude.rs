@@ -105,7 +105,7 @@ impl Claude<'_> {
             if let Some(other) = winner.package().filter(|other| *other != member.name()) {
                 document = relink::replace(document, PLUGIN_ROOT, &format!("{PLUGIN_ROOT}/../{other}"));
             }
-            document = relink::pointing_home(document, winner);
+            document = relink::pointing_home(self.linked, document, winner);
         }
         let kind = original.map_or(Kind::Agent, |original| original.kind);
         let written = original.and_then(|original| original.document.string("name"));
@@ -126,7 +126,8 @@ impl Claude<'_> {
         }
         let resolution = self.linked.resolve(Space::Agents, name, None);
         let winner = resolution.winner()?;
-        let document = detached(relink::relinked(self.linked, winner, |it| self.address(it)), winner);
+        let document =
+            detached(self.linked, relink::relinked(self.linked, winner, |it| self.address(it)), winner);
         Some(relink::described(document.with("name", name), winner).normalised())
     }
 
@@ -162,8 +163,8 @@ pub(super) fn filed_under(linked: &Linked, resolution: &Resolution) -> Option<St
 }
 
 /// A package's agent as a file outside its plugin, where it must not gain privileges.
-pub(crate) fn detached(document: Document, agent: &Definition) -> Document {
-    match relink::plugin_folder(agent) {
+pub(crate) fn detached(linked: &Linked, document: Document, agent: &Definition) -> Document {
+    match relink::plugin_folder(linked, agent) {
         Some(folder) if agent.kind == Kind::Agent => {
             relink::replace(document.without(&PRIVILEGES), PLUGIN_ROOT, &folder)
         }
@@ -175,13 +176,13 @@ pub(crate) fn detached(document: Document, agent: &Definition) -> Document {
 /// The text of `definition` as the start of a file of the scope's own.
 pub(crate) fn adopted(linked: &Linked, definition: &Definition) -> Document {
     let qualified = |it: &Use| filed_under(linked, &it.resolution);
-    let document = detached(relink::respelled(linked, definition, qualified).mended(), definition);
+    let document = detached(linked, relink::respelled(linked, definition, qualified).mended(), definition);
     let has_files = linked
         .home_of(definition)
         .zip(definition.path())
         .is_some_and(|(home, path)| home.package.tree.within(&path.parent()).count() > 1);
     relink::described(
-        if has_files { relink::pointing_home(document, definition) } else { document },
+        if has_files { relink::pointing_home(linked, document, definition) } else { document },
         definition,
     )
 }

@@ -126,7 +126,7 @@ impl<'a> Flat<'a> {
     }
 
     fn folder_of(&self, skill: &str) -> String {
-        format!("{}.agents/skills/{skill}", relink::base(self.scope))
+        format!("{}.agents/skills/{skill}", if self.scope == Scope::User { "~/" } else { "" })
     }
 
     fn package_losses(&self) -> Losses {
@@ -174,7 +174,7 @@ impl<'a> Flat<'a> {
             );
         }
         let has_plugin = self.linked.layer(self.scope).manifest.project.hosts.contains(&Host::Claude);
-        match relink::plugin_folder(winner).filter(|_| document.body().contains(PLUGIN_ROOT)) {
+        match relink::plugin_folder(self.linked, winner).filter(|_| document.body().contains(PLUGIN_ROOT)) {
             Some(folder) if has_plugin => document = relink::replace(document, PLUGIN_ROOT, &folder),
             Some(_) => {
                 losses.entry(format!("`{PLUGIN_ROOT}`")).or_default().insert(winner.name.clone());
@@ -214,7 +214,7 @@ impl<'a> Flat<'a> {
                     .filter_map(|(path, file)| Some((path.below(&folder)?, file.clone())));
                 tree = files.filter(|(path, _)| !(is_skill_file(path) && path.parent().is_root())).collect();
             }
-            None => document = relink::pointing_home(document, skill),
+            None => document = relink::pointing_home(self.linked, document, skill),
         }
         let document = relink::replace(document, "${CLAUDE_SKILL_DIR}", &self.folder_of(name));
         let document = relink::described(document.with("name", name), skill).normalised();

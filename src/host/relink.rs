@@ -1,6 +1,5 @@
 //! Turning the winner of a name into the text that a client reads under that name.
 
-use crate::base::name::Scope;
 use crate::base::text::fill;
 use crate::bundle::definition::{Definition, Home, Kind};
 use crate::bundle::document::Document;
@@ -61,14 +60,9 @@ pub(super) fn relinked(
     .mended()
 }
 
-/// What a path in an installed text starts with, to be in `scope`.
-pub(super) fn base(scope: Scope) -> &'static str {
-    if scope == Scope::User { "~/" } else { "" }
-}
-
 /// The folder that Claude Code's copy of `definition`'s package is in, from the project root or `~`.
-pub(super) fn plugin_folder(definition: &Definition) -> Option<String> {
-    Some(format!("{}.claude/skills/{}", base(definition.scope), definition.package()?))
+pub(super) fn plugin_folder(linked: &Linked, definition: &Definition) -> Option<String> {
+    Some(format!("{}/skills/{}", linked.layer(definition.scope).claude_dir, definition.package()?))
 }
 
 /// `document` with `variable` replaced in its body.
@@ -81,11 +75,11 @@ pub(super) fn replace(document: Document, variable: &str, value: &str) -> Docume
 }
 
 /// The text of a skill that is installed away from its supporting files, told where they are.
-pub(super) fn pointing_home(document: Document, skill: &Definition) -> Document {
-    let folder = match (&skill.home, plugin_folder(skill)) {
+pub(super) fn pointing_home(linked: &Linked, document: Document, skill: &Definition) -> Document {
+    let folder = match (&skill.home, plugin_folder(linked, skill)) {
         _ if skill.kind != Kind::Skill => return document,
         (Home::Package { path, .. }, Some(root)) => format!("{root}/{}", path.parent()),
-        _ => format!("{}.claude/skills/{}", base(skill.scope), skill.name),
+        _ => format!("{}/skills/{}", linked.layer(skill.scope).claude_dir, skill.name),
     };
     replace(document, "${CLAUDE_SKILL_DIR}", &folder)
         .prepend(&fill(include_str!("elsewhere.md"), &[("folder", &folder)]))

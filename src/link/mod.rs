@@ -37,6 +37,8 @@ pub(crate) struct Layer {
     pub(crate) manifest: Manifest,
     /// The manifest's path and text, to show the line of a rule.
     pub(crate) source: (String, String),
+    /// Its Claude Code folder, as a prompt should name it.
+    pub(crate) claude_dir: String,
     pub(crate) own: Vec<Arc<Definition>>,
     pub(crate) packages: Vec<Arc<Package>>,
     /// The files that its patches name.

@@ -116,7 +116,7 @@ impl Transaction<'_> {
         }
         let document = on_disk.map_or_else(
             || claude::adopted(linked, winner),
-            |document| claude::detached(claude::without_additions(linked, document, winner), winner),
+            |document| claude::detached(linked, claude::without_additions(linked, document, winner), winner),
         );
 
         // A skill cannot have the folder of the package that it is named after, nor an agent a nested name.

@@ -157,6 +157,7 @@ impl Project {
         let manifest = Manifest::parse(&source, &path)?;
         Ok(Layer {
             source: (path, source),
+            claude_dir: self.show(&self.claude_dir()),
             own: own::read(&self.claude_dir(), self.scope, spaces, &|path| self.show(path))?,
             packages: Vec::new(),
             patch_texts: self.patch_texts(&manifest)?,

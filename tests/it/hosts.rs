@@ -120,3 +120,17 @@ fn opencode_does_not_get_an_agent_that_may_edit_and_not_write() {
         .ok("install ../kit")
         .has("tool limit of `a`,");
 }
+
+#[test]
+fn a_users_agent_outside_its_plugin_is_told_where_the_plugin_really_is() {
+    let files = [kit(), vec![agent("strict", "", "Read ${CLAUDE_PLUGIN_ROOT}/rules.md")]].concat();
+    for folder in ["~/.claude", "~/work-claude", "../elsewhere"] {
+        let world = World::new();
+        let path = world.path(folder).display().to_string();
+        let world = world.env("CLAUDE_CONFIG_DIR", &path);
+        world.ok(&format!("install -g {} --yes", world.commit("../kit", &files)));
+        world.ok("override -g reviewer strict");
+        let shown = if folder.starts_with('~') { folder } else { &path };
+        world.read(&format!("{folder}/agents/reviewer.md")).has(&format!("Read {shown}/skills/kit/rules.md"));
+    }
+}
