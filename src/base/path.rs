@@ -12,6 +12,11 @@ use super::diagnostic::{Error, Result, bail};
 const MAX_DEPTH: usize = 32;
 const MAX_BYTES: usize = 1024;
 
+/// The file that `typed` names from the folder `base`, where `~/` stands for `home`.
+pub(crate) fn placed(typed: &str, base: &Path, home: &Path) -> PathBuf {
+    typed.strip_prefix("~/").map_or_else(|| base.join(typed), |rest| home.join(rest))
+}
+
 /// A `/`-separated path with no `.`, `..` or `.git` part. The empty path is the folder itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]

@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use super::sync::Transaction;
 use crate::base::diagnostic::{Error, Result, bail};
-use crate::base::path::{RelPath, resolved};
+use crate::base::path::{RelPath, placed, resolved};
 use crate::base::text::{self, quoted};
 use crate::base::tree::{self, File};
 use crate::bundle::definition::{Definition, Kind};
@@ -21,10 +21,7 @@ impl Transaction<'_> {
     /// `typed` is a name, or the path of an installed file.
     pub(crate) fn eject(&mut self, typed: &str, cwd: &Path) -> Result<()> {
         let linked = self.preview()?;
-        let path = [cwd, &self.project.root]
-            .into_iter()
-            .map(|folder| folder.join(typed))
-            .chain(typed.strip_prefix("~/").map(|rest| self.project.settings.home.join(rest)));
+        let path = [cwd, &self.project.root].map(|base| placed(typed, base, &self.project.settings.home));
         let path = path.into_iter().find(|path| path.is_file()).map(|path| resolved(&path));
         let name = if path.is_none() { linked.known(typed)?.0 } else { String::new() };
 

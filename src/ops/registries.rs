@@ -10,6 +10,7 @@ use super::sync::Transaction;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{PackageName, Scope};
 use crate::base::parallel::fetch_each;
+use crate::base::path::placed;
 use crate::base::text::quoted;
 use crate::manifest::dependency::{self, BUILTIN, Registry};
 use crate::manifest::origin::{self, Origin, Place, Repo, without_credentials};
@@ -87,7 +88,9 @@ pub(crate) fn folder_of(scopes: &[Project], name: &str) -> Result<Option<std::pa
             continue;
         }
         return match dependency::registry(name, &registries)? {
-            Origin::Registry(address) if !address.contains(':') => Ok(Some(scope.root.join(address))),
+            Origin::Registry(address) if !address.contains(':') => {
+                Ok(Some(placed(&address, &scope.root, &scope.settings.home)))
+            }
             _ => {
                 bail!(
                     "`{name}` is where the registry is read, and not where it is written";

@@ -22,7 +22,7 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
 use crate::base::lock::Lock;
 use crate::base::name::PackageName;
-use crate::base::path::{RelPath, resolved};
+use crate::base::path::{RelPath, placed, resolved};
 use crate::base::settings::Settings;
 use crate::base::tree::{self, Tree};
 use crate::bundle::marketplace::Marketplace;
@@ -101,8 +101,7 @@ impl<'a> Sources<'a> {
         if address.starts_with("file:") {
             return url::Url::parse(address).ok()?.to_file_path().ok();
         }
-        let from_home = address.strip_prefix("~/").map(|rest| self.settings.home.join(rest));
-        origin::is_local(address).then(|| from_home.unwrap_or_else(|| self.root.join(address)))
+        origin::is_local(address).then(|| placed(address, &self.root, &self.settings.home))
     }
 
     /// `address` as it is to be fetched, if policy admits it.

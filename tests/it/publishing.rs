@@ -230,3 +230,18 @@ fn a_proxy_is_honoured() {
     world.write("skillpm.toml", "[registries]\nacme = \"http://registry.invalid\"\n");
     world.env("http_proxy", proxy).ok("install kit@acme");
 }
+
+#[test]
+fn a_registry_in_the_home_folder_is_published_to_by_its_name() {
+    let world = World::new();
+    world.write_all("../one", &[package("kit", "1.0.0", ""), skill("a", "", "x")]);
+    world.write_all("../two", &[package("kit", "2.0.0", ""), skill("a", "", "SECOND")]);
+    world.ok(&format!("publish ../one --registry {}", world.path("~/shelf").display()));
+    world.ok("registry add team '~/shelf'");
+    world.read("skillpm.toml").has("~/shelf");
+
+    world.ok("publish ../two --registry team");
+    assert!(!world.exists("~"));
+    world.ok("install kit");
+    world.read(".claude/skills/kit/skills/a/SKILL.md").has("SECOND");
+}

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use self::rule::{Rule, canonical};
 use self::shell::Line;
 use self::subject::Subject;
-use crate::base::path::resolved;
+use crate::base::path::{placed, resolved};
 
 /// What happens to a call that no rule settles.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -72,7 +72,7 @@ pub(super) struct Territory {
 impl Territory {
     /// The file that `path` names from the folder `base`.
     pub(super) fn place(&self, base: &Path, path: &str) -> PathBuf {
-        path.strip_prefix("~/").map_or_else(|| base.join(path), |rest| self.home.join(rest))
+        placed(path, base, &self.home)
     }
 }
 
