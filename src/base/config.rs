@@ -36,7 +36,20 @@ pub(crate) struct Endpoint {
 }
 
 /// Whether `Bash` runs in bubblewrap.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Deserialize,
+    strum::EnumMessage,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Sandboxing {
     /// Where bubblewrap works
@@ -44,7 +57,7 @@ pub(crate) enum Sandboxing {
     Auto,
     /// Always: fail where it does not work
     #[serde(alias = "require")]
-    #[value(alias = "require")]
+    #[strum(to_string = "required", serialize = "require")]
     Required,
     /// Never
     Off,

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use clap::ValueEnum;
-
 use super::options::RunOptions;
 use super::permission::{Mode, Rule, Rules, Territory};
 use super::shared::PLUGIN_DATA;
@@ -45,7 +43,7 @@ pub(super) fn rules(project: &Project, client: &ClientSettings, options: &RunOpt
     }
     rules.mode = options
         .mode
-        .or_else(|| permissions().find_map(|file| Mode::from_str(file.default_mode.as_ref()?, true).ok()))
+        .or_else(|| permissions().find_map(|file| file.default_mode.as_ref()?.parse().ok()))
         .unwrap_or_default();
     if rules.mode == Mode::BypassPermissions
         && permissions().any(|file| file.disable_bypass_permissions_mode.as_deref() == Some("disable"))

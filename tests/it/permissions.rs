@@ -126,3 +126,20 @@ fn a_sandbox_that_does_not_work_is_reported_or_if_required_stops_the_run() {
         .has("a sandbox is required");
     assert_eq!(model.requests().len(), 2);
 }
+
+#[test]
+fn a_mode_is_named_as_claude_code_names_it() {
+    let model = Model::new(|_| say("done"));
+    let world = World::new().using(&model);
+    let mode = |flags: &str| {
+        world.ok(&format!("run -p go --output-format stream-json {flags}")).lines()[0]["permissionMode"]
+            .clone()
+    };
+    for name in ["default", "acceptEdits", "plan", "dontAsk", "bypassPermissions"] {
+        assert_eq!(mode(&format!("--permission-mode {name}")), name);
+    }
+    world.write("~/.claude/settings.json", r#"{"permissions": {"defaultMode": "DontAsk"}}"#);
+    assert_eq!(mode(""), "dontAsk");
+    world.run("run -p go --permission-mode sometimes").exits(2).has("acceptEdits");
+    world.ok("run -p go --dry-run --sandbox require");
+}

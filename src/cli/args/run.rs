@@ -1,6 +1,10 @@
 //! The flags of `run`.
 
+use std::str::FromStr;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
+use strum::{EnumMessage, VariantArray};
 
 use super::{examples, pair};
 use crate::base::config::Sandboxing;
@@ -63,10 +67,10 @@ pub(in crate::cli) struct RunArgs {
     #[arg(long, alias = "disallowedTools", value_name = "RULES", help_heading = "Limits")]
     pub(in crate::cli) disallowed_tools: Vec<String>,
     /// What happens to a call that no rule settles
-    #[arg(long, value_enum, value_name = "MODE", help_heading = "Limits")]
+    #[arg(long, value_parser = choice::<Mode>(), value_name = "MODE", help_heading = "Limits")]
     pub(in crate::cli) permission_mode: Option<Mode>,
     /// When `Bash` runs in bubblewrap
-    #[arg(long, value_enum, value_name = "WHEN", help_heading = "Limits")]
+    #[arg(long, value_parser = choice::<Sandboxing>(), value_name = "WHEN", help_heading = "Limits")]
     pub(in crate::cli) sandbox: Option<Sandboxing>,
     /// Use capabilities that you have not approved, for this run only
     #[arg(long, help_heading = "Limits")]
@@ -88,4 +92,21 @@ pub(in crate::cli) enum OutputFormat {
     Json,
     /// One object on each line, as things happen
     StreamJson,
+}
+
+/// Parses an enum of a lower layer, with its variants' doc comments as their help.
+fn choice<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantArray
+        + EnumMessage
+        + FromStr<Err = strum::ParseError>
+        + Into<&'static str>
+        + Copy
+        + Send
+        + Sync,
+{
+    let value = |it: &T| {
+        PossibleValue::new((*it).into()).aliases(it.get_serializations()).help(it.get_documentation())
+    };
+    PossibleValuesParser::new(T::VARIANTS.iter().map(value)).try_map(|name| name.parse::<T>())
 }

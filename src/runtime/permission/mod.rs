@@ -15,8 +15,20 @@ use self::subject::Subject;
 use crate::base::path::{placed, resolved};
 
 /// What happens to a call that no rule settles.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-#[value(rename_all = "camelCase")]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumMessage,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "camelCase", ascii_case_insensitive)]
 pub(crate) enum Mode {
     /// Ask; with no terminal, deny
     #[default]
@@ -184,10 +196,4 @@ pub(super) fn rules_like(tool: &str, action: &Action, territory: &Territory) -> 
         Action::Call(_) | Action::Harmless | Action::Foreign => vec![String::new()],
     };
     patterns.iter().flat_map(|pattern| Rule::parse(&format!("{tool}({pattern})"))).collect()
-}
-
-impl std::fmt::Display for Mode {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        clap::ValueEnum::to_possible_value(self).map_or(Ok(()), |value| f.write_str(value.get_name()))
-    }
 }
