@@ -9,6 +9,7 @@ use super::agent::Agent;
 use super::event::{Halt, Stop};
 use super::permission::{self, Action, Rule};
 use super::process;
+use super::variables::Variables;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::one_line;
 use crate::bundle::Package;
@@ -121,23 +122,20 @@ impl Agent {
     }
 
     async fn run_hook(&self, package: &Package, hook: &Hook, input: &Value) -> Result<process::Finished> {
-        let variables = self.shared.variables(Some(package))?;
-        let expand = |text: &str| {
-            variables
-                .iter()
-                .fold(text.to_owned(), |text, (name, value)| text.replace(&format!("${{{name}}}"), value))
-        };
+        let variables = Variables::of(&self.shared, Some(package))?;
         let mut command = self.shared.launcher.command(&if hook.args.is_some() {
-            expand(&hook.command)
+            variables.expand_known(&hook.command)
         } else {
             "bash".to_owned()
         });
         match &hook.args {
-            Some(arguments) => command.args(arguments.iter().map(|argument| expand(argument))),
+            Some(arguments) => {
+                command.args(arguments.iter().map(|argument| variables.expand_known(argument)))
+            }
             // The shell expands the variables, so a path is never read as code.
             None => command.args(["-c", "--", &hook.command]),
         };
-        command.envs(variables);
+        command.envs(variables.iter());
         let timeout = hook
             .timeout
             .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())

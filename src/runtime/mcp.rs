@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::process;
 use super::shared::Shared;
+use super::variables::Variables;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::digest::Digest;
 use crate::bundle::Package;
@@ -123,17 +124,13 @@ async fn start(
     package: Option<&Package>,
     server: &Server,
 ) -> Result<(Service, Vec<rmcp::model::Tool>)> {
-    let variables = shared.variables(package)?;
-    let own =
-        |name: &str| variables.iter().find(|(known, _)| *known == name).map(|(_, value)| value.as_str());
-    let expand = |text: &String| expand(text, |name| own(name).or(shared.project.settings.var(name)));
+    let variables = Variables::of(shared, package)?;
+    let expand = |text: &String| variables.expand_all(text, &shared.project.settings);
     let failed = |error: &dyn std::error::Error| Error::new(error.to_string());
     let service = match (server.transport.as_deref(), &server.command, &server.url) {
         (None | Some("stdio"), Some(program), _) => {
             let mut command = shared.launcher.command(&expand(program)?);
-            command
-                .args(server.args.iter().map(expand).collect::<Result<Vec<_>>>()?)
-                .envs(variables.iter().cloned());
+            command.args(server.args.iter().map(expand).collect::<Result<Vec<_>>>()?).envs(variables.iter());
             command
                 .envs(
                     server
@@ -163,22 +160,4 @@ async fn start(
     let service = service.map_err(|error| failed(&error))?;
     let tools = service.list_all_tools().await.map_err(|error| failed(&error))?;
     Ok((service, tools))
-}
-
-/// Replaces each `${NAME}` and `${NAME:-default}`.
-fn expand<'a>(text: &str, value_of: impl Fn(&str) -> Option<&'a str>) -> Result<String> {
-    let mut pieces = text.split("${");
-    let mut expanded = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let Some((inside, rest)) = piece.split_once('}') else {
-            bail!("`{text}` has a `${{` that is not closed")
-        };
-        let (name, default) =
-            inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
-        match value_of(name).or(default) {
-            Some(value) => expanded.extend([value, rest]),
-            None => bail!("it needs the variable `{name}`, which is not set"),
-        }
-    }
-    Ok(expanded)
 }

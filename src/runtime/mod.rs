@@ -31,6 +31,7 @@ mod support;
 mod tools;
 mod transcript;
 mod turn;
+mod variables;
 
 pub use self::event::{Event, Outcome, Question, Speaker, Step, StepStatus, Stop};
 pub use self::options::{Input, RunOptions};

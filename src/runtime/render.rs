@@ -9,6 +9,7 @@ use super::event::{Halt, Stop};
 use super::permission::{Action, Rule, Rules};
 use super::shared::Shared;
 use super::tools;
+use super::variables::Variables;
 use crate::base::diagnostic::{Error, Result};
 use crate::base::text::shell_word;
 use crate::bundle::capability::inline_shell;
@@ -65,13 +66,14 @@ impl Shared {
         if !text.contains('$') && !text.contains("{baseDir}") {
             return Ok(text.to_owned());
         }
-        let mut variables = Vec::new();
+        let mut variables = Variables::default();
         if text.contains("${CLAUDE_") || text.contains("{baseDir}") {
-            variables = self.variables(self.linked.home_of(definition).map(|home| &*home.package))?;
-            variables.extend(self.folder_of(definition)?.map(|folder| ("CLAUDE_SKILL_DIR", folder)));
+            variables = Variables::of(self, self.linked.home_of(definition).map(|home| &*home.package))?;
+            if let Some(folder) = self.folder_of(definition)? {
+                variables.set("CLAUDE_SKILL_DIR", folder);
+            }
         }
-        let variable =
-            |name: &str| variables.iter().find(|(known, _)| *known == name).map(|(_, value)| value.clone());
+        let variable = |name: &str| variables.get(name).map(str::to_owned);
         let words = arguments.map(|it| {
             shlex::split(&it.raw.replace('#', "\\#"))
                 .unwrap_or_else(|| it.raw.split_whitespace().map(str::to_owned).collect())

@@ -158,23 +158,6 @@ impl Shared {
         }
         Ok(tally.leases[&package.name].folder.clone())
     }
-
-    /// The variables that a package's text, hooks and servers may use.
-    pub(super) fn variables(&self, package: Option<&Package>) -> Result<Vec<(&'static str, String)>> {
-        let mut variables = vec![
-            ("CLAUDE_PROJECT_DIR", self.project.root.display().to_string()),
-            ("CLAUDE_SESSION_ID", self.id.clone()),
-        ];
-        if let Some(package) = package {
-            let data = self.project.settings.state_dir.join(PLUGIN_DATA).join(package.name.as_str());
-            fs_err::create_dir_all(&data)?;
-            variables.extend(
-                [("CLAUDE_PLUGIN_ROOT", self.root_of(package)?), ("CLAUDE_PLUGIN_DATA", data)]
-                    .map(|(name, path)| (name, path.display().to_string())),
-            );
-        }
-        Ok(variables)
-    }
 }
 
 fn reached(stop: Stop, limit: u64, unit: &str) -> Halt {
