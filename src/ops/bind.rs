@@ -32,7 +32,7 @@ pub(crate) fn list(project: &Project) -> Result<Vec<Listed>> {
     let arms = |(name, rule): (String, Override)| {
         rule.0.into_iter().map(move |arm| Listed { name: name.clone(), scope: project.scope, arm })
     };
-    Ok(project.editor()?.manifest()?.overrides.into_iter().flat_map(arms).collect())
+    Ok(project.manifest()?.overrides.into_iter().flat_map(arms).collect())
 }
 
 impl Transaction<'_> {

@@ -42,7 +42,7 @@ impl<'a> Finder<'a> {
         own: BTreeMap<String, Registry>,
         cwd: &'a Path,
     ) -> Result<Self> {
-        let mut registries = Project::user(&project.settings).editor()?.manifest()?.registries;
+        let mut registries = Project::user(&project.settings).manifest()?.registries;
         registries.extend(own);
         Ok(Self { project, sources, registries, cwd })
     }

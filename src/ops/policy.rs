@@ -4,27 +4,14 @@ use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::{PackageName, Scope};
 use crate::link::Linked;
 use crate::lockfile::Lockfile;
-use crate::manifest::policy::{self, Policy};
+use crate::manifest::policy;
 use crate::project::{Project, managed};
-
-/// An error for each package that `policy` requires and `linked` lacks.
-fn missing_required<'a>(policy: &'a Policy, linked: &Linked) -> Vec<(&'a PackageName, Diagnostic)> {
-    let missing = policy.required_packages.iter().filter(|name| linked.member(name.as_str()).is_none());
-    let error = |name| {
-        Diagnostic::error(format!("`{}` requires the package `{name}`", policy::FILE))
-            .hint(format!("keep it, or add it with `skillpm install {name}`"))
-    };
-    missing.map(|name| (name, error(name))).collect()
-}
 
 /// Fails unless `linked` is as every policy demands.
 pub(super) fn require(project: &Project, linked: &Linked) -> Result<()> {
-    let mut breaches = Vec::new();
-    for policy in managed::policies(&project.settings)? {
-        breaches.extend(linked.violations(&policy));
-        breaches.extend(missing_required(&policy, linked).into_iter().map(|(_, error)| error));
-    }
-    Error::all(breaches)
+    let (mut errors, missing) = breaches(project, linked)?;
+    errors.extend(missing.iter().map(lacking));
+    Error::all(errors)
 }
 
 /// The same for a change to a scope that had `old`. A required package that is not there yet only warns,
@@ -34,19 +21,22 @@ pub(super) fn require_of_change(
     old: &Lockfile,
     linked: &Linked,
 ) -> Result<Vec<Diagnostic>> {
-    let (mut errors, mut warnings) = (Vec::new(), Vec::new());
-    for policy in managed::policies(&project.settings)? {
-        errors.extend(linked.violations(&policy));
-        if project.scope == Scope::User {
-            continue;
-        }
-        for (name, missing) in missing_required(&policy, linked) {
-            if old.packages.contains_key(name) {
-                errors.push(missing)
-            } else {
-                warnings.push(missing.tolerated())
-            }
-        }
-    }
-    Error::all(errors).map(|()| warnings)
+    let (mut errors, missing) = breaches(project, linked)?;
+    let missing = missing.iter().filter(|_| project.scope != Scope::User);
+    let (removed, absent): (Vec<_>, Vec<_>) = missing.partition(|name| old.packages.contains_key(*name));
+    errors.extend(removed.into_iter().map(lacking));
+    Error::all(errors).map(|()| absent.into_iter().map(|name| lacking(name).tolerated()).collect())
+}
+
+/// What `linked` has that a policy forbids, and the required packages that it lacks.
+fn breaches(project: &Project, linked: &Linked) -> Result<(Vec<Diagnostic>, Vec<PackageName>)> {
+    let policies = managed::policies(&project.settings)?;
+    let forbidden = policies.iter().flat_map(|policy| linked.violations(policy)).collect();
+    let required = policies.into_iter().flat_map(|policy| policy.required_packages);
+    Ok((forbidden, required.filter(|name| linked.member(name.as_str()).is_none()).collect()))
+}
+
+fn lacking(name: &PackageName) -> Diagnostic {
+    Diagnostic::error(format!("`{}` requires the package `{name}`", policy::FILE))
+        .hint(format!("keep it, or add it with `skillpm install {name}`"))
 }

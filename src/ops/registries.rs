@@ -43,7 +43,7 @@ pub(crate) fn list(project: &Project) -> Result<Vec<Listed>> {
         let kind = kind_of(&origin);
         Listed { name, scope: project.scope, kind, source: without_credentials(origin.address()) }
     };
-    Ok(project.editor()?.manifest()?.registries.into_iter().map(listed).collect())
+    Ok(project.manifest()?.registries.into_iter().map(listed).collect())
 }
 
 /// The packages whose name or description has every word, best first. A registry that fails only warns.
@@ -53,7 +53,7 @@ pub(crate) fn search(
     only: Option<&str>,
 ) -> Result<(Vec<Found>, Vec<Diagnostic>)> {
     let sources = load::sources(project)?;
-    let finder = Finder::new(project, &sources, project.editor()?.manifest()?.registries, &project.root)?;
+    let finder = Finder::new(project, &sources, project.manifest()?.registries, &project.root)?;
     let origins: Vec<(String, Origin)> = match only {
         Some(name) => vec![(name.to_owned(), dependency::registry(name, &finder.registries)?)],
         None => finder.lookup().all().map(|(name, origin)| (name.to_owned(), origin.clone())).collect(),
@@ -83,7 +83,7 @@ pub(crate) fn search(
 /// The folder of the registry that one of `scopes` added as `name`, if any did.
 pub(crate) fn folder_of(scopes: &[Project], name: &str) -> Result<Option<std::path::PathBuf>> {
     for scope in scopes {
-        let registries = scope.editor()?.manifest()?.registries;
+        let registries = scope.manifest()?.registries;
         if !registries.contains_key(name) {
             continue;
         }

@@ -128,6 +128,12 @@ impl Project {
     }
 
     /// The manifest, which is empty if there is none yet.
+    pub(crate) fn manifest(&self) -> Result<Manifest> {
+        let path = self.manifest_path();
+        Manifest::parse(&text::read(&path)?.unwrap_or_default(), &self.show(&path))
+    }
+
+    /// The same, open for editing.
     pub(crate) fn editor(&self) -> Result<Editor> {
         let path = self.manifest_path();
         Editor::new(text::read(&path)?.unwrap_or_default(), self.show(&path))
