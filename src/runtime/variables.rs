@@ -1,18 +1,11 @@
 //! The variables that a package's text, hooks and servers may use.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
 
 use super::shared::{PLUGIN_DATA, Shared};
 use crate::base::diagnostic::{Result, bail};
 use crate::base::settings::Settings;
 use crate::bundle::Package;
-
-/// `${NAME}` or `${NAME:-default}`.
-static USE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$\{([^${}]*?)(?::-([^}]*))?\}").expect("a valid pattern"));
 
 #[derive(Default)]
 pub(super) struct Variables(BTreeMap<&'static str, String>);
@@ -45,23 +38,31 @@ impl Variables {
 
     /// `text` with these variables put in, and any other left as it is written.
     pub(super) fn expand_known(&self, text: &str) -> String {
-        USE.replace_all(text, |found: &Captures| self.get(&found[1]).unwrap_or(&found[0]).to_owned())
-            .into_owned()
+        let mut pieces = text.split("${");
+        let mut expanded = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let known = piece.split_once('}').and_then(|(name, rest)| Some([self.get(name)?, rest]));
+            expanded.extend(known.unwrap_or(["${", piece]));
+        }
+        expanded
     }
 
-    /// `text` with every variable put in: from these, else the user's environment, else its default.
+    /// `text` with each `${NAME}` and `${NAME:-default}` put in, from these or else the user's environment.
     pub(super) fn expand_all(&self, text: &str, settings: &Settings) -> Result<String> {
-        let value = |found: &Captures| {
-            let default = found.get(2).map(|default| default.as_str());
-            self.get(&found[1]).or(settings.var(&found[1])).or(default).map(str::to_owned)
-        };
-        if let Some(unset) = USE.captures_iter(text).find(|found| value(found).is_none()) {
-            bail!("it needs the variable `{}`, which is not set", &unset[1]);
+        let mut pieces = text.split("${");
+        let mut expanded = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let Some((inside, rest)) = piece.split_once('}') else {
+                bail!("`{text}` has a `${{` that is not closed")
+            };
+            let (name, default) =
+                inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
+            match self.get(name).or(settings.var(name)).or(default) {
+                Some(value) => expanded.extend([value, rest]),
+                None => bail!("it needs the variable `{name}`, which is not set"),
+            }
         }
-        if USE.split(text).any(|between| between.contains("${")) {
-            bail!("`{text}` has a `${{` that is not closed");
-        }
-        Ok(USE.replace_all(text, |found: &Captures| value(found).unwrap_or_default()).into_owned())
+        Ok(expanded)
     }
 }
 
@@ -76,6 +77,7 @@ mod tests {
     #[test]
     fn a_value_is_not_read_again_and_an_unknown_name_stays() {
         assert_eq!(variables().expand_known("${DIR} ${ROOT} ${OTHER} ${"), "/a/${ROOT} /b ${OTHER} ${");
+        assert_eq!(variables().expand_known("${OTHER:-${ROOT}}"), "${OTHER:-/b}");
     }
 
     #[test]
@@ -86,5 +88,6 @@ mod tests {
         assert_eq!(expand("${ROOT} ${PORT:-1} ${HOST:-a:-b} ${DIR}").unwrap(), "/b 80 a:-b /a/${ROOT}");
         assert!(expand("${HOST}").unwrap_err().contains("`HOST`, which is not set"));
         assert!(expand("${ROOT} ${PORT").unwrap_err().contains("not closed"));
+        assert!(expand("${PORT:-${ROOT}}").unwrap_err().contains("not closed"));
     }
 }
