@@ -60,7 +60,7 @@ pub(super) fn relinked(
     .mended()
 }
 
-/// The folder that Claude Code's copy of `definition`'s package is in, from the project root or `~`.
+/// The folder that Claude Code's copy of `definition`'s package is in, as a prompt should name it.
 pub(super) fn plugin_folder(linked: &Linked, definition: &Definition) -> Option<String> {
     Some(format!("{}/skills/{}", linked.layer(definition.scope).claude_dir, definition.package()?))
 }
