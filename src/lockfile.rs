@@ -10,12 +10,13 @@ use serde::{Deserialize, Serialize};
 use crate::base::conflict;
 use crate::base::diagnostic::{Diagnostic, Location, Result, bail};
 use crate::base::digest::Digest;
-use crate::base::format::{self, Versioned};
+use crate::base::format::{self, FormatVersion, Versioned};
 use crate::base::language::Language;
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
 
 pub(crate) const FILE: &str = "skillpm.lock";
+const VERSION: FormatVersion = FormatVersion(1);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Lockfile {
@@ -158,8 +159,8 @@ impl Lockfile {
         let read = || {
             let wire = format::toml::<Wire>(source, path);
             match &wire {
-                Ok(wire) => format::check_version(wire.version, path)?,
-                Err(_) => format::toml::<Versioned>(source, path)?.check(path)?,
+                Ok(wire) => VERSION.check(wire.version, path)?,
+                Err(_) => VERSION.check(format::toml::<Versioned>(source, path)?.version, path)?,
             }
             wire
         };
@@ -182,7 +183,7 @@ impl Lockfile {
 
     pub(crate) fn render(&self) -> String {
         let package = self.packages.values().cloned().collect();
-        let wire = Wire { version: format::VERSION, language: self.language.clone(), package };
+        let wire = Wire { version: VERSION.0, language: self.language.clone(), package };
         format!(
             "# Written by skillpm. Commit it; do not edit it.\n{}",
             toml::to_string_pretty(&wire).expect("a lock is a table")

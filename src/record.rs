@@ -9,11 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::Result;
 use crate::base::digest::Digest;
+use crate::base::format::FormatVersion;
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
-use crate::base::{conflict, format, text};
+use crate::base::{conflict, text};
 
 pub(crate) const FILE: &str = ".skillpm.json";
+pub(crate) const VERSION: FormatVersion = FormatVersion(1);
+const MARKER_VERSION: FormatVersion = FormatVersion(1);
 /// A comment in YAML and in TOML. The format's version and a digest follow it.
 const MARKER: &str = "# skillpm:generated v";
 
@@ -38,17 +41,17 @@ impl Record {
             .iter()
             .filter(|(path, _)| path.as_str() != FILE)
             .map(|(path, file)| (path.clone(), digest(&file.bytes)));
-        Self { version: format::VERSION, folder: folder.to_owned(), files: files.collect(), is_merged: false }
+        Self { version: VERSION.0, folder: folder.to_owned(), files: files.collect(), is_merged: false }
     }
 
     pub(crate) fn parse(bytes: &[u8], path: &dyn Display) -> Result<Self> {
         let source = text::decode(bytes, path)?;
         if conflict::line(&source).is_none() {
-            return format::versioned_json(bytes, path);
+            return VERSION.json(bytes, path);
         }
         let (ours, theirs) = conflict::sides(&source);
-        let mut merged: Self = format::versioned_json(theirs.as_bytes(), path)?;
-        merged.files.extend(format::versioned_json::<Self>(ours.as_bytes(), path)?.files);
+        let mut merged: Self = VERSION.json(theirs.as_bytes(), path)?;
+        merged.files.extend(VERSION.json::<Self>(ours.as_bytes(), path)?.files);
         Ok(Self { is_merged: true, ..merged })
     }
 }
@@ -56,7 +59,7 @@ impl Record {
 /// `text` with a marker that covers it and its file's name.
 pub(crate) fn mark(file_name: &str, text: &str) -> String {
     let (fence, rest) = text.strip_prefix("---\n").map_or(("", text), |rest| ("---\n", rest));
-    format!("{fence}{MARKER}{} {}\n{rest}", format::VERSION, Digest::of_parts([file_name, text]))
+    format!("{fence}{MARKER}{} {}\n{rest}", MARKER_VERSION.0, Digest::of_parts([file_name, text]))
 }
 
 /// The marker's line, which is the first or the second, unless a merge conflict has opened above it.
@@ -85,6 +88,6 @@ pub(crate) fn conflicts_in_marker_alone(text: &str, wanted: &str) -> bool {
 /// Whether LF `text` is still what its marker covers.
 pub(crate) fn is_intact(file_name: &str, text: &str, path: &dyn Display) -> Result<bool> {
     let version = marker(text).and_then(|line| line[MARKER.len()..].split(' ').next()?.parse().ok());
-    format::check_version(version.unwrap_or_default(), path)?;
+    MARKER_VERSION.check(version.unwrap_or_default(), path)?;
     Ok(mark(file_name, &unmark(text)) == text)
 }

@@ -61,7 +61,7 @@ impl Survey<'_> {
         let Some(bytes) = text::read_bytes(&path)? else { return Ok(None) };
         let shown = self.project.show(&path);
         if let Ok(declared) = format::json::<format::Versioned>(&bytes, &shown) {
-            declared.check(&shown)?;
+            record::VERSION.check(declared.version, &shown)?;
         }
         match Record::parse(&bytes, &shown) {
             Ok(record) => Ok(Some(record)),

@@ -9,9 +9,6 @@ use super::diagnostic::{Diagnostic, Location, Result, bail};
 use super::name::nearest;
 use super::{conflict, text};
 
-/// The version of every format that this release writes.
-pub(crate) const VERSION: u32 = 1;
-
 pub(crate) fn toml<T: DeserializeOwned>(source: &str, path: &dyn Display) -> Result<T> {
     toml::from_str(source).map_err(|error| {
         let at = error.span().map(|span| Location::new(path, source, span));
@@ -60,45 +57,48 @@ fn invalid(path: &dyn Display, message: &str, at: Option<Location>) -> Diagnosti
     Diagnostic::error(format!("`{path}` is not valid: {message}")).at(at).hint(hint)
 }
 
-/// The one field that every version of a stored format has. Read it before the rest.
+/// The version of one stored format that this release writes, which is also the newest that it reads.
+///
+/// Each format has a constant of its own beside its type, so that raising one changes no other.
+#[derive(Clone, Copy)]
+pub(crate) struct FormatVersion(pub(crate) u32);
+
+/// The one field that every version of a stored format has.
 #[derive(Deserialize)]
 pub(crate) struct Versioned {
-    version: u32,
+    pub(crate) version: u32,
 }
 
-impl Versioned {
-    pub(crate) fn check(&self, path: &dyn Display) -> Result<()> {
-        check_version(self.version, path)
-    }
-}
-
-pub(crate) fn check_version(version: u32, path: &dyn Display) -> Result<()> {
-    if version > VERSION {
-        bail!(
-            "`{path}` has format version {version}, and this skillpm reads up to {VERSION}";
-            "upgrade skillpm"
-        );
-    }
-    Ok(())
-}
-
-/// Checks the optional `format-version` of a file that people write. Call it first: a newer format may
-/// have keys that this one refuses, and then its version is the real cause.
-pub(crate) fn check_declared_version(source: &str, path: &dyn Display) -> Result<()> {
-    #[derive(Deserialize)]
-    struct Declared {
-        #[serde(rename = "format-version", default)]
-        version: u32,
-    }
-    if source.contains("format-version") {
-        check_version(toml::<Declared>(source, path)?.version, path)
-    } else {
+impl FormatVersion {
+    /// Fails if the file at `path`, which has the version `found`, was written by a newer skillpm.
+    pub(crate) fn check(self, found: u32, path: &dyn Display) -> Result<()> {
+        if found > self.0 {
+            bail!(
+                "`{path}` has format version {found}, and this skillpm reads up to {}", self.0;
+                "upgrade skillpm"
+            );
+        }
         Ok(())
     }
-}
 
-/// Reads a stored JSON format, unless a newer skillpm wrote it.
-pub(crate) fn versioned_json<T: DeserializeOwned>(bytes: &[u8], path: &dyn Display) -> Result<T> {
-    json::<Versioned>(bytes, path)?.check(path)?;
-    json(bytes, path)
+    /// Checks the optional `format-version` of a file that people write. Call it first: a newer format
+    /// may have keys that this one refuses, and then its version is the real cause.
+    pub(crate) fn check_declared(self, source: &str, path: &dyn Display) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Declared {
+            #[serde(rename = "format-version", default)]
+            version: u32,
+        }
+
+        if !source.contains("format-version") {
+            return Ok(());
+        }
+        self.check(toml::<Declared>(source, path)?.version, path)
+    }
+
+    /// Reads a JSON file of this format, unless a newer skillpm wrote it.
+    pub(crate) fn json<T: DeserializeOwned>(self, bytes: &[u8], path: &dyn Display) -> Result<T> {
+        self.check(json::<Versioned>(bytes, path)?.version, path)?;
+        json(bytes, path)
+    }
 }

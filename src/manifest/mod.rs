@@ -21,11 +21,12 @@ use self::dependency::{Dependency, Registry};
 use self::flow::Flow;
 use self::rules::{Override, Patch, Slot};
 use crate::base::diagnostic::Result;
-use crate::base::format;
+use crate::base::format::{self, FormatVersion};
 use crate::base::language::Language;
 use crate::base::name::PackageName;
 
 pub(crate) const FILE: &str = "skillpm.toml";
+const VERSION: FormatVersion = FormatVersion(1);
 
 /// `skillpm.toml`: what a project installs and how it binds names, or what a package declares.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -111,7 +112,7 @@ impl Display for Host {
 
 impl Manifest {
     pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<Self> {
-        format::check_declared_version(source, path)?;
+        VERSION.check_declared(source, path)?;
         format::toml(source, path)
     }
 }

@@ -5,10 +5,12 @@ use serde::Deserialize;
 
 use super::origin::without_credentials;
 use crate::base::diagnostic::{Result, bail};
+use crate::base::format::FormatVersion;
 use crate::base::name::{PackageName, fold};
 use crate::base::text::quoted;
 
 pub(crate) const FILE: &str = "policy.toml";
+pub(crate) const VERSION: FormatVersion = FormatVersion(1);
 
 /// `policy.toml`: an administrator's limits, which no project or user can undo.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -15,7 +15,7 @@ pub(crate) fn policies(settings: &Settings) -> Result<Vec<Policy>> {
     let mut policies = Vec::new();
     for path in settings.managed_dirs().iter().map(|folder| folder.join(policy::FILE)) {
         if let Some(source) = text::read(&path)? {
-            format::check_declared_version(&source, &path.display())?;
+            policy::VERSION.check_declared(&source, &path.display())?;
             policies.push(format::toml(&source, &path.display())?);
         }
     }

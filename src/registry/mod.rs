@@ -12,7 +12,7 @@ use url::Url;
 use self::wire::{Catalogue, Config, Index};
 use crate::base::diagnostic::{Result, bail};
 use crate::base::name::PackageName;
-use crate::base::{format, text, tree};
+use crate::base::{text, tree};
 use crate::http::Downloader;
 use crate::manifest::origin::without_credentials;
 
@@ -71,7 +71,7 @@ impl Reader<'_> {
             Self::Folder(root) => text::read_bytes(&root.join(path))?,
             Self::Web(root, http) => http.get_cached(&below(root, path), MAX_JSON_BYTES)?,
         };
-        found.map(|bytes| format::versioned_json(&bytes, &self.show(path))).transpose()
+        found.map(|bytes| wire::VERSION.json(&bytes, &self.show(path))).transpose()
     }
 
     fn show(&self, path: &str) -> String {

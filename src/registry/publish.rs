@@ -8,10 +8,10 @@ use std::io::Write;
 use semver::Version;
 
 use super::shelf::Shelf;
-use super::wire::{self, Catalogue, Config, Index, Listing, Release};
+use super::wire::{self, Catalogue, Config, Index, Listing, Release, VERSION};
 use crate::archive;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::format::{self, VERSION};
+use crate::base::format;
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
 use crate::base::settings::Settings;
@@ -47,8 +47,8 @@ impl Publisher {
             found => Ok(found.is_some()),
         };
         self.0.change(wire::CONFIG, &|old| match old {
-            Some(old) => format::versioned_json::<Config>(old, &wire::CONFIG).map(|_| None),
-            None => Ok(Some(format::to_json(&Config { version: VERSION }).into())),
+            Some(old) => VERSION.json::<Config>(old, &wire::CONFIG).map(|_| None),
+            None => Ok(Some(format::to_json(&Config { version: VERSION.0 }).into())),
         })?;
         let is_new = !is_listed(&self.index(name)?)?;
         if is_new {
@@ -105,8 +105,7 @@ impl Publisher {
                 return Ok(());
             }
             self.0.change(wire::CATALOGUE, &|old| {
-                let read =
-                    old.map(|old| format::versioned_json::<Catalogue>(old, &wire::CATALOGUE)).transpose()?;
+                let read = old.map(|old| VERSION.json::<Catalogue>(old, &wire::CATALOGUE)).transpose()?;
                 let mut packages = read.map(|catalogue| catalogue.packages).unwrap_or_default();
                 packages.retain(|listing| listing.name != name.as_str());
                 packages.extend(newest.clone().map(|(version, description)| Listing {
@@ -115,15 +114,15 @@ impl Publisher {
                     description,
                 }));
                 packages.sort_by(|a, b| a.name.cmp(&b.name));
-                Ok(changed(old, &Catalogue { version: VERSION, packages }))
+                Ok(changed(old, &Catalogue { version: VERSION.0, packages }))
             })?;
         }
     }
 }
 
 fn parse_index(name: &PackageName, bytes: Option<&[u8]>) -> Result<Index> {
-    let empty = || Ok(Index { version: VERSION, name: name.clone(), releases: Vec::new() });
-    bytes.map_or_else(empty, |bytes| format::versioned_json(bytes, &wire::index_path(name)))
+    let empty = || Ok(Index { version: VERSION.0, name: name.clone(), releases: Vec::new() });
+    bytes.map_or_else(empty, |bytes| VERSION.json(bytes, &wire::index_path(name)))
 }
 
 fn changed(old: Option<&[u8]>, new: &impl serde::Serialize) -> Option<Vec<u8>> {

@@ -11,7 +11,6 @@ use super::shared::{MAX_DEPTH, Shared};
 use super::transcript::Transcript;
 use super::{history, support, tools};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::format;
 use crate::base::text::one_line;
 use crate::bundle::definition::{Definition, MAX_LISTED_CHARS, Space};
 use crate::bundle::reference::Via;
@@ -120,7 +119,7 @@ impl Parent {
 
         let name = brief.definition.as_ref().map_or("main", |(definition, _)| &definition.name).to_owned();
         let start = Start {
-            version: format::VERSION,
+            version: super::record::VERSION.0,
             session_id: shared.id.clone(),
             agent_id: brief.agent_id.clone(),
             name,

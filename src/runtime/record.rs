@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::event::Stop;
 use super::options::Input;
 use crate::base::digest::Digest;
+use crate::base::format::FormatVersion;
 use crate::base::name::{Scope, qualified};
 use crate::bundle::definition::Kind;
 use crate::link::flow::Plan;
@@ -14,6 +15,8 @@ use crate::link::resolution::Rule;
 use crate::link::{Changes, Linked};
 use crate::model::message::{Message, ToolSpec, Usage};
 use crate::model::select::Model;
+
+pub(crate) const VERSION: FormatVersion = FormatVersion(1);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

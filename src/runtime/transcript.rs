@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
-use super::record::{Record, Start};
+use super::record::{Record, Start, VERSION};
 use super::state::State;
 use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::format;
@@ -26,7 +26,7 @@ pub(crate) fn read(path: &Path) -> Result<(Vec<Record>, usize)> {
         bytes.split_inclusive(|byte| *byte == b'\n').take_while(|line| line.ends_with(b"\n")).enumerate()
     {
         if number == 0 {
-            format::json::<format::Versioned>(line, &path.display())?.check(&path.display())?;
+            VERSION.json::<format::Versioned>(line, &path.display())?;
         }
         let damaged =
             |error| Error::caused(format!("line {} of `{}` is damaged", number + 1, path.display()), &error);
