@@ -46,3 +46,30 @@ fn overrides_from_two_branches_need_only_the_manifest_resolved() {
     world.ok("check");
     world.read("CLAUDE.md").has("second -> mine").has("third -> mine").has("# Ours").lacks("====");
 }
+
+#[test]
+fn branches_that_update_different_packages_merge_and_a_conflict_is_mended() {
+    let world = World::new();
+    let bump = |name: &str, version: &str| {
+        world.commit(&format!("../{name}"), &[plugin(name, version), skill(name, "", version)])
+    };
+    world.write(".gitignore", ".claude\n").ok(&format!(
+        "install {} {}",
+        bump("a", "1.0.0"),
+        bump("b", "1.0.0")
+    ));
+    world.commit(".", &[]);
+    for (branch, name, version) in [("one", "a", "1.1.0"), ("two", "b", "1.1.0"), ("three", "a", "1.2.0")] {
+        world.git(".", &format!("checkout -q -b {branch} main"));
+        bump(name, version);
+        world.ok(&format!("update {name}"));
+        world.commit(".", &[]);
+    }
+    world.git(".", "merge -q two -m merge");
+    world.ok("install --locked");
+    assert!(!world.program("git", "merge -q one").status().unwrap().success());
+    world.refuses("install --locked").has("merge conflict markers");
+    world.ok("install");
+    assert_eq!(world.installed(), ["a 1.2.0", "b 1.1.0"]);
+    world.read("skillpm.lock").lacks("<<<<");
+}
