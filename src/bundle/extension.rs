@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::plugin::Plugin;
 use crate::base::diagnostic::{Error, Result, bail};
@@ -39,6 +39,12 @@ pub(crate) struct Hook {
     pub(crate) condition: Option<String>,
     #[serde(rename = "async", alias = "asyncRewake")]
     pub(crate) detached: bool,
+    /// `block` makes a failure of the hook block the action.
+    #[serde(rename = "onFailure")]
+    pub(crate) on_failure: Option<String>,
+    /// All its keys as they are written, known to us or not.
+    #[serde(skip)]
+    pub(crate) settings: Map<String, Value>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -51,6 +57,9 @@ pub(crate) struct Server {
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) url: Option<String>,
     pub(crate) headers: BTreeMap<String, String>,
+    /// All its keys as they are written, known to us or not.
+    #[serde(skip)]
+    pub(crate) settings: Map<String, Value>,
 }
 
 impl Server {
@@ -103,6 +112,7 @@ pub(crate) fn hooks(value: &Value) -> Result<Vec<Hook>> {
                 bail!("a `{event}` entry has no list of `hooks`")
             };
             for handler in handlers {
+                let settings = handler.as_object().cloned().unwrap_or_default();
                 let mut handler = handler.clone();
                 // Both spellings mean "do not wait", and serde refuses a field that is given twice.
                 if let Some(fields) =
@@ -115,6 +125,7 @@ pub(crate) fn hooks(value: &Value) -> Result<Vec<Hook>> {
                 all.push(Hook {
                     event: event.clone(),
                     matcher: group["matcher"].as_str().unwrap_or_default().to_owned(),
+                    settings,
                     ..hook
                 });
             }
@@ -124,10 +135,16 @@ pub(crate) fn hooks(value: &Value) -> Result<Vec<Hook>> {
 }
 
 /// Servers by name, under `key` or not.
-pub(crate) fn servers(mut value: Value, key: &str) -> Result<BTreeMap<String, Server>> {
-    let mut map = value.get_mut(key).map(Value::take).unwrap_or(value);
-    if let Some(map) = map.as_object_mut() {
-        map.retain(|_, server| server.is_object());
+pub(crate) fn servers(value: Value, key: &str) -> Result<BTreeMap<String, Server>> {
+    let Some(by_name) = value.get(key).unwrap_or(&value).as_object() else {
+        bail!("`{key}` is not a map of servers");
+    };
+    let mut servers = BTreeMap::new();
+    for (name, written) in by_name {
+        let Some(settings) = written.as_object() else { continue };
+        let server =
+            Server::deserialize(written).map_err(|error| Error::caused("a server is not valid", &error))?;
+        servers.insert(name.clone(), Server { settings: settings.clone(), ..server });
     }
-    serde_json::from_value(map).map_err(|error| Error::caused("a server is not valid", &error))
+    Ok(servers)
 }
