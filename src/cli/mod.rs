@@ -20,9 +20,10 @@ use clap::{CommandFactory, Parser};
 
 use self::args::{CacheCommand, Cli, Command, RegistryCommand, ScopeArgs};
 use self::terminal::Terminal;
-use crate::base::diagnostic::{Error, Result};
+use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::Scope;
 use crate::base::settings::Settings;
+use crate::base::text::one_line;
 use crate::ops;
 use crate::project::Project;
 
@@ -45,20 +46,60 @@ enum Exit {
 pub fn main() -> ExitCode {
     // The hook runs before every delegation, and building the whole parser would be much of its time.
     let is_hook = std::env::args_os().skip(1).eq(["hook"]);
-    let cli = if is_hook {
-        Cli { command: Command::Hook, json: false, quiet: true, offline: true }
+    let parsed = if is_hook {
+        Ok(Cli { command: Command::Hook, json: false, quiet: true, offline: true })
     } else {
-        Cli::parse()
+        Cli::try_parse()
     };
+    let cli = parsed.unwrap_or_else(|error| exit_with_usage(&error));
+
     let terminal = Terminal::new(cli.quiet);
+    let mut owes_json = cli.json;
     let ended = match cli.command {
         Command::Hook => hook(terminal),
-        _ => Shell::new(&cli, terminal).and_then(|shell| shell.dispatch(cli.command)),
+        _ => Shell::new(&cli, terminal).and_then(|shell| {
+            // A run reports its own failure, in the result that its callers read.
+            if matches!(&cli.command, Command::Run(args) if !args.dry_run) {
+                owes_json = false;
+            }
+            shell.dispatch(cli.command)
+        }),
     };
-    match ended.inspect_err(|error| terminal.error(error)) {
+
+    match ended {
         Ok(Exit::Success) => ExitCode::SUCCESS,
-        _ => ExitCode::FAILURE,
+        Ok(Exit::Failure) => ExitCode::FAILURE,
+        Err(error) => {
+            terminal.error(&error);
+            if owes_json {
+                terminal.json_error(&error);
+            }
+            ExitCode::FAILURE
+        }
     }
+}
+
+/// Ends the process as clap does: with the help or the version and 0, or with a usage error and 2.
+fn exit_with_usage(error: &clap::Error) -> ! {
+    let mut flags = std::env::args_os().skip(1).take_while(|argument| argument != "--");
+    if error.use_stderr() && flags.any(|flag| flag == "--json") {
+        Terminal::new(false).json_error(&usage_diagnostic(error).into());
+    }
+    error.exit()
+}
+
+/// A usage error in the shape of our own: clap's first paragraph is the message, and its tips are hints.
+fn usage_diagnostic(error: &clap::Error) -> Diagnostic {
+    let rendered = error.render().to_string();
+    let (message, rest) = rendered.split_once("\n\n").unwrap_or((&rendered, ""));
+    // Where a command lacks its subcommand, clap gives the help and no message.
+    let message = message.strip_prefix("error: ").unwrap_or("a subcommand is missing");
+
+    let mut diagnostic = Diagnostic::error(one_line(message, usize::MAX));
+    for tip in rest.lines().filter_map(|line| line.trim().strip_prefix("tip: ")) {
+        diagnostic = diagnostic.hint(tip);
+    }
+    diagnostic.hint("see the usage with `--help`")
 }
 
 fn settings() -> Result<Settings> {

@@ -124,6 +124,11 @@ impl Terminal {
         error.diagnostics().iter().for_each(|it| self.stderr(&render(it)));
     }
 
+    /// A failure as the one JSON document on stdout. If stdout is what failed, stderr has said so.
+    pub(super) fn json_error(self, error: &Error) {
+        drop(self.json(&serde_json::json!({"diagnostics": error.diagnostics()})));
+    }
+
     /// One line from the user. `None` if they pressed Ctrl-C or Ctrl-D.
     pub(super) fn ask(self, prompt: &str) -> Option<String> {
         editor().and_then(|mut editor| editor.readline(prompt)).ok().map(|line| line.trim().to_owned())

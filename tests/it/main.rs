@@ -15,6 +15,7 @@ mod formats;
 mod hosts;
 mod import;
 mod installing;
+mod json_failures;
 mod limits;
 mod linking;
 mod merging;
