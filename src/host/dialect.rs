@@ -21,25 +21,28 @@ pub(super) struct Translated {
     pub(super) lost: Vec<String>,
 }
 
-/// Each tool's name in Claude Code, OpenCode and Gemini CLI, and whether it only reads the project.
-const TOOLS: [(&str, &str, &str, bool); 12] = [
-    ("Read", "read", "read_file", true),
-    ("Glob", "glob", "glob", true),
-    ("Grep", "grep", "grep_search", true),
-    ("LS", "list", "list_directory", true),
-    ("TodoWrite", "todowrite", "write_todos", true),
-    ("Skill", "skill", "activate_skill", true),
-    ("Write", "edit", "write_file", false),
-    ("Edit", "edit", "replace", false),
-    ("MultiEdit", "edit", "replace", false),
-    ("Bash", "bash", "run_shell_command", false),
-    ("WebFetch", "webfetch", "web_fetch", false),
-    ("WebSearch", "websearch", "google_web_search", false),
+/// Each tool's name in Claude Code, OpenCode and Gemini CLI.
+const TOOLS: [(&str, &str, &str); 12] = [
+    ("Read", "read", "read_file"),
+    ("Glob", "glob", "glob"),
+    ("Grep", "grep", "grep_search"),
+    ("LS", "list", "list_directory"),
+    ("TodoWrite", "todowrite", "write_todos"),
+    ("Skill", "skill", "activate_skill"),
+    ("Write", "edit", "write_file"),
+    ("Edit", "edit", "replace"),
+    ("MultiEdit", "edit", "replace"),
+    ("Bash", "bash", "run_shell_command"),
+    ("WebFetch", "webfetch", "web_fetch"),
+    ("WebSearch", "websearch", "google_web_search"),
 ];
+
+/// OpenCode's permissions for what no row of `TOOLS` names. It calls an MCP tool `SERVER_TOOL`.
+const OTHER_OPENCODE_PERMISSIONS: [&str; 4] = ["task", "question", "lsp", "*_*"];
 
 /// An agent's limit, in the rows of `TOOLS`.
 struct Limit {
-    tools: Vec<(&'static str, &'static str, &'static str, bool)>,
+    tools: Vec<(&'static str, &'static str, &'static str)>,
     /// Whether a rule such as `Bash(git diff:*)` narrows one of them further.
     has_patterns: bool,
     unknown: Vec<String>,
@@ -111,10 +114,13 @@ pub(super) fn translate(host: Host, agent: &Agent) -> Translated {
         fields.push(("mode", "subagent".into()));
         fields.extend(max_turns.map(|turns| ("steps", turns.into())));
         fields.extend(limit.as_ref().map(|limit| ("permission", opencode_permission(limit))));
+        if agent.definition.tools().is_some() {
+            lost.push("the limit on custom tools with no `_` in their name".to_owned());
+        }
     } else {
         fields.extend(max_turns.map(|turns| ("max_turns", turns.into())));
         let names = |limit: &Limit| {
-            limit.tools.iter().map(|(_, _, name, _)| *name).collect::<std::collections::BTreeSet<_>>()
+            limit.tools.iter().map(|(_, _, name)| *name).collect::<std::collections::BTreeSet<_>>()
         };
         fields.extend(limit.as_ref().map(|limit| ("tools", json!(names(limit)))));
     }
@@ -136,16 +142,16 @@ pub(super) fn translate(host: Host, agent: &Agent) -> Translated {
     }
 }
 
-/// An agent's `allow` would beat the user's own `ask`, so whatever can do harm is only ever `ask`.
+/// Denials of all that `limit` withholds.
+///
+/// OpenCode puts an agent's rules after the user's, and the last match wins. So an `allow` or an `ask` here
+/// would undo the user's own `deny`, and a denial of `*` could not be lifted for the tools that are kept.
 fn opencode_permission(limit: &Limit) -> Value {
-    let mut permission = Map::from_iter([("*".to_owned(), "deny".into())]);
-    for (_, name, _, only_reads) in &limit.tools {
-        let action = match (*name, only_reads) {
-            ("read", _) => json!({"*": "allow", "*.env": "ask", "*.env.*": "ask"}),
-            (_, true) => "allow".into(),
-            (_, false) => "ask".into(),
-        };
-        permission.insert((*name).to_owned(), action);
+    let mut permission = Map::new();
+    for name in TOOLS.map(|(_, name, _)| name).into_iter().chain(OTHER_OPENCODE_PERMISSIONS) {
+        if limit.tools.iter().all(|(_, kept, _)| *kept != name) {
+            permission.insert(name.to_owned(), "deny".into());
+        }
     }
     permission.into()
 }

@@ -72,7 +72,7 @@ fn other_hosts_get_flat_skills_and_translated_agents_and_no_limit_is_widened_in_
         .has("[\"grep_search\",\"read_file\"]")
         .has("IDENTITY=mine")
         .lacks("color");
-    world.read(".opencode/agents/reviewer.md").has("\"*\":\"deny\"").has("mode: subagent");
+    world.read(".opencode/agents/reviewer.md").has("\"bash\":\"deny\"").has("mode: subagent");
     world.append("skillpm.toml", "accept-wider-tools = [\"codex\"]\n").ok("install");
     world.read(".codex/agents/reviewer.toml").has("sandbox_mode = \"read-only\"");
     world.ok("check");
@@ -133,4 +133,32 @@ fn a_users_agent_outside_its_plugin_is_told_where_the_plugin_really_is() {
         let shown = if folder.starts_with('~') { folder } else { &path };
         world.read(&format!("{folder}/agents/reviewer.md")).has(&format!("Read {shown}/skills/kit/rules.md"));
     }
+}
+
+#[test]
+fn an_opencode_agent_gets_denials_and_nothing_that_could_undo_the_users() {
+    let world = World::new();
+    world.write_all("../kit", &[agent("a", "tools: Read, Bash", "x")]);
+    world.write("skillpm.toml", "project.hosts = [\"opencode\"]\n").ok("install ../kit").has("custom tools");
+
+    let text = world.read(".opencode/agents/a.md");
+    let line = text.lines().find_map(|line| line.strip_prefix("permission: ")).unwrap();
+    let denied = [
+        "glob",
+        "grep",
+        "list",
+        "todowrite",
+        "skill",
+        "edit",
+        "webfetch",
+        "websearch",
+        "task",
+        "question",
+        "lsp",
+        "*_*",
+    ];
+    assert_eq!(
+        serde_json::from_str::<Value>(line).unwrap(),
+        denied.map(|name| (name, "deny")).into_iter().collect::<Value>()
+    );
 }
