@@ -4,16 +4,35 @@ use std::fmt::Display;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use toml::Spanned;
+use toml::de::DeTable;
 
 use super::diagnostic::{Diagnostic, Location, Result, bail};
 use super::name::nearest;
 use super::{conflict, text};
 
+/// Reads TOML into a type.
 pub(crate) fn toml<T: DeserializeOwned>(source: &str, path: &dyn Display) -> Result<T> {
-    toml::from_str(source).map_err(|error| {
-        let at = error.span().map(|span| Location::new(path, source, span));
-        invalid(path, error.message().trim(), at).into()
-    })
+    from_table(table(source, path)?, source, path)
+}
+
+/// Reads TOML into a table that knows where each key and value is in `source`.
+pub(crate) fn table<'a>(source: &'a str, path: &dyn Display) -> Result<Spanned<DeTable<'a>>> {
+    DeTable::parse(source).map_err(|error| invalid_toml(&error, source, path).into())
+}
+
+/// Reads into a type a `table` that was read from `source`.
+pub(crate) fn from_table<T: DeserializeOwned>(
+    table: Spanned<DeTable>,
+    source: &str,
+    path: &dyn Display,
+) -> Result<T> {
+    T::deserialize(toml::Deserializer::from(table)).map_err(|error| invalid_toml(&error, source, path).into())
+}
+
+fn invalid_toml(error: &toml::de::Error, source: &str, path: &dyn Display) -> Diagnostic {
+    let at = error.span().map(|span| Location::new(path, source, span));
+    invalid(path, error.message().trim(), at)
 }
 
 /// Reads JSON from a file's bytes.

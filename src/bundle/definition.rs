@@ -106,6 +106,29 @@ impl Definition {
         (self.scope, &self.home, &self.name) == (other.scope, &other.home, &other.name)
     }
 
+    /// Whether its file could be read. If not, it only holds its name, which then means no other definition.
+    pub(crate) fn is_readable(&self) -> bool {
+        self.document.defect().is_none()
+    }
+
+    /// An error that says `consequence`, and then why its file cannot be read. `None` if it can.
+    pub(crate) fn read_error(&self, consequence: &str) -> Option<Diagnostic> {
+        let defect = self.document.defect()?;
+        let message = match self.package() {
+            Some(package) => format!("{consequence}: in `{package}`, {}", defect.message),
+            None => format!("{consequence}: {}", defect.message),
+        };
+
+        let error = Diagnostic { message, ..defect.clone() };
+        if error.hints.is_empty() { Some(error.hint("mend the file, or remove it")) } else { Some(error) }
+    }
+
+    /// A warning that it is left out, if its file cannot be read.
+    pub(crate) fn left_out(&self) -> Option<Diagnostic> {
+        let error = self.read_error(&format!("the {} `{}` is left out", self.kind, self.name))?;
+        Some(error.tolerated())
+    }
+
     /// A skill is named after its folder, and also answers to the `name` in its header.
     pub(crate) fn alias(&self) -> Option<String> {
         self.document.string("name").filter(|alias| self.kind == Kind::Skill && *alias != self.name)

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::header::{self, Field, Flaw, Header};
-use crate::base::diagnostic::{Result, bail};
+use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::name::fold;
 use crate::base::text;
 
@@ -19,14 +19,30 @@ pub(crate) struct Document {
     text: String,
     header: Header,
     body: usize,
+    /// Why the file cannot be read. The text is then a guess, which shows what the file is called and what
+    /// it asks for. It must never reach a model or a client.
+    defect: Option<Box<Diagnostic>>,
 }
 
 impl Document {
+    /// Reads a file, and fails if it is not text or is over a limit.
     pub(crate) fn parse(bytes: &[u8], path: &dyn Display) -> Result<Self> {
+        let document = Self::parse_any(bytes, path)?;
+        match document.defect {
+            Some(defect) => Err((*defect).into()),
+            None => Ok(document),
+        }
+    }
+
+    /// Reads a file, and fails only if it is over a limit. One that is not text has a `defect`.
+    pub(crate) fn parse_any(bytes: &[u8], path: &dyn Display) -> Result<Self> {
         if bytes.len() > MAX_BYTES {
             bail!("`{path}` is over the limit of 2 MiB for one definition");
         }
-        let text = text::lf(&text::decode(bytes, path)?).into_owned();
+        let text = match decode(bytes, path) {
+            Ok(text) => text,
+            Err(error) => return Ok(Self::unreadable(bytes, &error)),
+        };
         if locate(&text).is_some_and(|found| found.header.len() > MAX_HEADER_BYTES) {
             bail!("the header of `{path}` is over the limit of 64 KiB");
         }
@@ -41,8 +57,24 @@ impl Document {
         Ok(document)
     }
 
+    /// What stands for a file that `error` kept from being read. `bytes` is as much of it as there is.
+    pub(crate) fn unreadable(bytes: &[u8], error: &Error) -> Self {
+        let mut text =
+            text::lf(&String::from_utf8_lossy(bytes)).replace('\r', "\n").replace(['\0', '\u{feff}'], "");
+        if locate(&text).is_some_and(|found| found.header.len() > MAX_HEADER_BYTES) {
+            text.truncate(text.floor_char_boundary(MAX_HEADER_BYTES));
+        }
+
+        let mut document = Self::from_text(text);
+        document.header.flaws.clear();
+        document.defect = Some(Box::new(error.diagnostics()[0].clone()));
+        document
+    }
+
     pub(crate) fn from_text(text: String) -> Self {
-        let Some(found) = locate(&text) else { return Self { text, header: Header::default(), body: 0 } };
+        let Some(found) = locate(&text) else {
+            return Self { text, header: Header::default(), body: 0, defect: None };
+        };
         let mut header = Header::parse(&text[found.header.clone()]);
         let first_line = text[..found.header.start].matches('\n').count();
         header.flaws.iter_mut().for_each(|flaw| flaw.line += first_line);
@@ -51,7 +83,12 @@ impl Document {
             problem: problem.to_owned(),
             misread: true,
         }));
-        Self { text, header, body: found.body }
+        Self { text, header, body: found.body, defect: None }
+    }
+
+    /// Why the file cannot be read, if it cannot.
+    pub(crate) fn defect(&self) -> Option<&Diagnostic> {
+        self.defect.as_deref()
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -157,6 +194,16 @@ impl Document {
     pub(crate) fn normalised(&self) -> Self {
         render(&self.header.fields, self.body())
     }
+}
+
+/// The text of a definition, with LF line endings.
+fn decode(bytes: &[u8], path: &dyn Display) -> Result<String> {
+    let text = text::decode(bytes, path)?;
+    // UTF-16 with no byte-order mark passes for UTF-8 with no header, and so for an agent with every tool.
+    if text.chars().take(2).any(|c| c == '\0') {
+        bail!("`{path}` is not UTF-8 text"; "save it as UTF-8");
+    }
+    Ok(text::lf(&text).into_owned())
 }
 
 fn same_key(a: &str, b: &str) -> bool {

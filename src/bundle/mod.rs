@@ -1,14 +1,18 @@
 //! Reading a package: any Claude Code plugin, skill folder or agent folder, unmodified.
 
 pub(crate) mod capability;
+mod command_map;
 pub(crate) mod definition;
 pub(crate) mod document;
 pub(crate) mod extension;
 pub(crate) mod header;
+pub(crate) mod identity;
 pub(crate) mod layout;
+mod leftovers;
 pub(crate) mod marketplace;
 pub(crate) mod plugin;
 pub(crate) mod reference;
+mod skill_files;
 pub(crate) mod steps;
 
 use std::collections::BTreeSet;
@@ -19,6 +23,7 @@ use semver::Version;
 use self::capability::Capability;
 use self::definition::{Definition, Home, Kind};
 use self::extension::Extensions;
+use self::identity::Identity;
 use self::plugin::{Fields, Plugin};
 use crate::base::diagnostic::{Diagnostic, Location, Result};
 use crate::base::digest::Digest;
@@ -46,25 +51,23 @@ pub(crate) struct About {
     pub(crate) plugin: Option<Plugin>,
     /// Its `skillpm.toml`, with the dependencies of its `plugin.json` added.
     pub(crate) manifest: Manifest,
+    /// A warning for each key of its `skillpm.toml` that was passed over.
+    unknown_keys: Vec<Diagnostic>,
 }
 
 impl About {
     pub(crate) fn read(tree: &Tree, entry: Option<&Fields>) -> Result<Self> {
         let plugin = Plugin::read(tree, entry)?;
-        let mut manifest = match tree.find(manifest::FILE) {
-            Some((path, file)) => Manifest::parse(&text::decode(&file.bytes, path)?, path)?,
-            None => Manifest::default(),
+        let (mut manifest, unknown_keys) = match tree.find(manifest::FILE) {
+            Some((path, file)) => manifest::packaged::parse(&text::decode(&file.bytes, path)?, path)?,
+            None => Default::default(),
         };
-        // With no `[package]`, the dependencies are those of the project that the package lives in.
-        if manifest.package.is_none() {
-            manifest.dependencies.clear();
-        }
         for (name, dependency) in
             plugin.iter().map(Plugin::dependencies).collect::<Result<Vec<_>>>()?.concat()
         {
             manifest.dependencies.entry(name).or_insert(dependency);
         }
-        Ok(Self { plugin, manifest })
+        Ok(Self { plugin, manifest, unknown_keys })
     }
 
     pub(crate) fn name(&self) -> Option<&str> {
@@ -96,12 +99,16 @@ pub(crate) struct Package {
     pub(crate) tree: Tree,
     /// Sorted by kind, then name.
     pub(crate) definitions: Vec<Arc<Definition>>,
+    /// The definitions that are left out because their files cannot be read.
+    pub(crate) unreadable: Vec<Arc<Definition>>,
+    /// The files that a client must not get, since it would load them.
     pub(crate) unselected: Vec<RelPath>,
     pub(crate) extensions: Extensions,
     pub(crate) shown: String,
     /// Filled in by whoever knows where it came from.
     pub(crate) version: Option<Version>,
     pub(crate) source: String,
+    pub(crate) identity: Identity,
     layout_warnings: Vec<Diagnostic>,
 }
 
@@ -114,19 +121,34 @@ impl Package {
             layout::find(&tree, name.as_str(), about.plugin.as_ref(), pointed_at).map_err(in_package)?;
         let extensions = Extensions::read(&tree, about.plugin.as_ref().unwrap_or(&Plugin::default()))
             .map_err(in_package)?;
-        let definitions = layout.found.into_iter().map(|found| Definition {
-            kind: found.kind,
-            name: found.name,
-            scope,
-            shown: format!("{shown}{}", found.path),
-            home: Home::Package { name: name.clone(), path: found.path },
-            document: found.document,
-        });
+
+        let mut definitions = Vec::new();
+        let mut unreadable = Vec::new();
+        let mut unselected = layout.unselected;
+        for found in layout.found {
+            let definition = Arc::new(Definition {
+                kind: found.kind,
+                shown: format!("{shown}{}", found.shown()),
+                name: found.name,
+                scope,
+                home: Home::Package { name: name.clone(), path: found.path.clone() },
+                document: found.document,
+            });
+            if definition.is_readable() {
+                definitions.push(definition);
+            } else {
+                unselected.push(found.path);
+                unreadable.push(definition);
+            }
+        }
+
         Ok(Self {
-            definitions: definitions.map(Arc::new).collect(),
+            definitions,
+            unreadable,
+            unselected,
             version: about.version(),
             source: String::new(),
-            unselected: layout.unselected,
+            identity: Identity::default(),
             layout_warnings: layout.warnings,
             name,
             scope,
@@ -138,32 +160,45 @@ impl Package {
     }
 
     /// With a skill at its root moved to `skills/NAME/`. Claude Code would name it after the package's folder.
+    ///
+    /// The skills beside it move along, so that the paths between them hold.
     pub(crate) fn with_root_skill_nested(mut self) -> Self {
-        let is_at_root = |it: &&mut Arc<Definition>| {
-            it.kind == Kind::Skill && it.path().is_some_and(|path| path.parent().is_root())
-        };
+        let at_root =
+            self.of_kind(Kind::Skill).find(|it| it.path().is_some_and(|path| path.parent().is_root()));
+        let Some(skill) = at_root.cloned() else { return self };
+        let name = PackageName::new(&skill.name).map_or_else(|_| slug(&skill.name), |name| name.to_string());
+        let folder = RelPath::trusted(format!("skills/{name}"));
+
         let is_only_a_skill = self.about.plugin.is_none()
             && self.extensions.hooks.is_empty()
             && self.extensions.servers.is_empty();
-        let Some(skill) = self.definitions.iter_mut().find(is_at_root).map(Arc::make_mut) else {
-            return self;
-        };
-        let name = PackageName::new(&skill.name).map_or_else(|_| slug(&skill.name), |name| name.to_string());
-        let folder = RelPath::trusted(format!("skills/{name}"));
         // What else may look for a file at the root still finds it there.
         let moves = is_only_a_skill && !skill.document.text().contains("CLAUDE_PLUGIN_ROOT");
-        let Home::Package { path: old, .. } = &mut skill.home else { return self };
         for (path, file) in self.tree.clone().iter() {
             if !path.as_str().starts_with(".claude-plugin/") && path.as_str() != manifest::FILE {
-                if moves || path == old {
+                if moves || Some(path) == skill.path() {
                     self.tree.remove(path);
                 }
                 self.tree.insert(folder.join(path), file.clone());
             }
         }
-        *old = folder.join(old);
-        skill.shown = format!("{}{old}", self.shown);
+
+        for definition in self.definitions.iter_mut().chain(&mut self.unreadable) {
+            let definition = Arc::make_mut(definition);
+            if let (Kind::Skill, Home::Package { path, .. }) = (definition.kind, &mut definition.home)
+                && (moves || path.parent().is_root())
+            {
+                *path = folder.join(path);
+                definition.shown = format!("{}{path}", self.shown);
+            }
+        }
+        self.unselected.extend(self.unreadable.iter().filter_map(|it| it.path()).cloned());
         self
+    }
+
+    /// Every name that it goes by: the one that it is installed under, and those at its source.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        [self.name.as_str()].into_iter().chain(self.identity.names.iter().map(String::as_str))
     }
 
     pub(crate) fn manifest(&self) -> &Manifest {
@@ -181,6 +216,7 @@ impl Package {
     /// Whether nothing at all marks these files as a package.
     pub(crate) fn is_hollow(&self) -> bool {
         self.definitions.is_empty()
+            && self.unreadable.is_empty()
             && self.about.plugin.is_none()
             && self.manifest().package.is_none()
             && self.capabilities().is_empty()
@@ -199,8 +235,15 @@ impl Package {
         Digest::of_parts([self.tree.digest().to_string(), plugin.unwrap_or_default()])
     }
 
-    /// What someone who installs it should know: definitions left out, and hidden text.
+    /// What someone who installs it should know: what is left out or passed over, and hidden text.
     pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
+        let mut warnings = self.arrival_warnings();
+        warnings.extend(self.unreadable.iter().filter_map(|definition| definition.left_out()));
+        warnings
+    }
+
+    /// The warnings that a sync gives only once. The linker repeats those of unreadable files.
+    pub(crate) fn arrival_warnings(&self) -> Vec<Diagnostic> {
         let hidden =
             self.tree.iter().filter(|(_, file)| !file.bytes.is_ascii()).filter_map(|(path, file)| {
                 let source = std::str::from_utf8(&file.bytes).ok()?;
@@ -213,6 +256,10 @@ impl Package {
                 let at = Location::new(format!("{}{path}", self.shown), source, at..at + c.len_utf8());
                 Some(Diagnostic::warning(message).at(at).hint("read the file before you use the package"))
             });
-        self.layout_warnings.iter().cloned().chain(hidden).collect()
+        let unknown_keys = self.about.unknown_keys.iter().map(|warning| Diagnostic {
+            message: format!("`{}`: {}", self.name, warning.message),
+            ..warning.clone()
+        });
+        self.layout_warnings.iter().cloned().chain(unknown_keys).chain(hidden).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::command_map::MappedCommand;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::format;
 use crate::base::name::PackageName;
@@ -62,8 +63,21 @@ impl Plugin {
 
     /// The paths listed under `key`. Anything else there is returned as its JSON, which names no file.
     pub(super) fn paths(&self, key: &str) -> Option<Vec<String>> {
-        let path = |item: &Value| item.as_str().map_or_else(|| item.to_string(), str::to_owned);
-        self.fields.contains_key(key).then(|| self.items(key).iter().map(path).collect())
+        let mut paths = Vec::new();
+        for item in items(self.fields.get(key)?) {
+            match item {
+                Value::String(path) => paths.push(path.clone()),
+                Value::Object(_) if key == "commands" => {}
+                other => paths.push(other.to_string()),
+            }
+        }
+        Some(paths)
+    }
+
+    /// The entries of `commands`, where that is a map.
+    pub(super) fn mapped_commands(&self) -> impl Iterator<Item = MappedCommand<'_>> {
+        let maps = self.items("commands").iter().filter_map(Value::as_object);
+        maps.flatten().map(|(key, entry)| MappedCommand { key, entry })
     }
 
     /// Each is `name`, `name@marketplace` or `{name, version, marketplace}`.

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::args::ScopeArgs;
 use super::change::capability_lines;
 use super::{Exit, Shell};
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::name;
 use crate::base::text::{count, one_line};
 use crate::ops::inspect::{self, Candidate};
@@ -27,6 +27,8 @@ impl Shell {
         let inventories = scopes.iter().map(crate::ops::stamp::inventory).collect::<Result<Vec<_>>>()?;
         let packages = || inventories.iter().flat_map(|it| &it.packages);
         if self.json {
+            let warnings = inventories.iter().flat_map(|it| &it.advice);
+            self.terminal.diagnostics(warnings.filter(|it| it.severity >= Severity::Warning));
             return self.terminal.json(&json!({"packages": packages().collect::<Vec<_>>()}));
         }
         let row = |cost: &Cost| {
@@ -166,7 +168,11 @@ impl Shell {
     }
 
     pub(super) fn why(&self, name: &str, scope: &ScopeArgs) -> Result<()> {
-        let why = inspect::why(&load::link(&self.project(scope)?, Default::default(), Branch::Read)?, name)?;
+        let linked = load::link(&self.project(scope)?, Default::default(), Branch::Read)?;
+        let left_out: Vec<_> = linked.unreadable().filter_map(|definition| definition.left_out()).collect();
+        self.terminal.diagnostics(&left_out);
+
+        let why = inspect::why(&linked, name)?;
         if self.json {
             return self.terminal.json(&why);
         }

@@ -76,6 +76,11 @@ impl<'a> Call<'a> {
 
     /// What to print for the client. `None` lets the call go on as it is.
     pub(crate) fn answer(&self, linked: &Linked, resolution: &Resolution) -> Option<Value> {
+        let prefix = self.name.trim_start_matches('/').split_once(':').map(|(prefix, _)| prefix);
+        // The `git` of a nested command such as `git:sync` is part of its name, and no plugin's.
+        let is_foreign =
+            prefix.is_some_and(|prefix| linked.member(prefix).is_none()) && !resolution.name.contains(':');
+
         let winner = match &resolution.outcome {
             Outcome::Bound(winner) => winner,
             Outcome::Main => {
@@ -86,6 +91,7 @@ impl<'a> Call<'a> {
             }
             // The client may know names that we do not, from plugins that it installed itself.
             Outcome::Unbound | Outcome::Ambiguous(_) if !resolution.is_slot => return None,
+            Outcome::Broken(_) if is_foreign && !resolution.rule.is_override() => return None,
             _ => {
                 let problem = linked
                     .explain(resolution, &format!("the call is to the {} `{}`", self.space, resolution.name));
@@ -94,8 +100,6 @@ impl<'a> Call<'a> {
                 )));
             }
         };
-        let prefix = self.name.trim_start_matches('/').split_once(':').map(|(prefix, _)| prefix);
-        let is_foreign = prefix.is_some_and(|prefix| linked.member(prefix).is_none());
         if is_foreign && !resolution.rule.is_override() {
             return None;
         }

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::metadata;
 use crate::base::format;
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
@@ -48,6 +49,8 @@ pub(super) fn mend(package: &Package, placed: &[(Kind, RelPath)], tree: &mut Tre
             fields.shift_remove(key);
         }
     }
+
+    metadata::write(package, placed, &mut fields);
 
     let theirs = package.tree.find(plugin::FILE);
     let is_same =

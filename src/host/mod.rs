@@ -5,6 +5,7 @@ mod dialect;
 mod flat;
 pub(crate) mod hook;
 mod manifest;
+pub(crate) mod metadata;
 mod relink;
 mod rules;
 

@@ -20,6 +20,7 @@ impl Linked {
         let wanted = [bare(skill), format!("ref{}", bare(skill))];
         self.project
             .iter()
+            .chain(self.project.unreadable())
             .filter(|agent| agent.preloads().iter().any(|listed| wanted.contains(&bare(listed))))
             .cloned()
             .collect()

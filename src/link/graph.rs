@@ -78,6 +78,10 @@ impl Linked {
             }
         }
         let detail = match &resolution.outcome {
+            Outcome::Broken(path) if resolution.unreadable.is_some() => {
+                format!("{}, but `{path}` cannot be read", resolution.reason)
+            }
+            Outcome::Unbound if resolution.is_claude_codes() => "only Claude Code has it".to_owned(),
             Outcome::Broken(target) => format!("{}, but `{target}` does not exist", resolution.reason),
             _ if !resolution.patches.is_empty() => format!("{}; patched", resolution.reason),
             _ => resolution.reason.clone(),

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use super::Linked;
+use super::listing::Listing;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::Scope;
 use crate::base::text::{count, quoted, shell_word};
 use crate::bundle::definition::{Definition, Kind, MAX_LISTED_CHARS, Space};
 use crate::bundle::reference::Via;
 
-/// Past this, with a window of a million tokens, Claude Code lists skills by name alone.
-pub(crate) const LISTING_BUDGET_CHARS: usize = 30_000;
 const HEAVY_PRELOAD_TOKENS: usize = 10_000;
 
 impl Linked {
@@ -74,23 +73,9 @@ impl Linked {
         advice
     }
 
-    /// A warning if the skills of `scopes` do not all fit in Claude Code's listing.
+    /// A warning if Claude Code's listing has no room for the description of some skill of `scopes`.
     pub(crate) fn overflow(&self, scopes: &[Scope]) -> Option<Diagnostic> {
-        let skills = self
-            .definitions()
-            .filter(|it| it.kind != Kind::Agent && it.is_listed() && scopes.contains(&it.scope));
-        let mut total = 0;
-        let mut past = Vec::new();
-        for skill in skills {
-            total +=
-                skill.qualified().chars().count() + skill.description().chars().count().min(MAX_LISTED_CHARS);
-            past.extend((total > LISTING_BUDGET_CHARS).then(|| skill.qualified()));
-        }
-        (!past.is_empty()).then(|| {
-            Diagnostic::warning(format!("the skill listing is {total} characters, over Claude Code's budget of at most {LISTING_BUDGET_CHARS}"))
-                .detail([format!("about {} will lose their descriptions, such as {}", count(past.len(), "skill"), quoted(&past))])
-                .hint("turn off what you do not use with `skillpm disable <NAME>`")
-        })
+        Listing::of(self).overflow(scopes)
     }
 
     /// Where Claude Code lets something of the user's hide the project's, which skillpm does not.

@@ -1,9 +1,11 @@
 //! The linker: which definition each name means, and why. Values in, values out; no I/O.
 
+mod client;
 mod discover;
 pub(crate) mod flow;
 pub(crate) mod graph;
 pub(crate) mod lint;
+mod listing;
 mod names;
 mod patch;
 pub(crate) mod problem;
@@ -21,6 +23,7 @@ use std::sync::Arc;
 
 use self::resolution::Resolution;
 use self::shelf::Shelf;
+use crate::base::diagnostic::Location;
 use crate::base::language::Language;
 use crate::base::name::{PackageName, Scope, fold};
 use crate::base::path::RelPath;
@@ -30,19 +33,27 @@ use crate::bundle::document::Document;
 
 use crate::manifest::Manifest;
 use crate::manifest::rules::Slot;
+use crate::manifest::source::ManifestSource;
 
 /// All that one scope brings to a link.
 #[derive(Clone, Default)]
 pub(crate) struct Layer {
     pub(crate) manifest: Manifest,
-    /// The manifest's path and text, to show the line of a rule.
-    pub(crate) source: (String, String),
+    pub(crate) source: ManifestSource,
     /// Its Claude Code folder, as a prompt should name it.
     pub(crate) claude_dir: String,
+    /// Its own definitions, those that cannot be read included.
     pub(crate) own: Vec<Arc<Definition>>,
     pub(crate) packages: Vec<Arc<Package>>,
     /// The files that its patches name.
     pub(crate) patch_texts: BTreeMap<RelPath, String>,
+}
+
+impl Layer {
+    /// Where the manifest gives `setting` under `[project]`.
+    pub(crate) fn locate(&self, setting: &str) -> Option<Location> {
+        self.source.key("project", setting)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -151,6 +162,12 @@ impl Linked {
         self.loose().chain(self.members().flat_map(Member::definitions))
     }
 
+    /// The definitions of every scope that are left out because their files cannot be read.
+    pub(crate) fn unreadable(&self) -> impl Iterator<Item = &Arc<Definition>> {
+        let packages = self.members().map(|member| &member.shelf);
+        [&self.managed, &self.project, &self.user].into_iter().chain(packages).flat_map(Shelf::unreadable)
+    }
+
     /// The definition of `name` that `scope` itself holds.
     pub(crate) fn own(&self, scope: Scope, space: Space, name: &str) -> Option<&Arc<Definition>> {
         match scope {
@@ -162,13 +179,22 @@ impl Linked {
         .get(space, name)
     }
 
+    /// What each name of `member` gets. That of an unreadable file counts only if another definition has it.
     pub(crate) fn bindings_of<'a>(&'a self, member: &'a Member) -> impl Iterator<Item = Binding<'a>> {
-        let defined =
-            member.definitions().map(|original| (original.kind.space(), &original.name, Some(original)));
+        let holds_its_name =
+            |it: &&Arc<Definition>| member.get(it.kind.space(), &it.name).is_some_and(|holder| holder.is(it));
+        let originals = member.definitions().chain(member.shelf.unreadable().filter(holds_its_name));
+        let defined = originals.map(|original| (original.kind.space(), &original.name, Some(original)));
         let empty = member.slots.keys().filter(|slot| member.get(Space::Agents, slot).is_none());
-        defined.chain(empty.map(|slot| (Space::Agents, slot, None))).map(move |(space, name, original)| {
-            Binding { member, original, resolution: self.resolve_as(space, name, member) }
-        })
+
+        let names = defined.chain(empty.map(|slot| (Space::Agents, slot, None)));
+        let bindings = names.map(move |(space, name, original)| Binding {
+            member,
+            original,
+            resolution: self.resolve_as(space, name, member),
+        });
+        bindings
+            .filter(|it| it.original.is_none_or(|it| it.is_readable()) || it.resolution.winner().is_some())
     }
 
     pub(crate) fn bindings(&self) -> impl Iterator<Item = Binding<'_>> {
@@ -221,7 +247,8 @@ impl Member {
             disabled.is_empty()
                 || !disabled.contains(&fold(&it.name)) && !disabled.contains(&fold(&it.qualified()))
         };
-        let shelf = Shelf::new(package.definitions.iter().filter(enabled).cloned());
+        let shelf =
+            Shelf::new(package.definitions.iter().chain(&package.unreadable).filter(enabled).cloned());
 
         let is_named = |slot: &str| shelf.iter().any(|it| uses::names_slot(it, slot));
         let mut slots = package.manifest().slots.clone();

@@ -28,6 +28,10 @@ impl Linked {
                 );
             }
         }
+        for definition in self.unreadable() {
+            let space = definition.kind.space();
+            names.extend([(space, definition.name.clone()), (space, definition.qualified())]);
+        }
         let slots = self.members().flat_map(|member| {
             member.slots.keys().flat_map(|slot| [slot.clone(), format!("{}:{slot}", member.name())])
         });

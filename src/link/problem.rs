@@ -5,22 +5,13 @@ use std::sync::Arc;
 use super::flow::Plan;
 use super::resolution::{Outcome, Resolution, Rule};
 use super::uses::Use;
-use super::{Layer, Linked};
+use super::{Layer, Linked, by_name};
 use crate::base::diagnostic::{Diagnostic, Location};
 use crate::base::name::{Scope, fold, slug};
 use crate::base::text::{quoted, shell_word};
 use crate::bundle::definition::{Definition, Kind, Space};
 use crate::bundle::reference::Via;
-
-impl Layer {
-    /// The line of the manifest that holds `text`.
-    pub(crate) fn locate(&self, text: &str) -> Option<Location> {
-        let (path, source) = &self.source;
-        let spellings = [(format!("\"{text}\""), 1), (format!("\n{text} "), 1), (text.to_owned(), 0)];
-        let at = spellings.iter().find_map(|(spelling, skip)| Some(source.find(spelling)? + skip))?;
-        Some(Location::new(path, source, at..at + text.len()))
-    }
-}
+use crate::manifest::Host;
 
 impl Linked {
     /// What `scope` would run: its own definitions and the winner of each name of its packages.
@@ -29,7 +20,8 @@ impl Linked {
         let winners = members
             .flat_map(|member| self.bindings_of(member))
             .filter_map(|binding| binding.resolution.winner().cloned());
-        let mut all: Vec<_> = winners.chain(self.layer(scope).own.iter().cloned()).collect();
+        let own = self.layer(scope).own.iter().filter(|own| own.is_readable());
+        let mut all: Vec<_> = winners.chain(own.cloned()).collect();
         all.sort_by(|a, b| a.shown.cmp(&b.shown));
         all.dedup_by(|a, b| a.is(b));
         all
@@ -38,20 +30,40 @@ impl Linked {
     /// Every problem of `scope`. Those that are errors fail `check`, and only warn in `install`.
     pub(crate) fn problems(&self, scope: Scope) -> Vec<Diagnostic> {
         let mut problems = self.rule_problems(scope);
-        problems.extend(self.bindings().filter_map(|binding| self.lost_flow(&binding)));
-        problems.extend(self.in_effect(scope).iter().flat_map(|definition| self.problems_of(definition)));
+        problems.extend(self.unreadable().filter_map(|definition| definition.left_out()));
+        for binding in self.bindings() {
+            problems.extend(self.lost_flow(&binding));
+            if binding.member.package.scope == scope {
+                problems.extend(self.unreadable_replacement(&binding.resolution));
+            }
+        }
+
+        let has_claude_code = self.layer(scope).manifest.project.hosts.contains(&Host::Claude);
+        for definition in self.in_effect(scope) {
+            if has_claude_code {
+                problems.extend(self.open_uses(&definition).into_iter().map(|(_, problem)| problem));
+                problems.extend(self.flow_problems(&definition));
+            } else {
+                problems.extend(self.problems_of(&definition));
+            }
+        }
         Diagnostic::distinct(problems)
     }
 
-    /// The names that `definition` uses and cannot have, and the faults of its flow.
+    /// The names that `definition` uses and cannot have outside Claude Code, and the faults of its flow.
     pub(crate) fn problems_of(&self, definition: &Definition) -> Vec<Diagnostic> {
-        let open = self.open_uses(definition).into_iter().map(|(_, problem)| problem);
-        open.chain(self.flow_problems(definition)).collect()
+        let open = self.distinct_uses(definition).into_iter().filter(|it| it.resolution.is_open());
+        open.map(|it| self.open_use(definition, &it)).chain(self.flow_problems(definition)).collect()
     }
 
+    /// The names that `definition` uses and nothing fills, less calls to Claude Code's own agents.
+    ///
+    /// Its own skills are still named: a missing dependency is as likely to be called `code-review`.
     pub(crate) fn open_uses(&self, definition: &Definition) -> Vec<(Outcome, Diagnostic)> {
-        let open = self.distinct_uses(definition).into_iter().filter(|it| it.resolution.is_open());
-        open.map(|it| (it.resolution.outcome.clone(), self.open_use(definition, &it))).collect()
+        let mut open = self.distinct_uses(definition);
+        open.retain(|it| it.resolution.is_open());
+        open.retain(|it| !(it.needs_claude_code() && it.resolution.space == Space::Agents));
+        open.iter().map(|it| (it.resolution.outcome.clone(), self.open_use(definition, it))).collect()
     }
 
     pub(crate) fn flow_problems(&self, definition: &Definition) -> Vec<Diagnostic> {
@@ -60,6 +72,15 @@ impl Linked {
             Some(Ok(plan)) => plan.faults(),
             Some(Err(error)) => error.diagnostics().to_vec(),
         }
+    }
+
+    /// An error if a package's name is taken by a file that cannot be read. An override has its own error.
+    fn unreadable_replacement(&self, resolution: &Resolution) -> Option<Diagnostic> {
+        if resolution.unreadable.is_none() || resolution.rule.is_override() {
+            return None;
+        }
+        let subject = format!("the {} `{}` is replaced", resolution.space, resolution.qualified());
+        Some(self.explain(resolution, &subject))
     }
 
     /// A warning if a skill that runs as a flow gives way to one that does not.
@@ -75,8 +96,9 @@ impl Linked {
         })
     }
 
-    fn open_use(&self, user: &Definition, Use { reference, resolution }: &Use) -> Diagnostic {
-        if matches!(resolution.outcome, Outcome::Broken(_)) {
+    fn open_use(&self, user: &Definition, open: &Use) -> Diagnostic {
+        let Use { reference, resolution } = open;
+        if matches!(resolution.outcome, Outcome::Broken(_)) && resolution.unreadable.is_none() {
             return self.explain(resolution, "");
         }
         let who = user.package().map_or_else(|| user.name.clone(), ToString::to_string);
@@ -89,20 +111,30 @@ impl Linked {
             .explain(resolution, &format!("`{who}` {verb} the {} `{}`", resolution.space, reference.name));
         let problem = problem.at((!reference.span.is_empty()).then(|| user.locate(reference.span.clone())));
         let may_yet_bind = resolution.varies && self.facts.changes.is_none();
-        if reference.via == Via::Likely || may_yet_bind { problem.tolerated() } else { problem }
+        if reference.via == Via::Likely || may_yet_bind || open.needs_claude_code() {
+            problem.tolerated()
+        } else {
+            problem
+        }
     }
 
     /// Why an open `resolution` has no winner. `subject` says who wants it.
     pub(crate) fn explain(&self, resolution: &Resolution, subject: &str) -> Diagnostic {
         let Resolution { space, name, .. } = resolution;
+        let consequence = format!("{subject}, but its definition cannot be read");
+        if let Some(error) = resolution.unreadable.as_ref().and_then(|it| it.read_error(&consequence)) {
+            return error;
+        }
+
         match &resolution.outcome {
-            Outcome::Broken(target) => {
-                let scope = if resolution.rule == Rule::UserOverride { Scope::User } else { Scope::Project };
-                self.missing_target(
-                    target,
-                    self.layer(scope).locate(target).filter(|_| resolution.rule != Rule::RunOverride),
-                )
-            }
+            Outcome::Broken(target) => self.missing_target(target, self.locate_override(resolution, target)),
+            Outcome::Unbound if resolution.is_claude_codes() => Diagnostic::error(format!(
+                "{subject}, which is Claude Code's own: `skillpm run` and other clients do not have it"
+            ))
+            .hint(format!(
+                "where it is needed, use `skillpm run --via claude`, or run `{}`",
+                resolution.fix()
+            )),
             Outcome::Ambiguous(rivals) => {
                 let names: Vec<_> = rivals.iter().map(|rival| rival.qualified()).collect();
                 Diagnostic::error(format!("{subject}, which could be any of {}", quoted(&names)))
@@ -126,6 +158,21 @@ impl Linked {
         }
     }
 
+    /// Where the override that decided `resolution` names `target`.
+    fn locate_override(&self, resolution: &Resolution, target: &str) -> Option<Location> {
+        if resolution.rule == Rule::RunOverride {
+            return None;
+        }
+        let layer =
+            self.layer(if resolution.rule == Rule::UserOverride { Scope::User } else { Scope::Project });
+        let overrides = &layer.manifest.overrides;
+
+        let spellings = [resolution.qualified(), resolution.name.clone()];
+        let own_keys = spellings.iter().filter_map(|name| by_name(overrides, name)).map(|(key, _)| key);
+        // A name that is borrowed may have been decided under the key of another package.
+        own_keys.chain(overrides.keys()).find_map(|key| layer.source.override_target(key, target))
+    }
+
     fn missing_target(&self, target: &str, at: Option<Location>) -> Diagnostic {
         Diagnostic::error(format!(
             "an override names `{target}`, and nothing of the right kind has that name"
@@ -141,54 +188,66 @@ impl Linked {
         )
     }
 
-    /// Overrides whose target is missing, and entries that name nothing.
+    /// Overrides whose target cannot be had, and entries that name nothing.
     fn rule_problems(&self, scope: Scope) -> Vec<Diagnostic> {
-        let layer = self.layer(scope);
-        let manifest = &layer.manifest;
+        let Layer { manifest, source, .. } = self.layer(scope);
         let mut problems = Vec::new();
         for (name, rule) in &manifest.overrides {
-            for target in rule.0.iter().map(|arm| &arm.target) {
-                match Space::BOTH.iter().find_map(|space| self.find(*space, target)) {
-                    None => problems.push(self.missing_target(target, layer.locate(target))),
-                    Some(Outcome::Ambiguous(rivals)) => problems.push(
-                        Diagnostic::error(format!(
-                            "the override of `{name}` could mean any of {}",
-                            quoted(rivals.iter().map(|it| it.qualified()))
-                        ))
-                        .at(layer.locate(target))
-                        .hint("write the target as `PACKAGE:NAME`"),
-                    ),
-                    Some(_) => {}
+            for arm in &rule.0 {
+                if let Some(problem) = self.target_problem(name, &arm.target) {
+                    problems.push(problem.at(source.override_target(name, &arm.target)));
                 }
             }
         }
-        let all = || {
-            layer
-                .packages
-                .iter()
-                .chain(&self.inputs.user.packages)
-                .flat_map(|package| &package.definitions)
-                .chain(self.loose())
-        };
-        let is_defined =
-            |key: &str| all().any(|it| fold(&it.name) == fold(key) || fold(&it.qualified()) == fold(key));
-        let entries = [
-            ("patch", manifest.patches.keys().collect::<Vec<_>>()),
-            ("flow", manifest.flows.keys().collect()),
-            ("`disable` entry", manifest.project.disable.iter().collect()),
-        ];
-        for (what, key) in entries.iter().flat_map(|(what, keys)| keys.iter().map(move |key| (what, key))) {
-            if !is_defined(key) && self.resolve(Space::Agents, key, None).is_open() {
-                let idle = Diagnostic::warning(format!("the {what} for `{key}` matches no definition"))
-                    .at(layer.locate(key));
-                problems.push(idle.suggest(
-                    key,
-                    all().map(|it| it.qualified()),
-                    "remove it, or install the package that defines it",
-                ));
-            }
+
+        for key in manifest.patches.keys() {
+            problems.extend(self.idle_entry(scope, "patch", key).map(|it| it.at(source.key("patches", key))));
+        }
+        for key in manifest.flows.keys() {
+            problems.extend(self.idle_entry(scope, "flow", key).map(|it| it.at(source.key("flows", key))));
+        }
+        for name in &manifest.project.disable {
+            problems.extend(
+                self.idle_entry(scope, "`disable` entry", name).map(|it| it.at(source.disabled(name))),
+            );
         }
         problems
+    }
+
+    /// Why the override of `name` cannot have `target`, if it cannot.
+    fn target_problem(&self, name: &str, target: &str) -> Option<Diagnostic> {
+        match Space::BOTH.iter().find_map(|space| self.find(*space, target)) {
+            None => Some(self.missing_target(target, None)),
+            Some(Outcome::Ambiguous(rivals)) => {
+                let rivals = quoted(rivals.iter().map(|it| it.qualified()));
+                let problem =
+                    Diagnostic::error(format!("the override of `{name}` could mean any of {rivals}"));
+                Some(problem.hint("write the target as `PACKAGE:NAME`"))
+            }
+            Some(Outcome::Bound(found)) => {
+                found.read_error(&format!("the override of `{name}` cannot use `{target}`"))
+            }
+            Some(Outcome::Main | Outcome::Broken(_) | Outcome::Unbound) => None,
+        }
+    }
+
+    /// A warning if `key`, which is that of a patch, a flow or the like, matches no definition.
+    fn idle_entry(&self, scope: Scope, what: &str, key: &str) -> Option<Diagnostic> {
+        let packages = self.layer(scope).packages.iter().chain(&self.inputs.user.packages);
+        let shipped = packages.flat_map(|package| package.definitions.iter().chain(&package.unreadable));
+        let all: Vec<_> = shipped.chain(self.loose()).chain(self.unreadable()).collect();
+
+        let is_defined =
+            all.iter().any(|it| fold(&it.name) == fold(key) || fold(&it.qualified()) == fold(key));
+        if is_defined || !self.resolve(Space::Agents, key, None).is_open() {
+            return None;
+        }
+        let idle = Diagnostic::warning(format!("the {what} for `{key}` matches no definition"));
+        Some(idle.suggest(
+            key,
+            all.iter().map(|it| it.qualified()),
+            "remove it, or install the package that defines it",
+        ))
     }
 
     /// For each agent that a definition of the scope's own replaces by name: what it gains, and the way out.

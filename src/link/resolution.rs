@@ -46,7 +46,7 @@ pub(crate) enum Outcome {
     /// An empty slot whose work the main agent does.
     Main,
     Ambiguous(Vec<Arc<Definition>>),
-    /// An override names this, which does not exist. It never falls back to the original.
+    /// The name is bound to this, which does not exist or cannot be read. It never falls back to another.
     Broken(String),
     Unbound,
 }
@@ -70,6 +70,8 @@ pub(crate) struct Resolution {
     pub(crate) rule: Rule,
     pub(crate) outcome: Outcome,
     pub(crate) reason: String,
+    /// The definition that would win, if its file could be read.
+    pub(crate) unreadable: Option<Arc<Definition>>,
     /// The keys of the patches that the winner carries.
     pub(crate) patches: Vec<String>,
     pub(crate) shadowed: Vec<(Rule, Arc<Definition>)>,
@@ -90,6 +92,13 @@ impl Resolution {
     /// Whether calling it can only fail.
     pub(crate) fn is_open(&self) -> bool {
         !matches!(self.outcome, Outcome::Bound(_) | Outcome::Main)
+    }
+
+    /// Whether nothing of ours has the name, and Claude Code has a definition of its own by it.
+    pub(crate) fn is_claude_codes(&self) -> bool {
+        matches!(self.outcome, Outcome::Unbound)
+            && !self.is_slot
+            && super::client::has(self.space, &self.name)
     }
 
     pub(crate) fn qualified(&self) -> String {

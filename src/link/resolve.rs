@@ -105,18 +105,23 @@ impl Linked {
             rule: first.rule,
             outcome: first.outcome,
             reason: first.reason,
+            unreadable: None,
             patches: Vec::new(),
             shadowed: Vec::new(),
             is_slot: slot.is_some(),
             varies: self.varies(asked) || self.varies(owner),
         };
+        if let Some(winner) = resolution.winner().filter(|winner| !winner.is_readable()).cloned() {
+            resolution.outcome = Outcome::Broken(winner.shown.clone());
+            resolution.unreadable = Some(winner);
+        }
         for claim in claims {
             let losers = match claim.outcome {
                 Outcome::Bound(loser) => vec![loser],
                 Outcome::Ambiguous(losers) if !resolution.is_open() => losers,
                 _ => Vec::new(),
             };
-            for loser in losers {
+            for loser in losers.into_iter().filter(|loser| loser.is_readable()) {
                 if !resolution
                     .shadowed
                     .iter()

@@ -9,6 +9,8 @@ use crate::bundle::definition::{Definition, Space};
 #[derive(Clone, Default)]
 pub(super) struct Shelf {
     all: Vec<Arc<Definition>>,
+    /// These hold their names, so that no weaker definition takes one in silence.
+    unreadable: Vec<Arc<Definition>>,
     by_name: BTreeMap<(Space, String), Vec<Arc<Definition>>>,
 }
 
@@ -25,16 +27,24 @@ impl Shelf {
         for (name, definition) in names.chain(all.iter().filter_map(|it| Some((it.alias()?, it)))) {
             by_name.entry((definition.kind.space(), fold(&name))).or_default().push(definition.clone());
         }
-        Self { all, by_name }
+        let (all, unreadable) = all.into_iter().partition(|it| it.is_readable());
+        Self { all, unreadable, by_name }
     }
 
+    /// The definition that holds `name`, readable or not.
     pub(super) fn get(&self, space: Space, name: &str) -> Option<&Arc<Definition>> {
         let alike = self.by_name.get(&(space, fold(name)))?;
         alike.iter().find(|definition| definition.name == name).or(alike.first())
     }
 
+    /// The definitions that can be used.
     pub(super) fn iter(&self) -> impl Iterator<Item = &Arc<Definition>> {
         self.all.iter()
+    }
+
+    /// The definitions whose files cannot be read.
+    pub(super) fn unreadable(&self) -> impl Iterator<Item = &Arc<Definition>> {
+        self.unreadable.iter()
     }
 
     /// Each name that finds something, folded.

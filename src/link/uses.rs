@@ -17,6 +17,15 @@ pub(crate) struct Use {
     pub(crate) resolution: Resolution,
 }
 
+impl Use {
+    /// Whether it works in Claude Code, and nowhere else. A declared step is run by skillpm itself.
+    pub(super) fn needs_claude_code(&self) -> bool {
+        self.resolution.is_claude_codes()
+            && !self.reference.name.contains(':')
+            && self.reference.via != Via::Step
+    }
+}
+
 pub(super) fn names_slot(definition: &Definition, slot: &str) -> bool {
     definition.kind != Kind::Agent && !Reference::to(slot, Via::Slot, definition).span.is_empty()
 }
@@ -126,6 +135,9 @@ impl Linked {
             let template = match resolution.outcome {
                 // The hook may yet bind it, or an override may name an agent that only the user has.
                 _ if resolution.varies && self.facts.changes.is_none() => return None,
+                Outcome::Broken(_) if resolution.is_slot && resolution.unreadable.is_some() => {
+                    include_str!("prompts/guard.md")
+                }
                 Outcome::Bound(_) | Outcome::Broken(_) => return None,
                 Outcome::Main => include_str!("prompts/fallback.md"),
                 _ if resolution.is_slot => include_str!("prompts/guard.md"),
@@ -135,7 +147,7 @@ impl Linked {
             Some(fill(template, &[("name", &resolution.name), ("command", &resolution.fix())]))
         };
         let uses = if skill.kind == Kind::Agent { Vec::new() } else { self.distinct_uses(skill) };
-        let notes: Vec<_> = uses.into_iter().filter_map(note).collect();
+        let notes: Vec<_> = uses.into_iter().filter(|it| !it.needs_claude_code()).filter_map(note).collect();
         (!notes.is_empty()).then(|| notes.join("\n\n"))
     }
 

@@ -4,10 +4,12 @@ pub(crate) mod dependency;
 pub(crate) mod edit;
 pub(crate) mod flow;
 pub(crate) mod origin;
+pub(crate) mod packaged;
 pub(crate) mod policy;
 pub(crate) mod range;
 pub(crate) mod rules;
 mod short;
+pub(crate) mod source;
 pub(crate) mod spec;
 
 use std::collections::{BTreeMap, BTreeSet};

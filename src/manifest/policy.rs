@@ -22,7 +22,7 @@ pub(crate) struct Policy {
     /// The only sources that may be read: `builtin`, `path` for anything on this machine, or a URL,
     /// which covers all below it and may use `*` within one part.
     pub(crate) allowed_sources: Option<Vec<String>>,
-    /// Packages that every project must have.
+    /// Packages that every project must have, by their names at their sources.
     pub(crate) required_packages: Vec<PackageName>,
     /// Names, as `NAME` or `PACKAGE:NAME`, that may not be overridden, replaced, patched or disabled.
     pub(crate) forbid_overrides: Vec<String>,

@@ -16,6 +16,7 @@ use crate::bundle::definition::Space;
 use crate::bundle::{Package, Placement};
 
 use crate::host::hook::{self, Call};
+use crate::host::metadata;
 use crate::link::resolution::Rule;
 use crate::link::{Inputs, Layer, Linked};
 use crate::project::{Project, managed};
@@ -36,7 +37,7 @@ fn decide(call: &Call, project: &Project) -> Result<Option<Value>> {
     let run_overrides: BTreeMap<_, _> =
         settings.var(OVERRIDES_VARIABLE).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
     let inputs = Inputs {
-        managed: managed::definitions(settings)?,
+        managed: managed::definitions(settings),
         project: project.saved_layer(&[call.space])?,
         user: Layer::default(),
         run_overrides,
@@ -62,8 +63,7 @@ fn decide(call: &Call, project: &Project) -> Result<Option<Value>> {
         if linked.resolve(call.space, call.name, None).varies { Branch::Read } else { Branch::Ignore };
     load::measure(project, &mut linked, branch)?;
     let resolution = linked.resolve(call.space, call.name, None);
-    let package = resolution.package.as_ref().map(PackageName::as_str);
-    for policy in policies.iter().filter(|policy| policy.protects(package, &resolution.name)) {
+    for policy in policies.iter().filter(|policy| linked.is_protected(&resolution, policy)) {
         Error::all(linked.violations(policy))?;
     }
     Ok(call.answer(&linked, &resolution))
@@ -82,7 +82,9 @@ fn installed(scope: &Project) -> Result<Layer> {
             entry: None,
             pointed_at: false,
         };
-        Package::read(tree, placement).map(Arc::new)
+        let mut package = Package::read(tree, placement)?;
+        metadata::restore(&mut package);
+        Ok(Arc::new(package))
     };
     let packages = scope.installed_plugins()?.into_iter().map(read).collect::<Result<_>>()?;
     Ok(Layer { packages, ..scope.saved_layer(&Space::BOTH)? })

@@ -80,7 +80,7 @@ impl Inventory {
             });
             inventory.definitions.push(costs);
         }
-        for own in &linked.layer(scope).own {
+        for own in linked.layer(scope).own.iter().filter(|own| own.is_readable()) {
             let tokens_on_use = own.body_tokens() + linked.preload_tokens(own);
             inventory.own.push(Cost {
                 name: own.name.clone(),
@@ -90,8 +90,9 @@ impl Inventory {
                 tokens_on_use,
             });
         }
-        inventory.advice =
-            linked.advice(&linked.in_effect(scope)).into_iter().chain(linked.overflow(&[scope])).collect();
+        inventory.advice.extend(linked.unreadable().filter_map(|definition| definition.left_out()));
+        inventory.advice.extend(linked.advice(&linked.in_effect(scope)));
+        inventory.advice.extend(linked.overflow(&[scope]));
         inventory
     }
 

@@ -7,6 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::{PackageName, Scope};
 use crate::base::parallel::fetch_each;
 use crate::bundle::definition::Space;
+use crate::bundle::identity::Identity;
 use crate::bundle::{Package, Placement};
 use crate::host::Area;
 use crate::link::{Inputs, Layer, Linked};
@@ -44,6 +45,7 @@ pub(super) fn package(project: &Project, locked: &Locked, fetched: Fetched) -> R
     )?;
     package.version.clone_from(&locked.version);
     package.source.clone_from(&locked.source);
+    package.identity = Identity::of(locked, &package.tree, package.about.name());
     Ok(package.with_root_skill_nested())
 }
 
@@ -88,7 +90,7 @@ pub(super) fn surrounded(
         }),
     };
     Ok(Linked::new(Inputs {
-        managed: managed::definitions(&project.settings)?,
+        managed: managed::definitions(&project.settings),
         project: own,
         user,
         run_overrides,
@@ -135,5 +137,10 @@ pub(crate) fn for_run(project: &Project, overrides: BTreeMap<String, String>) ->
             return Err(missing.suggest(target, known, "see what there is with `skillpm list`").into());
         }
     }
-    super::policy::require(project, &linked).map(|()| linked)
+    super::policy::require(project, &linked)?;
+
+    for warning in linked.unreadable().filter_map(|definition| definition.left_out()) {
+        project.settings.progress("Skipping", warning.message);
+    }
+    Ok(linked)
 }

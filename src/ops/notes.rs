@@ -21,7 +21,7 @@ pub(super) fn of_arrival(package: &Package) -> Vec<Diagnostic> {
         Diagnostic { hints: Vec::new(), ..flaw }
             .detail(["it is installed as its author meant it".to_owned()].into_iter().chain(others))
     });
-    package.warnings().into_iter().chain(first).collect()
+    package.arrival_warnings().into_iter().chain(first).collect()
 }
 
 /// What each client still needs from the user.

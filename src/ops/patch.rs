@@ -87,7 +87,7 @@ impl Transaction<'_> {
         let linked = self.preview()?;
         let all = linked
             .members()
-            .flat_map(|member| &member.package.definitions)
+            .flat_map(|member| member.package.definitions.iter().chain(&member.package.unreadable))
             .flat_map(|it| [it.name.clone(), it.qualified()]);
         let all: Vec<_> = all.collect();
         let Some(name) = all.iter().find(|name| fold(name) == fold(typed)) else {

@@ -22,14 +22,15 @@ pub(crate) fn policies(settings: &Settings) -> Result<Vec<Policy>> {
     Ok(policies)
 }
 
-pub(crate) fn definitions(settings: &Settings) -> Result<Vec<Arc<Definition>>> {
+/// The managed definitions, each name from the strongest folder that has it.
+pub(crate) fn definitions(settings: &Settings) -> Vec<Arc<Definition>> {
     let mut all: Vec<Arc<Definition>> = Vec::new();
     for folder in settings.managed_dirs().iter().flat_map(|folder| [folder.clone(), folder.join(".claude")]) {
-        let mut found = own::read(&folder, Scope::Managed, &Space::BOTH, &|path| path.display().to_string())?;
+        let mut found = own::read(&folder, Scope::Managed, &Space::BOTH, &|path| path.display().to_string());
         found.retain(|new| {
             !all.iter().any(|stronger| (stronger.kind, &stronger.name) == (new.kind, &new.name))
         });
         all.extend(found);
     }
-    Ok(all)
+    all
 }

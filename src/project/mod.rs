@@ -24,6 +24,7 @@ use crate::host::Area;
 use crate::link::Layer;
 use crate::lockfile::{self, Lockfile};
 use crate::manifest::edit::Editor;
+use crate::manifest::source::ManifestSource;
 use crate::manifest::{self, Host, Manifest};
 use crate::{instructions, record};
 
@@ -162,9 +163,9 @@ impl Project {
         let path = self.show(&self.manifest_path());
         let manifest = Manifest::parse(&source, &path)?;
         Ok(Layer {
-            source: (path, source),
+            source: ManifestSource { path, text: source },
             claude_dir: self.show(&self.claude_dir()),
-            own: own::read(&self.claude_dir(), self.scope, spaces, &|path| self.show(path))?,
+            own: own::read(&self.claude_dir(), self.scope, spaces, &|path| self.show(path)),
             packages: Vec::new(),
             patch_texts: self.patch_texts(&manifest)?,
             manifest,

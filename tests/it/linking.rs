@@ -405,3 +405,83 @@ fn a_language_that_appears_later_is_pinned_by_the_next_install() {
     world.ok("install");
     world.read("skillpm.lock").has("python");
 }
+
+/// A package whose skill `flow` has `body`.
+fn saying(body: &str) -> World {
+    World::with(&[skill("flow", "", body)])
+}
+
+#[test]
+fn a_call_to_an_agent_of_claude_codes_own_passes_check() {
+    for body in ["subagent_type=\"statusline-setup\"", "Ask the `claude-code-guide` agent."] {
+        let world = saying(body);
+        world.ok("check").lacks("warning");
+        world.read(".claude/skills/kit/skills/flow/SKILL.md").lacks("Nothing provides");
+        world.write_all("../kit", &[plugin("kit", "1.0.0")]);
+        World { project: world.path("../kit"), ..world }.ok("check").lacks("warning");
+    }
+}
+
+#[test]
+fn claude_codes_own_agent_is_not_one_of_a_packages() {
+    saying("subagent_type: kit:statusline-setup").fails("check");
+}
+
+#[test]
+fn check_warns_of_claude_codes_own_agent_where_that_is_not_a_host() {
+    let world = saying("subagent_type: statusline-setup");
+    world.append("skillpm.toml", "[project]\nhosts = [\"codex\"]\n").ok("install");
+    world.ok("check").has("which is Claude Code's own");
+}
+
+#[test]
+fn check_warns_of_a_preload_of_claude_codes_own_skill() {
+    let world = World::with(&[agent("a", "skills: simplify", "x")]);
+    world.ok("check").has("preloads the skill `simplify`, which is Claude Code's own");
+}
+
+#[test]
+fn a_run_does_not_start_an_agent_without_the_skill_of_claude_codes_that_it_preloads() {
+    let model = Model::new(|_| say("done"));
+    let world = World::with(&[agent("a", "skills: simplify", "x")]).using(&model);
+    world.fails("run a").has("the run needs the skill `simplify`, which is Claude Code's own");
+    assert_eq!(model.requests().len(), 0);
+}
+
+#[test]
+fn a_run_warns_that_it_lacks_claude_codes_own_agent() {
+    let world = saying("subagent_type: statusline-setup").using(&Model::new(|_| say("done")));
+    world.ok("run flow").has("`skillpm run` and other clients do not have it").has("--via claude");
+}
+
+#[test]
+fn a_run_fails_when_it_calls_claude_codes_own_agent() {
+    let model = Model::calling(&[("Agent", model::to("statusline-setup"))]);
+    let world = saying("subagent_type: statusline-setup").using(&model);
+    world.fails("run flow").has("the run needs the agent `statusline-setup`, which is Claude Code's own");
+}
+
+#[test]
+fn a_problem_points_at_its_rule_and_not_at_other_text_with_the_same_words() {
+    let comment = "# we used \"ghost\" and a\n# token-budget \n";
+    for (rules, line, column) in [
+        ("[overrides]\nreviewer = \"ghost\"", 4, 13),
+        ("overrides.reviewer = 'ghost'", 3, 23),
+        ("[overrides]\nreviewer = [\n{ when = { changed = \"ghost\" }, use = \"ghost\" }]", 5, 40),
+        ("[[overrides.reviewer]]\nuse = \"gh\\u006fst\"", 4, 8),
+        ("[patches.ghost]\nmodel = \"x\"", 3, 10),
+        ("[flows.\"ghost\"]", 3, 9),
+        ("[project]\ndisable = [\"flow\", \"ghost\"]", 4, 21),
+        ("[project]\ntoken-budget = 1", 4, 1),
+    ] {
+        let world = World::with(&kit());
+        world
+            .write("skillpm.toml", format!("{comment}{rules}\n{}", world.read("skillpm.toml")))
+            .ok("install");
+
+        let diagnostics = world.run("check --json").json()["diagnostics"].clone();
+        let places: Vec<_> = diagnostics.as_array().unwrap().iter().map(|it| &it["location"]).collect();
+        let places: Vec<_> = places.iter().map(|at| json!([at["line"], at["column"]])).collect();
+        assert_eq!(places, [json!([line, column])], "{rules}\n{diagnostics:#}");
+    }
+}

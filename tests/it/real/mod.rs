@@ -4,6 +4,7 @@ mod claude;
 mod corpus;
 mod hosts;
 mod local_model;
+mod packages;
 mod servers;
 
 use std::process::{Child, Command, Stdio};
