@@ -27,19 +27,25 @@ impl Project {
         )
     }
 
+    /// What `git ls-files` lists, with none of the user's own attributes.
     fn listed(&self, arguments: &[&str]) -> Result<Vec<String>> {
         Ok(self
-            .git(&[&["ls-files", "-z"], arguments].concat())?
+            .git(&[&["-c", "core.attributesFile=", "ls-files", "-z"], arguments].concat())?
             .split_terminator('\0')
             .map(str::to_owned)
             .collect())
     }
 
-    /// Every file that is not ignored, for a project with no commit or no git.
+    /// Every file that the project's own ignore files leave, for a project with no commit or no git.
+    ///
+    /// The lock may pin what is measured here, so no rule that a teammate lacks may count.
     fn all_files(&self) -> Vec<String> {
         let walk = ignore::WalkBuilder::new(&self.root)
             .require_git(false)
             .hidden(false)
+            .git_global(false)
+            .git_exclude(false)
+            .parents(false)
             .filter_entry(|entry| entry.file_name() != ".git")
             .build();
         let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
