@@ -52,7 +52,7 @@ proptest! {
     ) {
         if let Ok(Spec::Repo { repo, .. }) = Spec::parse(&typed, |_| false) {
             prop_assert!(repo.subdir.parts().all(|part| part != ".."));
-            if let crate::manifest::origin::Place::Git { url, reference } = repo.place {
+            if let crate::manifest::origin::Place::Git { url, reference, .. } = repo.place {
                 prop_assert!([Some(url), reference].iter().flatten().all(|word| !word.starts_with('-')));
             }
         }

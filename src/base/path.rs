@@ -11,10 +11,57 @@ use super::diagnostic::{Error, Result, bail};
 
 const MAX_DEPTH: usize = 32;
 const MAX_BYTES: usize = 1024;
+/// What common file systems allow for one name.
+const MAX_NAME_BYTES: usize = 255;
 
 /// The file that `typed` names from the folder `base`, where `~/` stands for `home`.
 pub(crate) fn placed(typed: &str, base: &Path, home: &Path) -> PathBuf {
     typed.strip_prefix("~/").map_or_else(|| base.join(typed), |rest| home.join(rest))
+}
+
+/// The parts of a `/`-separated path, less those that say nothing.
+pub(crate) fn parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.split('/').filter(|part| !matches!(*part, "" | "."))
+}
+
+/// Whether `path` is absolute, or climbs.
+pub(crate) fn escapes(path: &str) -> bool {
+    let has_drive = matches!(path.as_bytes(), [_, b':', b'/' | b'\\', ..]);
+    path.starts_with('/') || has_drive || parts(path).any(|part| part == "..")
+}
+
+/// Why no file of a package can have the path `path`, if a name in it is at fault.
+pub(crate) fn flaw(path: &str) -> Option<&'static str> {
+    if has_odd_character(path) {
+        Some("its name holds a backslash or a control character")
+    } else if is_inside_git(path) {
+        Some("some file systems take its name for `.git`")
+    } else if parts(path).any(|part| part.len() > MAX_NAME_BYTES) {
+        Some("its name is too long for a file system")
+    } else if cfg!(windows) && path.contains(':') {
+        Some("its name holds a colon")
+    } else {
+        None
+    }
+}
+
+/// Fails if `path` is too deep or too long.
+pub(crate) fn check_limits(path: &str) -> Result<()> {
+    if parts(path).count() > MAX_DEPTH {
+        bail!("the path `{path}` is over the depth limit of {MAX_DEPTH}");
+    }
+    if path.len() > MAX_BYTES {
+        bail!("a path is over the limit of {MAX_BYTES} bytes: `{path:.80}…`");
+    }
+    Ok(())
+}
+
+fn has_odd_character(path: &str) -> bool {
+    path.contains(|c: char| c == '\\' || c.is_control())
+}
+
+fn is_inside_git(path: &str) -> bool {
+    parts(path).any(|part| part.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(".git"))
 }
 
 /// A `/`-separated path with no `.`, `..` or `.git` part. The empty path is the folder itself.
@@ -25,25 +72,17 @@ pub(crate) struct RelPath(String);
 impl RelPath {
     /// Accepts `./a//b/` as `a/b`.
     pub(crate) fn new(path: &str) -> Result<Self> {
-        let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-        let drive =
-            matches!(path.as_bytes(), [_, b':', b'/' | b'\\', ..]) || cfg!(windows) && path.contains(':');
-        if path.starts_with('/') || drive || parts.contains(&"..") {
+        if escapes(path) || (cfg!(windows) && path.contains(':')) {
             bail!("the path `{path}` leaves its folder");
         }
-        if path.contains(|c: char| c == '\\' || c.is_control()) {
+        if has_odd_character(path) {
             bail!("the path `{path}` holds a backslash or a control character");
         }
-        if parts.iter().any(|part| part.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(".git")) {
+        if is_inside_git(path) {
             bail!("the path `{path}` is inside `.git`");
         }
-        if parts.len() > MAX_DEPTH {
-            bail!("the path `{path}` is over the depth limit of {MAX_DEPTH}");
-        }
-        if path.len() > MAX_BYTES {
-            bail!("a path is over the limit of {MAX_BYTES} bytes: `{path:.80}…`");
-        }
-        Ok(Self(parts.join("/")))
+        check_limits(path)?;
+        Ok(Self(parts(path).collect::<Vec<_>>().join("/")))
     }
 
     /// A path that skillpm itself put together from checked parts.
@@ -156,6 +195,16 @@ pub(crate) fn resolved(path: &Path) -> PathBuf {
         }
     }
     resolve(path, 0)
+}
+
+/// The bytes in the file at `path`, or in all the files below it.
+pub(crate) fn size_on_disk(path: &Path) -> u64 {
+    let entries = walkdir::WalkDir::new(path).into_iter().flatten();
+    entries
+        .filter_map(|entry| entry.metadata().ok())
+        .filter(|metadata| metadata.is_file())
+        .map(|metadata| metadata.len())
+        .sum()
 }
 
 #[cfg(test)]

@@ -6,10 +6,14 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::config::Config;
-use super::diagnostic::Result;
+use super::diagnostic::{Result, bail};
 use super::{format, text};
+
+/// The variable that sets [`Settings::network_timeout`].
+pub(crate) const NETWORK_TIMEOUT: &str = "SKILLPM_NETWORK_TIMEOUT";
 
 type Listener = Arc<dyn Fn(&str, &str) + Send + Sync>;
 
@@ -84,6 +88,15 @@ impl Settings {
     /// A variable's value. An empty one counts as unset.
     pub(crate) fn var(&self, key: &str) -> Option<&str> {
         self.variables.get(OsStr::new(key))?.to_str().filter(|value| !value.is_empty())
+    }
+
+    /// How long a git server, a registry or a bucket may stay silent.
+    pub(crate) fn network_timeout(&self) -> Result<Duration> {
+        let given = self.var(NETWORK_TIMEOUT).unwrap_or("60");
+        match given.trim().parse() {
+            Ok(seconds @ 1..=86_400) => Ok(Duration::from_secs(seconds)),
+            _ => bail!("`{NETWORK_TIMEOUT}` is `{given}`"; "set it to a number of seconds, from 1 to 86400"),
+        }
     }
 
     pub(crate) fn variables(&self) -> impl Iterator<Item = (&OsString, &OsString)> {

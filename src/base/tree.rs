@@ -14,6 +14,7 @@ use super::path::RelPath;
 pub(crate) const MAX_FILES: usize = 20_000;
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
 pub(crate) const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_LINK_STEPS: usize = 100_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct File {
@@ -46,6 +47,24 @@ impl Allowance {
         }
         if self.files > MAX_FILES {
             bail!("the package is over the limit of 20,000 files");
+        }
+        Ok(())
+    }
+}
+
+/// Counts the names that are met in following a package's links, since links to folders multiply.
+#[derive(Default)]
+pub(crate) struct LinkSteps(usize);
+
+impl LinkSteps {
+    /// Counts `steps` more, taken for the link at `link`.
+    pub(crate) fn spend(&mut self, link: &dyn std::fmt::Display, steps: usize) -> Result<()> {
+        self.0 += steps;
+        if self.0 > MAX_LINK_STEPS {
+            bail!(
+                "the package's links, such as `{link}`, lead to more than the limit of 100,000 files and folders";
+                "remove links to folders that hold more links"
+            );
         }
         Ok(())
     }

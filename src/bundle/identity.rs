@@ -6,7 +6,7 @@ use super::marketplace::{self, Marketplace};
 use crate::base::name::{PackageName, fold, slug};
 use crate::base::tree::Tree;
 use crate::lockfile::{Locked, Pin};
-use crate::manifest::origin::{Origin, Place, Repo};
+use crate::manifest::origin::{Origin, Place, RefKind, Repo};
 
 /// A package's names at its source, and where that source is.
 #[derive(Clone, Debug, Default)]
@@ -64,7 +64,9 @@ impl Identity {
 /// `None` for a package from a registry.
 fn pinned_repo(pin: &Pin) -> Option<Repo> {
     let (place, subdir) = match pin {
-        Pin::Git { git, subdir, .. } => (Place::Git { url: git.clone(), reference: None }, subdir),
+        Pin::Git { git, subdir, .. } => {
+            (Place::Git { url: git.clone(), reference: None, kind: RefKind::Any }, subdir)
+        }
         Pin::Archive { archive, subdir } => (Place::Archive(archive.clone()), subdir),
         Pin::Folder { path, subdir } => (Place::Folder(path.clone()), subdir),
         Pin::Registry {} => return None,

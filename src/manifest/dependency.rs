@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::origin::{self, Origin, Place, Repo, Request};
+use super::origin::{self, Origin, Place, RefKind, Repo, Request};
 use super::range::Range;
 use super::short::Short;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
@@ -46,8 +46,9 @@ struct Table {
     path: Option<String>,
     /// The URL or path of a `.tar.gz`.
     archive: Option<String>,
-    /// A branch, tag or commit. `branch`, `tag` and `rev` mean the same.
+    /// A branch, tag or commit. `tag` and `rev` mean the same.
     r#ref: Option<String>,
+    /// Like `ref`, but of a branch and a tag with this name, it takes the branch.
     branch: Option<String>,
     tag: Option<String>,
     rev: Option<String>,
@@ -68,12 +69,14 @@ impl TryFrom<Short<Table>> for Dependency {
         if [&table.registry, &table.git, &table.path, &table.archive].into_iter().flatten().count() > 1 {
             bail!("give only one of `registry`, `git`, `path` and `archive`");
         }
+        let is_branch = table.branch.is_some();
         let references: Vec<_> =
             [table.r#ref, table.branch, table.tag, table.rev].into_iter().flatten().collect();
         if references.len() > usize::from(table.git.is_some()) {
             bail!("give at most one of `ref`, `branch`, `tag` and `rev`, and only with `git`");
         }
         let place = match (table.git, table.path, table.archive) {
+            (Some(url), ..) if is_branch => Some(Place::branch(&url, &references[0])?),
             (Some(url), ..) => Some(Place::git(&url, references.first().map(String::as_str))?),
             (_, Some(path), _) => Some(Place::Folder(path.replace('\\', "/"))),
             (.., archive) => archive.map(Place::Archive),
@@ -108,13 +111,18 @@ impl Dependency {
         put("version", self.version.as_ref().map(Range::to_string));
         put("registry", self.registry.clone());
         if let Some(Repo { place, subdir }) = &self.repo {
-            let (key, reference) = match place {
-                Place::Folder(_) => ("path", None),
-                Place::Archive(_) => ("archive", None),
-                Place::Git { reference, .. } => ("git", reference.clone()),
+            let key = match place {
+                Place::Folder(_) => "path",
+                Place::Archive(_) => "archive",
+                Place::Git { .. } => "git",
             };
             put(key, Some(origin::without_credentials(place.address())));
-            put("ref", reference);
+            if let Place::Git { reference, kind, .. } = place {
+                match kind {
+                    RefKind::Any => put("ref", reference.clone()),
+                    RefKind::Branch => put("branch", reference.clone()),
+                }
+            }
             put("subdir", (!subdir.is_root()).then(|| subdir.to_string()));
         }
         put("package", self.package.as_ref().map(PackageName::to_string));

@@ -13,8 +13,16 @@ use crate::base::path::RelPath;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Place {
     Folder(String),
-    Git { url: String, reference: Option<String> },
+    Git { url: String, reference: Option<String>, kind: RefKind },
     Archive(String),
+}
+
+/// Which ref a name means, in a repository that has both a branch and a tag of that name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum RefKind {
+    /// The tag, as in git.
+    Any,
+    Branch,
 }
 
 impl Place {
@@ -33,7 +41,13 @@ impl Place {
                 bail!("`{reference}` is not a branch, tag or commit");
             }
         }
-        Ok(Self::Git { url: url.to_owned(), reference: reference.map(str::to_owned) })
+        Ok(Self::Git { url: url.to_owned(), reference: reference.map(str::to_owned), kind: RefKind::Any })
+    }
+
+    /// A repository at the branch `name`, even if it has a tag of that name too.
+    pub(crate) fn branch(url: &str, name: &str) -> Result<Self> {
+        Self::git(url, Some(name))?;
+        Ok(Self::Git { url: url.to_owned(), reference: Some(name.to_owned()), kind: RefKind::Branch })
     }
 
     /// The URL or path.
@@ -48,7 +62,9 @@ impl Place {
         match self {
             Self::Folder(_) => Self::Folder(address),
             Self::Archive(_) => Self::Archive(address),
-            Self::Git { reference, .. } => Self::Git { url: address, reference: reference.clone() },
+            Self::Git { reference, kind, .. } => {
+                Self::Git { url: address, reference: reference.clone(), kind: *kind }
+            }
         }
     }
 
@@ -140,6 +156,20 @@ pub(crate) fn without_credentials(url: &str) -> String {
     }
 }
 
+/// Whether two git addresses name one repository, over whichever protocol.
+pub(crate) fn is_same_repository(first: &str, second: &str) -> bool {
+    host_and_path(first) == host_and_path(second)
+}
+
+/// `host/owner/repo`, from a URL or from `user@host:owner/repo.git`.
+fn host_and_path(address: &str) -> String {
+    let location = match Url::parse(address) {
+        Ok(url) if address.contains("://") => format!("{}{}", url.host_str().unwrap_or_default(), url.path()),
+        _ => address.split_once('@').map_or(address, |(_, rest)| rest).replacen(':', "/", 1),
+    };
+    location.to_lowercase().trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/').to_owned()
+}
+
 pub(crate) fn github(repository: &str) -> String {
     format!("https://github.com/{repository}")
 }
@@ -158,6 +188,21 @@ mod tests {
         assert_eq!(without_credentials("https://me:p@ss@Host/a@b.git"), "https://Host/a@b.git");
         assert_eq!(without_credentials("ssh://git:secret@host/a"), "ssh://git@host/a");
         assert_eq!(without_credentials("git@host:a/b"), "git@host:a/b");
+    }
+
+    #[test]
+    fn a_repository_is_the_same_over_any_protocol() {
+        let plain = "https://host.example/acme/kit";
+        for same in [
+            "https://me@Host.example/Acme/kit.git/",
+            "git@host.example:acme/kit.git",
+            "ssh://git@host.example:22/acme/kit",
+        ] {
+            assert!(is_same_repository(plain, same), "{same}");
+        }
+        for other in ["https://host.example/acme/kit-extras", "https://other.example/acme/kit"] {
+            assert!(!is_same_repository(plain, other), "{other}");
+        }
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::origin::{self, Place, Repo};
 use super::range::Range;
-use crate::base::diagnostic::{Result, bail};
+use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
 
@@ -45,6 +45,9 @@ impl Spec {
         if let Some(pasted) = origin::http(address).and_then(|_| Self::pasted(address)) {
             return Ok(pasted);
         }
+        if origin::http(address).is_some_and(|url| url.path().to_lowercase().ends_with("/marketplace.json")) {
+            return Err(json_url(address));
+        }
         let (url, subdir) = match address.strip_prefix("github:") {
             Some(short) => shorthand(short)?,
             None if is_path && fragment.is_none() => return Ok(folder(address)),
@@ -71,6 +74,8 @@ impl Spec {
         let rest = address[at + marker.len()..].split('?').next()?.trim_end_matches('/');
         let rest = percent_encoding::percent_decode_str(rest).decode_utf8_lossy();
         let rest = if marker.contains("blob") { rest.rsplit_once('/')?.0 } else { &rest };
+        // A manifest's own folder is no package: the one above it is.
+        let rest = rest.strip_suffix("/.claude-plugin").unwrap_or(rest);
         Some(Self::Pasted { url: address[..at].to_owned(), ref_and_path: rest.to_owned() })
     }
 
@@ -93,6 +98,18 @@ impl Spec {
             version: version.map(Range::npm).transpose()?,
         })
     }
+}
+
+/// The error for an address that names a JSON file, where a repository or a registry is needed.
+pub(crate) fn json_url(address: &str) -> Error {
+    let address = origin::without_credentials(address);
+    Diagnostic::error(format!(
+        "`{address}` is a JSON file, and a marketplace by the URL of its JSON is not supported"
+    ))
+    .hint(
+        "give the git repository or the folder that holds the marketplace, or the URL of a registry's folder",
+    )
+    .into()
 }
 
 /// `owner/repo[/subdir]`, over HTTPS so that a public repository needs no key.
@@ -145,6 +162,8 @@ mod tests {
             ("file:///srv/r#abc1234", "git+file:///srv/r#abc1234"),
             ("https://host/o/tree/tree/feature/x/a%20b", "https://host/o/tree at feature/x/a b"),
             ("https://host/g/s/r/-/blob/main/a/SKILL.md", "https://host/g/s/r at main/a"),
+            ("https://host/o/r/blob/main/.claude-plugin/marketplace.json", "https://host/o/r at main"),
+            ("https://host/o/schema.json", "git+https://host/o/schema.json"),
             ("https://host/a.tar.gz", "archive+https://host/a.tar.gz"),
             ("a.tgz", "archive+a.tgz"),
             ("./a", "path+./a"),

@@ -15,7 +15,7 @@ use crate::manifest::origin::{Origin, Place, Repo, without_credentials};
 use crate::manifest::range::Range;
 use crate::manifest::spec::Spec;
 use crate::project::Project;
-use crate::source::{Contents, Sources};
+use crate::source::{Contents, Obstacle, Sources};
 
 /// Which packages of a source to take.
 #[derive(Default)]
@@ -200,20 +200,7 @@ impl<'a> Finder<'a> {
                 };
             }
             Contents::Market(_) if !selection.plugins.is_empty() => selection.plugins.clone(),
-            Contents::Market(entries) if selection.all => {
-                let mut passed = BTreeMap::<_, Vec<_>>::new();
-                entries
-                    .iter()
-                    .for_each(|(name, why)| passed.entry(why.as_deref()).or_default().push(name.clone()));
-                let taken = passed.remove(&None).unwrap_or_default();
-                for (why, names) in passed {
-                    let message =
-                        format!("`--all` passes over {}: {}", quoted(&names), why.unwrap_or_default());
-                    self.sources
-                        .warn(Diagnostic::warning(message).hint("ask for one by name with `--plugin NAME`"));
-                }
-                taken
-            }
+            Contents::Market(entries) if selection.all => self.take_all(entries),
             Contents::Market(entries) if entries.len() <= 1 => {
                 entries.into_iter().map(|(name, _)| name).collect()
             }
@@ -234,6 +221,28 @@ impl<'a> Finder<'a> {
             bail!("`{address}` has no package to install"; "name an entry with `--plugin NAME`");
         }
         names.iter().map(|name| Ok((PackageName::new(name)?, entry(repo.clone())))).collect()
+    }
+
+    /// The entries of a marketplace that `--all` takes. It warns of the rest.
+    fn take_all(&self, entries: Vec<(String, Option<Obstacle>)>) -> Vec<String> {
+        let mut taken = Vec::new();
+        let mut passed_over = BTreeMap::<Obstacle, Vec<String>>::new();
+        for (name, obstacle) in entries {
+            match obstacle {
+                Some(obstacle) => passed_over.entry(obstacle).or_default().push(name),
+                None => taken.push(name),
+            }
+        }
+        // A marketplace that holds no package itself is there only to list those elsewhere.
+        if taken.is_empty() {
+            taken = passed_over.remove(&Obstacle::Elsewhere).unwrap_or_default();
+        }
+
+        for (obstacle, names) in passed_over {
+            let warning = Diagnostic::warning(format!("`--all` passes over {}: {obstacle}", quoted(&names)));
+            self.sources.warn(warning.hint("ask for one by name with `--plugin NAME`"));
+        }
+        taken
     }
 
     /// The folders of commands in a repository that is no package as a whole.

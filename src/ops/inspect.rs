@@ -20,6 +20,7 @@ use crate::link::{Layer, Linked, Member};
 use crate::lockfile::Lockfile;
 use crate::manifest::Manifest;
 use crate::project::Project;
+use crate::source::flaws;
 
 #[derive(Serialize)]
 pub(crate) struct Why {
@@ -160,6 +161,15 @@ pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<Info> {
     if let Some(member) = linked.member(typed) {
         return Ok(describe(&linked, member, true));
     }
+    // Git would take `PACKAGE:NAME` for a host and a path.
+    if let Some((package, name)) = typed.trim_start_matches('/').split_once(':')
+        && let Some(member) = linked.member(package)
+        && !name.contains('/')
+    {
+        linked.known(typed)?;
+        return Ok(describe(&linked, member, true));
+    }
+
     let sources = load::sources(project)?;
     let finder =
         Finder::new(project, &sources, linked.layer(project.scope).manifest.registries.clone(), cwd)?;
@@ -178,10 +188,12 @@ pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<Info> {
     let packages =
         resolve::resolve(project, &sources, &manifest, &Lockfile::default(), &Moving::Needed)?.packages;
     let linked = load::alone(project.scope, Layer { packages, ..Layer::default() });
-    match found.first().and_then(|(name, _)| linked.member(name.as_str())) {
-        Some(member) => Ok(describe(&linked, member, false)),
-        None => bail!("`{typed}` is not one package"),
-    }
+    let Some(member) = found.first().and_then(|(name, _)| linked.member(name.as_str())) else {
+        bail!("`{typed}` is not one package");
+    };
+    let mut info = describe(&linked, member, false);
+    info.diagnostics = Diagnostic::distinct([info.diagnostics, sources.take_warnings()].concat());
+    Ok(info)
 }
 
 fn describe(linked: &Linked, member: &Member, is_installed: bool) -> Info {
@@ -214,7 +226,12 @@ fn describe(linked: &Linked, member: &Member, is_installed: bool) -> Info {
         slots: member.slots.iter().map(slot).collect(),
         capabilities: package.capabilities().iter().map(ToString::to_string).collect(),
         tokens: definitions.iter().map(|it| it.cost.tokens).sum(),
-        diagnostics: package.warnings().into_iter().chain(linked.advice(&winners)).collect(),
+        diagnostics: package
+            .warnings()
+            .into_iter()
+            .chain(flaws::of_tree(&package.name, &package.tree))
+            .chain(linked.advice(&winners))
+            .collect(),
         definitions,
     }
 }

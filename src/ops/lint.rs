@@ -1,31 +1,46 @@
 //! What a package's author should mend before publishing it.
 
+use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::load;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::{PackageName, Scope, slug};
-use crate::base::tree::Tree;
 use crate::bundle::definition::{Definition, Home, Kind, Space};
 use crate::bundle::document::Document;
 use crate::bundle::{About, Package, Placement};
 use crate::link::Layer;
 use crate::link::resolution::Outcome;
+use crate::source::flaws::{self, Extracted};
 
-/// The package whose source is in `root`.
-pub(super) fn read_package(root: &Path, tree: Tree) -> Result<Arc<Package>> {
-    let folder = slug(&root.file_name().unwrap_or_default().to_string_lossy());
-    let name = PackageName::new(About::read(&tree, None)?.name().unwrap_or(&folder))?;
-    Package::read(
-        tree,
-        Placement { name, scope: Scope::Project, entry: None, pointed_at: true, shown: String::new() },
-    )
-    .map(Arc::new)
+/// A package as it is in its author's folder.
+pub(super) struct Draft {
+    package: Arc<Package>,
+    /// A warning for each file that was left out of it.
+    omissions: Vec<Diagnostic>,
 }
 
-/// Its dependencies are not fetched, and its slots count as filled.
-pub(super) fn lint(package: &Arc<Package>) -> Vec<Diagnostic> {
+impl Deref for Draft {
+    type Target = Package;
+
+    fn deref(&self) -> &Package {
+        &self.package
+    }
+}
+
+/// The package whose source is in `root`.
+pub(super) fn read_package(root: &Path, files: Extracted) -> Result<Draft> {
+    let folder = slug(&root.file_name().unwrap_or_default().to_string_lossy());
+    let name = PackageName::new(About::read(&files.tree, None)?.name().unwrap_or(&folder))?;
+    let placement =
+        Placement { name, scope: Scope::Project, entry: None, pointed_at: true, shown: String::new() };
+    Ok(Draft { package: Arc::new(Package::read(files.tree, placement)?), omissions: files.warnings })
+}
+
+/// All that is wrong with a package. Its dependencies are not fetched, and its slots count as filled.
+pub(super) fn lint(draft: &Draft) -> Vec<Diagnostic> {
+    let package = &draft.package;
     let manifest = package.manifest();
     let is_empty = |slot: &&String| package.of_kind(Kind::Agent).all(|agent| agent.name != **slot);
     let stand_in = |name: &String| {
@@ -42,7 +57,8 @@ pub(super) fn lint(package: &Arc<Package>) -> Vec<Diagnostic> {
     let linked =
         load::alone(Scope::Project, Layer { packages: vec![package.clone()], own, ..Layer::default() });
 
-    let mut found = package.warnings();
+    let mut found =
+        [draft.omissions.clone(), flaws::of_tree(&package.name, &package.tree), package.warnings()].concat();
     for definition in &package.definitions {
         found.extend(definition.flaws().map(|(_, flaw)| flaw));
         if definition.kind != Kind::Command && definition.document.string("description").is_none() {

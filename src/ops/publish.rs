@@ -15,7 +15,7 @@ use crate::manifest::Manifest;
 use crate::manifest::dependency::Dependency;
 use crate::manifest::origin::{self, Origin};
 use crate::registry::publish::{self, Publisher};
-use crate::registry::wire::{Release, Requirement};
+use crate::registry::wire::{Release, Requirement, Unknown};
 use crate::source::folder;
 
 #[derive(Serialize)]
@@ -37,14 +37,16 @@ pub(crate) fn publish(
     dry_run: bool,
     settings: &Settings,
 ) -> Result<Publication> {
+    let mut files = folder::read_to_publish(root, settings)?;
     // A registry in the package's own folder is no part of it.
-    let inner = RelPath::between(&resolved(root), &resolved(Path::new(registry))).ok();
-    let tree = folder::read(root)?;
-    let tree = tree
-        .iter()
-        .filter(|(path, _)| inner.as_ref().is_none_or(|inner| path.below(inner).is_none()))
-        .map(|(path, file)| (path.clone(), file.clone()));
-    let package = read_package(root, tree.collect())?;
+    if let Ok(inner) = RelPath::between(&resolved(root), &resolved(Path::new(registry))) {
+        let published: Vec<_> = files.tree.within(&inner).map(|(path, _)| path.clone()).collect();
+        for path in &published {
+            files.tree.remove(path);
+        }
+    }
+
+    let package = read_package(root, files)?;
     let Some(version) = package.about.version().filter(|_| package.about.name().is_some()) else {
         bail!(
             "the package in `{}` needs a name and a version to be published", root.display();
@@ -66,6 +68,7 @@ pub(crate) fn publish(
         digest: digest.clone(),
         dependencies,
         yanked: false,
+        unknown: Unknown::new(),
     };
     let archive = publish::pack(&name, &version, &package.tree)?;
     let published = !dry_run && Publisher::open(registry, settings)?.publish(&name, &release, &archive)?;
@@ -97,6 +100,7 @@ fn requirement(name: &PackageName, dependency: &Dependency, manifest: &Manifest)
         package: dependency.package.clone(),
         version: dependency.version.clone(),
         registry,
+        unknown: Unknown::new(),
     })
 }
 

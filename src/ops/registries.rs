@@ -14,7 +14,7 @@ use crate::base::path::placed;
 use crate::base::text::quoted;
 use crate::manifest::dependency::{self, BUILTIN, Registry};
 use crate::manifest::origin::{self, Origin, Place, Repo, without_credentials};
-use crate::manifest::spec::Spec;
+use crate::manifest::spec::{self, Spec};
 use crate::project::Project;
 use crate::registry::wire::Listing;
 
@@ -27,6 +27,7 @@ pub(crate) struct Listed {
     pub(crate) source: String,
 }
 
+/// A package that `search` found, and where.
 #[derive(Serialize)]
 pub(crate) struct Found {
     #[serde(flatten)]
@@ -65,8 +66,13 @@ pub(crate) fn search(
         origins.iter().zip(fetch_each(&origins, |(_, origin)| sources.listings(origin)))
     {
         match listings {
-            Ok(listings) => found
-                .extend(listings.into_iter().map(|listing| Found { listing, registry: registry.clone() })),
+            Ok(listings) => {
+                for mut listing in listings {
+                    // A registry must not choose the fields of our own output.
+                    listing.unknown.clear();
+                    found.push(Found { listing, registry: registry.clone() });
+                }
+            }
             Err(error) if only.is_some() => return Err(error),
             Err(error) => warnings
                 .extend(error.context(format!("the registry `{registry}` was not searched")).into_warnings()),
@@ -141,7 +147,7 @@ impl Transaction<'_> {
     fn identify(&self, repo: Repo) -> Result<(Origin, Option<String>)> {
         let address = repo.place.address().to_owned();
         let may_be_static = match &repo.place {
-            Place::Git { url, reference: None } => origin::http(url)
+            Place::Git { url, reference: None, .. } => origin::http(url)
                 .is_some_and(|url| !url.path().ends_with(".git") && url.host_str() != Some("github.com")),
             place => matches!(place, Place::Folder(_)),
         };
@@ -150,6 +156,9 @@ impl Transaction<'_> {
             Ok(true) => Ok((Origin::Registry(address), None)),
             _ => match self.sources.market_name(&repo) {
                 Ok(Some(name)) => Ok((Origin::Repo(repo), Some(name))),
+                Err(_) if origin::http(&address).is_some_and(|url| url.path().ends_with(".json")) => {
+                    Err(spec::json_url(&address))
+                }
                 Err(error) => Err(as_static.err().unwrap_or(error)),
                 Ok(None) => bail!(
                     "`{}` is neither a registry nor a marketplace", without_credentials(&address);

@@ -7,13 +7,14 @@ pub(crate) mod wire;
 use std::path::PathBuf;
 
 use semver::Version;
+use serde::de::DeserializeOwned;
 use url::Url;
 
 use self::wire::{Catalogue, Config, Index};
 use crate::base::diagnostic::{Result, bail};
 use crate::base::name::PackageName;
 use crate::base::{text, tree};
-use crate::http::Downloader;
+use crate::http::{Download, Downloader};
 use crate::manifest::origin::without_credentials;
 
 const MAX_JSON_BYTES: u64 = 32 << 20;
@@ -32,7 +33,11 @@ impl Reader<'_> {
 
     /// `None` if the registry has no such package.
     pub(crate) fn index(&self, name: &PackageName) -> Result<Option<Index>> {
-        let index = self.json(&wire::index_path(name))?;
+        let path = wire::index_path(name);
+        let index = match self.download(&path)? {
+            Download::Forbidden(_) if self.is_known_to_lack(name) => None,
+            download => self.parse(download, &path)?,
+        };
         if index.is_none() && !self.exists()? {
             if matches!(self, Self::Folder(folder) if !folder.is_dir()) {
                 bail!("there is no folder `{}`", self.show(""); "check the registry's path in `skillpm.toml`");
@@ -45,6 +50,13 @@ impl Reader<'_> {
         Ok(index)
     }
 
+    /// Whether the registry lets us in, and its catalogue does not list `name`. Only then does a 403 mean
+    /// that the package is missing: otherwise another registry's package of that name could take its place.
+    fn is_known_to_lack(&self, name: &PackageName) -> bool {
+        let (Ok(true), Ok(Some(catalogue))) = (self.exists(), self.catalogue()) else { return false };
+        catalogue.packages.iter().all(|listing| listing.name != name.as_str())
+    }
+
     pub(crate) fn catalogue(&self) -> Result<Option<Catalogue>> {
         self.json(wire::CATALOGUE)
     }
@@ -53,7 +65,7 @@ impl Reader<'_> {
         let path = wire::archive_path(name, version);
         let found = match self {
             Self::Folder(root) => text::read_bytes(&root.join(&path))?,
-            Self::Web(root, http) => http.get(&below(root, &path), tree::MAX_BYTES)?,
+            Self::Web(root, http) => http.get_archive(&below(root, &path), tree::MAX_BYTES)?,
         };
         match found {
             Some(bytes) => Ok(bytes),
@@ -66,12 +78,21 @@ impl Reader<'_> {
         }
     }
 
-    fn json<T: serde::de::DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
-        let found = match self {
-            Self::Folder(root) => text::read_bytes(&root.join(path))?,
-            Self::Web(root, http) => http.get_cached(&below(root, path), MAX_JSON_BYTES)?,
-        };
-        found.map(|bytes| wire::VERSION.json(&bytes, &self.show(path))).transpose()
+    fn json<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
+        self.parse(self.download(path)?, path)
+    }
+
+    fn download(&self, path: &str) -> Result<Download> {
+        match self {
+            Self::Folder(root) => {
+                Ok(text::read_bytes(&root.join(path))?.map_or(Download::Absent, Download::Found))
+            }
+            Self::Web(root, http) => http.get_cached(&below(root, path), MAX_JSON_BYTES),
+        }
+    }
+
+    fn parse<T: DeserializeOwned>(&self, download: Download, path: &str) -> Result<Option<T>> {
+        download.permitted()?.map(|bytes| wire::VERSION.json(&bytes, &self.show(path))).transpose()
     }
 
     fn show(&self, path: &str) -> String {

@@ -8,7 +8,7 @@ use std::io::Write;
 use semver::Version;
 
 use super::shelf::Shelf;
-use super::wire::{self, Catalogue, Config, Index, Listing, Release, VERSION};
+use super::wire::{self, Catalogue, Config, Index, Release, Unknown, VERSION};
 use crate::archive;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::format;
@@ -50,6 +50,8 @@ impl Publisher {
             Some(old) => VERSION.json::<Config>(old, &wire::CONFIG).map(|_| None),
             None => Ok(Some(format::to_json(&Config { version: VERSION.0 }).into())),
         })?;
+        self.require_readable()?;
+
         let is_new = !is_listed(&self.index(name)?)?;
         if is_new {
             self.0.change(&wire::archive_path(name, version), &|old| match old {
@@ -68,6 +70,7 @@ impl Publisher {
     }
 
     pub(crate) fn yank(&self, name: &PackageName, version: &Version, yanked: bool) -> Result<()> {
+        self.require_readable()?;
         self.edit(
             name,
             &|index| match index.releases.iter_mut().find(|release| release.version == *version) {
@@ -81,6 +84,17 @@ impl Publisher {
                 ),
             },
         )
+    }
+
+    /// Fails unless we can read the registry. Only then does a file that a bucket forbids count as missing.
+    fn require_readable(&self) -> Result<()> {
+        let Some(config) = self.0.read(wire::CONFIG)? else {
+            bail!(
+                "the registry's `{}` is missing, or may not be read", wire::CONFIG;
+                "check `--registry`; a bucket's key needs `s3:GetObject` and `s3:PutObject`"
+            );
+        };
+        VERSION.json::<Config>(&config, &wire::CONFIG).map(drop)
     }
 
     fn index(&self, name: &PackageName) -> Result<Index> {
@@ -99,30 +113,38 @@ impl Publisher {
         let mut listed = None;
         loop {
             let index = self.index(name)?;
-            let newest =
-                index.offered().first().map(|release| (release.version.clone(), release.description.clone()));
-            if listed.replace(newest.clone()).as_ref() == Some(&newest) {
+            let newest = index.offered().first().copied();
+            let version = newest.map(|release| release.version.clone());
+            if listed.as_ref() == Some(&version) {
                 return Ok(());
             }
             self.0.change(wire::CATALOGUE, &|old| {
-                let read = old.map(|old| VERSION.json::<Catalogue>(old, &wire::CATALOGUE)).transpose()?;
-                let mut packages = read.map(|catalogue| catalogue.packages).unwrap_or_default();
-                packages.retain(|listing| listing.name != name.as_str());
-                packages.extend(newest.clone().map(|(version, description)| Listing {
-                    name: name.to_string(),
-                    version: Some(version),
-                    description,
-                }));
-                packages.sort_by(|a, b| a.name.cmp(&b.name));
-                Ok(changed(old, &Catalogue { version: VERSION.0, packages }))
+                let mut catalogue = parse_catalogue(old)?;
+                catalogue.set(name, newest);
+                Ok(changed(old, &catalogue))
             })?;
+            listed = Some(version);
         }
     }
 }
 
 fn parse_index(name: &PackageName, bytes: Option<&[u8]>) -> Result<Index> {
-    let empty = || Ok(Index { version: VERSION.0, name: name.clone(), releases: Vec::new() });
-    bytes.map_or_else(empty, |bytes| VERSION.json(bytes, &wire::index_path(name)))
+    match bytes {
+        Some(bytes) => VERSION.json(bytes, &wire::index_path(name)),
+        None => Ok(Index {
+            version: VERSION.0,
+            name: name.clone(),
+            releases: Vec::new(),
+            unknown: Unknown::new(),
+        }),
+    }
+}
+
+fn parse_catalogue(bytes: Option<&[u8]>) -> Result<Catalogue> {
+    match bytes {
+        Some(bytes) => VERSION.json(bytes, &wire::CATALOGUE),
+        None => Ok(Catalogue { version: VERSION.0, packages: Vec::new(), unknown: Unknown::new() }),
+    }
 }
 
 fn changed(old: Option<&[u8]>, new: &impl serde::Serialize) -> Option<Vec<u8>> {

@@ -13,6 +13,9 @@ pub(crate) const VERSION: FormatVersion = FormatVersion(1);
 pub(crate) const CONFIG: &str = "config.json";
 pub(crate) const CATALOGUE: &str = "catalogue.json";
 
+/// The fields that a later release or another tool wrote. They are written back as they were read.
+pub(crate) type Unknown = serde_json::Map<String, serde_json::Value>;
+
 pub(crate) fn index_path(name: &PackageName) -> String {
     format!("index/{name}.json")
 }
@@ -37,6 +40,9 @@ pub(crate) struct Index {
     pub(crate) name: PackageName,
     /// Lowest version first.
     pub(crate) releases: Vec<Release>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub(crate) unknown: Unknown,
 }
 
 /// One published version. Only `yanked` ever changes.
@@ -52,6 +58,9 @@ pub(crate) struct Release {
     /// Yanked, it is installed only from a lock that already has it.
     #[serde(default)]
     pub(crate) yanked: bool,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub(crate) unknown: Unknown,
 }
 
 /// One dependency of a release.
@@ -66,15 +75,21 @@ pub(crate) struct Requirement {
     /// The URL of another static registry, or `builtin`. Left out, this registry is tried first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) registry: Option<String>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub(crate) unknown: Unknown,
 }
 
-/// `catalogue.json`: what `search` reads. Installing never does.
+/// `catalogue.json`: what `search` reads, and `install` only if an index is forbidden.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Catalogue {
     /// The version of this format.
     pub(crate) version: u32,
     /// Sorted by name.
     pub(crate) packages: Vec<Listing>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub(crate) unknown: Unknown,
 }
 
 /// A package's newest release that is not yanked.
@@ -83,6 +98,25 @@ pub(crate) struct Listing {
     pub(crate) name: String,
     pub(crate) version: Option<Version>,
     pub(crate) description: String,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub(crate) unknown: Unknown,
+}
+
+impl Catalogue {
+    /// Lists `newest` for the package `name` or, with no release to offer, takes the package out.
+    pub(crate) fn set(&mut self, name: &PackageName, newest: Option<&Release>) {
+        let old = self.packages.extract_if(.., |listing| listing.name == name.as_str()).last();
+        if let Some(release) = newest {
+            self.packages.push(Listing {
+                name: name.to_string(),
+                version: Some(release.version.clone()),
+                description: release.description.clone(),
+                unknown: old.map(|old| old.unknown).unwrap_or_default(),
+            });
+        }
+        self.packages.sort_by(|a, b| a.name.cmp(&b.name));
+    }
 }
 
 impl Index {

@@ -4,32 +4,55 @@ use std::sync::Arc;
 
 use semver::Version;
 
+use super::snapshot::Snapshot;
 use super::{Fetched, Sources, builtin};
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{PackageName, slug};
 use crate::base::path::RelPath;
 use crate::bundle::marketplace::{self, Entry, Marketplace, Source};
 use crate::bundle::{self, About, plugin};
-use crate::manifest::origin::{Origin, Place, Repo, without_credentials};
-use crate::registry::wire::Listing;
+use crate::manifest::origin::{Origin, Place, Repo, is_same_repository, without_credentials};
+use crate::registry::wire::{Listing, Unknown};
 
 /// What a repository offers to someone who names no package.
 pub(crate) enum Contents {
     /// One package, with the name that it gives itself or else its folder's.
     Package(String),
     /// Each entry's name, and why `--all` passes over it if it does.
-    Market(Vec<(String, Option<String>)>),
+    Market(Vec<(String, Option<Obstacle>)>),
+}
+
+/// Why `--all` passes over an entry of a marketplace.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub(crate) enum Obstacle {
+    #[strum(to_string = "it is in another repository")]
+    Elsewhere,
+    #[strum(to_string = "its folder is missing or is a submodule")]
+    NoFolder,
+    #[strum(to_string = "its name is not valid")]
+    BadName,
+    #[strum(to_string = "its source is not one that skillpm can read")]
+    BadSource,
+}
+
+fn obstacle(entry: &Entry, market: &Repo, snapshot: &Snapshot) -> Option<Obstacle> {
+    match entry.source() {
+        Err(_) => Some(Obstacle::BadSource),
+        Ok(_) if PackageName::new(entry.name).is_err() => Some(Obstacle::BadName),
+        Ok(Source::Inside(path)) if snapshot.has_folder(&market.subdir.join(&path)) => None,
+        Ok(Source::Inside(_)) => Some(Obstacle::NoFolder),
+        Ok(Source::Remote(remote)) if is_same_repository(remote.place.address(), market.place.address()) => {
+            None
+        }
+        Ok(Source::Remote(_)) => Some(Obstacle::Elsewhere),
+    }
 }
 
 impl Sources<'_> {
     fn market(&self, repo: &Repo) -> Result<Arc<Option<Marketplace>>> {
         self.markets.get(repo.clone(), || {
             let path = repo.subdir.join(&RelPath::trusted(marketplace::FILE));
-            self.snapshot(&repo.place)?
-                .0
-                .file(&path)?
-                .map(|bytes| Marketplace::parse(&bytes, &path))
-                .transpose()
+            self.snapshot(repo)?.0.file(&path)?.map(|bytes| Marketplace::parse(&bytes, &path)).transpose()
         })
     }
 
@@ -40,10 +63,9 @@ impl Sources<'_> {
     }
 
     pub(crate) fn contents(&self, repo: &Repo) -> Result<Contents> {
-        let (snapshot, _) = self.snapshot(&repo.place)?;
         let market = self.market(repo)?;
         let Some(market) = &*market else {
-            let about = About::read(&self.cut(&snapshot, &repo.subdir)?, None)?;
+            let about = About::read(&self.extract(repo)?.0, None)?;
             return Ok(Contents::Package(about.name().map_or_else(|| self.folder_name(repo), str::to_owned)));
         };
         if market.nameless() > 0 {
@@ -52,20 +74,11 @@ impl Sources<'_> {
                 market.nameless()
             )));
         }
-        let obstacle = |entry: &Entry| match entry.source() {
-            Ok(Source::Inside(path)) if snapshot.has_folder(&repo.subdir.join(&path)) => {
-                PackageName::new(entry.name).err().map(|_| "its name is not valid")
-            }
-            Ok(Source::Inside(_)) => Some("its folder is missing or is a submodule"),
-            Ok(Source::Remote(_)) => Some("it is in another repository"),
-            Err(_) => Some("its source is not one that skillpm can read"),
-        };
-        Ok(Contents::Market(
-            market
-                .entries()
-                .map(|entry| (entry.name.to_owned(), obstacle(&entry).map(str::to_owned)))
-                .collect(),
-        ))
+
+        let (snapshot, _) = self.snapshot(repo)?;
+        let entries =
+            market.entries().map(|entry| (entry.name.to_owned(), obstacle(&entry, repo, &snapshot)));
+        Ok(Contents::Market(entries.collect()))
     }
 
     fn folder_name(&self, repo: &Repo) -> String {
@@ -105,12 +118,12 @@ impl Sources<'_> {
                     }
                     Some(Source::Remote(remote)) => remote,
                 };
-                let (snapshot, pin) = self.snapshot(&target.place)?;
-                let (tree, pin) = (self.cut(&snapshot, &target.subdir)?, pin(target.subdir));
+                let (tree, pin) = self.extract(&target)?;
+                self.warnings.inspect(name, &tree);
                 let overlay = entry.and_then(|entry| entry.overlay(tree.find(plugin::FILE).is_some()));
                 let listed = entry.and_then(|entry| bundle::parse_version(entry.text("version")?));
                 let version = About::read(&tree, overlay.as_ref())?.version().or(listed);
-                Ok(Fetched { digest: self.keep(&tree, &pin)?, tree, pin, version, entry: overlay })
+                Ok(Fetched { digest: self.keep(&tree, &pin), tree, pin, version, entry: overlay })
             };
             read().map_err(|error: crate::Error| error.context(format!("cannot get `{name}`")))
         })
@@ -130,8 +143,7 @@ impl Sources<'_> {
         if let Some(new) = market.renames[name.as_str()].as_str() {
             bail!("`{address}` has renamed `{name}` to `{new}`"; "install `{new}` instead");
         }
-        let manifest =
-            self.snapshot(&repo.place)?.0.file(&repo.subdir.join(&RelPath::trusted(plugin::FILE)))?;
+        let manifest = self.snapshot(repo)?.0.file(&repo.subdir.join(&RelPath::trusted(plugin::FILE)))?;
         let manifest = manifest.and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
         if manifest.is_some_and(|manifest| manifest["name"] == name.as_str()) {
             return Ok(None);
@@ -145,7 +157,7 @@ impl Sources<'_> {
 
     /// The releases that a repository's tags mark, as `NAME--v1.2.3` or else `v1.2.3`. Most wanted first.
     pub(crate) fn tagged(&self, repo: &Repo, name: &PackageName) -> Result<Vec<(Version, Repo)>> {
-        let Place::Git { url, reference: None } = &repo.place else { return Ok(Vec::new()) };
+        let Place::Git { url, reference: None, .. } = &repo.place else { return Ok(Vec::new()) };
         let refs = self.ref_names(url)?;
         let with_prefix = |prefix: &str| -> Vec<_> {
             let release = |full: &String| {
@@ -189,6 +201,7 @@ impl Sources<'_> {
             name: name.to_owned(),
             version,
             description: description.to_owned(),
+            unknown: Unknown::new(),
         };
         let newest = |name| {
             let about = About::read(&builtin::tree(name, builtin::versions(name).first()?)?, None).ok()?;

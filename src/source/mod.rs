@@ -1,25 +1,34 @@
 //! Getting packages' files: from git, folders, archives, marketplaces and registries, through the store.
 
 pub(crate) mod builtin;
+pub(crate) mod flaws;
 pub(crate) mod folder;
+mod ignores;
 mod market;
 mod memo;
 mod objects;
 mod remote;
+mod repository;
+mod selection;
 mod snapshot;
+mod warnings;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use semver::Version;
 
-pub(crate) use self::market::Contents;
+use self::flaws::Extracted;
+pub(crate) use self::market::{Contents, Obstacle};
 use self::memo::Memo;
-use self::remote::{Refs, Remote};
+use self::objects::Objects;
+use self::remote::Remote;
 use self::snapshot::Snapshot;
+use self::warnings::Warnings;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
+use crate::base::format;
 use crate::base::lock::Lock;
 use crate::base::name::PackageName;
 use crate::base::path::{RelPath, placed, resolved};
@@ -28,7 +37,7 @@ use crate::base::tree::{self, Tree};
 use crate::bundle::marketplace::Marketplace;
 use crate::bundle::plugin::Fields;
 use crate::http::Downloader;
-use crate::lockfile::{Commit, Locked, Pin};
+use crate::lockfile::{self, Locked, Pin};
 use crate::manifest::origin::{self, Origin, Place, Repo, without_credentials};
 use crate::manifest::policy::Policy;
 use crate::registry::Reader;
@@ -54,15 +63,15 @@ pub(crate) struct Sources<'a> {
     http: Downloader<'a>,
     /// URLs as the user typed them, by the form without credentials that the manifest holds.
     typed: Mutex<BTreeMap<String, String>>,
-    warnings: Mutex<Vec<Diagnostic>>,
-    hold: Memo<(), Lock>,
-    refs: Memo<String, Refs>,
-    commits: Memo<(String, Option<String>), Commit>,
+    warnings: Warnings,
+    remotes: Memo<String, Remote>,
     snapshots: Memo<Place, Snapshot>,
     markets: Memo<Repo, Option<Marketplace>>,
     indexes: Memo<(String, PackageName), Option<Index>>,
     fetched: Memo<(Repo, PackageName), Fetched>,
-    restored: Memo<(PackageName, Option<Digest>), Fetched>,
+    restored: Memo<(PackageName, Option<Digest>), Tree>,
+    /// Dropped last, since a snapshot may still write to the cache as it goes.
+    hold: OnceLock<Option<Lock>>,
 }
 
 impl<'a> Sources<'a> {
@@ -73,27 +82,25 @@ impl<'a> Sources<'a> {
             policies,
             http: Downloader::new(settings),
             typed: Mutex::default(),
-            warnings: Mutex::default(),
-            hold: Memo::default(),
-            refs: Memo::default(),
-            commits: Memo::default(),
+            warnings: Warnings::default(),
+            remotes: Memo::default(),
             snapshots: Memo::default(),
             markets: Memo::default(),
             indexes: Memo::default(),
             fetched: Memo::default(),
             restored: Memo::default(),
+            hold: OnceLock::new(),
         }
     }
 
+    /// The warnings so far, which are then forgotten.
     pub(crate) fn take_warnings(&self) -> Vec<Diagnostic> {
-        std::mem::take(&mut self.warnings.lock().expect("no holder panics"))
+        self.warnings.take()
     }
 
+    /// Adds a warning to the command's report.
     pub(crate) fn warn(&self, warning: Diagnostic) {
-        let mut warnings = self.warnings.lock().expect("no holder panics");
-        if !warnings.contains(&warning) {
-            warnings.push(warning);
-        }
+        self.warnings.add(warning);
     }
 
     /// The path that `address` names, if it is not a URL of somewhere else.
@@ -116,61 +123,56 @@ impl<'a> Sources<'a> {
         Ok(typed.entry(without_credentials(address)).or_insert_with(|| address.to_owned()).clone())
     }
 
-    fn hold_cache(&self) -> Result<()> {
-        self.hold.get((), || Store(self.settings).hold()).map(drop)
+    fn hold_cache(&self) {
+        self.hold.get_or_init(|| Store(self.settings).hold());
     }
 
-    fn remote(&self, url: &str) -> Result<Remote> {
-        let remote = Remote::new(&self.admit(url)?, self.settings);
-        self.hold_cache().map(|()| remote)
+    fn remote(&self, url: &str) -> Result<Arc<Remote>> {
+        let admitted = self.admit(url)?;
+        self.hold_cache();
+        self.remotes.get(without_credentials(url), || Ok(Remote::new(&admitted, &self.root, self.settings)))
     }
 
     /// The names of a repository's branches and tags, as `refs/heads/NAME` and `refs/tags/NAME`.
     pub(crate) fn ref_names(&self, url: &str) -> Result<Vec<String>> {
-        Ok(self.refs(url)?.keys().cloned().collect())
+        Ok(self.remote(url)?.refs()?.keys().cloned().collect())
     }
 
-    fn refs(&self, url: &str) -> Result<Arc<Refs>> {
-        self.refs.get(without_credentials(url), || self.remote(url)?.refs())
+    /// The files of `repo`'s place as they are now, and the pin of its folder in them.
+    fn snapshot(&self, repo: &Repo) -> Result<(Arc<Snapshot>, Pin)> {
+        let address = without_credentials(repo.place.address());
+        let subdir = repo.subdir.clone();
+        match &repo.place {
+            Place::Git { url, reference, kind } => {
+                let remote = self.remote(url)?;
+                let repository = remote.repository(reference.as_deref(), *kind)?;
+                let commit = repository.commit.clone();
+                let exact = Place::git(&address, Some(&commit.to_string()))?;
+                let snapshot =
+                    self.snapshots.get(exact, || Snapshot::git(Objects::new(remote, repository)))?;
+                Ok((snapshot, Pin::Git { git: address, commit, subdir }))
+            }
+            Place::Archive(typed) => {
+                let snapshot = self.snapshots.get(repo.place.clone(), || self.archive(typed));
+                let snapshot = snapshot.map_err(|error| error.context(format!("cannot read `{address}`")))?;
+                Ok((snapshot, Pin::Archive { archive: address, subdir }))
+            }
+            Place::Folder(_) => Ok((Arc::new(self.folder(&address)?), Pin::Folder { path: address, subdir })),
+        }
     }
 
-    /// The files of `place` as they are now, and a way to pin a folder of them.
-    fn snapshot(&self, place: &Place) -> Result<(Arc<Snapshot>, impl Fn(RelPath) -> Pin + use<>)> {
-        let address = without_credentials(place.address());
-        let commit = match place {
-            Place::Git { url, reference } => {
-                let key = (address.clone(), reference.clone());
-                Some(Commit::clone(
-                    &*self
-                        .commits
-                        .get(key, || self.remote(url)?.commit(reference.as_deref(), || self.refs(url)))?,
-                ))
-            }
-            _ => None,
-        };
-        let exact = commit.as_ref().map_or(place.clone(), |commit| Place::Git {
-            url: address.clone(),
-            reference: Some(commit.to_string()),
-        });
-        let snapshot = self.snapshots.get(exact, || match (place, &commit) {
-            (_, Some(commit)) => Snapshot::git(self.remote(place.address())?.objects(commit)),
-            (Place::Archive(typed), _) => {
-                self.archive(typed).map_err(|error| error.context(format!("cannot read `{address}`")))
-            }
-            _ => match PathBuf::from(self.admit(&address)?) {
-                folder if folder.is_dir() => Ok(Snapshot::Folder(folder)),
-                _ => bail!(
-                    "there is no folder `{address}`";
-                    "a package is a folder, a `.tar.gz` or a git repository; check the path"
-                ),
-            },
-        })?;
-        let is_archive = matches!(place, Place::Archive(_));
-        Ok((snapshot, move |subdir| match &commit {
-            Some(commit) => Pin::Git { git: address.clone(), commit: commit.clone(), subdir },
-            None if is_archive => Pin::Archive { archive: address.clone(), subdir },
-            None => Pin::Folder { path: address.clone(), subdir },
-        }))
+    fn folder(&self, address: &str) -> Result<Snapshot> {
+        let folder = PathBuf::from(self.admit(address)?);
+        if folder.is_file() {
+            bail!("`{address}` is a file, and not a folder or a `.tar.gz`"; "give the package's or marketplace's folder");
+        }
+        if !folder.is_dir() {
+            bail!(
+                "there is no folder `{address}`";
+                "a package is a folder, a `.tar.gz` or a git repository; check the path"
+            );
+        }
+        Ok(Snapshot::Folder(folder))
     }
 
     fn archive(&self, address: &str) -> Result<Snapshot> {
@@ -179,7 +181,7 @@ impl<'a> Sources<'a> {
             (Some(path), _) => Snapshot::archive(std::io::BufReader::new(fs_err::File::open(path)?)),
             (None, Some(url)) => {
                 self.settings.progress("Downloading", without_credentials(address));
-                match self.http.get(&url, tree::MAX_BYTES)? {
+                match self.http.get_archive(&url, tree::MAX_BYTES)? {
                     Some(bytes) => Snapshot::archive(&*bytes),
                     None => bail!("the server answered 404 Not Found"; "check the address"),
                 }
@@ -188,21 +190,34 @@ impl<'a> Sources<'a> {
         }
     }
 
-    fn cut(&self, snapshot: &Snapshot, folder: &RelPath) -> Result<Tree> {
-        let mut warnings = Vec::new();
-        let tree = snapshot.tree(folder, &mut warnings)?;
-        warnings.into_iter().for_each(|warning| self.warn(warning));
-        Ok(tree)
+    /// The package in `repo` as it is now, and its pin.
+    fn extract(&self, repo: &Repo) -> Result<(Tree, Pin)> {
+        let (snapshot, pin) = self.snapshot(repo)?;
+        Ok((self.report(snapshot.extract(&repo.subdir)?, repo.place.address()), pin))
+    }
+
+    /// Warns of what was left out of the package from `address`, and returns the rest.
+    fn report(&self, extracted: Extracted, address: &str) -> Tree {
+        for warning in extracted.warnings {
+            self.warn(warning.detail([format!("in `{}`", without_credentials(address))]));
+        }
+        extracted.tree
     }
 
     /// Puts a tree that can be pinned in the store, and returns its digest.
-    fn keep(&self, tree: &Tree, pin: &Pin) -> Result<Option<Digest>> {
+    fn keep(&self, tree: &Tree, pin: &Pin) -> Option<Digest> {
         if matches!(pin, Pin::Folder { .. }) {
-            return Ok(None);
+            return None;
         }
         let digest = tree.digest();
-        self.hold_cache()?;
-        Store(self.settings).put(&digest, tree).map(|()| Some(digest))
+        self.hold_cache();
+        if Store(self.settings).put(&digest, tree).is_err() {
+            let cache = self.settings.show(&self.settings.cache_dir, None);
+            let message =
+                format!("the cache `{cache}` cannot be written, so packages are fetched every time");
+            self.warn(Diagnostic::warning(message).hint("make room there, or set `XDG_CACHE_HOME`"));
+        }
+        Some(digest)
     }
 
     pub(crate) fn registry(&self, address: &str) -> Result<Reader<'_>> {
@@ -230,76 +245,87 @@ impl<'a> Sources<'a> {
 
     /// Exactly the files that `locked` names: from the store, or else fetched and verified.
     pub(crate) fn restore(&self, locked: &Locked) -> Result<Fetched> {
-        let restore =
-            || self.restored.get((locked.name.clone(), locked.digest.clone()), || self.load(locked));
-        let entry = locked
-            .entry
-            .as_deref()
-            .map(|entry| crate::base::format::json(entry.as_bytes(), &crate::lockfile::FILE))
-            .transpose()?;
-        let (pin, version) = (locked.pin.clone(), locked.version.clone());
+        let key = (locked.name.clone(), locked.digest.clone());
+        let tree = self.restored.get(key, || self.load(locked));
+        let tree = tree.map_err(|error| error.context(format!("cannot get `{}`", locked.name)))?;
+        self.warnings.inspect(&locked.name, &tree);
+
+        let entry = locked.entry.as_deref().map(|entry| format::json(entry.as_bytes(), &lockfile::FILE));
         Ok(Fetched {
-            entry,
-            pin,
-            version,
-            ..Fetched::clone(
-                &*restore().map_err(|error| error.context(format!("cannot get `{}`", locked.name)))?,
-            )
+            tree: Tree::clone(&tree),
+            pin: locked.pin.clone(),
+            digest: locked.digest.clone(),
+            version: locked.version.clone(),
+            entry: entry.transpose()?,
         })
     }
 
-    fn load(&self, locked: &Locked) -> Result<Fetched> {
-        let Locked { pin, version, digest, .. } = locked;
-        let name = locked.upstream_name();
-        let found =
-            |tree| Fetched { tree, pin: pin.clone(), digest: digest.clone(), version: None, entry: None };
-        let registry = locked.registry();
-        let place = match pin {
-            Pin::Git { git, commit, subdir } => Some((Place::git(git, Some(&commit.to_string()))?, subdir)),
-            Pin::Archive { archive, subdir } => Some((Place::Archive(archive.clone()), subdir)),
+    fn load(&self, locked: &Locked) -> Result<Tree> {
+        let (place, subdir) = match &locked.pin {
+            Pin::Git { git, commit, subdir } => (Place::git(git, Some(&commit.to_string()))?, subdir),
+            Pin::Archive { archive, subdir } => (Place::Archive(archive.clone()), subdir),
             Pin::Folder { path, subdir } => {
-                return Ok(found(self.cut(&self.snapshot(&Place::Folder(path.clone()))?.0, subdir)?));
+                let live = Repo { place: Place::Folder(path.clone()), subdir: subdir.clone() };
+                return Ok(self.extract(&live)?.0);
             }
-            Pin::Registry {} => None,
+            Pin::Registry {} => return self.load_release(locked),
         };
-        let address = place.as_ref().map(|(place, _)| place.address()).or(registry);
-        match address {
-            Some(address) => drop(self.admit(address)?),
-            None => self.policies.iter().try_for_each(|policy| policy.admit(Origin::Builtin.address()))?,
-        }
-        if let Some(tree) =
-            digest.as_ref().filter(|_| address.is_some()).and_then(|digest| Store(self.settings).get(digest))
-        {
-            return Ok(found(tree));
-        }
-        let tree = match (&place, registry, version) {
-            (Some((place, subdir)), ..) => self.cut(&self.snapshot(place)?.0, subdir)?,
-            (None, Some(address), Some(version)) => {
-                self.settings.progress("Downloading", format!("{name} v{version}"));
-                self.cut(
-                    &Snapshot::archive(&*self.registry(address)?.archive(name, version)?)?,
-                    &RelPath::default(),
-                )?
-            }
-            (None, ..) => match version.as_ref().and_then(|version| builtin::tree(name.as_str(), version)) {
-                Some(tree) => tree,
-                None => bail!("this skillpm does not have that version built in"; "upgrade skillpm"),
-            },
-        };
-        let actual = if address.is_some() { self.keep(&tree, pin)? } else { Some(tree.digest()) };
-        if actual != *digest {
-            let show = |digest: &Option<Digest>| digest.as_ref().map_or("none".to_owned(), Digest::to_string);
-            return Err(Diagnostic::error("its files are not the ones that were published or locked")
-                .detail([
-                    format!("expected digest: {}", show(digest)),
-                    format!("  actual digest: {}", show(&actual)),
-                ])
-                .hint(format!(
-                    "find out why the source changed; if that is in order, run `skillpm update {}`",
-                    locked.name
-                ))
-                .into());
-        }
-        Ok(found(tree))
+        let repo = Repo { place, subdir: subdir.clone() };
+        self.load_pinned(locked, repo.place.address(), || Ok(self.extract(&repo)?.0))
     }
+
+    /// The files of a release in a static registry, or of one that is built in.
+    fn load_release(&self, locked: &Locked) -> Result<Tree> {
+        let name = locked.upstream_name();
+        if let (Some(address), Some(version)) = (locked.registry(), &locked.version) {
+            return self.load_pinned(locked, address, || {
+                self.settings.progress("Downloading", format!("{name} v{version}"));
+                let snapshot = Snapshot::archive(&*self.registry(address)?.archive(name, version)?)?;
+                Ok(self.report(snapshot.extract(&RelPath::default())?, address))
+            });
+        }
+
+        for policy in &self.policies {
+            policy.admit(Origin::Builtin.address())?;
+        }
+        let Some(tree) = locked.version.as_ref().and_then(|version| builtin::tree(name.as_str(), version))
+        else {
+            bail!("this skillpm does not have that version built in"; "upgrade skillpm");
+        };
+        require_digest(locked, Some(tree.digest()))?;
+        Ok(tree)
+    }
+
+    /// The files with `locked`'s digest: from the store, or else by `fetch` from `address`.
+    fn load_pinned(
+        &self,
+        locked: &Locked,
+        address: &str,
+        fetch: impl FnOnce() -> Result<Tree>,
+    ) -> Result<Tree> {
+        self.admit(address)?;
+        if let Some(tree) = locked.digest.as_ref().and_then(|digest| Store(self.settings).get(digest)) {
+            return Ok(tree);
+        }
+        let tree = fetch()?;
+        require_digest(locked, self.keep(&tree, &locked.pin))?;
+        Ok(tree)
+    }
+}
+
+fn require_digest(locked: &Locked, actual: Option<Digest>) -> Result<()> {
+    if actual == locked.digest {
+        return Ok(());
+    }
+    let show = |digest: &Option<Digest>| digest.as_ref().map_or("none".to_owned(), Digest::to_string);
+    Err(Diagnostic::error("its files are not the ones that were published or locked")
+        .detail([
+            format!("expected digest: {}", show(&locked.digest)),
+            format!("  actual digest: {}", show(&actual)),
+        ])
+        .hint(format!(
+            "find out why the source changed; if that is in order, run `skillpm update {}`",
+            locked.name
+        ))
+        .into())
 }

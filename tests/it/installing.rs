@@ -219,6 +219,60 @@ fn a_marketplace_gives_each_kind_of_entry_and_a_bad_one_fails_only_when_asked_fo
 }
 
 #[test]
+fn all_takes_an_entry_that_names_the_marketplaces_own_repository() {
+    let world = World::new();
+    let entries = marketplace(json!([
+        {"name": "kit", "source": {"source": "url", "url": "https://github.com/acme/kit.git"}},
+        {"name": "near", "source": "./near"},
+        {"name": "far", "source": {"source": "github", "repo": "acme/far"}},
+    ]));
+    let url = world
+        .commit("../acme/kit.git", &[kit(), vec![entries], below("near", &[skill("a", "", "x")])].concat());
+    let mirror = url.trim_end_matches("acme/kit.git");
+    world.write("~/.gitconfig", format!("[url \"{mirror}\"]\ninsteadOf = https://github.com/\n"));
+    world.ok("install acme/kit --all").has("passes over `far`:");
+    assert_eq!(world.installed(), ["kit 1.0.0", "near"]);
+}
+
+#[test]
+fn all_takes_the_entries_of_a_marketplace_that_holds_none_itself() {
+    let world = World::new();
+    let entry = |name: &str| {
+        let url = world.commit(&format!("../{name}"), &[skill(name, "", "x")]);
+        json!({"name": name, "source": {"source": "url", "url": url}})
+    };
+    let url = world.commit("../market", &[marketplace(json!([entry("one"), entry("two")]))]);
+    world.refuses(&format!("install {url}")).has("`--all`");
+    world.ok(&format!("install {url} --all"));
+    assert_eq!(world.installed(), ["one", "two"]);
+}
+
+#[test]
+fn a_marketplace_by_the_url_of_its_json_is_said_to_be_unsupported() {
+    let world = World::new();
+    let url = http::serve(|_| Response::new(404, ""));
+    for command in [
+        format!("registry add m {url}/.claude-plugin/marketplace.json"),
+        format!("registry add m {url}/Marketplace.json?raw=1"),
+        format!("registry add m {url}/plugins.json"),
+        format!("install {url}/marketplace.json"),
+    ] {
+        world.refuses(&command).has("is not supported").has("git repository").lacks("network");
+    }
+}
+
+#[test]
+fn info_on_a_qualified_name_describes_its_package_and_runs_no_git() {
+    let world = World::with(&kit());
+    world.own_agent("mine", "", "x").ok("override reviewer mine");
+    for name in ["kit:flow", "/kit:flow", "kit:reviewer"] {
+        let output = world.clone().env("PATH", "/nowhere").ok(&format!("info {name} --json"));
+        assert_eq!(output.lacks("Fetching").json()["name"], "kit");
+    }
+    world.env("PATH", "/nowhere").refuses("info kit:flaw").has("did you mean `kit:flow`?");
+}
+
+#[test]
 fn a_name_in_two_registries_needs_its_registry() {
     let world = World::new();
     world.publish(&[package("pr-review", "3.1.0", ""), skill("a", "", "x")]);

@@ -54,6 +54,8 @@ fn an_archive_past_a_limit_or_with_a_bad_path_is_refused() {
         (one("a/../../escaped", 1), "`a/../../escaped` leaves its folder"),
         (one("/tmp/escaped", 1), "leaves its folder"),
         (one("a\\..\\escaped", 1), "backslash"),
+        (one("../Icon\r", 1), "leaves its folder"),
+        (one("C:\\escaped", 1), "leaves its folder"),
         ([one("SKILL.md", 1), one("skill.md", 1)].concat(), "clash"),
         ([one("caf\u{e9}", 1), one("cafe\u{301}", 1)].concat(), "clash"),
     ] {
@@ -93,6 +95,15 @@ fn an_endless_download_or_model_stream_is_cut_off() {
         "install x@acme",
         "limit of 32 MiB",
     );
+}
+
+#[test]
+fn an_index_is_bounded_after_it_is_decoded() {
+    let bomb = http::gzip(&[b' '; 1 << 20]).repeat(2048);
+    let url = http::serve(move |_| Response::new(200, bomb.clone()).header("content-encoding", "gzip"));
+    let world = World::new();
+    world.write("skillpm.toml", format!("[registries]\nacme = \"{url}\""));
+    refused(&world, "install x@acme", "limit of 32 MiB");
 }
 
 #[test]

@@ -7,11 +7,13 @@
 mod support;
 
 mod agreement;
+mod caches;
 mod concurrency;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod crashes;
 mod flows;
 mod formats;
+mod git_servers;
 mod hosts;
 mod import;
 mod installing;
@@ -21,6 +23,7 @@ mod linking;
 mod merging;
 mod ownership;
 mod packages;
+mod packing;
 mod permissions;
 mod policy;
 mod providers;
@@ -32,4 +35,6 @@ mod running;
 mod saved_files;
 mod sequences;
 mod sources;
+#[cfg(unix)]
+mod stray_files;
 mod updating;

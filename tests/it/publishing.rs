@@ -1,5 +1,6 @@
 //! Making a package, publishing it, and fetching it from a registry that may misbehave.
 
+use std::io::Read;
 use std::sync::{Arc, Mutex};
 
 use crate::support::http::{self, Incoming, Response};
@@ -244,4 +245,68 @@ fn a_registry_in_the_home_folder_is_published_to_by_its_name() {
     assert!(!world.exists("~"));
     world.ok("install kit");
     world.read(".claude/skills/kit/skills/a/SKILL.md").has("SECOND");
+}
+
+#[test]
+fn fields_that_we_do_not_know_survive_publish_and_yank() {
+    let world = World::new();
+    let release =
+        |name, version| [package(name, version, "[dependencies]\ntest-runner = \"1\""), skill("a", "", "x")];
+    world.publish(&release("kit", "1.0.0"));
+    world.publish(&release("other", "1.0.0"));
+    let places = [
+        ("config.json", ""),
+        ("index/kit.json", ""),
+        ("index/kit.json", "/releases/0"),
+        ("index/kit.json", "/releases/0/dependencies/0"),
+        ("catalogue.json", ""),
+        ("catalogue.json", "/packages/0"),
+        ("catalogue.json", "/packages/1"),
+    ];
+    let read = |path| serde_json::from_str::<Value>(&world.read(&format!("../registry/{path}"))).unwrap();
+    let signature = json!({"keys": ["a", null], "serial": u64::MAX});
+    for (path, pointer) in places {
+        let mut document = read(path);
+        document.pointer_mut(pointer).unwrap()["signature"] = signature.clone();
+        world.write(&format!("../registry/{path}"), document.to_string());
+    }
+
+    world.publish(&release("kit", "1.1.0"));
+    world.ok("yank kit@1.0.0 --registry ../registry");
+    for (path, pointer) in places {
+        assert_eq!(read(path).pointer(pointer).unwrap()["signature"], signature, "{path} {pointer}");
+    }
+    world.ok("registry add acme ../registry");
+    world.ok("search kit --json").has("1.1.0").lacks("signature");
+}
+
+fn gzip_encoded(mut file: Response) -> Response {
+    let mut bytes = Vec::new();
+    file.body.read_to_end(&mut bytes).unwrap();
+    Response::new(file.status, http::gzip(&bytes)).header("content-encoding", "gzip")
+}
+
+#[test]
+fn a_registry_may_send_every_file_gzip_encoded() {
+    let (world, _) = served(|_, _, file| gzip_encoded(file));
+    world.ok("install kit");
+    world.ok("update --offline");
+}
+
+#[test]
+fn an_archive_whose_own_compression_is_declared_as_its_encoding_installs() {
+    let (world, _) =
+        served(
+            |request, _, file| {
+                if request.path.ends_with(".gz") { file.header("content-encoding", "gzip") } else { file }
+            },
+        );
+    world.ok("install kit");
+}
+
+#[test]
+fn a_registry_that_never_answers_is_waited_for_once() {
+    let (world, log) = served(|_, _, _| http::never());
+    world.env("SKILLPM_NETWORK_TIMEOUT", 2).refuses("install kit@acme").has("did not answer in time");
+    assert_eq!(log.lock().unwrap().len(), 1);
 }

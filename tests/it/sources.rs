@@ -1,35 +1,12 @@
-//! Getting a package's exact files from git, folders and archives, through the cache.
+//! Getting a package's exact files from git, folders and archives.
 
-use std::io::Write;
 #[cfg(unix)]
-use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::Stdio;
+use std::os::unix::fs::PermissionsExt;
 
-use crate::support::http::{self, Response};
+use crate::support::http::gzip;
 use crate::support::*;
 
 const REVIEWER: &str = ".claude/skills/kit/agents/reviewer.md";
-
-#[test]
-fn a_damaged_store_entry_is_fetched_again_or_refused() {
-    let model = Model::calling(&[]);
-    let world = World::with(&kit()).using(&model);
-    let damage = || {
-        for (name, text) in world.tree("~/.cache/skillpm/store-v1") {
-            world.write(
-                &format!("~/.cache/skillpm/store-v1/{name}"),
-                text.replace("IDENTITY=plugin", "IDENTITY=forged"),
-            );
-        }
-    };
-    damage();
-    world.ok("run reviewer");
-    assert_eq!(model.subagents(), ["plugin"]);
-    damage();
-    world.delete("~/.cache/skillpm/git-v1");
-    world.delete("../kit");
-    world.refuses("run reviewer").has("cannot get `kit`");
-}
 
 #[test]
 fn a_failed_refresh_leaves_the_install_working() {
@@ -84,101 +61,6 @@ fn the_lock_is_the_same_on_any_machine_and_hashes_only_upstreams_files() {
     assert!(world.exists(".claude/skills/kit/.claude-plugin/plugin.json") && !stored.contains("plugin.json"));
 }
 
-#[cfg(unix)]
-#[test]
-fn a_link_becomes_its_file_inside_the_repository_and_is_refused_outside() {
-    let world = World::new();
-    world
-        .write("../secret", "SECRET")
-        .write("../repo/shared.md", agent_text("a", "", "SHARED"))
-        .write("../repo/plugins/a/skills/a/keep", "");
-    let link = world.path("../repo/plugins/a/skills/a/SKILL.md");
-    let market = [marketplace(json!([{"name": "a", "source": "./plugins/a"}]))];
-    for target in ["../../../../../secret".into(), world.path("../secret")] {
-        symlink(target, &link).unwrap();
-        for source in [&world.commit("../repo", &market), "../repo"] {
-            world.refuses(&format!("install {source}")).has("SKILL.md` is a link to something outside");
-        }
-        std::fs::remove_file(&link).unwrap();
-    }
-    symlink("../../../../shared.md", &link).unwrap();
-    world.ok(&format!("install {}", world.commit("../repo", &market)));
-    assert!(!world.path(".claude/skills/a/skills/a/SKILL.md").is_symlink());
-    world.read(".claude/skills/a/skills/a/SKILL.md").has("SHARED");
-}
-
-/// Git's own HTTP server, behind the password `hunter2`.
-fn private_server(world: &World) -> String {
-    let world = world.clone();
-    http::serve(move |request| {
-        if request.headers.get("authorization").is_none_or(|given| given != "Basic bWU6aHVudGVyMg==") {
-            return Response::new(401, "").header("www-authenticate", "Basic realm=\"git\"");
-        }
-        let (path, query) = request.path.split_once('?').unwrap_or((&request.path, ""));
-        let header = |name: &str| request.headers.get(name).cloned().unwrap_or_default();
-        let mut backend = world.program("git", "http-backend");
-        backend
-            .env("GIT_PROJECT_ROOT", &world.root)
-            .env("GIT_HTTP_EXPORT_ALL", "1")
-            .env("PATH_INFO", path)
-            .env("QUERY_STRING", query);
-        backend
-            .env("REQUEST_METHOD", &request.method)
-            .env("CONTENT_TYPE", header("content-type"))
-            .env("GIT_PROTOCOL", header("git-protocol"));
-        let mut child = backend.stdin(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(&request.body).unwrap();
-        let output = child.wait_with_output().unwrap().stdout;
-        let split = output.windows(4).position(|window| window == b"\r\n\r\n").unwrap();
-        let head = String::from_utf8_lossy(&output[..split]);
-        head.lines()
-            .filter_map(|line| line.split_once(": "))
-            .fold(Response::new(200, &output[split + 4..]), |response, (name, value)| {
-                response.header(name, value)
-            })
-    })
-}
-
-#[test]
-fn a_private_repository_uses_gits_credentials_and_stores_none() {
-    let world = World::new();
-    world.commit("../kit", &kit());
-    let url = format!("{}/kit", private_server(&world));
-    world.refuses(&format!("install {url}")).has("credentials");
-
-    let typed = world.beside("typed").as_user("typist");
-    typed.ok(&format!("install {}", url.replace("://", "://me:hunter2@"))).lacks("hunter2");
-    assert!(!typed.tree(".").values().chain(typed.tree("~/").values()).any(|text| text.contains("hunter2")));
-
-    world.write(
-        "~/.gitconfig",
-        "[credential]\nhelper = \"!f() { echo username=me; echo password=hunter2; }; f\"\n",
-    );
-    world.ok(&format!("install {url}"));
-    world.read("skillpm.lock").has(&url).lacks("hunter2");
-}
-
-#[test]
-fn a_large_file_beside_the_package_is_not_fetched() {
-    let world = World::new();
-    let noise: Vec<u8> = std::iter::successors(Some(1_u64), |n| {
-        Some(n.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1))
-    })
-    .map(|n| (n >> 56) as u8)
-    .take(3 << 20)
-    .collect();
-    world.write("../big/video.bin", &noise).write("../big/b/asset.bin", &noise[1..]);
-    let url = world
-        .commit("../big", &[below("a", &[skill("a", "", "x")]), below("b", &[skill("b", "", "x")])].concat());
-    world.git("../big", "config uploadpack.allowFilter true");
-    world
-        .write("skillpm.toml", format!("[dependencies]\na = {{ git = \"{url}\", subdir = \"a\" }}\n"))
-        .ok("install");
-    assert!(world.tree("~/.cache").values().map(String::len).sum::<usize>() < 1 << 20);
-    world.append("skillpm.toml", &format!("b = {{ git = \"{url}\", subdir = \"b\" }}\n")).ok("install");
-    assert!(std::fs::read(world.path(".claude/skills/b/asset.bin")).unwrap() == noise[1..]);
-}
-
 #[test]
 fn a_submodule_is_named_and_never_installed_empty() {
     let world = World::new();
@@ -186,4 +68,105 @@ fn a_submodule_is_named_and_never_installed_empty() {
     world.commit("../market", &[marketplace(json!([{"name": "b", "source": "./plugins/b"}]))]);
     world.git("../market", &format!("-c protocol.file.allow=always submodule add -q {inner} plugins/b"));
     world.refuses(&format!("install {} --plugin b", world.commit("../market", &[]))).has("submodule");
+}
+
+#[test]
+fn a_folder_and_its_publication_keep_the_authors_line_endings() {
+    let world = World::new();
+    let files =
+        [file("run.bat", "@echo off\r\ngoto end\r\n:end\r\n"), file("form.pdf", "%PDF-1.4\r\n1 0 obj\n")];
+    world.publish(&[&kit()[..], &files].concat());
+    world.ok("registry add -g acme ../registry");
+    for (name, spec) in [("from-folder", "../draft"), ("from-registry", "kit@acme")] {
+        let project = world.beside(name);
+        project.ok(&format!("install {spec}"));
+        for (path, text) in &files {
+            assert_eq!(&project.read(&format!(".claude/skills/kit/{path}")), text, "{spec}");
+        }
+    }
+}
+
+#[test]
+fn a_crlf_checkout_of_a_project_with_a_folder_package_is_in_sync() {
+    let world = World::new();
+    let flow = "[flows.long.steps.1]\nverify = \"\"\"\ntrue\ntrue\n\"\"\"";
+    let files = [
+        package("kit", "1.0.0", flow),
+        skill("long", "allowed-tools:\n  - Read", &format!("```!\ndate\npwd\n```\n{}", steps(2))),
+        agent("reviewer", "tools: Read", "one\ntwo"),
+    ];
+    world.write("skillpm.toml", "[project]\nhosts = [\"claude\", \"opencode\"]\n");
+    world.write_all("tools/kit", &files).ok("install ./tools/kit --yes");
+
+    let windows = world.cloned("windows", "-c core.autocrlf=true");
+    windows.read("tools/kit/agents/reviewer.md").has("\r\n");
+    windows.ok("check");
+    windows.ok("install --locked");
+    assert_eq!(windows.git(".", "diff --stat"), "");
+}
+
+fn lfs_pointer() -> (String, String) {
+    let text = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{:064}\nsize 12345\n", 1);
+    file("skills/flow/form.docx", text)
+}
+
+#[test]
+fn an_lfs_pointer_is_named_by_every_route() {
+    let world = World::new();
+    let url = world.commit("../kit", &[kit(), vec![lfs_pointer()]].concat());
+    world.git("../kit", "archive -o ../kit.tar.gz HEAD");
+    world.ok("publish ../kit --registry ../registry").has("LFS").has("form.docx");
+    world.ok("registry add -g acme ../registry");
+
+    for (index, spec) in [&url, "../kit.tar.gz", "../kit", "kit@acme"].into_iter().enumerate() {
+        let project = world.beside(&format!("p{index}"));
+        let output = project.ok(&format!("install {spec}"));
+        assert_eq!(output.has("LFS").err.matches("`skills/flow/form.docx`").count(), 1, "{spec}");
+        project.ok("info kit").has("form.docx");
+        project.delete(".claude");
+        project.ok("install --locked --offline").has("form.docx");
+    }
+}
+
+#[test]
+fn an_update_that_replaces_an_lfs_pointer_does_not_warn_of_it() {
+    let world = World::with(&[kit(), vec![lfs_pointer()]].concat());
+    world.commit("../kit", &[file("skills/flow/form.docx", "the form")]);
+    world.ok("update").lacks("LFS");
+}
+
+#[test]
+fn an_archive_of_several_members_or_with_padding_is_read_whole() {
+    let world = World::new();
+    world.commit("../kit", &kit());
+    world.git("../kit", "archive -o ../kit.tar HEAD");
+    let tar = std::fs::read(world.path("../kit.tar")).unwrap();
+    let install = |name: &str, bytes: Vec<u8>| {
+        let project = world.write("../kit.tar.gz", bytes).beside(name);
+        project.ok("install ../kit.tar.gz");
+        project.tree(".")
+    };
+
+    let plain = install("plain", gzip(&tar));
+    assert_eq!(install("members", tar.chunks(700).flat_map(gzip).collect()), plain);
+    assert_eq!(install("at-entries", tar.chunks(512).flat_map(gzip).collect()), plain);
+    assert_eq!(install("padded", [gzip(&tar), vec![0; 512]].concat()), plain);
+}
+
+#[test]
+fn the_pinned_language_does_not_depend_on_a_users_own_rules() {
+    for (path, rule, is_tracked) in [
+        ("~/.config/git/ignore", "*.ts", false),
+        (".git/info/exclude", "*.ts", false),
+        ("../.gitignore", "*.ts", false),
+        ("~/.config/git/attributes", "*.ts linguist-vendored", true),
+    ] {
+        let world = World::with(&kit());
+        world.write("a.py", "x").write("b.ts", "longer").write(path, rule);
+        if is_tracked {
+            world.commit(".", &[]);
+        }
+        world.ok("override reviewer mine --when language=python");
+        world.read("skillpm.lock").has("language = \"typescript\"");
+    }
 }

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
+use std::process::Stdio;
 use std::sync::Arc;
+
+use super::World;
 
 #[derive(Clone, Debug)]
 pub struct Incoming {
@@ -34,6 +37,47 @@ impl Response {
     pub fn file(root: &Path, request: &Incoming) -> Self {
         std::fs::read(root.join(&request.path[1..])).map_or(Self::new(404, ""), |bytes| Self::new(200, bytes))
     }
+
+    /// What git's own HTTP server answers, for the repositories beside the project.
+    pub fn git(world: &World, request: &Incoming) -> Self {
+        let (path, query) = request.path.split_once('?').unwrap_or((&request.path, ""));
+        let header = |name: &str| request.headers.get(name).cloned().unwrap_or_default();
+        let mut backend = world.program("git", "http-backend");
+        backend
+            .env("GIT_PROJECT_ROOT", &world.root)
+            .env("GIT_HTTP_EXPORT_ALL", "1")
+            .env("PATH_INFO", path)
+            .env("QUERY_STRING", query)
+            .env("REQUEST_METHOD", &request.method)
+            .env("CONTENT_TYPE", header("content-type"))
+            .env("GIT_PROTOCOL", header("git-protocol"));
+        let mut child = backend.stdin(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(&request.body).unwrap();
+
+        let output = child.wait_with_output().unwrap().stdout;
+        let split = output.windows(4).position(|window| window == b"\r\n\r\n").unwrap();
+        let mut response = Self::new(200, &output[split + 4..]);
+        for (name, value) in
+            String::from_utf8_lossy(&output[..split]).lines().filter_map(|line| line.split_once(": "))
+        {
+            response = response.header(name, value);
+        }
+        response
+    }
+}
+
+/// Leaves the connection open and silent, until the process ends.
+pub fn never() -> ! {
+    loop {
+        std::thread::park();
+    }
+}
+
+/// `bytes` as one gzip member.
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
 }
 
 /// Serves until the process ends, and returns the base URL.

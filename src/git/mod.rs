@@ -1,5 +1,9 @@
 //! Running the user's own `git`, so that their credentials, proxies and URL rewrites apply.
 
+mod config;
+pub(crate) mod network;
+mod watchdog;
+
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -9,13 +13,19 @@ use crate::base::settings::Settings;
 use crate::manifest::origin::without_credentials;
 
 /// Git sets these for its hooks, and they would point our commands at the wrong repository.
-const REPOSITORY_VARIABLES: [&str; 7] = [
+const REPOSITORY_VARIABLES: [&str; 13] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_PREFIX",
+    "GIT_CONFIG",
     "GIT_INDEX_FILE",
+    "GIT_GRAFT_FILE",
+    "GIT_SHALLOW_FILE",
     "GIT_OBJECT_DIRECTORY",
     "GIT_COMMON_DIR",
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
     "GIT_NAMESPACE",
 ];
 
@@ -39,11 +49,17 @@ pub(crate) fn command(settings: &Settings, folder: &Path) -> Command {
     git
 }
 
+/// The top folder of the working tree that holds `folder`, if one does.
+pub(crate) fn working_tree(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|above| above.join(".git").exists())
+}
+
+/// The error for a `git` that could not be started.
 pub(crate) fn missing(error: &std::io::Error) -> Error {
     Diagnostic::error(format!("cannot run `git`: {error}")).hint("install git, and put it on PATH").into()
 }
 
-/// Runs `git` with `input`, and returns what it printed. Its complaint is the error.
+/// Runs a `git` that contacts no server with `input`, and returns what it printed. Its complaint is the error.
 pub(crate) fn run(git: &mut Command, input: &str) -> Result<String> {
     let mut child = git.spawn().map_err(|error| missing(&error))?;
     // If git has already gone, its exit status says why.
@@ -52,12 +68,16 @@ pub(crate) fn run(git: &mut Command, input: &str) -> Result<String> {
     if output.status.success() {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }
-    let stderr = String::from_utf8_lossy(&output.stderr);
+    Err(complaint(&String::from_utf8_lossy(&output.stderr)))
+}
+
+/// The line of `stderr` that says why git failed, less any password.
+fn complaint(stderr: &str) -> Error {
     let mut lines = stderr
         .lines()
         .map(str::trim)
         .filter(|line| !line.is_empty() && !NOISE.iter().any(|noise| line.starts_with(noise)));
     let cause =
         lines.next().unwrap_or("git failed").trim_start_matches("fatal: ").trim_start_matches("error: ");
-    Err(Error::new(cause.split_inclusive([' ', '\'']).map(without_credentials).collect::<String>()))
+    Error::new(cause.split_inclusive([' ', '\'']).map(without_credentials).collect::<String>())
 }
