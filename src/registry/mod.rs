@@ -1,5 +1,7 @@
 //! Static registries: files that any web server, CDN or object store can serve.
 
+mod aws;
+mod bucket;
 pub(crate) mod publish;
 mod shelf;
 pub(crate) mod wire;
@@ -18,6 +20,9 @@ use crate::http::{Download, Downloader};
 use crate::manifest::origin::without_credentials;
 
 const MAX_JSON_BYTES: u64 = 32 << 20;
+
+/// Given a file's content, if it has any: its new content, or `None` to leave it.
+type Change<'a> = &'a (dyn Fn(Option<&[u8]>) -> Result<Option<Vec<u8>>> + Sync);
 
 /// A registry to read from.
 pub(crate) enum Reader<'a> {

@@ -7,6 +7,7 @@
 mod support;
 
 mod agreement;
+mod buckets;
 mod caches;
 mod concurrency;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -11,6 +11,7 @@ fn eight_publishers_to_a_real_bucket_lose_no_version_and_it_serves_an_install() 
     let world = World::new();
     let identities = json!([
         {"name": "ci", "credentials": [{"accessKey": "dummy", "secretKey": "dummy-secret"}], "actions": ["Admin", "Read", "Write", "List"]},
+        {"name": "publisher", "credentials": [{"accessKey": "narrow", "secretKey": "narrow-secret"}], "actions": ["Read", "Write"]},
         {"name": "anonymous", "actions": ["Read"]},
     ]);
     world.write("../s3.json", json!({"identities": identities}).to_string()).write("../data/keep", "");
@@ -36,11 +37,15 @@ fn eight_publishers_to_a_real_bucket_lose_no_version_and_it_serves_an_install() 
 
     let publisher = world
         .clone()
-        .env("AWS_ACCESS_KEY_ID", "dummy")
-        .env("AWS_SECRET_ACCESS_KEY", "dummy-secret")
+        .env("AWS_ACCESS_KEY_ID", "narrow")
+        .env("AWS_SECRET_ACCESS_KEY", "narrow-secret")
+        .env("AWS_SESSION_TOKEN", "")
         .env("AWS_ENDPOINT_URL", &url);
     eight_publishers(&publisher, "s3://skills/v1");
     publisher.ok("yank kit@1.7.0 --registry s3://skills/v1");
+    assert!(curl(&world, &format!("-D ../headers {url}/skills/v1/index/kit.json")));
+    world.read("../headers").has("Content-Type: application/json").has("Cache-Control: no-cache");
+
     world.ok(&format!("registry add acme {url}/skills/v1"));
     world.ok("search kit").has("1.6.0");
     for minor in 0..7 {
@@ -58,11 +63,17 @@ fn nginx_serves_a_folder_registry_behind_a_token_with_dependencies() {
         package("app", "1.0.0", "[dependencies]\nlib = \"1\"\ntest-runner = \"1\""),
         skill("b", "", "x"),
     ]);
+    // As a registry that was compressed for a CDN, it sends this index encoded to every client.
+    world.write(
+        "../registry/index/app.json.gz",
+        http::gzip(world.read("../registry/index/app.json").as_bytes()),
+    );
+    world.delete("../registry/index/app.json");
     let temporary: String = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         .map(|kind| format!("{kind}_temp_path tmp;"))
         .concat();
     let server = format!(
-        "listen 127.0.0.1:{port}; root registry; if ($http_authorization != \"Bearer s3cret\") {{ return 401; }}"
+        "listen 127.0.0.1:{port}; root registry; gzip_static always; if ($http_authorization != \"Bearer s3cret\") {{ return 401; }}"
     );
     world.write("../nginx.conf", format!("daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log access.log; {temporary} server {{ {server} }} }}"));
     let url = format!("http://127.0.0.1:{port}");
