@@ -1,6 +1,7 @@
 //! Streaming clients for the Anthropic Messages API and for OpenAI-compatible servers.
 
 mod anthropic;
+pub(crate) mod keys;
 pub(crate) mod message;
 mod openai;
 pub(crate) mod select;
@@ -14,6 +15,7 @@ use backon::{ExponentialBuilder, Retryable};
 use futures_util::{Stream, StreamExt};
 use serde_json::Value;
 
+use self::keys::Redactor;
 use self::message::{Reply, Request};
 use self::select::{Endpoint, Model, Provider};
 use crate::base::diagnostic::{Diagnostic, Error, Result};
@@ -40,6 +42,7 @@ pub(crate) enum Refused {
 
 pub(crate) struct Models {
     settings: Settings,
+    redactor: Redactor,
     clients: [OnceLock<Result<reqwest::Client>>; 2],
 }
 
@@ -47,10 +50,12 @@ type Watcher<'a> = &'a (dyn Fn(Progress) + Sync);
 
 impl Models {
     pub(crate) fn new(settings: &Settings) -> Self {
-        Self { settings: settings.clone(), clients: Default::default() }
+        Self { settings: settings.clone(), redactor: Redactor::new(settings), clients: Default::default() }
     }
 
     /// Retries the whole turn when that may help. Nothing of a failed attempt is kept.
+    ///
+    /// Neither the reply, its progress nor an error holds a key, whatever the server sends.
     pub(crate) async fn reply(
         &self,
         model: &Model,
@@ -113,9 +118,9 @@ impl Models {
             wait: None,
         })?;
         if !response.status().is_success() {
-            return Err(rejection(response).await);
+            return Err(rejection(response, &self.redactor).await);
         }
-        decode(provider, response.bytes_stream(), watch).await
+        decode(provider, response.bytes_stream(), &self.redactor, watch).await
     }
 }
 
@@ -148,7 +153,7 @@ fn capped_chat(mut body: Value, left: Option<u64>, Endpoint { url, config, .. }:
     body
 }
 
-async fn rejection(mut response: reqwest::Response) -> Failure {
+async fn rejection(mut response: reqwest::Response, redactor: &Redactor) -> Failure {
     let (status, wait) = (response.status(), http::retry_after(response.headers()));
     let told = response.headers().get("x-should-retry").map(|value| value == "true");
     let mut text = Vec::new();
@@ -175,7 +180,7 @@ async fn rejection(mut response: reqwest::Response) -> Failure {
         error: Diagnostic::error(format!(
             "the model's server answered {}: {}",
             status.as_u16(),
-            one_line(message, 500)
+            one_line(&redactor.redact(message), 500)
         ))
         .hint(hint)
         .into(),
@@ -201,6 +206,7 @@ fn is_overflow(message: &str) -> bool {
 async fn decode<E: std::error::Error + Send + Sync + 'static>(
     provider: Provider,
     bytes: impl Stream<Item = Result<bytes::Bytes, E>>,
+    redactor: &Redactor,
     watch: Watcher<'_>,
 ) -> Result<Reply, Failure> {
     const TOO_LONG: &str = "it is over the limit of 64 MiB for one reply";
@@ -215,6 +221,12 @@ async fn decode<E: std::error::Error + Send + Sync + 'static>(
     let mut events = std::pin::pin!(sse_stream::SseStream::from_bytes_stream(bounded));
     let (mut messages, mut chunks, mut saw_done) =
         (anthropic::Decoder::default(), openai::Decoder::default(), false);
+    let mut shown = redactor.stream();
+    let show = |text: Vec<u8>| {
+        if !text.is_empty() {
+            watch(Progress::Text(&String::from_utf8_lossy(&text)));
+        }
+    };
     while !saw_done && !messages.is_complete() {
         let Some(event) = events.next().await else { break };
         let event = event.map_err(|error| {
@@ -232,6 +244,7 @@ async fn decode<E: std::error::Error + Send + Sync + 'static>(
         };
         if let Some(error) = data.get("error").filter(|error| !error.is_null()) {
             let message = error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned);
+            let message = redactor.redact(&message);
             let is_ours = error["type"].as_str().is_some_and(|kind| {
                 ["invalid_request", "authentication", "permission"].iter().any(|it| kind.starts_with(it))
             });
@@ -245,9 +258,16 @@ async fn decode<E: std::error::Error + Send + Sync + 'static>(
         if let Some(text) =
             if provider == Provider::Anthropic { messages.push(&data) } else { chunks.push(&data) }
         {
-            watch(Progress::Text(&text));
+            show(shown.push(text.as_bytes()));
         }
     }
     let reply = if provider == Provider::Anthropic { messages.finish() } else { chunks.finish(saw_done) };
-    reply.ok_or_else(|| Failure::passing(Error::new("the model's stream ended before its reply did")))
+    let mut reply =
+        reply.ok_or_else(|| Failure::passing(Error::new("the model's stream ended before its reply did")))?;
+
+    show(shown.finish());
+    for value in reply.content.iter_mut().chain(&mut reply.stop_details) {
+        redactor.redact_json(value);
+    }
+    Ok(reply)
 }

@@ -8,7 +8,7 @@ use super::*;
 async fn read(provider: Provider, stream: &[u8]) -> Option<Reply> {
     // Seven bytes at a time, so that events and characters are cut in every way.
     let chunks = stream.chunks(7).map(|chunk| Ok::<_, std::io::Error>(bytes::Bytes::copy_from_slice(chunk)));
-    decode(provider, futures_util::stream::iter(chunks), &|_| {}).await.ok()
+    decode(provider, futures_util::stream::iter(chunks), &Redactor::default(), &|_| {}).await.ok()
 }
 
 fn capture(name: &str) -> Vec<u8> {

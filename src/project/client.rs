@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use super::Project;
 use crate::base::diagnostic::Result;
@@ -21,15 +22,43 @@ pub(crate) struct Permissions {
     pub(crate) default_mode: Option<String>,
     /// `disable` forbids the mode that approves everything.
     pub(crate) disable_bypass_permissions_mode: Option<String>,
+    /// The keys that `run` does not act on.
+    #[serde(flatten)]
+    pub(crate) others: Map<String, Value>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct SettingsFile {
     pub(crate) permissions: Permissions,
-    pub(crate) hooks: serde_json::Map<String, serde_json::Value>,
+    pub(crate) hooks: Map<String, Value>,
     pub(crate) disable_all_hooks: bool,
     pub(crate) disable_skill_shell_execution: bool,
+    /// Servers of the project's `.mcp.json` that are turned off.
+    pub(crate) disabled_mcpjson_servers: Vec<String>,
+    /// Given, no other server is started.
+    pub(crate) allowed_mcp_servers: Option<Vec<ServerPattern>>,
+    pub(crate) denied_mcp_servers: Vec<ServerPattern>,
+    /// This and the next two count only in managed settings.
+    pub(crate) allow_managed_permission_rules_only: bool,
+    pub(crate) allow_managed_hooks_only: bool,
+    pub(crate) allow_managed_mcp_servers_only: bool,
+    /// Whether each plugin is on, by `NAME@MARKETPLACE`.
+    pub(crate) enabled_plugins: Map<String, Value>,
+    /// The keys that `run` does not act on.
+    #[serde(flatten)]
+    pub(crate) others: Map<String, Value>,
+}
+
+/// An entry of a list of allowed or denied MCP servers. It has one of these fields.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ServerPattern {
+    pub(crate) server_name: Option<String>,
+    /// The program and all its arguments.
+    pub(crate) server_command: Option<Vec<String>>,
+    /// `*` stands for any text.
+    pub(crate) server_url: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +67,15 @@ pub(crate) struct ClientSettings {
     pub(crate) files: Vec<(Scope, SettingsFile)>,
     /// From the project's `.mcp.json`.
     pub(crate) servers: BTreeMap<String, Server>,
+    /// Whether an administrator lists the only servers that may run, in `managed-mcp.json`.
+    pub(crate) has_managed_servers: bool,
+}
+
+impl ClientSettings {
+    /// The administrator's files.
+    pub(crate) fn managed(&self) -> impl Iterator<Item = &SettingsFile> {
+        self.files.iter().filter(|(scope, _)| *scope == Scope::Managed).map(|(_, file)| file)
+    }
 }
 
 impl Project {
@@ -72,7 +110,9 @@ impl Project {
         let read = |path: &PathBuf| {
             Ok::<_, crate::Error>(text::read_bytes(path)?.filter(|bytes| !bytes.trim_ascii().is_empty()))
         };
-        let mut settings = ClientSettings::default();
+        let has_managed_servers =
+            self.settings.managed_dirs().iter().any(|folder| folder.join("managed-mcp.json").exists());
+        let mut settings = ClientSettings { has_managed_servers, ..ClientSettings::default() };
         for (scope, path) in paths {
             settings.files.extend(
                 read(&path)?

@@ -160,10 +160,6 @@ impl Agent {
         is_shown: bool,
     ) -> Result<Result<Reply, Error>, Halt> {
         let (shared, name) = (&self.shared, &self.speaker.name);
-        let redacted = |error: &Error| Diagnostic {
-            message: shared.launcher.redact(&error.diagnostics()[0].message),
-            ..error.diagnostics()[0].clone()
-        };
         let watch = |progress: Progress| match progress {
             Progress::Text(text) if is_shown => {
                 shared.emit(Event::Text { speaker: self.speaker.clone(), text: text.to_owned() })
@@ -173,7 +169,7 @@ impl Agent {
                 shared.emit(Event::Restarted { speaker: self.speaker.clone() });
                 shared.emit(Event::Notice(Diagnostic::warning(format!(
                     "{}; trying again in {:.1} s",
-                    redacted(error).message,
+                    error.diagnostics()[0].message,
                     wait.as_secs_f32()
                 ))));
             }
@@ -188,7 +184,7 @@ impl Agent {
                 Ok(Ok(reply))
             }
             Err(Refused::Overflow(error)) => Ok(Err(error)),
-            Err(Refused::Other(error)) => Err(Halt::fatal(Stop::Error, redacted(&error))),
+            Err(Refused::Other(error)) => Err(Halt::fatal(Stop::Error, error)),
         }
     }
 
@@ -306,9 +302,7 @@ impl Agent {
     /// Its rules, with what its skills have granted by now.
     pub(super) fn current_rules(&self) -> Rules {
         let mut rules = self.rules.clone();
-        rules
-            .allow
-            .extend(self.transcript.state().skills.iter().flat_map(|skill| Rule::all(&skill.allowed_tools)));
+        rules.grant(self.transcript.state().skills.iter().flat_map(|skill| Rule::all(&skill.allowed_tools)));
         rules
     }
 

@@ -1,5 +1,7 @@
 //! Getting a tool call approved: by the rules, by a hook, or by the user.
 
+use serde_json::Value;
+
 use super::event::Question;
 use super::permission::{self, Action, Mode, Rules, Verdict};
 use super::shared::Shared;
@@ -7,6 +9,8 @@ use crate::base::text::quoted;
 
 /// What to tell the user of a call, beyond its tool.
 pub(super) struct Request<'a> {
+    /// Its arguments, for the rules on parameters.
+    pub(super) input: &'a Value,
     /// The change that it would make, or its arguments.
     pub(super) details: &'a str,
     /// A hook's say: `Some(true)` approves it, and `Some(false)` insists on asking.
@@ -24,14 +28,15 @@ impl Shared {
         request: Option<Request<'_>>,
     ) -> Result<(), String> {
         let hook_approves = request.as_ref().and_then(|request| request.hook_approves);
+        let input = request.as_ref().map_or(&Value::Null, |request| request.input);
         let judge = || {
             let mut rules = rules.clone();
-            rules.allow.extend(self.tally().always.iter().cloned());
+            rules.grant(self.tally().always.iter().cloned());
             // A hook's approval is worth an allow rule and no more, so it overrides no denial.
             if hook_approves == Some(true) && rules.mode != Mode::Plan {
                 rules.mode = Mode::BypassPermissions;
             }
-            match rules.judge(tool, action, &self.territory) {
+            match rules.judge(tool, action, input, &self.territory) {
                 Verdict::Allow if hook_approves == Some(false) => None,
                 Verdict::Allow => Some(Ok(())),
                 Verdict::Deny(reason) => Some(Err(reason)),
@@ -47,9 +52,13 @@ impl Shared {
             return settled;
         }
         let like = permission::rules_like(tool, action, &self.territory);
-        let with_like = Rules { allow: like.clone(), ..rules.clone() };
-        let like =
-            if with_like.judge(tool, action, &self.territory) == Verdict::Allow { like } else { Vec::new() };
+        let mut with_like = Rules { allow: Vec::new(), ..rules.clone() };
+        with_like.grant(like.clone());
+        let like = if with_like.judge(tool, action, input, &self.territory) == Verdict::Allow {
+            like
+        } else {
+            Vec::new()
+        };
 
         let (what, more) = match action {
             Action::Shell(line) => ("run".to_owned(), line.as_str()),

@@ -71,7 +71,17 @@ impl Agent {
 }
 
 impl Parent {
+    /// Fails if the new agent would be nested too deep. Every agent is started or reopened through this.
+    pub(super) fn require_room(&self) -> Result<(), Halt> {
+        if self.depth > MAX_DEPTH {
+            let message = format!("agents nest {MAX_DEPTH} deep at most, and this needs one more");
+            return Err(Halt::local(Stop::Error, Diagnostic::error(message)));
+        }
+        Ok(())
+    }
+
     pub(super) async fn start(mut self, brief: Brief) -> Result<Agent, Halt> {
+        self.require_room()?;
         let shared = self.shared.clone();
         let definition = brief.definition.as_ref().map(|(definition, _)| definition);
         // A fork or a step starts an agent with no call of `Agent`, and a denial of that agent holds all the same.
@@ -94,7 +104,10 @@ impl Parent {
                 .into_iter()
                 .filter(|_| is_subagent && limits.only.is_none()),
         );
-        limits.never.extend((self.depth >= MAX_DEPTH && is_subagent).then(|| "Agent".to_owned()));
+        // A tool that could only fail is not offered.
+        if self.depth == MAX_DEPTH {
+            limits.never.push("Agent".to_owned());
+        }
         let rules = narrowed(self.rules.clone(), &limits);
 
         let inherited = self.model.clone();
@@ -127,7 +140,7 @@ impl Parent {
             cwd: shared.project.root.clone(),
             model: self.model.clone(),
             inherits_model: self.model == inherited,
-            system: shared.launcher.redact(&system.join("\n\n")),
+            system: shared.launcher.redactor.redact(&system.join("\n\n")),
             tools,
             limits,
             max_turns: definition.and_then(|it| it.document.string("maxTurns")?.parse().ok()),
@@ -140,7 +153,8 @@ impl Parent {
     }
 
     /// The agent as its transcript has it, under today's rules as well as its own.
-    pub(super) fn reopen(self, agent_id: Option<&str>) -> Result<Agent> {
+    pub(super) fn reopen(self, agent_id: Option<&str>) -> Result<Agent, Halt> {
+        self.require_room()?;
         let transcript = Transcript::open(self.path_of(agent_id))?;
         let is_moved =
             transcript.start.inherits_model || agent_id.is_none() && self.shared.options.model.is_some();

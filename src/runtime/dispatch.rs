@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::agent::Agent;
 use super::approve::Request;
 use super::event::{Event, Halt};
+use super::hooks::payload;
 use super::permission::canonical;
 use super::record::Record;
 use super::tools::{self, Fault, Output, Tool};
@@ -38,25 +39,21 @@ impl Agent {
         let output = match answered {
             Ok(output) => output,
             Err(Fault::Halt(halt)) if halt.is_fatal => return Err(halt),
-            Err(Fault::Error(error) | Fault::Halt(Halt { error, .. })) => Output::failure(error.to_string()),
+            Err(Fault::Error(error) | Fault::Halt(Halt { error, .. })) => {
+                Output::failure(&error.to_string(), &self.shared.launcher.redactor)
+            }
         };
-        self.record_result(&call.id, output)
+        self.record_result(&call.id, &output)
     }
 
-    pub(super) fn record_result(&self, tool_use_id: &str, output: Output) -> Result<(), Halt> {
-        let redact = |text: &str| self.shared.launcher.redact(text);
-        let content = if output.text.trim().is_empty() {
-            "(no output)".to_owned()
-        } else {
-            tools::capped(&redact(&output.text), tools::MAX_OUTPUT_BYTES)
-        };
-        let block = result_block(tool_use_id, &content, output.is_error);
-        let follows = (!output.follows.is_empty()).then(|| redact(&output.follows.join("\n\n")));
+    pub(super) fn record_result(&self, tool_use_id: &str, output: &Output) -> Result<(), Halt> {
+        let content = if output.text().trim().is_empty() { "(no output)" } else { output.text() };
+        let block = result_block(tool_use_id, content, output.is_error());
         self.transcript.append(Record::ToolResult {
             tool_use_id: tool_use_id.to_owned(),
-            content,
-            is_error: output.is_error,
-            follows,
+            content: content.to_owned(),
+            is_error: output.is_error(),
+            follows: output.follows(),
         })?;
         self.shared.emit(Event::Message {
             speaker: self.speaker.clone(),
@@ -76,22 +73,24 @@ impl Agent {
                 self.denied(call, &format!("the tool `{}` is not available to this agent", call.name))
             );
         };
-        let mut tool = Tool::parse(spec, &call.input)?;
+        let input = payload::with_absolute_path(offered, call.input.clone(), &self.shared.territory);
+        let mut tool = Tool::parse(spec, &input)?;
         if let Tool::Finish(finish) = tool {
             return self.finish(finish, spec);
         }
 
         let fields = |input: &Value| json!({"tool_name": name, "tool_input": input, "tool_use_id": call.id});
-        let before =
-            self.hook("PreToolUse", Some(name), Some(&tool.action(self)?), fields(&call.input)).await?;
+        let before = self.hook("PreToolUse", Some(name), Some(&tool.action(self)?), fields(&input)).await?;
         if let Some(reason) = before.block {
             return Err(self.denied(call, &format!("a hook blocked it: {reason}")));
         }
         if let Some(changed) = &before.input {
             tool = Tool::parse(spec, changed)?;
         }
-        let (input, action) = (before.input.as_ref().unwrap_or(&call.input), tool.action(self)?);
-        let request = Request { details: &tool.details(input), hook_approves: before.approves };
+        let input = before.input.unwrap_or(input);
+        let action = tool.action(self)?;
+        let request =
+            Request { input: &input, details: &tool.details(&input), hook_approves: before.approves };
         if let Err(reason) =
             self.shared.authorise(&self.speaker.name, &rules, name, &action, Some(request)).await
         {
@@ -99,21 +98,25 @@ impl Agent {
         }
 
         let mut output = tool.run(self, &call.id, &rules).await?;
-        let mut fields = fields(input);
-        fields["tool_response"] = tools::response(name, input, &output.text);
-        let after = self.hook("PostToolUse", Some(name), Some(&action), fields).await;
+        let mut fields = fields(&input);
+        fields["tool_response"] = payload::tool_response(name, &input, output.text());
+        let after = self.run_hooks("PostToolUse", Some(name), Some(&action), fields).await;
+        let redactor = &self.shared.launcher.redactor;
+        if let Some(replaced) = &after.output {
+            output.replace_text(&payload::text_of_response(name, &input, replaced), redactor);
+        }
         // The tool has run, so its result is recorded even if a hook now ends the run.
-        let after = match after {
-            Ok(after) => after,
-            Err(halt) => return Err(self.record_result(&call.id, output).err().unwrap_or(halt).into()),
-        };
-        output.follows.extend(
-            before
-                .context
-                .into_iter()
-                .chain(after.context)
-                .chain(after.block.map(|reason| format!("PostToolUse hook: {reason}"))),
-        );
+        if let Some(halt) = after.halt {
+            self.record_result(&call.id, &output)?;
+            return Err(halt.into());
+        }
+
+        for context in before.context.iter().chain(&after.context) {
+            output.follow_with(context, redactor);
+        }
+        if let Some(reason) = after.block {
+            output.follow_with(&format!("PostToolUse hook: {reason}"), redactor);
+        }
         Ok(output)
     }
 

@@ -12,13 +12,16 @@ use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
 use serde_json::{Value, json};
 
 use super::process;
+use super::server_policy::{self, Address};
 use super::shared::Shared;
 use super::variables::Variables;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::digest::Digest;
 use crate::bundle::Package;
 use crate::bundle::extension::Server;
+use crate::model::keys::Redactor;
 use crate::model::message::ToolSpec;
+use crate::project::client::ClientSettings;
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 const CALL_TIMEOUT: Duration = Duration::from_secs(600);
@@ -43,35 +46,37 @@ pub(super) struct McpTool {
 impl Servers {
     /// Connects them all before the first request, since the tools may not change after it.
     /// One that fails is left out, with a warning.
-    pub(super) async fn connect(shared: &Shared, own: &BTreeMap<String, Server>) -> Self {
-        let mut wanted: Vec<(String, Option<&Package>, &Server)> =
-            own.iter().map(|(name, server)| (name.clone(), None, server)).collect();
-        for package in shared.linked.members().map(|member| &*member.package) {
-            wanted.extend(
-                package
-                    .extensions
-                    .servers
-                    .iter()
-                    .map(|(name, server)| (format!("plugin_{}_{name}", package.name), Some(package), server)),
-            );
+    pub(super) async fn connect(shared: &Shared, client: &ClientSettings) -> Self {
+        let mut wanted: Vec<(String, Option<&Package>, &Server)> = Vec::new();
+        for (name, server) in &client.servers {
+            if !server_policy::is_disabled(name, client) {
+                wanted.push((name.clone(), None, server));
+            }
         }
-        let attempts = wanted
-            .iter()
-            .map(|(_, package, server)| tokio::time::timeout(START_TIMEOUT, start(shared, *package, server)));
+        for package in shared.linked.members().map(|member| &*member.package) {
+            for (name, server) in &package.extensions.servers {
+                wanted.push((format!("plugin:{}:{name}", package.name), Some(package), server));
+            }
+        }
+
+        let attempts = wanted.iter().map(|(name, package, server)| {
+            tokio::time::timeout(START_TIMEOUT, start(shared, client, name, *package, server))
+        });
         let started = futures_util::future::join_all(attempts.collect::<Vec<_>>()).await;
         let mut servers = Self::default();
-        for ((name, ..), attempt) in wanted.iter().zip(started) {
+        for ((name, package, _), attempt) in wanted.iter().zip(started) {
+            let name = &prefix_of(name, package.is_some());
             match attempt.unwrap_or_else(|_| Err(Error::new("it did not answer in time"))) {
-                Ok((service, tools)) => servers.add(name, service, tools),
+                Ok((service, tools)) => servers.add(name, service, tools, &shared.launcher.redactor),
                 Err(error) => shared.notice(Diagnostic::warning(
-                    shared.launcher.redact(&format!("the MCP server `{name}` is left out: {error}")),
+                    shared.launcher.redactor.redact(&format!("the MCP server `{name}` is left out: {error}")),
                 )),
             }
         }
         servers
     }
 
-    fn add(&mut self, server: &str, service: Service, tools: Vec<rmcp::model::Tool>) {
+    fn add(&mut self, server: &str, service: Service, tools: Vec<rmcp::model::Tool>, redactor: &Redactor) {
         for tool in tools {
             let full_name = format!("mcp__{server}__{}", tool.name)
                 .replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
@@ -82,9 +87,10 @@ impl Servers {
             };
             let mut input_schema = Value::Object((*tool.input_schema).clone());
             input_schema["type"] = "object".into();
+            redactor.redact_json(&mut input_schema);
             let spec = ToolSpec {
                 name: name.clone(),
-                description: tool.description.unwrap_or_default().into_owned(),
+                description: redactor.redact(&tool.description.unwrap_or_default()),
                 input_schema,
             };
             self.tools.insert(
@@ -119,18 +125,31 @@ impl Servers {
     }
 }
 
+/// A server's name as it is in the names of its tools.
+fn prefix_of(name: &str, is_of_package: bool) -> String {
+    if is_of_package { name.replacen(':', "_", 2) } else { name.to_owned() }
+}
+
 async fn start(
     shared: &Shared,
+    client: &ClientSettings,
+    name: &str,
     package: Option<&Package>,
     server: &Server,
 ) -> Result<(Service, Vec<rmcp::model::Tool>)> {
     let variables = Variables::of(shared, package)?;
     let expand = |text: &String| variables.expand_all(text, &shared.project.settings);
     let failed = |error: &dyn std::error::Error| Error::new(error.to_string());
+    let require_allowed = |address: Address| match server_policy::forbidden_by(name, &address, client) {
+        Some(setting) => Err(Error::new(format!("Claude Code's `{setting}` forbids it"))),
+        None => Ok(()),
+    };
     let service = match (server.transport.as_deref(), &server.command, &server.url) {
         (None | Some("stdio"), Some(program), _) => {
-            let mut command = shared.launcher.command(&expand(program)?);
-            command.args(server.args.iter().map(expand).collect::<Result<Vec<_>>>()?).envs(variables.iter());
+            let words = [program].into_iter().chain(&server.args).map(expand).collect::<Result<Vec<_>>>()?;
+            require_allowed(Address::Command(words.clone()))?;
+            let mut command = shared.launcher.command(&words[0]);
+            command.args(&words[1..]).envs(variables.iter());
             command
                 .envs(
                     server
@@ -145,6 +164,7 @@ async fn start(
                 .await
         }
         (None | Some("http" | "streamable-http"), _, Some(url)) => {
+            require_allowed(Address::Url(expand(url)?))?;
             let header = |(name, value): (&String, &String)| {
                 Ok((
                     name.parse().map_err(|error| failed(&error))?,

@@ -122,7 +122,7 @@ impl Shared {
     ) -> Result<String, Halt> {
         let expand = |text: &str, for_shell| self.expand(skill, text, Some(Arguments { raw, for_shell }));
         let mut rules = rules.clone();
-        rules.allow.extend(Rule::all(&self.grants(skill)?));
+        rules.grant(Rule::all(&self.grants(skill)?));
         let (mut rendered, mut done) = (String::new(), 0);
         for (span, command) in inline_shell(text).collect::<Vec<_>>() {
             let command = expand(command, true)?;
@@ -146,7 +146,7 @@ impl Shared {
                 tools::capped(output.await.map_err(failed)?.trim_end(), tools::MAX_OUTPUT_BYTES).as_str();
             done = span.end;
         }
-        Ok(self.launcher.redact(&(rendered + &expand(&text[done..], false)?)))
+        Ok(self.launcher.redactor.redact(&(rendered + &expand(&text[done..], false)?)))
     }
 
     /// A skill's `allowed-tools`, with variables put in.
@@ -187,8 +187,11 @@ impl Shared {
         let expand = |arguments| self.expand(skill, body, arguments);
         let is_unused =
             !raw.is_empty() && expand(Some(Arguments { raw, for_shell: false }))? == expand(None)?;
-        let trailer =
-            if is_unused { self.launcher.redact(&format!("\n\nARGUMENTS: {raw}")) } else { String::new() };
+        let trailer = if is_unused {
+            self.launcher.redactor.redact(&format!("\n\nARGUMENTS: {raw}"))
+        } else {
+            String::new()
+        };
         Ok(format!(
             "{}\n\n{}{trailer}",
             self.heading(skill)?,

@@ -67,7 +67,13 @@ impl Shared {
             let walls = self.plan_walls()?;
             let mut probe = self.launcher.command("bwrap");
             probe.args(&walls.arguments).args(["bash", "-c", ":"]);
-            let cause = match process::run(probe, "", Duration::from_secs(20)).await {
+            let cause = match async {
+                process::Group::spawn(probe)?
+                    .finish("", Duration::from_secs(20), &self.launcher.redactor)
+                    .await
+            }
+            .await
+            {
                 Ok(finished) if finished.code == Some(0) => return Ok(Some(walls)),
                 Ok(finished) => format!("bubblewrap does not work here ({})", finished.stderr.trim()),
                 Err(_) => "bubblewrap is not installed".to_owned(),

@@ -18,7 +18,7 @@ use super::process::Launcher;
 use super::record::{Kept, Record, Used};
 use super::shared::Shared;
 
-use super::{history, setup, support};
+use super::{history, restrictions, setup, support};
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::lock::{Access, Lock};
 use crate::bundle::definition::Kind;
@@ -83,9 +83,11 @@ impl Session {
         let is_off = |setting: fn(&crate::project::client::SettingsFile) -> bool| {
             client.files.iter().any(|(_, file)| setting(file))
         };
+        let hooks_are_off = is_off(|file| file.disable_all_hooks)
+            || client.managed().any(|file| file.allow_managed_hooks_only);
         let shared = Arc::new(Shared {
             territory: setup::territory(project, &folder),
-            hooks: if is_off(|file| file.disable_all_hooks) { Hooks::default() } else { Hooks::of(&linked) },
+            hooks: if hooks_are_off { Hooks::default() } else { Hooks::of(&linked) },
             inline_shell: !is_off(|file| file.disable_skill_shell_execution),
             places: std::array::from_fn(|_| {
                 Semaphore::new(settings.config.max_parallel.map_or(8, Into::into))
@@ -106,12 +108,18 @@ impl Session {
         });
         shared.require_sandbox().await?;
         let unsupported = shared.linked.members().filter_map(|member| support::of_package(&member.package));
-        unsupported.chain(setup::ignored(&client)).for_each(|warning| shared.notice(warning));
-        let servers = Servers::connect(&shared, &client.servers).await;
+        for warning in unsupported
+            .chain(shared.hooks.warnings.clone())
+            .chain(restrictions::warnings(&client, &shared.linked))
+        {
+            shared.notice(warning);
+        }
+        let servers = Servers::connect(&shared, &client).await;
         shared.servers.get_or_init(|| servers);
 
         let parent = Parent { shared, rules, model, package: None, depth: 0, tool_use_id: None };
-        let main = parent.shared.options.resume.as_ref().map(|_| parent.clone().reopen(None)).transpose()?;
+        let main = parent.shared.options.resume.as_ref().map(|_| parent.clone().reopen(None)).transpose();
+        let main = main.map_err(|halt| halt.error)?;
         Ok(Self { turns: Turns { parent, main, is_started: false, is_open: false }, events, _lock: lock })
     }
 
@@ -149,7 +157,7 @@ impl Session {
 
     /// `text` without the user's keys.
     pub(crate) fn redact(&self, text: &str) -> String {
-        self.turns.parent.shared.launcher.redact(text)
+        self.turns.parent.shared.launcher.redactor.redact(text)
     }
 
     pub(crate) fn linked(&self) -> &Linked {
@@ -218,9 +226,9 @@ impl Turns {
         let unsent = self.main.as_ref().and_then(|main| main.transcript.state().unsent.clone());
         let input = match (input, unsent) {
             (Input::Continue, Some(unsent)) => unsent,
-            (Input::Prompt(text), _) => Input::Prompt(shared.launcher.redact(&text)),
+            (Input::Prompt(text), _) => Input::Prompt(shared.launcher.redactor.redact(&text)),
             (Input::Target { name, arguments }, _) => {
-                Input::Target { name, arguments: shared.launcher.redact(&arguments) }
+                Input::Target { name, arguments: shared.launcher.redactor.redact(&arguments) }
             }
             (Input::Continue, None) => Input::Continue,
         };

@@ -6,8 +6,8 @@ use super::options::RunOptions;
 use super::permission::{Mode, Rule, Rules, Territory};
 use super::shared::PLUGIN_DATA;
 use super::tools;
-use crate::base::diagnostic::{Diagnostic, Result, bail};
-
+use crate::base::diagnostic::{Result, bail};
+use crate::base::name::Scope;
 use crate::base::path::resolved;
 use crate::base::text;
 use crate::instructions::Instructions;
@@ -33,18 +33,28 @@ pub(super) fn rules(project: &Project, client: &ClientSettings, options: &RunOpt
     };
     rules.limits.extend(options.tools.as_deref().map(typed).transpose()?);
     let permissions = || client.files.iter().map(|(_, file)| &file.permissions);
-    for file in permissions() {
-        rules.allow.extend(Rule::all(&file.allow));
-        rules.ask.extend(Rule::all_denials(&file.ask));
-        rules.deny.extend(Rule::all_denials(&file.deny));
+    if client.managed().any(|file| file.allow_managed_permission_rules_only) {
+        rules.allow.clear();
+        rules.is_allow_fixed = true;
+    }
+    for (scope, file) in &client.files {
+        if *scope == Scope::Managed || !rules.is_allow_fixed {
+            rules.allow.extend(Rule::all(&file.permissions.allow));
+        }
+        rules.ask.extend(restrictions(&file.permissions.ask, *scope, project));
+        let denials = restrictions(&file.permissions.deny, *scope, project);
+        // In a settings file, though not in a flag or an agent's header, a denial of all reading covers edits.
+        if denials.iter().any(|rule| rule.takes_all_of("Read")) {
+            rules.deny.extend(Rule::all(&["Edit".to_owned(), "Write".to_owned()]));
+        }
+        rules.deny.extend(denials);
     }
     for policy in managed::policies(&project.settings)? {
         rules.deny.extend(Rule::all_denials(&policy.denied_tools));
     }
-    rules.mode = options
-        .mode
-        .or_else(|| permissions().find_map(|file| file.default_mode.as_ref()?.parse().ok()))
-        .unwrap_or_default();
+    // A mode that we do not know must not give way to a looser one in a weaker file.
+    let configured = permissions().find_map(|file| file.default_mode.as_ref());
+    rules.mode = options.mode.or_else(|| configured?.parse().ok()).unwrap_or_default();
     if rules.mode == Mode::BypassPermissions
         && permissions().any(|file| file.disable_bypass_permissions_mode.as_deref() == Some("disable"))
     {
@@ -54,6 +64,20 @@ pub(super) fn rules(project: &Project, client: &ClientSettings, options: &RunOpt
         );
     }
     Ok(rules)
+}
+
+/// The deny or ask rules of a settings file. In the user's, a path with one slash starts at that file's folder too.
+fn restrictions(written: &[String], scope: Scope, project: &Project) -> Vec<Rule> {
+    let mut all = written.to_vec();
+    if scope == Scope::User {
+        let folder = globset::escape(&resolved(&project.settings.claude_dir).to_string_lossy());
+        for (tool, path) in written.iter().filter_map(|rule| rule.split_once("(/")) {
+            if matches!(tool, "Read" | "Edit" | "Write") && !path.starts_with('/') {
+                all.push(format!("{tool}(/{folder}/{path}"));
+            }
+        }
+    }
+    Rule::all_denials(&all)
 }
 
 pub(super) fn territory(project: &Project, session: &Path) -> Territory {
@@ -107,26 +131,4 @@ pub(super) fn instructions(project: &Project) -> Result<String> {
             .unwrap_or_else(|| line.to_owned()))
     };
     Ok(text.lines().map(import).collect::<Result<Vec<_>>>()?.join("\n"))
-}
-
-/// Warnings for the parts of Claude Code's settings that the user may be counting on in vain.
-pub(super) fn ignored(client: &ClientSettings) -> Vec<Diagnostic> {
-    let mut warnings = Vec::new();
-    for (scope, file) in &client.files {
-        if !file.hooks.is_empty() {
-            warnings.push(
-                Diagnostic::warning(format!("the hooks in Claude Code's {scope} settings are not run"))
-                    .hint("move them into a package's `hooks/hooks.json`, or use `--via claude`"),
-            );
-        }
-        if !file.permissions.additional_directories.is_empty() {
-            warnings.push(
-                Diagnostic::warning(format!(
-                    "`additionalDirectories` in Claude Code's {scope} settings has no effect"
-                ))
-                .hint("allow a folder with a rule, such as `Read(../docs/**)`"),
-            );
-        }
-    }
-    warnings
 }

@@ -147,7 +147,7 @@ impl Shared {
         }
         let (reply, answer) = oneshot::channel();
         self.emit(Event::Question(Question { asker: asker.to_owned(), text, options, is_permission, reply }));
-        answer.await.ok()
+        answer.await.ok().map(|answer| self.launcher.redactor.redact(&answer))
     }
 
     /// A folder with the files that `package` had when the run was linked. No update or prune touches it.

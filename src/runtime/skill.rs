@@ -84,9 +84,10 @@ impl Agent {
         let Some(called) = skill.fork_agent() else { return Ok(None) };
         let linked = &self.shared.linked;
         let resolution = linked.resolve(Space::Agents, &called, linked.home_of(skill));
+        let parent = self.as_parent(tool_use_id);
         if matches!(resolution.outcome, Outcome::Main)
             || self.is(&resolution)
-            || self.speaker.depth >= super::shared::MAX_DEPTH
+            || parent.require_room().is_err()
         {
             return Ok(None);
         }
@@ -99,7 +100,7 @@ impl Agent {
             step: None,
         };
         // All that it needs is in its own transcript before the caller's names it, so it can be taken up from there.
-        let child = self.as_parent(tool_use_id).start(brief).await?;
+        let child = parent.start(brief).await?;
         child.transcript.append(Record::Skill(Active { model: None, ..active.clone() }))?;
         child
             .transcript

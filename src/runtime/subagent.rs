@@ -165,14 +165,18 @@ impl Agent {
         let id = agent_id.clone();
         let report = async move {
             let _busy = busy;
+            let redactor = &child.shared.launcher.redactor;
             let trailer = format!("agent_id: {id} (pass it as `resume` to continue this agent)");
             match child.perform(Some(&prompt)).await {
-                Ok(text) => Ok(Output::text(format!("{text}\n\n{trailer}"))),
+                Ok(text) => Ok(Output::new(&format!("{text}\n\n{trailer}"), redactor)),
                 Err(halt) if halt.is_fatal => Err(halt),
-                Err(Halt { stop, error, partial, .. }) => Ok(Output::failure(format!(
-                    "Stopped early ({stop}): {}.\n\n{partial}\n\n{trailer}",
-                    error.diagnostics()[0].message
-                ))),
+                Err(Halt { stop, error, partial, .. }) => Ok(Output::failure(
+                    &format!(
+                        "Stopped early ({stop}): {}.\n\n{partial}\n\n{trailer}",
+                        error.diagnostics()[0].message
+                    ),
+                    redactor,
+                )),
             }
         };
         if !in_background {
@@ -181,14 +185,11 @@ impl Agent {
         let started = format!(
             "`{name}` is at work in the background, and will report when it is done.\n\nagent_id: {agent_id}"
         );
-        let shared = self.shared.clone();
         self.background.lock().expect("no holder panics").spawn(async move {
-            let text = shared
-                .launcher
-                .redact(&super::tools::capped(&report.await?.text, super::tools::MAX_OUTPUT_BYTES));
-            Ok((agent_id, format!("The background agent `{name}` reports:\n\n{text}")))
+            let output = report.await?;
+            Ok((agent_id, format!("The background agent `{name}` reports:\n\n{}", output.text())))
         });
-        Ok(Output::text(started))
+        Ok(Output::new(&started, &self.shared.launcher.redactor))
     }
 
     pub(super) fn note_child(&self, child: &Self, tool_use_id: Option<&str>, background: bool) -> Result<()> {
@@ -213,12 +214,8 @@ impl Agent {
         work: impl Future<Output = Result<String, Halt>>,
     ) -> Result<String, Halt> {
         // A step that the main agent does is no subagent, and takes no place from its own children.
-        let places = self
-            .transcript
-            .start
-            .definition
-            .as_ref()
-            .map(|_| &self.shared.places[self.speaker.depth.min(super::shared::MAX_DEPTH)]);
+        let places =
+            self.transcript.start.definition.as_ref().map(|_| &self.shared.places[self.speaker.depth]);
         let _place = futures_util::future::OptionFuture::from(places.map(|places| places.acquire())).await;
         self.announce();
         let ended = work.await;

@@ -15,6 +15,7 @@ mod crashes;
 mod flows;
 mod formats;
 mod git_servers;
+mod guards;
 mod hosts;
 mod import;
 mod installing;

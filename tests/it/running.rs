@@ -245,7 +245,7 @@ fn hooks_get_claude_codes_input_and_their_output_is_obeyed() {
     );
     assert_eq!(
         [&inputs[2]["tool_input"]["file_path"], &inputs[6]["stop_hook_active"]],
-        [&json!("asked"), &json!(true)]
+        [&json!(world.path("asked")), &json!(true)]
     );
 }
 

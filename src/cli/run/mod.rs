@@ -40,6 +40,7 @@ impl Shell {
     }
 
     fn link_and_run(&self, args: &RunArgs) -> Result<Exit> {
+        hide_from_children()?;
         let project = self.here()?;
         if args.locked && project.manifest_path().exists() {
             Transaction::begin(&project, Options { locked: true, dry_run: true, ..Options::default() })?
@@ -198,6 +199,15 @@ impl Shell {
         }
         Ok(Exit::Success)
     }
+}
+
+/// Closes this process's environment and memory, which hold the keys, to the hooks and commands that it
+/// starts. Root can read them all the same.
+fn hide_from_children() -> Result<()> {
+    #[cfg(target_os = "linux")]
+    rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)
+        .map_err(|error| Error::caused("cannot hide the keys from child processes", &error))?;
+    Ok(())
 }
 
 /// The error `why`, with what could be run in place of an entry.

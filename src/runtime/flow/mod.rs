@@ -67,10 +67,14 @@ impl Agent {
                 declared.agent = skill.fork_agent();
             }
         }
+        if plan.steps.iter().any(|step| step.declared.all_agents().next().is_some()) {
+            // Found out here, it fails one call. In a step, it would end the run.
+            self.as_parent(None).require_room()?;
+        }
         let folder = format!("{:.8}", uuid::Uuid::new_v4().simple().to_string());
         let start = FlowStart {
             plan,
-            arguments: shared.launcher.redact(arguments),
+            arguments: shared.launcher.redactor.redact(arguments),
             skill: active,
             folder,
             tool_use_id: tool_use_id.map(str::to_owned),
@@ -93,7 +97,8 @@ impl Agent {
             let Some(call) = self.flow().ok().and_then(|flow| flow.start.tool_use_id.clone()) else {
                 return Ok(());
             };
-            self.record_result(&call, Output::text(self.run_flow().await?))
+            let result = self.run_flow().await?;
+            self.record_result(&call, &Output::new(&result, &self.shared.launcher.redactor))
         })
     }
 

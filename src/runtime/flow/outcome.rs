@@ -112,6 +112,6 @@ impl Agent {
             .into());
         }
         self.transcript.append(Record::Finish(finish))?;
-        Ok(Output::text("The step has ended.".to_owned()))
+        Ok(Output::new("The step has ended.", &self.shared.launcher.redactor))
     }
 }

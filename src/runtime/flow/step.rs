@@ -99,7 +99,7 @@ impl Agent {
                     None => None,
                 };
             let mut parent = self.as_parent(start.tool_use_id.as_deref());
-            parent.rules.allow.extend(Rule::all(&start.skill.allowed_tools));
+            parent.rules.grant(Rule::all(&start.skill.allowed_tools));
             parent.model = start.skill.model.clone().unwrap_or(parent.model);
             parent.package.clone_from(&start.skill.package);
             parent.depth -= usize::from(definition.is_none());

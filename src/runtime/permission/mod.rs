@@ -1,5 +1,8 @@
 //! Whether a tool call may go ahead. Denials come first, and nothing approves what they catch.
 
+mod escape;
+mod expansion;
+mod glob;
 mod paths;
 mod rule;
 mod shell;
@@ -9,8 +12,11 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::rule::{Rule, canonical};
-use self::shell::Line;
+use serde_json::Value;
+
+use self::paths::Purpose;
+pub(crate) use self::rule::{Rule, canonical, wildcard};
+use self::shell::{Line, Word};
 use self::subject::Subject;
 use crate::base::path::{placed, resolved};
 
@@ -97,18 +103,30 @@ pub(super) struct Rules {
     pub(super) deny: Vec<Rule>,
     /// The `tools:` of the agent and of each above it. A call must be within them all.
     pub(super) limits: Vec<Vec<Rule>>,
+    /// Whether an administrator has fixed the allow rules, so that no skill or answer adds to them.
+    pub(super) is_allow_fixed: bool,
 }
 
 impl Rules {
+    /// Adds allow rules, if that may be done.
+    pub(super) fn grant(&mut self, rules: impl IntoIterator<Item = Rule>) {
+        if !self.is_allow_fixed {
+            self.allow.extend(rules);
+        }
+    }
+
     /// Whether any call of `tool` could be allowed, and so whether to offer it.
     pub(super) fn offers(&self, tool: &str) -> bool {
         !self.deny.iter().any(|rule| rule.takes_all_of(tool))
             && self.limits.iter().all(|limit| limit.iter().any(|rule| rule.names(tool)))
     }
 
-    pub(super) fn judge(&self, tool: &str, action: &Action, territory: &Territory) -> Verdict {
+    /// The verdict on a call of `tool` with `input`, which would do `action`.
+    pub(super) fn judge(&self, tool: &str, action: &Action, input: &Value, territory: &Territory) -> Verdict {
         let call = Subject::new(tool, action, territory);
-        if let Some(rule) = self.deny.iter().find(|rule| call.is_caught_by(rule)) {
+        let catches = |rule: &Rule| call.is_caught_by(rule) || rule.catches_input(tool, input);
+        if let Some(rule) = self.deny.iter().find(|rule| catches(rule) || call.edits_what_is_hidden_by(rule))
+        {
             return Verdict::Deny(format!("the rule `{rule}` denies it"));
         }
         if !self.limits.iter().all(|limit| call.is_approved_by(limit)) {
@@ -118,14 +136,13 @@ impl Rules {
         if self.mode == Mode::Plan && matches!(action, Action::Write(_)) && !is_hand_over {
             return Verdict::Deny("plan mode makes no edits".to_owned());
         }
-        let may_hide_from =
-            |rules: &[Rule]| call.line.is_opaque && rules.iter().any(|rule| rule.governs(tool));
+        let may_hide_from = |rules: &[Rule]| rules.iter().any(|rule| call.may_hide_from(rule));
         if may_hide_from(&self.deny) {
             return Verdict::Deny("it runs a command that cannot be checked against the deny rules; write the command out plainly".to_owned());
         }
         let must_ask = may_hide_from(&self.ask)
             || !is_hand_over && call.changes_protected()
-            || self.ask.iter().any(|rule| call.is_caught_by(rule));
+            || self.ask.iter().any(catches);
         let is_free = match action {
             Action::Read(path) => [&territory.root]
                 .into_iter()
@@ -162,7 +179,7 @@ impl Rules {
     pub(super) fn may_search(&self, path: &Path, territory: &Territory) -> bool {
         let mut rules =
             self.deny.iter().chain(&self.ask).filter(|rule| rule.governs("Grep") && rule.pattern.is_some());
-        !rules.any(|rule| rule.matches_path(path, &territory.root, &territory.home))
+        !rules.any(|rule| rule.matches_path(Purpose::Restrict, path, &territory.root, &territory.home))
     }
 }
 
@@ -176,9 +193,7 @@ pub(super) fn rules_like(tool: &str, action: &Action, territory: &Territory) -> 
         Action::Shell(source) => {
             let line = Line::parse(source);
             let exact = |words: &shell::Words| {
-                shlex::try_join(words.iter().flatten().map(String::as_str))
-                    .ok()
-                    .filter(|text| !text.contains('*'))
+                shlex::try_join(words.iter().filter_map(Word::text)).ok().filter(|text| !text.contains('*'))
             };
             line.commands
                 .iter()

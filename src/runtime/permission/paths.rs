@@ -5,6 +5,14 @@ use std::path::Path;
 
 use globset::{GlobBuilder, GlobMatcher};
 
+/// What a rule is for. One that takes something away reaches further, as it does in Claude Code.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Purpose {
+    Approve,
+    /// To deny, or to insist on asking. Letter case is ignored, and `./NAME` and `NAME/**` hold at any depth.
+    Restrict,
+}
+
 #[derive(Debug)]
 enum Base {
     FileSystem,
@@ -22,15 +30,20 @@ pub(super) struct PathPattern {
 }
 
 impl PathPattern {
-    pub(super) fn new(pattern: &str) -> Self {
+    pub(super) fn new(pattern: &str, purpose: Purpose) -> Self {
+        let relative = pattern.trim_start_matches("./");
+        let name = relative.trim_end_matches('/').trim_end_matches("/**");
+        let is_one_name = !name.contains('/') && !matches!(name, "" | "." | "..");
+
         let (base, glob) = if let Some(glob) = pattern.strip_prefix("//") {
             (Base::FileSystem, glob.to_owned())
         } else if let Some(glob) = pattern.strip_prefix("~/") {
             (Base::Home, glob.to_owned())
         } else if let Some(glob) = pattern.strip_prefix('/') {
             (Base::Either, glob.to_owned())
+        } else if purpose == Purpose::Restrict && is_one_name {
+            (Base::Root(0), format!("**/{relative}"))
         } else if pattern.trim_end_matches('/').contains('/') {
-            let relative = pattern.trim_start_matches("./");
             let glob = relative.trim_start_matches("../");
             (Base::Root((relative.len() - glob.len()) / "../".len()), glob.to_owned())
         } else {
@@ -39,11 +52,14 @@ impl PathPattern {
         let compile = |glob: &str| {
             GlobBuilder::new(glob.trim_end_matches('/'))
                 .literal_separator(true)
-                .case_insensitive(!cfg!(target_os = "linux"))
+                .case_insensitive(purpose == Purpose::Restrict || !cfg!(target_os = "linux"))
                 .build()
         };
         // What is no glob, such as a name with one bracket, means itself.
-        let glob = compile(&glob).or_else(|_| compile(&globset::escape(&glob)));
+        let glob = compile(&glob).or_else(|_| match glob.strip_prefix("**/") {
+            Some(name) => compile(&format!("**/{}", globset::escape(name))),
+            None => compile(&globset::escape(&glob)),
+        });
         Self { base, glob: glob.ok().map(|glob| glob.compile_matcher()) }
     }
 

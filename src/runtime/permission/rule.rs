@@ -4,31 +4,19 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::paths::PathPattern;
-use super::shell::{Words, program};
+use serde_json::Value;
+
+use super::escape::escapes;
+use super::paths::{PathPattern, Purpose};
+use super::shell::{Word, Words, has_unknown, program};
 use crate::base::diagnostic::{Result, bail};
-
-/// Options by which a git command that only reads would write a file, read any file or run a program.
-const GIT_ESCAPES: [&str; 8] = [
-    "--output",
-    "--ext-diff",
-    "--no-index",
-    "--open-files-in-pager",
-    "--upload-pack",
-    "--exec",
-    "--contents",
-    "--receive-pack",
-];
-
-/// The same for `find`.
-const FIND_ACTIONS: [&str; 5] = ["-exec", "-ok", "-delete", "-fprint", "-fls"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rule {
     tool: String,
     pub(super) pattern: Option<String>,
-    /// The pattern as one for files, compiled when first needed.
-    paths: Arc<OnceLock<PathPattern>>,
+    /// The pattern as one for files, for each [`Purpose`], compiled when first needed.
+    paths: Arc<[OnceLock<PathPattern>; 2]>,
 }
 
 /// The name of the tool that does what `name` does in Claude Code.
@@ -103,24 +91,10 @@ impl Rule {
     /// Whether `words`, exactly as written, is a command that this rule approves.
     pub(super) fn approves_command(&self, words: &Words) -> bool {
         let Some(pattern) = &self.pattern else { return true };
-        let Some(words) = words.iter().map(Option::as_deref).collect::<Option<Vec<_>>>() else {
+        let Some(spelled) = words.iter().map(Word::text).collect::<Option<Vec<_>>>() else {
             return false;
         };
-        let escapes = |word: &&str| {
-            let option = word.split('=').next().unwrap_or(word);
-            let is_escape = option.len() > 3 && GIT_ESCAPES.iter().any(|escape| escape.starts_with(option))
-                || option.starts_with("-O");
-            // Given a path outside the repository, `git diff` reads it as with `--no-index`.
-            let is_outside = words.get(1) == Some(&"diff")
-                && (word.starts_with(['/', '~']) || word.split('/').any(|part| part == ".."));
-            (is_escape || is_outside) && !pattern.contains(option)
-        };
-        let acts = |word: &&str| {
-            FIND_ACTIONS.iter().any(|action| word.starts_with(action)) && !pattern.contains(word)
-        };
-        !(words.first() == Some(&"git") && words.iter().any(escapes)
-            || words.first() == Some(&"find") && words.iter().any(acts))
-            && command_matches(pattern, &words.join(" "))
+        !escapes(words, pattern) && command_matches(pattern, &spelled.join(" "))
     }
 
     /// Whether `words` could be a command that this rule is about, however it is dressed up.
@@ -129,11 +103,11 @@ impl Rule {
         let spelled = |program: Option<&str>| {
             program
                 .into_iter()
-                .chain(words.iter().skip(1).flatten().map(String::as_str))
+                .chain(words.iter().skip(1).filter_map(Word::text))
                 .collect::<Vec<_>>()
                 .join(" ")
         };
-        if [program(words), words.first().and_then(Option::as_deref)]
+        if [program(words), words.first().and_then(Word::text)]
             .into_iter()
             .any(|name| command_matches(pattern, &spelled(name)))
         {
@@ -141,19 +115,44 @@ impl Rule {
         }
         // `git -C . push` and `git $X` are both `git push`, for all that we can tell.
         let prefix = pattern.strip_suffix(":*").or(pattern.strip_suffix(" *"));
-        let mut wanted = prefix.unwrap_or(pattern).split_whitespace();
-        let mut given = words.iter().skip(1);
-        wanted.next() == program(words)
-            && (words.contains(&None)
-                || prefix.is_some()
-                    && wanted.all(|word| {
-                        given.any(|other| other.as_deref().is_some_and(|other| wildcard(word, other)))
-                    }))
+        let wanted: Vec<_> = prefix.unwrap_or(pattern).split_whitespace().collect();
+        let ([wanted_program, wanted @ ..], [first, arguments @ ..]) = (&wanted[..], &words[..]) else {
+            return false;
+        };
+        let is_glob_for_program = matches!(first, Word::Glob(glob) if glob.may_run(wanted_program));
+        if program(words) != Some(wanted_program) && !is_glob_for_program {
+            return false;
+        }
+
+        let mut given = arguments.iter().filter_map(Word::text);
+        let has_all = wanted.iter().all(|word| given.any(|other| wildcard(word, other)));
+        has_unknown(words)
+            || (has_all && (prefix.is_some() || is_glob_for_program))
+            || (!wanted.is_empty() && may_expand_to(arguments, wanted))
     }
 
-    pub(super) fn matches_path(&self, path: &Path, root: &Path, home: &Path) -> bool {
+    pub(super) fn matches_path(&self, purpose: Purpose, path: &Path, root: &Path, home: &Path) -> bool {
         let Some(pattern) = &self.pattern else { return true };
-        self.paths.get_or_init(|| PathPattern::new(pattern)).matches(path, root, home)
+        self.paths[purpose as usize]
+            .get_or_init(|| PathPattern::new(pattern, purpose))
+            .matches(path, root, home)
+    }
+
+    /// Whether it is a rule on a parameter, such as `Agent(model:opus)`, and `input` has that value.
+    pub(crate) fn catches_input(&self, tool: &str, input: &Value) -> bool {
+        let Some((parameter, wanted)) = self.pattern.as_deref().and_then(|pattern| pattern.split_once(':'))
+        else {
+            return false;
+        };
+        // `Bash(command:*)` is about the shell's `command`.
+        if !self.names(tool) || (tool == "Bash" && parameter.trim() == "command") {
+            return false;
+        }
+        match &input[parameter.trim()] {
+            Value::String(given) => wildcard(wanted.trim(), given.trim()),
+            given @ (Value::Bool(_) | Value::Number(_)) => wildcard(wanted.trim(), &given.to_string()),
+            Value::Null | Value::Array(_) | Value::Object(_) => false,
+        }
     }
 
     /// For `Agent(a, b)`, `Skill(a)` and `WebFetch(domain:a)`. Any of `names` may match.
@@ -177,6 +176,29 @@ impl fmt::Display for Rule {
     }
 }
 
+/// Whether files' names could make `arguments` begin with the words `wanted`, but for options and their values.
+fn may_expand_to(arguments: &[Word], mut wanted: &[&str]) -> bool {
+    if !arguments.iter().any(|argument| matches!(argument, Word::Glob(_))) {
+        return false;
+    }
+    let mut follows_option = false;
+    for argument in arguments {
+        let text = argument.text().unwrap_or_default();
+        let matched = match argument {
+            Word::Glob(glob) => wanted.iter().take_while(|word| glob.may_become(word)).count(),
+            Word::Literal(_) | Word::Braces(_) | Word::Unknown => {
+                wanted.iter().take(1).filter(|word| wildcard(word, text)).count()
+            }
+        };
+        if matched == 0 && !follows_option && !text.starts_with('-') {
+            break;
+        }
+        wanted = &wanted[matched..];
+        follows_option = text.starts_with('-');
+    }
+    wanted.is_empty()
+}
+
 /// `git diff:*` and `git diff *` match `git diff` with any further words, and not `git difftool`.
 fn command_matches(pattern: &str, command: &str) -> bool {
     let unquoted = |text: &str| shlex::split(text).map_or(text.to_owned(), |words| words.join(" "));
@@ -187,7 +209,7 @@ fn command_matches(pattern: &str, command: &str) -> bool {
 }
 
 /// `*` stands for any text.
-fn wildcard(pattern: &str, text: &str) -> bool {
+pub(crate) fn wildcard(pattern: &str, text: &str) -> bool {
     let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inside = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));

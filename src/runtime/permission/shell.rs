@@ -2,6 +2,8 @@
 
 use tree_sitter::{Node, Parser, Tree};
 
+use super::glob::Glob;
+
 /// Programs that run the command in their arguments.
 const WRAPPERS: [&str; 19] = [
     "env", "sudo", "doas", "xargs", "nohup", "time", "timeout", "nice", "ionice", "command", "builtin",
@@ -10,10 +12,53 @@ const WRAPPERS: [&str; 19] = [
 /// Programs that run text as shell code.
 const SHELLS: [&str; 11] =
     ["sh", "bash", "zsh", "dash", "ksh", "fish", "eval", "source", ".", "trap", "alias"];
+/// The options and variables by which a wildcard matches more than it usually does.
+const GLOB_SETTINGS: [&str; 5] = ["dotglob", "nocaseglob", "globstar", "extglob", "GLOBIGNORE"];
 const MAX_BYTES: usize = 64 << 10;
 
-/// A command's words. `None` is one that only the shell can know, such as `$X`.
-pub(super) type Words = Vec<Option<String>>;
+/// One word of a command, as far as it can be known without running the line.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Word {
+    Literal(String),
+    /// It has wildcards, so files' names may take its place.
+    Glob(Glob),
+    /// It has braces, so it is several words.
+    Braces(Vec<Glob>),
+    /// Only the shell can know it, as with `$X`.
+    Unknown,
+}
+
+impl Word {
+    /// The word as it is written, less its quotes, if a rule can be held against that.
+    pub(super) fn text(&self) -> Option<&str> {
+        match self {
+            Self::Literal(text) => Some(text),
+            Self::Glob(glob) => Some(glob.text()),
+            Self::Braces(_) | Self::Unknown => None,
+        }
+    }
+
+    /// Whether the program could get `word` for it.
+    pub(super) fn may_become(&self, word: &str) -> bool {
+        match self {
+            Self::Literal(text) => text == word,
+            Self::Glob(glob) => glob.may_become(word),
+            Self::Braces(_) | Self::Unknown => true,
+        }
+    }
+
+    fn is_glob(&self) -> bool {
+        matches!(self, Self::Glob(_))
+    }
+}
+
+/// A command's words.
+pub(super) type Words = Vec<Word>;
+
+/// Whether a word of the command cannot be held against a rule.
+pub(super) fn has_unknown(words: &[Word]) -> bool {
+    words.iter().any(|word| word.text().is_none())
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Line {
@@ -22,11 +67,13 @@ pub(super) struct Line {
     /// The commands that those would start in their turn, as `sudo` or `sh -c` do.
     pub(super) inner: Vec<Words>,
     /// The files that it redirects from or to, and whether it writes them.
-    pub(super) redirects: Vec<(String, bool)>,
+    pub(super) redirects: Vec<(Word, bool)>,
     /// It has syntax beyond literal commands joined by `;`, `&&`, `||` and `|`, so no pattern approves it.
     pub(super) is_fancy: bool,
     /// It may run a command that cannot be named, so no deny rule can clear it.
     pub(super) is_opaque: bool,
+    /// It may change what a wildcard matches, as `shopt -s dotglob` does.
+    pub(super) sets_glob_options: bool,
 }
 
 impl Line {
@@ -34,6 +81,7 @@ impl Line {
         let mut line = Self::default();
         line.read(source, 0);
         line.is_fancy |= line.is_opaque;
+        line.sets_glob_options = GLOB_SETTINGS.iter().any(|setting| source.contains(setting));
         line
     }
 
@@ -97,7 +145,7 @@ impl Line {
             .child_by_field_name("name")
             .into_iter()
             .chain(node.children_by_field_name("argument", &mut cursor));
-        let mut words: Words = parts.map(|part| literal(part, source)).collect();
+        let mut words: Words = parts.map(|part| word(part, source)).collect();
         // The parser gives the words after a redirection to the redirection, and bash to the command.
         let statement = std::iter::successors(node.parent(), Node::parent).take_while(|above| {
             above.end_byte() == node.end_byte() || above.kind() == "redirected_statement"
@@ -110,30 +158,33 @@ impl Line {
                 redirect
                     .children_by_field_name("destination", &mut redirect.walk())
                     .skip(1)
-                    .map(|part| literal(part, source)),
+                    .map(|part| word(part, source)),
             );
         }
-        self.is_fancy |= words.contains(&None);
+        self.is_fancy |= has_unknown(&words);
         self.unwrap(&words, depth);
         if depth == 0 { &mut self.commands } else { &mut self.inner }.push(words);
     }
 
-    fn unwrap(&mut self, words: &[Option<String>], depth: usize) {
+    fn unwrap(&mut self, words: &[Word], depth: usize) {
         let is_wrapper = program(words).is_some_and(|name| WRAPPERS.contains(&name));
         for start in 0..if is_wrapper { words.len().min(64) } else { words.len().min(1) } {
             let rest = &words[start..];
+            if let Some(Word::Glob(glob)) = rest.first() {
+                self.is_opaque |=
+                    start == 0 || SHELLS.iter().any(|shell| *shell != "." && glob.may_run(shell));
+            }
             match program(rest) {
                 None => self.is_opaque = true,
-                Some(name) if start == 0 && name.contains(['*', '?']) => self.is_opaque = true,
                 Some(name) if SHELLS.contains(&name) && (start == 0 || name != ".") => {
                     let takes_code = ["eval", "trap"].contains(&name)
-                        || rest.iter().flatten().any(|word| word.starts_with('-') && word.ends_with('c'));
-                    self.is_opaque |= !takes_code || rest.contains(&None);
-                    let code = rest[1..]
-                        .iter()
-                        .flatten()
-                        .skip_while(|word| word.starts_with('-'))
-                        .map(String::as_str);
+                        || rest
+                            .iter()
+                            .filter_map(Word::text)
+                            .any(|word| word.starts_with('-') && word.ends_with('c'));
+                    self.is_opaque |= !takes_code || has_unknown(rest) || rest.iter().any(Word::is_glob);
+                    let code =
+                        rest[1..].iter().filter_map(Word::text).skip_while(|word| word.starts_with('-'));
                     self.read(&code.collect::<Vec<_>>().join(" "), depth + 1);
                 }
                 Some(text) if start > 0 && text.contains(' ') => self.read(text, depth + 1),
@@ -144,18 +195,18 @@ impl Line {
     }
 
     fn redirect(&mut self, node: Node, source: &str) {
-        let target = node.child_by_field_name("destination").map(|target| literal(target, source));
+        let target = node.child_by_field_name("destination").map(|target| word(target, source));
         let operator =
             node.children(&mut node.walk()).find(|child| !child.is_named()).map_or("", |child| child.kind());
         match target {
-            Some(Some(path))
+            Some(Word::Literal(path))
                 if path == "/dev/null"
                     || operator.ends_with('&') && path.bytes().all(|byte| byte.is_ascii_digit()) => {}
-            Some(Some(path)) => {
+            Some(path) => {
                 self.is_fancy = true;
                 self.redirects.push((path, operator.contains('>')));
             }
-            _ => self.is_fancy = true,
+            None => self.is_fancy = true,
         }
     }
 }
@@ -181,31 +232,37 @@ fn is_quoted_heredoc(body: Node, source: &str) -> bool {
 }
 
 /// The name of the program, without its folder.
-pub(super) fn program(words: &[Option<String>]) -> Option<&str> {
-    let first = words.first()?.as_deref()?;
+pub(super) fn program(words: &[Word]) -> Option<&str> {
+    let first = words.first()?.text()?;
     if first.contains(' ') { Some(first) } else { first.rsplit('/').next() }
 }
 
-/// The word that `node` is once its quotes are gone, unless the shell would expand it.
-fn literal(node: Node, source: &str) -> Option<String> {
+/// The word that `node` is once its quotes are gone.
+fn word(node: Node, source: &str) -> Word {
     let text = text_of(node, source);
-    let is_literal = match node.kind() {
-        "raw_string" | "number" => true,
-        "word" | "string_content" => !text.replace("\\$", "").replace("\\`", "").contains(['$', '`']),
-        "string" | "concatenation" | "command_name" => {
-            let has_braces = node.kind() == "concatenation"
-                && text.split_once('{').is_some_and(|(_, rest)| {
-                    rest.split('}').next().is_some_and(|inside| inside.contains(',') || inside.contains(".."))
-                });
-            !has_braces
-                && node
-                    .named_children(&mut node.walk())
-                    .all(|part| part.kind() == "string_content" || literal(part, source).is_some())
-        }
-        _ => false,
+    if !is_spelled_out(node, source) {
+        return Word::Unknown;
+    }
+    let (Some(split), Some(mut globs)) = (shlex::split(text), Glob::all_in(text)) else {
+        return Word::Unknown;
     };
-    match &shlex::split(text).filter(|_| is_literal)?[..] {
-        [word] => Some(word.clone()),
-        _ => None,
+    let [unquoted] = &split[..] else { return Word::Unknown };
+
+    match &globs[..] {
+        [only] if only.text() == unquoted && only.has_wildcard() => Word::Glob(globs.remove(0)),
+        [only] if only.text() == unquoted => Word::Literal(unquoted.clone()),
+        _ => Word::Braces(globs),
+    }
+}
+
+/// Whether `node` is free of variables and substitutions.
+fn is_spelled_out(node: Node, source: &str) -> bool {
+    match node.kind() {
+        "raw_string" | "number" | "brace_expression" => true,
+        "word" => !text_of(node, source).replace("\\$", "").replace("\\`", "").contains(['$', '`']),
+        "string" | "concatenation" | "command_name" => node
+            .named_children(&mut node.walk())
+            .all(|part| part.kind() == "string_content" || is_spelled_out(part, source)),
+        _ => false,
     }
 }

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::shell::{self, Line, program};
+use super::expansion::Expansion;
+use super::paths::Purpose;
+use super::shell::{Line, Word, Words, program};
 use super::{Action, Rule, Territory};
 use crate::base::path::resolved;
 
@@ -14,21 +16,30 @@ const WRITERS: [&str; 13] =
 pub(super) struct Subject<'a> {
     tool: &'a str,
     action: &'a Action,
-    pub(super) line: Line,
+    line: Line,
+    expansion: Expansion,
     territory: &'a Territory,
 }
 
 impl<'a> Subject<'a> {
     pub(super) fn new(tool: &'a str, action: &'a Action, territory: &'a Territory) -> Self {
         let line = if let Action::Shell(source) = action { Line::parse(source) } else { Line::default() };
-        Self { tool, action, line, territory }
+        Self { tool, action, expansion: Expansion::of(&line, territory), line, territory }
+    }
+
+    /// Whether a shell line may do what `rule` is about in a way that cannot be seen.
+    pub(super) fn may_hide_from(&self, rule: &Rule) -> bool {
+        let is_about_files = rule.pattern.is_some() && (rule.governs("Read") || rule.governs("Write"));
+        (self.line.is_opaque && rule.governs(self.tool)) || (self.expansion.is_partial && is_about_files)
     }
 
     pub(super) fn is_caught_by(&self, rule: &Rule) -> bool {
         let Territory { root, home, .. } = self.territory;
         // Both as written and as resolved, so that neither a link to it nor its being a link gets round a rule.
         let catches = |path: &Path| {
-            [path.to_owned(), resolved(path)].iter().any(|path| rule.matches_path(path, root, home))
+            [path.to_owned(), resolved(path)]
+                .iter()
+                .any(|path| rule.matches_path(Purpose::Restrict, path, root, home))
         };
         match self.action {
             Action::Shell(_) if rule.governs(self.tool) => {
@@ -38,6 +49,7 @@ impl<'a> Subject<'a> {
                         .commands
                         .iter()
                         .chain(&self.line.inner)
+                        .chain(&self.expansion.commands)
                         .any(|words| rule.catches_command(words))
             }
             // A path rule also holds for the files that a shell line plainly names.
@@ -54,6 +66,13 @@ impl<'a> Subject<'a> {
         }
     }
 
+    /// Whether it changes a file that `rule` is about reading. An edit's errors would tell what the file holds.
+    pub(super) fn edits_what_is_hidden_by(&self, rule: &Rule) -> bool {
+        matches!(self.action, Action::Write(_))
+            && rule.pattern.is_some()
+            && Subject::new("Read", self.action, self.territory).is_caught_by(rule)
+    }
+
     pub(super) fn is_approved_by(&self, rules: &[Rule]) -> bool {
         let Territory { root, home, .. } = self.territory;
         let mut rules = rules.iter().filter(|rule| rule.governs(self.tool));
@@ -66,7 +85,7 @@ impl<'a> Subject<'a> {
                     && commands.iter().all(|words| rules.clone().any(|rule| rule.approves_command(words)))
             }
             Action::Read(path) | Action::Write(path) => {
-                rules.any(|rule| rule.matches_path(&resolved(path), root, home))
+                rules.any(|rule| rule.matches_path(Purpose::Approve, &resolved(path), root, home))
             }
             Action::Fetch(host) => rules.any(|rule| rule.matches_name(std::slice::from_ref(host))),
             Action::Call(names) => rules.any(|rule| rule.matches_name(names)),
@@ -76,20 +95,12 @@ impl<'a> Subject<'a> {
 
     /// The words of a shell line that may be files: all of them, or just those that it may write.
     fn paths(&self, written: bool) -> Vec<PathBuf> {
-        let commands = || self.line.commands.iter().chain(&self.line.inner);
-        let arguments = commands()
+        let Expansion { commands, redirects, bases, .. } = &self.expansion;
+        let arguments = commands
+            .iter()
             .flat_map(|words| if written { written_by(words) } else { words.get(1..).unwrap_or_default() });
-        let redirects =
-            self.line.redirects.iter().filter(|(_, writes)| *writes || !written).map(|(path, _)| path);
-        // After a `cd`, a relative path may start from there as well.
-        let entered = commands()
-            .filter(|words| matches!(program(words), Some("cd" | "pushd")))
-            .filter_map(|words| words.last()?.as_ref());
-        let mut bases = vec![self.territory.root.clone()];
-        for folder in entered.take(16) {
-            bases.push(self.territory.place(&bases[bases.len() - 1], folder));
-        }
-        let words = arguments.flatten().chain(redirects).filter(|word| word.len() < 1024);
+        let redirects = redirects.iter().filter(|(_, writes)| *writes || !written).map(|(path, _)| path);
+        let words = arguments.chain(redirects).filter_map(Word::text).filter(|word| word.len() < 1024);
         words.flat_map(|word| bases.iter().map(|base| self.territory.place(base, word))).collect()
     }
 
@@ -118,9 +129,9 @@ impl<'a> Subject<'a> {
 }
 
 /// The arguments that a command may write to, as far as its words show.
-fn written_by(words: &shell::Words) -> &[Option<String>] {
+fn written_by(words: &Words) -> &[Word] {
     let has_option = |short: char, long: &str| {
-        words.iter().flatten().any(|word| {
+        words.iter().filter_map(Word::text).any(|word| {
             word.starts_with(long) || !word.starts_with("--") && word.starts_with('-') && word.contains(short)
         })
     };

@@ -18,7 +18,7 @@ fn rules(written: &[&str]) -> Vec<Rule> {
 }
 
 fn shell(rules: &Rules, line: &str) -> Verdict {
-    rules.judge("Bash", &Action::Shell(line.to_owned()), &territory())
+    rules.judge("Bash", &Action::Shell(line.to_owned()), &Value::Null, &territory())
 }
 
 #[test]
@@ -31,6 +31,10 @@ fn an_allow_rule_covers_a_line_only_if_it_covers_every_command_plainly() {
         "git diff 2>/dev/null # c",
         "git diff a\\ b 説明.md \"c\\ d\"",
         "git diff \\\n  a",
+        "git diff src/*.rs ./*.md '*.py' \\*.go",
+        "git diff --cached -- *.rs",
+        "git diff --relative=s*",
+        "wc -l *",
     ] {
         assert_eq!(shell(&rules, line), Verdict::Allow, "{line}");
     }
@@ -58,6 +62,12 @@ fn an_allow_rule_covers_a_line_only_if_it_covers_every_command_plainly() {
         "git diff --out{put,}=x",
         "git diff 2>/dev/null --output=x",
         "git diff /dev/null /etc/passwd",
+        "git diff *.rs",
+        "git diff ?-output=x",
+        "git diff [-]-output=x",
+        "git diff --outpu[t]=x",
+        "git diff -S -- *.rs",
+        "git diff a .?/x",
         "git diff 'open",
         "git diff\rrm x",
         "git diff \\ #&rm x",
@@ -106,6 +116,12 @@ fn a_deny_rule_holds_however_the_command_is_dressed_up() {
         "find . -exec rm {} +",
         "git -C . push",
         "git $X",
+        "git pu?h",
+        "git -C . *",
+        "/bin/r[m] x",
+        "env /bin/r? x",
+        "env /bin/ba?h -c x",
+        "eval ls *",
         "git >/dev/null push",
         "cat <<E\n`rm x`\nE",
         "cat .env",
@@ -113,9 +129,15 @@ fn a_deny_rule_holds_however_the_command_is_dressed_up() {
     ] {
         assert!(matches!(shell(&rules, line), Verdict::Deny(_)), "{line:?}");
     }
-    for line in
-        ["echo rm x", "git status > out", "rmdir x", "find . -name '*.rs'", "for f in a b; do echo $f; done"]
-    {
+    for line in [
+        "echo rm x",
+        "git status > out",
+        "rmdir x",
+        "git add *",
+        "[ -f x ]",
+        "find . -name '*.rs'",
+        "for f in a b; do echo $f; done",
+    ] {
         assert_eq!(shell(&rules, line), Verdict::Allow, "{line}");
     }
 }
@@ -123,7 +145,7 @@ fn a_deny_rule_holds_however_the_command_is_dressed_up() {
 #[test]
 fn files_need_approval_by_where_they_are() {
     let verdict = |mode, tool, action: fn(PathBuf) -> Action, path: &str| {
-        Rules { mode, ..Rules::default() }.judge(tool, &action(path.into()), &territory())
+        Rules { mode, ..Rules::default() }.judge(tool, &action(path.into()), &Value::Null, &territory())
     };
     for (path, expected) in [
         ("/p/a", Verdict::Allow),
@@ -175,7 +197,10 @@ fn a_path_rule_may_go_up_or_be_no_glob() {
     let rules = Rules { deny: rules(&["Read(../sibling/**)", "Read(./a[b)"]), ..Rules::default() };
     for path in ["/sibling/key", "/p/../sibling/key", "/p/a[b"] {
         assert!(
-            matches!(rules.judge("Read", &Action::Read(path.into()), &territory()), Verdict::Deny(_)),
+            matches!(
+                rules.judge("Read", &Action::Read(path.into()), &Value::Null, &territory()),
+                Verdict::Deny(_)
+            ),
             "{path}"
         );
     }
@@ -192,7 +217,7 @@ proptest::proptest! {
         let rules = Rules { deny: Rule::all_denials(std::slice::from_ref(&written)), ..Rules::default() };
         proptest::prop_assert!(rules.deny.iter().all(|rule| !rule.takes_all_of("Bash")) || shell(&rules, &line) != Verdict::Allow);
         shell(&rules, &line);
-        rules.judge("Read", &Action::Read(line.into()), &territory());
+        rules.judge("Read", &Action::Read(line.into()), &Value::Null, &territory());
         if let Ok(rule) = Rule::parse(&written) {
             proptest::prop_assert_eq!(Rule::parse(&rule.to_string()).unwrap().to_string(), rule.to_string());
         }

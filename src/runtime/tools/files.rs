@@ -51,6 +51,7 @@ impl Read {
         if content.contains('\0') {
             bail!("`{}` is not text.", self.file_path);
         }
+        let content = shared.launcher.redactor.redact(&content);
         let first = self.offset.unwrap_or(1).max(1);
         let mut shown = String::new();
         for (number, line) in (1..).zip(content.lines()).skip(first - 1) {

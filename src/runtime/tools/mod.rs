@@ -1,6 +1,7 @@
 //! The tools, with Claude Code's names and inputs: reading a call, saying what it would do, and doing it.
 
 mod files;
+mod output;
 mod search;
 pub(super) mod shell;
 mod user;
@@ -12,6 +13,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+pub(super) use self::output::Output;
 use super::agent::Agent;
 use super::event::Halt;
 use super::permission::{Action, Rules};
@@ -42,23 +44,6 @@ pub(super) const MAX_OUTPUT_BYTES: usize = 48 << 10;
 
 static SPECS: LazyLock<Vec<ToolSpec>> =
     LazyLock::new(|| serde_json::from_str(include_str!("specs.json")).expect("valid specs"));
-
-pub(super) struct Output {
-    pub(super) text: String,
-    pub(super) is_error: bool,
-    /// Text that follows the results in their message.
-    pub(super) follows: Vec<String>,
-}
-
-impl Output {
-    pub(super) fn text(text: String) -> Self {
-        Self { text, is_error: false, follows: Vec::new() }
-    }
-
-    pub(super) fn failure(text: String) -> Self {
-        Self { is_error: true, ..Self::text(text) }
-    }
-}
 
 /// Why a call has no output: an error for the model to deal with, or an end to the work.
 pub(super) enum Fault {
@@ -188,7 +173,7 @@ impl Tool {
             Self::Glob(glob) => search::off_thread(shared, rules, move |search| glob.run(search)).await?,
             Self::Grep(grep) => search::off_thread(shared, rules, move |search| grep.run(search)).await?,
             Self::Bash(bash) => bash.run(shared).await?,
-            Self::WebFetch(fetch) => fetch.run().await?,
+            Self::WebFetch(fetch) => fetch.run(&shared.launcher.redactor).await?,
             Self::TodoWrite(todos) => todos.run(),
             Self::AskUserQuestion(questions) => questions.run(agent).await?,
             Self::Agent(request) => return agent.delegate(request, tool_use_id).await,
@@ -203,7 +188,7 @@ impl Tool {
                 }
             }
         };
-        Ok(Output::text(text))
+        Ok(Output::new(&text, &shared.launcher.redactor))
     }
 }
 
@@ -215,10 +200,13 @@ async fn use_skill(agent: &Agent, called: &str, arguments: &str, tool_use_id: &s
         ))
         .into());
     }
+    let redactor = &agent.shared.launcher.redactor;
     Ok(match agent.invoke(called, &resolution, arguments, Some(tool_use_id)).await? {
-        Invoked::Done(result) => Output::text(result),
+        Invoked::Done(result) => Output::new(&result, redactor),
         Invoked::Text(text) => {
-            Output { follows: vec![text], ..Output::text(format!("The skill `{called}` follows.")) }
+            let mut output = Output::new(&format!("The skill `{called}` follows."), redactor);
+            output.follow_with(&text, redactor);
+            output
         }
     })
 }
@@ -227,15 +215,6 @@ impl Shared {
     /// The file that a tool's `path` names.
     fn place(&self, path: &str) -> PathBuf {
         self.territory.place(&self.project.root, path)
-    }
-}
-
-/// A result in the shape that `PostToolUse` hooks expect.
-pub(super) fn response(tool: &str, input: &Value, text: &str) -> Value {
-    match tool {
-        "Bash" => json!({"stdout": text, "stderr": "", "interrupted": false}),
-        "Write" | "Edit" => json!({"filePath": input["file_path"], "success": true}),
-        _ => json!({"content": text}),
     }
 }
 

@@ -12,6 +12,7 @@ use serde::Deserialize;
 
 use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::path::resolved;
+use crate::model::keys::Redactor;
 use crate::runtime::permission::Rules;
 use crate::runtime::shared::Shared;
 
@@ -191,7 +192,8 @@ impl Grep {
             {
                 continue;
             }
-            let mut hits = Hits { path: search.show(&path), room, count: 0, lines: Vec::new() };
+            let redactor = &search.shared.launcher.redactor;
+            let mut hits = Hits { redactor, path: search.show(&path), room, count: 0, lines: Vec::new() };
             if searcher.search_path(&pattern, &path, &mut hits).is_ok() && hits.count > 0 {
                 match self.output_mode {
                     OutputMode::FilesWithMatches => lines.push(hits.path),
@@ -204,28 +206,29 @@ impl Grep {
     }
 }
 
-struct Hits {
+struct Hits<'a> {
+    redactor: &'a Redactor,
     path: String,
     room: usize,
     count: usize,
     lines: Vec<String>,
 }
 
-impl Hits {
+impl Hits<'_> {
     fn add(&mut self, mark: char, number: Option<u64>, bytes: &[u8]) -> std::io::Result<bool> {
         if self.lines.len() <= self.room {
             self.lines.push(format!(
                 "{}{mark}{}{mark}{:.500}",
                 self.path,
                 number.unwrap_or_default(),
-                String::from_utf8_lossy(bytes).trim_end()
+                self.redactor.redact(String::from_utf8_lossy(bytes).trim_end())
             ));
         }
         Ok(true)
     }
 }
 
-impl Sink for Hits {
+impl Sink for Hits<'_> {
     type Error = std::io::Error;
 
     fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> std::io::Result<bool> {

@@ -23,8 +23,10 @@ impl Bash {
 
 /// The output of `line`, which is the error's text if it fails.
 pub(in crate::runtime) async fn run(shared: &Shared, line: &str, timeout: Duration) -> Result<String> {
-    let finished = process::run(shared.shell(line).await?, "", timeout).await?;
-    let output = shared.launcher.redact(&(finished.stdout + &finished.stderr));
+    let finished = process::Group::spawn(shared.shell(line).await?)?
+        .finish("", timeout, &shared.launcher.redactor)
+        .await?;
+    let output = finished.stdout + &finished.stderr;
     match finished.code {
         Some(0) => Ok(output),
         _ if finished.timed_out => bail!("Timed out after {:.1} s.\n{output}", timeout.as_secs_f32()),

@@ -11,6 +11,7 @@ use super::MAX_OUTPUT_BYTES;
 use crate::base::diagnostic::{Error, Result, bail};
 use crate::http;
 use crate::manifest::origin;
+use crate::model::keys::Redactor;
 
 const MAX_BYTES: usize = 4 << 20;
 
@@ -26,7 +27,7 @@ impl Fetch {
         origin::http(&self.url).ok_or_else(|| Error::new(format!("`{}` is not an HTTP URL.", self.url)))
     }
 
-    pub(super) async fn run(&self) -> Result<String> {
+    pub(super) async fn run(&self, redactor: &Redactor) -> Result<String> {
         let url = self.url()?;
         let approved = url.clone();
         // Approval was for this host, so a redirect to another is a new call.
@@ -62,6 +63,7 @@ impl Fetch {
             .then(|| html2text::from_read(&*body, 120).ok())
             .flatten()
             .unwrap_or_else(|| String::from_utf8_lossy(&body).into_owned());
+        let text = redactor.redact(&text);
         let start = text.floor_char_boundary(self.offset);
         match text.floor_char_boundary(start + MAX_OUTPUT_BYTES - 100) {
             end if end < text.len() => {

@@ -1,0 +1,46 @@
+//! A hook's `matcher`: which tools or agents it is for.
+
+use crate::base::diagnostic::{Result, bail};
+
+/// A compiled matcher.
+pub(super) enum Matcher {
+    Everything,
+    /// Written as `Edit|Write` or `Edit, Write`.
+    Names(Vec<String>),
+    /// A regular expression in JavaScript's syntax, which is what Claude Code reads.
+    Pattern(regress::Regex),
+}
+
+impl Matcher {
+    /// Fails on a regular expression that does not compile.
+    pub(super) fn new(written: &str) -> Result<Self> {
+        if matches!(written, "" | "*") {
+            return Ok(Self::Everything);
+        }
+        if written.chars().all(|c| c.is_alphanumeric() || "_-|, ".contains(c)) {
+            return Ok(Self::Names(written.split(['|', ',']).map(|name| name.trim().to_owned()).collect()));
+        }
+        match regress::Regex::new(written) {
+            Ok(pattern) => Ok(Self::Pattern(pattern)),
+            Err(error) => bail!("its matcher `{written}` is not a regular expression ({error})"),
+        }
+    }
+
+    /// Whether it takes `subject`, by any name that it goes by.
+    pub(super) fn matches(&self, subject: &str) -> bool {
+        let other_name = match subject.split_once(':') {
+            Some((_package, name)) => name,
+            None if subject == "Agent" => "Task",
+            None => subject,
+        };
+        self.matches_name(subject) || self.matches_name(other_name)
+    }
+
+    fn matches_name(&self, name: &str) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::Names(names) => names.iter().any(|listed| listed == name),
+            Self::Pattern(pattern) => pattern.find(name).is_some(),
+        }
+    }
+}
