@@ -121,7 +121,11 @@ impl Project {
                     .map(|file| (scope, file)),
             );
         }
-        if let Some(bytes) = read(&self.root.join(".mcp.json"))? {
+        // While another run's sandbox is at work, an empty folder stands in for a file that is absent.
+        let servers = self.root.join(".mcp.json");
+        if !servers.is_dir()
+            && let Some(bytes) = read(&servers)?
+        {
             settings.servers = extension::servers(format::json(&bytes, &".mcp.json")?, "mcpServers")
                 .map_err(|error| error.context("`.mcp.json`"))?;
         }

@@ -7,6 +7,7 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::base::diagnostic::{Error, Result};
+use crate::base::path::resolved;
 use crate::base::settings::Settings;
 use crate::model::keys::{Redactor, is_key_variable};
 
@@ -41,6 +42,37 @@ impl Launcher {
         self.withhold_keys(&mut command);
         command.current_dir(&self.root);
         command.into()
+    }
+
+    /// The same for a program that guards the run. A sandboxed command could plant its own in a folder of the
+    /// project, such as `node_modules/.bin`, so it is not looked for there.
+    #[cfg(target_os = "linux")]
+    pub(super) fn system_command(&self, program: &str) -> std::process::Command {
+        let mut command = self.command(program).into_std();
+        self.withhold_project_path(&mut command);
+        command
+    }
+
+    /// Git in `folder`, found in the same way.
+    pub(super) fn git(&self, folder: &std::path::Path) -> std::process::Command {
+        let mut git = crate::git::command(&self.settings, folder);
+        self.withhold_keys(&mut git);
+        self.withhold_project_path(&mut git);
+        git
+    }
+
+    fn withhold_project_path(&self, command: &mut std::process::Command) {
+        let Some(path) = self.settings.var("PATH") else { return };
+        let is_outside = |folder: &std::path::PathBuf| {
+            folder.is_absolute()
+                && !folder.starts_with(&self.root)
+                && !resolved(folder).starts_with(&self.root)
+        };
+        // An empty `PATH` would mean the working folder.
+        match std::env::join_paths(std::env::split_paths(path).filter(is_outside)) {
+            Ok(outside) if !outside.is_empty() => command.env("PATH", outside),
+            _ => command.env_remove("PATH"),
+        };
     }
 
     fn withhold_keys(&self, command: &mut std::process::Command) {
@@ -79,6 +111,12 @@ impl Group {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let child = grouped(command).spawn();
         Ok(Self(child.map_err(|error| Error::caused(format!("cannot run `{program}`"), &error))?))
+    }
+
+    /// The id of the first process, which is also the group's.
+    #[cfg(target_os = "linux")]
+    pub(super) fn id(&self) -> Option<u32> {
+        self.0.id()
     }
 
     /// Feeds it `input`, and waits for it to end or for `timeout`.

@@ -16,6 +16,7 @@ use super::options::{Input, RunOptions};
 use super::plan::Target;
 use super::process::Launcher;
 use super::record::{Kept, Record, Used};
+use super::sandbox::{self, Sandbox};
 use super::shared::Shared;
 
 use super::{history, restrictions, setup, support};
@@ -85,18 +86,27 @@ impl Session {
         };
         let hooks_are_off = is_off(|file| file.disable_all_hooks)
             || client.managed().any(|file| file.allow_managed_hooks_only);
+        let launcher = Launcher::new(settings, &project.root);
+        let territory = setup::territory(project, &folder, &launcher);
+        let context = sandbox::Context {
+            project: project.clone(),
+            territory: territory.clone(),
+            launcher: launcher.clone(),
+            set_aside: folder.join("set-aside"),
+            events: sender.clone(),
+        };
         let shared = Arc::new(Shared {
-            territory: setup::territory(project, &folder),
+            territory,
             hooks: if hooks_are_off { Hooks::default() } else { Hooks::of(&linked) },
             inline_shell: !is_off(|file| file.disable_skill_shell_execution),
             places: std::array::from_fn(|_| {
                 Semaphore::new(settings.config.max_parallel.map_or(8, Into::into))
             }),
             models: Models::new(settings),
-            launcher: Launcher::new(settings, &project.root),
+            launcher,
             project: project.clone(),
             events: sender,
-            sandbox: Default::default(),
+            sandbox: Sandbox::new(options.sandbox, context),
             servers: Default::default(),
             floor: Default::default(),
             tally: Default::default(),
@@ -106,7 +116,7 @@ impl Session {
             options,
             instructions,
         });
-        shared.require_sandbox().await?;
+        shared.sandbox.require().await?;
         let unsupported = shared.linked.members().filter_map(|member| support::of_package(&member.package));
         for warning in unsupported
             .chain(shared.hooks.warnings.clone())
@@ -149,10 +159,24 @@ impl Session {
 
     /// Records that the last turn was dropped, and returns what there was of it.
     pub(crate) fn interrupted(&mut self) -> Outcome {
-        while self.events.try_recv().is_ok() {}
+        for notice in self.take_notices() {
+            self.turns.parent.shared.emit(Event::Notice(notice));
+        }
         let stopped =
             Diagnostic::error("the run was interrupted").hint("go on with `skillpm run --continue`");
         self.turns.close(Err(Halt::fatal(Stop::Interrupted, stopped)))
+    }
+
+    /// Empties the events that no stream has taken, and returns the notices among them. The sandbox may have
+    /// something to say of a command that was cut short.
+    pub(crate) fn take_notices(&mut self) -> Vec<Diagnostic> {
+        let mut notices = Vec::new();
+        while let Ok(event) = self.events.try_recv() {
+            if let Event::Notice(notice) = event {
+                notices.push(notice);
+            }
+        }
+        notices
     }
 
     /// `text` without the user's keys.

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use super::options::RunOptions;
 use super::permission::{Mode, Rule, Rules, Territory};
+use super::process::Launcher;
+use super::repository::{GitControls, Repository};
 use super::shared::PLUGIN_DATA;
-use super::tools;
+use super::{protected, tools};
 use crate::base::diagnostic::{Result, bail};
 use crate::base::name::Scope;
 use crate::base::path::resolved;
@@ -80,7 +82,7 @@ fn restrictions(written: &[String], scope: Scope, project: &Project) -> Vec<Rule
     Rule::all_denials(&all)
 }
 
-pub(super) fn territory(project: &Project, session: &Path) -> Territory {
+pub(super) fn territory(project: &Project, session: &Path, launcher: &Launcher) -> Territory {
     let settings = &project.settings;
     let definitions =
         [settings.claude_dir.clone(), project.claude_dir()].into_iter().chain(settings.managed_dirs());
@@ -88,10 +90,13 @@ pub(super) fn territory(project: &Project, session: &Path) -> Territory {
         .flat_map(|folder| ["skills", "agents", "commands"].map(|area| folder.join(area)))
         .collect();
     readable.extend([crate::store::Store(settings).unpacked_root(), settings.state_dir.join(PLUGIN_DATA)]);
-    let in_project =
-        [project.manifest_path(), project.lock_path(), project.claude_dir(), project.root.join(".mcp.json")];
-    let elsewhere = [&settings.config_dir, &settings.state_dir, &settings.cache_dir, &settings.claude_dir]
-        .map(Clone::clone);
+
+    let mut protected = protected::paths(project);
+    let repository = Repository::find(&project.root, launcher);
+    let GitControls { configs, hooks } = GitControls::of(repository.as_ref(), settings, launcher);
+    protected
+        .extend(configs.into_iter().chain(hooks).filter(|path| resolved(path).starts_with(&project.root)));
+
     Territory {
         root: project.root.clone(),
         home: resolved(&settings.home),
@@ -102,7 +107,7 @@ pub(super) fn territory(project: &Project, session: &Path) -> Territory {
             .map(|folder| resolved(folder))
             .collect(),
         hand_over: resolved(&session.join("hand-over")),
-        protected: in_project.iter().chain(&elsewhere).map(|path| resolved(path)).collect(),
+        protected: protected.iter().map(|path| resolved(path)).collect(),
     }
 }
 

@@ -25,7 +25,7 @@ use crate::ops::sync::{Options, Transaction};
 use crate::ops::{load, via};
 use crate::project::Project;
 use crate::runtime::plan::{self, Target};
-use crate::runtime::{Input, RunOptions, Session, Stop, history};
+use crate::runtime::{Input, RunOptions, Session, Stop, history, recover};
 
 impl Shell {
     pub(super) fn run(&self, mut args: RunArgs) -> Result<Exit> {
@@ -42,6 +42,9 @@ impl Shell {
     fn link_and_run(&self, args: &RunArgs) -> Result<Exit> {
         hide_from_children()?;
         let project = self.here()?;
+        if !args.dry_run {
+            self.terminal.diagnostics(&recover(&project));
+        }
         if args.locked && project.manifest_path().exists() {
             Transaction::begin(&project, Options { locked: true, dry_run: true, ..Options::default() })?
                 .plan()?;

@@ -43,6 +43,11 @@ impl Screen {
         finished = self.follow(&mut events, &id) => finished?,
         };
         drop(events);
+        // Background agents end only when the runtime next gets to them.
+        tokio::task::yield_now().await;
+        for notice in session.take_notices() {
+            self.show(&Event::Notice(notice), &id)?;
+        }
         let outcome = finished.unwrap_or_else(|| session.interrupted());
         self.human.end_line()?;
         if self.format == OutputFormat::Text {

@@ -7,7 +7,7 @@ mod prompt;
 mod route;
 mod step;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use futures_util::future::BoxFuture;
 
@@ -17,7 +17,7 @@ use super::record::{Active, FlowStart, Record, StepEnd};
 use super::state::FlowState;
 use super::tools::Output;
 use crate::base::atomic;
-use crate::base::diagnostic::{Diagnostic, Error, Result};
+use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::text::{count, one_line};
 use crate::bundle::definition::{Definition, Space};
 use crate::link::flow::{Plan, PlannedStep};
@@ -134,10 +134,8 @@ impl Agent {
         loop {
             let flow = self.flow()?;
             if let Some(last) = flow.done.len().checked_sub(1) {
-                atomic::replace(
-                    &self.hand_over(&flow).join(flow.file_name(last)),
-                    flow.done[last].result.as_bytes(),
-                )?;
+                let path = self.hand_over(&flow).join(flow.file_name(last));
+                write_result(&path, &flow.done[last].result)?;
             }
             let Some(at) = flow.position() else { return Ok(()) };
             let (plan, step) = (&flow.start.plan, &flow.start.plan.steps[at]);
@@ -188,6 +186,15 @@ impl Agent {
             summary: summary.to_owned(),
         }));
     }
+}
+
+/// Writes a step's result in the hand-over folder. A sandboxed command may have put links there, to have this
+/// write outside for it.
+fn write_result(path: &Path, result: &str) -> Result<()> {
+    if let Some(folder) = path.parent().filter(|folder| folder.is_symlink()) {
+        bail!("the hand-over folder `{}` has become a link", folder.display(); "remove the link, and run `skillpm run --continue`");
+    }
+    atomic::put(path, result.as_bytes())
 }
 
 /// The newest result of each step, for a flow that did not reach its end.

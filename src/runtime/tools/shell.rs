@@ -5,7 +5,6 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::base::diagnostic::{Result, bail};
-use crate::runtime::process;
 use crate::runtime::shared::Shared;
 
 #[derive(Deserialize)]
@@ -23,9 +22,7 @@ impl Bash {
 
 /// The output of `line`, which is the error's text if it fails.
 pub(in crate::runtime) async fn run(shared: &Shared, line: &str, timeout: Duration) -> Result<String> {
-    let finished = process::Group::spawn(shared.shell(line).await?)?
-        .finish("", timeout, &shared.launcher.redactor)
-        .await?;
+    let finished = shared.sandbox.run(line, timeout).await?;
     let output = finished.stdout + &finished.stderr;
     match finished.code {
         Some(0) => Ok(output),

@@ -5,6 +5,8 @@ mod corpus;
 mod hosts;
 mod local_model;
 mod packages;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod servers;
 
 use std::process::{Child, Command, Stdio};

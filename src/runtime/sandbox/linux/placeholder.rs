@@ -1,0 +1,96 @@
+//! An empty folder or file that stands where a protected path is absent, as only what exists can be mounted on.
+
+use std::fs::{DirBuilder, File, Metadata, OpenOptions, Permissions, TryLockError};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+/// The sticky bit marks a placeholder, so that any run can tell it from the user's own empty folder.
+const MARK: u32 = 0o1000;
+
+/// What kind of thing a placeholder is.
+#[derive(Clone, Copy)]
+pub(super) enum Shape {
+    Folder,
+    File,
+}
+
+/// One run's use of a placeholder. Removing it would lift the mounts of every run, so each holds a shared
+/// lock, and the last to let go removes it.
+pub(super) struct Placeholder {
+    path: PathBuf,
+    lock: File,
+}
+
+impl Placeholder {
+    /// Makes a placeholder at `path`, or shares the one that is there. `None` if something else is, or none can be.
+    pub(super) fn hold(path: &Path, shape: Shape) -> Option<Self> {
+        // Another run may remove its own between any two of these steps.
+        for _ in 0..10 {
+            let is_new = create(path, shape).is_ok();
+            if !is_new && path.exists() && !Self::is_at(path) {
+                return None;
+            }
+            let Ok(lock) = File::open(path) else { continue };
+            // Where the disk has no locks, each run goes its own way.
+            drop(lock.lock_shared());
+            if lock.metadata().is_ok_and(|held| held.nlink() > 0) {
+                return Some(Self { path: path.to_owned(), lock });
+            }
+        }
+        None
+    }
+
+    /// Removes the placeholder at `path`, if there is one and no run holds it.
+    pub(super) fn clear(path: &Path) {
+        if Self::is_at(path)
+            && let Ok(lock) = File::open(path)
+        {
+            drop(Self { path: path.to_owned(), lock });
+        }
+    }
+
+    /// Whether what is at `path` is a placeholder.
+    pub(super) fn is_at(path: &Path) -> bool {
+        path.symlink_metadata().is_ok_and(|metadata| metadata.mode() & MARK != 0 && is_empty(path, &metadata))
+    }
+
+    /// Where it stands.
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Drop for Placeholder {
+    fn drop(&mut self) {
+        drop(self.lock.unlock());
+        if matches!(self.lock.try_lock(), Err(TryLockError::WouldBlock)) {
+            return;
+        }
+        let Some(held) = self.lock.metadata().ok().filter(|held| held.nlink() > 0) else { return };
+
+        if !is_empty(&self.path, &held) {
+            // The user has put something in it meanwhile, so it is theirs.
+            drop(self.lock.set_permissions(Permissions::from_mode(held.mode() & !MARK)));
+        } else if held.is_dir() {
+            drop(std::fs::remove_dir(&self.path));
+        } else {
+            drop(std::fs::remove_file(&self.path));
+        }
+    }
+}
+
+fn create(path: &Path, shape: Shape) -> std::io::Result<()> {
+    match shape {
+        Shape::Folder => DirBuilder::new().mode(MARK | 0o777).create(path),
+        Shape::File => {
+            OpenOptions::new().write(true).create_new(true).mode(MARK | 0o666).open(path).map(drop)
+        }
+    }
+}
+
+fn is_empty(path: &Path, metadata: &Metadata) -> bool {
+    if metadata.is_dir() {
+        return std::fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
+    }
+    metadata.is_file() && metadata.len() == 0
+}
