@@ -18,8 +18,19 @@ use crate::base::path::RelPath;
 pub(crate) const FILE: &str = "skillpm.lock";
 const VERSION: FormatVersion = FormatVersion(1);
 
+/// How much this release sees in a package. It rises when the same bytes give other `capabilities`.
+const REVISION: u32 = 1;
+
+/// The keys that `Pin` reads. serde does not take them away from the unknown ones.
+const PIN_KEYS: [&str; 5] = ["git", "commit", "subdir", "archive", "path"];
+
+/// A lock, as read.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Lockfile {
+    /// Whether a release that saw fewer capabilities wrote it.
+    pub(crate) has_earlier_revision: bool,
+    /// The keys of a later release, which are written back as they are.
+    pub(crate) unknown: toml::Table,
     pub(crate) language: Option<Language>,
     pub(crate) packages: BTreeMap<PackageName, Locked>,
 }
@@ -30,10 +41,15 @@ pub(crate) struct Lockfile {
 pub(crate) struct Wire {
     /// The version of this format.
     version: u32,
+    /// Which capabilities were looked for. Left out, they are those of skillpm 0.1.
+    revision: Option<u32>,
     /// The project's language, if a rule reads it.
     language: Option<Language>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     package: Vec<Locked>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    unknown: toml::Table,
 }
 
 /// One package.
@@ -56,6 +72,10 @@ pub(crate) struct Locked {
     /// What it may do besides give a model text.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) capabilities: Vec<String>,
+    /// The keys of a later release. They stay for as long as the package is the same.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub(crate) unknown: toml::Table,
 }
 
 /// Where the bytes are.
@@ -118,6 +138,12 @@ impl Locked {
         self.package.as_ref().unwrap_or(&self.name)
     }
 
+    /// Whether both entries name the same files, or the same live folder.
+    pub(crate) fn has_same_files(&self, other: &Self) -> bool {
+        let is_same_folder = self.digest.is_some() || self.pin == other.pin;
+        self.digest == other.digest && self.entry == other.entry && is_same_folder
+    }
+
     /// The address of the static registry that it is from, if it is from one.
     pub(crate) fn registry(&self) -> Option<&str> {
         self.source.strip_prefix("registry+")
@@ -144,6 +170,10 @@ impl Lockfile {
         let (ours, theirs) = conflict::sides(source);
         let (mut merged, theirs) = (Self::parse_clean(&ours, path)?, Self::parse_clean(&theirs, path)?);
         merged.language = merged.language.or(theirs.language);
+        merged.has_earlier_revision |= theirs.has_earlier_revision;
+        for (key, value) in theirs.unknown {
+            merged.unknown.entry(key).or_insert(value);
+        }
         for (name, their) in theirs.packages {
             if merged.packages.get(&name).is_none_or(|our| our.version < their.version) {
                 merged.packages.insert(name, their);
@@ -164,7 +194,10 @@ impl Lockfile {
             }
             wire
         };
-        let Wire { language, package, .. } = read()?;
+        let Wire { language, mut package, revision, unknown, .. } = read()?;
+        for locked in &mut package {
+            locked.unknown.retain(|key, _| !PIN_KEYS.contains(&key));
+        }
         // Trust goes by the source and the bytes come from the pin, so the one must not pass for another.
         let is_posing = |it: &&Locked| {
             (it.source == "builtin" || it.registry().is_some()) != (it.pin == Pin::Registry {})
@@ -176,6 +209,8 @@ impl Lockfile {
             );
         }
         Ok(Self {
+            has_earlier_revision: revision.unwrap_or_default() < REVISION,
+            unknown,
             language,
             packages: package.into_iter().map(|locked| (locked.name.clone(), locked)).collect(),
         })
@@ -183,7 +218,13 @@ impl Lockfile {
 
     pub(crate) fn render(&self) -> String {
         let package = self.packages.values().cloned().collect();
-        let wire = Wire { version: VERSION.0, language: self.language.clone(), package };
+        let wire = Wire {
+            version: VERSION.0,
+            revision: Some(REVISION),
+            unknown: self.unknown.clone(),
+            language: self.language.clone(),
+            package,
+        };
         format!(
             "# Written by skillpm. Commit it; do not edit it.\n{}",
             toml::to_string_pretty(&wire).expect("a lock is a table")

@@ -2,6 +2,7 @@
 
 pub(crate) mod capability;
 mod command_map;
+pub(crate) mod code;
 pub(crate) mod definition;
 pub(crate) mod document;
 pub(crate) mod extension;

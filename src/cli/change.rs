@@ -13,7 +13,7 @@ use crate::manifest::rules::When;
 use crate::ops::difference::{Action, Change, DefinitionChange, Side};
 use crate::ops::finder::Selection;
 use crate::ops::patch::Edits;
-use crate::ops::sync::{Options, Report, Transaction};
+use crate::ops::sync::{Consent, Options, Plan, Report, Transaction};
 use crate::ops::{bind, stamp};
 
 impl Shell {
@@ -90,7 +90,7 @@ impl Shell {
         let project = self.project(&args.scope)?;
         let mut transaction = Transaction::begin(
             &project,
-            Options { locked: args.locked, dry_run: args.dry_run, force: args.force, yes: args.yes },
+            Options { locked: args.locked, dry_run: args.dry_run, force: args.force },
         )?;
         edit(&mut transaction)?;
         let plan = transaction.plan()?;
@@ -100,12 +100,12 @@ impl Shell {
         }
         self.describe(&plan.report, diff)?;
         if !args.dry_run {
-            if !args.yes {
-                self.get_consent(&plan.report)?;
-            }
-            if let Some(folder) = plan.commit()? {
+            let consent = if args.yes { Consent::Given } else { self.ask_consent(&plan)? };
+            let backups = plan.commit(consent)?;
+            self.report_approvals(&plan, consent);
+            if let Some(folder) = backups {
                 self.terminal.diagnostics([&Diagnostic::warning(format!(
-                    "what `--force` replaced is kept in `{}`",
+                    "what was replaced is kept in `{}`",
                     folder.display()
                 ))]);
             }
@@ -150,32 +150,70 @@ impl Shell {
         Ok(())
     }
 
-    fn get_consent(&self, report: &Report) -> Result<()> {
-        let asking: Vec<_> = report.packages.iter().filter(|change| change.needs_consent).collect();
-        if asking.is_empty() {
-            return Ok(());
+    /// Asks for a yes to all that the plan would allow. It fails if the plan cannot be made without one.
+    fn ask_consent(&self, plan: &Plan) -> Result<Consent> {
+        let needing: Vec<_> = plan.report.packages.iter().filter(|change| change.needs_consent).collect();
+        let mut lines = Vec::new();
+        for change in &needing {
+            lines.extend(gains(change).iter().map(|gain| format!("{}: {gain}", change.name)));
         }
-        let names = quoted(asking.iter().map(|change| &change.name));
-        let gains = asking
-            .iter()
-            .flat_map(|change| gains(change).into_iter().map(|gain| format!("{}: {gain}", change.name)));
+        for approval in &plan.approvals {
+            for capability in &approval.offered {
+                let line = format!("{}: {capability}", approval.subject.name());
+                if !lines.contains(&line) {
+                    lines.push(line);
+                }
+            }
+        }
+
+        if needing.is_empty() {
+            if lines.is_empty() || !self.terminal.can_ask() {
+                return Ok(Consent::NotGiven);
+            }
+            self.terminal.attention("`skillpm run` uses these only if you approve them:", &lines.join("\n"));
+            return Ok(if self.terminal.confirm("Approve?") { Consent::Given } else { Consent::NotGiven });
+        }
+
+        let names = quoted(needing.iter().map(|change| &change.name));
         if !self.terminal.can_ask() {
             let refusal = Diagnostic::error(format!(
                 "{names} would be allowed to do more, which needs a yes; nothing was changed"
             ));
             return Err(refusal
-                .detail(gains)
+                .detail(lines)
                 .hint("if that is in order, run the command again with `--yes`")
                 .into());
         }
-        self.terminal.attention(
-            &format!("{names} would be allowed to do more:"),
-            &gains.collect::<Vec<_>>().join("\n"),
-        );
+        self.terminal.attention(&format!("{names} would be allowed to do more:"), &lines.join("\n"));
         if !self.terminal.confirm("Go ahead?") {
             bail!("nothing was changed");
         }
-        Ok(())
+        Ok(Consent::Given)
+    }
+
+    /// Says what a yes approved beyond the changes that were shown, or what still has no yes.
+    fn report_approvals(&self, plan: &Plan, consent: Consent) {
+        for approval in plan.approvals.iter().filter(|approval| !approval.offered.is_empty()) {
+            let name = approval.subject.name();
+            let is_arrival =
+                plan.report.packages.iter().any(|it| it.name.as_str() == name && it.action == Action::Add);
+            match consent {
+                Consent::Given if is_arrival => {}
+                Consent::Given => {
+                    self.terminal.status("Approving", name);
+                    let offered: Vec<_> = approval.offered.iter().map(ToString::to_string).collect();
+                    for line in capability_lines(&offered) {
+                        self.terminal.detail(&line);
+                    }
+                }
+                Consent::NotGiven => {
+                    let note = Diagnostic::note(format!(
+                        "`skillpm run` uses the capabilities of `{name}` only once you approve them"
+                    ));
+                    self.terminal.diagnostics([&note.hint(format!("run `skillpm trust {name}`"))]);
+                }
+            }
+        }
     }
 
     fn conclude(&self, report: &Report) -> Result<()> {
@@ -229,9 +267,10 @@ fn gains(change: &Change) -> Vec<String> {
         .iter()
         .filter(|it| !it.tools_gained.is_empty())
         .map(|it| format!("the agent {} gains {}", it.name, it.tools_gained.join(", ")));
-    let gains: Vec<_> = tools.chain(change.capabilities_gained.iter().cloned()).collect();
+    let code = change.changed_code.iter().map(|path| format!("`{path}` changes, and it may be run"));
+    let gains: Vec<_> = tools.chain(change.capabilities_gained.iter().cloned()).chain(code).collect();
     if gains.is_empty() {
-        vec!["its old files are gone, so its agents' tools cannot be compared".to_owned()]
+        vec!["its old files are gone, so its agents' tools and its scripts cannot be compared".to_owned()]
     } else {
         gains
     }
@@ -262,7 +301,11 @@ fn account(change: &Change) -> Vec<String> {
         )
     };
     let mut lines: Vec<_> = change.definitions.iter().map(definition).collect();
-    lines.extend((!change.files.is_empty()).then(|| format!("~ {}", quoted(&change.files))));
+    lines.extend(change.changed_code.iter().map(|path| format!("~ code {path}")));
+    let others: Vec<_> = change.files.iter().filter(|path| !change.changed_code.contains(path)).collect();
+    if !others.is_empty() {
+        lines.push(format!("~ {}", quoted(others)));
+    }
     lines.extend(capability_lines(&change.capabilities_gained).iter().map(|line| format!("+ {line}")));
     lines.extend(
         capability_lines(&change.capabilities_lost)

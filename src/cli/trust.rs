@@ -8,7 +8,7 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::link::Linked;
 use crate::ops::load::{self, Branch};
 use crate::project::Project;
-use crate::project::trust::Subject;
+use crate::project::trust::{self, Subject};
 
 fn lines(subject: &Subject) -> Vec<String> {
     subject.capabilities.iter().map(ToString::to_string).collect()
@@ -18,24 +18,30 @@ impl Shell {
     pub(super) fn trust(&self, names: &[String], only_lists: bool, revokes: bool, yes: bool) -> Result<()> {
         let project = self.here()?;
         let linked = load::link(&project, Default::default(), Branch::Ignore)?;
-        if let Some(unknown) = names.iter().find(|name| linked.member(name).is_none()) {
-            let known = linked.members().map(|member| member.name());
-            return Err(Diagnostic::error(format!("`{unknown}` is not installed"))
-                .suggest(unknown, known, "see what is with `skillpm list`")
-                .into());
+        let mut named = Vec::new();
+        for name in names {
+            let Some(member) = linked.member(name) else {
+                let known = linked.members().map(|member| member.name());
+                return Err(Diagnostic::error(format!("`{name}` is not installed"))
+                    .suggest(name, known, "see what is with `skillpm list`")
+                    .into());
+            };
+            named.push(Some(member.name()));
         }
-        let mut subjects = project.subjects(&linked, &project.client_settings()?);
-        subjects.retain(|subject| names.is_empty() || names.contains(&subject.name));
-        let due: Vec<_> = subjects
-            .iter()
-            .filter(|subject| !only_lists && subject.is_approved(&self.settings) == revokes)
-            .collect();
-        if !revokes && !yes && !due.is_empty() && self.terminal.can_ask() {
-            self.get_approval(&due)?;
+        let mut subjects = trust::subjects(&project, &linked, &project.client_settings()?);
+        subjects.retain(|subject| named.is_empty() || named.contains(&subject.package.as_ref()));
+        let is_due = |subject: &&Subject| match revokes {
+            true => subject.approved(&self.settings).is_some(),
+            false => !subject.is_approved(&self.settings),
+        };
+        let due: Vec<_> = if only_lists { Vec::new() } else { subjects.iter().filter(is_due).collect() };
+        if !revokes && !yes && !due.is_empty() && self.terminal.can_ask() && !self.is_approved_at_prompt(&due)
+        {
+            bail!("nothing was approved");
         }
         for subject in &due {
             if revokes { subject.revoke(&self.settings) } else { subject.approve(&self.settings) }?;
-            self.terminal.status(if revokes { "Revoked" } else { "Approved" }, &subject.name);
+            self.terminal.status(if revokes { "Revoked" } else { "Approved" }, subject.name());
             capability_lines(&lines(subject)).iter().for_each(|line| self.terminal.detail(line));
         }
 
@@ -43,14 +49,14 @@ impl Shell {
         if self.json {
             let all: Vec<_> = subjects
                 .iter()
-                .map(|it| json!({"name": it.name, "approved": is_approved(it), "capabilities": lines(it)}))
+                .map(|it| json!({"name": it.name(), "approved": is_approved(it), "capabilities": lines(it)}))
                 .collect();
             return self.terminal.json(&json!({"subjects": all}));
         }
         for subject in subjects.iter().filter(|_| only_lists) {
             self.terminal.heading(&format!(
                 "{}: {}",
-                subject.name,
+                subject.name(),
                 if is_approved(subject) { "approved" } else { "not approved" }
             ))?;
             capability_lines(&lines(subject))
@@ -68,24 +74,24 @@ impl Shell {
 
     /// At a terminal, offers to approve whatever a run would refuse to start without.
     pub(super) fn offer_approval(&self, project: &Project, linked: &Linked) -> Result<()> {
-        let subjects = project.subjects(linked, &project.client_settings()?);
+        let subjects = trust::subjects(project, linked, &project.client_settings()?);
         let due: Vec<_> = subjects.iter().filter(|subject| !subject.is_approved(&self.settings)).collect();
-        if !due.is_empty() {
-            self.get_approval(&due)?;
+        // After a no, the run itself stops, or goes on without what it can leave out.
+        if !due.is_empty() && self.is_approved_at_prompt(&due) {
+            for subject in due {
+                subject.approve(&self.settings)?;
+            }
         }
-        due.iter().try_for_each(|subject| subject.approve(&self.settings))
+        Ok(())
     }
 
-    fn get_approval(&self, subjects: &[&Subject]) -> Result<()> {
+    fn is_approved_at_prompt(&self, subjects: &[&Subject]) -> bool {
         for subject in subjects {
             self.terminal.attention(
                 &format!("{} asks to use:", subject.label()),
                 &capability_lines(&lines(subject)).join("\n"),
             );
         }
-        if !self.terminal.confirm("Approve?") {
-            bail!("nothing was approved");
-        }
-        Ok(())
+        self.terminal.confirm("Approve?")
     }
 }

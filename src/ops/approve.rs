@@ -1,41 +1,64 @@
-//! Which capabilities a change approves: only those that the user asked for and has seen.
+//! What a change does to the user's approvals. Only a yes adds one.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
-use super::difference::Action;
-use super::sync::{Moving, Report, Transaction};
-use crate::base::text::quoted;
+use super::difference::{Action, Change};
+use crate::base::diagnostic::Result;
+use crate::base::settings::Settings;
 use crate::bundle::Package;
+use crate::bundle::capability::Capability;
 use crate::project::trust::Subject;
 
-impl Transaction<'_> {
-    /// Adds a line to `report` for each approval that its changes do not already show.
-    pub(super) fn approvals(&self, packages: &[Arc<Package>], report: &mut Report) -> Vec<Subject> {
-        let is_approved = |subject: &Subject| subject.is_approved(&self.project.settings);
-        let mut approvals = Vec::new();
-        for package in packages {
-            let change = report.packages.iter().find(|change| change.name == package.name);
-            // What comes in with a package that was asked for is shown with it.
-            let is_asked = self.named.contains(&package.name)
-                || change.is_some_and(|change| {
-                    change.needs_consent || !self.named.is_empty() || self.moving == Moving::All
-                });
-            let Some(subject) = is_asked.then(|| Subject::of_package(package)).flatten() else { continue };
-            let is_shown = change.is_some_and(|change| change.action == Action::Add || change.needs_consent);
-            let was_approved = || {
-                self.as_locked(&package.name)
-                    .and_then(|old| Subject::of_package(&old))
-                    .is_some_and(|old| is_approved(&old))
-            };
-            if is_shown || is_approved(&subject) || was_approved() {
-                approvals.push(subject);
-            } else if self.options.yes || !subject.capabilities.iter().any(|it| it.runs_by_itself()) {
-                report
-                    .edits
-                    .push(("Approving", format!("{}: {}", subject.name, quoted(&subject.capabilities))));
-                approvals.push(subject);
-            }
+/// The user's answer to what a change asks of them.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Consent {
+    /// They said yes, at a prompt or with `--yes`.
+    Given,
+    /// They said no, or nobody asked them.
+    NotGiven,
+}
+
+/// The approval that one package is to have once a change is made.
+pub(crate) struct PendingApproval {
+    pub(crate) subject: Subject,
+    /// What has a yes already, and keeps it. `None` if the user has no answer on record.
+    kept: Option<BTreeSet<Capability>>,
+    /// What the user is shown, and a yes would add.
+    pub(crate) offered: BTreeSet<Capability>,
+}
+
+impl PendingApproval {
+    /// For a package that the user asked for or moved. `before` is the package as the old lock has it.
+    pub(super) fn new(
+        package: &Package,
+        before: Option<&Package>,
+        change: Option<&Change>,
+        settings: &Settings,
+    ) -> Option<Self> {
+        let subject = Subject::of_package(package)?;
+        let mut kept = subject.approved(settings);
+        if kept.is_none()
+            && let Some(earlier) = before.and_then(Subject::of_package)
+            && change.is_some_and(|change| change.changed_code.is_empty())
+        {
+            kept = earlier.approved(settings).map(|approved| &approved & &subject.capabilities);
         }
-        approvals
+        let offered = &subject.capabilities - &kept.clone().unwrap_or_default();
+
+        // Whoever installs a package has been shown it, so a run goes on without what has no yes.
+        let is_arrival = change.is_some_and(|change| change.action == Action::Add);
+        if is_arrival || !offered.iter().any(Capability::runs_by_itself) {
+            kept.get_or_insert_default();
+        }
+        Some(Self { subject, kept, offered })
+    }
+
+    /// Stores the approval, with what was offered if the user said yes.
+    pub(super) fn record(&self, consent: Consent, settings: &Settings) -> Result<()> {
+        match (consent, &self.kept) {
+            (Consent::Given, _) => self.subject.approve(settings),
+            (Consent::NotGiven, Some(kept)) => self.subject.record(kept, settings),
+            (Consent::NotGiven, None) => Ok(()),
+        }
     }
 }

@@ -232,6 +232,7 @@ impl Catalogue<'_> {
             entry: None,
             dependencies: Vec::new(),
             capabilities: Vec::new(),
+            unknown: toml::Table::new(),
         };
         let fetched = match &releases[release] {
             Release::Locked(old) => return Ok((old.clone(), sources.restore(old)?)),

@@ -8,8 +8,9 @@ use serde::Serialize;
 use crate::base::name::{PackageName, fold};
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
-use crate::bundle::Package;
+use crate::bundle::capability::Capability;
 use crate::bundle::definition::{Definition, Kind};
+use crate::bundle::{Package, code};
 use crate::link::Linked;
 use crate::link::resolution::Rule;
 use crate::lockfile::Locked;
@@ -32,6 +33,8 @@ pub(crate) struct Change {
     pub(crate) definitions: Vec<DefinitionChange>,
     /// For an update, the other files that differ.
     pub(crate) files: Vec<RelPath>,
+    /// For an update, the files that differ and that a capability may run.
+    pub(crate) changed_code: Vec<RelPath>,
     pub(crate) capabilities_gained: Vec<String>,
     pub(crate) capabilities_lost: Vec<String>,
     pub(crate) needs_consent: bool,
@@ -99,6 +102,7 @@ impl Change {
             to: new.map(Side::of),
             definitions: Vec::new(),
             files: Vec::new(),
+            changed_code: Vec::new(),
             capabilities_gained: has.difference(&had).cloned().collect(),
             capabilities_lost: had.difference(&has).cloned().collect(),
             needs_consent: false,
@@ -118,12 +122,11 @@ impl Change {
                 if let (Some(before), Some(after)) = (before, after) {
                     change.compare(before, after, linked);
                 }
-                // With the old files gone, nobody can say that no agent gained a tool.
-                let is_blind = change.moves_pin
-                    && before.is_none()
-                    && after.is_some_and(|after| after.of_kind(Kind::Agent).count() > 0);
+                // With the old files gone, nobody can say that no agent gained a tool and no script changed.
+                let is_blind = change.moves_pin && before.is_none() && after.is_some_and(can_widen_unseen);
                 change.needs_consent = is_blind
                     || !change.capabilities_gained.is_empty()
+                    || !change.changed_code.is_empty()
                     || change.definitions.iter().any(|it| !it.tools_gained.is_empty());
             }
         }
@@ -166,6 +169,12 @@ impl Change {
         };
         self.trees = Some((before.tree.clone(), after.tree.clone()));
         self.files = self.differing().into_iter().filter(|path| !defines(path)).cloned().collect();
+        self.changed_code = code::among(after, self.differing());
+
+        // The lock has only a line for each capability, and the files have all its settings.
+        let (had, has) = (before.capabilities(), after.capabilities());
+        self.capabilities_gained = has.difference(&had).map(ToString::to_string).collect();
+        self.capabilities_lost = had.difference(&has).map(ToString::to_string).collect();
     }
 
     fn differing(&self) -> BTreeSet<&RelPath> {
@@ -192,4 +201,9 @@ impl Change {
         };
         self.differing().into_iter().map(file).collect()
     }
+}
+
+/// Whether `package` has anything that an update could widen with no change to its entry in the lock.
+fn can_widen_unseen(package: &Package) -> bool {
+    package.of_kind(Kind::Agent).count() > 0 || package.capabilities().iter().any(Capability::runs_code)
 }

@@ -31,7 +31,7 @@ pub(crate) mod sync;
 pub(crate) mod via;
 
 use self::load::Branch;
-use self::sync::{Options, Transaction};
+use self::sync::{Consent, Options, Transaction};
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::link::Linked;
 use crate::project::Project;
@@ -56,7 +56,7 @@ impl Project {
         }
         // A run reads the store, so a file that is in a client's way need not stop it.
         match plan.require_clear() {
-            Ok(()) => plan.commit().map(|_| plan.hand_edits()),
+            Ok(()) => plan.commit(Consent::NotGiven).map(|_| plan.hand_edits()),
             Err(error) => Ok(error.into_warnings().collect()),
         }
     }

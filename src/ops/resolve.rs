@@ -82,9 +82,14 @@ fn read(project: &Project, catalogue: &Catalogue, chosen: BTreeMap<PackageName, 
         let package = load::package(project, &locked, fetched)?;
         locked.dependencies = package.manifest().dependencies.keys().cloned().collect();
         locked.capabilities = package.capabilities().iter().map(ToString::to_string).collect();
+        locked.capabilities.dedup();
+        if let Some(old) = catalogue.lock.packages.get(name).filter(|old| old.has_same_files(&locked)) {
+            locked.unknown.clone_from(&old.unknown);
+        }
         Ok::<_, crate::Error>((locked, package))
     });
     let mut resolved = Resolved::default();
+    resolved.lock.unknown.clone_from(&catalogue.lock.unknown);
     for one in read {
         let (locked, package) = one?;
         let newer = catalogue.newest(&locked.name).filter(|newest| locked.version.as_ref() < Some(newest));

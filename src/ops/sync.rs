@@ -10,6 +10,8 @@ use std::sync::Arc;
 use semver::Version;
 use serde::Serialize;
 
+pub(crate) use super::approve::Consent;
+use super::approve::PendingApproval;
 pub(crate) use super::catalogue::Moving;
 use super::catalogue::stale;
 use super::difference::{Action, Change};
@@ -25,15 +27,14 @@ use crate::base::name::{PackageName, Scope};
 use crate::base::parallel::fetch_each;
 use crate::base::text;
 use crate::base::tree::File;
-use crate::bundle::Package;
 use crate::bundle::definition::Definition;
+use crate::bundle::{Package, capability};
 use crate::host::Output;
 use crate::link::{Layer, Linked};
 use crate::lockfile::{Lockfile, Pin};
 use crate::manifest::edit::Editor;
 use crate::manifest::range::Range;
 use crate::project::Project;
-use crate::project::trust::Subject;
 use crate::source::Sources;
 
 #[derive(Clone, Copy, Default)]
@@ -42,8 +43,6 @@ pub(crate) struct Options {
     pub(crate) locked: bool,
     pub(crate) dry_run: bool,
     pub(crate) force: bool,
-    /// The user has agreed beforehand to whatever needs a yes.
-    pub(crate) yes: bool,
 }
 
 /// A scope, locked against other processes, and what a command wants changed in it.
@@ -54,7 +53,7 @@ pub(crate) struct Transaction<'a> {
     pub(super) editor: Editor,
     pub(super) old: Lockfile,
     pub(super) moving: Moving,
-    /// The packages that the user asked for, whose capabilities they thereby approve.
+    /// The packages that the user asked for, whose capabilities a yes approves.
     pub(super) named: BTreeSet<PackageName>,
     /// Dependencies that are to get a range from whichever version is chosen.
     pub(super) unversioned: BTreeSet<PackageName>,
@@ -112,7 +111,7 @@ pub(crate) struct Plan<'a> {
     records: Vec<(PathBuf, String)>,
     /// What every sync of this state has to say, and not only this one.
     standing: Vec<Diagnostic>,
-    approvals: Vec<Subject>,
+    pub(crate) approvals: Vec<PendingApproval>,
     /// False if the result rests on what no stamp covers: a live folder, or a language yet to be pinned.
     /// False too with a hand edit, of which every run must warn.
     may_stamp: bool,
@@ -182,6 +181,7 @@ impl<'a> Transaction<'a> {
         }
         let Resolved { mut lock, packages, newer } = self.resolve()?;
         self.record_versions(&lock)?;
+        let is_upgraded = upgrade(&mut self.old, &lock, &packages);
         let mut linked = load::alone(project.scope, self.layer(&packages)?);
         linked.facts.language = linked.layer(project.scope).manifest.project.language.clone();
         if project.scope == Scope::Project && linked.facts.language.is_none() && linked.reads_language() {
@@ -196,7 +196,7 @@ impl<'a> Transaction<'a> {
             newer,
             ..std::mem::take(&mut self.report)
         };
-        let records = self.records(&lock, &report)?;
+        let records = self.records(&lock, &report, is_upgraded)?;
         let mut standing = policy::require_of_change(project, &self.old, &linked)?;
         let output = Output::of(&linked, project.scope);
         let permission = Permission { force: self.options.force, released: self.released.clone() };
@@ -245,7 +245,7 @@ impl<'a> Transaction<'a> {
             .map(|(action, path)| FileChange { action, path: project.show(path) })
             .collect();
 
-        let approvals = self.approvals(&packages, &mut report);
+        let approvals = self.approvals(&packages, &report);
         let may_stamp = changes.edits.is_empty()
             && !lock.packages.values().any(|locked| matches!(locked.pin, Pin::Folder { .. }))
             && (linked.facts.language.is_some() || !linked.reads_language());
@@ -289,6 +289,27 @@ impl<'a> Transaction<'a> {
         })
     }
 
+    /// The approvals of the packages that the user asked for or moves, and of all that comes with them.
+    fn approvals(&self, packages: &[Arc<Package>], report: &Report) -> Vec<PendingApproval> {
+        let asks_for_any = !self.named.is_empty() || self.moving == Moving::All;
+        let mut approvals = Vec::new();
+        for package in packages {
+            let change = report.packages.iter().find(|change| change.name == package.name);
+            let is_asked = self.named.contains(&package.name)
+                || change.is_some_and(|change| change.needs_consent || asks_for_any);
+            if is_asked {
+                let before = change.and_then(|_| self.as_locked(&package.name));
+                approvals.extend(PendingApproval::new(
+                    package,
+                    before.as_ref(),
+                    change,
+                    &self.project.settings,
+                ));
+            }
+        }
+        approvals
+    }
+
     /// The package as the old lock pins it, if it does and the files are to be had.
     pub(super) fn as_locked(&self, name: &PackageName) -> Option<Package> {
         let old = self.old.packages.get(name).filter(|old| old.digest.is_some())?;
@@ -296,10 +317,12 @@ impl<'a> Transaction<'a> {
     }
 
     /// The new text of the lock and of the manifest, where there is any.
-    fn records(&self, lock: &Lockfile, report: &Report) -> Result<Vec<(PathBuf, String)>> {
+    fn records(&self, lock: &Lockfile, report: &Report, is_upgraded: bool) -> Result<Vec<(PathBuf, String)>> {
         let (path, manifest) = (self.project.lock_path(), self.editor.changed());
         let is_missing = !path.exists() && (manifest.is_some() || self.project.manifest_path().exists());
-        let is_due = *lock != self.old || self.conflict.is_some() || is_missing && !self.options.locked;
+        let is_due = *lock != self.old
+            || self.conflict.is_some()
+            || ((is_missing || is_upgraded) && !self.options.locked);
         if is_due && self.options.locked {
             return Err(stale(&match report.packages.first() {
                 Some(change) if change.action == Action::Remove => {
@@ -321,6 +344,29 @@ impl<'a> Transaction<'a> {
     }
 }
 
+/// Gives a lock of skillpm 0.1 the capabilities that this release sees in the same files, so that they
+/// count as no change. Returns whether the lock is worth writing again for that.
+fn upgrade(old: &mut Lockfile, new: &Lockfile, packages: &[Arc<Package>]) -> bool {
+    if !old.has_earlier_revision {
+        return false;
+    }
+    old.has_earlier_revision = false;
+
+    let mut is_worth_writing = false;
+    for package in packages {
+        let now = &new.packages[&package.name];
+        if let Some(then) = old.packages.get_mut(&package.name)
+            && then.has_same_files(now)
+            && then.capabilities == capability::lines_in_v1(&package.capabilities())
+        {
+            // Until the revision is written, what a live folder gains would pass for something newly seen.
+            is_worth_writing |= then.capabilities != now.capabilities || now.digest.is_none();
+            then.capabilities.clone_from(&now.capabilities);
+        }
+    }
+    is_worth_writing
+}
+
 impl Plan<'_> {
     /// Fails if a file that skillpm may not replace is in the way.
     pub(crate) fn require_clear(&self) -> Result<()> {
@@ -334,9 +380,14 @@ impl Plan<'_> {
     }
 
     /// Returns the folder of backups, if any were made.
-    pub(crate) fn commit(&self) -> Result<Option<PathBuf>> {
+    pub(crate) fn commit(&self, consent: Consent) -> Result<Option<PathBuf>> {
         let project = self.transaction.project;
         self.require_clear()?;
+        if let Some(change) = self.report.packages.iter().find(|change| change.needs_consent)
+            && consent == Consent::NotGiven
+        {
+            bail!("`{}` would be allowed to do more, which needs a yes", change.name; "run `skillpm install{}`", project.flag());
+        }
         // A fetch or a question may have taken long, and the plan knows nothing of an edit made meanwhile.
         if Some(project.state([])) != self.transaction.state {
             bail!(
@@ -348,7 +399,9 @@ impl Plan<'_> {
             atomic::replace_file(path, file)?;
         }
         let backups = self.changes.commit(project)?;
-        self.approvals.iter().try_for_each(|subject| subject.approve(&project.settings))?;
+        for approval in &self.approvals {
+            approval.record(consent, &project.settings)?;
+        }
         self.records.iter().try_for_each(|(path, text)| atomic::replace(path, text.as_bytes()))?;
         if self.may_stamp && project.lock_path().exists() {
             stamp::write(

@@ -1,130 +1,268 @@
-//! Which capabilities this user has approved. An approval is one empty file, named after what it covers.
+//! Which capabilities this user has approved, of each package and of the project's own files.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
 
 use super::Project;
 use super::client::ClientSettings;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
-use crate::base::name::Scope;
+use crate::base::format::{self, FormatVersion};
+use crate::base::name::{PackageName, Scope};
+use crate::base::path::resolved;
 use crate::base::settings::Settings;
 use crate::base::{atomic, text};
 use crate::bundle::Package;
-use crate::bundle::capability::{self, Capability};
-use crate::bundle::extension::Extensions;
+use crate::bundle::capability::{self, Capability, Kind};
+use crate::bundle::document::Document;
 use crate::link::Linked;
 use crate::manifest::origin::Origin;
 
-/// What the project's own files are called among the subjects.
-pub(crate) const THIS_PROJECT: &str = "this project";
+/// Version 1 is an empty file in `approvals-v1/`, which approves all that skillpm 0.1 saw.
+const VERSION: FormatVersion = FormatVersion(2);
+
+/// The endings of files that are code though they are not executable.
+const SCRIPT_EXTENSIONS: [&str; 14] =
+    ["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "php", "ps1", "jar"];
 
 /// A package, or a repository's own files, and what it asks to be allowed.
 #[derive(Clone, Debug)]
 pub(crate) struct Subject {
-    pub(crate) name: String,
+    /// `None` for the project's own files.
+    pub(crate) package: Option<PackageName>,
     pub(crate) capabilities: BTreeSet<Capability>,
-    digest: Digest,
+    /// The name of its approval. For a package it covers every file.
+    key: Digest,
+}
+
+/// The file that holds a user's answer for one subject.
+#[derive(Serialize, Deserialize)]
+struct Approval {
+    version: u32,
+    /// The digest of each capability that has a yes. With none, the user has seen them and given no yes.
+    capabilities: BTreeSet<Digest>,
+    #[serde(flatten)]
+    unknown: serde_json::Map<String, serde_json::Value>,
 }
 
 impl Subject {
     /// `None` if it needs no approval: it is built in, or has no capability.
     pub(crate) fn of_package(package: &Package) -> Option<Self> {
         let capabilities = package.capabilities();
-        let needs_approval = !capabilities.is_empty() && package.source != Origin::Builtin.to_string();
-        needs_approval.then(|| Self {
-            name: package.name.to_string(),
-            capabilities,
-            digest: package.fingerprint(),
-        })
+        if capabilities.is_empty() || package.source == Origin::Builtin.to_string() {
+            return None;
+        }
+        Some(Self { package: Some(package.name.clone()), capabilities, key: package.fingerprint() })
     }
 
+    /// The package's name, or `this project`.
+    pub(crate) fn name(&self) -> &str {
+        self.package.as_ref().map_or("this project", PackageName::as_str)
+    }
+
+    /// Its name as it stands in a sentence.
     pub(crate) fn label(&self) -> String {
-        if self.name == THIS_PROJECT { self.name.clone() } else { format!("`{}`", self.name) }
+        match &self.package {
+            Some(package) => format!("`{package}`"),
+            None => self.name().to_owned(),
+        }
     }
 
     fn path(&self, settings: &Settings) -> PathBuf {
-        settings.state_dir.join("approvals-v1").join(self.digest.hex())
+        settings.state_dir.join("approvals-v2").join(self.key.hex())
     }
 
+    fn path_in_v1(&self, settings: &Settings) -> PathBuf {
+        settings.state_dir.join("approvals-v1").join(self.key.hex())
+    }
+
+    /// A file that cannot be read approves nothing.
+    fn approval(&self, settings: &Settings) -> Option<Approval> {
+        let path = self.path(settings);
+        VERSION.json(&std::fs::read(&path).ok()?, &path.display()).ok()
+    }
+
+    /// The capabilities that have the user's yes. `None` if the user has never been shown this subject.
+    pub(crate) fn approved(&self, settings: &Settings) -> Option<BTreeSet<Capability>> {
+        let all = self.capabilities.iter().cloned();
+        if let Some(approval) = self.approval(settings) {
+            return Some(all.filter(|it| approval.capabilities.contains(&it.digest())).collect());
+        }
+        if self.path_in_v1(settings).exists() {
+            return Some(all.filter(Capability::is_in_v1).collect());
+        }
+        None
+    }
+
+    /// Whether every capability has the user's yes.
     pub(crate) fn is_approved(&self, settings: &Settings) -> bool {
-        self.path(settings).exists()
+        self.approved(settings).is_some_and(|approved| approved.len() == self.capabilities.len())
     }
 
+    /// Records that `approved`, and no other of its capabilities, has the user's yes.
+    pub(crate) fn record(&self, approved: &BTreeSet<Capability>, settings: &Settings) -> Result<()> {
+        let approval = Approval {
+            version: VERSION.0,
+            capabilities: approved.iter().map(Capability::digest).collect(),
+            unknown: self.approval(settings).map(|old| old.unknown).unwrap_or_default(),
+        };
+        atomic::put(&self.path(settings), format::to_json(&approval).as_bytes())
+    }
+
+    /// Records a yes to every capability.
     pub(crate) fn approve(&self, settings: &Settings) -> Result<()> {
-        atomic::put(&self.path(settings), b"")
+        self.record(&self.capabilities, settings)
     }
 
+    /// Forgets the user's answer, in every version of the format.
     pub(crate) fn revoke(&self, settings: &Settings) -> Result<()> {
-        Ok(fs_err::remove_file(self.path(settings))?)
+        for path in [self.path_in_v1(settings), self.path(settings)] {
+            if path.exists() {
+                fs_err::remove_file(path)?;
+            }
+        }
+        Ok(())
     }
 }
 
+/// The capabilities that a run must leave out, because they have no yes.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Withheld(Vec<Subject>);
+
+impl Withheld {
+    /// Whether `capability` of `package`, or with `None` of the project, is left out.
+    pub(crate) fn contains(&self, package: Option<&PackageName>, capability: &Capability) -> bool {
+        let mut subjects = self.0.iter().filter(|subject| subject.package.as_ref() == package);
+        // The project's capabilities also cover its scripts, so they are compared by what they show.
+        subjects.any(|subject| subject.capabilities.iter().any(|it| it.to_string() == capability.to_string()))
+    }
+
+    /// A warning for each subject that has something left out.
+    pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for subject in &self.0 {
+            let message = format!("the run leaves out what you have not approved of {}", subject.label());
+            let lines = subject.capabilities.iter().map(|it| text::one_line(&it.to_string(), 160));
+            warnings.push(Diagnostic::warning(message).detail(lines).hint(APPROVE_HINT));
+        }
+        warnings
+    }
+}
+
+const APPROVE_HINT: &str = "review and approve them with `skillpm trust`, or pass `--trust` for this run";
+
+/// Everything in `linked` that needs this user's approval, whether or not it has it.
+pub(crate) fn subjects(project: &Project, linked: &Linked, client: &ClientSettings) -> Vec<Subject> {
+    let packages = linked.members().filter_map(|member| Subject::of_package(&member.package));
+    packages.chain(own_subject(project, linked, client)).collect()
+}
+
 impl Project {
-    /// Everything in `linked` that needs this user's approval, whether or not it has it.
-    pub(crate) fn subjects(&self, linked: &Linked, client: &ClientSettings) -> Vec<Subject> {
-        let packages = linked.members().filter_map(|member| Subject::of_package(&member.package));
-        packages.chain(self.own_subject(linked, client)).collect()
+    /// What a run must leave out. It fails if the user has never been shown a subject that a run would use.
+    pub(crate) fn require_approval(&self, linked: &Linked, client: &ClientSettings) -> Result<Withheld> {
+        let mut unseen = Vec::new();
+        let mut withheld = Vec::new();
+        for mut subject in subjects(self, linked, client) {
+            let approved = subject.approved(&self.settings);
+            if approved.is_none() && subject.capabilities.iter().any(Capability::is_in_v1) {
+                unseen.push(subject);
+                continue;
+            }
+            // Version 1 of a project's approval covers no script. From its first use here, it does.
+            if let Some(approved) = &approved
+                && subject.package.is_none()
+                && !subject.path(&self.settings).exists()
+            {
+                subject.record(approved, &self.settings)?;
+            }
+            subject.capabilities = &subject.capabilities - &approved.unwrap_or_default();
+            if !subject.capabilities.is_empty() {
+                withheld.push(subject);
+            }
+        }
+        if unseen.is_empty() { Ok(Withheld(withheld)) } else { Err(not_approved(&unseen).into()) }
+    }
+}
+
+fn not_approved(subjects: &[Subject]) -> Diagnostic {
+    let names: Vec<_> = subjects.iter().map(Subject::label).collect();
+    let mut lines = Vec::new();
+    for subject in subjects {
+        for capability in subject.capabilities.iter().take(5) {
+            lines.push(text::one_line(&format!("{}: {capability}", subject.name()), 160));
+        }
+    }
+    lines.truncate(20);
+    Diagnostic::error(format!("you have not approved the capabilities of {}", names.join(", ")))
+        .detail(lines)
+        .hint(APPROVE_HINT)
+}
+
+/// The project's own skills, flows, patches, servers and settings, if any has a capability.
+fn own_subject(project: &Project, linked: &Linked, client: &ClientSettings) -> Option<Subject> {
+    let layer = linked.layer(Scope::Project);
+    let mut capabilities = capability::of_flows(&layer.manifest.flows);
+    for own in &layer.own {
+        capabilities.extend(capability::of_definition(own));
+    }
+    for patch in layer.manifest.patches.values() {
+        let blank = Document::from_text(String::new());
+        capabilities.extend(capability::of_skill(&layer.patched(&blank, patch)));
+    }
+    for (name, server) in &client.servers {
+        capabilities.extend(capability::of_server(Kind::McpServer, name, server));
+    }
+    capabilities.extend(of_settings(client));
+    if capabilities.is_empty() {
+        return None;
     }
 
-    /// Fails unless the user has approved every capability that a run could use.
-    pub(crate) fn require_approval(&self, linked: &Linked, client: &ClientSettings) -> Result<()> {
-        let pending: Vec<_> = self
-            .subjects(linked, client)
-            .into_iter()
-            .filter(|subject| !subject.is_approved(&self.settings))
-            .collect();
-        if pending.is_empty() {
-            return Ok(());
-        }
-        let names: Vec<_> = pending.iter().map(Subject::label).collect();
-        let lines = pending.iter().flat_map(|subject| {
-            subject.capabilities.iter().take(5).map(|capability| format!("{}: {capability}", subject.name))
-        });
-        Err(Diagnostic::error(format!("you have not approved the capabilities of {}", names.join(", ")))
-            .detail(lines.take(20).map(|line| text::one_line(&line, 160)))
-            .hint("review and approve them with `skillpm trust`, or pass `--trust` for this run")
-            .into())
+    // The same words, such as `make test`, mean something else in another repository. A server's
+    // variables are not shown, as they may be secrets, but they decide what it does.
+    let mut covered = vec![project.root.display().to_string()];
+    covered.extend(capability::lines_in_v1(&capabilities));
+    for server in client.servers.values() {
+        covered.extend(server.env.values().chain(server.headers.values()).cloned());
     }
+    let capabilities = capabilities.into_iter().map(|it| with_scripts(it, &project.root)).collect();
+    Some(Subject { package: None, capabilities, key: Digest::of_parts(covered) })
+}
 
-    fn own_subject(&self, linked: &Linked, client: &ClientSettings) -> Option<Subject> {
-        let layer = linked.layer(Scope::Project);
-        let mut capabilities = capability::of_flows(&layer.manifest.flows);
-        capabilities.extend(layer.own.iter().flat_map(|own| capability::of_definition(own)));
-        for patch in layer.manifest.patches.values() {
-            let blank = crate::bundle::document::Document::from_text(String::new());
-            capabilities.extend(capability::of_skill(&layer.patched(&blank, patch)));
+/// What the repository's settings for Claude Code would allow.
+fn of_settings(client: &ClientSettings) -> Vec<Capability> {
+    let mut capabilities = Vec::new();
+    for (_, file) in client.files.iter().filter(|(scope, _)| *scope == Scope::Project) {
+        for rule in &file.permissions.allow {
+            capabilities.push(Capability::plain(Kind::Setting, format!("allow {rule}")));
         }
-        capabilities.extend(capability::of_extensions(&Extensions {
-            servers: client.servers.clone(),
-            ..Extensions::default()
-        }));
-        for permissions in client
-            .files
-            .iter()
-            .filter(|(scope, _)| *scope == Scope::Project)
-            .map(|(_, file)| &file.permissions)
+        if let Some(mode) = &file.permissions.default_mode
+            && !["default", "plan", "dontAsk"].contains(&mode.as_str())
         {
-            let mode = permissions
-                .default_mode
-                .iter()
-                .filter(|mode| !["default", "plan", "dontAsk"].contains(&mode.as_str()));
-            capabilities
-                .extend(permissions.allow.iter().map(|rule| Capability::Setting(format!("allow {rule}"))));
-            capabilities.extend(mode.map(|mode| Capability::Setting(format!("defaultMode {mode}"))));
+            capabilities.push(Capability::plain(Kind::Setting, format!("defaultMode {mode}")));
         }
-        // The same words, such as `make test`, mean something else in another repository. A server's
-        // variables are not shown, as they may be secrets, but they decide what it does.
-        let variables = client
-            .servers
-            .values()
-            .flat_map(|server| server.env.values().chain(server.headers.values()))
-            .cloned();
-        let covered = [self.root.display().to_string()]
-            .into_iter()
-            .chain(capabilities.iter().map(Capability::to_string))
-            .chain(variables);
-        let digest = Digest::of_parts(covered);
-        (!capabilities.is_empty()).then(|| Subject { name: THIS_PROJECT.to_owned(), capabilities, digest })
     }
+    capabilities
+}
+
+/// A hook or a server of the project, with the scripts of the project that its settings name.
+fn with_scripts(capability: Capability, root: &Path) -> Capability {
+    if !capability.runs_by_itself() {
+        return capability;
+    }
+    let scripts: Vec<_> = capability.words().filter_map(|word| script(word, root)).collect();
+    capability.covering(&Digest::of_parts(scripts))
+}
+
+/// The content of the script in the project that `word` names, if it names one.
+fn script(word: &str, root: &Path) -> Option<Vec<u8>> {
+    // A variable at the start stands for the project's root, and so does a slash after one in quotes.
+    let relative = if word.starts_with('$') { word.split_once('/')?.1 } else { word };
+    let candidates = [root.join(relative), root.join(relative.trim_start_matches('/'))];
+    let path = candidates.into_iter().find(|path| resolved(path).starts_with(root) && path.is_file())?;
+
+    let has_extension = path.extension().is_some_and(|it| SCRIPT_EXTENSIONS.iter().any(|known| it == *known));
+    let is_executable = crate::base::tree::executable_bit(&path.metadata().ok()?) == Some(true);
+    if has_extension || is_executable { std::fs::read(path).ok() } else { None }
 }
