@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::ops::Range;
 
+use pulldown_cmark::{Event, Parser, Tag};
+
 use crate::base::diagnostic::{Diagnostic, Location, Result};
 use crate::base::digest::Digest;
 use crate::base::language::Language;
@@ -29,7 +31,8 @@ impl Instructions {
     pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<Self> {
         let text = source.strip_prefix('\u{feff}').unwrap_or(source);
         let byte_order_mark = text.len() < source.len();
-        let markers: Vec<_> = unfenced_lines(text)
+        let markers: Vec<_> = lines_outside_code(text)
+            .into_iter()
             .filter(|(_, line)| line.starts_with(BEGIN) || line.trim_end() == END)
             .collect();
         let (begin, end) = match &markers[..] {
@@ -100,14 +103,27 @@ fn seal(block: &str) -> Digest {
     Digest::of_parts(block.split_whitespace())
 }
 
-/// Each line outside a code fence, with its span.
-fn unfenced_lines(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
-    let (mut end, mut fenced) = (0, false);
-    text.split_inclusive('\n').filter_map(move |line| {
-        end += line.len();
-        fenced ^= ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
-        (!fenced).then_some((end - line.len()..end, line))
-    })
+/// Each line outside a block of code, with its span.
+fn lines_outside_code(text: &str) -> Vec<(Range<usize>, &str)> {
+    let events = Parser::new(text).into_offset_iter();
+    let blocks = events.filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_))));
+    let blocks: Vec<_> = blocks.map(|(_, span)| span).collect();
+
+    let mut lines = Vec::new();
+    let mut start = 0;
+    for line in text.split_inclusive('\n') {
+        let span = start..start + line.len();
+        start = span.end;
+        if !blocks.iter().any(|block| block.start < span.end && span.start < block.end) {
+            lines.push((span, line));
+        }
+    }
+    lines
+}
+
+/// Whether the line that starts at `start` is inside an HTML comment.
+fn is_commented_out(text: &str, start: usize) -> bool {
+    text[..start].rfind("<!--") > text[..start].rfind("-->")
 }
 
 /// A rule as someone wrote it.
@@ -125,7 +141,10 @@ pub(crate) struct HandRule {
 pub(crate) fn hand_rules(text: &str) -> Vec<HandRule> {
     let mut rules: Vec<HandRule> = Vec::new();
     let mut open_at_depth = None;
-    for (span, line) in unfenced_lines(text) {
+    for (span, line) in lines_outside_code(text) {
+        if is_commented_out(text, span.start) {
+            continue;
+        }
         let depth = line.len() - line.trim_start().len();
         let item = line
             .trim()

@@ -30,14 +30,15 @@ pub(super) fn keep(paths: &[PathBuf], project: &Project) -> Result<Option<PathBu
                     .map(|part| part.as_os_str()),
             )
             .collect();
-        if !entry.file_type().is_dir() && !to.exists() {
-            fs_err::create_dir_all(to.parent().unwrap_or(&folder))?;
-            // A link to a file is written through, so its content is what needs keeping.
-            if entry.path().is_file() {
-                fs_err::copy(entry.path(), &to).map(drop)
-            } else {
-                copy(entry.path(), &to)
-            }?;
+        if entry.file_type().is_dir() || to.symlink_metadata().is_ok() {
+            continue;
+        }
+        fs_err::create_dir_all(to.parent().unwrap_or(&folder))?;
+        if entry.path().is_file() {
+            // A link to a file may be written through, so its content is what needs keeping.
+            fs_err::copy(entry.path(), &to)?;
+        } else if entry.path_is_symlink() {
+            copy(entry.path(), &to)?;
         }
     }
     Ok(Some(folder))

@@ -3,144 +3,318 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use super::{Survey, foreign};
+use super::change::{Cause, Dropped, FolderChange};
+use super::gate::Gate;
+use super::owner::{FolderOwner, Owners, file_name};
 use crate::base::diagnostic::{Diagnostic, Error, Result};
-use crate::base::path::{RelPath, resolved};
+use crate::base::path::RelPath;
 use crate::base::tree::{self, File, Tree};
-use crate::base::{format, text};
+use crate::base::{conflict, format, text};
+use crate::bundle::layout::is_skill_file;
+use crate::bundle::plugin;
 use crate::record::{self, Record};
 
-/// A folder that must be replaced.
-pub(super) struct FolderChange {
-    pub(super) place: PathBuf,
-    /// What skillpm puts there, record included. Empty to remove it.
-    pub(super) tree: Tree,
-    /// The user's files in it, relative to it, which are carried over.
-    pub(super) carried: Vec<PathBuf>,
+/// The change that makes `place` hold `wanted`, or with `None` removes what is ours in it.
+pub(super) fn survey(
+    place: &Path,
+    wanted: Option<&Tree>,
+    owners: &Owners,
+    gate: &mut Gate,
+) -> Result<Option<FolderChange>> {
+    let shown = gate.project.show(place);
+    if wanted.is_none() && !owners.is_this_scopes(place) {
+        return Ok(None);
+    }
+    let empty = Tree::default();
+    match (owners.of_folder(place)?, wanted) {
+        (FolderOwner::Skillpm(last), _) => {
+            Comparison::new(place, wanted.unwrap_or(&empty), &last, gate).run()
+        }
+        (FolderOwner::Damaged(problem), _) if !gate.is_forced() => Err(problem.into()),
+        // With no file on record, each one that is in the way is backed up.
+        (FolderOwner::Damaged(_), _) | (FolderOwner::Remainder, Some(_)) => {
+            Comparison::new(place, wanted.unwrap_or(&empty), &Record::default(), gate).run()
+        }
+        (FolderOwner::Nobody, Some(tree)) => Ok(Some(whole(place, tree))),
+        (FolderOwner::User | FolderOwner::FormerSource, Some(tree)) => {
+            let is_due = !is_linked_copy(place, tree) && gate.may_replace_foreign(place);
+            Ok(is_due.then(|| whole(place, tree)))
+        }
+        (FolderOwner::Source, Some(_)) => {
+            let overlap = Diagnostic::error(format!(
+                "`{shown}` holds a package's source, so nothing can be installed there"
+            ));
+            gate.obstacles.conflicts.push(
+                overlap
+                    .hint("move the source out of that folder, as to `plugins/`, and install it from there"),
+            );
+            Ok(None)
+        }
+        // skillpm 0.1 could put a record in a source. Only the record is ours.
+        (FolderOwner::FormerSource, None) => Ok(Some(FolderChange {
+            dropped: Dropped::Only([PathBuf::from(record::FILE)].into()),
+            ..whole(place, &empty)
+        })),
+        (FolderOwner::Nobody | FolderOwner::Remainder | FolderOwner::Source | FolderOwner::User, None) => {
+            Ok(None)
+        }
+    }
 }
 
-impl Survey<'_> {
-    pub(super) fn folder(&mut self, place: &Path, wanted: Option<&Tree>) -> Result<()> {
-        let name = place.file_name().unwrap_or_default().to_string_lossy();
-        let next = wanted.map(|tree| Record::of(&name, tree)).unwrap_or_default();
-        let mut change = FolderChange {
-            place: place.to_owned(),
-            tree: wanted.cloned().unwrap_or_default(),
-            carried: Vec::new(),
-        };
-        if wanted.is_some() {
-            change.tree.insert(RelPath::trusted(record::FILE), File::plain(format::to_json(&next)));
+/// The change that puts `tree` at `place`, and keeps nothing that is there.
+fn whole(place: &Path, tree: &Tree) -> FolderChange {
+    FolderChange {
+        place: place.to_owned(),
+        tree: with_record(tree, &Record::of(&file_name(place), tree)),
+        dropped: Dropped::All,
+        no_longer_executable: BTreeSet::new(),
+        cause: Cause::Content,
+    }
+}
+
+fn with_record(tree: &Tree, record: &Record) -> Tree {
+    let mut tree = tree.clone();
+    if !tree.is_empty() {
+        tree.insert(RelPath::trusted(record::FILE), File::plain(format::to_json(record)));
+    }
+    tree
+}
+
+/// Whether `place` is the user's link to a folder that already holds `tree`.
+fn is_linked_copy(place: &Path, tree: &Tree) -> bool {
+    let is_there = |(path, file): (&RelPath, &File)| {
+        std::fs::read(path.under(place)).is_ok_and(|found| found == *file.bytes)
+    };
+    place.is_symlink() && tree.iter().all(is_there)
+}
+
+/// One walk over a folder, which sorts each file into ours, edited or the user's.
+struct Comparison<'a, 'g> {
+    place: &'a Path,
+    wanted: &'a Tree,
+    last: &'a Record,
+    next: Record,
+    gate: &'a mut Gate<'g>,
+    /// The most serious reason found so far to write the folder again.
+    cause: Option<Cause>,
+    seen: BTreeSet<RelPath>,
+    dropped: BTreeSet<PathBuf>,
+    /// Edited files, which stay in place of the wanted ones.
+    kept_edits: Vec<RelPath>,
+    users_files: Vec<PathBuf>,
+    no_longer_executable: BTreeSet<RelPath>,
+}
+
+impl<'a, 'g> Comparison<'a, 'g> {
+    fn new(place: &'a Path, wanted: &'a Tree, last: &'a Record, gate: &'a mut Gate<'g>) -> Self {
+        Self {
+            next: Record::of(&file_name(place), wanted).with_unknown_fields_of(last),
+            place,
+            wanted,
+            last,
+            gate,
+            cause: None,
+            seen: BTreeSet::new(),
+            dropped: BTreeSet::from([PathBuf::from(record::FILE)]),
+            kept_edits: Vec::new(),
+            users_files: Vec::new(),
+            no_longer_executable: BTreeSet::new(),
         }
-        let is_due = match self.record(place)?.filter(|last| last.folder == name) {
-            Some(last) => self.compare(&mut change, &last, &next)? || last != next,
-            None if wanted.is_none() => false,
-            None if !place.exists() && !place.is_symlink() => true,
-            // What a removal left of the user's files does not make the folder a skill of theirs.
-            None if is_mere_remainder(place) => {
-                self.compare(&mut change, &Record::default(), &next).map(|_| true)?
-            }
-            None => self.may_replace(place, foreign),
+    }
+
+    fn run(mut self) -> Result<Option<FolderChange>> {
+        for entry in WalkDir::new(self.place).min_depth(1).sort_by_file_name() {
+            self.visit(&entry.map_err(|error| Error::new(error.to_string()))?)?;
+        }
+        let absent: Vec<_> = self.wanted.paths().filter(|path| !self.seen.contains(*path)).collect();
+        for path in absent {
+            self.needs(self.cause_of(path));
+        }
+        if *self.last != self.next {
+            self.needs(if self.last.is_of_earlier_release() { Cause::EarlierRelease } else { Cause::Form });
+        }
+        if self.wanted.is_empty() || self.last.is_merged() {
+            self.needs(Cause::Content);
+        }
+        let Some(cause) = self.cause else { return Ok(None) };
+
+        if self.wanted.is_empty() && !self.users_files.is_empty() {
+            let kept = text::quoted(self.users_files.iter().map(|path| path.display()));
+            let message =
+                format!("`{}` stays, with your files in it: {kept}", self.gate.project.show(self.place));
+            self.gate.obstacles.warnings.push(Diagnostic::warning(message));
+        }
+        let mut tree = with_record(self.wanted, &self.next);
+        for path in &self.kept_edits {
+            tree.remove(path);
+        }
+        Ok(Some(FolderChange {
+            place: self.place.to_owned(),
+            tree,
+            dropped: Dropped::Only(self.dropped),
+            no_longer_executable: self.no_longer_executable,
+            cause,
+        }))
+    }
+
+    fn needs(&mut self, cause: Cause) {
+        self.cause = self.cause.max(Some(cause));
+    }
+
+    /// Why `path` is absent, left over or different, though nobody edited it.
+    fn cause_of(&self, path: &RelPath) -> Cause {
+        let was_installed = self.last.files.contains_key(path);
+        let is_wanted = self.next.files.contains_key(path);
+        let is_definition = is_skill_file(path) || matches!(path.parts().next(), Some("agents" | "commands"));
+        // Releases differ in which files they install and in the manifest, and not in a definition's text.
+        let may_be_the_releases =
+            path.as_str() == plugin::FILE || !was_installed || (!is_wanted && !is_definition);
+
+        if self.last.is_of_earlier_release()
+            && may_be_the_releases
+            && self.last.files.get(path) != self.next.files.get(path)
+        {
+            Cause::EarlierRelease
+        } else if [".gitignore", ".gitattributes"].contains(&path.as_str()) {
+            Cause::Form
+        } else {
+            Cause::Content
+        }
+    }
+
+    fn visit(&mut self, entry: &DirEntry) -> Result<()> {
+        let inside = entry.path().strip_prefix(self.place).unwrap_or(entry.path()).to_owned();
+        // No package has a name that is not a valid path, so such a file is the user's.
+        let Ok(path) = RelPath::between(self.place, entry.path()) else {
+            self.users_files.push(inside);
+            return Ok(());
         };
-        if is_due {
-            if wanted.is_none() && !change.carried.is_empty() {
-                let kept = text::quoted(change.carried.iter().map(|path| path.display()));
-                self.changes.warnings.push(Diagnostic::warning(format!(
-                    "`{}` stays, with your files in it: {kept}",
-                    self.project.show(place)
-                )));
-            }
-            self.changes.folders.push(change);
+        let was_our_folder = tree::within(&self.last.files, &path).next().is_some();
+        let will_be_our_folder = tree::within(&self.next.files, &path).next().is_some();
+        let is_ours = self.last.files.contains_key(&path) || self.next.files.contains_key(&path);
+
+        let goes = if entry.file_type().is_dir() && !self.next.files.contains_key(&path) {
+            was_our_folder
+        } else if entry.file_type().is_file() && is_ours {
+            self.visit_file(&path, entry)?
+        } else if is_ours || will_be_our_folder {
+            self.visit_obstacle(entry, was_our_folder)
+        } else if path.as_str() == record::FILE || path.file_name() == ".DS_Store" {
+            true
+        } else {
+            self.users_files.push(inside.clone());
+            false
+        };
+        if goes {
+            self.dropped.insert(inside);
         }
         Ok(())
     }
 
-    fn record(&mut self, place: &Path) -> Result<Option<Record>> {
-        let path = place.join(record::FILE);
-        let Some(bytes) = text::read_bytes(&path)? else { return Ok(None) };
-        let shown = self.project.show(&path);
-        if let Ok(declared) = format::json::<format::Versioned>(&bytes, &shown) {
-            record::VERSION.check(declared.version, &shown)?;
+    /// Something of another type where one of our files or folders is or must go. Returns whether it goes.
+    fn visit_obstacle(&mut self, entry: &DirEntry, was_our_folder: bool) -> bool {
+        self.needs(Cause::Content);
+        let below: Vec<_> =
+            WalkDir::new(entry.path()).follow_root_links(false).into_iter().flatten().collect();
+        let is_recorded = |entry: &DirEntry| {
+            let path = RelPath::between(self.place, entry.path());
+            entry.file_type().is_dir() || path.is_ok_and(|path| self.last.files.contains_key(&path))
+        };
+        let is_only_ours = entry.file_type().is_dir() && was_our_folder && below.iter().all(is_recorded);
+        if !is_only_ours && !self.gate.may_replace_foreign(entry.path()) {
+            return false;
         }
-        match Record::parse(&bytes, &shown) {
-            Ok(record) => Ok(Some(record)),
-            // With no files on record, each one that differs from ours is backed up.
-            Err(_) if self.permission.force => {
-                let mut empty = Record::default();
-                empty.folder = place.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                Ok(Some(empty))
+        let paths = below.iter().filter_map(|entry| entry.path().strip_prefix(self.place).ok());
+        self.dropped.extend(paths.map(Path::to_owned));
+        true
+    }
+
+    /// A file that is on record or wanted. Returns whether it gives way to the wanted one, if any.
+    fn visit_file(&mut self, path: &RelPath, entry: &DirEntry) -> Result<bool> {
+        self.seen.insert(path.clone());
+        let bytes = fs_err::read(entry.path())?;
+        let wanted = self.wanted.get(path.as_str());
+        // The very same bytes are still the user's, in a folder where skillpm has installed nothing.
+        let may_be_ours = !self.last.files.is_empty();
+
+        if let Some(file) = wanted.filter(|file| may_be_ours && *file.bytes == *bytes) {
+            self.compare_mode(path, file, entry);
+            return Ok(true);
+        }
+        let found = record::digest(&bytes);
+        if let Some(file) = wanted.filter(|_| may_be_ours && self.next.files.get(path) == Some(&found)) {
+            // A script does not run with the other line ending.
+            let is_script = file.executable || file.bytes.starts_with(b"#!");
+            self.needs(if is_script { Cause::Content } else { Cause::Form });
+            self.compare_mode(path, file, entry);
+            return Ok(true);
+        }
+        if !self.last.has(path, &found) && !self.may_replace_changed(path, &bytes, entry.path()) {
+            self.kept_edits.push(path.clone());
+            return Ok(false);
+        }
+
+        self.needs(self.cause_of(path));
+        if let Some(file) = wanted {
+            self.compare_mode(path, file, entry);
+        }
+        Ok(true)
+    }
+
+    /// Whether a file that is neither as recorded nor as wanted may be replaced.
+    fn may_replace_changed(&mut self, path: &RelPath, bytes: &[u8], file: &Path) -> bool {
+        let Some(recorded) = self.last.files.get(path) else {
+            return self.gate.may_replace_foreign(file);
+        };
+        let source = String::from_utf8_lossy(bytes);
+        let (ours, theirs) = conflict::sides(&source);
+        if ours != theirs {
+            // Both branches updated the package. Either is in git's history, and the file is kept as well.
+            if [ours, theirs].iter().any(|side| self.last.has(path, &record::digest(side.as_bytes()))) {
+                self.gate.obstacles.backups.push(file.to_owned());
+                return true;
             }
-            Err(error) => {
-                let damaged = Diagnostic::error(format!("the install record `{shown}` is damaged"))
-                    .at(error.diagnostics()[0].location.clone());
-                Err(damaged
-                    .hint("run `skillpm install --force`, which keeps a backup of whatever differs")
-                    .into())
-            }
+            return self.gate.may_replace_merged(file);
+        }
+        if self.last.differs_between_sides(path) {
+            self.gate.may_replace_merged(file)
+        } else if self.next.files.get(path) == Some(recorded) {
+            self.gate.restores_edit(file)
+        } else {
+            self.gate.may_replace_edit(file)
         }
     }
 
-    /// Sorts each file on disk into ours, edited or foreign. Returns whether any of ours must change.
-    fn compare(&mut self, change: &mut FolderChange, last: &Record, next: &Record) -> Result<bool> {
-        let root = resolved(&change.place);
-        let (mut is_due, mut seen) = (false, BTreeSet::new());
-        for entry in WalkDir::new(&root).min_depth(1).sort_by_file_name() {
-            let entry = entry.map_err(|error| Error::new(error.to_string()))?;
-            let inside = entry.path().strip_prefix(&root).unwrap_or(entry.path()).to_owned();
-            let path = RelPath::between(&root, entry.path()).unwrap_or_default();
-            let (was, will_be) = (last.files.get(&path), next.files.get(&path));
-            if entry.file_type().is_dir() && will_be.is_none() {
-                let holds_ours = [last, next]
-                    .iter()
-                    .any(|record| !path.is_root() && tree::within(&record.files, &path).next().is_some());
-                change.carried.extend((!holds_ours).then_some(inside));
-                continue;
-            }
-            if was.is_none() && will_be.is_none() {
-                // A file or a link where one of our folders must go.
-                if !path.is_root() && tree::within(&next.files, &path).next().is_some() {
-                    is_due |= self.may_replace(entry.path(), foreign);
-                    continue;
-                }
-                let is_litter = path.as_str() == record::FILE || path.file_name() == ".DS_Store";
-                change.carried.extend((!is_litter).then_some(inside));
-                continue;
-            }
-            let bytes = entry.file_type().is_file().then(|| fs_err::read(entry.path())).transpose()?;
-            let wanted = change.tree.get(path.as_str());
-            let is_exact =
-                bytes.as_deref().zip(wanted).is_some_and(|(bytes, wanted)| bytes == &*wanted.bytes);
-            let found = if is_exact { will_be.cloned() } else { bytes.as_deref().map(record::digest) };
-            if found.is_some() && found.as_ref() == will_be {
-                // A missing bit breaks a hook. An extra one is how some file systems show every file.
-                let needs_bit = wanted.is_some_and(|file| file.executable);
-                is_due |= needs_bit
-                    && entry.metadata().is_ok_and(|metadata| tree::executable_bit(&metadata) == Some(false));
-            } else {
-                let is_untouched = found.is_some() && found.as_ref() == was
-                    || entry.file_type().is_dir() && tree::within(&last.files, &path).next().is_some();
-                let may_go = is_untouched
-                    || match was {
-                        Some(_) => self.edited(&change.place.join(&inside), was == will_be),
-                        None => self.may_replace(entry.path(), foreign),
-                    };
-                is_due |= may_go;
-                if !may_go {
-                    change.tree.remove(&path);
-                    change.carried.push(inside);
-                }
-            }
-            seen.insert(path);
+    fn compare_mode(&mut self, path: &RelPath, wanted: &File, entry: &DirEntry) {
+        let is_executable = entry.metadata().ok().and_then(|metadata| tree::executable_bit(&metadata));
+        if is_executable.is_none_or(|is_executable| is_executable == wanted.executable) {
+            return;
         }
-        Ok(is_due || next.files.keys().any(|path| !seen.contains(path)))
-    }
-}
+        if wanted.executable {
+            self.needs(Cause::Content);
+            return;
+        }
 
-/// Whether `place` is a real folder that no client would load anything from.
-fn is_mere_remainder(place: &Path) -> bool {
-    let is_loaded = |entry: std::fs::DirEntry| {
-        entry.file_name().eq_ignore_ascii_case("SKILL.md") || entry.file_name() == ".claude-plugin"
-    };
-    !place.is_symlink() && std::fs::read_dir(place).is_ok_and(|entries| !entries.flatten().any(is_loaded))
+        // Some file systems show every file as executable, the record too.
+        let record = self.place.join(record::FILE).metadata();
+        if record.is_ok_and(|metadata| tree::executable_bit(&metadata) == Some(true)) {
+            return;
+        }
+        if self.last.is_of_earlier_release() {
+            self.needs(Cause::EarlierRelease);
+        } else if self.last.executable.contains(path) {
+            self.needs(Cause::Content);
+        } else if self.gate.is_forced() {
+            self.gate.obstacles.backups.push(entry.path().to_owned());
+            self.needs(Cause::Content);
+        } else {
+            let message = format!("`{}` was made executable by hand", self.gate.project.show(entry.path()));
+            let hint = format!("restore it with `skillpm install{} --force`", self.gate.project.flag());
+            self.gate.obstacles.warnings.push(Diagnostic::warning(message).hint(hint));
+            return;
+        }
+        self.no_longer_executable.insert(path.clone());
+    }
 }

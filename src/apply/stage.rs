@@ -5,122 +5,177 @@
 //! put back if that never came. `gone/` holds what is only waiting to be deleted.
 
 use std::collections::BTreeSet;
+use std::fs::Permissions;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use walkdir::{DirEntry, WalkDir};
 
-use super::folder::FolderChange;
-use crate::base::atomic::{is_staged, remove_folder};
-use crate::base::diagnostic::Result;
-use crate::base::path::resolved;
+use super::change::{Dropped, FolderChange};
+use super::{backup, block, links};
+use crate::base::atomic::{is_staged, make_writable, remove_folder};
+use crate::base::diagnostic::{Error, Result, bail};
+use crate::base::path::RelPath;
 use crate::host::Area;
 use crate::project::Project;
-use crate::record;
 
 const STAGE: &str = ".skillpm-stage";
 
-struct Move<'a> {
-    change: &'a FolderChange,
-    /// Where the folder really is.
-    place: PathBuf,
-    stage: PathBuf,
-}
-
-impl<'a> Move<'a> {
-    fn new(change: &'a FolderChange) -> Self {
-        // The user's link to an installed folder is written through. One to anything else is replaced.
-        let is_ours = change.place.join(record::FILE).exists();
-        let place = if is_ours { resolved(&change.place) } else { change.place.clone() };
-        Self { change, stage: place.with_file_name(STAGE), place }
-    }
-
-    fn staged(&self, part: &str) -> PathBuf {
-        self.stage.join(part).join(self.place.file_name().unwrap_or_default())
-    }
-
-    fn has_successor(&self) -> bool {
-        !self.change.tree.is_empty() || !self.change.carried.is_empty()
-    }
-
-    fn build(&self) -> Result<()> {
-        let new = self.staged("new");
-        self.change.tree.write(&new)?;
-        for inside in &self.change.carried {
-            let (from, to) = (self.place.join(inside), new.join(inside));
-            if from.is_dir() && !from.is_symlink() {
-                fs_err::create_dir_all(to)?;
-                continue;
-            }
-            fs_err::create_dir_all(to.parent().unwrap_or(&new))?;
-            // A second name for the same file, so that it is never absent and an open editor loses nothing.
-            fs_err::hard_link(&from, &to).or_else(|_| super::backup::copy(&from, &to))?;
-        }
-        Ok(())
-    }
-
-    fn swap(&self) -> Result<()> {
-        if self.place.exists() || self.place.is_symlink() {
-            let aside = self.staged(if self.has_successor() { "old" } else { "gone" });
-            fs_err::create_dir_all(aside.parent().unwrap_or(&self.stage))?;
-            fs_err::rename(&self.place, aside)?;
-        }
-        if self.has_successor() {
-            fs_err::rename(self.staged("new"), &self.place)?;
-        } else if self.change.place.is_symlink() {
-            fs_err::remove_file(&self.change.place)?;
-        }
-        Ok(())
-    }
-}
-
+/// Builds every new folder, and only then puts each in its place.
 pub(super) fn replace_folders(changes: &[FolderChange]) -> Result<()> {
-    let moves: Vec<_> = changes.iter().map(Move::new).collect();
-    let moved =
-        moves.par_iter().try_for_each(Move::build).and_then(|()| moves.iter().try_for_each(Move::swap));
-    let cleared = moves
-        .iter()
-        .map(|it| &it.stage)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .try_for_each(|stage| clear(stage));
+    let stages: BTreeSet<_> = changes.iter().map(|change| change.place.with_file_name(STAGE)).collect();
+    let moved = changes.par_iter().try_for_each(build).and_then(|()| changes.iter().try_for_each(swap));
+    let cleared = stages.iter().try_for_each(|stage| clear(stage));
     moved.and(cleared)
 }
 
-/// Puts back any folder whose successor never arrived, and deletes the rest of the stage.
-fn clear(stage: &Path) -> Result<()> {
-    for old in std::fs::read_dir(stage.join("old")).into_iter().flatten().flatten() {
-        let place = stage.with_file_name(old.file_name());
-        if !place.exists() && !place.is_symlink() {
-            fs_err::rename(old.path(), place)?;
-        }
-    }
-    remove_folder(stage)
+/// Where the folder at `place` is kept in one `part` of the stage.
+fn staged(place: &Path, part: &str) -> PathBuf {
+    place.with_file_name(STAGE).join(part).join(place.file_name().unwrap_or_default())
 }
 
-/// Mends whatever a killed command left. The caller holds the scope's lock.
-pub(crate) fn recover(project: &Project) -> Result<()> {
-    let files = Area::all().flat_map(|area| std::fs::read_dir(project.area(area))).flatten().flatten();
-    files.map(|file| file.path()).filter(|path| is_staged(path)).try_for_each(fs_err::remove_file)?;
-    for area in [Area::Plugins, Area::Skills].map(|area| project.area(area)) {
-        let links = std::fs::read_dir(&area)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
-        let stages = links.map(|link| resolved(&link.path()).with_file_name(STAGE)).chain([area.join(STAGE)]);
-        for stage in stages.filter(|stage| stage.is_dir() && !stage.is_symlink()).collect::<Vec<_>>() {
-            clear(&stage)?;
-            remove_if_empty(&area, project);
+/// Makes the successor of a folder: skillpm's files, and all else that is in the old one now.
+fn build(change: &FolderChange) -> Result<()> {
+    let new = staged(&change.place, "new");
+    change.tree.write(&new)?;
+    let Dropped::Only(dropped) = &change.dropped else { return Ok(()) };
+
+    // A folder comes after what is in it, so one that is read-only is filled before it gets its mode.
+    for entry in WalkDir::new(&change.place).min_depth(1).contents_first(true) {
+        let entry = entry.map_err(|error| Error::new(error.to_string()))?;
+        let inside = entry.path().strip_prefix(&change.place).unwrap_or(entry.path());
+        let to = new.join(inside);
+        if !dropped.contains(inside) {
+            carry(&entry, &to)?;
+        }
+        let is_alike = if entry.file_type().is_dir() {
+            to.is_dir()
+        } else {
+            entry.file_type().is_file() && to.is_file()
+        };
+        if is_alike && (entry.file_type().is_dir() || dropped.contains(inside)) {
+            keep_mode(change, &entry, &to)?;
         }
     }
     Ok(())
 }
 
-/// Removes `area` if it is empty, and then the client's folder around it if that is.
-pub(super) fn remove_if_empty(area: &Path, project: &Project) {
-    let is_ours_to_remove = |folder: &&Path| *folder != project.root && *folder != project.settings.home;
-    let is_plain = Area::all().any(|known| project.area(known) == area);
-    for folder in area.ancestors().take(2).take_while(is_ours_to_remove).filter(|_| is_plain) {
+fn carry(entry: &DirEntry, to: &Path) -> Result<()> {
+    if entry.file_type().is_dir() {
+        return Ok(fs_err::create_dir_all(to)?);
+    }
+    if to.exists() {
+        bail!("`{}` appeared while the command was at work, so it changed nothing", entry.path().display(); "run it again");
+    }
+    fs_err::create_dir_all(to.parent().unwrap_or(to))?;
+    // A second name for the same file, so that it is never absent and an open editor loses nothing.
+    Ok(fs_err::hard_link(entry.path(), to).or_else(|_| backup::copy(entry.path(), to))?)
+}
+
+/// Gives `to` the mode of the entry that it succeeds, but for an executable bit that the package changes.
+fn keep_mode(change: &FolderChange, old: &DirEntry, to: &Path) -> Result<()> {
+    let mut permissions = fs_err::metadata(old.path())?.permissions();
+    let path = RelPath::between(&change.place, old.path()).unwrap_or_default();
+    if change.no_longer_executable.contains(&path) {
+        permissions = with_executable_bit(permissions, false);
+    } else if change.tree.get(path.as_str()).is_some_and(|file| file.executable) {
+        permissions = with_executable_bit(permissions, true);
+    }
+    if fs_err::metadata(to)?.permissions() != permissions {
+        fs_err::set_permissions(to, permissions)?;
+    }
+    Ok(())
+}
+
+/// Whoever may read the file may execute it, or nobody may.
+#[cfg(unix)]
+fn with_executable_bit(permissions: Permissions, executable: bool) -> Permissions {
+    use std::os::unix::fs::PermissionsExt;
+
+    let mode = permissions.mode();
+    match (executable, mode & 0o100 != 0) {
+        (true, true) => permissions,
+        (true, false) => Permissions::from_mode(mode | ((mode & 0o444) >> 2)),
+        (false, _) => Permissions::from_mode(mode & !0o111),
+    }
+}
+
+#[cfg(not(unix))]
+fn with_executable_bit(permissions: Permissions, _executable: bool) -> Permissions {
+    permissions
+}
+
+fn swap(change: &FolderChange) -> Result<()> {
+    let place = &change.place;
+    let new = staged(place, "new");
+    let is_carried_on = matches!(change.dropped, Dropped::Only(_)) && new.exists();
+    let mode = if is_carried_on { Some(fs_err::metadata(place)?.permissions()) } else { None };
+    if let Some(mode) = &mode {
+        fs_err::set_permissions(&new, mode.clone())?;
+        make_writable(&new)?;
+    }
+
+    if place.exists() || place.is_symlink() {
+        let aside = staged(place, if new.exists() { "old" } else { "gone" });
+        fs_err::create_dir_all(aside.parent().unwrap_or(&aside))?;
+        // Moving a folder changes its `..`, which takes leave to write in it.
+        make_writable(place)?;
+        fs_err::rename(place, aside)?;
+    }
+    if new.exists() {
+        fs_err::rename(new, place)?;
+    }
+    if let Some(mode) = mode.filter(Permissions::readonly) {
+        fs_err::set_permissions(place, mode)?;
+    }
+    Ok(())
+}
+
+/// Puts back any folder whose successor never arrived, and deletes the rest of the stage.
+fn clear(stage: &Path) -> Result<()> {
+    // skillpm makes no links here, and following one would move what is not its own.
+    if stage.is_symlink() {
+        return Ok(fs_err::remove_file(stage)?);
+    }
+    let old = stage.join("old");
+    if !old.is_symlink() {
+        for entry in std::fs::read_dir(old).into_iter().flatten().flatten() {
+            let place = stage.with_file_name(entry.file_name());
+            if !place.exists() && !place.is_symlink() {
+                fs_err::rename(entry.path(), place)?;
+            }
+        }
+    }
+    remove_folder(stage)
+}
+
+/// Repairs whatever a killed command left. The caller holds the scope's lock.
+pub(crate) fn recover(project: &Project) -> Result<()> {
+    for area in Area::all().filter(|area| links::require_own_area(project, *area).is_ok()) {
+        let folder = project.area(area);
+        for entry in std::fs::read_dir(&folder).into_iter().flatten().flatten() {
+            if is_staged(&entry.path()) {
+                fs_err::remove_file(entry.path())?;
+            } else if entry.file_name() == STAGE {
+                clear(&entry.path())?;
+                remove_if_empty(&folder, project);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Removes `folder` if it is one that skillpm installs in and is empty, and then the client's folder
+/// around it if that is.
+pub(super) fn remove_if_empty(folder: &Path, project: &Project) {
+    let is_area = Area::all().any(|area| project.area(area) == folder);
+    if !is_area && block::rules_path(project).parent() != Some(folder) {
+        return;
+    }
+    for folder in folder.ancestors().take(2) {
+        if folder == project.root || folder == project.settings.home {
+            break;
+        }
         drop(std::fs::remove_dir(folder));
     }
 }

@@ -2,26 +2,45 @@
 
 pub(crate) const OPENING: &str = "<<<<<<<";
 
+/// Which part of a conflicted file a line is in.
+#[derive(Clone, Copy)]
+enum Part {
+    Common,
+    Ours,
+    Base,
+    Theirs,
+}
+
 /// The number, from 1, of the line that opens the first conflict.
 pub(crate) fn line(source: &str) -> Option<usize> {
-    source.lines().position(|line| line.starts_with(OPENING)).map(|index| index + 1)
+    source.lines().position(|line| is_marker(line, OPENING)).map(|index| index + 1)
 }
 
 /// The two files that a conflicted one was made from.
+///
+/// A marker counts only where git would put one, since a line of `=` also underlines a heading.
 pub(crate) fn sides(source: &str) -> (String, String) {
-    let (mut ours, mut theirs) = (String::new(), String::new());
-    let mut into = (true, true);
+    let mut ours = String::new();
+    let mut theirs = String::new();
+    let mut part = Part::Common;
     for line in source.split_inclusive('\n') {
-        match line.get(..7) {
-            Some(OPENING) => into = (true, false),
-            Some("|||||||") => into = (false, false),
-            Some("=======") => into = (false, true),
-            Some(">>>>>>>") => into = (true, true),
-            _ => {
-                ours.extend(into.0.then_some(line));
-                theirs.extend(into.1.then_some(line));
+        match part {
+            Part::Common if is_marker(line, OPENING) => part = Part::Ours,
+            Part::Ours if is_marker(line, "|||||||") => part = Part::Base,
+            Part::Ours | Part::Base if line.trim_end() == "=======" => part = Part::Theirs,
+            Part::Theirs if is_marker(line, ">>>>>>>") => part = Part::Common,
+            Part::Common => {
+                ours.push_str(line);
+                theirs.push_str(line);
             }
+            Part::Ours => ours.push_str(line),
+            Part::Base => {}
+            Part::Theirs => theirs.push_str(line),
         }
     }
     (ours, theirs)
+}
+
+fn is_marker(line: &str, marker: &str) -> bool {
+    line.strip_prefix(marker).is_some_and(|label| label.is_empty() || label.starts_with(char::is_whitespace))
 }

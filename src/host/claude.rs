@@ -1,7 +1,7 @@
 //! Claude Code: each package is a plugin in `.claude/skills/`, with the binding in its files.
 
 use super::relink::{self, PLUGIN_ROOT};
-use super::{Area, Output, free_name, hook, manifest, rules};
+use super::{Area, Output, free_name, hook, manifest, rules, side_effects};
 use crate::base::name::{Scope, fold, slug};
 use crate::base::path::RelPath;
 use crate::base::text::fill;
@@ -52,9 +52,11 @@ impl Claude<'_> {
     fn plugin(&self, member: &Member) -> Tree {
         let package = &member.package;
         let mut tree = package.tree.clone();
-        // Upstream's git files would drop or convert parts of the copy when it is committed here.
-        let upstream_only = [marketplace::FILE, ".gitignore", ".gitattributes"].map(RelPath::trusted);
-        package.unselected.iter().chain(&upstream_only).for_each(|path| tree.remove(path));
+        for path in &package.unselected {
+            tree.remove(path);
+        }
+        tree.remove(&RelPath::trusted(marketplace::FILE));
+        side_effects::remove_instructions(package, &mut tree);
         let disabled =
             package.definitions.iter().filter(|it| !member.definitions().any(|enabled| enabled.is(it)));
         disabled.filter_map(|it| it.path()).for_each(|path| tree.remove(path));
@@ -171,6 +173,17 @@ pub(crate) fn detached(linked: &Linked, document: Document, agent: &Definition) 
         Some(folder) => relink::replace(document, PLUGIN_ROOT, &folder),
         None => document,
     }
+}
+
+/// `detached`, for an installed file that the user may have edited. A privilege that they gave it stays.
+pub(crate) fn detached_with_edits(linked: &Linked, installed: Document, agent: &Definition) -> Document {
+    let mut document = detached(linked, installed.clone(), agent);
+    for key in PRIVILEGES {
+        if let Some(value) = installed.get(key).filter(|value| Some(*value) != agent.document.get(key)) {
+            document = document.with(key, value.clone());
+        }
+    }
+    document
 }
 
 /// The text of `definition` as the start of a file of the scope's own.

@@ -8,6 +8,7 @@ mod manifest;
 pub(crate) mod metadata;
 mod relink;
 mod rules;
+mod side_effects;
 
 use std::collections::BTreeMap;
 
@@ -56,6 +57,9 @@ impl Output {
         let others: Vec<_> = hosts.iter().copied().filter(|host| *host != Host::Claude).collect();
         if !others.is_empty() {
             flat::install(linked, scope, &others, &mut output);
+        }
+        for tree in output.folders.values_mut() {
+            side_effects::protect_from_git(tree);
         }
         output
     }

@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::sync::Transaction;
+use super::sync::{NewFile, Transaction};
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{Scope, closest, fold, slug};
 use crate::base::text::{fill, quoted};
-use crate::base::tree::File;
 use crate::bundle::definition::{Definition, Home, Kind, Space};
 use crate::bundle::document::Document;
 use crate::host::{Area, claude};
@@ -191,7 +190,7 @@ impl Transaction<'_> {
         if in_package || !is_free {
             bail!("`{shown}` is already taken"; "choose another name, or move that file");
         }
-        self.created.insert(path.clone(), File::plain(document.text()));
+        self.created.insert(path.clone(), NewFile { bytes: document.text().into(), mode: None });
         self.definitions.push(Arc::new(Definition {
             kind,
             name: name.to_owned(),

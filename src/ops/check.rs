@@ -9,7 +9,8 @@ use super::inventory::Inventory;
 use super::lint::{lint, read_package};
 use super::load::{self, Branch};
 use super::sync::{Options, Plan, Transaction};
-use crate::apply::Verb;
+use super::{enabled_plugins, stamp};
+use crate::apply::{self, Cause, PathChange, Verb};
 use crate::base::diagnostic::{Diagnostic, Location, Result};
 use crate::base::name::Scope;
 use crate::base::text;
@@ -68,6 +69,7 @@ impl Verdict {
                 .map(|(_, flaw)| flaw),
         );
         self.add(linked.hidden_in_client().into_iter().chain(linked.overflow(&[project.scope])));
+        self.add(enabled_plugins::shadowing(project, &linked));
         self.add(rules_by_hand(project, &linked));
         Some(())
     }
@@ -105,21 +107,43 @@ pub(crate) fn check(project: &Project, cwd: &Path) -> Verdict {
     verdict
 }
 
-/// Installed files may be git-ignored, so where any package's folder is absent, so may other files be.
+/// How the installed files differ from what the lock and the manifest ask for.
 fn installed_files(project: &Project, plan: &Plan) -> Vec<Diagnostic> {
-    let summary = plan.changes.summary();
-    let is_ignored = summary.iter().any(|(verb, _, is_folder)| *verb == Verb::Create && *is_folder);
-    let stale =
-        summary.iter().filter(|(verb, ..)| *verb != Verb::Create || !is_ignored).map(|(verb, path, _)| {
-            let state = match verb {
-                Verb::Create => "is missing",
-                Verb::Update => "is out of date",
-                Verb::Delete => "is left over",
-            };
-            Diagnostic::error(format!("`{}` {state}", project.show(path)))
-                .hint(format!("run `skillpm install{}`", project.flag()))
-        });
-    stale.chain(plan.changes.conflicts.iter().chain(&plan.changes.edits).cloned()).collect()
+    let changes = &plan.changes;
+    let summary = changes.summary();
+    if !summary.is_empty() {
+        stamp::forget(project);
+    }
+
+    // A fresh clone lacks what git ignores. With no package on disk at all, it may lack anything.
+    let lacks_folders = summary.iter().any(|change| change.verb == Verb::Create && change.is_folder);
+    let may_be_absent = |change: &PathChange| {
+        lacks_folders && (!changes.has_installed_folders || apply::is_ignored(project, change.path))
+    };
+    let stale = summary.iter().filter(|change| change.verb != Verb::Create || !may_be_absent(change));
+
+    let mut found: Vec<_> = stale.map(|change| difference(project, change)).collect();
+    found.extend(changes.conflicts.iter().chain(&changes.edits).chain(&changes.warnings).cloned());
+    found
+}
+
+fn difference(project: &Project, change: &PathChange) -> Diagnostic {
+    let shown = project.show(change.path);
+    let found = match (change.cause, change.verb) {
+        (Cause::Content, Verb::Create) => Diagnostic::error(format!("`{shown}` is missing")),
+        (Cause::Content, Verb::Update) => Diagnostic::error(format!("`{shown}` is out of date")),
+        (Cause::Content, Verb::Delete) => Diagnostic::error(format!("`{shown}` is left over")),
+        (Cause::Form, _) => Diagnostic::warning(format!(
+            "`{shown}` has other line endings, or other git files, than skillpm would write"
+        )),
+        (Cause::EarlierRelease, _) => {
+            Diagnostic::note("some installed files are as an earlier skillpm wrote them")
+        }
+        (Cause::HidesInstructions, _) => Diagnostic::warning(
+            "the CLAUDE.md that skillpm wrote can keep Claude Code from reading an AGENTS.md",
+        ),
+    };
+    found.hint(format!("run `skillpm install{}`", project.flag()))
 }
 
 fn rules_by_hand(project: &Project, linked: &Linked) -> Vec<Diagnostic> {

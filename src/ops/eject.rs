@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use walkdir::WalkDir;
 
-use super::sync::Transaction;
+use super::sync::{NewFile, Transaction};
+use crate::apply::{FileOwner, owner_of_file};
 use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::path::{RelPath, placed, resolved};
 use crate::base::text::{self, quoted};
-use crate::base::tree::{self, File};
 use crate::bundle::definition::{Definition, Kind};
 use crate::bundle::document::Document;
 use crate::host::{Area, claude};
 use crate::link::{Binding, Linked, by_name};
+use crate::manifest::Host;
 use crate::manifest::rules::{Arm, Override, When};
 use crate::record::{self, Record};
 
@@ -26,22 +27,18 @@ impl Transaction<'_> {
         let name = if path.is_none() { linked.known(typed)?.0 } else { String::new() };
 
         let bare = path.clone().unwrap_or_else(|| resolved(&self.own_path(Kind::Agent, &name)));
-        if let Some(source) = text::read(&bare)?.filter(|source| {
-            record::is_marked(source.as_bytes())
-                && bare.parent() == resolved(&self.own_path(Kind::Agent, "x")).parent()
-        }) {
-            let is_edited = !record::is_intact(
-                &bare.file_name().unwrap_or_default().to_string_lossy(),
-                &text::lf(&source),
-                &bare.display(),
-            )?;
-            if path.is_some() || is_edited {
-                let document = Document::from_text(record::unmark(&text::lf(&source)));
-                let name = document.string("name").unwrap_or(name);
-                self.released.insert(bare.clone());
-                self.undo_rules(&linked, std::slice::from_ref(&name))?;
-                return self.adopt(Kind::Agent, &name, &name, bare, document);
-            }
+        let agents = resolved(&self.project.area(Area::Agents(Host::Claude)));
+        let generated = match owner_of_file(&bare, self.project)? {
+            FileOwner::Edited(source) => Some(source),
+            FileOwner::Skillpm(source) if path.is_some() => Some(source),
+            FileOwner::Skillpm(_) | FileOwner::Nobody | FileOwner::User => None,
+        };
+        if let Some(source) = generated.filter(|_| bare.parent() == Some(&agents)) {
+            let document = Document::from_text(record::unmark(&source));
+            let name = document.string("name").unwrap_or(name);
+            self.released.insert(bare.clone());
+            self.undo_rules(&linked, std::slice::from_ref(&name))?;
+            return self.adopt(Kind::Agent, &name, &name, bare, document);
         }
 
         let is_meant = |binding: &Binding| match &path {
@@ -113,7 +110,13 @@ impl Transaction<'_> {
         }
         let document = on_disk.map_or_else(
             || claude::adopted(linked, winner),
-            |document| claude::detached(linked, claude::without_additions(linked, document, winner), winner),
+            |document| {
+                claude::detached_with_edits(
+                    linked,
+                    claude::without_additions(linked, document, winner),
+                    winner,
+                )
+            },
         );
 
         // A skill cannot have the folder of the package that it is named after, nor an agent a nested name.
@@ -131,9 +134,18 @@ impl Transaction<'_> {
         };
         let path = self.own_path(kind, &name);
         self.released.extend(file.clone());
-        // An override's generated agent is in that place. If it was edited, `eject` has taken that instead.
-        if text::read_bytes(&path)?.is_some_and(|bytes| record::is_marked(&bytes)) {
-            self.released.insert(resolved(&path));
+        // An override's generated agent may be in that place.
+        match owner_of_file(&path, self.project)? {
+            FileOwner::Skillpm(_) => drop(self.released.insert(resolved(&path))),
+            FileOwner::Edited(_) => {
+                let shown = self.project.show(&path);
+                bail!(
+                    "`{shown}` was edited by hand too, and `eject` would replace it";
+                    "put both edits in that file, and run `skillpm eject{} {} --force`, which keeps a backup of the other",
+                    self.project.flag(), text::shell_word(&shown)
+                );
+            }
+            FileOwner::Nobody | FileOwner::User => {}
         }
         if let Some((from, to)) =
             file.as_ref().and_then(|file| file.parent()).zip(path.parent()).filter(|_| kind == Kind::Skill)
@@ -143,7 +155,10 @@ impl Transaction<'_> {
         let document = if kind == Kind::Command { document } else { document.with("name", name.as_str()) };
         let keys = [resolution.qualified(), resolution.name.clone()];
         self.undo_rules(linked, &keys[..if is_shared { 1 } else { 2 }])?;
-        self.adopt(kind, &name, &keys[0], path, document)?;
+        self.adopt(kind, &name, &keys[0], path.clone(), document)?;
+        if let (Some(copy), Some(file)) = (self.created.get_mut(&path), &file) {
+            copy.mode = Some(fs_err::metadata(file)?.permissions());
+        }
         self.carry_flow(linked, winner, &name);
         if !is_usable {
             let mut rule = self.editor.manifest()?.overrides.remove(&keys[0]).unwrap_or_default();
@@ -165,10 +180,8 @@ impl Transaction<'_> {
             if !entry.file_type().is_file() || copy == to.join("SKILL.md") {
                 continue;
             }
-            let file = File {
-                bytes: fs_err::read(entry.path())?.into(),
-                executable: tree::executable_bit(&fs_err::metadata(entry.path())?).unwrap_or_default(),
-            };
+            let mode = fs_err::metadata(entry.path())?.permissions();
+            let file = NewFile { bytes: fs_err::read(entry.path())?, mode: Some(mode) };
             if text::read_bytes(&copy)?.is_some_and(|other| *other != *file.bytes) {
                 bail!("`{}` is already taken", self.project.show(&copy); "move that file");
             }

@@ -75,7 +75,6 @@ impl Transaction<'_> {
             (self.project.root.clone(), self.json(&self.project.claude_dir().join("settings.json"))?);
         let known =
             self.json(&self.project.settings.claude_dir.join("plugins").join("known_marketplaces.json"))?;
-        let mut carried = Vec::new();
         for (id, _) in settings["enabledPlugins"]
             .as_object()
             .into_iter()
@@ -87,18 +86,10 @@ impl Transaction<'_> {
                 .map(|all| &all[market]["source"])
                 .into_iter()
                 .find(|source| source.is_object());
-            let is_carried = self.carry(&format!("the plugin `{id}`"), |it| {
+            self.carry(&format!("the plugin `{id}`"), |it| {
                 it.add_marketplace(market, source.unwrap_or(&Value::Null))?;
                 it.add(id, &Selection::default(), &root)
             });
-            carried.extend(is_carried.then_some(id));
-        }
-        if !carried.is_empty() {
-            let message = format!(
-                "wherever Claude Code has installed {} itself, that copy hides the one that skillpm links",
-                text::quoted(&carried)
-            );
-            self.left_behind(message, "remove each with `claude plugin uninstall`");
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ mod catalogue;
 pub(crate) mod check;
 pub(crate) mod difference;
 pub(crate) mod eject;
+mod enabled_plugins;
 pub(crate) mod finder;
 pub(crate) mod hook;
 pub(crate) mod import;

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::inventory::Inventory;
+use crate::apply;
 use crate::base::atomic;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
@@ -43,6 +44,11 @@ pub(super) fn write(project: &Project, linked: &Linked, inventory: Inventory, di
     drop(serde_json::to_vec(&stamp).map(|bytes| atomic::put(&path(project), &bytes)));
 }
 
+/// Drops the stamp, once something that it does not cover has been found to need a sync.
+pub(super) fn forget(project: &Project) {
+    drop(std::fs::remove_file(path(project)));
+}
+
 /// What the scope has installed: from the stamp, if it holds.
 pub(crate) fn inventory(project: &Project) -> Result<Inventory> {
     read(project).map_or_else(|| Inventory::read(project), |stamp| Ok(stamp.inventory))
@@ -50,8 +56,13 @@ pub(crate) fn inventory(project: &Project) -> Result<Inventory> {
 
 fn signature(project: &Project, patch_files: &[PathBuf]) -> Digest {
     let policies = project.settings.managed_dirs().into_iter().map(|folder| folder.join(policy::FILE));
+    // These decide where the override map goes, which files git drops, and whether the client has a copy of its own.
+    let beside = ["AGENTS.md", ".gitignore", ".claude/AGENTS.md", ".claude/settings.json"]
+        .map(|path| project.root.join(path));
+    let others =
+        policies.chain(beside).chain([apply::rules_path(project)]).chain(patch_files.iter().cloned());
     // Another build of skillpm may write other files from the same inputs.
-    let files = project.state(policies.chain(patch_files.iter().cloned()).chain(std::env::current_exe()));
+    let files = project.state(others.chain(std::env::current_exe()));
     // With the store gone, an install has it to fill again.
     Digest::of_parts([files.hex(), if Store(&project.settings).exists() { "store" } else { "" }])
 }

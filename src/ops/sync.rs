@@ -17,16 +17,16 @@ use super::catalogue::stale;
 use super::difference::{Action, Change};
 use super::inventory::Inventory;
 use super::resolve::{Resolved, resolve};
-use super::{load, notes, policy, stamp};
-use crate::apply::{self, Changes, Permission, Verb};
+use super::{enabled_plugins, load, notes, policy, stamp};
+use crate::apply::{self, Changes, LocalSources, Permission, Verb, Wanted};
 use crate::base::atomic;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::digest::Digest;
 use crate::base::lock::{Access, Lock};
 use crate::base::name::{PackageName, Scope};
 use crate::base::parallel::fetch_each;
+use crate::base::path::resolved;
 use crate::base::text;
-use crate::base::tree::File;
 use crate::bundle::definition::Definition;
 use crate::bundle::{Package, capability};
 use crate::host::Output;
@@ -59,7 +59,7 @@ pub(crate) struct Transaction<'a> {
     pub(super) unversioned: BTreeSet<PackageName>,
     pub(super) refreshes_language: bool,
     /// Files that become the user's own, and the definitions in them.
-    pub(super) created: BTreeMap<PathBuf, File>,
+    pub(super) created: BTreeMap<PathBuf, NewFile>,
     pub(super) definitions: Vec<Arc<Definition>>,
     /// Installed files whose hand edits are safe in `created`.
     pub(super) released: BTreeSet<PathBuf>,
@@ -70,6 +70,13 @@ pub(crate) struct Transaction<'a> {
     /// The state of the scope's files before any was read. A dry run commits nothing, and has none.
     state: Option<Digest>,
     _lock: Lock,
+}
+
+/// A file that a command makes for the user.
+pub(super) struct NewFile {
+    pub(super) bytes: Vec<u8>,
+    /// That of the file that it is a copy of, if it is one.
+    pub(super) mode: Option<std::fs::Permissions>,
 }
 
 /// What a command did, or would do.
@@ -200,13 +207,26 @@ impl<'a> Transaction<'a> {
         let mut standing = policy::require_of_change(project, &self.old, &linked)?;
         let output = Output::of(&linked, project.scope);
         let permission = Permission { force: self.options.force, released: self.released.clone() };
-        let mut changes = Changes::survey(project, &output, &permission, self.instructions.as_deref())?;
+        let wanted = Wanted {
+            output: &output,
+            instructions: self.instructions.as_deref(),
+            sources: &LocalSources {
+                before: self.local_sources(&self.old),
+                after: self.local_sources(&lock),
+            },
+            locked_before: self.old.packages.keys().map(ToString::to_string).collect(),
+        };
+        let mut changes = Changes::survey(project, &wanted, &permission)?;
+        for path in self.created.keys().chain(records.iter().map(|(path, _)| path)) {
+            apply::require_inside(project, path)?;
+        }
         self.created.keys().for_each(|path| changes.spare(path));
         changes.is_removal = report.packages.iter().any(|change| change.action == Action::Remove);
         standing.extend(
             linked
                 .problems(project.scope)
                 .into_iter()
+                .chain(enabled_plugins::shadowing(project, &linked))
                 .chain(changes.edits.clone())
                 .map(Diagnostic::tolerated),
         );
@@ -235,10 +255,8 @@ impl<'a> Transaction<'a> {
         );
 
         let created = self.created.keys().map(|path| (Verb::Create, path.as_path()));
-        let installed = changes.summary().into_iter().map(|(verb, path, _)| (verb, path));
-        let recorded = records
-            .iter()
-            .map(|(path, _)| (if path.exists() { Verb::Update } else { Verb::Create }, path.as_path()));
+        let installed = changes.summary().into_iter().map(|change| (change.verb, change.path));
+        let recorded = records.iter().map(|(path, _)| (Verb::of_writing(path), path.as_path()));
         report.files = created
             .chain(installed)
             .chain(recorded)
@@ -247,9 +265,24 @@ impl<'a> Transaction<'a> {
 
         let approvals = self.approvals(&packages, &report);
         let may_stamp = changes.edits.is_empty()
+            && changes.warnings.is_empty()
             && !lock.packages.values().any(|locked| matches!(locked.pin, Pin::Folder { .. }))
             && (linked.facts.language.is_some() || !linked.reads_language());
         Ok(Plan { report, changes, linked, records, standing, approvals, may_stamp, transaction: self })
+    }
+
+    /// The places on this machine that the packages of `lock` come from.
+    fn local_sources(&self, lock: &Lockfile) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for locked in lock.packages.values() {
+            let address = locked.pin.address().or(locked.registry());
+            let Some(mut path) = address.and_then(|address| self.sources.local(address)) else { continue };
+            if let Pin::Folder { subdir, .. } = &locked.pin {
+                path = subdir.under(&path);
+            }
+            paths.push(resolved(&path));
+        }
+        paths
     }
 
     fn record_versions(&mut self, lock: &Lockfile) -> Result<()> {
@@ -396,7 +429,7 @@ impl Plan<'_> {
             );
         }
         for (path, file) in &self.transaction.created {
-            atomic::replace_file(path, file)?;
+            atomic::replace_with_mode(path, &file.bytes, file.mode.clone())?;
         }
         let backups = self.changes.commit(project)?;
         for approval in &self.approvals {

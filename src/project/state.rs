@@ -1,34 +1,84 @@
 //! A digest of the sizes and times of a scope's files, which tells cheaply whether any has changed.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use walkdir::WalkDir;
 
 use super::Project;
 use crate::base::digest::Digest;
 use crate::host::Area;
+use crate::record;
+
+/// The part of an install record that says which files are skillpm's.
+#[derive(Default, Deserialize)]
+struct RecordedFiles {
+    files: BTreeMap<PathBuf, IgnoredAny>,
+}
 
 impl Project {
-    /// Covers the manifest, the lock, all that a sync reads or replaces, and `others`.
+    /// The digest of this scope's files, and of `others`.
     pub(crate) fn state(&self, others: impl IntoIterator<Item = PathBuf>) -> Digest {
-        let own = [
-            self.manifest_path(),
-            self.lock_path(),
-            self.instructions_path(),
-            self.claude_dir().join("commands"),
-        ];
-        let roots = own.into_iter().chain(Area::all().map(|area| self.area(area))).chain(others);
-        let mut state = Vec::new();
-        for entry in roots.flat_map(|root| WalkDir::new(root).follow_links(true)).flatten() {
-            state.extend(entry.path().as_os_str().as_encoded_bytes());
-            if !entry.file_type().is_dir()
-                && let Ok(metadata) = entry.metadata()
-            {
-                state.extend(identity(&metadata).into_iter().flat_map(u64::to_le_bytes));
+        digest(self, others)
+    }
+}
+
+/// Covers `others`, and all that a sync reads or replaces: the manifest, the lock, definitions and
+/// installed files. Any other file, such as a skill's log, may change as it likes.
+fn digest(project: &Project, others: impl IntoIterator<Item = PathBuf>) -> Digest {
+    let mut paths = vec![project.manifest_path(), project.lock_path(), project.instructions_path()];
+    paths.extend(others);
+    paths.extend(definitions_below(&project.claude_dir().join("commands")));
+    for area in Area::all() {
+        match area {
+            Area::Agents(_) => paths.extend(definitions_below(&project.area(area))),
+            Area::Plugins | Area::Skills => {
+                paths.extend(children(&project.area(area)).flat_map(files_of_skill))
             }
         }
-        Digest::of(state)
     }
+
+    let mut state = Vec::new();
+    for path in paths {
+        state.extend(path.as_os_str().as_encoded_bytes());
+        match path.metadata() {
+            Ok(metadata) if metadata.is_file() => {
+                state.extend(identity(&metadata).into_iter().flat_map(u64::to_le_bytes))
+            }
+            Ok(_) => state.push(b'/'),
+            Err(_) => {}
+        }
+    }
+    Digest::of(state)
+}
+
+fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn definitions_below(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let paths =
+        WalkDir::new(folder).follow_links(true).into_iter().flatten().map(walkdir::DirEntry::into_path);
+    paths.filter(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("md") || it == "toml"))
+}
+
+/// `folder`, with its recorded files if skillpm installed it, and else with its definition.
+fn files_of_skill(folder: PathBuf) -> Vec<PathBuf> {
+    let record = folder.join(record::FILE);
+    let mut paths = Vec::new();
+    if let Ok(bytes) = std::fs::read(&record) {
+        let recorded: RecordedFiles = serde_json::from_slice(&bytes).unwrap_or_default();
+        paths.extend(recorded.files.keys().map(|path| folder.join(path)));
+        paths.push(record);
+    } else {
+        let is_definition =
+            |path: &PathBuf| path.file_name().is_some_and(|it| it.eq_ignore_ascii_case("SKILL.md"));
+        paths.extend(children(&folder).filter(is_definition));
+    }
+    paths.push(folder);
+    paths
 }
 
 /// A file's size and time. Unix has a change time, which no program can set back.

@@ -104,7 +104,7 @@ impl<'a> Sources<'a> {
     }
 
     /// The path that `address` names, if it is not a URL of somewhere else.
-    fn local(&self, address: &str) -> Option<PathBuf> {
+    pub(crate) fn local(&self, address: &str) -> Option<PathBuf> {
         if address.starts_with("file:") {
             return url::Url::parse(address).ok()?.to_file_path().ok();
         }

@@ -1,0 +1,70 @@
+//! Whose a link is. The user's own is written through; one that git tracks is the repository's, and a
+//! repository does not choose what is written outside it.
+
+use std::path::Path;
+
+use crate::base::diagnostic::{Result, bail};
+use crate::base::name::Scope;
+use crate::base::path::resolved;
+use crate::git;
+use crate::host::Area;
+use crate::project::Project;
+
+/// Fails if a link that git tracks would take a write to `path` out of the repository's work tree.
+pub(crate) fn require_inside(project: &Project, path: &Path) -> Result<()> {
+    let work_tree = project.root.ancestors().find(|folder| folder.join(".git").exists());
+    let (Scope::Project, Some(work_tree)) = (project.scope, work_tree) else { return Ok(()) };
+    let Ok(relative) = path.strip_prefix(&project.root) else { return Ok(()) };
+
+    let mut reached = project.root.clone();
+    for part in relative {
+        let next = reached.join(part);
+        if !next.is_symlink() {
+            reached = next;
+            continue;
+        }
+        reached = resolved(&next);
+        if !is_in_work_tree(&reached, work_tree)
+            && is_in_work_tree(&next, work_tree)
+            && is_tracked(project, &next)
+        {
+            bail!(
+                "`{}` is a link that the repository tracks, and it leads out of the repository", project.show(&next);
+                "remove the link; if it is your own, keep it out of git with `git rm --cached`"
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Fails unless the scope may install in `area`.
+pub(super) fn require_own_area(project: &Project, area: Area) -> Result<()> {
+    let folder = project.area(area);
+    require_inside(project, &folder)?;
+
+    let real = resolved(&folder);
+    let user = Project::user(&project.settings);
+    if project.scope == Scope::Project
+        && real != folder
+        && Area::all().any(|area| resolved(&user.area(area)) == real)
+    {
+        bail!(
+            "`{}` is a link to a folder of your user scope", project.show(&folder);
+            "remove the link, or install there with `-g`"
+        );
+    }
+    Ok(())
+}
+
+fn is_in_work_tree(path: &Path, work_tree: &Path) -> bool {
+    path.strip_prefix(work_tree)
+        .is_ok_and(|inside| !inside.iter().any(|part| part.eq_ignore_ascii_case(".git")))
+}
+
+/// A link counts as tracked unless git says that it is not.
+fn is_tracked(project: &Project, link: &Path) -> bool {
+    let mut list = git::command(&project.settings, link.parent().unwrap_or(link));
+    list.args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--stage", "--"]);
+    list.arg(link.file_name().unwrap_or_default());
+    git::run(&mut list, "").map_or(true, |entries| entries.starts_with("120000"))
+}
