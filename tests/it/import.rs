@@ -71,3 +71,17 @@ fn a_way_of_working_is_no_rule() {
     world.own_skill("plan", "", "x").write("CLAUDE.md", notes).ok("import").has("nothing new");
     assert_eq!(world.read("CLAUDE.md"), notes);
 }
+
+#[test]
+fn an_example_of_a_rule_is_no_rule() {
+    for example in [
+        "````md\n```\n- reviewer -> mine\n```\n````\n",
+        "```\n~~~\n- reviewer -> mine\n```\n",
+        "Like this:\n\n    - reviewer -> mine\n",
+        "<!--\n- reviewer -> mine\n-->\n",
+    ] {
+        let world = World::with(&kit());
+        world.own_agent("mine", "", "x").write("CLAUDE.md", example).ok("import").has("nothing new");
+        assert_eq!(world.read("CLAUDE.md"), example);
+    }
+}

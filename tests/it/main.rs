@@ -9,6 +9,7 @@ mod support;
 mod agreement;
 mod buckets;
 mod caches;
+mod approvals;
 mod concurrency;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod crashes;
@@ -18,8 +19,10 @@ mod git_servers;
 mod guards;
 mod hosts;
 mod import;
+mod installed_files;
 mod installing;
 mod json_failures;
+mod instructions;
 mod limits;
 mod linking;
 mod merging;
@@ -35,6 +38,7 @@ mod real;
 mod resuming;
 mod running;
 mod saved_files;
+#[cfg(unix)]
 mod sequences;
 mod sources;
 #[cfg(unix)]

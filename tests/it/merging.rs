@@ -73,3 +73,37 @@ fn branches_that_update_different_packages_merge_and_a_conflict_is_mended() {
     assert_eq!(world.installed(), ["a 1.2.0", "b 1.1.0"]);
     world.read("skillpm.lock").lacks("<<<<");
 }
+
+#[test]
+fn an_underlined_heading_is_no_conflict_marker() {
+    let world = World::with(&[kit(), vec![agent("second", "", "x")]].concat());
+    world.write("CLAUDE.md", "Our own\n=======\n\nText.\n").own_agent("mine", "", "x");
+    conflict(&world, || drop(world.ok("override reviewer mine")), || drop(world.ok("override second mine")));
+    world.git(".", "checkout --ours skillpm.toml");
+    world.ok("install");
+    world.read("CLAUDE.md").has("Our own\n=======\n\nText.\n").has("reviewer -> mine").lacks("<<<");
+}
+
+fn update_to(world: &World, body: &str) {
+    world.commit("../kit", &[agent("reviewer", "tools: Read", body)]);
+    world.ok("update");
+}
+
+#[test]
+fn two_updates_of_one_committed_package_leave_no_markers() {
+    let world = World::with(&kit());
+    conflict(&world, || update_to(&world, "OURS"), || update_to(&world, "THEIRS"));
+    world.ok("install");
+    world.read(".claude/skills/kit/agents/reviewer.md").has("OURS").lacks("<<<");
+    world.ok("check");
+}
+
+#[test]
+fn markers_around_hand_edits_stop_the_install() {
+    let world = World::with(&kit());
+    let edit = |word| {
+        world.append(".claude/skills/kit/agents/reviewer.md", word);
+    };
+    conflict(&world, || edit("OURS\n"), || edit("THEIRS\n"));
+    world.refuses("install").has("a merge has left");
+}

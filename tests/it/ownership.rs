@@ -158,3 +158,197 @@ fn a_file_in_place_of_an_installed_folder_is_in_the_way() {
     world.ok("install --force");
     world.ok("check");
 }
+
+#[test]
+fn a_source_that_overlaps_its_destination_is_refused_even_by_force() {
+    for source in [".claude/skills/kit", ".claude/skills/kit/source"] {
+        let world = World::new();
+        world.write_all(source, &[package("kit", "1.0.0", ""), agent("reviewer", "", "MINE")]);
+        world.refuses(&format!("install ./{source} --force")).has("holds a package's source");
+    }
+    let world = World::new();
+    let url = world.commit(".claude/skills/kit", &[agent("reviewer", "", "MINE")]);
+    world.refuses(&format!("install {url}")).has("holds a package's source");
+}
+
+#[test]
+fn a_source_that_has_an_install_record_outlives_its_removal() {
+    let world = World::new();
+    world.write_all("source", &kit()).ok("install ./source");
+    for file in ["skillpm.toml", "skillpm.lock"] {
+        world.write(file, world.read(file).replace("source\"", ".claude/skills/kit\""));
+    }
+    world.ok("remove kit");
+    world.ok("install pr-review");
+    world.read(REVIEWER).has("IDENTITY=plugin");
+}
+
+#[test]
+fn a_file_of_the_users_is_not_adopted_for_being_equal_to_the_packages() {
+    let world = World::new();
+    let url = world.commit("../kit", &kit());
+    world.write(REVIEWER, world.read("../kit/agents/reviewer.md"));
+    world.refuses(&format!("install {url}")).has("reviewer.md` is in the way");
+}
+
+#[test]
+fn ejecting_one_edited_copy_never_replaces_the_other() {
+    let world = World::with(&kit());
+    world.ok("override reviewer mine");
+    world.append(".claude/agents/reviewer.md", "FIRST\n").append(REVIEWER, "SECOND\n");
+    world.refuses("eject reviewer");
+    world.refuses(&format!("eject {REVIEWER}")).has("edited by hand too");
+
+    world.ok("eject .claude/agents/reviewer.md --force");
+    world.read(".claude/agents/reviewer.md").has("FIRST");
+    assert!(world.tree("~/.local/state/skillpm/backups").values().any(|text| text.contains("SECOND")));
+}
+
+#[test]
+fn eject_keeps_a_privilege_that_the_user_added() {
+    let world = World::with(&kit());
+    world.write(REVIEWER, world.read(REVIEWER).replace("tools:", "permissionMode: plan\ntools:"));
+    world.ok("eject reviewer");
+    world.read(".claude/agents/reviewer.md").has("permissionMode: plan");
+}
+
+#[cfg(unix)]
+#[test]
+fn eject_copies_a_skills_files_with_their_modes() {
+    let world = World::with(&kit());
+    let secret = ".claude/skills/kit/skills/flow/token";
+    world.write(secret, "x").chmod(secret, 0o600).ok("eject flow");
+    assert_eq!(world.mode(".claude/skills/flow/token"), 0o600);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_another_scopes_files_is_the_users() {
+    let world = World::new();
+    let url = world.commit("../kit", &kit());
+    world.ok(&format!("install -g {url}"));
+    world.write_all("~/.claude", &[agent("mine", "", "MINE")]).ok("override -g reviewer mine");
+    world.link(".claude/skills/kit", world.path("~/.claude/skills/kit"));
+    world.link(".claude/agents/reviewer.md", world.path("~/.claude/agents/reviewer.md"));
+    let before = world.tree("~/.claude");
+
+    world.ok("install pr-review");
+    assert!(world.path(".claude/skills/kit").is_symlink());
+    assert!(world.path(".claude/agents/reviewer.md").is_symlink());
+    world.refuses(&format!("install {url}")).has("is in the way");
+    world.ok(&format!("install {url} --force"));
+    assert_eq!(world.tree("~/.claude"), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_project_never_installs_in_the_user_scopes_folder() {
+    let world = World::new();
+    world.ok("install -g test-runner");
+    world.link(".claude/skills", world.path("~/.claude/skills"));
+    world.refuses("install pr-review").has("a folder of your user scope");
+    assert!(world.exists("~/.claude/skills/test-runner/agents"));
+}
+
+#[cfg(unix)]
+#[test]
+fn two_projects_that_share_a_folder_each_remove_only_their_own() {
+    let one = World::new();
+    let two = one.beside("two");
+    one.write("../shared/keep", "").link(".claude", "../shared");
+    two.link(".claude", "../shared");
+    one.ok("install pr-review");
+    one.ok("override pr-reviewer mine");
+
+    two.ok("install test-runner");
+    two.ok("remove test-runner");
+    one.ok("check");
+    one.ok("override pr-reviewer --remove");
+    assert!(!one.exists("../shared/agents/pr-reviewer.md"));
+    assert!(!one.exists("../shared/skills/test-runner"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_the_repository_tracks_takes_no_write_out_of_it() {
+    for (link, target) in [
+        (".claude", "../outside"),
+        (".claude/skills", "../../outside"),
+        (".claude/agents", "../../outside"),
+        (".claude/skills", "../.git/hooks"),
+        ("skillpm.lock", "../outside/lock"),
+    ] {
+        let world = World::new();
+        world.write(
+            "skillpm.toml",
+            "[dependencies]\npr-review = \"1\"\n[overrides]\npr-reviewer = \"Plan\"\n",
+        );
+        world.write("../outside/keep", "").link(link, target).commit(".", &[]);
+        world.refuses("install --force").has("a link that the repository tracks");
+        assert_eq!(world.tree("../outside").len(), 1, "{link}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_override_map_avoids_a_tracked_link_out_of_the_repository() {
+    let world = World::with(&kit());
+    world.write("../notes.txt", "mine").link("CLAUDE.md", "../notes.txt").commit(".", &[]);
+    world.ok("override reviewer mine");
+    assert_eq!(world.read("../notes.txt"), "mine");
+    world.read(".claude/rules/skillpm.md").has("reviewer -> mine");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_in_place_of_the_stage_moves_nothing() {
+    let world = World::new();
+    world
+        .write("../outside/precious", "mine")
+        .link(".claude/skills/.skillpm-stage/old", world.path("../outside"));
+    world.ok("install pr-review");
+    assert_eq!(world.read("../outside/precious"), "mine");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_update_keeps_the_modes_that_the_user_set() {
+    let world = World::with(&kit());
+    let modes = [
+        (".claude/skills/kit/cache/file", 0o400),
+        (".claude/skills/kit/cache", 0o555),
+        (REVIEWER, 0o600),
+        (".claude/skills/kit/skills", 0o700),
+        (".claude/skills/kit", 0o550),
+    ];
+    world.write(modes[0].0, "mine");
+    for (path, mode) in modes {
+        world.chmod(path, mode);
+    }
+    world.commit("../kit", &[agent("reviewer", "tools: Read", "SECOND")]);
+    world.run_unprivileged("update").exits(0);
+
+    world.read(REVIEWER).has("SECOND");
+    assert_eq!(modes.map(|(path, _)| (path, world.mode(path))), modes);
+    assert!(!world.exists(".claude/skills/.skillpm-stage"));
+}
+
+#[cfg(unix)]
+#[test]
+fn files_that_skillpm_does_not_read_may_change_while_it_is_at_work() {
+    let world = World::with(&kit());
+    world.own_skill("mine", "", "x").commit("../kit", &[file("notes.md", "more")]);
+    let logs = [".claude/skills/mine/server.log", ".claude/skills/kit/hook.log"];
+    // Git runs this in the middle of the fetch.
+    let appends: String =
+        logs.iter().map(|log| format!("echo LINE >> {}\n", world.path(log).display())).collect();
+    world.write("../log.sh", appends + "exec \"$@\"\n");
+    world.git(
+        ".",
+        &format!("config --global uploadpack.packObjectsHook 'sh {}'", world.path("../log.sh").display()),
+    );
+    world.ok("update");
+    for log in logs {
+        world.read(log).has("LINE");
+    }
+}

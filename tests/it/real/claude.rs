@@ -196,3 +196,57 @@ fn run_via_claude_needs_no_trusted_folder_and_carries_a_run_override() {
         }
     }
 }
+
+/// The instruction files that reach the model, in a session that reads a file in a subfolder and one in the plugin.
+fn instructions_sent(world: &World) -> Vec<&'static str> {
+    let reads = ["backend/main.py", ".claude/skills/kit/notes.txt"]
+        .map(|path| ("Read", json!({"file_path": world.path(path)})));
+    let model = Model::start(
+        false,
+        move |request| if request.turn() == 0 { calls(reads.clone()) } else { say("done") },
+    );
+    claude(world, &model);
+    let sent = model.last().text();
+    let all = INSTRUCTION_FILES.into_iter().chain(["the author's guide"]);
+    all.filter(|path| sent.contains(&format!("MARK({path})"))).collect()
+}
+
+const INSTRUCTION_FILES: [&str; 5] =
+    ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "backend/AGENTS.md", ".claude/rules/team.md"];
+
+#[test]
+#[ignore = "needs claude"]
+fn the_client_sends_the_same_instructions_with_or_without_us() {
+    let guide = "MARK(the author's guide)";
+    let package =
+        [kit(), vec![file("notes.txt", "x"), file("CLAUDE.md", guide), file("AGENTS.md", guide)]].concat();
+    for mix in 0..1 << INSTRUCTION_FILES.len() {
+        let chosen = INSTRUCTION_FILES.iter().enumerate().filter(|(bit, _)| mix >> bit & 1 == 1);
+        let chosen: Vec<_> = chosen.map(|(_, path)| *path).collect();
+        let write = |world: &World| {
+            for path in &chosen {
+                world.append(path, &format!("\nMARK({path})\n"));
+            }
+            world.write("backend/main.py", "x");
+        };
+        let unaided = World::new();
+        write(&unaided);
+        let expected = instructions_sent(&unaided);
+
+        let before = World::with(&package);
+        write(&before);
+        before.ok("override reviewer mine");
+        assert_eq!(instructions_sent(&before), expected, "made before: {chosen:?}");
+
+        let after = World::with(&package);
+        after.ok("override reviewer mine");
+        write(&after);
+        // No import can name a nested file ahead of time, so that takes the `install` which `check` asks for.
+        if expected.contains(&"backend/AGENTS.md") {
+            after.ok("check").has("from reading an AGENTS.md");
+            after.ok("install");
+        }
+        let sent = instructions_sent(&after);
+        assert!(expected.iter().all(|path| sent.contains(path)), "made after: {chosen:?} sends {sent:?}");
+    }
+}

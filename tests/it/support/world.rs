@@ -171,6 +171,42 @@ impl World {
         self.path(path).exists()
     }
 
+    /// The permission bits of a file or folder.
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn mode(&self, path: &str) -> u32 {
+        std::os::unix::fs::PermissionsExt::mode(&self.path(path).metadata().unwrap().permissions()) & 0o777
+    }
+
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn chmod(&self, path: &str, mode: u32) -> &Self {
+        std::fs::set_permissions(self.path(path), std::os::unix::fs::PermissionsExt::from_mode(mode))
+            .unwrap();
+        self
+    }
+
+    /// Makes `path` a link to `target`, which is taken as it is written.
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn link(&self, path: &str, target: impl AsRef<Path>) -> &Self {
+        std::fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, self.path(path)).unwrap();
+        self
+    }
+
+    /// Runs skillpm bound by file modes, as any user but root is.
+    #[cfg(unix)]
+    pub fn run_unprivileged(&self, arguments: &str) -> Output {
+        use std::os::unix::fs::MetadataExt;
+
+        if self.home.metadata().unwrap().uid() != 0 {
+            return self.run(arguments);
+        }
+        let dropped = "--bounding-set=-dac_override,-dac_read_search,-fowner --inh-caps=-all";
+        Output::of(self.program("setpriv", &format!("{dropped} {BINARY} {arguments}")).spawn().unwrap())
+    }
+
     pub fn delete(&self, path: &str) {
         std::fs::remove_dir_all(self.path(path)).or_else(|_| std::fs::remove_file(self.path(path))).unwrap();
     }
