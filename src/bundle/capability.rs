@@ -144,6 +144,11 @@ impl Capability {
         Digest::of_parts([&self.kind.to_string(), &self.summary, &self.settings])
     }
 
+    /// The same capability, where skillpm 0.1 did not look.
+    pub(crate) fn unseen_in_v1(self) -> Self {
+        Self { summary_in_v1: None, ..self }
+    }
+
     /// Whether skillpm 0.1 saw it, and so whether an approval given there covers it.
     pub(crate) fn is_in_v1(&self) -> bool {
         self.summary_in_v1.is_some()

@@ -51,6 +51,8 @@ pub(super) struct Layout {
     pub(super) unselected: Vec<RelPath>,
     /// The files whose text is in a mapped command.
     pub(super) mapped_sources: BTreeSet<RelPath>,
+    /// The names of the skills that were found beside a skill at the root.
+    pub(super) sibling_skills: BTreeSet<String>,
     pub(super) warnings: Vec<Diagnostic>,
 }
 
@@ -216,6 +218,7 @@ impl<'a> Search<'a> {
             let is_copy =
                 document.string("name").is_some_and(|own| own != name && folder_names.contains(&own));
             if name != root_name && !is_copy && !skill_files::is_material(path, &document) {
+                self.layout.sibling_skills.insert(name.clone());
                 self.layout.add(Kind::Skill, name, path, document);
             }
         }

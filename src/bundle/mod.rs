@@ -110,6 +110,8 @@ pub(crate) struct Package {
     pub(crate) version: Option<Version>,
     pub(crate) source: String,
     pub(crate) identity: Identity,
+    /// The names of the skills that were found beside a skill at its root.
+    sibling_skills: BTreeSet<String>,
     layout_warnings: Vec<Diagnostic>,
 }
 
@@ -150,6 +152,7 @@ impl Package {
             version: about.version(),
             source: String::new(),
             identity: Identity::default(),
+            sibling_skills: layout.sibling_skills,
             layout_warnings: layout.warnings,
             name,
             scope,
@@ -225,9 +228,24 @@ impl Package {
 
     pub(crate) fn capabilities(&self) -> BTreeSet<Capability> {
         let mut all = capability::of_extensions(&self.extensions);
-        all.extend(self.definitions.iter().flat_map(|definition| capability::of_definition(definition)));
+        let (old, new): (Vec<_>, Vec<_>) = self.definitions.iter().partition(|it| self.was_loaded_in_v1(it));
+        all.extend(old.into_iter().flat_map(|definition| capability::of_definition(definition)));
+        for capability in new.into_iter().flat_map(|definition| capability::of_definition(definition)) {
+            if !all.contains(&capability) {
+                all.insert(capability.unseen_in_v1());
+            }
+        }
         all.extend(capability::of_flows(&self.manifest().flows));
         all
+    }
+
+    /// Whether skillpm 0.1 loaded `definition`. It did not load a mapped command or a root skill's siblings.
+    fn was_loaded_in_v1(&self, definition: &Definition) -> bool {
+        match definition.kind {
+            Kind::Skill => !self.sibling_skills.contains(&definition.name),
+            Kind::Command => !definition.path().is_some_and(command_map::is_mapped),
+            Kind::Agent => true,
+        }
     }
 
     /// What an approval of this package covers: its files, and all that a marketplace added to them.

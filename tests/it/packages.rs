@@ -315,3 +315,15 @@ fn what_a_repository_chooses_as_a_project_does_not_keep_it_from_being_a_package(
 fn a_projects_own_manifest_takes_no_unknown_key() {
     World::new().write("skillpm.toml", "[renamed]\n").refuses("install").has("unknown field `renamed`");
 }
+
+#[test]
+fn a_lock_of_release_0_1_passes_though_it_lacks_the_grants_of_what_was_not_loaded_then() {
+    let sibling = file("deploy/SKILL.md", agent_text("deploy", "allowed-tools: Bash(touch:*)", "x"));
+    for files in [vec![skill_in(".", "router"), sibling], mapped_commands()] {
+        let world = World::with(&files);
+        let mut lock: toml::Table = world.read("skillpm.lock").parse().unwrap();
+        lock.remove("revision");
+        lock["package"][0].as_table_mut().unwrap().remove("capabilities").unwrap();
+        world.write("skillpm.lock", lock.to_string()).ok("install --locked");
+    }
+}
