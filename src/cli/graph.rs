@@ -22,8 +22,10 @@ pub(super) enum Format {
 
 impl Shell {
     pub(super) fn graph(&self, name: Option<&str>, format: Format, scope: &ScopeArgs) -> Result<()> {
-        let roots =
-            inspect::graph(&load::link(&self.project(scope)?, Default::default(), Branch::Read)?, name)?;
+        let linked = load::link(&self.project(scope)?, Default::default(), Branch::Read)?;
+        self.warn_of_unreadable(&linked);
+
+        let roots = inspect::graph(&linked, name)?;
         match format {
             _ if self.json => self.terminal.json(&json!({"roots": roots})),
             Format::Mermaid => self.terminal.print(&mermaid(&roots)),

@@ -8,6 +8,7 @@ use super::{Exit, Shell};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::name;
 use crate::base::text::{count, one_line};
+use crate::link::Linked;
 use crate::ops::inspect::{self, Candidate};
 use crate::ops::inventory::{Cost, Inventory};
 use crate::ops::load::{self, Branch};
@@ -20,6 +21,12 @@ impl Shell {
     pub(super) fn nothing(&self, message: &str, hint: &str) -> Result<()> {
         self.terminal.diagnostics([&Diagnostic::note(message).hint(hint)]);
         Ok(())
+    }
+
+    /// Names each file that `linked` goes on without.
+    pub(super) fn warn_of_unreadable(&self, linked: &Linked) {
+        let warnings: Vec<_> = linked.unreadable().filter_map(|definition| definition.left_out()).collect();
+        self.terminal.diagnostics(&warnings);
     }
 
     pub(super) fn list(&self, scope: &ScopeArgs) -> Result<()> {
@@ -169,8 +176,7 @@ impl Shell {
 
     pub(super) fn why(&self, name: &str, scope: &ScopeArgs) -> Result<()> {
         let linked = load::link(&self.project(scope)?, Default::default(), Branch::Read)?;
-        let left_out: Vec<_> = linked.unreadable().filter_map(|definition| definition.left_out()).collect();
-        self.terminal.diagnostics(&left_out);
+        self.warn_of_unreadable(&linked);
 
         let why = inspect::why(&linked, name)?;
         if self.json {

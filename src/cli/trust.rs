@@ -18,6 +18,8 @@ impl Shell {
     pub(super) fn trust(&self, names: &[String], only_lists: bool, revokes: bool, yes: bool) -> Result<()> {
         let project = self.here()?;
         let linked = load::link(&project, Default::default(), Branch::Ignore)?;
+        self.warn_of_unreadable(&linked);
+
         let mut named = Vec::new();
         for name in names {
             let Some(member) = linked.member(name) else {

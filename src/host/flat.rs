@@ -212,7 +212,8 @@ impl<'a> Flat<'a> {
                     .tree
                     .within(&folder)
                     .filter_map(|(path, file)| Some((path.below(&folder)?, file.clone())));
-                tree = files.filter(|(path, _)| !(is_skill_file(path) && path.parent().is_root())).collect();
+                // Codex and OpenCode load a SKILL.md at any depth, be it another skill's or a fixture.
+                tree = files.filter(|(path, _)| !is_skill_file(path)).collect();
             }
             None => document = relink::pointing_home(self.linked, document, skill),
         }

@@ -138,9 +138,5 @@ pub(crate) fn for_run(project: &Project, overrides: BTreeMap<String, String>) ->
         }
     }
     super::policy::require(project, &linked)?;
-
-    for warning in linked.unreadable().filter_map(|definition| definition.left_out()) {
-        project.settings.progress("Skipping", warning.message);
-    }
     Ok(linked)
 }

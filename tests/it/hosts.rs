@@ -162,3 +162,12 @@ fn an_opencode_agent_gets_denials_and_nothing_that_could_undo_the_users() {
         denied.map(|name| (name, "deny")).into_iter().collect::<Value>()
     );
 }
+
+#[test]
+fn a_flat_skill_holds_no_other_skills_file() {
+    let world = World::with(&crate::packages::suite());
+    world.append("skillpm.toml", "[project]\nhosts = [\"codex\"]\n").ok("install");
+    let files: Vec<_> =
+        world.tree(".agents/skills").into_keys().filter(|it| it.ends_with("SKILL.md")).collect();
+    assert_eq!(files, ["review", "router", "ship", "test"].map(|name| format!("{name}/SKILL.md")));
+}

@@ -63,3 +63,8 @@ fn the_help_and_an_argument_after_two_dashes_ask_for_no_json() {
     world.ok("--json --help").has("Usage:").lacks("diagnostics");
     assert_eq!(world.run("list -- --json").exits(2).out, "");
 }
+
+#[test]
+fn the_result_of_a_failed_run_has_its_diagnostics() {
+    World::new().fails("run nope --json").json()["diagnostics"][0]["message"].to_string().has("`nope`");
+}

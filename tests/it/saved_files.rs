@@ -162,10 +162,10 @@ fn an_unreadable_file_of_a_scopes_own_stops_no_command() {
     ] {
         let world = World::with(&kit()).using(&Model::new(|_| say("done")));
         world.write(path, bytes).own_agent("mine", "", "x").ok("override reviewer mine");
-        for command in ["check", "list", "why reviewer", "run flow"] {
+        for command in ["check", "list", "why reviewer", "run flow", "graph", "trust --list"] {
             world.ok(command).has(cause);
         }
-        for command in ["graph", "trust --list", "info kit", "update"] {
+        for command in ["info kit", "update"] {
             world.ok(command);
         }
         ask_hook(&world, "kit:reviewer").has("\"subagent_type\":\"mine\"");

@@ -66,6 +66,7 @@ pub(super) fn result(outcome: &Outcome, session_id: &str, duration: Duration) ->
         "type": "result", "subtype": subtype, "is_error": outcome.stop != Stop::EndTurn, "result": outcome.result,
         "stop_reason": outcome.stop, "session_id": session_id, "duration_ms": duration.as_millis() as u64,
         "num_turns": outcome.agents.iter().map(|(_, turns, _)| turns).sum::<u64>(), "usage": outcome.usage, "agents": agents,
+        "diagnostics": outcome.error.iter().flat_map(Error::diagnostics).collect::<Vec<_>>(),
         "permission_denials": outcome.denials, "errors": outcome.error.iter().flat_map(Error::diagnostics).map(ToString::to_string).collect::<Vec<_>>(),
     })
 }

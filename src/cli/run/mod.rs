@@ -53,6 +53,7 @@ impl Shell {
             self.terminal.diagnostics(&project.sync()?);
         }
         let linked = load::for_run(&project, args.overrides.iter().cloned().collect())?;
+        self.warn_of_unreadable(&linked);
         let options = self.options(args, &project)?;
         let input = self.input(args, &linked, &options)?;
         let target = input.as_ref().map(|input| Target::of(&linked, input)).transpose()?.flatten();
