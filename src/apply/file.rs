@@ -7,7 +7,7 @@ use super::gate::Gate;
 use super::owner::{FileOwner, Owners, file_name, owner_of_file};
 use crate::base::diagnostic::Result;
 use crate::base::{conflict, text};
-use crate::record;
+use crate::{host, record};
 
 /// The change that gives `path` the marked text `wanted`, or with `None` removes it if it is ours.
 pub(super) fn survey(
@@ -19,9 +19,15 @@ pub(super) fn survey(
     if wanted.is_none() && !owners.is_this_scopes(path) {
         return Ok(None);
     }
+    let mut cause = Cause::Content;
     let is_due = match owner_of_file(path, gate.project)? {
         FileOwner::Nobody => wanted.is_some(),
-        FileOwner::Skillpm(found) => wanted != Some(&found),
+        FileOwner::Skillpm(found) => {
+            if wanted.is_some_and(|wanted| host::is_earlier_form(&found, wanted)) {
+                cause = Cause::EarlierRelease;
+            }
+            wanted != Some(&found)
+        }
         FileOwner::Edited(found) if conflict::line(&found).is_some() => {
             has_only_our_text(path, &found, wanted) || gate.may_replace_merged(path)
         }
@@ -40,7 +46,7 @@ pub(super) fn survey(
         path: path.to_owned(),
         text: wanted.map(str::to_owned),
         replaces_link: path.is_symlink(),
-        cause: Cause::Content,
+        cause,
     }))
 }
 

@@ -1,8 +1,8 @@
 //! Reading a package: any Claude Code plugin, skill folder or agent folder, unmodified.
 
 pub(crate) mod capability;
-mod command_map;
 pub(crate) mod code;
+mod command_map;
 pub(crate) mod definition;
 pub(crate) mod document;
 pub(crate) mod extension;
@@ -31,7 +31,7 @@ use crate::base::digest::Digest;
 use crate::base::name::{PackageName, Scope, slug};
 use crate::base::path::RelPath;
 use crate::base::text;
-use crate::base::tree::Tree;
+use crate::base::tree::{File, Tree};
 use crate::manifest::{self, Manifest};
 
 /// What a package's own files cannot say about it.
@@ -251,7 +251,10 @@ impl Package {
     /// What an approval of this package covers: its files, and all that a marketplace added to them.
     pub(crate) fn fingerprint(&self) -> Digest {
         let plugin = self.about.plugin.as_ref().map(|plugin| crate::base::format::to_json(&plugin.fields));
-        Digest::of_parts([self.tree.digest().to_string(), plugin.unwrap_or_default()])
+        // A live folder's line endings depend on the checkout.
+        let files =
+            if self.source.starts_with("path+") { with_lf(&self.tree).digest() } else { self.tree.digest() };
+        Digest::of_parts([files.to_string(), plugin.unwrap_or_default()])
     }
 
     /// What someone who installs it should know: what is left out or passed over, and hidden text.
@@ -281,4 +284,13 @@ impl Package {
         });
         self.layout_warnings.iter().cloned().chain(unknown_keys).chain(hidden).collect()
     }
+}
+
+/// `tree` with LF line endings in each file that is text.
+fn with_lf(tree: &Tree) -> Tree {
+    let mut folded = tree.clone();
+    for (path, file) in tree.iter().filter(|(_, file)| std::str::from_utf8(&file.bytes).is_ok()) {
+        folded.insert(path.clone(), File { bytes: text::lf_bytes(&file.bytes).into(), ..*file });
+    }
+    folded
 }

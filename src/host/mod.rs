@@ -17,6 +17,7 @@ use crate::base::name::Scope;
 use crate::base::tree::Tree;
 use crate::link::Linked;
 use crate::manifest::Host;
+use crate::record::unmark;
 
 /// A folder in which clients look. The project knows where each one is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +64,15 @@ impl Output {
         }
         output
     }
+}
+
+/// Whether the generated agent `found` is what skillpm 0.1 wrote where this release writes `wanted`.
+///
+/// They differ only for OpenCode, where 0.1 denied every tool and then allowed some.
+pub(crate) fn is_earlier_form(found: &str, wanted: &str) -> bool {
+    let other_lines =
+        |text| unmark(text).lines().filter(|line| !line.starts_with("permission: ")).collect::<String>();
+    found.contains("\npermission: {\"*\":\"deny\"") && other_lines(found) == other_lines(wanted)
 }
 
 /// `stem`, or else `stem-2`, `stem-3` and so on: the first that is not `taken`.

@@ -238,10 +238,11 @@ impl<'a> Transaction<'a> {
             |package: &&Arc<Package>| report.packages.iter().any(|change| change.name == package.name);
         let arrivals: Vec<_> = packages.iter().filter(is_new).collect();
         if let Some(hollow) = arrivals.iter().find(|package| package.is_hollow()) {
-            bail!(
-                "`{}` has no skill, agent or command", hollow.name;
-                "name the folder that has them, as in `OWNER/REPO/FOLDER`, or pass `--all`"
-            );
+            let left_out = self.sources.take_warnings().into_iter().map(|warning| warning.message);
+            return Err(Diagnostic::error(format!("`{}` has no skill, agent or command", hollow.name))
+                .detail(left_out)
+                .hint("name the folder that has them, as in `OWNER/REPO/FOLDER`, or pass `--all`")
+                .into());
         }
         let notes = self
             .sources

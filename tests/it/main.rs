@@ -7,9 +7,9 @@
 mod support;
 
 mod agreement;
+mod approvals;
 mod buckets;
 mod caches;
-mod approvals;
 mod concurrency;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod crashes;
@@ -21,8 +21,8 @@ mod hosts;
 mod import;
 mod installed_files;
 mod installing;
-mod json_failures;
 mod instructions;
+mod json_failures;
 mod limits;
 mod linking;
 mod merging;
