@@ -1,18 +1,20 @@
 //! `run --via claude`: the command that hands a linked project to the user's own Claude Code.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Map, Value, json};
 
 use super::hook::OVERRIDES_VARIABLE;
-use crate::base::diagnostic::{Result, bail};
+use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::format;
-use crate::base::name::Scope;
+use crate::base::name::{LINK_PLUGIN, PackageName, Scope};
 use crate::bundle::definition::{Definition, Kind, Space};
 use crate::host::{Area, claude};
 use crate::link::Linked;
 use crate::link::resolution::{Resolution, Rule};
 use crate::manifest::Host;
+use crate::project::trust::Withheld;
 use crate::project::{Project, managed};
 use crate::runtime::plan::Target;
 use crate::runtime::{Input, RunOptions};
@@ -24,7 +26,7 @@ pub(crate) fn claude(
     input: Option<&Input>,
     options: &RunOptions,
     format: Option<&str>,
-) -> Result<Command> {
+) -> Result<(Command, Vec<Diagnostic>)> {
     let own_only = [
         ("--steps", options.steps),
         ("--max-tokens", options.max_tokens.is_some()),
@@ -37,21 +39,23 @@ pub(crate) fn claude(
         bail!("this project does not install for Claude Code"; "add `claude` to `hosts` in `skillpm.toml`");
     }
     // `--plugin-dir` passes over the client's own question of trust, so ours must have been answered.
-    if !options.trust {
-        project.require_approval(linked, &project.client_settings()?)?;
-    }
+    let withheld = if options.trust {
+        Withheld::default()
+    } else {
+        project.require_approval(linked, &project.client_settings()?)?
+    };
 
     let mut command = project.settings.command("claude");
     command
         .current_dir(&project.root)
         .env(OVERRIDES_VARIABLE, format::to_json_line(&linked.inputs.run_overrides));
-    let plugins =
-        Some(project.area(Area::Plugins)).filter(|folder| folder.is_dir() && !project.is_user_in_disguise());
+    for folder in plugin_dirs(project, linked, &withheld) {
+        command.arg(format!("--plugin-dir={}", folder.display()));
+    }
     let denied = managed::policies(&project.settings)?.into_iter().flat_map(|policy| policy.denied_tools);
     let list = |rules: Vec<String>| (!rules.is_empty()).then(|| rules.join(","));
     let agents = unfiled_agents(linked);
     let flags = [
-        ("plugin-dir", plugins.map(|folder| folder.display().to_string())),
         ("agents", (!agents.is_empty()).then(|| Value::from(agents).to_string())),
         ("model", options.model.as_ref().map(|model| model.trim_start_matches("anthropic/").to_owned())),
         ("tools", options.tools.as_ref().map(|tools| tools.join(","))),
@@ -80,7 +84,33 @@ pub(crate) fn claude(
     };
     command.args((input == Some(&Input::Continue) && options.resume.is_none()).then_some("--continue"));
     command.args(prompt.iter().flat_map(|prompt| ["--", prompt]));
-    Ok(command)
+    Ok((command, client_warnings(linked, &withheld)))
+}
+
+/// The plugins that the client is to load without asking: all, less any with a program that has no yes.
+fn plugin_dirs(project: &Project, linked: &Linked, withheld: &Withheld) -> Vec<PathBuf> {
+    let area = project.area(Area::Plugins);
+    if !area.is_dir() || project.is_user_in_disguise() {
+        return Vec::new();
+    }
+    let names = linked.layer(Scope::Project).packages.iter().map(|package| &package.name);
+    if !names.clone().any(|name| withheld.has_program_of(name)) {
+        return vec![area];
+    }
+    let approved = names.filter(|name| !withheld.has_program_of(name)).map(PackageName::as_str);
+    approved.chain([LINK_PLUGIN]).map(|name| area.join(name)).filter(|folder| folder.is_dir()).collect()
+}
+
+fn client_warnings(linked: &Linked, withheld: &Withheld) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for member in linked.members().filter(|member| withheld.has_program_of(member.name())) {
+        let message = format!(
+            "`{}` has a program that you have not approved, so Claude Code loads it only in a folder that it trusts",
+            member.name()
+        );
+        warnings.push(Diagnostic::warning(message).hint("review and approve it with `skillpm trust`"));
+    }
+    warnings
 }
 
 /// The agents whose winner in this run is not the one that the installed files hold.

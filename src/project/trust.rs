@@ -17,6 +17,7 @@ use crate::base::{atomic, text};
 use crate::bundle::Package;
 use crate::bundle::capability::{self, Capability, Kind};
 use crate::bundle::document::Document;
+use crate::bundle::extension::{Hook, Server};
 use crate::link::Linked;
 use crate::manifest::origin::Origin;
 
@@ -133,10 +134,31 @@ pub(crate) struct Withheld(Vec<Subject>);
 
 impl Withheld {
     /// Whether `capability` of `package`, or with `None` of the project, is left out.
-    pub(crate) fn contains(&self, package: Option<&PackageName>, capability: &Capability) -> bool {
-        let mut subjects = self.0.iter().filter(|subject| subject.package.as_ref() == package);
+    pub(crate) fn has(&self, package: Option<&PackageName>, capability: &Capability) -> bool {
         // The project's capabilities also cover its scripts, so they are compared by what they show.
-        subjects.any(|subject| subject.capabilities.iter().any(|it| it.to_string() == capability.to_string()))
+        self.of(package).any(|it| it.to_string() == capability.to_string())
+    }
+
+    /// Whether a hook is left out. A key of it that `run` does not read is no reason for that.
+    pub(crate) fn has_hook(&self, package: Option<&PackageName>, hook: &Hook) -> bool {
+        capability::of_hook(hook).iter().any(|it| it.is_in_v1() && self.has(package, it))
+    }
+
+    /// The same for the MCP server `name`.
+    pub(crate) fn has_server(&self, package: Option<&PackageName>, name: &str, server: &Server) -> bool {
+        capability::of_server(Kind::McpServer, name, server)
+            .iter()
+            .any(|it| it.is_in_v1() && self.has(package, it))
+    }
+
+    /// Whether `package` has anything left out that a client would start by itself.
+    pub(crate) fn has_program_of(&self, package: &PackageName) -> bool {
+        self.of(Some(package)).any(Capability::runs_by_itself)
+    }
+
+    fn of(&self, package: Option<&PackageName>) -> impl Iterator<Item = &Capability> {
+        let subjects = self.0.iter().filter(move |subject| subject.package.as_ref() == package);
+        subjects.flat_map(|subject| &subject.capabilities)
     }
 
     /// A warning for each subject that has something left out.

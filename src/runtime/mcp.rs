@@ -49,13 +49,15 @@ impl Servers {
     pub(super) async fn connect(shared: &Shared, client: &ClientSettings) -> Self {
         let mut wanted: Vec<(String, Option<&Package>, &Server)> = Vec::new();
         for (name, server) in &client.servers {
-            if !server_policy::is_disabled(name, client) {
+            if !server_policy::is_disabled(name, client) && !shared.withheld.has_server(None, name, server) {
                 wanted.push((name.clone(), None, server));
             }
         }
         for package in shared.linked.members().map(|member| &*member.package) {
             for (name, server) in &package.extensions.servers {
-                wanted.push((format!("plugin:{}:{name}", package.name), Some(package), server));
+                if !shared.withheld.has_server(Some(&package.name), name, server) {
+                    wanted.push((format!("plugin:{}:{name}", package.name), Some(package), server));
+                }
             }
         }
 

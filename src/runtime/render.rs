@@ -12,7 +12,7 @@ use super::tools;
 use super::variables::Variables;
 use crate::base::diagnostic::{Error, Result};
 use crate::base::text::shell_word;
-use crate::bundle::capability::inline_shell;
+use crate::bundle::capability::{self, Capability, inline_shell};
 use crate::bundle::definition::{Definition, Home, Kind};
 use crate::link::resolution::Resolution;
 
@@ -125,10 +125,18 @@ impl Shared {
         rules.grant(Rule::all(&self.grants(skill)?));
         let (mut rendered, mut done) = (String::new(), 0);
         for (span, command) in inline_shell(text).collect::<Vec<_>>() {
+            let is_withheld = self
+                .withheld
+                .has(skill.package(), &Capability::plain(capability::Kind::InlineShell, command));
             let command = expand(command, true)?;
             let output = async {
                 if !self.inline_shell {
                     return Ok("[inline shell is turned off]".to_owned());
+                }
+                if is_withheld {
+                    return Ok(
+                        "[this inline command was not run, since the user has not approved it]".to_owned()
+                    );
                 }
                 self.authorise(asker, &rules, "Bash", &Action::Shell(command.clone()), None)
                     .await
@@ -151,7 +159,11 @@ impl Shared {
 
     /// A skill's `allowed-tools`, with variables put in.
     pub(super) fn grants(&self, skill: &Definition) -> Result<Vec<String>> {
-        skill.allowed_tools().iter().map(|rule| self.expand(skill, rule, None)).collect()
+        let mut rules = skill.allowed_tools();
+        rules.retain(|rule| {
+            !self.withheld.has(skill.package(), &Capability::plain(capability::Kind::AllowedTool, rule))
+        });
+        rules.iter().map(|rule| self.expand(skill, rule, None)).collect()
     }
 
     /// What goes above a skill's text: its name, its folder if it has other files, and the linker's notes.

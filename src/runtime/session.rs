@@ -28,6 +28,7 @@ use crate::model::Models;
 
 use crate::model::select::Model;
 use crate::project::Project;
+use crate::project::trust::Withheld;
 
 /// A conversation with a linked project. It needs a Tokio runtime with I/O and time enabled.
 pub struct Session {
@@ -60,9 +61,8 @@ impl Session {
     /// Checks approvals and the model, and connects MCP servers. Nothing is sent to a model yet.
     pub async fn start(project: &Project, linked: Linked, mut options: RunOptions) -> Result<Self> {
         let (settings, client) = (&project.settings, project.client_settings()?);
-        if !options.trust {
-            project.require_approval(&linked, &client)?;
-        }
+        let withheld =
+            if options.trust { Withheld::default() } else { project.require_approval(&linked, &client)? };
         let resumed = options.resume.as_ref().map(|prefix| history::find(project, prefix)).transpose()?;
         let id = resumed.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
         let folder = history::folder(project).join(&id);
@@ -97,7 +97,7 @@ impl Session {
         };
         let shared = Arc::new(Shared {
             territory,
-            hooks: if hooks_are_off { Hooks::default() } else { Hooks::of(&linked) },
+            hooks: if hooks_are_off { Hooks::default() } else { Hooks::of(&linked, &withheld) },
             inline_shell: !is_off(|file| file.disable_skill_shell_execution),
             places: std::array::from_fn(|_| {
                 Semaphore::new(settings.config.max_parallel.map_or(8, Into::into))
@@ -115,10 +115,12 @@ impl Session {
             linked,
             options,
             instructions,
+            withheld,
         });
         shared.sandbox.require().await?;
         let unsupported = shared.linked.members().filter_map(|member| support::of_package(&member.package));
         for warning in unsupported
+            .chain(shared.withheld.warnings())
             .chain(shared.hooks.warnings.clone())
             .chain(restrictions::warnings(&client, &shared.linked))
         {

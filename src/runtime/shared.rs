@@ -22,6 +22,7 @@ use crate::link::Linked;
 use crate::model::Models;
 use crate::model::message::Usage;
 use crate::project::Project;
+use crate::project::trust::Withheld;
 use crate::store::{Lease, Store};
 
 /// Subagents may nest this deep.
@@ -40,6 +41,7 @@ pub(super) struct Shared {
     /// The project's CLAUDE.md or AGENTS.md.
     pub(super) instructions: String,
     pub(super) inline_shell: bool,
+    pub(super) withheld: Withheld,
     pub(super) territory: Territory,
     pub(super) models: Models,
     pub(super) launcher: Launcher,

@@ -263,7 +263,7 @@ fn a_run_keeps_the_tree_that_it_began_with_through_update_and_prune() {
     let run = world.spawn("run -p go");
     gate.meanwhile(|| {
         world.commit("../kit", &[version("new")]);
-        world.ok("update");
+        world.ok("update --yes");
         world.ok("cache prune --all").has("1 in use by a run");
     });
     Output::of(run).exits(0);

@@ -76,14 +76,15 @@ impl Shell {
                         || !options.interactive
                         || args.output_format != OutputFormat::Text)
             });
-            let status = via::claude(
+            let (mut command, warnings) = via::claude(
                 &project,
                 &linked,
                 input.as_ref(),
                 &options,
                 format.as_ref().map(|format| format.get_name()),
-            )?
-            .status();
+            )?;
+            self.terminal.diagnostics(&warnings);
+            let status = command.status();
             let missing = |error| {
                 Error::caused("cannot run `claude`", &error)
                     .or_hint("install Claude Code, and put it on PATH")

@@ -19,6 +19,7 @@ use super::tools::Output;
 use crate::base::atomic;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::text::{count, one_line};
+use crate::bundle::capability::{self, Capability};
 use crate::bundle::definition::{Definition, Space};
 use crate::link::flow::{Plan, PlannedStep};
 use crate::link::resolution::Outcome;
@@ -60,6 +61,19 @@ impl Agent {
             shared.with_context(format!("{}\n\n{}", shared.heading(skill)?, plan.preamble.trim()));
         for step in &mut plan.steps {
             let declared = &mut step.declared;
+            // To leave a check out would let its step pass unchecked.
+            if let Some(command) = &declared.verify
+                && shared.withheld.has(skill.package(), &Capability::plain(capability::Kind::Verify, command))
+            {
+                let message = format!(
+                    "the flow `{}` checks a step with `{command}`, which you have not approved",
+                    skill.qualified()
+                );
+                return Err(Halt::fatal(
+                    Stop::Error,
+                    Diagnostic::error(message).hint("approve it with `skillpm trust`"),
+                ));
+            }
             declared.verify =
                 declared.verify.as_ref().map(|command| shared.expand(skill, command, None)).transpose()?;
             // A forked skill's agent takes over every step that names none.

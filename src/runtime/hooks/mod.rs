@@ -20,6 +20,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::bundle::Package;
 use crate::bundle::extension::Hook;
 use crate::link::Linked;
+use crate::project::trust::Withheld;
 
 pub(super) const EVENTS: [&str; 6] =
     ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SubagentStop"];
@@ -36,10 +37,13 @@ pub(super) struct Hooks {
 }
 
 impl Hooks {
-    pub(super) fn of(linked: &Linked) -> Self {
+    pub(super) fn of(linked: &Linked, withheld: &Withheld) -> Self {
         let mut hooks = Self::default();
         for package in linked.members().map(|member| &member.package) {
             for hook in package.extensions.hooks.iter().filter(|hook| hook.kind == "command") {
+                if withheld.has_hook(Some(&package.name), hook) {
+                    continue;
+                }
                 match PackageHook::new(package, hook) {
                     Ok(runnable) => hooks.runnable.push(runnable),
                     Err(error) => hooks.warnings.push(
