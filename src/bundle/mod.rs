@@ -248,12 +248,16 @@ impl Package {
         }
     }
 
+    /// Whether it is read from a folder, which the lock does not pin.
+    pub(crate) fn is_live(&self) -> bool {
+        self.source.starts_with("path+")
+    }
+
     /// What an approval of this package covers: its files, and all that a marketplace added to them.
     pub(crate) fn fingerprint(&self) -> Digest {
         let plugin = self.about.plugin.as_ref().map(|plugin| crate::base::format::to_json(&plugin.fields));
         // A live folder's line endings depend on the checkout.
-        let files =
-            if self.source.starts_with("path+") { with_lf(&self.tree).digest() } else { self.tree.digest() };
+        let files = if self.is_live() { with_lf(&self.tree).digest() } else { self.tree.digest() };
         Digest::of_parts([files.to_string(), plugin.unwrap_or_default()])
     }
 

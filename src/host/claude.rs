@@ -81,6 +81,7 @@ impl Claude<'_> {
             placed.push((kind, path));
         }
         manifest::mend(package, &placed, &mut tree);
+        side_effects::protect_from_git(Some(package), &mut tree);
         tree
     }
 

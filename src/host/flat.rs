@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::dialect::{self, Agent};
 use super::relink::{self, PLUGIN_ROOT};
-use super::{Area, Output, free_name};
+use super::{Area, Output, free_name, side_effects};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::{Scope, slug};
 use crate::base::path::RelPath;
@@ -220,6 +220,7 @@ impl<'a> Flat<'a> {
         let document = relink::replace(document, "${CLAUDE_SKILL_DIR}", &self.folder_of(name));
         let document = relink::described(document.with("name", name), skill).normalised();
         tree.insert(RelPath::trusted("SKILL.md"), File::plain(document.text()));
+        side_effects::protect_from_git(self.linked.home_of(skill).map(|home| &*home.package), &mut tree);
         tree
     }
 }

@@ -59,9 +59,6 @@ impl Output {
         if !others.is_empty() {
             flat::install(linked, scope, &others, &mut output);
         }
-        for tree in output.folders.values_mut() {
-            side_effects::protect_from_git(tree);
-        }
         output
     }
 }

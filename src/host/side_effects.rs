@@ -52,8 +52,8 @@ fn needs(definition: &Definition, path: &RelPath) -> bool {
 }
 
 /// Makes git keep `tree` as it is: upstream's own git files would drop or convert parts of it, and so
-/// would the project's attributes.
-pub(super) fn protect_from_git(tree: &mut Tree) {
+/// would the project's attributes. `package` is the one that its files come from, if any.
+pub(super) fn protect_from_git(package: Option<&Package>, tree: &mut Tree) {
     let mut unwanted = BTreeSet::new();
     for (path, file) in tree.iter() {
         let goes = match path.file_name() {
@@ -68,7 +68,10 @@ pub(super) fn protect_from_git(tree: &mut Tree) {
     for path in &unwanted {
         tree.remove(path);
     }
-    tree.insert(RelPath::trusted(".gitattributes"), File::plain(ATTRIBUTES));
+    // git converts a live folder in each checkout, so its copy must be converted alike.
+    if !package.is_some_and(Package::is_live) {
+        tree.insert(RelPath::trusted(".gitattributes"), File::plain(ATTRIBUTES));
+    }
 }
 
 /// Whether the `.gitignore` in `folder` matches any file of `tree`.
