@@ -39,7 +39,10 @@ pub(super) fn install(linked: &Linked, scope: Scope, output: &mut Output) {
             output.files.insert((area, format!("{stem}.md")), agent.text().to_owned());
         }
     }
-    output.folders.extend(hook::plugin(linked, scope).map(|(name, tree)| ((Area::Plugins, name), tree)));
+    if let Some((name, mut tree)) = hook::plugin(linked, scope) {
+        side_effects::protect_from_git(None, &mut tree);
+        output.folders.insert((Area::Plugins, name), tree);
+    }
     output.block = rules::block(linked, scope);
 }
 
