@@ -14,7 +14,7 @@ enum Action {
     Install,
     Remove,
     Update,
-    /// Updates to a release that differs only in the line endings and the mode of its script.
+    /// Updates to releases that differ only in the line endings or the mode of a script.
     UpdateForm,
     Override,
     Unbind,
@@ -184,13 +184,13 @@ impl History {
             return;
         }
         let upstream = format!("../{name}/lib/run.sh");
-        self.world.write(&upstream, "echo\n").chmod(&upstream, self.world.mode(&upstream) ^ 0o111);
-        self.world.commit(&format!("../{name}"), &[]);
-        self.command("update").exits(0);
-
         let installed = format!(".claude/skills/{name}/lib/run.sh");
-        assert_eq!(self.world.read(&installed), "echo\n");
-        assert_eq!(self.world.mode(&installed) & 0o100, self.world.mode(&upstream) & 0o100);
+        for (text, mode) in [("echo\r\n", 0o755), ("echo\n", 0o755), ("echo\n", 0o644)] {
+            self.world.write(&upstream, text).chmod(&upstream, mode).commit(&format!("../{name}"), &[]);
+            self.command("update").exits(0);
+            assert_eq!(self.world.read(&installed), text);
+            assert_eq!(self.world.mode(&installed) & 0o100, mode & 0o100);
+        }
     }
 
     fn eject(&mut self, name: &str, word: &str) {
