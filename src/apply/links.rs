@@ -1,7 +1,7 @@
 //! Whose a link is. The user's own is written through; one that git tracks is the repository's, and a
 //! repository does not choose what is written outside it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Result, bail};
 use crate::base::name::Scope;
@@ -14,27 +14,38 @@ use crate::project::Project;
 pub(crate) fn require_inside(project: &Project, path: &Path) -> Result<()> {
     let work_tree = project.root.ancestors().find(|folder| folder.join(".git").exists());
     let (Scope::Project, Some(work_tree)) = (project.scope, work_tree) else { return Ok(()) };
-    let Ok(relative) = path.strip_prefix(&project.root) else { return Ok(()) };
-
-    let mut reached = project.root.clone();
-    for part in relative {
-        let next = reached.join(part);
-        if !next.is_symlink() {
-            reached = next;
-            continue;
-        }
-        reached = resolved(&next);
-        if !is_in_work_tree(&reached, work_tree)
-            && is_in_work_tree(&next, work_tree)
-            && is_tracked(project, &next)
+    if is_in_work_tree(&resolved(path), work_tree) {
+        return Ok(());
+    }
+    for link in links_on_the_way(path) {
+        if is_in_work_tree(&link, work_tree)
+            && !is_in_work_tree(&resolved(&link), work_tree)
+            && is_tracked(project, &link)
         {
             bail!(
-                "`{}` is a link that the repository tracks, and it leads out of the repository", project.show(&next);
+                "`{}` is a link that the repository tracks, and it leads out of the repository", project.show(&link);
                 "remove the link; if it is your own, keep it out of git with `git rm --cached`"
             );
         }
     }
     Ok(())
+}
+
+/// Each link that the system follows to reach `path`, those in the targets of others too.
+fn links_on_the_way(path: &Path) -> Vec<PathBuf> {
+    let mut links = Vec::new();
+    let mut pending = vec![path.to_owned()];
+    while let Some(path) = pending.pop() {
+        for step in path.ancestors().filter(|step| step.is_symlink()) {
+            let folder = resolved(step.parent().unwrap_or(step));
+            let link = folder.join(step.file_name().unwrap_or_default());
+            if !links.contains(&link) {
+                pending.extend(link.read_link().map(|target| folder.join(target)));
+                links.push(link);
+            }
+        }
+    }
+    links
 }
 
 /// Fails unless the scope may install in `area`.

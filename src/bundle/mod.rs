@@ -272,7 +272,7 @@ impl Package {
     pub(crate) fn arrival_warnings(&self) -> Vec<Diagnostic> {
         let hidden =
             self.tree.iter().filter(|(_, file)| !file.bytes.is_ascii()).filter_map(|(path, file)| {
-                let source = std::str::from_utf8(&file.bytes).ok()?;
+                let source = &text::decode(&file.bytes, path).ok()?;
                 let (at, c) = source.char_indices().find(|(_, c)| text::is_invisible(*c))?;
                 let message = format!(
                     "`{}` holds the invisible character U+{:04X}, which can hide instructions",

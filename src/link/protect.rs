@@ -5,6 +5,8 @@ use super::{Binding, Linked, Member};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::fold;
 use crate::bundle::Package;
+use crate::bundle::definition::Space;
+use crate::manifest::flow::Step;
 use crate::manifest::policy::{self, Policy};
 
 impl Linked {
@@ -39,6 +41,7 @@ impl Linked {
         }
         for member in self.members() {
             found.extend(self.violations_in(member, policy));
+            found.extend(self.bypassed_by_flows(member, policy));
         }
         for package in self.packages() {
             found.extend(self.hidden_by_namesake(package, policy));
@@ -80,6 +83,24 @@ impl Linked {
                 found.push(forbidden(&resolution.qualified(), "it has a conditional override"));
             } else if resolution.rule != Rule::Managed && (is_replaced || resolution.rule.is_override()) {
                 found.push(forbidden(&resolution.qualified(), &resolution.reason));
+            }
+        }
+        found
+    }
+
+    /// The protected agents of `member`'s flows, where another declaration takes the place of such a flow.
+    fn bypassed_by_flows(&self, member: &Member, policy: &Policy) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        for (name, shipped) in &member.package.manifest().flows {
+            let Some(flow) = member.get(Space::Skills, name).and_then(|skill| self.flow_of(skill)) else {
+                continue;
+            };
+            let mut agents = shipped.steps.values().flat_map(Step::all_agents);
+            if flow != shipped
+                && let Some(agent) = agents.find(|agent| protects(policy, &member.package, agent))
+            {
+                let reason = format!("the flow `{name}`, which calls it, is declared again");
+                found.push(forbidden(&format!("{}:{agent}", member.name()), &reason));
             }
         }
         found

@@ -12,7 +12,7 @@ use super::short::Short;
 pub(crate) const END: &str = "end";
 
 /// A skill whose `Step N` sections run one by one.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Flow {
     /// Steps by their number. One that is left out runs in order, as the main agent.
@@ -20,7 +20,7 @@ pub(crate) struct Flow {
 }
 
 /// What a flow declares of one step.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Step {
     /// The agent that does the step.
@@ -40,7 +40,7 @@ pub(crate) struct Step {
 }
 
 /// One path, or a list of them.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "Short<Vec<String>>")]
 pub(crate) struct Files(pub(crate) Vec<String>);
 

@@ -8,9 +8,9 @@ use serde::Serialize;
 use crate::base::name::{PackageName, fold};
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
-use crate::bundle::capability::Capability;
+use crate::bundle::capability::{self, Capability};
 use crate::bundle::definition::{Definition, Kind};
-use crate::bundle::{Package, code};
+use crate::bundle::{Package, code, plugin};
 use crate::link::Linked;
 use crate::link::resolution::Rule;
 use crate::lockfile::Locked;
@@ -171,10 +171,30 @@ impl Change {
         self.files = self.differing().into_iter().filter(|path| !defines(path)).cloned().collect();
         self.changed_code = code::among(after, self.differing());
 
-        // The lock has only a line for each capability, and the files have all its settings.
-        let (had, has) = (before.capabilities(), after.capabilities());
-        self.capabilities_gained = has.difference(&had).map(ToString::to_string).collect();
+        self.compare_capabilities(before, after);
+    }
+
+    /// The lock has only a line for each capability, and the files have all its settings.
+    fn compare_capabilities(&mut self, before: &Package, after: &Package) {
+        let had = before.capabilities();
+        let has = after.capabilities();
+        let mut gained: BTreeSet<_> = has.difference(&had).cloned().collect();
+        // A grant that one skill has is still new to another.
+        for new in &after.definitions {
+            let old = before.of_kind(new.kind).find(|old| old.name == new.name);
+            let had = old.map(|old| capability::of_definition(old)).unwrap_or_default();
+            gained.extend(capability::of_definition(new).into_iter().filter(|it| !had.contains(it)));
+        }
+        self.capabilities_gained = gained.iter().map(ToString::to_string).collect();
         self.capabilities_lost = had.difference(&has).map(ToString::to_string).collect();
+        // The same line on both sides stands for a change in values that are not shown.
+        self.capabilities_lost.retain(|line| !self.capabilities_gained.contains(line));
+
+        // The defaults of a plugin's options are put into the commands of its hooks and servers.
+        let options = |package: &Package| package.about.plugin.as_ref()?.fields.get("userConfig").cloned();
+        if options(before) != options(after) && has.iter().any(Capability::runs_code) {
+            self.changed_code.push(RelPath::trusted(plugin::FILE));
+        }
     }
 
     fn differing(&self) -> BTreeSet<&RelPath> {

@@ -273,17 +273,31 @@ fn with_scripts(capability: Capability, root: &Path) -> Capability {
     if !capability.runs_by_itself() {
         return capability;
     }
-    let scripts: Vec<_> = capability.words().filter_map(|word| script(word, root)).collect();
+    // A variable at the start stands for the project's root, and so does a slash after one in quotes.
+    let mut names = Vec::new();
+    for word in capability.words() {
+        let word =
+            if word.starts_with('$') { word.split_once('/').map_or("", |(_, rest)| rest) } else { word };
+        let python_module = format!("{}.py", word.replace('.', "/"));
+        names.extend([word.to_owned(), word.trim_start_matches('/').to_owned(), python_module]);
+    }
+
+    // Any folder that it names may be where it starts, as after `cd`.
+    let mut folders: BTreeSet<_> =
+        names.iter().map(|name| root.join(name)).filter(|path| path.is_dir()).collect();
+    folders.insert(root.to_owned());
+    let mut scripts = Vec::new();
+    for folder in &folders {
+        scripts.extend(names.iter().filter_map(|name| script(&folder.join(name), root)));
+    }
     capability.covering(&Digest::of_parts(scripts))
 }
 
-/// The content of the script in the project that `word` names, if it names one.
-fn script(word: &str, root: &Path) -> Option<Vec<u8>> {
-    // A variable at the start stands for the project's root, and so does a slash after one in quotes.
-    let relative = if word.starts_with('$') { word.split_once('/')?.1 } else { word };
-    let candidates = [root.join(relative), root.join(relative.trim_start_matches('/'))];
-    let path = candidates.into_iter().find(|path| resolved(path).starts_with(root) && path.is_file())?;
-
+/// The content of the file at `path`, if it is a script of the project in `root`.
+fn script(path: &Path, root: &Path) -> Option<Vec<u8>> {
+    if !path.is_file() || !resolved(path).starts_with(root) {
+        return None;
+    }
     let has_extension = path.extension().is_some_and(|it| SCRIPT_EXTENSIONS.iter().any(|known| it == *known));
     let is_executable = crate::base::tree::executable_bit(&path.metadata().ok()?) == Some(true);
     if has_extension || is_executable { std::fs::read(path).ok() } else { None }

@@ -19,6 +19,7 @@ pub(super) struct CommittedRules {
     top: PathBuf,
     /// The folder outside which no file is read.
     boundary: PathBuf,
+    ignores_case: bool,
     folders: HashMap<PathBuf, Folder>,
 }
 
@@ -30,7 +31,12 @@ struct Folder {
 
 impl CommittedRules {
     pub(super) fn new(top: &Path, boundary: &Path) -> Self {
-        Self { top: top.to_owned(), boundary: boundary.to_owned(), folders: HashMap::new() }
+        Self {
+            top: top.to_owned(),
+            boundary: boundary.to_owned(),
+            ignores_case: false,
+            folders: HashMap::new(),
+        }
     }
 
     /// What the nearest rule that matches `path` itself says.
@@ -53,10 +59,9 @@ impl CommittedRules {
             let file = path.join(".gitignore");
             let is_stray = file.is_symlink() && !resolved(&file).starts_with(&self.boundary);
             let files = if is_stray { Vec::new() } else { vec![file] };
-            Folder {
-                rules: read_rules(GitignoreBuilder::new(path), &files),
-                is_repository: path.join(".git").exists(),
-            }
+            let mut builder = GitignoreBuilder::new(path);
+            drop(builder.case_insensitive(self.ignores_case));
+            Folder { rules: read_rules(builder, &files), is_repository: path.join(".git").exists() }
         })
     }
 }
@@ -71,6 +76,8 @@ pub(super) struct PersonalRules<'a> {
 
 struct Repository {
     rules: Gitignore,
+    /// The committed rules as they apply here, if this checkout sets `core.ignoreCase`.
+    committed_in_any_case: Option<CommittedRules>,
     /// Git ignores none of these, whatever the rules say.
     tracked: BTreeSet<PathBuf>,
 }
@@ -89,6 +96,7 @@ impl<'a> PersonalRules<'a> {
             return false;
         }
 
+        let committed = repository.committed_in_any_case.as_mut().unwrap_or(committed);
         for above in path.ancestors().take_while(|above| *above != top && !self.root.starts_with(above)) {
             let is_folder = is_folder || above != path;
             let personal = repository.rules.matched(above, is_folder).map(drop);
@@ -122,6 +130,8 @@ impl Repository {
         drop(builder.case_insensitive(ignores_case));
         Self {
             rules: read_rules(builder, &[global, exclude]),
+            committed_in_any_case: ignores_case
+                .then(|| CommittedRules { ignores_case, ..CommittedRules::new(top, top) }),
             tracked: tracked.split_terminator('\0').map(|path| top.join(path)).collect(),
         }
     }

@@ -143,3 +143,40 @@ fn a_check_that_has_no_yes_fails_its_flow_and_is_not_skipped() {
     world.fails("run flow --sandbox off").has("skillpm trust");
     assert!(!world.exists("verified"));
 }
+
+#[test]
+fn a_grant_that_spreads_to_another_skill_needs_a_yes() {
+    let world = World::with(&[skill("a", "allowed-tools: Bash", "x"), skill("b", "", "x")]);
+    world.commit("../kit", &[skill("b", "allowed-tools: Bash", "x")]);
+    world.refuses("update").has("allowed-tools Bash");
+}
+
+#[test]
+fn a_new_default_for_an_option_of_a_program_needs_a_yes() {
+    let option = |default| manifest("userConfig", json!({"c": {"default": default}}));
+    let world = World::with(&[option("true"), server(json!({"command": "${user_config.c}"}))]);
+    world.commit("../kit", &[option("touch x")]);
+    world.refuses("update").has("plugin.json` changes");
+}
+
+#[test]
+fn an_authors_tests_are_code_only_if_something_names_them() {
+    let world = World::with(&[hook("Stop", "sh run.sh"), file("run.sh", "sh tests/used.sh")]);
+    world.commit("../kit", &[file("tests/other.sh", "x")]);
+    world.ok("update");
+    world.commit("../kit", &[file("tests/used.sh", "x")]);
+    world.refuses("update").has("`tests/used.sh` changes");
+}
+
+#[test]
+fn a_projects_approval_covers_a_script_in_a_folder_that_its_server_enters() {
+    for line in ["sh tools/s.py", "cd tools && sh s.py", "true -m tools.s; sh tools/*"] {
+        let world = World::new().using(&Model::calling(&[]));
+        world.write_all(
+            ".",
+            &[server(json!({"command": "sh", "args": ["-c", line]})), file("tools/s.py", "")],
+        );
+        world.ok("trust");
+        world.write("tools/s.py", "touch ran").ok("run -p go").has("have not approved");
+    }
+}

@@ -352,3 +352,14 @@ fn files_that_skillpm_does_not_read_may_change_while_it_is_at_work() {
         world.read(log).has("LINE");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn the_users_link_to_a_tracked_link_takes_no_write_out_either() {
+    let world = World::new();
+    world.write("../outside/keep", "").link("docs", "../outside").commit(".", &[]);
+    world
+        .link(".claude", "docs")
+        .refuses("install pr-review")
+        .has("`docs` is a link that the repository tracks");
+}

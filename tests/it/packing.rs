@@ -120,3 +120,10 @@ fn an_install_from_a_folder_does_not_depend_on_personal_rules() {
     world.ok("install ./tools/kit");
     assert!(world.exists(".claude/skills/kit/agents/reviewer.md"));
 }
+
+#[test]
+fn a_rule_holds_in_any_letter_case_where_git_is_set_to_ignore_case() {
+    let world = author(&["A.KEY"]);
+    world.write(".gitignore", "*.key\n").git(".", "config core.ignoreCase true");
+    assert_eq!(packed(&world, "."), [".gitignore"]);
+}

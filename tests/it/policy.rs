@@ -185,3 +185,11 @@ fn two_versions_of_a_protected_package_may_be_in_the_two_scopes() {
     world.ok(&format!("install {}", world.commit("../audit", &[agent("scanner", "tools: Read", "newer")])));
     world.ok("check");
 }
+
+#[test]
+fn a_flow_declared_again_does_not_get_round_a_protected_agent() {
+    let world = governed("forbid-overrides = [\"pr-review:pr-reviewer\"]");
+    world.own_agent("lax", "", "x").ok("install pr-review");
+    world.append("skillpm.toml", "[flows.pr-review-flow.steps]\n2 = { agent = \"lax\" }\n");
+    world.refuses("check").has("is declared again");
+}
