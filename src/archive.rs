@@ -57,7 +57,8 @@ pub(crate) fn unpack(reader: impl Read) -> Result<BTreeMap<String, Entry>> {
 
         let path = confined(&name)?;
         allowance.spend(&path, entry.size())?;
-        let target = String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
+        let target =
+            String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
         let read = if kind.is_symlink() {
             Entry::Link(target)
         } else if kind.is_hard_link() {
@@ -66,7 +67,10 @@ pub(crate) fn unpack(reader: impl Read) -> Result<BTreeMap<String, Entry>> {
             let mut bytes = Vec::with_capacity(entry.size() as usize);
             entry.read_to_end(&mut bytes).map_err(broken)?;
             let executable = entry.header().mode().map_err(broken)? & 0o100 != 0;
-            Entry::File(File { bytes: Arc::from(bytes), executable })
+            Entry::File(File {
+                bytes: Arc::from(bytes),
+                executable,
+            })
         } else {
             Entry::Special
         };
@@ -79,7 +83,10 @@ pub(crate) fn unpack(reader: impl Read) -> Result<BTreeMap<String, Entry>> {
 }
 
 fn broken(error: io::Error) -> Error {
-    Error::caused("the archive is broken, or over the limit of 256 MiB unpacked", &error)
+    Error::caused(
+        "the archive is broken, or over the limit of 256 MiB unpacked",
+        &error,
+    )
 }
 
 /// `name` in its plain form, unless on some system it would leave the archive's root.

@@ -36,8 +36,16 @@ impl Instructions {
             .filter(|(_, line)| line.starts_with(BEGIN) || line.trim_end() == END)
             .collect();
         let (begin, end) = match &markers[..] {
-            [] => return Ok(Self { byte_order_mark, rest: Some(text.to_owned()), ..Self::default() }),
-            [(begin, first), (end, last)] if first.starts_with(BEGIN) && !last.starts_with(BEGIN) => {
+            [] => {
+                return Ok(Self {
+                    byte_order_mark,
+                    rest: Some(text.to_owned()),
+                    ..Self::default()
+                });
+            }
+            [(begin, first), (end, last)]
+                if first.starts_with(BEGIN) && !last.starts_with(BEGIN) =>
+            {
                 (begin, end)
             }
             _ if conflict::line(text).is_some() => return Self::merged(source, path),
@@ -52,7 +60,9 @@ impl Instructions {
         };
         let block = text::lf(&text[begin.end..end.start]).into_owned();
         let (before, after) = (&text[..begin.start], &text[end.end..]);
-        let spaced = after.strip_prefix("\r\n").or_else(|| after.strip_prefix('\n'));
+        let spaced = after
+            .strip_prefix("\r\n")
+            .or_else(|| after.strip_prefix('\n'));
         Ok(Self {
             byte_order_mark,
             rest: (!before.is_empty() || !after.is_empty())
@@ -93,7 +103,11 @@ impl Instructions {
         });
         let mark = if self.byte_order_mark { "\u{feff}" } else { "" };
         (block.is_some() || self.rest.is_some()).then(|| {
-            format!("{mark}{}{}", block.unwrap_or_default(), self.rest.as_deref().unwrap_or_default())
+            format!(
+                "{mark}{}{}",
+                block.unwrap_or_default(),
+                self.rest.as_deref().unwrap_or_default()
+            )
         })
     }
 }
@@ -114,7 +128,10 @@ fn lines_outside_code(text: &str) -> Vec<(Range<usize>, &str)> {
     for line in text.split_inclusive('\n') {
         let span = start..start + line.len();
         start = span.end;
-        if !blocks.iter().any(|block| block.start < span.end && span.start < block.end) {
+        if !blocks
+            .iter()
+            .any(|block| block.start < span.end && span.start < block.end)
+        {
             lines.push((span, line));
         }
     }
@@ -153,13 +170,18 @@ pub(crate) fn hand_rules(text: &str) -> Vec<HandRule> {
             .replace('`', "")
             .replace('→', "->")
             .replace('：', ":");
-        let parts =
-            item.rsplit_once("->").or_else(|| item.split_once(": ")).or_else(|| item.rsplit_once(':'));
+        let parts = item
+            .rsplit_once("->")
+            .or_else(|| item.split_once(": "))
+            .or_else(|| item.rsplit_once(':'));
         let Some((left, right)) = parts.map(|(left, right)| (left.trim(), right.trim())) else {
             open_at_depth = None;
             continue;
         };
-        match rules.last_mut().filter(|_| open_at_depth.is_some_and(|parent| depth > parent)) {
+        match rules
+            .last_mut()
+            .filter(|_| open_at_depth.is_some_and(|parent| depth > parent))
+        {
             Some(rule) => {
                 let languages: Vec<_> = Language::mentioned(left).collect();
                 let otherwise = ["otherwise", "else", "default", "それ以外", "その他"]
@@ -167,8 +189,13 @@ pub(crate) fn hand_rules(text: &str) -> Vec<HandRule> {
                     .any(|word| left.to_lowercase().starts_with(word));
                 if is_name(right) && (languages.len() == 1 || otherwise) {
                     let language = languages.into_iter().next().filter(|_| !otherwise);
-                    rule.arms
-                        .push(Arm { when: When { language, ..When::default() }, target: right.to_owned() });
+                    rule.arms.push(Arm {
+                        when: When {
+                            language,
+                            ..When::default()
+                        },
+                        target: right.to_owned(),
+                    });
                 } else {
                     rule.unread.push(item.clone());
                 }
@@ -179,7 +206,10 @@ pub(crate) fn hand_rules(text: &str) -> Vec<HandRule> {
                 let is_rule = is_name(left) && (is_arrow || right.is_empty());
                 open_at_depth = (is_rule && !is_arrow).then_some(depth);
                 let arms = is_arrow
-                    .then(|| Arm { when: When::default(), target: right.to_owned() })
+                    .then(|| Arm {
+                        when: When::default(),
+                        target: right.to_owned(),
+                    })
                     .into_iter()
                     .collect();
                 rules.extend(is_rule.then(|| HandRule {
@@ -196,7 +226,10 @@ pub(crate) fn hand_rules(text: &str) -> Vec<HandRule> {
 }
 
 fn is_name(word: &str) -> bool {
-    word.starts_with(char::is_alphabetic) && word.chars().all(|c| c.is_alphanumeric() || "-_:.".contains(c))
+    word.starts_with(char::is_alphabetic)
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_:.".contains(c))
 }
 
 #[cfg(test)]
@@ -212,11 +245,15 @@ mod tests {
             Some("\u{feff}# Ours\r\ntext"),
             Some("```\n<!-- skillpm:end -->\n```\n"),
         ] {
-            let mut file =
-                original.map_or_else(Instructions::default, |text| Instructions::parse(text, &FILE).unwrap());
+            let mut file = original.map_or_else(Instructions::default, |text| {
+                Instructions::parse(text, &FILE).unwrap()
+            });
             file.block = Some("- a -> b\n".to_owned());
             let mut again = Instructions::parse(&file.render().unwrap(), &FILE).unwrap();
-            assert_eq!((again.block.take().as_deref(), again.edited), (Some("- a -> b\n"), false));
+            assert_eq!(
+                (again.block.take().as_deref(), again.edited),
+                (Some("- a -> b\n"), false)
+            );
             assert_eq!(again.render().as_deref(), original);
         }
     }
@@ -229,12 +266,20 @@ mod tests {
         let summary: Vec<_> = rules
             .iter()
             .map(|rule| {
-                (&*rule.name, rule.arms[0].when.to_string(), &*rule.arms[0].target, rule.unread.len())
+                (
+                    &*rule.name,
+                    rule.arms[0].when.to_string(),
+                    &*rule.arms[0].target,
+                    rule.unread.len(),
+                )
             })
             .collect();
         assert_eq!(
             summary,
-            [("a-b", String::new(), "c-d", 0), ("e-f", "language=python".to_owned(), "py-f", 1)]
+            [
+                ("a-b", String::new(), "c-d", 0),
+                ("e-f", "language=python".to_owned(), "py-f", 1)
+            ]
         );
     }
 }

@@ -64,4 +64,6 @@ pub use cli::main as __main;
 pub use link::Linked;
 pub use model::message::Usage;
 pub use project::Project;
-pub use runtime::{Event, Input, Outcome, Question, RunOptions, Session, Speaker, Step, StepStatus, Stop};
+pub use runtime::{
+    Event, Input, Outcome, Question, RunOptions, Session, Speaker, Step, StepStatus, Stop,
+};

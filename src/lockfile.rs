@@ -112,7 +112,11 @@ impl TryFrom<String> for Commit {
 
     fn try_from(id: String) -> Result<Self, String> {
         let valid = matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-        if valid { Ok(Self(id.to_lowercase())) } else { Err(format!("`{id}` is not a commit id")) }
+        if valid {
+            Ok(Self(id.to_lowercase()))
+        } else {
+            Err(format!("`{id}` is not a commit id"))
+        }
     }
 }
 
@@ -126,7 +130,9 @@ impl Pin {
     pub(crate) fn address(&self) -> Option<&str> {
         match self {
             Self::Git { git: address, .. }
-            | Self::Archive { archive: address, .. }
+            | Self::Archive {
+                archive: address, ..
+            }
             | Self::Folder { path: address, .. } => Some(address),
             Self::Registry {} => None,
         }
@@ -168,20 +174,29 @@ impl Lockfile {
             return Ok((Self::parse_clean(source, path)?, None));
         };
         let (ours, theirs) = conflict::sides(source);
-        let (mut merged, theirs) = (Self::parse_clean(&ours, path)?, Self::parse_clean(&theirs, path)?);
+        let (mut merged, theirs) = (
+            Self::parse_clean(&ours, path)?,
+            Self::parse_clean(&theirs, path)?,
+        );
         merged.language = merged.language.or(theirs.language);
         merged.has_earlier_revision |= theirs.has_earlier_revision;
         for (key, value) in theirs.unknown {
             merged.unknown.entry(key).or_insert(value);
         }
         for (name, their) in theirs.packages {
-            if merged.packages.get(&name).is_none_or(|our| our.version < their.version) {
+            if merged
+                .packages
+                .get(&name)
+                .is_none_or(|our| our.version < their.version)
+            {
                 merged.packages.insert(name, their);
             }
         }
         let conflict = Diagnostic::error(format!("`{path}` has merge conflict markers"))
             .at(Location::line(path, source, marker))
-            .hint("`skillpm install` merges both sides, keeping the higher version where they differ");
+            .hint(
+                "`skillpm install` merges both sides, keeping the higher version where they differ",
+            );
         Ok((merged, Some(conflict)))
     }
 
@@ -194,7 +209,13 @@ impl Lockfile {
             }
             wire
         };
-        let Wire { language, mut package, revision, unknown, .. } = read()?;
+        let Wire {
+            language,
+            mut package,
+            revision,
+            unknown,
+            ..
+        } = read()?;
         for locked in &mut package {
             locked.unknown.retain(|key, _| !PIN_KEYS.contains(&key));
         }
@@ -212,7 +233,10 @@ impl Lockfile {
             has_earlier_revision: revision.unwrap_or_default() < REVISION,
             unknown,
             language,
-            packages: package.into_iter().map(|locked| (locked.name.clone(), locked)).collect(),
+            packages: package
+                .into_iter()
+                .map(|locked| (locked.name.clone(), locked))
+                .collect(),
         })
     }
 

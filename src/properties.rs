@@ -9,13 +9,22 @@ use crate::instructions::{self, Instructions};
 use crate::manifest::spec::Spec;
 
 pub(crate) fn seeded(cases: u32) -> Config {
-    let cases = std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(cases);
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    let cases = std::env::var("PROPTEST_CASES")
+        .ok()
+        .and_then(|cases| cases.parse().ok())
+        .unwrap_or(cases);
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// Text made mostly of the `|`-separated pieces that mean something to a parser, with any character between.
 pub(crate) fn soup(pieces: &'static str) -> impl Strategy<Value = String> {
-    let known = proptest::sample::select(pieces.split('|').collect::<Vec<_>>()).prop_map(str::to_owned);
+    let known =
+        proptest::sample::select(pieces.split('|').collect::<Vec<_>>()).prop_map(str::to_owned);
     let piece = prop_oneof![8 => known, 1 => any::<char>().prop_map(String::from)];
     proptest::collection::vec(piece, 0..24).prop_map(|pieces| pieces.concat())
 }
@@ -24,7 +33,11 @@ const HEADER: &str = "\n|\n|\n|\r\n|\t| |  |name: |tools:|Tools: |description: |
     \"|'| #|>|&a |*a|!|---|<!--|-->|Bash(|)|null|説明";
 
 fn fields(document: &Document) -> impl PartialEq + std::fmt::Debug + use<> {
-    (document.string("name"), document.string("description"), document.list("tools"))
+    (
+        document.string("name"),
+        document.string("description"),
+        document.list("tools"),
+    )
 }
 
 proptest! {

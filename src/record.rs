@@ -50,8 +50,12 @@ pub(crate) fn digest(bytes: &[u8]) -> Digest {
 impl Record {
     /// The record of `tree`, installed in a folder named `folder`.
     pub(crate) fn of(folder: &str, tree: &Tree) -> Self {
-        let mut record =
-            Self { version: VERSION.0, revision: REVISION, folder: folder.to_owned(), ..Self::default() };
+        let mut record = Self {
+            version: VERSION.0,
+            revision: REVISION,
+            folder: folder.to_owned(),
+            ..Self::default()
+        };
         for (path, file) in tree.iter().filter(|(path, _)| path.as_str() != FILE) {
             record.files.insert(path.clone(), digest(&file.bytes));
             if file.executable {
@@ -71,7 +75,10 @@ impl Record {
         let mut merged: Self = VERSION.json(ours.as_bytes(), path)?;
         let theirs: Self = VERSION.json(theirs.as_bytes(), path)?;
         for (path, digest) in &theirs.files {
-            merged.files.entry(path.clone()).or_insert_with(|| digest.clone());
+            merged
+                .files
+                .entry(path.clone())
+                .or_insert_with(|| digest.clone());
         }
         merged.executable.extend(theirs.executable);
         merged.other_side = Some(theirs.files);
@@ -96,7 +103,9 @@ impl Record {
 
     /// Whether the two branches of a merge installed different content at `path`.
     pub(crate) fn differs_between_sides(&self, path: &RelPath) -> bool {
-        self.other_side.as_ref().is_some_and(|other| other.get(path) != self.files.get(path))
+        self.other_side
+            .as_ref()
+            .is_some_and(|other| other.get(path) != self.files.get(path))
     }
 
     /// Whether a release that rendered packages differently wrote it.
@@ -111,8 +120,13 @@ pub(crate) fn mark(file_name: &str, text: &str) -> String {
 }
 
 fn mark_as(version: u32, file_name: &str, text: &str) -> String {
-    let (fence, rest) = text.strip_prefix("---\n").map_or(("", text), |rest| ("---\n", rest));
-    format!("{fence}{MARKER}{version} {}\n{rest}", Digest::of_parts([file_name, text]))
+    let (fence, rest) = text
+        .strip_prefix("---\n")
+        .map_or(("", text), |rest| ("---\n", rest));
+    format!(
+        "{fence}{MARKER}{version} {}\n{rest}",
+        Digest::of_parts([file_name, text])
+    )
 }
 
 /// The marker's line, which is the first or the second, unless a merge conflict has opened above it.
@@ -125,7 +139,8 @@ fn marker(text: &str) -> Option<&str> {
 
 /// Whether a file has a marker, intact or not.
 pub(crate) fn is_marked(bytes: &[u8]) -> bool {
-    marker(String::from_utf8_lossy(&bytes[..bytes.len().min(512)]).trim_start_matches('\u{feff}')).is_some()
+    marker(String::from_utf8_lossy(&bytes[..bytes.len().min(512)]).trim_start_matches('\u{feff}'))
+        .is_some()
 }
 
 /// Whether two texts were generated as the same text.
@@ -140,8 +155,11 @@ pub(crate) fn unmark(text: &str) -> String {
 
 /// Whether LF `text` is still what its marker covers, by the version that the marker names.
 pub(crate) fn is_intact(file_name: &str, text: &str, path: &dyn Display) -> Result<bool> {
-    let version = marker(text).and_then(|line| line[MARKER.len()..].split(' ').next()?.parse().ok());
-    let Some(version) = version else { return Ok(false) };
+    let version =
+        marker(text).and_then(|line| line[MARKER.len()..].split(' ').next()?.parse().ok());
+    let Some(version) = version else {
+        return Ok(false);
+    };
     MARKER_VERSION.check(version, path)?;
     Ok(mark_as(version, file_name, &unmark(text)) == text)
 }

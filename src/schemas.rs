@@ -16,7 +16,10 @@ fn the_schemas_are_those_of_the_types() {
         ("policy", schema_for!(manifest::policy::Policy)),
     ];
     for (name, schema) in schemas {
-        let path = format!("{}/registry-schema/{name}.schema.json", env!("CARGO_MANIFEST_DIR"));
+        let path = format!(
+            "{}/registry-schema/{name}.schema.json",
+            env!("CARGO_MANIFEST_DIR")
+        );
         snapbox::assert_data_eq!(
             crate::base::format::to_json(&schema),
             snapbox::Data::read_from(path.as_ref(), Some(snapbox::data::DataFormat::Text)).raw()

@@ -18,9 +18,15 @@ pub(super) fn keep(paths: &[PathBuf], project: &Project) -> Result<Option<PathBu
         .prefix(&jiff::Timestamp::now().strftime("%Y-%m-%d-").to_string())
         .tempdir_in(all)?
         .keep();
-    for entry in paths.iter().flat_map(|path| WalkDir::new(path).follow_root_links(path.is_file())) {
+    for entry in paths
+        .iter()
+        .flat_map(|path| WalkDir::new(path).follow_root_links(path.is_file()))
+    {
         let entry = entry.map_err(|error| Error::new(error.to_string()))?;
-        let inside = entry.path().strip_prefix(&project.root).unwrap_or(entry.path());
+        let inside = entry
+            .path()
+            .strip_prefix(&project.root)
+            .unwrap_or(entry.path());
         let to: PathBuf = folder
             .iter()
             .chain(

@@ -34,14 +34,23 @@ pub(super) fn survey(
     let main = BlockFile::read(project, project.instructions_path(), edited)?;
     let rules = BlockFile::read(project, rules_path(project), None)?;
 
-    let is_in_rules = rules.as_ref().is_some_and(|file| file.content.block.is_some());
-    let main_will_do =
-        main.as_ref().is_some_and(|file| file.is_the_users() || wanted.is_none() || !has_agents_md(project));
-    let (for_main, for_rules) = if is_in_rules || !main_will_do { (None, wanted) } else { (wanted, None) };
+    let is_in_rules = rules
+        .as_ref()
+        .is_some_and(|file| file.content.block.is_some());
+    let main_will_do = main
+        .as_ref()
+        .is_some_and(|file| file.is_the_users() || wanted.is_none() || !has_agents_md(project));
+    let (for_main, for_rules) = if is_in_rules || !main_will_do {
+        (None, wanted)
+    } else {
+        (wanted, None)
+    };
     if for_rules.is_some() && rules.is_none() {
         let path = rules_path(project);
         if let Err(error) = links::require_inside(project, &path) {
-            gate.obstacles.conflicts.extend_from_slice(error.diagnostics());
+            gate.obstacles
+                .conflicts
+                .extend_from_slice(error.diagnostics());
             return Ok(Vec::new());
         }
         bail!("`{}` is not UTF-8 text, so the override map cannot be added to it", project.show(&path); "save it as UTF-8");
@@ -50,8 +59,16 @@ pub(super) fn survey(
     let is_moving = for_rules.is_some() && main.as_ref().is_some_and(|file| file.holds(for_rules));
     let mut changes = Vec::new();
     if let Some(file) = main {
-        let block =
-            for_main.map(|map| format!("{map}{}", if file.needs_imports(project) { IMPORTS } else { "" }));
+        let block = for_main.map(|map| {
+            format!(
+                "{map}{}",
+                if file.needs_imports(project) {
+                    IMPORTS
+                } else {
+                    ""
+                }
+            )
+        });
         changes.extend(file.change(block, gate));
     }
     if let Some(file) = rules {
@@ -75,8 +92,12 @@ fn has_agents_md(project: &Project) -> bool {
         return true;
     }
     let mut walk = ignore::WalkBuilder::new(&project.root);
-    walk.git_global(false).require_git(false).filter_entry(|entry| !entry.path().join(record::FILE).exists());
-    walk.build().flatten().any(|entry| entry.file_name() == "AGENTS.md")
+    walk.git_global(false)
+        .require_git(false)
+        .filter_entry(|entry| !entry.path().join(record::FILE).exists());
+    walk.build()
+        .flatten()
+        .any(|entry| entry.file_name() == "AGENTS.md")
 }
 
 /// A file that has our block, or could have it.
@@ -94,12 +115,18 @@ impl BlockFile {
             return Ok(None);
         }
         let bytes = text::read_bytes(&path)?;
-        let Ok(found) = bytes.as_deref().map(std::str::from_utf8).transpose() else { return Ok(None) };
+        let Ok(found) = bytes.as_deref().map(std::str::from_utf8).transpose() else {
+            return Ok(None);
+        };
         let content = match edited.or(found) {
             Some(text) => Instructions::parse(text, &project.show(&path))?,
             None => Instructions::default(),
         };
-        Ok(Some(Self { path, content, is_changed: edited.is_some() }))
+        Ok(Some(Self {
+            path,
+            content,
+            is_changed: edited.is_some(),
+        }))
     }
 
     /// Whether the file would be there without skillpm.
@@ -109,7 +136,11 @@ impl BlockFile {
 
     /// Imports stay once they are there, since the team may have come to count on them.
     fn needs_imports(&self, project: &Project) -> bool {
-        let has_them = self.content.block.as_ref().is_some_and(|block| block.contains("@AGENTS.md"));
+        let has_them = self
+            .content
+            .block
+            .as_ref()
+            .is_some_and(|block| block.contains("@AGENTS.md"));
         let is_the_first = !self.is_the_users() && !project.claude_dir().join("CLAUDE.md").exists();
         project.scope == Scope::Project && (has_them || is_the_first)
     }
@@ -117,7 +148,9 @@ impl BlockFile {
     /// Whether its block is `map`, with or without the imports.
     fn holds(&self, map: Option<&str>) -> bool {
         let words = |text: &'_ str| -> Vec<String> {
-            let words = text.split_whitespace().filter(|word| !IMPORTS.lines().any(|import| import == *word));
+            let words = text
+                .split_whitespace()
+                .filter(|word| !IMPORTS.lines().any(|import| import == *word));
             words.map(str::to_owned).collect()
         };
         self.content.block.as_deref().map(words) == map.map(words)
@@ -133,26 +166,45 @@ impl BlockFile {
         }
 
         // After a merge the seal is stale, though every line is one that is still wanted.
-        let is_wanted =
-            |line: &str| wanted.as_ref().is_some_and(|wanted| wanted.lines().any(|it| it == line));
-        let loses_nothing = self.content.block.iter().flat_map(|block| block.lines()).all(is_wanted);
+        let is_wanted = |line: &str| {
+            wanted
+                .as_ref()
+                .is_some_and(|wanted| wanted.lines().any(|it| it == line))
+        };
+        let loses_nothing = self
+            .content
+            .block
+            .iter()
+            .flat_map(|block| block.lines())
+            .all(is_wanted);
         if self.content.edited && !loses_nothing {
-            let message =
-                format!("the skillpm block in `{}` was edited by hand", gate.project.show(&self.path));
-            let conflict =
-                Diagnostic::error(message).hint("move your text out of the block, and delete the block");
+            let message = format!(
+                "the skillpm block in `{}` was edited by hand",
+                gate.project.show(&self.path)
+            );
+            let conflict = Diagnostic::error(message)
+                .hint("move your text out of the block, and delete the block");
             if !gate.may_replace(&self.path, conflict) {
                 return None;
             }
         }
 
-        let cause = if self.holds(wanted.as_deref()) { Cause::EarlierRelease } else { Cause::Content };
+        let cause = if self.holds(wanted.as_deref()) {
+            Cause::EarlierRelease
+        } else {
+            Cause::Content
+        };
         self.content.block = wanted;
         let mut text = self.content.render();
         // A link stays a link, even when all that its file held was our block.
         if self.path.is_symlink() {
             text.get_or_insert_default();
         }
-        Some(FileChange { path: self.path, text, replaces_link: false, cause })
+        Some(FileChange {
+            path: self.path,
+            text,
+            replaces_link: false,
+            cause,
+        })
     }
 }

@@ -67,21 +67,43 @@ pub(super) struct FileChange {
 
 impl FolderChange {
     pub(super) fn summary(&self) -> PathChange<'_> {
-        let verb = if self.tree.is_empty() { Verb::Delete } else { Verb::of_writing(&self.place) };
-        PathChange { verb, path: &self.place, is_folder: true, cause: self.cause }
+        let verb = if self.tree.is_empty() {
+            Verb::Delete
+        } else {
+            Verb::of_writing(&self.place)
+        };
+        PathChange {
+            verb,
+            path: &self.place,
+            is_folder: true,
+            cause: self.cause,
+        }
     }
 }
 
 impl FileChange {
     pub(super) fn summary(&self) -> PathChange<'_> {
-        let verb = if self.text.is_none() { Verb::Delete } else { Verb::of_writing(&self.path) };
-        PathChange { verb, path: &self.path, is_folder: false, cause: self.cause }
+        let verb = if self.text.is_none() {
+            Verb::Delete
+        } else {
+            Verb::of_writing(&self.path)
+        };
+        PathChange {
+            verb,
+            path: &self.path,
+            is_folder: false,
+            cause: self.cause,
+        }
     }
 }
 
 impl Verb {
     /// What writing `path` does to it.
     pub(crate) fn of_writing(path: &Path) -> Self {
-        if path.exists() { Self::Update } else { Self::Create }
+        if path.exists() {
+            Self::Update
+        } else {
+            Self::Create
+        }
     }
 }

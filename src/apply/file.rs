@@ -31,7 +31,9 @@ pub(super) fn survey(
         FileOwner::Edited(found) if conflict::line(&found).is_some() => {
             has_only_our_text(path, &found, wanted) || gate.may_replace_merged(path)
         }
-        FileOwner::Edited(found) if wanted.is_some_and(|wanted| record::has_same_marker(wanted, &found)) => {
+        FileOwner::Edited(found)
+            if wanted.is_some_and(|wanted| record::has_same_marker(wanted, &found)) =>
+        {
             gate.restores_edit(path)
         }
         FileOwner::Edited(_) => gate.may_replace_edit(path),

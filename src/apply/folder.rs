@@ -46,10 +46,9 @@ pub(super) fn survey(
             let overlap = Diagnostic::error(format!(
                 "`{shown}` holds a package's source, so nothing can be installed there"
             ));
-            gate.obstacles.conflicts.push(
-                overlap
-                    .hint("move the source out of that folder, as to `plugins/`, and install it from there"),
-            );
+            gate.obstacles.conflicts.push(overlap.hint(
+                "move the source out of that folder, as to `plugins/`, and install it from there",
+            ));
             Ok(None)
         }
         // skillpm 0.1 could put a record in a source. Only the record is ours.
@@ -57,9 +56,10 @@ pub(super) fn survey(
             dropped: Dropped::Only([PathBuf::from(record::FILE)].into()),
             ..whole(place, &empty)
         })),
-        (FolderOwner::Nobody | FolderOwner::Remainder | FolderOwner::Source | FolderOwner::User, None) => {
-            Ok(None)
-        }
+        (
+            FolderOwner::Nobody | FolderOwner::Remainder | FolderOwner::Source | FolderOwner::User,
+            None,
+        ) => Ok(None),
     }
 }
 
@@ -77,7 +77,10 @@ fn whole(place: &Path, tree: &Tree) -> FolderChange {
 fn with_record(tree: &Tree, record: &Record) -> Tree {
     let mut tree = tree.clone();
     if !tree.is_empty() {
-        tree.insert(RelPath::trusted(record::FILE), File::plain(format::to_json(record)));
+        tree.insert(
+            RelPath::trusted(record::FILE),
+            File::plain(format::to_json(record)),
+        );
     }
     tree
 }
@@ -128,23 +131,38 @@ impl<'a, 'g> Comparison<'a, 'g> {
         for entry in WalkDir::new(self.place).min_depth(1).sort_by_file_name() {
             self.visit(&entry.map_err(|error| Error::new(error.to_string()))?)?;
         }
-        let absent: Vec<_> = self.wanted.paths().filter(|path| !self.seen.contains(*path)).collect();
+        let absent: Vec<_> = self
+            .wanted
+            .paths()
+            .filter(|path| !self.seen.contains(*path))
+            .collect();
         for path in absent {
             self.needs(self.cause_of(path));
         }
         if *self.last != self.next {
-            self.needs(if self.last.is_of_earlier_release() { Cause::EarlierRelease } else { Cause::Form });
+            self.needs(if self.last.is_of_earlier_release() {
+                Cause::EarlierRelease
+            } else {
+                Cause::Form
+            });
         }
         if self.wanted.is_empty() || self.last.is_merged() {
             self.needs(Cause::Content);
         }
-        let Some(cause) = self.cause else { return Ok(None) };
+        let Some(cause) = self.cause else {
+            return Ok(None);
+        };
 
         if self.wanted.is_empty() && !self.users_files.is_empty() {
             let kept = text::quoted(self.users_files.iter().map(|path| path.display()));
-            let message =
-                format!("`{}` stays, with your files in it: {kept}", self.gate.project.show(self.place));
-            self.gate.obstacles.warnings.push(Diagnostic::warning(message));
+            let message = format!(
+                "`{}` stays, with your files in it: {kept}",
+                self.gate.project.show(self.place)
+            );
+            self.gate
+                .obstacles
+                .warnings
+                .push(Diagnostic::warning(message));
         }
         let mut tree = with_record(self.wanted, &self.next);
         for path in &self.kept_edits {
@@ -167,7 +185,8 @@ impl<'a, 'g> Comparison<'a, 'g> {
     fn cause_of(&self, path: &RelPath) -> Cause {
         let was_installed = self.last.files.contains_key(path);
         let is_wanted = self.next.files.contains_key(path);
-        let is_definition = is_skill_file(path) || matches!(path.parts().next(), Some("agents" | "commands"));
+        let is_definition =
+            is_skill_file(path) || matches!(path.parts().next(), Some("agents" | "commands"));
         // Releases differ in which files they install and in the manifest, and not in a definition's text.
         let may_be_the_releases =
             path.as_str() == plugin::FILE || !was_installed || (!is_wanted && !is_definition);
@@ -185,7 +204,11 @@ impl<'a, 'g> Comparison<'a, 'g> {
     }
 
     fn visit(&mut self, entry: &DirEntry) -> Result<()> {
-        let inside = entry.path().strip_prefix(self.place).unwrap_or(entry.path()).to_owned();
+        let inside = entry
+            .path()
+            .strip_prefix(self.place)
+            .unwrap_or(entry.path())
+            .to_owned();
         // No package has a name that is not a valid path, so such a file is the user's.
         let Ok(path) = RelPath::between(self.place, entry.path()) else {
             self.users_files.push(inside);
@@ -216,17 +239,23 @@ impl<'a, 'g> Comparison<'a, 'g> {
     /// Something of another type where one of our files or folders is or must go. Returns whether it goes.
     fn visit_obstacle(&mut self, entry: &DirEntry, was_our_folder: bool) -> bool {
         self.needs(Cause::Content);
-        let below: Vec<_> =
-            WalkDir::new(entry.path()).follow_root_links(false).into_iter().flatten().collect();
+        let below: Vec<_> = WalkDir::new(entry.path())
+            .follow_root_links(false)
+            .into_iter()
+            .flatten()
+            .collect();
         let is_recorded = |entry: &DirEntry| {
             let path = RelPath::between(self.place, entry.path());
             entry.file_type().is_dir() || path.is_ok_and(|path| self.last.files.contains_key(&path))
         };
-        let is_only_ours = entry.file_type().is_dir() && was_our_folder && below.iter().all(is_recorded);
+        let is_only_ours =
+            entry.file_type().is_dir() && was_our_folder && below.iter().all(is_recorded);
         if !is_only_ours && !self.gate.may_replace_foreign(entry.path()) {
             return false;
         }
-        let paths = below.iter().filter_map(|entry| entry.path().strip_prefix(self.place).ok());
+        let paths = below
+            .iter()
+            .filter_map(|entry| entry.path().strip_prefix(self.place).ok());
         self.dropped.extend(paths.map(Path::to_owned));
         true
     }
@@ -244,10 +273,16 @@ impl<'a, 'g> Comparison<'a, 'g> {
             return Ok(true);
         }
         let found = record::digest(&bytes);
-        if let Some(file) = wanted.filter(|_| may_be_ours && self.next.files.get(path) == Some(&found)) {
+        if let Some(file) =
+            wanted.filter(|_| may_be_ours && self.next.files.get(path) == Some(&found))
+        {
             // A script does not run with the other line ending.
             let is_script = file.executable || file.bytes.starts_with(b"#!");
-            self.needs(if is_script { Cause::Content } else { Cause::Form });
+            self.needs(if is_script {
+                Cause::Content
+            } else {
+                Cause::Form
+            });
             self.compare_mode(path, file, entry);
             return Ok(true);
         }
@@ -272,7 +307,10 @@ impl<'a, 'g> Comparison<'a, 'g> {
         let (ours, theirs) = conflict::sides(&source);
         if ours != theirs {
             // Both branches updated the package. Either is in git's history, and the file is kept as well.
-            if [ours, theirs].iter().any(|side| self.last.has(path, &record::digest(side.as_bytes()))) {
+            if [ours, theirs]
+                .iter()
+                .any(|side| self.last.has(path, &record::digest(side.as_bytes())))
+            {
                 self.gate.obstacles.backups.push(file.to_owned());
                 return true;
             }
@@ -288,7 +326,10 @@ impl<'a, 'g> Comparison<'a, 'g> {
     }
 
     fn compare_mode(&mut self, path: &RelPath, wanted: &File, entry: &DirEntry) {
-        let is_executable = entry.metadata().ok().and_then(|metadata| tree::executable_bit(&metadata));
+        let is_executable = entry
+            .metadata()
+            .ok()
+            .and_then(|metadata| tree::executable_bit(&metadata));
         if is_executable.is_none_or(|is_executable| is_executable == wanted.executable) {
             return;
         }
@@ -310,9 +351,18 @@ impl<'a, 'g> Comparison<'a, 'g> {
             self.gate.obstacles.backups.push(entry.path().to_owned());
             self.needs(Cause::Content);
         } else {
-            let message = format!("`{}` was made executable by hand", self.gate.project.show(entry.path()));
-            let hint = format!("restore it with `skillpm install{} --force`", self.gate.project.flag());
-            self.gate.obstacles.warnings.push(Diagnostic::warning(message).hint(hint));
+            let message = format!(
+                "`{}` was made executable by hand",
+                self.gate.project.show(entry.path())
+            );
+            let hint = format!(
+                "restore it with `skillpm install{} --force`",
+                self.gate.project.flag()
+            );
+            self.gate
+                .obstacles
+                .warnings
+                .push(Diagnostic::warning(message).hint(hint));
             return;
         }
         self.no_longer_executable.insert(path.clone());

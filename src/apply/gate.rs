@@ -44,7 +44,11 @@ pub(super) struct Gate<'a> {
 
 impl<'a> Gate<'a> {
     pub(super) fn new(project: &'a Project, permission: &'a Permission) -> Self {
-        Self { project, permission, obstacles: Obstacles::default() }
+        Self {
+            project,
+            permission,
+            obstacles: Obstacles::default(),
+        }
     }
 
     pub(super) fn is_forced(&self) -> bool {
@@ -64,13 +68,18 @@ impl<'a> Gate<'a> {
             self.obstacles.backups.push(path.to_owned());
             return true;
         }
-        self.obstacles.conflicts.push(conflict.hint("or pass `--force`, which keeps a backup"));
+        self.obstacles
+            .conflicts
+            .push(conflict.hint("or pass `--force`, which keeps a backup"));
         false
     }
 
     /// The same for something that skillpm did not write.
     pub(super) fn may_replace_foreign(&mut self, path: &Path) -> bool {
-        let message = format!("`{}` is in the way, and skillpm did not write it", self.project.show(path));
+        let message = format!(
+            "`{}` is in the way, and skillpm did not write it",
+            self.project.show(path)
+        );
         let conflict = Diagnostic::error(message)
             .hint("move it, or install the package under another name with `--as NAME`");
         self.may_replace(path, conflict)
@@ -96,8 +105,10 @@ impl<'a> Gate<'a> {
 
     /// The same as `may_replace`, for a file in which a merge left something that skillpm never wrote.
     pub(super) fn may_replace_merged(&mut self, path: &Path) -> bool {
-        let message =
-            format!("a merge has left `{}` with text that skillpm did not write", self.project.show(path));
+        let message = format!(
+            "a merge has left `{}` with text that skillpm did not write",
+            self.project.show(path)
+        );
         self.may_replace(
             path,
             Diagnostic::error(message).hint("take out any edit of yours, and delete the file"),
@@ -106,8 +117,11 @@ impl<'a> Gate<'a> {
 
     fn edit(&self, path: &Path) -> Diagnostic {
         let shown = self.project.show(path);
-        let keep =
-            format!("make it your own with `skillpm eject{} {}`", self.project.flag(), shell_word(&shown));
+        let keep = format!(
+            "make it your own with `skillpm eject{} {}`",
+            self.project.flag(),
+            shell_word(&shown)
+        );
         Diagnostic::error(format!("`{shown}` was edited by hand")).hint(keep)
     }
 }

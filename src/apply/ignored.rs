@@ -28,7 +28,9 @@ pub(super) fn keep_in_git(project: &Project, folders: &mut BTreeMap<PathBuf, Opt
     }
 
     for (place, tree) in folders {
-        let (Some(tree), Ok(place)) = (tree, RelPath::between(&project.root, place)) else { continue };
+        let (Some(tree), Ok(place)) = (tree, RelPath::between(&project.root, place)) else {
+            continue;
+        };
         let rule_of = |path: &RelPath| rules.get(place.join(path).as_str());
         if files_of(tree).all(|path| rule_of(&path).is_some_and(|rule| rule.ignores)) {
             continue;
@@ -36,8 +38,9 @@ pub(super) fn keep_in_git(project: &Project, folders: &mut BTreeMap<PathBuf, Opt
         // A file that our own rule brings back still needs that rule.
         let own_file = format!("{place}/{FILE}");
         let needs_rule = |rule: &Rule| rule.source.ends_with(&own_file) != rule.ignores;
-        let hidden: BTreeSet<_> =
-            files_of(tree).filter(|path| rule_of(path).is_some_and(needs_rule)).collect();
+        let hidden: BTreeSet<_> = files_of(tree)
+            .filter(|path| rule_of(path).is_some_and(needs_rule))
+            .collect();
         if !hidden.is_empty() {
             tree.insert(RelPath::trusted(FILE), File::plain(exceptions(&hidden)));
         }
@@ -47,14 +50,20 @@ pub(super) fn keep_in_git(project: &Project, folders: &mut BTreeMap<PathBuf, Opt
 /// Whether git would leave the installed folder or file at `path` out of a commit.
 pub(crate) fn is_ignored(project: &Project, path: &Path) -> bool {
     // What a link has taken out of the project is in none of its commits.
-    let Ok(path) = RelPath::between(&project.root, path) else { return true };
+    let Ok(path) = RelPath::between(&project.root, path) else {
+        return true;
+    };
     let asked = [path.join(&RelPath::trusted(record::FILE))];
-    deciding_rules(project, &asked).values().any(|rule| rule.ignores)
+    deciding_rules(project, &asked)
+        .values()
+        .any(|rule| rule.ignores)
 }
 
 /// Every file that an installed folder will hold.
 fn files_of(tree: &Tree) -> impl Iterator<Item = RelPath> {
-    tree.paths().cloned().chain([record::FILE, FILE].map(RelPath::trusted))
+    tree.paths()
+        .cloned()
+        .chain([record::FILE, FILE].map(RelPath::trusted))
 }
 
 /// The last rule that matches a path.
@@ -67,8 +76,15 @@ struct Rule {
 
 /// The rule for each of `paths` that has one. Outside a repository there are none.
 fn deciding_rules(project: &Project, paths: &[RelPath]) -> BTreeMap<String, Rule> {
-    let is_in_repository = project.root.ancestors().any(|folder| folder.join(".git").exists());
-    let listing = if is_in_repository && !paths.is_empty() { check_ignore(project, paths) } else { None };
+    let is_in_repository = project
+        .root
+        .ancestors()
+        .any(|folder| folder.join(".git").exists());
+    let listing = if is_in_repository && !paths.is_empty() {
+        check_ignore(project, paths)
+    } else {
+        None
+    };
     let listing = listing.unwrap_or_default();
 
     let fields: Vec<_> = listing.split('\0').collect();
@@ -76,7 +92,10 @@ fn deciding_rules(project: &Project, paths: &[RelPath]) -> BTreeMap<String, Rule
     for [source, _line, pattern, path] in fields.as_chunks().0 {
         rules.insert(
             (*path).to_owned(),
-            Rule { source: (*source).to_owned(), ignores: !pattern.starts_with('!') },
+            Rule {
+                source: (*source).to_owned(),
+                ignores: !pattern.starts_with('!'),
+            },
         );
     }
     rules
@@ -86,11 +105,21 @@ fn deciding_rules(project: &Project, paths: &[RelPath]) -> BTreeMap<String, Rule
 fn check_ignore(project: &Project, paths: &[RelPath]) -> Option<String> {
     // git answers as it reads, so from a pipe both sides could wait for the other.
     let mut input = tempfile::tempfile().ok()?;
-    input.write_all(paths.iter().map(|path| format!("{path}\0")).collect::<String>().as_bytes()).ok()?;
+    input
+        .write_all(
+            paths
+                .iter()
+                .map(|path| format!("{path}\0"))
+                .collect::<String>()
+                .as_bytes(),
+        )
+        .ok()?;
     input.rewind().ok()?;
 
     let mut check = git::command(&project.settings, &project.root);
-    check.args(["check-ignore", "--no-index", "--verbose", "-z", "--stdin"]).stdin(input);
+    check
+        .args(["check-ignore", "--no-index", "--verbose", "-z", "--stdin"])
+        .stdin(input);
     Some(String::from_utf8_lossy(&check.output().ok()?.stdout).into_owned())
 }
 
@@ -99,7 +128,11 @@ fn exceptions(hidden: &BTreeSet<RelPath>) -> String {
     let mut lines = BTreeSet::new();
     for path in hidden {
         let escaped = escape(path.as_str());
-        lines.extend(escaped.match_indices('/').map(|(end, _)| format!("!/{}/\n", &escaped[..end])));
+        lines.extend(
+            escaped
+                .match_indices('/')
+                .map(|(end, _)| format!("!/{}/\n", &escaped[..end])),
+        );
         lines.insert(format!("!/{escaped}\n"));
     }
     format!("{HEADING}{}", lines.into_iter().collect::<String>())

@@ -12,8 +12,13 @@ use crate::project::Project;
 
 /// Fails if a link that git tracks would take a write to `path` out of the repository's work tree.
 pub(crate) fn require_inside(project: &Project, path: &Path) -> Result<()> {
-    let work_tree = project.root.ancestors().find(|folder| folder.join(".git").exists());
-    let (Scope::Project, Some(work_tree)) = (project.scope, work_tree) else { return Ok(()) };
+    let work_tree = project
+        .root
+        .ancestors()
+        .find(|folder| folder.join(".git").exists());
+    let (Scope::Project, Some(work_tree)) = (project.scope, work_tree) else {
+        return Ok(());
+    };
     if is_in_work_tree(&resolved(path), work_tree) {
         return Ok(());
     }
@@ -75,7 +80,14 @@ fn is_in_work_tree(path: &Path, work_tree: &Path) -> bool {
 /// A link counts as tracked unless git says that it is not.
 fn is_tracked(project: &Project, link: &Path) -> bool {
     let mut list = git::command(&project.settings, link.parent().unwrap_or(link));
-    list.args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--stage", "--"]);
+    list.args([
+        "-c",
+        "core.fsmonitor=false",
+        "--literal-pathspecs",
+        "ls-files",
+        "--stage",
+        "--",
+    ]);
     list.arg(link.file_name().unwrap_or_default());
     git::run(&mut list, "").map_or(true, |entries| entries.starts_with("120000"))
 }

@@ -75,7 +75,11 @@ struct Targets {
 
 impl Changes {
     /// Compares the disk with what is `wanted`.
-    pub(crate) fn survey(project: &Project, wanted: &Wanted, permission: &Permission) -> Result<Self> {
+    pub(crate) fn survey(
+        project: &Project,
+        wanted: &Wanted,
+        permission: &Permission,
+    ) -> Result<Self> {
         let mut gate = Gate::new(project, permission);
         let mut targets = Targets::of(project, wanted.output, &mut gate)?;
         ignored::keep_in_git(project, &mut targets.folders);
@@ -100,12 +104,29 @@ impl Changes {
         for (path, text) in &targets.files {
             files.extend(file::survey(path, text.as_deref(), &owners, &mut gate)?);
         }
-        files.extend(block::survey(project, wanted.output.block.as_deref(), wanted.instructions, &mut gate)?);
+        files.extend(block::survey(
+            project,
+            wanted.output.block.as_deref(),
+            wanted.instructions,
+            &mut gate,
+        )?);
 
-        let Obstacles { backups, conflicts, edits, warnings } = gate.obstacles;
+        let Obstacles {
+            backups,
+            conflicts,
+            edits,
+            warnings,
+        } = gate.obstacles;
         Ok(Self {
-            shared: targets.wanted().filter(|path| owners.is_shared(path)).cloned().collect(),
-            has_installed_folders: targets.folders.keys().any(|place| place.join(record::FILE).exists()),
+            shared: targets
+                .wanted()
+                .filter(|path| owners.is_shared(path))
+                .cloned()
+                .collect(),
+            has_installed_folders: targets
+                .folders
+                .keys()
+                .any(|place| place.join(record::FILE).exists()),
             is_removal: false,
             conflicts: Diagnostic::distinct(conflicts),
             folders,
@@ -125,7 +146,9 @@ impl Changes {
     /// Each path that would change.
     pub(crate) fn summary(&self) -> Vec<PathChange<'_>> {
         let folders = self.folders.iter().map(FolderChange::summary);
-        folders.chain(self.files.iter().map(FileChange::summary)).collect()
+        folders
+            .chain(self.files.iter().map(FileChange::summary))
+            .collect()
     }
 
     /// Makes the changes. Returns the folder of backups, if any were made.
@@ -161,11 +184,17 @@ impl Targets {
         let mut targets = Self::default();
         let mut usable = BTreeMap::new();
         for area in Area::all() {
-            let is_wanted =
-                output.folders.keys().chain(output.files.keys()).any(|(wanted, _)| *wanted == area);
+            let is_wanted = output
+                .folders
+                .keys()
+                .chain(output.files.keys())
+                .any(|(wanted, _)| *wanted == area);
             match links::require_own_area(project, area) {
                 Ok(()) => drop(usable.insert(area, resolved(&project.area(area)))),
-                Err(error) if is_wanted => gate.obstacles.conflicts.extend_from_slice(error.diagnostics()),
+                Err(error) if is_wanted => gate
+                    .obstacles
+                    .conflicts
+                    .extend_from_slice(error.diagnostics()),
                 Err(_) => {}
             }
         }
@@ -174,7 +203,9 @@ impl Targets {
         }
 
         for ((area, name), tree) in &output.folders {
-            let Some(place) = usable.get(area).map(|folder| folder.join(name)) else { continue };
+            let Some(place) = usable.get(area).map(|folder| folder.join(name)) else {
+                continue;
+            };
             if let Some(Some(_)) = targets.folders.insert(place.clone(), Some(tree.clone())) {
                 bail!(
                     "two hosts need `{}`, since their skill folders are linked", project.show(&place);
@@ -184,7 +215,9 @@ impl Targets {
         }
         for ((area, name), text) in &output.files {
             if let Some(folder) = usable.get(area) {
-                targets.files.insert(folder.join(name), Some(record::mark(name, text)));
+                targets
+                    .files
+                    .insert(folder.join(name), Some(record::mark(name, text)));
             }
         }
         Ok(targets)
@@ -207,8 +240,16 @@ impl Targets {
     }
 
     fn wanted(&self) -> impl Iterator<Item = &PathBuf> {
-        let folders = self.folders.iter().filter(|(_, tree)| tree.is_some()).map(|(place, _)| place);
-        let files = self.files.iter().filter(|(_, text)| text.is_some()).map(|(path, _)| path);
+        let folders = self
+            .folders
+            .iter()
+            .filter(|(_, tree)| tree.is_some())
+            .map(|(place, _)| place);
+        let files = self
+            .files
+            .iter()
+            .filter(|(_, text)| text.is_some())
+            .map(|(path, _)| path);
         folders.chain(files)
     }
 }

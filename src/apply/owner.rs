@@ -68,7 +68,12 @@ impl<'a> Owners<'a> {
         // With the list gone, less is deleted.
         let list = std::fs::read(project.state_path(SHARED)).unwrap_or_default();
         let installed_outside = serde_json::from_slice(&list).unwrap_or_default();
-        Self { project, sources, locked_before, installed_outside }
+        Self {
+            project,
+            sources,
+            locked_before,
+            installed_outside,
+        }
     }
 
     /// Whether `path` is in a folder that a link has taken out of the project, where others may install too.
@@ -92,7 +97,12 @@ impl<'a> Owners<'a> {
         if !place.exists() {
             return Ok(FolderOwner::Nobody);
         }
-        if self.sources.after.iter().any(|source| source.starts_with(place)) {
+        if self
+            .sources
+            .after
+            .iter()
+            .any(|source| source.starts_with(place))
+        {
             return Ok(FolderOwner::Source);
         }
         if self.sources.before.iter().any(|source| source == place) {
@@ -101,7 +111,11 @@ impl<'a> Owners<'a> {
 
         let path = place.join(record::FILE);
         let Some(bytes) = text::read_bytes(&path)? else {
-            return Ok(if is_remainder(place) { FolderOwner::Remainder } else { FolderOwner::User });
+            return Ok(if is_remainder(place) {
+                FolderOwner::Remainder
+            } else {
+                FolderOwner::User
+            });
         };
         let shown = self.project.show(&path);
         if let Ok(declared) = format::json::<format::Versioned>(&bytes, &shown) {
@@ -114,7 +128,9 @@ impl<'a> Owners<'a> {
             Err(error) => FolderOwner::Damaged(
                 Diagnostic::error(format!("the install record `{shown}` is damaged"))
                     .at(error.diagnostics()[0].location.clone())
-                    .hint("run `skillpm install --force`, which keeps a backup of whatever differs"),
+                    .hint(
+                        "run `skillpm install --force`, which keeps a backup of whatever differs",
+                    ),
             ),
         })
     }
@@ -130,7 +146,8 @@ pub(crate) fn owner_of_file(path: &Path, project: &Project) -> Result<FileOwner>
         Ok(Some(bytes)) if record::is_marked(&bytes) => bytes,
         Ok(Some(_)) | Err(_) => return Ok(FileOwner::User),
     };
-    let found = text::lf(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).into_owned();
+    let found =
+        text::lf(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).into_owned();
     if record::is_intact(&file_name(path), &found, &project.show(path))? {
         Ok(FileOwner::Skillpm(found))
     } else {
@@ -148,12 +165,17 @@ pub(super) fn remember_shared(project: &Project, paths: &BTreeSet<PathBuf>) -> R
 }
 
 pub(super) fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// Whether `place` is a folder that no client would load anything from.
 fn is_remainder(place: &Path) -> bool {
-    let Ok(entries) = std::fs::read_dir(place) else { return false };
+    let Ok(entries) = std::fs::read_dir(place) else {
+        return false;
+    };
     let mut names = entries.flatten().map(|entry| entry.file_name());
     !names.any(|name| name.eq_ignore_ascii_case("SKILL.md") || name == ".claude-plugin")
 }

@@ -23,27 +23,44 @@ const STAGE: &str = ".skillpm-stage";
 
 /// Builds every new folder, and only then puts each in its place.
 pub(super) fn replace_folders(changes: &[FolderChange]) -> Result<()> {
-    let stages: BTreeSet<_> = changes.iter().map(|change| change.place.with_file_name(STAGE)).collect();
-    let moved = changes.par_iter().try_for_each(build).and_then(|()| changes.iter().try_for_each(swap));
+    let stages: BTreeSet<_> = changes
+        .iter()
+        .map(|change| change.place.with_file_name(STAGE))
+        .collect();
+    let moved = changes
+        .par_iter()
+        .try_for_each(build)
+        .and_then(|()| changes.iter().try_for_each(swap));
     let cleared = stages.iter().try_for_each(|stage| clear(stage));
     moved.and(cleared)
 }
 
 /// Where the folder at `place` is kept in one `part` of the stage.
 fn staged(place: &Path, part: &str) -> PathBuf {
-    place.with_file_name(STAGE).join(part).join(place.file_name().unwrap_or_default())
+    place
+        .with_file_name(STAGE)
+        .join(part)
+        .join(place.file_name().unwrap_or_default())
 }
 
 /// Makes the successor of a folder: skillpm's files, and all else that is in the old one now.
 fn build(change: &FolderChange) -> Result<()> {
     let new = staged(&change.place, "new");
     change.tree.write(&new)?;
-    let Dropped::Only(dropped) = &change.dropped else { return Ok(()) };
+    let Dropped::Only(dropped) = &change.dropped else {
+        return Ok(());
+    };
 
     // A folder comes after what is in it, so one that is read-only is filled before it gets its mode.
-    for entry in WalkDir::new(&change.place).min_depth(1).contents_first(true) {
+    for entry in WalkDir::new(&change.place)
+        .min_depth(1)
+        .contents_first(true)
+    {
         let entry = entry.map_err(|error| Error::new(error.to_string()))?;
-        let inside = entry.path().strip_prefix(&change.place).unwrap_or(entry.path());
+        let inside = entry
+            .path()
+            .strip_prefix(&change.place)
+            .unwrap_or(entry.path());
         let to = new.join(inside);
         if !dropped.contains(inside) {
             carry(&entry, &to)?;
@@ -78,7 +95,11 @@ fn keep_mode(change: &FolderChange, old: &DirEntry, to: &Path) -> Result<()> {
     let path = RelPath::between(&change.place, old.path()).unwrap_or_default();
     if change.no_longer_executable.contains(&path) {
         permissions = with_executable_bit(permissions, false);
-    } else if change.tree.get(path.as_str()).is_some_and(|file| file.executable) {
+    } else if change
+        .tree
+        .get(path.as_str())
+        .is_some_and(|file| file.executable)
+    {
         permissions = with_executable_bit(permissions, true);
     }
     if fs_err::metadata(to)?.permissions() != permissions {
@@ -109,7 +130,11 @@ fn swap(change: &FolderChange) -> Result<()> {
     let place = &change.place;
     let new = staged(place, "new");
     let is_carried_on = matches!(change.dropped, Dropped::Only(_)) && new.exists();
-    let mode = if is_carried_on { Some(fs_err::metadata(place)?.permissions()) } else { None };
+    let mode = if is_carried_on {
+        Some(fs_err::metadata(place)?.permissions())
+    } else {
+        None
+    };
     if let Some(mode) = &mode {
         fs_err::set_permissions(&new, mode.clone())?;
         make_writable(&new)?;

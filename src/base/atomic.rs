@@ -23,7 +23,11 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 /// Like `replace`, and gives the file `mode`. With `None` it keeps the one that it has.
-pub(crate) fn replace_with_mode(path: &Path, bytes: &[u8], mode: Option<Permissions>) -> Result<()> {
+pub(crate) fn replace_with_mode(
+    path: &Path,
+    bytes: &[u8],
+    mode: Option<Permissions>,
+) -> Result<()> {
     let path = resolved(path);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let staged = path.with_file_name(format!(".{name}{STAGED}"));
@@ -63,7 +67,9 @@ pub(crate) fn put(path: &Path, bytes: &[u8]) -> Result<()> {
         fs_err::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
+        file.persist(path)
+            .map(drop)
+            .map_err(|failure| failure.error)
     };
     write().map_err(|error| Error::caused(format!("cannot write `{}`", path.display()), &error))
 }
@@ -73,7 +79,11 @@ pub(crate) fn remove_folder(path: &Path) -> Result<()> {
     match fs_err::remove_dir_all(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-            for entry in walkdir::WalkDir::new(path).follow_root_links(false).into_iter().flatten() {
+            for entry in walkdir::WalkDir::new(path)
+                .follow_root_links(false)
+                .into_iter()
+                .flatten()
+            {
                 make_writable(entry.path())?;
             }
             Ok(fs_err::remove_dir_all(path)?)
@@ -89,7 +99,10 @@ pub(crate) fn make_writable(folder: &Path) -> Result<()> {
         #[cfg(unix)]
         {
             use std::os::unix::fs::PermissionsExt;
-            fs_err::set_permissions(folder, Permissions::from_mode(metadata.permissions().mode() | 0o700))?;
+            fs_err::set_permissions(
+                folder,
+                Permissions::from_mode(metadata.permissions().mode() | 0o700),
+            )?;
         }
     }
     Ok(())

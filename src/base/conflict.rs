@@ -13,7 +13,10 @@ enum Part {
 
 /// The number, from 1, of the line that opens the first conflict.
 pub(crate) fn line(source: &str) -> Option<usize> {
-    source.lines().position(|line| is_marker(line, OPENING)).map(|index| index + 1)
+    source
+        .lines()
+        .position(|line| is_marker(line, OPENING))
+        .map(|index| index + 1)
 }
 
 /// The two files that a conflicted one was made from.
@@ -42,5 +45,6 @@ pub(crate) fn sides(source: &str) -> (String, String) {
 }
 
 fn is_marker(line: &str, marker: &str) -> bool {
-    line.strip_prefix(marker).is_some_and(|label| label.is_empty() || label.starts_with(char::is_whitespace))
+    line.strip_prefix(marker)
+        .is_some_and(|label| label.is_empty() || label.starts_with(char::is_whitespace))
 }

@@ -47,7 +47,9 @@ impl Location {
         let start = source[..at].rfind('\n').map_or(0, |newline| newline + 1);
         let text = source[start..].lines().next().unwrap_or_default();
         let first = (at - start).min(text.len());
-        let last = text.floor_char_boundary(span.end.saturating_sub(start)).max(first);
+        let last = text
+            .floor_char_boundary(span.end.saturating_sub(start))
+            .max(first);
         Self {
             path: path.to_string(),
             line: source[..start].matches('\n').count() + 1,
@@ -76,7 +78,13 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     fn new(severity: Severity, message: String) -> Self {
-        Self { severity, message, location: None, notes: Vec::new(), hints: Vec::new() }
+        Self {
+            severity,
+            message,
+            location: None,
+            notes: Vec::new(),
+            hints: Vec::new(),
+        }
     }
 
     pub(crate) fn error(message: impl Into<String>) -> Self {
@@ -155,8 +163,12 @@ impl fmt::Display for Diagnostic {
         if let Some(at) = &self.location {
             write!(f, "\n  --> {}:{}:{}", at.path, at.line, at.column)?;
         }
-        self.notes.iter().try_for_each(|note| write!(f, "\n  {note}"))?;
-        self.hints.iter().try_for_each(|hint| write!(f, "\nhint: {hint}"))
+        self.notes
+            .iter()
+            .try_for_each(|note| write!(f, "\n  {note}"))?;
+        self.hints
+            .iter()
+            .try_for_each(|hint| write!(f, "\nhint: {hint}"))
     }
 }
 
@@ -177,7 +189,11 @@ impl Error {
 
     /// Fails with all of `diagnostics`, if there are any.
     pub(crate) fn all(diagnostics: Vec<Diagnostic>) -> Result<()> {
-        if diagnostics.is_empty() { Ok(()) } else { Err(Self(diagnostics)) }
+        if diagnostics.is_empty() {
+            Ok(())
+        } else {
+            Err(Self(diagnostics))
+        }
     }
 
     /// Puts `what` before each message.
@@ -191,7 +207,11 @@ impl Error {
     /// Gives `hint` to each diagnostic that has none.
     pub(crate) fn or_hint(mut self, hint: impl Into<String>) -> Self {
         let hint = hint.into();
-        for diagnostic in self.0.iter_mut().filter(|diagnostic| diagnostic.hints.is_empty()) {
+        for diagnostic in self
+            .0
+            .iter_mut()
+            .filter(|diagnostic| diagnostic.hints.is_empty())
+        {
             diagnostic.hints.push(hint.clone());
         }
         self

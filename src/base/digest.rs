@@ -49,7 +49,10 @@ impl TryFrom<String> for Digest {
 
     fn try_from(text: String) -> Result<Self> {
         match text.strip_prefix(PREFIX) {
-            Some(hex) if hex.len() == 64 && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f')) => {
+            Some(hex)
+                if hex.len() == 64
+                    && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f')) =>
+            {
                 Ok(Self(text))
             }
             _ => bail!("`{text}` is not a `sha256:` digest"),

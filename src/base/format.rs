@@ -27,7 +27,8 @@ pub(crate) fn from_table<T: DeserializeOwned>(
     source: &str,
     path: &dyn Display,
 ) -> Result<T> {
-    T::deserialize(toml::Deserializer::from(table)).map_err(|error| invalid_toml(&error, source, path).into())
+    T::deserialize(toml::Deserializer::from(table))
+        .map_err(|error| invalid_toml(&error, source, path).into())
 }
 
 fn invalid_toml(error: &toml::de::Error, source: &str, path: &dyn Display) -> Diagnostic {
@@ -40,8 +41,15 @@ pub(crate) fn json<T: DeserializeOwned>(bytes: &[u8], path: &dyn Display) -> Res
     let source = text::decode(bytes, path)?;
     serde_json::from_str(&source).map_err(|error| {
         let message = error.to_string();
-        let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
-        invalid(path, message, Some(Location::line(path, &source, error.line()))).into()
+        let message = message
+            .rsplit_once(" at line ")
+            .map_or(&*message, |(message, _)| message);
+        invalid(
+            path,
+            message,
+            Some(Location::line(path, &source, error.line())),
+        )
+        .into()
     })
 }
 
@@ -55,7 +63,10 @@ pub(crate) fn to_json_line(value: &impl Serialize) -> String {
 }
 
 fn invalid(path: &dyn Display, message: &str, at: Option<Location>) -> Diagnostic {
-    if at.as_ref().is_some_and(|at| at.text.starts_with(conflict::OPENING)) {
+    if at
+        .as_ref()
+        .is_some_and(|at| at.text.starts_with(conflict::OPENING))
+    {
         return Diagnostic::error(format!("`{path}` has merge conflict markers"))
             .at(at)
             .hint("resolve the conflict, then run the command again");
@@ -64,16 +75,21 @@ fn invalid(path: &dyn Display, message: &str, at: Option<Location>) -> Diagnosti
     let mut names = message.split('`').skip(1).step_by(2);
     let typed = names.next().filter(|_| message.starts_with("unknown "));
     let (message, hint) = match typed.and_then(|typed| nearest(typed, names)) {
-        Some(near) => {
-            (message.split(", expected").next().unwrap_or(message), format!("did you mean `{near}`?"))
-        }
-        None => message
-            .split_once("\nhint: ")
-            .map_or((message, "correct that line, then run the command again".into()), |(m, h)| {
-                (m, h.into())
-            }),
+        Some(near) => (
+            message.split(", expected").next().unwrap_or(message),
+            format!("did you mean `{near}`?"),
+        ),
+        None => message.split_once("\nhint: ").map_or(
+            (
+                message,
+                "correct that line, then run the command again".into(),
+            ),
+            |(m, h)| (m, h.into()),
+        ),
     };
-    Diagnostic::error(format!("`{path}` is not valid: {message}")).at(at).hint(hint)
+    Diagnostic::error(format!("`{path}` is not valid: {message}"))
+        .at(at)
+        .hint(hint)
 }
 
 /// The version of one stored format that this release writes, which is also the newest that it reads.

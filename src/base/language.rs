@@ -68,8 +68,16 @@ const NOT_OURS: &[&str] = &[
 ];
 
 /// Parts of a file name that mark generated code.
-const GENERATED: &[&str] =
-    &[".min.", ".pb.", "_pb2", ".generated.", "_generated.", ".gen.", ".g.", ".bundle."];
+const GENERATED: &[&str] = &[
+    ".min.",
+    ".pb.",
+    "_pb2",
+    ".generated.",
+    "_generated.",
+    ".gen.",
+    ".g.",
+    ".bundle.",
+];
 
 /// A programming language, such as `python` or `typescript`, in any letter case.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -80,21 +88,26 @@ impl Language {
     pub(crate) fn new(name: &str) -> Result<Self> {
         Self::named(name).ok_or_else(|| {
             let known: Vec<_> = LANGUAGES.iter().map(|(name, ..)| *name).collect();
-            Diagnostic::error(format!("`{name}` is not a language that skillpm can detect"))
-                .suggest(name, &known, format!("use one of: {}", known.join(", ")))
-                .into()
+            Diagnostic::error(format!(
+                "`{name}` is not a language that skillpm can detect"
+            ))
+            .suggest(name, &known, format!("use one of: {}", known.join(", ")))
+            .into()
         })
     }
 
     pub(crate) fn named(word: &str) -> Option<Self> {
         let word = word.to_lowercase();
-        let found = LANGUAGES.iter().find(|(name, aliases, _)| *name == word || aliases.contains(&&*word));
+        let found = LANGUAGES
+            .iter()
+            .find(|(name, aliases, _)| *name == word || aliases.contains(&&*word));
         found.map(|(name, ..)| Self((*name).to_owned()))
     }
 
     /// The languages that are words of `text`, as in `ts-reviewer` or `Pythonコード`.
     pub(crate) fn mentioned(text: &str) -> impl Iterator<Item = Self> {
-        text.split(|c: char| !(c.is_ascii_alphanumeric() || "+#".contains(c))).filter_map(Self::named)
+        text.split(|c: char| !(c.is_ascii_alphanumeric() || "+#".contains(c)))
+            .filter_map(Self::named)
     }
 
     /// The language of a source file that the project itself wrote.
@@ -106,7 +119,9 @@ impl Language {
             return None;
         }
         let extension = name.rsplit_once('.')?.1.to_lowercase();
-        let found = LANGUAGES.iter().find(|(.., extensions)| extensions.contains(&&*extension));
+        let found = LANGUAGES
+            .iter()
+            .find(|(.., extensions)| extensions.contains(&&*extension));
         found.map(|(name, ..)| Self((*name).to_owned()))
     }
 
@@ -118,7 +133,11 @@ impl Language {
                 *shares.entry(language).or_default() += size.max(1);
             }
         }
-        shares.into_iter().rev().max_by_key(|(_, share)| *share).map(|(language, _)| language)
+        shares
+            .into_iter()
+            .rev()
+            .max_by_key(|(_, share)| *share)
+            .map(|(language, _)| language)
     }
 }
 
@@ -154,7 +173,11 @@ mod tests {
 
     #[test]
     fn a_language_is_named_by_a_whole_word() {
-        let found = |text| Language::mentioned(text).map(|language| language.0).collect::<Vec<_>>();
+        let found = |text| {
+            Language::mentioned(text)
+                .map(|language| language.0)
+                .collect::<Vec<_>>()
+        };
         assert_eq!(found("ts-review-responder"), ["typescript"]);
         assert_eq!(found("JavaScriptが大半"), ["javascript"]);
         assert!(found("django-tests").is_empty());

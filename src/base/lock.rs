@@ -20,13 +20,25 @@ pub(crate) enum Access {
 
 impl Lock {
     /// Locks `folder`, saying that it waits for `what` if it must.
-    pub(crate) fn wait(folder: &Path, access: Access, what: &str, settings: &Settings) -> Result<Self> {
+    pub(crate) fn wait(
+        folder: &Path,
+        access: Access,
+        what: &str,
+        settings: &Settings,
+    ) -> Result<Self> {
         if let Some(lock) = Self::attempt(folder, access)? {
             return Ok(lock);
         }
-        settings.progress("Waiting", format!("for another skillpm to finish with {what}"));
+        settings.progress(
+            "Waiting",
+            format!("for another skillpm to finish with {what}"),
+        );
         let file = open(folder)?;
-        let locked = if access == Access::Shared { file.lock_shared() } else { file.lock() };
+        let locked = if access == Access::Shared {
+            file.lock_shared()
+        } else {
+            file.lock()
+        };
         locked.map_err(|error| failure(folder, &error))?;
         Ok(Self { _file: file })
     }
@@ -34,7 +46,11 @@ impl Lock {
     /// Locks `folder`, unless another process holds it.
     pub(crate) fn attempt(folder: &Path, access: Access) -> Result<Option<Self>> {
         let file = open(folder)?;
-        match if access == Access::Shared { file.try_lock_shared() } else { file.try_lock() } {
+        match if access == Access::Shared {
+            file.try_lock_shared()
+        } else {
+            file.try_lock()
+        } {
             Ok(()) => Ok(Some(Self { _file: file })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(failure(folder, &error)),
@@ -54,7 +70,10 @@ fn open(folder: &Path) -> Result<File> {
     let file = if cfg!(unix) {
         fs_err::File::open(folder)?
     } else {
-        fs_err::OpenOptions::new().create(true).write(true).open(folder.join(".skillpm-lock"))?
+        fs_err::OpenOptions::new()
+            .create(true)
+            .write(true)
+            .open(folder.join(".skillpm-lock"))?
     };
     Ok(file.into_file())
 }

@@ -13,14 +13,22 @@ use super::diagnostic::{Error, Result, bail};
 pub(crate) const LINK_PLUGIN: &str = "skillpm-link";
 
 /// A package's name. It is always safe as a folder name, a URL segment and a `P:` prefix.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "String")]
 pub(crate) struct PackageName(String);
 
 impl PackageName {
     pub(crate) fn new(name: &str) -> Result<Self> {
-        let plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-        if !plain || !name.starts_with(char::is_alphanumeric) || name.ends_with('.') || name.len() > 128 {
+        let plain = name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        if !plain
+            || !name.starts_with(char::is_alphanumeric)
+            || name.ends_with('.')
+            || name.len() > 128
+        {
             bail!(
                 "`{name}` cannot be a package name";
                 "use up to 128 letters, digits, `-`, `_` and `.`, starting with a letter or digit"
@@ -88,15 +96,26 @@ impl fmt::Display for Scope {
 pub(crate) fn fold(name: &str) -> String {
     let kept = |c: &char| !(c.is_whitespace() || matches!(c, '_' | '-' | '\u{2010}'..='\u{2015}'));
     if name.is_ascii() {
-        return name.chars().filter(kept).map(|c| c.to_ascii_lowercase()).collect();
+        return name
+            .chars()
+            .filter(kept)
+            .map(|c| c.to_ascii_lowercase())
+            .collect();
     }
-    name.nfkc().filter(kept).flat_map(char::to_lowercase).collect()
+    name.nfkc()
+        .filter(kept)
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// A file name made from any name. Different names may give the same one.
 pub(crate) fn slug(name: &str) -> String {
     let words = name.split(|c: char| !(c.is_alphanumeric() || c == '_'));
-    let joined = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").to_lowercase();
+    let joined = words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-")
+        .to_lowercase();
     match &joined[..joined.floor_char_boundary(100)] {
         "" => "unnamed".to_owned(),
         short => short.to_owned(),
@@ -115,13 +134,21 @@ pub(crate) fn closest<S: AsRef<str>>(
 ) -> Option<(usize, String)> {
     let typed = typed.to_lowercase();
     let distance = |name: &str| strsim::osa_distance(&typed, &name.to_lowercase());
-    known.into_iter().map(|name| (distance(name.as_ref()), name.as_ref().to_owned())).min()
+    known
+        .into_iter()
+        .map(|name| (distance(name.as_ref()), name.as_ref().to_owned()))
+        .min()
 }
 
 /// The one of `known` that is near enough to `typed` to suggest.
-pub(crate) fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+pub(crate) fn nearest<S: AsRef<str>>(
+    typed: &str,
+    known: impl IntoIterator<Item = S>,
+) -> Option<String> {
     let reach = (typed.chars().count() / 3).clamp(1, 3);
-    closest(typed, known).filter(|(distance, _)| *distance <= reach).map(|(_, name)| name)
+    closest(typed, known)
+        .filter(|(distance, _)| *distance <= reach)
+        .map(|(_, name)| name)
 }
 
 #[cfg(test)]
@@ -130,7 +157,12 @@ mod tests {
 
     #[test]
     fn folding_ignores_what_claude_code_ignores() {
-        for loose in ["PR Reviewer", "pr_reviewer", "pr\u{2013}reviewer", "ｐｒ-reviewer"] {
+        for loose in [
+            "PR Reviewer",
+            "pr_reviewer",
+            "pr\u{2013}reviewer",
+            "ｐｒ-reviewer",
+        ] {
             assert_eq!(fold(loose), fold("pr-reviewer"), "{loose}");
         }
         assert_ne!(fold("pr.reviewer"), fold("pr-reviewer"));
@@ -138,7 +170,18 @@ mod tests {
 
     #[test]
     fn a_package_name_is_never_a_path_or_an_option() {
-        for bad in ["", "..", "../x", "a/b", "a\\b", "-x", ".git", "a:b", "a b", "Skillpm-Link"] {
+        for bad in [
+            "",
+            "..",
+            "../x",
+            "a/b",
+            "a\\b",
+            "-x",
+            ".git",
+            "a:b",
+            "a b",
+            "Skillpm-Link",
+        ] {
             assert!(PackageName::new(bad).is_err(), "{bad}");
         }
         assert!(PackageName::new("レビュー").is_ok());
@@ -146,7 +189,10 @@ mod tests {
 
     #[test]
     fn a_slug_is_one_file_name() {
-        assert_eq!(slug("Python DevOps/CI-CD Expert"), "python-devops-ci-cd-expert");
+        assert_eq!(
+            slug("Python DevOps/CI-CD Expert"),
+            "python-devops-ci-cd-expert"
+        );
         assert_eq!(slug("../.."), "unnamed");
     }
 }

@@ -16,7 +16,9 @@ const MAX_NAME_BYTES: usize = 255;
 
 /// The file that `typed` names from the folder `base`, where `~/` stands for `home`.
 pub(crate) fn placed(typed: &str, base: &Path, home: &Path) -> PathBuf {
-    typed.strip_prefix("~/").map_or_else(|| base.join(typed), |rest| home.join(rest))
+    typed
+        .strip_prefix("~/")
+        .map_or_else(|| base.join(typed), |rest| home.join(rest))
 }
 
 /// The parts of a `/`-separated path, less those that say nothing.
@@ -61,11 +63,16 @@ fn has_odd_character(path: &str) -> bool {
 }
 
 fn is_inside_git(path: &str) -> bool {
-    parts(path).any(|part| part.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(".git"))
+    parts(path).any(|part| {
+        part.trim_end_matches(['.', ' '])
+            .eq_ignore_ascii_case(".git")
+    })
 }
 
 /// A `/`-separated path with no `.`, `..` or `.git` part. The empty path is the folder itself.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "String")]
 pub(crate) struct RelPath(String);
 
@@ -104,7 +111,10 @@ impl RelPath {
             return None;
         }
         let mut parts: Vec<_> = self.parts().collect();
-        for part in relative.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        for part in relative
+            .split('/')
+            .filter(|part| !matches!(*part, "" | "."))
+        {
             match part {
                 ".." => drop(parts.pop()?),
                 _ => parts.push(part),
@@ -126,11 +136,21 @@ impl RelPath {
     }
 
     pub(crate) fn join(&self, rest: &Self) -> Self {
-        Self(self.parts().chain(rest.parts()).collect::<Vec<_>>().join("/"))
+        Self(
+            self.parts()
+                .chain(rest.parts())
+                .collect::<Vec<_>>()
+                .join("/"),
+        )
     }
 
     pub(crate) fn parent(&self) -> Self {
-        Self(self.0.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned())
+        Self(
+            self.0
+                .rsplit_once('/')
+                .map_or("", |(parent, _)| parent)
+                .to_owned(),
+        )
     }
 
     pub(crate) fn file_name(&self) -> &str {
@@ -148,11 +168,17 @@ impl RelPath {
         if folder.is_root() {
             return Some(self.clone());
         }
-        Some(Self(self.0.strip_prefix(&folder.0)?.strip_prefix('/')?.to_owned()))
+        Some(Self(
+            self.0
+                .strip_prefix(&folder.0)?
+                .strip_prefix('/')?
+                .to_owned(),
+        ))
     }
 
     pub(crate) fn under(&self, root: &Path) -> PathBuf {
-        self.parts().fold(root.to_owned(), |path, part| path.join(part))
+        self.parts()
+            .fold(root.to_owned(), |path, part| path.join(part))
     }
 }
 
@@ -214,7 +240,16 @@ mod tests {
     #[test]
     fn a_path_cannot_leave_its_folder() {
         let deep = "a/".repeat(33);
-        for bad in ["/etc", "../x", "a/../../x", "C:/x", "a\\b", "a\nb", ".GIT/config", &deep] {
+        for bad in [
+            "/etc",
+            "../x",
+            "a/../../x",
+            "C:/x",
+            "a\\b",
+            "a\nb",
+            ".GIT/config",
+            &deep,
+        ] {
             assert!(RelPath::new(bad).is_err(), "{bad}");
         }
         assert_eq!(RelPath::new("./a//b/").unwrap().as_str(), "a/b");

@@ -43,15 +43,20 @@ impl Settings {
         variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Result<Self> {
         let home = home.into();
-        let variables: BTreeMap<OsString, OsString> =
-            variables.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+        let variables: BTreeMap<OsString, OsString> = variables
+            .into_iter()
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect();
         let folder = |key: &str, usual: &str| {
             let given = variables.get(OsStr::new(key)).map(PathBuf::from);
-            given.filter(|path| path.is_absolute()).unwrap_or_else(|| home.join(usual))
+            given
+                .filter(|path| path.is_absolute())
+                .unwrap_or_else(|| home.join(usual))
         };
         let config_dir = folder("XDG_CONFIG_HOME", ".config").join("skillpm");
         let config_file = config_dir.join("config.toml");
-        let config = text::read(&config_file)?.map(|source| format::toml(&source, &config_file.display()));
+        let config =
+            text::read(&config_file)?.map(|source| format::toml(&source, &config_file.display()));
         Ok(Self {
             cache_dir: folder("XDG_CACHE_HOME", ".cache").join("skillpm"),
             state_dir: folder("XDG_STATE_HOME", ".local/state").join("skillpm"),
@@ -73,7 +78,10 @@ impl Settings {
         self
     }
 
-    pub(crate) fn on_progress(mut self, listener: impl Fn(&str, &str) + Send + Sync + 'static) -> Self {
+    pub(crate) fn on_progress(
+        mut self,
+        listener: impl Fn(&str, &str) + Send + Sync + 'static,
+    ) -> Self {
         self.listener = Some(Arc::new(listener));
         self
     }
@@ -87,7 +95,10 @@ impl Settings {
 
     /// A variable's value. An empty one counts as unset.
     pub(crate) fn var(&self, key: &str) -> Option<&str> {
-        self.variables.get(OsStr::new(key))?.to_str().filter(|value| !value.is_empty())
+        self.variables
+            .get(OsStr::new(key))?
+            .to_str()
+            .filter(|value| !value.is_empty())
     }
 
     /// How long a git server, a registry or a bucket may stay silent.
@@ -95,7 +106,9 @@ impl Settings {
         let given = self.var(NETWORK_TIMEOUT).unwrap_or("60");
         match given.trim().parse() {
             Ok(seconds @ 1..=86_400) => Ok(Duration::from_secs(seconds)),
-            _ => bail!("`{NETWORK_TIMEOUT}` is `{given}`"; "set it to a number of seconds, from 1 to 86400"),
+            _ => {
+                bail!("`{NETWORK_TIMEOUT}` is `{given}`"; "set it to a number of seconds, from 1 to 86400")
+            }
         }
     }
 
@@ -121,10 +134,16 @@ impl Settings {
         } else {
             "/etc/claude-code"
         };
-        let system: Vec<_> =
-            ["/etc/skillpm", claude].into_iter().map(PathBuf::from).filter(|dir| dir.is_dir()).collect();
+        let system: Vec<_> = ["/etc/skillpm", claude]
+            .into_iter()
+            .map(PathBuf::from)
+            .filter(|dir| dir.is_dir())
+            .collect();
         if system.is_empty() {
-            self.var("SKILLPM_MANAGED_DIR").map(PathBuf::from).into_iter().collect()
+            self.var("SKILLPM_MANAGED_DIR")
+                .map(PathBuf::from)
+                .into_iter()
+                .collect()
         } else {
             system
         }
@@ -132,7 +151,10 @@ impl Settings {
 
     /// `path` for a person to read: from `root` if it is below it, else from `~`.
     pub(crate) fn show(&self, path: &Path, root: Option<&Path>) -> String {
-        match (root.and_then(|root| path.strip_prefix(root).ok()), path.strip_prefix(&self.home)) {
+        match (
+            root.and_then(|root| path.strip_prefix(root).ok()),
+            path.strip_prefix(&self.home),
+        ) {
             (Some(inside), _) => inside.display().to_string(),
             (None, Ok(inside)) => format!("~/{}", inside.display()),
             (None, Err(_)) => path.display().to_string(),
@@ -143,6 +165,8 @@ impl Settings {
 /// Leaves out the variables and the config, which hold keys.
 impl fmt::Debug for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Settings").field("home", &self.home).finish_non_exhaustive()
+        f.debug_struct("Settings")
+            .field("home", &self.home)
+            .finish_non_exhaustive()
     }
 }

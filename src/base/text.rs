@@ -29,11 +29,17 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
 
 /// The text of a file, or `None` if there is no such file.
 pub(crate) fn read(path: &Path) -> Result<Option<String>> {
-    read_bytes(path)?.map(|bytes| Ok(decode(&bytes, &path.display())?.into_owned())).transpose()
+    read_bytes(path)?
+        .map(|bytes| Ok(decode(&bytes, &path.display())?.into_owned()))
+        .transpose()
 }
 
 pub(crate) fn lf(text: &str) -> Cow<'_, str> {
-    if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() }
+    if text.contains('\r') {
+        text.replace("\r\n", "\n").into()
+    } else {
+        text.into()
+    }
 }
 
 /// Folds CRLF in text, and leaves any other content alone.
@@ -47,8 +53,14 @@ pub(crate) fn lf_bytes(bytes: &[u8]) -> Cow<'_, [u8]> {
 
 /// LF `text`, with the line ending that `original` uses.
 pub(crate) fn ending_like(original: &str, text: &str) -> String {
-    let crlf = original.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
-    if crlf { lf(text).replace('\n', "\r\n") } else { text.to_owned() }
+    let crlf = original
+        .split_once('\n')
+        .is_some_and(|(first, _)| first.ends_with('\r'));
+    if crlf {
+        lf(text).replace('\n', "\r\n")
+    } else {
+        text.to_owned()
+    }
 }
 
 /// Whether `c` can hide or reorder text: a tag character or a direction override.
@@ -73,7 +85,11 @@ pub(crate) fn harmless(text: &str) -> String {
 pub(crate) fn one_line(text: &str, max: usize) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     match line.char_indices().nth(max) {
-        Some(_) => line.chars().take(max.saturating_sub(1)).chain(['…']).collect(),
+        Some(_) => line
+            .chars()
+            .take(max.saturating_sub(1))
+            .chain(['…'])
+            .collect(),
         None => line,
     }
 }
@@ -123,7 +139,10 @@ mod tests {
 
     #[test]
     fn escapes_never_reach_a_terminal() {
-        assert_eq!(harmless("a\x1b]0;x\x07\u{9b}\u{202e}\rb\n"), "a\\u{1b}]0;x\\u{7}\\u{9b}\\u{202e}\\rb\n");
+        assert_eq!(
+            harmless("a\x1b]0;x\x07\u{9b}\u{202e}\rb\n"),
+            "a\\u{1b}]0;x\\u{7}\\u{9b}\\u{202e}\\rb\n"
+        );
     }
 
     #[test]

@@ -24,7 +24,10 @@ pub(crate) struct File {
 
 impl File {
     pub(crate) fn plain(bytes: impl AsRef<[u8]>) -> Self {
-        Self { bytes: bytes.as_ref().into(), executable: false }
+        Self {
+            bytes: bytes.as_ref().into(),
+            executable: false,
+        }
     }
 }
 
@@ -40,10 +43,16 @@ impl Allowance {
         self.files += 1;
         self.bytes = self.bytes.saturating_add(size);
         if size > MAX_FILE_BYTES {
-            bail!("`{path}` is over the limit of {} MiB for one file", MAX_FILE_BYTES >> 20);
+            bail!(
+                "`{path}` is over the limit of {} MiB for one file",
+                MAX_FILE_BYTES >> 20
+            );
         }
         if self.bytes > MAX_BYTES {
-            bail!("the package is over the limit of {} MiB unpacked", MAX_BYTES >> 20);
+            bail!(
+                "the package is over the limit of {} MiB unpacked",
+                MAX_BYTES >> 20
+            );
         }
         if self.files > MAX_FILES {
             bail!("the package is over the limit of 20,000 files");
@@ -86,7 +95,11 @@ impl Tree {
                 };
                 let other = *seen.entry(key).or_insert(entry);
                 if other != entry {
-                    bail!("`{}` and `{}` clash: some file systems take them for one name", other.0, entry.0);
+                    bail!(
+                        "`{}` and `{}` clash: some file systems take them for one name",
+                        other.0,
+                        entry.0
+                    );
                 }
             }
         }
@@ -99,7 +112,11 @@ impl Tree {
 
     /// The file at `path`, in whatever letter case it was saved.
     pub(crate) fn find(&self, path: &str) -> Option<(&RelPath, &File)> {
-        let loosely = || self.0.iter().find(|(known, _)| known.as_str().eq_ignore_ascii_case(path));
+        let loosely = || {
+            self.0
+                .iter()
+                .find(|(known, _)| known.as_str().eq_ignore_ascii_case(path))
+        };
         self.0.get_key_value(path).or_else(loosely)
     }
 
@@ -112,7 +129,10 @@ impl Tree {
     }
 
     /// The files anywhere below `folder`.
-    pub(crate) fn within(&self, folder: &RelPath) -> impl Iterator<Item = (&RelPath, &File)> + use<'_> {
+    pub(crate) fn within(
+        &self,
+        folder: &RelPath,
+    ) -> impl Iterator<Item = (&RelPath, &File)> + use<'_> {
         within(&self.0, folder)
     }
 
@@ -151,7 +171,10 @@ impl Tree {
                 &mut options,
                 if file.executable { 0o777 } else { 0o666 },
             );
-            let mut out = options.write(true).create_new(true).open(path.under(root))?;
+            let mut out = options
+                .write(true)
+                .create_new(true)
+                .open(path.under(root))?;
             std::io::Write::write_all(&mut out, &file.bytes)?;
         }
         Ok(())
@@ -169,7 +192,11 @@ pub(crate) fn within<'a, K: std::borrow::Borrow<str> + Ord, V>(
     map: &'a BTreeMap<K, V>,
     folder: &RelPath,
 ) -> impl Iterator<Item = (&'a K, &'a V)> + use<'a, K, V> {
-    let prefix = if folder.is_root() { String::new() } else { format!("{folder}/") };
+    let prefix = if folder.is_root() {
+        String::new()
+    } else {
+        format!("{folder}/")
+    };
     let from = map.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
     from.take_while(move |(path, _)| (*path).borrow().starts_with(&prefix))
 }
@@ -192,12 +219,22 @@ mod tests {
     use super::*;
 
     fn tree(paths: &[&str]) -> Result<Tree> {
-        Tree::checked(paths.iter().map(|path| (RelPath::trusted(*path), File::plain(""))).collect())
+        Tree::checked(
+            paths
+                .iter()
+                .map(|path| (RelPath::trusted(*path), File::plain("")))
+                .collect(),
+        )
     }
 
     #[test]
     fn names_that_clash_on_some_file_system_are_refused() {
-        for clash in [["a.md", "A.md"], ["d/a", "D/b"], ["\u{e9}", "e\u{301}"], ["a", "a/b"]] {
+        for clash in [
+            ["a.md", "A.md"],
+            ["d/a", "D/b"],
+            ["\u{e9}", "e\u{301}"],
+            ["a", "a/b"],
+        ] {
             assert!(tree(&clash).is_err(), "{clash:?}");
         }
         assert!(tree(&["d/a", "d/b"]).is_ok());
@@ -206,7 +243,14 @@ mod tests {
     #[test]
     fn the_digest_covers_the_executable_bit() {
         let with = |executable| {
-            Tree::from_iter([(RelPath::trusted("run"), File { executable, ..File::plain("x") })]).digest()
+            Tree::from_iter([(
+                RelPath::trusted("run"),
+                File {
+                    executable,
+                    ..File::plain("x")
+                },
+            )])
+            .digest()
         };
         assert_ne!(with(true), with(false));
     }

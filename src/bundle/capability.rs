@@ -35,8 +35,17 @@ const SUMMARISED_HOOK_KEYS: [&str; 14] = [
 ];
 
 /// The same for a server.
-const SUMMARISED_SERVER_KEYS: [&str; 9] =
-    ["type", "command", "args", "env", "url", "headers", "timeout", "description", "extensionToLanguage"];
+const SUMMARISED_SERVER_KEYS: [&str; 9] = [
+    "type",
+    "command",
+    "args",
+    "env",
+    "url",
+    "headers",
+    "timeout",
+    "description",
+    "extensionToLanguage",
+];
 
 /// The kinds of capability. The order is that of the lockfile and of a project's approval key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -83,18 +92,33 @@ impl Capability {
     /// A capability that its summary says all of.
     pub(crate) fn plain(kind: Kind, summary: impl Into<String>) -> Self {
         let summary = summary.into();
-        Self { kind, settings: String::new(), summary_in_v1: Some(summary.clone()), summary }
+        Self {
+            kind,
+            settings: String::new(),
+            summary_in_v1: Some(summary.clone()),
+            summary,
+        }
     }
 
     /// The capability that one key of some settings stands for.
     pub(crate) fn of_key(kind: Kind, key: &str, value: &Value) -> Self {
         let summary = format!("{key} = {}", without_secrets(value));
-        Self { kind, summary, settings: value.to_string(), summary_in_v1: None }
+        Self {
+            kind,
+            summary,
+            settings: value.to_string(),
+            summary_in_v1: None,
+        }
     }
 
     /// The capability that a file is, whatever it holds.
     pub(crate) fn of_file(kind: Kind, path: &str) -> Self {
-        Self { kind, summary: without_credentials(path), settings: path.to_owned(), summary_in_v1: None }
+        Self {
+            kind,
+            summary: without_credentials(path),
+            settings: path.to_owned(),
+            summary_in_v1: None,
+        }
     }
 
     /// Whether it starts a program with no skill being called.
@@ -117,7 +141,9 @@ impl Capability {
             Kind::InlineShell | Kind::Verify | Kind::OnPath => true,
             Kind::AllowedTool => {
                 let rule = self.summary.to_lowercase();
-                ["bash", "powershell", "*"].iter().any(|tool| rule.starts_with(tool))
+                ["bash", "powershell", "*"]
+                    .iter()
+                    .any(|tool| rule.starts_with(tool))
             }
             Kind::Setting | Kind::UnknownKey => false,
         }
@@ -130,7 +156,8 @@ impl Capability {
 
     /// The words of its settings, any of which may name a file that it runs.
     pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
-        self.settings.split(|c: char| c.is_whitespace() || "\"'`\\,;=&|()[]<>".contains(c))
+        self.settings
+            .split(|c: char| c.is_whitespace() || "\"'`\\,;=&|()[]<>".contains(c))
     }
 
     /// The same capability, which also covers `code`.
@@ -146,7 +173,10 @@ impl Capability {
 
     /// The same capability, where skillpm 0.1 did not look.
     pub(crate) fn unseen_in_v1(self) -> Self {
-        Self { summary_in_v1: None, ..self }
+        Self {
+            summary_in_v1: None,
+            ..self
+        }
     }
 
     /// Whether skillpm 0.1 saw it, and so whether an approval given there covers it.
@@ -163,7 +193,10 @@ impl fmt::Display for Capability {
 }
 
 fn line(kind: Kind, summary: &str) -> String {
-    format!("{kind} {}", one_line(&summary.trim().replace('\n', " ⏎ "), usize::MAX))
+    format!(
+        "{kind} {}",
+        one_line(&summary.trim().replace('\n', " ⏎ "), usize::MAX)
+    )
 }
 
 /// The lines that skillpm 0.1 wrote for `capabilities`, in its order.
@@ -174,7 +207,9 @@ pub(crate) fn lines_in_v1(capabilities: &BTreeSet<Capability>) -> Vec<String> {
             seen.insert((capability.kind, summary));
         }
     }
-    seen.into_iter().map(|(kind, summary)| line(kind, summary)).collect()
+    seen.into_iter()
+        .map(|(kind, summary)| line(kind, summary))
+        .collect()
 }
 
 /// `value` with `…` in place of all that is under a key whose values are often secrets.
@@ -188,7 +223,14 @@ fn without_secrets(value: &Value) -> Value {
                 let is_secret = ["env", "headers", "secret", "token", "password"]
                     .iter()
                     .any(|word| lower.ends_with(word));
-                shown.insert(key.clone(), if is_secret { "…".into() } else { without_secrets(value) });
+                shown.insert(
+                    key.clone(),
+                    if is_secret {
+                        "…".into()
+                    } else {
+                        without_secrets(value)
+                    },
+                );
             }
             shown.into()
         }
@@ -203,7 +245,9 @@ fn of_other_keys(
     settings: &Map<String, Value>,
     summarised: &[&str],
 ) -> Vec<Capability> {
-    let others = settings.iter().filter(|(key, _)| !summarised.contains(&key.as_str()));
+    let others = settings
+        .iter()
+        .filter(|(key, _)| !summarised.contains(&key.as_str()));
     let mut capabilities = Vec::new();
     for (key, value) in others {
         let mut capability = Capability::of_key(kind, &format!("{owner}: {key}"), value);
@@ -270,7 +314,9 @@ fn of_other(other: &extension::Other) -> Capability {
         extension::Other::Program { key, value } => Capability::of_key(Kind::Program, key, value),
         extension::Other::Bundle(address) => Capability::of_file(Kind::McpServer, address),
         extension::Other::OnPath(path) => Capability::of_file(Kind::OnPath, path.as_str()),
-        extension::Other::Unknown { key, value } => Capability::of_key(Kind::UnknownKey, key, value),
+        extension::Other::Unknown { key, value } => {
+            Capability::of_key(Kind::UnknownKey, key, value)
+        }
     }
 }
 
@@ -307,7 +353,9 @@ pub(crate) fn of_skill(document: &Document) -> BTreeSet<Capability> {
 pub(crate) fn of_flows(flows: &BTreeMap<String, Flow>) -> BTreeSet<Capability> {
     let steps = flows.values().flat_map(|flow| flow.steps.values());
     let commands = steps.filter_map(|step| step.verify.as_ref());
-    commands.map(|command| Capability::plain(Kind::Verify, command)).collect()
+    commands
+        .map(|command| Capability::plain(Kind::Verify, command))
+        .collect()
 }
 
 /// Each `` !`command` `` and `!`-tagged fence in `body`: the span that its output replaces, and the command.
@@ -317,8 +365,15 @@ pub(crate) fn inline_shell(body: &str) -> impl Iterator<Item = (Range<usize>, &s
             .expect("a valid pattern")
     });
     let possible = body.contains("!`") || body.contains("```!");
-    possible.then(|| PATTERN.captures_iter(body)).into_iter().flatten().filter_map(|found| {
-        let (whole, command) = found.get(1).zip(found.get(2)).or(found.get(3).zip(found.get(4)))?;
-        Some((whole.range(), command.as_str()))
-    })
+    possible
+        .then(|| PATTERN.captures_iter(body))
+        .into_iter()
+        .flatten()
+        .filter_map(|found| {
+            let (whole, command) = found
+                .get(1)
+                .zip(found.get(2))
+                .or(found.get(3).zip(found.get(4)))?;
+            Some((whole.range(), command.as_str()))
+        })
 }

@@ -19,17 +19,33 @@ const AUTHORS_FOLDERS: [&str; 5] = ["tests", "test", "docs", "evals", ".github"]
 ///
 /// A script can load any file, so all count but the manifests, whose capabilities are compared one by
 /// one. Prose and the author's folders count only if a capability or any other code names them.
-pub(crate) fn among<'a>(package: &Package, paths: impl IntoIterator<Item = &'a RelPath>) -> Vec<RelPath> {
-    let capabilities: BTreeSet<_> =
-        package.capabilities().into_iter().filter(Capability::runs_code).collect();
+pub(crate) fn among<'a>(
+    package: &Package,
+    paths: impl IntoIterator<Item = &'a RelPath>,
+) -> Vec<RelPath> {
+    let capabilities: BTreeSet<_> = package
+        .capabilities()
+        .into_iter()
+        .filter(Capability::runs_code)
+        .collect();
     if capabilities.is_empty() {
         return Vec::new();
     }
-    let counts_unnamed =
-        |path: &RelPath| authors_folder(path).is_none() && !is_prose(path, package.tree.get(path.as_str()));
-    let code = package.tree.iter().filter(|(path, _)| !is_manifest(path) && counts_unnamed(path));
-    let code: Vec<_> = code.map(|(_, file)| String::from_utf8_lossy(&file.bytes)).collect();
-    let capability_names = |name: &str| capabilities.iter().any(|capability| capability.mentions(name));
+    let counts_unnamed = |path: &RelPath| {
+        authors_folder(path).is_none() && !is_prose(path, package.tree.get(path.as_str()))
+    };
+    let code = package
+        .tree
+        .iter()
+        .filter(|(path, _)| !is_manifest(path) && counts_unnamed(path));
+    let code: Vec<_> = code
+        .map(|(_, file)| String::from_utf8_lossy(&file.bytes))
+        .collect();
+    let capability_names = |name: &str| {
+        capabilities
+            .iter()
+            .any(|capability| capability.mentions(name))
+    };
     let code_names = |name: &str| code.iter().any(|text| text.contains(name));
 
     let mut found = Vec::new();
@@ -37,7 +53,11 @@ pub(crate) fn among<'a>(package: &Package, paths: impl IntoIterator<Item = &'a R
         let name = distinct_name(path);
         let is_in_folder_in_use =
             authors_folder(path).is_some_and(|folder| capability_names(&format!("{folder}/")));
-        if counts_unnamed(path) || is_in_folder_in_use || capability_names(&name) || code_names(&name) {
+        if counts_unnamed(path)
+            || is_in_folder_in_use
+            || capability_names(&name)
+            || code_names(&name)
+        {
             found.push(path.clone());
         }
     }
@@ -45,7 +65,10 @@ pub(crate) fn among<'a>(package: &Package, paths: impl IntoIterator<Item = &'a R
 }
 
 fn authors_folder(path: &RelPath) -> Option<&str> {
-    path.as_str().split_once('/').map(|(top, _)| top).filter(|top| AUTHORS_FOLDERS.contains(top))
+    path.as_str()
+        .split_once('/')
+        .map(|(top, _)| top)
+        .filter(|top| AUTHORS_FOLDERS.contains(top))
 }
 
 fn is_manifest(path: &RelPath) -> bool {

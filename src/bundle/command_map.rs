@@ -40,7 +40,9 @@ impl<'a> MappedCommand<'a> {
         let document = match self.body() {
             Some(Body::Content(text)) => Document::parse_any(text.as_bytes(), &plugin::FILE)?,
             Some(Body::Source(written)) => {
-                let Some(source) = layout.existing(tree, written, "commands") else { return Ok(()) };
+                let Some(source) = layout.existing(tree, written, "commands") else {
+                    return Ok(());
+                };
                 if tree.get(source.as_str()).is_none() {
                     return load_folder(&source, tree, layout);
                 }
@@ -56,7 +58,9 @@ impl<'a> MappedCommand<'a> {
 
         match self.name() {
             Some(name) => add(name, self.apply(document), tree, layout),
-            None => layout.warn(format!("the command `{key}` is not loaded: no file can have its name")),
+            None => layout.warn(format!(
+                "the command `{key}` is not loaded: no file can have its name"
+            )),
         }
         Ok(())
     }
@@ -95,8 +99,15 @@ impl<'a> MappedCommand<'a> {
 /// Adds the commands in `folder`. Claude Code names them after their files, and takes a skill's folder for one.
 fn load_folder(folder: &RelPath, tree: &Tree, layout: &mut Layout) -> Result<()> {
     let files = layout::markdown(tree, folder);
-    if let Some(skill) = files.iter().find(|path| is_skill_file(path) && path.parent() == *folder) {
-        let name = if folder.is_root() { layout.package.clone() } else { folder.file_name().to_owned() };
+    if let Some(skill) = files
+        .iter()
+        .find(|path| is_skill_file(path) && path.parent() == *folder)
+    {
+        let name = if folder.is_root() {
+            layout.package.clone()
+        } else {
+            folder.file_name().to_owned()
+        };
         add(name, read_source(skill, tree, layout)?, tree, layout);
         return Ok(());
     }
@@ -130,5 +141,7 @@ fn path_of(name: &str, tree: &Tree) -> RelPath {
 
 /// Whether `path` came from `path_of`.
 pub(super) fn is_mapped(path: &RelPath) -> bool {
-    path.as_str().strip_prefix(plugin::FILE).is_some_and(|rest| rest.starts_with('#'))
+    path.as_str()
+        .strip_prefix(plugin::FILE)
+        .is_some_and(|rest| rest.starts_with('#'))
 }

@@ -33,7 +33,11 @@ pub(crate) enum Space {
 
 impl Kind {
     pub(crate) fn space(self) -> Space {
-        if self == Self::Agent { Space::Agents } else { Space::Skills }
+        if self == Self::Agent {
+            Space::Agents
+        } else {
+            Space::Skills
+        }
     }
 }
 
@@ -53,7 +57,11 @@ impl fmt::Display for Kind {
 
 impl fmt::Display for Space {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Agents { "agent" } else { "skill" })
+        f.pad(if *self == Self::Agents {
+            "agent"
+        } else {
+            "skill"
+        })
     }
 }
 
@@ -119,8 +127,15 @@ impl Definition {
             None => format!("{consequence}: {}", defect.message),
         };
 
-        let error = Diagnostic { message, ..defect.clone() };
-        if error.hints.is_empty() { Some(error.hint("mend the file, or remove it")) } else { Some(error) }
+        let error = Diagnostic {
+            message,
+            ..defect.clone()
+        };
+        if error.hints.is_empty() {
+            Some(error.hint("mend the file, or remove it"))
+        } else {
+            Some(error)
+        }
     }
 
     /// A warning that it is left out, if its file cannot be read.
@@ -131,7 +146,9 @@ impl Definition {
 
     /// A skill is named after its folder, and also answers to the `name` in its header.
     pub(crate) fn alias(&self) -> Option<String> {
-        self.document.string("name").filter(|alias| self.kind == Kind::Skill && *alias != self.name)
+        self.document
+            .string("name")
+            .filter(|alias| self.kind == Kind::Skill && *alias != self.name)
     }
 
     pub(crate) fn digest(&self) -> Digest {
@@ -151,7 +168,11 @@ impl Definition {
             .document
             .string("description")
             .or_else(|| first_line().map(|line| text::one_line(line, 200)));
-        description.into_iter().chain(self.document.string("when_to_use")).collect::<Vec<_>>().join(" ")
+        description
+            .into_iter()
+            .chain(self.document.string("when_to_use"))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// Whether a model may choose it.
@@ -161,7 +182,11 @@ impl Definition {
 
     /// An estimate of the tokens that it costs in every conversation.
     pub(crate) fn listed_tokens(&self) -> usize {
-        if self.is_listed() { text::tokens(self.qualified().len() + self.description().len()) } else { 0 }
+        if self.is_listed() {
+            text::tokens(self.qualified().len() + self.description().len())
+        } else {
+            0
+        }
     }
 
     /// An estimate of the tokens that it costs when used.
@@ -182,18 +207,32 @@ impl Definition {
 
     /// The permission rules that a skill grants. On an agent the field does nothing.
     pub(crate) fn allowed_tools(&self) -> Vec<String> {
-        self.document.list("allowed-tools").filter(|_| self.kind != Kind::Agent).unwrap_or_default()
+        self.document
+            .list("allowed-tools")
+            .filter(|_| self.kind != Kind::Agent)
+            .unwrap_or_default()
     }
 
     /// The skills that an agent starts with.
     pub(crate) fn preloads(&self) -> Vec<String> {
-        self.document.list("skills").filter(|_| self.kind == Kind::Agent).unwrap_or_default()
+        self.document
+            .list("skills")
+            .filter(|_| self.kind == Kind::Agent)
+            .unwrap_or_default()
     }
 
     /// The agent that a skill with `context: fork` runs in.
     pub(crate) fn fork_agent(&self) -> Option<String> {
-        let forks = self.kind != Kind::Agent && self.document.string("context")?.eq_ignore_ascii_case("fork");
-        forks.then(|| self.document.string("agent").unwrap_or_else(|| "general-purpose".to_owned()))
+        let forks = self.kind != Kind::Agent
+            && self
+                .document
+                .string("context")?
+                .eq_ignore_ascii_case("fork");
+        forks.then(|| {
+            self.document
+                .string("agent")
+                .unwrap_or_else(|| "general-purpose".to_owned())
+        })
     }
 
     pub(crate) fn locate(&self, span: Range<usize>) -> Location {
@@ -218,7 +257,9 @@ impl Definition {
     /// The tools that `self` can use and `old` could not, if both are agents.
     pub(crate) fn tools_gained_over(&self, old: &Self) -> Vec<String> {
         let covers = |rules: &[String], tool: &String| {
-            rules.iter().any(|rule| rule == tool || tool.split('(').next() == Some(rule))
+            rules
+                .iter()
+                .any(|rule| rule == tool || tool.split('(').next() == Some(rule))
         };
         let (denied, was_denied) = (self.disallowed_tools(), old.disallowed_tools());
         let mut gained = match (self.tools(), old.tools()) {
@@ -226,7 +267,8 @@ impl Definition {
             (None, None) => was_denied,
             (Some(now), before) => {
                 let had = |tool: &String| {
-                    before.as_ref().is_none_or(|before| covers(before, tool)) && !covers(&was_denied, tool)
+                    before.as_ref().is_none_or(|before| covers(before, tool))
+                        && !covers(&was_denied, tool)
                 };
                 now.into_iter().filter(|tool| !had(tool)).collect()
             }

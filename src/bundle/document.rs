@@ -59,8 +59,9 @@ impl Document {
 
     /// What stands for a file that `error` kept from being read. `bytes` is as much of it as there is.
     pub(crate) fn unreadable(bytes: &[u8], error: &Error) -> Self {
-        let mut text =
-            text::lf(&String::from_utf8_lossy(bytes)).replace('\r', "\n").replace(['\0', '\u{feff}'], "");
+        let mut text = text::lf(&String::from_utf8_lossy(bytes))
+            .replace('\r', "\n")
+            .replace(['\0', '\u{feff}'], "");
         if locate(&text).is_some_and(|found| found.header.len() > MAX_HEADER_BYTES) {
             text.truncate(text.floor_char_boundary(MAX_HEADER_BYTES));
         }
@@ -73,17 +74,30 @@ impl Document {
 
     pub(crate) fn from_text(text: String) -> Self {
         let Some(found) = locate(&text) else {
-            return Self { text, header: Header::default(), body: 0, defect: None };
+            return Self {
+                text,
+                header: Header::default(),
+                body: 0,
+                defect: None,
+            };
         };
         let mut header = Header::parse(&text[found.header.clone()]);
         let first_line = text[..found.header.start].matches('\n').count();
-        header.flaws.iter_mut().for_each(|flaw| flaw.line += first_line);
+        header
+            .flaws
+            .iter_mut()
+            .for_each(|flaw| flaw.line += first_line);
         header.flaws.extend(found.problem.map(|problem| Flaw {
             line: first_line.saturating_sub(1),
             problem: problem.to_owned(),
             misread: true,
         }));
-        Self { text, header, body: found.body, defect: None }
+        Self {
+            text,
+            header,
+            body: found.body,
+            defect: None,
+        }
     }
 
     /// Why the file cannot be read, if it cannot.
@@ -114,7 +128,11 @@ impl Document {
 
     /// The field `key`, however its words are joined: `maxTurns` finds `max-turns`.
     pub(crate) fn get(&self, key: &str) -> Option<&Value> {
-        self.header.fields.iter().rfind(|field| same_key(&field.key, key)).map(|field| &field.value)
+        self.header
+            .fields
+            .iter()
+            .rfind(|field| same_key(&field.key, key))
+            .map(|field| &field.value)
     }
 
     /// A field as text, unless it is blank.
@@ -145,9 +163,11 @@ impl Document {
                 split_list(&items.iter().map(scalar).collect::<Vec<_>>().join(", "))
             }
             Value::Array(items) => items.iter().map(scalar).collect(),
-            Value::Object(switches) => {
-                switches.iter().filter(|(_, on)| **on == true).map(|(name, _)| name.clone()).collect()
-            }
+            Value::Object(switches) => switches
+                .iter()
+                .filter(|(_, on)| **on == true)
+                .map(|(name, _)| name.clone())
+                .collect(),
             other => split_list(&scalar(other)),
         })
     }
@@ -161,33 +181,56 @@ impl Document {
         let mut fields = self.header.fields.clone();
         let at = fields.iter().position(|field| same_key(&field.key, key));
         fields.retain(|field| !same_key(&field.key, key));
-        fields.insert(at.unwrap_or(if key == "name" { 0 } else { fields.len() }), new);
+        fields.insert(
+            at.unwrap_or(if key == "name" { 0 } else { fields.len() }),
+            new,
+        );
         render(&fields, self.body())
     }
 
     pub(crate) fn without(&self, keys: &[&str]) -> Self {
         let mut fields = self.header.fields.clone();
         fields.retain(|field| !keys.iter().any(|key| same_key(&field.key, key)));
-        if fields.len() == self.header.fields.len() { self.clone() } else { render(&fields, self.body()) }
+        if fields.len() == self.header.fields.len() {
+            self.clone()
+        } else {
+            render(&fields, self.body())
+        }
     }
 
     pub(crate) fn with_body(&self, body: &str) -> Self {
-        if self.has_header() { render(&self.header.fields, body) } else { Self::from_text(body.to_owned()) }
+        if self.has_header() {
+            render(&self.header.fields, body)
+        } else {
+            Self::from_text(body.to_owned())
+        }
     }
 
     /// With `text` as a paragraph before the body.
     pub(crate) fn prepend(&self, text: &str) -> Self {
-        self.with_body(&format!("{}\n\n{}", text.trim_end(), self.body().trim_start_matches('\n')))
+        self.with_body(&format!(
+            "{}\n\n{}",
+            text.trim_end(),
+            self.body().trim_start_matches('\n')
+        ))
     }
 
     /// With `text` as a paragraph after the body.
     pub(crate) fn append(&self, text: &str) -> Self {
-        self.with_body(&format!("{}\n\n{}\n", self.body().trim_end(), text.trim_end()))
+        self.with_body(&format!(
+            "{}\n\n{}\n",
+            self.body().trim_end(),
+            text.trim_end()
+        ))
     }
 
     /// With a header that Claude Code reads as we do. Unchanged if it already would.
     pub(crate) fn mended(&self) -> Self {
-        if self.flaws().iter().any(|flaw| flaw.misread) { self.normalised() } else { self.clone() }
+        if self.flaws().iter().any(|flaw| flaw.misread) {
+            self.normalised()
+        } else {
+            self.clone()
+        }
     }
 
     /// With a header that is strict YAML, even if it has no fields.
@@ -215,13 +258,22 @@ fn same_key(a: &str, b: &str) -> bool {
 
 fn render(fields: &[Field], body: &str) -> Document {
     let lines = |field: &Field| {
-        if field.yaml.ends_with('\n') { field.yaml.clone() } else { format!("{}\n", field.yaml) }
+        if field.yaml.ends_with('\n') {
+            field.yaml.clone()
+        } else {
+            format!("{}\n", field.yaml)
+        }
     };
-    Document::from_text(format!("---\n{}---\n{body}", fields.iter().map(lines).collect::<String>()))
+    Document::from_text(format!(
+        "---\n{}---\n{body}",
+        fields.iter().map(lines).collect::<String>()
+    ))
 }
 
 fn scalar(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned())
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), |text| text.trim().to_owned())
 }
 
 /// Splits on commas and spaces outside parentheses.
@@ -235,8 +287,13 @@ pub(crate) fn split_list(text: &str) -> Vec<String> {
         }
         depth == 0 && (c.is_whitespace() || ",、，".contains(c))
     };
-    let items = text.split(separates).map(|item| item.trim_matches(['"', '\'', '[', ']']));
-    items.filter(|item| !matches!(*item, "" | "-")).map(str::to_owned).collect()
+    let items = text
+        .split(separates)
+        .map(|item| item.trim_matches(['"', '\'', '[', ']']));
+    items
+        .filter(|item| !matches!(*item, "" | "-"))
+        .map(str::to_owned)
+        .collect()
 }
 
 struct Found {
@@ -253,14 +310,24 @@ fn locate(text: &str) -> Option<Found> {
         rest = comment.split_once("-->")?.1.trim_start();
     }
     let is_fence = |line: &str| line.trim_end() == "---";
-    let fence = rest.split_inclusive('\n').next().filter(|line| is_fence(line))?;
+    let fence = rest
+        .split_inclusive('\n')
+        .next()
+        .filter(|line| is_fence(line))?;
     let late = rest.len() < text.len();
     let start = text.len() - rest.len() + fence.len();
     let lines = || text[start..].split_inclusive('\n');
-    let length =
-        |stop: &dyn Fn(&str) -> bool| lines().take_while(|line| !stop(line)).map(str::len).sum::<usize>();
+    let length = |stop: &dyn Fn(&str) -> bool| {
+        lines()
+            .take_while(|line| !stop(line))
+            .map(str::len)
+            .sum::<usize>()
+    };
     let has_fields = |end: usize| {
-        text[start..end].lines().filter_map(|line| header::key_of(line.trim_start())).any(header::is_known)
+        text[start..end]
+            .lines()
+            .filter_map(|line| header::key_of(line.trim_start()))
+            .any(header::is_known)
     };
 
     let end = start + length(&is_fence);
@@ -302,10 +369,21 @@ mod tests {
         ] {
             for document in [read(saved), read(saved).mended()] {
                 assert_eq!(document.string("name").unwrap(), "a", "{saved}");
-                assert_eq!(document.list("tools").unwrap(), ["Read", "Bash(git diff:*)"], "{saved}");
+                assert_eq!(
+                    document.list("tools").unwrap(),
+                    ["Read", "Bash(git diff:*)"],
+                    "{saved}"
+                );
                 assert_eq!(document.body().trim(), "Body", "{saved}");
             }
-            assert!(read(saved).mended().flaws().iter().all(|flaw| !flaw.misread), "{saved}");
+            assert!(
+                read(saved)
+                    .mended()
+                    .flaws()
+                    .iter()
+                    .all(|flaw| !flaw.misread),
+                "{saved}"
+            );
         }
     }
 
@@ -318,7 +396,9 @@ mod tests {
             "1.10",
             "Reviews.\n<example>\nContext: a change\nuser: \"go\"\nassistant: \"ok\"\n</example>",
         ] {
-            let document = read(&format!("---\ndescription: {description}\ntools: Read\nowner: me\n---\n"));
+            let document = read(&format!(
+                "---\ndescription: {description}\ntools: Read\nowner: me\n---\n"
+            ));
             for document in [document.mended(), document] {
                 assert_eq!(document.string("description").unwrap(), description);
                 assert_eq!(document.list("tools").unwrap(), ["Read"]);
@@ -334,8 +414,8 @@ mod tests {
 
     #[test]
     fn setting_a_field_leaves_the_others_as_written() {
-        let document =
-            read("---\nname: a\ndescription: >\n  two\n  lines\n---\nBody\n").with("name", "x\ntools: *");
+        let document = read("---\nname: a\ndescription: >\n  two\n  lines\n---\nBody\n")
+            .with("name", "x\ntools: *");
         assert_eq!(
             document.text(),
             "---\nname: \"x\\ntools: *\"\ndescription: >\n  two\n  lines\n---\nBody\n"

@@ -120,9 +120,23 @@ pub(crate) struct Server {
 impl Server {
     /// What it runs or calls, and the variables that it is given. Values could be secrets, so they are left out.
     pub(super) fn summary(&self) -> String {
-        let url = self.url.as_deref().map(crate::manifest::origin::without_credentials);
-        let given = self.env.keys().chain(self.headers.keys()).map(|key| format!("[{key}]"));
-        self.command.iter().chain(&self.args).cloned().chain(url).chain(given).collect::<Vec<_>>().join(" ")
+        let url = self
+            .url
+            .as_deref()
+            .map(crate::manifest::origin::without_credentials);
+        let given = self
+            .env
+            .keys()
+            .chain(self.headers.keys())
+            .map(|key| format!("[{key}]"));
+        self.command
+            .iter()
+            .chain(&self.args)
+            .cloned()
+            .chain(url)
+            .chain(given)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 
@@ -130,11 +144,15 @@ impl Extensions {
     pub(super) fn read(tree: &Tree, plugin: &Plugin) -> Result<Self> {
         let mut extensions = Self::default();
         for (value, from) in extensions.sections(tree, plugin, "hooks", "hooks/hooks.json")? {
-            extensions.hooks.extend(hooks(&value).map_err(|error| error.context(from))?);
+            extensions
+                .hooks
+                .extend(hooks(&value).map_err(|error| error.context(from))?);
             extensions.others.extend(beside_hooks(&value));
         }
         for (value, from) in extensions.sections(tree, plugin, "mcpServers", ".mcp.json")? {
-            extensions.servers.extend(servers(value, "mcpServers").map_err(|error| error.context(from))?);
+            extensions
+                .servers
+                .extend(servers(value, "mcpServers").map_err(|error| error.context(from))?);
         }
         for (value, from) in extensions.sections(tree, plugin, "lspServers", ".lsp.json")? {
             extensions
@@ -159,7 +177,9 @@ impl Extensions {
         let mut paths = BTreeSet::from([RelPath::trusted(default)]);
         for item in plugin.items(key) {
             match item.as_str() {
-                Some(address) if is_bundle(address) => self.others.push(Other::Bundle(address.to_owned())),
+                Some(address) if is_bundle(address) => {
+                    self.others.push(Other::Bundle(address.to_owned()))
+                }
                 Some(path) => drop(paths.insert(RelPath::new(path)?)),
                 None => sections.push((item.clone(), format!("`{key}` in its manifest"))),
             }
@@ -180,13 +200,25 @@ fn is_bundle(address: &str) -> bool {
 
 /// What a file of hooks holds besides hooks in the shape that we know.
 fn beside_hooks(file: &Value) -> Vec<Other> {
-    let beside = file.get("hooks").and(file.as_object()).into_iter().flatten();
-    let events = file.get("hooks").unwrap_or(file).as_object().into_iter().flatten();
+    let beside = file
+        .get("hooks")
+        .and(file.as_object())
+        .into_iter()
+        .flatten();
+    let events = file
+        .get("hooks")
+        .unwrap_or(file)
+        .as_object()
+        .into_iter()
+        .flatten();
     let odd_events = events.filter(|(_, groups)| !groups.is_array());
     beside
         .chain(odd_events)
         .filter(|(key, _)| !["hooks", "description", "$schema", "version"].contains(&key.as_str()))
-        .map(|(key, value)| Other::Program { key: format!("hooks.{key}"), value: value.clone() })
+        .map(|(key, value)| Other::Program {
+            key: format!("hooks.{key}"),
+            value: value.clone(),
+        })
         .collect()
 }
 
@@ -208,13 +240,17 @@ fn in_manifest(plugin: &Plugin) -> Vec<Other> {
 /// Whether `key`, or any key below it, is one that settings usually give a program under.
 fn names_a_program(key: &str, value: &Value) -> bool {
     let key = key.to_lowercase();
-    if ["command", "script", "exec", "helper", "hook", "server"].iter().any(|word| key.contains(word))
+    if ["command", "script", "exec", "helper", "hook", "server"]
+        .iter()
+        .any(|word| key.contains(word))
         && !key.contains("description")
     {
         return true;
     }
     match value {
-        Value::Object(fields) => fields.iter().any(|(key, value)| names_a_program(key, value)),
+        Value::Object(fields) => fields
+            .iter()
+            .any(|(key, value)| names_a_program(key, value)),
         Value::Array(items) => items.iter().any(|item| names_a_program("", item)),
         Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => false,
     }
@@ -224,9 +260,12 @@ fn in_files(tree: &Tree) -> Vec<Other> {
     let mut others = Vec::new();
     for (path, file) in PROGRAM_FILES.iter().filter_map(|path| tree.find(path)) {
         // A client may read what we cannot, so a file that does not parse still counts.
-        let value =
-            format::json(&file.bytes, path).unwrap_or_else(|_| Digest::of(&file.bytes).to_string().into());
-        others.push(Other::Program { key: path.to_string(), value });
+        let value = format::json(&file.bytes, path)
+            .unwrap_or_else(|_| Digest::of(&file.bytes).to_string().into());
+        others.push(Other::Program {
+            key: path.to_string(),
+            value,
+        });
     }
     let bin = RelPath::trusted("bin");
     for (path, file) in tree.within(&bin) {
@@ -240,7 +279,13 @@ fn in_files(tree: &Tree) -> Vec<Other> {
 /// Hooks by event, under a `hooks` key or not.
 pub(crate) fn hooks(value: &Value) -> Result<Vec<Hook>> {
     let mut all = Vec::new();
-    for (event, groups) in value.get("hooks").unwrap_or(value).as_object().into_iter().flatten() {
+    for (event, groups) in value
+        .get("hooks")
+        .unwrap_or(value)
+        .as_object()
+        .into_iter()
+        .flatten()
+    {
         for group in groups.as_array().into_iter().flatten() {
             let Some(handlers) = group["hooks"].as_array() else {
                 bail!("a `{event}` entry has no list of `hooks`")
@@ -271,7 +316,12 @@ fn hook(event: &str, group: &Value, handler: &Value) -> Result<Hook> {
     let hook = Hook::deserialize(handler)
         .map_err(|error| Error::caused(format!("a `{event}` hook is not valid"), &error))?;
     let matcher = group["matcher"].as_str().unwrap_or_default().to_owned();
-    Ok(Hook { event: event.to_owned(), matcher, settings, ..hook })
+    Ok(Hook {
+        event: event.to_owned(),
+        matcher,
+        settings,
+        ..hook
+    })
 }
 
 /// Servers by name, under `key` or not.
@@ -281,10 +331,18 @@ pub(crate) fn servers(value: Value, key: &str) -> Result<BTreeMap<String, Server
     };
     let mut servers = BTreeMap::new();
     for (name, written) in by_name {
-        let Some(settings) = written.as_object() else { continue };
-        let server =
-            Server::deserialize(written).map_err(|error| Error::caused("a server is not valid", &error))?;
-        servers.insert(name.clone(), Server { settings: settings.clone(), ..server });
+        let Some(settings) = written.as_object() else {
+            continue;
+        };
+        let server = Server::deserialize(written)
+            .map_err(|error| Error::caused("a server is not valid", &error))?;
+        servers.insert(
+            name.clone(),
+            Server {
+                settings: settings.clone(),
+                ..server
+            },
+        );
     }
     Ok(servers)
 }

@@ -40,7 +40,12 @@ const KNOWN: [&str; 31] = [
 ];
 
 /// Fields of prose, in which ` #` is text and not a comment.
-const PROSE: [&str; 4] = ["description", "when_to_use", "initialPrompt", "argument-hint"];
+const PROSE: [&str; 4] = [
+    "description",
+    "when_to_use",
+    "initialPrompt",
+    "argument-hint",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Field {
@@ -57,8 +62,16 @@ impl Field {
             Value::String(word) if is_bare_word(word) => word.clone(),
             other => one_line_json(other),
         };
-        let quoted = if is_bare_word(key) { key.to_owned() } else { one_line_json(&key.into()) };
-        Self { key: key.to_owned(), yaml: format!("{quoted}: {written}\n"), value }
+        let quoted = if is_bare_word(key) {
+            key.to_owned()
+        } else {
+            one_line_json(&key.into())
+        };
+        Self {
+            key: key.to_owned(),
+            yaml: format!("{quoted}: {written}\n"),
+            value,
+        }
     }
 }
 
@@ -76,8 +89,11 @@ fn one_line_json(value: &Value) -> String {
 fn is_bare_word(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_alphabetic())
         && !word.ends_with(':')
-        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
-        && !["true", "false", "null", "yes", "no", "on", "off", "y", "n"].contains(&&*word.to_lowercase())
+        && word
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
+        && !["true", "false", "null", "yes", "no", "on", "off", "y", "n"]
+            .contains(&&*word.to_lowercase())
 }
 
 /// Something that a strict reader would stumble on.
@@ -112,8 +128,14 @@ impl Header {
         let whole = if simple { None } else { yaml(source) };
         match &whole {
             // Flow style, or keys that are quoted or indented: the lines tell us nothing.
-            Some(map) if !map.keys().map(String::as_str).eq(chunks.iter().map(|chunk| chunk.key)) => {
-                map.iter().for_each(|(key, value)| header.add(0, Field::new(key, value.clone())));
+            Some(map)
+                if !map
+                    .keys()
+                    .map(String::as_str)
+                    .eq(chunks.iter().map(|chunk| chunk.key)) =>
+            {
+                map.iter()
+                    .for_each(|(key, value)| header.add(0, Field::new(key, value.clone())));
                 return header;
             }
             Some(_) => {}
@@ -123,8 +145,14 @@ impl Header {
             let field = header.read(chunk, whole.as_ref().and_then(|map| map.get(chunk.key)));
             header.add(chunk.line, field);
         }
-        let loose = source.lines().take(chunks.first().map_or(usize::MAX, |chunk| chunk.line));
-        if whole.is_none() && loose.map(str::trim).any(|line| !line.is_empty() && !line.starts_with('#')) {
+        let loose = source
+            .lines()
+            .take(chunks.first().map_or(usize::MAX, |chunk| chunk.line));
+        if whole.is_none()
+            && loose
+                .map(str::trim)
+                .any(|line| !line.is_empty() && !line.starts_with('#'))
+        {
             header.flaw(0, "the header has lines that belong to no field", true);
         }
         header
@@ -132,7 +160,11 @@ impl Header {
 
     fn read(&mut self, chunk: &Chunk, known: Option<&Value>) -> Field {
         let Chunk { line, key, text } = *chunk;
-        let kept = |value| Field { key: key.to_owned(), value, yaml: text.to_owned() };
+        let kept = |value| Field {
+            key: key.to_owned(),
+            value,
+            yaml: text.to_owned(),
+        };
         if let Some(value) = plain_value(chunk) {
             return kept(value.into());
         }
@@ -140,7 +172,9 @@ impl Header {
         let is_prose = PROSE.iter().any(|prose| prose.eq_ignore_ascii_case(key));
         let parsed = |text: &str| yaml(text).filter(|map| map.len() == 1)?.remove(key);
         match known.cloned().or_else(|| parsed(text)) {
-            Some(_) if is_prose && !raw.starts_with(['"', '\'', '|', '>', '[']) && has_comment(raw) => {
+            Some(_)
+                if is_prose && !raw.starts_with(['"', '\'', '|', '>', '[']) && has_comment(raw) =>
+            {
                 self.flaw(line, &format!("YAML would cut `{key}` at its `#`"), true);
                 Field::new(key, raw.into())
             }
@@ -155,7 +189,11 @@ impl Header {
                     && !raw.contains('\n')
                     && raw.starts_with(char::is_alphanumeric)
                     && raw.contains(": ");
-                self.flaw(line, &format!("`{key}` is not valid YAML"), !colon_only || has_comment(raw));
+                self.flaw(
+                    line,
+                    &format!("`{key}` is not valid YAML"),
+                    !colon_only || has_comment(raw),
+                );
                 Field::new(key, parsed(&untabbed).unwrap_or_else(|| raw.into()))
             }
         }
@@ -163,25 +201,42 @@ impl Header {
 
     /// The last of two fields with one key wins, as it does in Claude Code.
     fn add(&mut self, line: usize, mut field: Field) {
-        if let Some(proper) =
-            KNOWN.iter().find(|known| known.eq_ignore_ascii_case(&field.key) && **known != field.key)
+        if let Some(proper) = KNOWN
+            .iter()
+            .find(|known| known.eq_ignore_ascii_case(&field.key) && **known != field.key)
         {
-            self.flaw(line, &format!("`{}` should be written `{proper}`", field.key), true);
+            self.flaw(
+                line,
+                &format!("`{}` should be written `{proper}`", field.key),
+                true,
+            );
             field = Field::new(proper, field.value);
         }
         if field.key == "tools" && field.value.is_null() {
             self.flaw(line, "`tools` is empty, which is read as no tools", true);
             field = Field::new("tools", Value::Array(Vec::new()));
         }
-        if let Some(earlier) = self.fields.iter().position(|earlier| earlier.key == field.key) {
-            self.flaw(line, &format!("`{}` is given twice, and the last one counts", field.key), false);
+        if let Some(earlier) = self
+            .fields
+            .iter()
+            .position(|earlier| earlier.key == field.key)
+        {
+            self.flaw(
+                line,
+                &format!("`{}` is given twice, and the last one counts", field.key),
+                false,
+            );
             self.fields.remove(earlier);
         }
         self.fields.push(field);
     }
 
     fn flaw(&mut self, line: usize, problem: &str, misread: bool) {
-        self.flaws.push(Flaw { line, problem: problem.to_owned(), misread });
+        self.flaws.push(Flaw {
+            line,
+            problem: problem.to_owned(),
+            misread,
+        });
     }
 }
 
@@ -220,18 +275,30 @@ fn split(source: &str) -> Vec<Chunk<'_>> {
         starts.extend(key_of(text).map(|key| (line, key, offset)));
         offset += text.len();
     }
-    let ends = starts.iter().skip(1).map(|start| start.2).chain([source.len()]);
+    let ends = starts
+        .iter()
+        .skip(1)
+        .map(|start| start.2)
+        .chain([source.len()]);
     starts
         .iter()
         .zip(ends)
-        .map(|(&(line, key, start), end)| Chunk { line, key, text: &source[start..end] })
+        .map(|(&(line, key, start), end)| Chunk {
+            line,
+            key,
+            text: &source[start..end],
+        })
         .collect()
 }
 
 /// Gives a description back the lines of its examples, such as `user:`, that only look like fields.
 fn rejoin<'a>(source: &'a str, chunks: Vec<Chunk<'a>>) -> Vec<Chunk<'a>> {
     let runs_on = |chunk: &Chunk| {
-        chunk.text.lines().skip(1).any(|line| !line.is_empty() && !line.starts_with([' ', '\t', '#', '-']))
+        chunk
+            .text
+            .lines()
+            .skip(1)
+            .any(|line| !line.is_empty() && !line.starts_with([' ', '\t', '#', '-']))
     };
     let mut joined: Vec<Chunk> = Vec::new();
     let mut end = source.len() - chunks.iter().map(|chunk| chunk.text.len()).sum::<usize>();
@@ -260,7 +327,10 @@ fn after_key<'a>(chunk: &Chunk<'a>) -> &'a str {
 
 /// A value that needs no parser. It stays as written, so `1.10` is not taken for a number.
 fn plain_value<'a>(chunk: &Chunk<'a>) -> Option<&'a str> {
-    let value = chunk.text[chunk.key.len()..].strip_prefix(": ")?.trim_start_matches(' ').trim_end();
+    let value = chunk.text[chunk.key.len()..]
+        .strip_prefix(": ")?
+        .trim_start_matches(' ')
+        .trim_end();
     let odd = value.contains(char::is_control)
         || value.contains(": ")
         || value.ends_with(':')

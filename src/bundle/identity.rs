@@ -25,11 +25,15 @@ impl Identity {
     pub(crate) fn of(locked: &Locked, tree: &Tree, own_name: Option<&str>) -> Self {
         let asked = locked.upstream_name().to_string();
         let Some(repo) = pinned_repo(&locked.pin) else {
-            return Self { names: vec![asked], address: locked.source.clone() };
+            return Self {
+                names: vec![asked],
+                address: locked.source.clone(),
+            };
         };
         let address = Origin::Repo(repo.clone()).to_string();
 
-        let is_where_asked = locked.source == address || locked.source.starts_with(&format!("{address}#"));
+        let is_where_asked =
+            locked.source == address || locked.source.starts_with(&format!("{address}#"));
         let is_listed = !is_where_asked || locked.entry.is_some() || lists(tree, &asked);
         let is_in_its_marketplace = is_listed && locked.source.contains(repo.place.address());
 
@@ -47,7 +51,10 @@ impl Identity {
 
     /// The identity of a package of which only the names are known.
     pub(crate) fn named(names: Vec<String>) -> Self {
-        Self { names, address: String::new() }
+        Self {
+            names,
+            address: String::new(),
+        }
     }
 
     /// Whether it is the package called `name`.
@@ -64,20 +71,31 @@ impl Identity {
 /// `None` for a package from a registry.
 fn pinned_repo(pin: &Pin) -> Option<Repo> {
     let (place, subdir) = match pin {
-        Pin::Git { git, subdir, .. } => {
-            (Place::Git { url: git.clone(), reference: None, kind: RefKind::Any }, subdir)
-        }
+        Pin::Git { git, subdir, .. } => (
+            Place::Git {
+                url: git.clone(),
+                reference: None,
+                kind: RefKind::Any,
+            },
+            subdir,
+        ),
         Pin::Archive { archive, subdir } => (Place::Archive(archive.clone()), subdir),
         Pin::Folder { path, subdir } => (Place::Folder(path.clone()), subdir),
         Pin::Registry {} => return None,
     };
-    Some(Repo { place, subdir: subdir.clone() })
+    Some(Repo {
+        place,
+        subdir: subdir.clone(),
+    })
 }
 
 /// Whether `tree` is also a marketplace, with an entry called `name`.
 fn lists(tree: &Tree, name: &str) -> bool {
-    let Some(file) = tree.get(marketplace::FILE) else { return false };
-    Marketplace::parse(&file.bytes, &marketplace::FILE).is_ok_and(|market| market.entry(name).is_some())
+    let Some(file) = tree.get(marketplace::FILE) else {
+        return false;
+    };
+    Marketplace::parse(&file.bytes, &marketplace::FILE)
+        .is_ok_and(|market| market.entry(name).is_some())
 }
 
 /// The name of a package that has none of its own. `None` for a path such as `.`, which spells none.
@@ -86,7 +104,9 @@ fn folder_name(repo: &Repo) -> Option<String> {
         return Some(slug_unless_valid(repo.subdir.file_name()));
     }
     let address = repo.place.address().split('?').next()?;
-    let mut name = address.rsplit(['/', '\\', ':']).find(|part| !matches!(*part, "" | ".git"))?;
+    let mut name = address
+        .rsplit(['/', '\\', ':'])
+        .find(|part| !matches!(*part, "" | ".git"))?;
     for ending in [".git", ".tar.gz", ".tgz"] {
         name = name.strip_suffix(ending).unwrap_or(name);
     }
@@ -94,10 +114,16 @@ fn folder_name(repo: &Repo) -> Option<String> {
     if matches!(name, "." | "..") {
         return None;
     }
-    Some(slug_unless_valid(&percent_decode_str(name).decode_utf8_lossy()))
+    Some(slug_unless_valid(
+        &percent_decode_str(name).decode_utf8_lossy(),
+    ))
 }
 
 /// `name` as `install` turns it into a package's name.
 fn slug_unless_valid(name: &str) -> String {
-    if PackageName::new(name).is_ok() { name.to_owned() } else { slug(name) }
+    if PackageName::new(name).is_ok() {
+        name.to_owned()
+    } else {
+        slug(name)
+    }
 }

@@ -59,12 +59,20 @@ pub(super) struct Layout {
 impl Layout {
     /// Records one definition.
     pub(super) fn add(&mut self, kind: Kind, name: String, path: &RelPath, document: Document) {
-        self.found.push(Found { kind, name, path: path.clone(), document });
+        self.found.push(Found {
+            kind,
+            name,
+            path: path.clone(),
+            document,
+        });
     }
 
     /// Records a warning about the package.
     pub(super) fn warn(&mut self, problem: String) {
-        self.warnings.push(Diagnostic::warning(format!("`{}`: {problem}", self.package)));
+        self.warnings.push(Diagnostic::warning(format!(
+            "`{}`: {problem}",
+            self.package
+        )));
     }
 
     /// The file or folder that the manifest lists as `written` under `key`. A missing one gets a warning.
@@ -74,7 +82,9 @@ impl Layout {
         {
             return Some(path);
         }
-        self.warn(format!("its manifest lists `{written}` under `{key}`, which is not in the package"));
+        self.warn(format!(
+            "its manifest lists `{written}` under `{key}`, which is not in the package"
+        ));
         None
     }
 
@@ -88,7 +98,9 @@ impl Layout {
                 None => drop(kept.insert((found.kind, found.name.clone()), found)),
                 Some(winner) if winner.path == found.path => {}
                 Some(winner) => {
-                    let Found { kind, name, path, .. } = found;
+                    let Found {
+                        kind, name, path, ..
+                    } = found;
                     self.warn(format!(
                         "the {kind} `{name}` is defined twice; `{}` is used and `{path}` is not",
                         winner.path
@@ -107,8 +119,19 @@ struct Search<'a> {
 }
 
 /// `pointed_at` says that the user named this very folder, so its plain Markdown files are commands.
-pub(super) fn find(tree: &Tree, package: &str, plugin: Option<&Plugin>, pointed_at: bool) -> Result<Layout> {
-    let mut search = Search { tree, layout: Layout { package: package.to_owned(), ..Layout::default() } };
+pub(super) fn find(
+    tree: &Tree,
+    package: &str,
+    plugin: Option<&Plugin>,
+    pointed_at: bool,
+) -> Result<Layout> {
+    let mut search = Search {
+        tree,
+        layout: Layout {
+            package: package.to_owned(),
+            ..Layout::default()
+        },
+    };
     match plugin {
         Some(plugin) => search.plugin(plugin)?,
         None => search.bare(pointed_at)?,
@@ -131,7 +154,12 @@ pub(crate) fn is_boilerplate(path: &RelPath) -> bool {
 
 /// `sub:stem`, for a file at `sub/stem.md`.
 pub(crate) fn nested_name(inside: &RelPath, last: &str) -> String {
-    inside.parent().parts().chain([last]).collect::<Vec<_>>().join(":")
+    inside
+        .parent()
+        .parts()
+        .chain([last])
+        .collect::<Vec<_>>()
+        .join(":")
 }
 
 impl<'a> Search<'a> {
@@ -145,29 +173,47 @@ impl<'a> Search<'a> {
             )?;
         }
         for folder in self.listed(plugin, "skills").unwrap_or_default() {
-            let folder = if is_skill_file(&folder) { folder.parent() } else { folder };
+            let folder = if is_skill_file(&folder) {
+                folder.parent()
+            } else {
+                folder
+            };
             self.skills(skill_files::below(self.tree, &folder))?;
         }
         if self.layout.found.is_empty() {
             self.skills(self.tree.find("SKILL.md").map(|(path, _)| path))?;
         }
         match self.listed(plugin, "agents") {
-            Some(listed) => listed.iter().try_for_each(|path| self.agents(path, false))?,
+            Some(listed) => listed
+                .iter()
+                .try_for_each(|path| self.agents(path, false))?,
             None => self.agents(&top_folder(self.tree, "agents"), true)?,
         }
-        let commands =
-            self.listed(plugin, "commands").unwrap_or_else(|| vec![top_folder(self.tree, "commands")]);
+        let commands = self
+            .listed(plugin, "commands")
+            .unwrap_or_else(|| vec![top_folder(self.tree, "commands")]);
         commands.iter().try_for_each(|path| self.commands(path))?;
-        plugin.mapped_commands().try_for_each(|command| command.load(self.tree, &mut self.layout))
+        plugin
+            .mapped_commands()
+            .try_for_each(|command| command.load(self.tree, &mut self.layout))
     }
 
     /// No manifest: the usual folders at any depth, with category folders left out of names.
     fn bare(&mut self, pointed_at: bool) -> Result<()> {
         let root = RelPath::default();
         let usual = skill_files::below(self.tree, &top_folder(self.tree, "skills"));
-        self.skills(if usual.is_empty() { skill_files::below(self.tree, &root) } else { usual })?;
+        self.skills(if usual.is_empty() {
+            skill_files::below(self.tree, &root)
+        } else {
+            usual
+        })?;
         // Beside a root SKILL.md, `agents/` and the like are that skill's own material.
-        if let Some(root_skill) = self.layout.found.iter().find(|found| found.path.parent().is_root()) {
+        if let Some(root_skill) = self
+            .layout
+            .found
+            .iter()
+            .find(|found| found.path.parent().is_root())
+        {
             self.skills_beside(&root_skill.name.clone());
             return Ok(());
         }
@@ -190,9 +236,12 @@ impl<'a> Search<'a> {
                 let document = read(self.tree, path)?;
                 match document.string("name") {
                     Some(name) => self.layout.add(Kind::Agent, name, path, document),
-                    None if pointed_at => {
-                        self.layout.add(Kind::Command, nested_name(path, stem(path)), path, document)
-                    }
+                    None if pointed_at => self.layout.add(
+                        Kind::Command,
+                        nested_name(path, stem(path)),
+                        path,
+                        document,
+                    ),
                     None => {}
                 }
             }
@@ -204,19 +253,26 @@ impl<'a> Search<'a> {
     fn skills_beside(&mut self, root_name: &str) {
         let mut files = skill_files::all(self.tree, &RelPath::default());
         // A hidden folder has copies for other clients, or the skills that the author works with.
-        files.retain(|path| !path.parent().is_root() && !path.parts().any(|part| part.starts_with('.')));
+        files.retain(|path| {
+            !path.parent().is_root() && !path.parts().any(|part| part.starts_with('.'))
+        });
 
         let files = skill_files::outermost(files);
-        let folder_names: BTreeSet<_> =
-            files.iter().map(|path| path.parent().file_name().to_owned()).collect();
+        let folder_names: BTreeSet<_> = files
+            .iter()
+            .map(|path| path.parent().file_name().to_owned())
+            .collect();
 
         for path in files {
             // A file past a limit costs only itself here, as the package does not say that it is a skill.
-            let Ok(document) = read(self.tree, path) else { continue };
+            let Ok(document) = read(self.tree, path) else {
+                continue;
+            };
             let name = path.parent().file_name().to_owned();
             // A link that keeps an old name alive arrives as a copy, and the client lists only the original.
-            let is_copy =
-                document.string("name").is_some_and(|own| own != name && folder_names.contains(&own));
+            let is_copy = document
+                .string("name")
+                .is_some_and(|own| own != name && folder_names.contains(&own));
             if name != root_name && !is_copy && !skill_files::is_material(path, &document) {
                 self.layout.sibling_skills.insert(name.clone());
                 self.layout.add(Kind::Skill, name, path, document);
@@ -227,14 +283,21 @@ impl<'a> Search<'a> {
     /// The paths that the manifest lists under `key` and that exist. The others get a warning.
     fn listed(&mut self, plugin: &Plugin, key: &str) -> Option<Vec<RelPath>> {
         let written = plugin.paths(key)?;
-        Some(written.iter().filter_map(|path| self.layout.existing(self.tree, path, key)).collect())
+        Some(
+            written
+                .iter()
+                .filter_map(|path| self.layout.existing(self.tree, path, key))
+                .collect(),
+        )
     }
 
     fn skills(&mut self, files: impl IntoIterator<Item = &'a RelPath>) -> Result<()> {
         for path in files {
             let document = read(self.tree, path)?;
             let name = match path.parent().file_name() {
-                "" => document.string("name").unwrap_or_else(|| self.layout.package.clone()),
+                "" => document
+                    .string("name")
+                    .unwrap_or_else(|| self.layout.package.clone()),
                 folder => folder.to_owned(),
             };
             self.layout.add(Kind::Skill, name, path, document);
@@ -248,9 +311,15 @@ impl<'a> Search<'a> {
             if is_boilerplate(path) && !document.has_header() && path != folder {
                 continue;
             }
-            let name = document.string("name").unwrap_or_else(|| stem(path).to_owned());
-            let inside = path.below(folder).filter(|_| nested_names).unwrap_or_default();
-            self.layout.add(Kind::Agent, nested_name(&inside, &name), path, document);
+            let name = document
+                .string("name")
+                .unwrap_or_else(|| stem(path).to_owned());
+            let inside = path
+                .below(folder)
+                .filter(|_| nested_names)
+                .unwrap_or_default();
+            self.layout
+                .add(Kind::Agent, nested_name(&inside, &name), path, document);
         }
         Ok(())
     }
@@ -258,7 +327,8 @@ impl<'a> Search<'a> {
     fn commands(&mut self, folder: &RelPath) -> Result<()> {
         for path in markdown(self.tree, folder) {
             let name = nested_name(&path.below(folder).unwrap_or_default(), stem(path));
-            self.layout.add(Kind::Command, name, path, read(self.tree, path)?);
+            self.layout
+                .add(Kind::Command, name, path, read(self.tree, path)?);
         }
         Ok(())
     }
@@ -267,13 +337,23 @@ impl<'a> Search<'a> {
 /// The top-level folder `name`, in whatever letter case it was saved.
 pub(super) fn top_folder(tree: &Tree, name: &str) -> RelPath {
     let mut saved = tree.paths().filter_map(|path| path.parts().next());
-    RelPath::trusted(saved.find(|first| first.eq_ignore_ascii_case(name)).unwrap_or(name))
+    RelPath::trusted(
+        saved
+            .find(|first| first.eq_ignore_ascii_case(name))
+            .unwrap_or(name),
+    )
 }
 
 /// The Markdown file at `path`, or all those below it.
 pub(super) fn markdown<'a>(tree: &'a Tree, path: &RelPath) -> Vec<&'a RelPath> {
-    let files = tree.find(path.as_str()).into_iter().chain(tree.within(path));
-    files.map(|(path, _)| path).filter(|path| path.markdown_stem().is_some()).collect()
+    let files = tree
+        .find(path.as_str())
+        .into_iter()
+        .chain(tree.within(path));
+    files
+        .map(|(path, _)| path)
+        .filter(|path| path.markdown_stem().is_some())
+        .collect()
 }
 
 /// The definition in the file at `path`. Only one that is over a limit fails.
@@ -284,7 +364,9 @@ pub(super) fn read(tree: &Tree, path: &RelPath) -> Result<Document> {
 
 /// The name that a file gives to its definition.
 pub(super) fn stem(path: &RelPath) -> &str {
-    path.markdown_stem().unwrap_or_default().trim_end_matches(".agent")
+    path.markdown_stem()
+        .unwrap_or_default()
+        .trim_end_matches(".agent")
 }
 
 /// The top-level folders of `tree` whose Markdown reads like commands.
@@ -293,6 +375,8 @@ pub(crate) fn command_folders(tree: &Tree) -> Vec<RelPath> {
     let commands = tree.iter().filter(|(path, file)| {
         path.markdown_stem().is_some() && !is_boilerplate(path) && reads_like_one(&file.bytes)
     });
-    let folders = commands.map(|(path, _)| path.parent()).filter(|folder| folder.parts().count() == 1);
+    let folders = commands
+        .map(|(path, _)| path.parent())
+        .filter(|folder| folder.parts().count() == 1);
     folders.collect::<BTreeSet<_>>().into_iter().collect()
 }

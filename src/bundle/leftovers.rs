@@ -12,7 +12,10 @@ use crate::base::tree::Tree;
 
 /// Adds to `layout` what a client must not get of the files that it lacks, and a warning that names them.
 pub(super) fn account_for(tree: &Tree, plugin: Option<&Plugin>, layout: &mut Layout) {
-    let skills = layout.found.iter().filter(|found| found.kind == Kind::Skill);
+    let skills = layout
+        .found
+        .iter()
+        .filter(|found| found.kind == Kind::Skill);
     let skill_folders: BTreeSet<_> = skills.map(|skill| skill.path.parent()).collect();
     let has_root_skill = skill_folders.contains(&RelPath::default());
     if !has_root_skill {
@@ -33,7 +36,9 @@ pub(super) fn account_for(tree: &Tree, plugin: Option<&Plugin>, layout: &mut Lay
 }
 
 fn agent_and_command_files(tree: &Tree) -> Vec<&RelPath> {
-    ["agents", "commands"].map(|name| layout::markdown(tree, &top_folder(tree, name))).concat()
+    ["agents", "commands"]
+        .map(|name| layout::markdown(tree, &top_folder(tree, name)))
+        .concat()
 }
 
 /// Keeps from clients whatever else lies where they look by default.
@@ -42,17 +47,25 @@ fn unselect_in_default_folders(tree: &Tree, entry_selects_skills: bool, layout: 
     files.extend(tree.find("SKILL.md").map(|(path, _)| path));
     files.extend(agent_and_command_files(tree));
 
-    let taken: BTreeSet<_> = layout.found.iter().map(|found| found.path.clone()).collect();
+    let taken: BTreeSet<_> = layout
+        .found
+        .iter()
+        .map(|found| found.path.clone())
+        .collect();
     for path in files {
         if taken.contains(path) || layout.unselected.contains(path) {
             continue;
         }
         if entry_selects_skills && is_skill_file(path) && !path.parent().is_root() {
-            layout.unselected.extend(tree.within(&path.parent()).map(|(path, _)| path.clone()));
+            layout
+                .unselected
+                .extend(tree.within(&path.parent()).map(|(path, _)| path.clone()));
             continue;
         }
         if !is_boilerplate(path) && !layout.mapped_sources.contains(path) {
-            layout.warn(format!("`{path}` is not loaded, because the package's layout does not select it"));
+            layout.warn(format!(
+                "`{path}` is not loaded, because the package's layout does not select it"
+            ));
         }
         layout.unselected.push(path.clone());
     }
@@ -60,12 +73,19 @@ fn unselect_in_default_folders(tree: &Tree, entry_selects_skills: bool, layout: 
 
 /// Names those of `files` that are neither loaded nor named already.
 fn name_unloaded(mut files: Vec<&RelPath>, layout: &mut Layout) {
-    let loaded = layout.found.iter().map(|found| &found.path).chain(&layout.mapped_sources);
+    let loaded = layout
+        .found
+        .iter()
+        .map(|found| &found.path)
+        .chain(&layout.mapped_sources);
     let known: BTreeSet<_> = loaded.chain(&layout.unselected).collect();
     files.retain(|path| !known.contains(path));
 
     if !files.is_empty() {
-        layout.warn(format!("not loaded, but kept as examples or supporting files: {}", quoted(files)));
+        layout.warn(format!(
+            "not loaded, but kept as examples or supporting files: {}",
+            quoted(files)
+        ));
     }
 }
 
@@ -81,6 +101,9 @@ fn name_loaded_material(tree: &Tree, layout: &mut Layout) {
     }
 
     if !paths.is_empty() {
-        layout.warn(format!("loaded as skills, though they may be only examples: {}", quoted(paths)));
+        layout.warn(format!(
+            "loaded as skills, though they may be only examples: {}",
+            quoted(paths)
+        ));
     }
 }

@@ -45,9 +45,13 @@ impl Marketplace {
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
         let plugin_root = self.metadata["pluginRoot"].as_str();
-        self.plugins
-            .iter()
-            .filter_map(move |fields| Some(Entry { name: fields["name"].as_str()?, fields, plugin_root }))
+        self.plugins.iter().filter_map(move |fields| {
+            Some(Entry {
+                name: fields["name"].as_str()?,
+                fields,
+                plugin_root,
+            })
+        })
     }
 
     /// How many entries have no name to be asked for by.
@@ -68,8 +72,13 @@ impl<'a> Entry<'a> {
     pub(crate) fn source(&self) -> Result<Source> {
         let source = &self.fields["source"];
         if let Some(path) = source.as_str() {
-            let root = self.plugin_root.filter(|_| !path.starts_with('.')).unwrap_or_default();
-            return Ok(Source::Inside(RelPath::new(root)?.join(&RelPath::new(path)?)));
+            let root = self
+                .plugin_root
+                .filter(|_| !path.starts_with('.'))
+                .unwrap_or_default();
+            return Ok(Source::Inside(
+                RelPath::new(root)?.join(&RelPath::new(path)?),
+            ));
         }
         let text = |key: &str| source[key].as_str();
         let url = match (text("source"), text("repo"), text("url")) {
@@ -86,14 +95,20 @@ impl<'a> Entry<'a> {
             ),
         };
         let place = Place::git(&url, text("sha").or(text("ref")))?;
-        Ok(Source::Remote(Repo { place, subdir: RelPath::new(text("path").unwrap_or_default())? }))
+        Ok(Source::Remote(Repo {
+            place,
+            subdir: RelPath::new(text("path").unwrap_or_default())?,
+        }))
     }
 
     /// What the lock must keep of this entry to rebuild the package without the marketplace.
     pub(crate) fn overlay(&self, has_manifest: bool) -> Option<Fields> {
-        let keys = COMPONENTS.into_iter().chain((!has_manifest).then_some("description"));
-        let mut overlay: Fields =
-            keys.filter_map(|key| Some((key.to_owned(), self.fields.get(key)?.clone()))).collect();
+        let keys = COMPONENTS
+            .into_iter()
+            .chain((!has_manifest).then_some("description"));
+        let mut overlay: Fields = keys
+            .filter_map(|key| Some((key.to_owned(), self.fields.get(key)?.clone())))
+            .collect();
         if overlay.contains_key("skills")
             && matches!(self.source(), Ok(Source::Inside(path)) if path.is_root())
         {

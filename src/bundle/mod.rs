@@ -60,37 +60,62 @@ impl About {
     pub(crate) fn read(tree: &Tree, entry: Option<&Fields>) -> Result<Self> {
         let plugin = Plugin::read(tree, entry)?;
         let (mut manifest, unknown_keys) = match tree.find(manifest::FILE) {
-            Some((path, file)) => manifest::packaged::parse(&text::decode(&file.bytes, path)?, path)?,
+            Some((path, file)) => {
+                manifest::packaged::parse(&text::decode(&file.bytes, path)?, path)?
+            }
             None => Default::default(),
         };
-        for (name, dependency) in
-            plugin.iter().map(Plugin::dependencies).collect::<Result<Vec<_>>>()?.concat()
+        for (name, dependency) in plugin
+            .iter()
+            .map(Plugin::dependencies)
+            .collect::<Result<Vec<_>>>()?
+            .concat()
         {
             manifest.dependencies.entry(name).or_insert(dependency);
         }
-        Ok(Self { plugin, manifest, unknown_keys })
+        Ok(Self {
+            plugin,
+            manifest,
+            unknown_keys,
+        })
     }
 
     pub(crate) fn name(&self) -> Option<&str> {
-        let own = self.manifest.package.as_ref().and_then(|package| package.name.as_ref());
-        own.map(PackageName::as_str).or_else(|| self.plugin.as_ref()?.text("name"))
+        let own = self
+            .manifest
+            .package
+            .as_ref()
+            .and_then(|package| package.name.as_ref());
+        own.map(PackageName::as_str)
+            .or_else(|| self.plugin.as_ref()?.text("name"))
     }
 
     pub(crate) fn version(&self) -> Option<Version> {
-        let own = self.manifest.package.as_ref().and_then(|package| package.version.clone());
+        let own = self
+            .manifest
+            .package
+            .as_ref()
+            .and_then(|package| package.version.clone());
         own.or_else(|| parse_version(self.plugin.as_ref()?.text("version")?))
     }
 
     pub(crate) fn description(&self) -> &str {
-        let own = self.manifest.package.as_ref().and_then(|package| package.description.as_deref());
-        own.or_else(|| self.plugin.as_ref()?.text("description")).unwrap_or_default()
+        let own = self
+            .manifest
+            .package
+            .as_ref()
+            .and_then(|package| package.description.as_deref());
+        own.or_else(|| self.plugin.as_ref()?.text("description"))
+            .unwrap_or_default()
     }
 }
 
 /// Accepts `v1.2.3` and `1.2`, which manifests and tags often hold.
 pub(crate) fn parse_version(written: &str) -> Option<Version> {
     let written = written.trim().trim_start_matches('v');
-    Version::parse(written).or_else(|_| Version::parse(&format!("{written}.0"))).ok()
+    Version::parse(written)
+        .or_else(|_| Version::parse(&format!("{written}.0")))
+        .ok()
 }
 
 pub(crate) struct Package {
@@ -117,13 +142,21 @@ pub(crate) struct Package {
 
 impl Package {
     pub(crate) fn read(tree: Tree, placement: Placement) -> Result<Self> {
-        let Placement { name, scope, entry, pointed_at, shown } = placement;
-        let in_package = |error: crate::Error| error.context(format!("cannot read the package `{name}`"));
+        let Placement {
+            name,
+            scope,
+            entry,
+            pointed_at,
+            shown,
+        } = placement;
+        let in_package =
+            |error: crate::Error| error.context(format!("cannot read the package `{name}`"));
         let about = About::read(&tree, entry.as_ref()).map_err(in_package)?;
-        let layout =
-            layout::find(&tree, name.as_str(), about.plugin.as_ref(), pointed_at).map_err(in_package)?;
-        let extensions = Extensions::read(&tree, about.plugin.as_ref().unwrap_or(&Plugin::default()))
+        let layout = layout::find(&tree, name.as_str(), about.plugin.as_ref(), pointed_at)
             .map_err(in_package)?;
+        let extensions =
+            Extensions::read(&tree, about.plugin.as_ref().unwrap_or(&Plugin::default()))
+                .map_err(in_package)?;
 
         let mut definitions = Vec::new();
         let mut unreadable = Vec::new();
@@ -134,7 +167,10 @@ impl Package {
                 shown: format!("{shown}{}", found.shown()),
                 name: found.name,
                 scope,
-                home: Home::Package { name: name.clone(), path: found.path.clone() },
+                home: Home::Package {
+                    name: name.clone(),
+                    path: found.path.clone(),
+                },
                 document: found.document,
             });
             if definition.is_readable() {
@@ -167,10 +203,14 @@ impl Package {
     ///
     /// The skills beside it move along, so that the paths between them hold.
     pub(crate) fn with_root_skill_nested(mut self) -> Self {
-        let at_root =
-            self.of_kind(Kind::Skill).find(|it| it.path().is_some_and(|path| path.parent().is_root()));
-        let Some(skill) = at_root.cloned() else { return self };
-        let name = PackageName::new(&skill.name).map_or_else(|_| slug(&skill.name), |name| name.to_string());
+        let at_root = self
+            .of_kind(Kind::Skill)
+            .find(|it| it.path().is_some_and(|path| path.parent().is_root()));
+        let Some(skill) = at_root.cloned() else {
+            return self;
+        };
+        let name = PackageName::new(&skill.name)
+            .map_or_else(|_| slug(&skill.name), |name| name.to_string());
         let folder = RelPath::trusted(format!("skills/{name}"));
 
         let is_only_a_skill = self.about.plugin.is_none()
@@ -189,20 +229,24 @@ impl Package {
 
         for definition in self.definitions.iter_mut().chain(&mut self.unreadable) {
             let definition = Arc::make_mut(definition);
-            if let (Kind::Skill, Home::Package { path, .. }) = (definition.kind, &mut definition.home)
+            if let (Kind::Skill, Home::Package { path, .. }) =
+                (definition.kind, &mut definition.home)
                 && (moves || path.parent().is_root())
             {
                 *path = folder.join(path);
                 definition.shown = format!("{}{path}", self.shown);
             }
         }
-        self.unselected.extend(self.unreadable.iter().filter_map(|it| it.path()).cloned());
+        self.unselected
+            .extend(self.unreadable.iter().filter_map(|it| it.path()).cloned());
         self
     }
 
     /// Every name that it goes by: the one that it is installed under, and those at its source.
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        [self.name.as_str()].into_iter().chain(self.identity.names.iter().map(String::as_str))
+        [self.name.as_str()]
+            .into_iter()
+            .chain(self.identity.names.iter().map(String::as_str))
     }
 
     pub(crate) fn manifest(&self) -> &Manifest {
@@ -214,7 +258,9 @@ impl Package {
     }
 
     pub(crate) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Arc<Definition>> {
-        self.definitions.iter().filter(move |definition| definition.kind == kind)
+        self.definitions
+            .iter()
+            .filter(move |definition| definition.kind == kind)
     }
 
     /// Whether nothing at all marks these files as a package.
@@ -228,9 +274,18 @@ impl Package {
 
     pub(crate) fn capabilities(&self) -> BTreeSet<Capability> {
         let mut all = capability::of_extensions(&self.extensions);
-        let (old, new): (Vec<_>, Vec<_>) = self.definitions.iter().partition(|it| self.was_loaded_in_v1(it));
-        all.extend(old.into_iter().flat_map(|definition| capability::of_definition(definition)));
-        for capability in new.into_iter().flat_map(|definition| capability::of_definition(definition)) {
+        let (old, new): (Vec<_>, Vec<_>) = self
+            .definitions
+            .iter()
+            .partition(|it| self.was_loaded_in_v1(it));
+        all.extend(
+            old.into_iter()
+                .flat_map(|definition| capability::of_definition(definition)),
+        );
+        for capability in new
+            .into_iter()
+            .flat_map(|definition| capability::of_definition(definition))
+        {
             if !all.contains(&capability) {
                 all.insert(capability.unseen_in_v1());
             }
@@ -255,46 +310,85 @@ impl Package {
 
     /// What an approval of this package covers: its files, and all that a marketplace added to them.
     pub(crate) fn fingerprint(&self) -> Digest {
-        let plugin = self.about.plugin.as_ref().map(|plugin| crate::base::format::to_json(&plugin.fields));
+        let plugin = self
+            .about
+            .plugin
+            .as_ref()
+            .map(|plugin| crate::base::format::to_json(&plugin.fields));
         // A live folder's line endings depend on the checkout.
-        let files = if self.is_live() { with_lf(&self.tree).digest() } else { self.tree.digest() };
+        let files = if self.is_live() {
+            with_lf(&self.tree).digest()
+        } else {
+            self.tree.digest()
+        };
         Digest::of_parts([files.to_string(), plugin.unwrap_or_default()])
     }
 
     /// What someone who installs it should know: what is left out or passed over, and hidden text.
     pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = self.arrival_warnings();
-        warnings.extend(self.unreadable.iter().filter_map(|definition| definition.left_out()));
+        warnings.extend(
+            self.unreadable
+                .iter()
+                .filter_map(|definition| definition.left_out()),
+        );
         warnings
     }
 
     /// The warnings that a sync gives only once. The linker repeats those of unreadable files.
     pub(crate) fn arrival_warnings(&self) -> Vec<Diagnostic> {
-        let hidden =
-            self.tree.iter().filter(|(_, file)| !file.bytes.is_ascii()).filter_map(|(path, file)| {
+        let hidden = self
+            .tree
+            .iter()
+            .filter(|(_, file)| !file.bytes.is_ascii())
+            .filter_map(|(path, file)| {
                 let source = &text::decode(&file.bytes, path).ok()?;
-                let (at, c) = source.char_indices().find(|(_, c)| text::is_invisible(*c))?;
+                let (at, c) = source
+                    .char_indices()
+                    .find(|(_, c)| text::is_invisible(*c))?;
                 let message = format!(
                     "`{}` holds the invisible character U+{:04X}, which can hide instructions",
                     self.name,
                     u32::from(c)
                 );
-                let at = Location::new(format!("{}{path}", self.shown), source, at..at + c.len_utf8());
-                Some(Diagnostic::warning(message).at(at).hint("read the file before you use the package"))
+                let at = Location::new(
+                    format!("{}{path}", self.shown),
+                    source,
+                    at..at + c.len_utf8(),
+                );
+                Some(
+                    Diagnostic::warning(message)
+                        .at(at)
+                        .hint("read the file before you use the package"),
+                )
             });
         let unknown_keys = self.about.unknown_keys.iter().map(|warning| Diagnostic {
             message: format!("`{}`: {}", self.name, warning.message),
             ..warning.clone()
         });
-        self.layout_warnings.iter().cloned().chain(unknown_keys).chain(hidden).collect()
+        self.layout_warnings
+            .iter()
+            .cloned()
+            .chain(unknown_keys)
+            .chain(hidden)
+            .collect()
     }
 }
 
 /// `tree` with LF line endings in each file that is text.
 fn with_lf(tree: &Tree) -> Tree {
     let mut folded = tree.clone();
-    for (path, file) in tree.iter().filter(|(_, file)| std::str::from_utf8(&file.bytes).is_ok()) {
-        folded.insert(path.clone(), File { bytes: text::lf_bytes(&file.bytes).into(), ..*file });
+    for (path, file) in tree
+        .iter()
+        .filter(|(_, file)| std::str::from_utf8(&file.bytes).is_ok())
+    {
+        folded.insert(
+            path.clone(),
+            File {
+                bytes: text::lf_bytes(&file.bytes).into(),
+                ..*file
+            },
+        );
     }
     folded
 }

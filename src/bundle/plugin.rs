@@ -13,8 +13,16 @@ use crate::manifest::range::Range;
 pub(crate) const FILE: &str = ".claude-plugin/plugin.json";
 
 /// The fields that say what a plugin is made of.
-pub(super) const COMPONENTS: [&str; 8] =
-    ["skills", "agents", "commands", "hooks", "mcpServers", "lspServers", "outputStyles", "dependencies"];
+pub(super) const COMPONENTS: [&str; 8] = [
+    "skills",
+    "agents",
+    "commands",
+    "hooks",
+    "mcpServers",
+    "lspServers",
+    "outputStyles",
+    "dependencies",
+];
 
 pub(crate) type Fields = Map<String, Value>;
 
@@ -28,15 +36,21 @@ pub(crate) struct Plugin {
 impl Plugin {
     /// `None` if the package has neither a manifest nor an entry that stands in for one.
     pub(crate) fn read(tree: &Tree, entry: Option<&Fields>) -> Result<Option<Self>> {
-        let own =
-            tree.find(FILE).map(|(path, file)| format::json::<Fields>(&file.bytes, path)).transpose()?;
+        let own = tree
+            .find(FILE)
+            .map(|(path, file)| format::json::<Fields>(&file.bytes, path))
+            .transpose()?;
         if own.is_none() && entry.is_none() {
             return Ok(None);
         }
         let mut fields = own.unwrap_or_default();
         let selects_skills =
             entry.is_some_and(|entry| entry.contains_key("source") && entry.contains_key("skills"));
-        for (key, added) in entry.into_iter().flatten().filter(|(key, _)| *key != "source") {
+        for (key, added) in entry
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| *key != "source")
+        {
             let merged = match fields.get(key) {
                 Some(own) if own != added && !(selects_skills && key == "skills") => {
                     items(own).iter().chain(items(added)).cloned().collect()
@@ -45,7 +59,10 @@ impl Plugin {
             };
             fields.insert(key.clone(), merged);
         }
-        Ok(Some(Self { fields, selects_skills }))
+        Ok(Some(Self {
+            fields,
+            selects_skills,
+        }))
     }
 
     pub(super) fn selects_skills(&self) -> bool {
@@ -77,7 +94,8 @@ impl Plugin {
     /// The entries of `commands`, where that is a map.
     pub(super) fn mapped_commands(&self) -> impl Iterator<Item = MappedCommand<'_>> {
         let maps = self.items("commands").iter().filter_map(Value::as_object);
-        maps.flatten().map(|(key, entry)| MappedCommand { key, entry })
+        maps.flatten()
+            .map(|(key, entry)| MappedCommand { key, entry })
     }
 
     /// Each is `name`, `name@marketplace` or `{name, version, marketplace}`.
@@ -86,8 +104,9 @@ impl Plugin {
             let Some(written) = item.as_str().or_else(|| item["name"].as_str()) else {
                 bail!("`{FILE}` has a dependency with no name: {item}");
             };
-            let (name, market) =
-                written.split_once('@').map_or((written, None), |(name, market)| (name, Some(market)));
+            let (name, market) = written
+                .split_once('@')
+                .map_or((written, None), |(name, market)| (name, Some(market)));
             let dependency = Dependency {
                 registry: market.or(item["marketplace"].as_str()).map(str::to_owned),
                 version: item["version"].as_str().map(Range::npm).transpose()?,

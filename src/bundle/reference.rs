@@ -34,7 +34,11 @@ pub(crate) struct Reference {
 
 impl Reference {
     pub(crate) fn space(&self) -> Space {
-        if self.via == Via::Preload { Space::Skills } else { Space::Agents }
+        if self.via == Via::Preload {
+            Space::Skills
+        } else {
+            Space::Agents
+        }
     }
 
     /// A use of `name`, at the first place where `definition` spells it.
@@ -46,7 +50,11 @@ impl Reference {
             _ => document.body_offset(),
         };
         let at = find_word(&document.text()[from..], name).map(|at| from + at);
-        Self { name: name.to_owned(), via, span: at.map_or(0..0, |at| at..at + name.len()) }
+        Self {
+            name: name.to_owned(),
+            via,
+            span: at.map_or(0..0, |at| at..at + name.len()),
+        }
     }
 }
 
@@ -67,14 +75,25 @@ static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Values that stand for a name in an example of the call.
-const PLACEHOLDERS: [&str; 6] = ["string", "str", "name", "agent-name", "agent_name", "agent-type"];
+const PLACEHOLDERS: [&str; 6] = [
+    "string",
+    "str",
+    "name",
+    "agent-name",
+    "agent_name",
+    "agent-type",
+];
 
 /// Every reference in the header and body. Slots and steps need the linker, which adds them.
 pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
     let document = &definition.document;
-    let preloads =
-        definition.preloads().into_iter().map(|skill| Reference::to(&skill, Via::Preload, definition));
-    let fork = definition.fork_agent().map(|agent| Reference::to(&agent, Via::Fork, definition));
+    let preloads = definition
+        .preloads()
+        .into_iter()
+        .map(|skill| Reference::to(&skill, Via::Preload, definition));
+    let fork = definition
+        .fork_agent()
+        .map(|agent| Reference::to(&agent, Via::Fork, definition));
     let mut all: Vec<_> = preloads.chain(fork).collect();
 
     let (body, offset) = (document.body(), document.body_offset());
@@ -100,11 +119,15 @@ pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
 /// The backticked, hyphenated names that stand just before or after the word "agent".
 fn likely(body: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
-    let words = ["agent", "Agent", "エージェント"].into_iter().flat_map(|word| body.match_indices(word));
+    let words = ["agent", "Agent", "エージェント"]
+        .into_iter()
+        .flat_map(|word| body.match_indices(word));
     for (at, word) in words {
         let before = ["sub-", "Sub-", "sub", "Sub", "サブ"]
             .iter()
-            .fold(&body[..at], |text, sub| text.strip_suffix(sub).unwrap_or(text));
+            .fold(&body[..at], |text, sub| {
+                text.strip_suffix(sub).unwrap_or(text)
+            });
         let after = &body[at + word.len()..];
         let after = after.strip_prefix('s').unwrap_or(after);
         let joins = |c: char| c.is_ascii_alphanumeric() || "-_/`".contains(c);
@@ -142,7 +165,9 @@ fn is_agent_name(name: &str) -> bool {
     name.contains('-')
         && name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.ends_with(|c: char| c.is_ascii_alphanumeric())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
 }
 
 #[cfg(test)]
@@ -154,12 +179,25 @@ mod tests {
         for (text, names) in [
             ("Start the `a-b` subagent.", &["a-b"][..]),
             ("Ask agent `p:a-b` to look.", &["p:a-b"]),
-            ("Run the `a-b`, `c-d` and `e-f` agents.", &["a-b", "c-d", "e-f"]),
+            (
+                "Run the `a-b`, `c-d` and `e-f` agents.",
+                &["a-b", "c-d", "e-f"],
+            ),
             ("`a-b` `c-d` のサブエージェントを起動", &["a-b", "c-d"]),
             ("`a-b`エージェントに依頼", &["a-b"]),
-            ("The `user-agent` header, the `plain` agent, `a-b` agentic tools", &[]),
+            (
+                "The `user-agent` header, the `plain` agent, `a-b` agentic tools",
+                &[],
+            ),
         ] {
-            assert_eq!(likely(text).into_iter().map(|span| &text[span]).collect::<Vec<_>>(), names, "{text}");
+            assert_eq!(
+                likely(text)
+                    .into_iter()
+                    .map(|span| &text[span])
+                    .collect::<Vec<_>>(),
+                names,
+                "{text}"
+            );
         }
     }
 
@@ -173,6 +211,10 @@ mod tests {
         ] {
             assert_eq!(&LITERAL.captures(text).unwrap()[1], "a-b", "{text}");
         }
-        assert!(LITERAL.captures("subagent_type: the one that fits").is_none());
+        assert!(
+            LITERAL
+                .captures("subagent_type: the one that fits")
+                .is_none()
+        );
     }
 }

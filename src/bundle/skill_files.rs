@@ -28,7 +28,9 @@ const MATERIAL: [&str; 13] = [
 /// Every `SKILL.md` below `folder`.
 pub(super) fn all<'a>(tree: &'a Tree, folder: &RelPath) -> Vec<&'a RelPath> {
     let paths = tree.within(folder).map(|(path, _)| path);
-    paths.filter(|path| is_skill_file(path) && !path.parts().any(|part| part == "node_modules")).collect()
+    paths
+        .filter(|path| is_skill_file(path) && !path.parts().any(|part| part == "node_modules"))
+        .collect()
 }
 
 /// Each `SKILL.md` below `folder` that is not part of another skill.
@@ -39,7 +41,10 @@ pub(super) fn below<'a>(tree: &'a Tree, folder: &RelPath) -> Vec<&'a RelPath> {
 /// Those of `files` that are not inside the folder of another.
 pub(super) fn outermost(files: Vec<&RelPath>) -> Vec<&RelPath> {
     let folders = files.iter().map(|path| path.parent()).collect();
-    files.into_iter().filter(|path| !is_inside(path, &folders)).collect()
+    files
+        .into_iter()
+        .filter(|path| !is_inside(path, &folders))
+        .collect()
 }
 
 /// Whether the skill whose file is `path` lies below one of `folders`.
@@ -58,9 +63,17 @@ pub(super) fn is_inside(path: &RelPath, folders: &BTreeSet<RelPath>) -> bool {
 pub(super) fn is_material(path: &RelPath, document: &Document) -> bool {
     let folder = path.parent();
     // A skill may well be called `test` or `docs`, and then it says so.
-    let is_named_after_folder =
-        document.string("name").is_some_and(|name| fold(&name) == fold(folder.file_name()));
-    let around = if is_named_after_folder { folder.parent() } else { folder };
+    let is_named_after_folder = document
+        .string("name")
+        .is_some_and(|name| fold(&name) == fold(folder.file_name()));
+    let around = if is_named_after_folder {
+        folder.parent()
+    } else {
+        folder
+    };
 
-    around.parts().map(fold).any(|name| MATERIAL.contains(&name.strip_suffix('s').unwrap_or(&name)))
+    around
+        .parts()
+        .map(fold)
+        .any(|name| MATERIAL.contains(&name.strip_suffix('s').unwrap_or(&name)))
 }

@@ -59,7 +59,10 @@ impl Number {
     fn order(&self) -> (u64, Vec<u64>, &str) {
         (
             self.whole,
-            self.part.split(['.', '-']).filter_map(|digits| digits.parse().ok()).collect(),
+            self.part
+                .split(['.', '-'])
+                .filter_map(|digits| digits.parse().ok())
+                .collect(),
             &self.part,
         )
     }
@@ -76,7 +79,13 @@ pub(crate) fn split(body: &str) -> Result<Steps, Refusal> {
         headings
             .iter()
             .filter_map(|heading| {
-                Some((heading, heading.number.as_ref().filter(|number| number.is_step == is_step)?))
+                Some((
+                    heading,
+                    heading
+                        .number
+                        .as_ref()
+                        .filter(|number| number.is_step == is_step)?,
+                ))
             })
             .collect()
     };
@@ -84,12 +93,22 @@ pub(crate) fn split(body: &str) -> Result<Steps, Refusal> {
     let mut families = [family(true), family(false)];
     families.sort_by_key(|family| family.iter().map(|(heading, _)| heading.level).min());
     let mut refusal = Refusal::NoSteps;
-    for chosen in families.iter().flat_map(|family| readings(family)).filter(|chosen| chosen.len() > 1) {
-        match chosen.windows(2).find(|pair| pair[1].1.order() <= pair[0].1.order()) {
+    for chosen in families
+        .iter()
+        .flat_map(|family| readings(family))
+        .filter(|chosen| chosen.len() > 1)
+    {
+        match chosen
+            .windows(2)
+            .find(|pair| pair[1].1.order() <= pair[0].1.order())
+        {
             None => return Ok(cut(body, &headings, &chosen)),
             Some([before, wrong]) if refusal == Refusal::NoSteps => {
-                refusal =
-                    Refusal::Disorder { id: wrong.1.id(), after: before.1.id(), at: wrong.0.span.clone() };
+                refusal = Refusal::Disorder {
+                    id: wrong.1.id(),
+                    after: before.1.id(),
+                    at: wrong.0.span.clone(),
+                };
             }
             Some(_) => {}
         }
@@ -103,21 +122,33 @@ type Numbered<'a> = (&'a Heading, &'a Number);
 fn readings<'a>(family: &[Numbered<'a>]) -> [Vec<Numbered<'a>>; 2] {
     let mut by_number: Vec<Numbered> = Vec::new();
     for &(heading, number) in family {
-        let is_sub_step = by_number
-            .last()
-            .is_some_and(|(above, parent)| heading.level > above.level && number.whole == parent.whole);
+        let is_sub_step = by_number.last().is_some_and(|(above, parent)| {
+            heading.level > above.level && number.whole == parent.whole
+        });
         by_number.extend((!is_sub_step).then_some((heading, number)));
     }
     let top = family.iter().map(|(heading, _)| heading.level).min();
-    [by_number, family.iter().filter(|(heading, _)| Some(heading.level) == top).copied().collect()]
+    [
+        by_number,
+        family
+            .iter()
+            .filter(|(heading, _)| Some(heading.level) == top)
+            .copied()
+            .collect(),
+    ]
 }
 
 fn cut(body: &str, headings: &[Heading], chosen: &[Numbered]) -> Steps {
     let last = chosen[chosen.len() - 1].0;
-    let closing =
-        headings.iter().find(|heading| heading.span.start > last.span.start && heading.level <= last.level);
+    let closing = headings
+        .iter()
+        .find(|heading| heading.span.start > last.span.start && heading.level <= last.level);
     let end = closing.map_or(body.len(), |heading| heading.span.start);
-    let ends = chosen.iter().skip(1).map(|(heading, _)| heading.span.start).chain([end]);
+    let ends = chosen
+        .iter()
+        .skip(1)
+        .map(|(heading, _)| heading.span.start)
+        .chain([end]);
     let section = |((heading, number), end): (&Numbered, usize)| Section {
         id: number.id(),
         title: number.title.clone(),
@@ -138,7 +169,11 @@ fn headings(body: &str) -> Vec<Heading> {
             Event::Start(tag) => {
                 if let (Tag::Heading { level, .. }, 0) = (tag, depth) {
                     let text: String = body[span.clone()].nfkc().take(400).collect();
-                    found.push(Heading { level: level as usize, number: number(&text), span });
+                    found.push(Heading {
+                        level: level as usize,
+                        number: number(&text),
+                        span,
+                    });
                 }
                 depth += 1;
             }
@@ -155,7 +190,10 @@ fn number(heading: &str) -> Option<Number> {
         is_step: !matches!(&*word.to_lowercase(), "phase" | "stage" | "フェーズ"),
         whole: whole.parse().ok()?,
         part: part.to_lowercase(),
-        title: one_line(title.trim_matches(|c: char| c.is_whitespace() || ":.-–—*#".contains(c)), 80),
+        title: one_line(
+            title.trim_matches(|c: char| c.is_whitespace() || ":.-–—*#".contains(c)),
+            80,
+        ),
     })
 }
 
@@ -164,25 +202,42 @@ mod tests {
     use super::*;
 
     fn ids(body: &str) -> String {
-        split(body).unwrap().sections.iter().map(|section| section.id.as_str()).collect::<Vec<_>>().join(" ")
+        split(body)
+            .unwrap()
+            .sections
+            .iter()
+            .map(|section| section.id.as_str())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[test]
     fn steps_are_found_as_people_write_them() {
-        assert_eq!(ids("# Step0: a\n### 0.1 b\n## Step 1\n## STEP 2 - c"), "0 1 2");
+        assert_eq!(
+            ids("# Step0: a\n### 0.1 b\n## Step 1\n## STEP 2 - c"),
+            "0 1 2"
+        );
         assert_eq!(
             ids("## Step 1\n### Step 1.1\n### Step 1-2\n## Step 1.5\n## Step 2a\n## Step 2b"),
             "1 1.5 2a 2b"
         );
         assert_eq!(ids("## ステップ１：準備\n## ステップ2 実行"), "1 2");
-        assert_eq!(ids("## Phase 1\n### Step 1\n### Step 2\n## Phase 2\n### Step 1"), "1 2");
-        assert_eq!(ids("## **Step 1**\n```\n## Step 9\n```\n> ## Step 8\n\n## 🚀 step2"), "1 2");
+        assert_eq!(
+            ids("## Phase 1\n### Step 1\n### Step 2\n## Phase 2\n### Step 1"),
+            "1 2"
+        );
+        assert_eq!(
+            ids("## **Step 1**\n```\n## Step 9\n```\n> ## Step 8\n\n## 🚀 step2"),
+            "1 2"
+        );
     }
 
     #[test]
     fn repeated_numbers_are_refused_and_not_guessed_at() {
         let refusal = split("# A\n## Step 1\n## Step 2\n# B\n## Step 1\n").unwrap_err();
-        assert!(matches!(refusal, Refusal::Disorder { id, after, .. } if id == "1" && after == "2"));
+        assert!(
+            matches!(refusal, Refusal::Disorder { id, after, .. } if id == "1" && after == "2")
+        );
         assert_eq!(split("## Step 1\n1. a\n2. b"), Err(Refusal::NoSteps));
     }
 
@@ -190,7 +245,13 @@ mod tests {
     fn text_after_the_last_step_is_shared() {
         let body = "intro\n## Step 1\na\n## Step 2\nb\n### more\n## Rules\nc\n";
         let steps = split(body).unwrap();
-        assert_eq!(steps.shared.map(|span| &body[span]), ["intro\n", "## Rules\nc\n"]);
-        assert_eq!(&body[steps.sections[1].span.clone()], "## Step 2\nb\n### more\n");
+        assert_eq!(
+            steps.shared.map(|span| &body[span]),
+            ["intro\n", "## Rules\nc\n"]
+        );
+        assert_eq!(
+            &body[steps.sections[1].span.clone()],
+            "## Step 2\nb\n### more\n"
+        );
     }
 }

@@ -14,14 +14,21 @@ use crate::project::Project;
 
 impl Shell {
     fn json_if_asked(&self, value: &impl serde::Serialize) -> Result<()> {
-        if self.json { self.terminal.json(value) } else { Ok(()) }
+        if self.json {
+            self.terminal.json(value)
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn scaffold(&self, folder: &Path) -> Result<()> {
         let (name, files) = scaffold::new(&self.cwd.join(folder))?;
         let shown = folder.display().to_string();
-        self.terminal.status("Created", &format!("the package {name} in {shown}"));
-        files.iter().for_each(|file| self.terminal.detail(file.as_str()));
+        self.terminal
+            .status("Created", &format!("the package {name} in {shown}"));
+        files
+            .iter()
+            .for_each(|file| self.terminal.detail(file.as_str()));
         self.terminal.status(
             "Next",
             &format!(
@@ -32,36 +39,59 @@ impl Shell {
         self.json_if_asked(&json!({"name": name, "files": files}))
     }
 
-    pub(super) fn publish(&self, folder: Option<&Path>, registry: &str, dry_run: bool) -> Result<()> {
+    pub(super) fn publish(
+        &self,
+        folder: Option<&Path>,
+        registry: &str,
+        dry_run: bool,
+    ) -> Result<()> {
         let nearest = || {
             self.cwd.ancestors().find(|folder| {
-                ["skillpm.toml", ".claude-plugin", ".git"].iter().any(|mark| folder.join(mark).exists())
+                ["skillpm.toml", ".claude-plugin", ".git"]
+                    .iter()
+                    .any(|mark| folder.join(mark).exists())
             })
         };
-        let root =
-            folder.map_or_else(|| nearest().unwrap_or(&self.cwd).to_owned(), |folder| self.cwd.join(folder));
+        let root = folder.map_or_else(
+            || nearest().unwrap_or(&self.cwd).to_owned(),
+            |folder| self.cwd.join(folder),
+        );
         let registry = &self.address(registry)?;
         let done = publish::publish(&root, registry, dry_run, &self.settings)?;
         self.terminal.diagnostics(&done.diagnostics);
         let release = format!("{} v{}", done.name, done.version);
         self.terminal.status(
             "Packed",
-            &format!("{release}: {}, {} KiB", count(done.files.len(), "file"), done.bytes.div_ceil(1024)),
+            &format!(
+                "{release}: {}, {} KiB",
+                count(done.files.len(), "file"),
+                done.bytes.div_ceil(1024)
+            ),
         );
-        done.files.iter().filter(|_| dry_run).for_each(|file| self.terminal.detail(file.as_str()));
+        done.files
+            .iter()
+            .filter(|_| dry_run)
+            .for_each(|file| self.terminal.detail(file.as_str()));
         match (dry_run, done.published) {
             (true, _) => self.terminal.status("Dry run", "nothing was published"),
-            (false, true) => self.terminal.status("Published", &format!("{release} to {registry}")),
-            (false, false) => {
-                self.terminal.status("Fresh", &format!("{registry} already has these files as {release}"))
-            }
+            (false, true) => self
+                .terminal
+                .status("Published", &format!("{release} to {registry}")),
+            (false, false) => self.terminal.status(
+                "Fresh",
+                &format!("{registry} already has these files as {release}"),
+            ),
         }
         self.json_if_asked(&done)
     }
 
     pub(super) fn yank(&self, release: &str, registry: &str, undo: bool) -> Result<()> {
-        let (name, version) = publish::yank(release, &self.address(registry)?, !undo, &self.settings)?;
-        self.terminal.status(if undo { "Restored" } else { "Yanked" }, &format!("{name} v{version}"));
+        let (name, version) =
+            publish::yank(release, &self.address(registry)?, !undo, &self.settings)?;
+        self.terminal.status(
+            if undo { "Restored" } else { "Yanked" },
+            &format!("{name} v{version}"),
+        );
         self.json_if_asked(&json!({"name": name, "version": version, "yanked": !undo}))
     }
 
@@ -83,11 +113,18 @@ impl Shell {
 
     pub(super) fn prune(&self, all: bool, dry_run: bool) -> Result<()> {
         let pruned = cache::prune(&self.here()?, !all, dry_run)?;
-        let kept =
-            if pruned.in_use > 0 { format!("; {} in use by a run", pruned.in_use) } else { String::new() };
+        let kept = if pruned.in_use > 0 {
+            format!("; {} in use by a run", pruned.in_use)
+        } else {
+            String::new()
+        };
         self.terminal.status(
             if dry_run { "Would prune" } else { "Pruned" },
-            &format!("{}, {} KiB{kept}", count(pruned.removed, "item"), pruned.bytes.div_ceil(1024)),
+            &format!(
+                "{}, {} KiB{kept}",
+                count(pruned.removed, "item"),
+                pruned.bytes.div_ceil(1024)
+            ),
         );
         self.json_if_asked(&pruned)
     }

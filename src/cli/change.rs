@@ -19,7 +19,13 @@ use crate::ops::{bind, stamp};
 impl Shell {
     pub(super) fn install(
         &self,
-        InstallArgs { specs, plugins, all, rename, change }: InstallArgs,
+        InstallArgs {
+            specs,
+            plugins,
+            all,
+            rename,
+            change,
+        }: InstallArgs,
     ) -> Result<()> {
         if rename.is_some() && specs.len() > 1 {
             bail!("`--as` renames one package"; "install them one at a time");
@@ -31,7 +37,10 @@ impl Shell {
                 "name a package, as in `skillpm install pr-review`"
             );
         }
-        if let Some(stamp) = (specs.is_empty() && !change.force).then(|| stamp::read(&project)).flatten() {
+        if let Some(stamp) = (specs.is_empty() && !change.force)
+            .then(|| stamp::read(&project))
+            .flatten()
+        {
             return self.conclude(&Report {
                 dry_run: change.dry_run,
                 total: stamp.inventory.packages.len(),
@@ -39,11 +48,28 @@ impl Shell {
                 ..Report::default()
             });
         }
-        let selection = Selection { plugins, all, rename };
-        self.change(&change, |it| specs.iter().try_for_each(|spec| it.add(spec, &selection, &self.cwd)))
+        let selection = Selection {
+            plugins,
+            all,
+            rename,
+        };
+        self.change(&change, |it| {
+            specs
+                .iter()
+                .try_for_each(|spec| it.add(spec, &selection, &self.cwd))
+        })
     }
 
-    pub(super) fn bind(&self, OverrideArgs { name, with, when, change, .. }: OverrideArgs) -> Result<()> {
+    pub(super) fn bind(
+        &self,
+        OverrideArgs {
+            name,
+            with,
+            when,
+            change,
+            ..
+        }: OverrideArgs,
+    ) -> Result<()> {
         let when = When::from_pairs(&when)?;
         match (name, with) {
             (Some(name), Some(with)) => self.change(&change, |it| it.bind(&name, &with, when)),
@@ -52,11 +78,19 @@ impl Shell {
                 let all = self.across(&change.scope, bind::list)?;
                 match &all[..] {
                     _ if self.json => self.terminal.json(&json!({"overrides": all})),
-                    [] => self.nothing("there are no overrides", "add one with `skillpm override NAME WITH`"),
+                    [] => self.nothing(
+                        "there are no overrides",
+                        "add one with `skillpm override NAME WITH`",
+                    ),
                     _ => self.terminal.table(
                         ["NAME", "USES", "WHEN", "SCOPE"],
                         all.into_iter().map(|it| {
-                            [it.name, it.arm.target, it.arm.when.to_string(), it.scope.to_string()]
+                            [
+                                it.name,
+                                it.arm.target,
+                                it.arm.when.to_string(),
+                                it.scope.to_string(),
+                            ]
                         }),
                     ),
                 }
@@ -66,10 +100,29 @@ impl Shell {
 
     pub(super) fn patch(
         &self,
-        PatchArgs { name, set, unset, append, prepend, remove, change }: PatchArgs,
+        PatchArgs {
+            name,
+            set,
+            unset,
+            append,
+            prepend,
+            remove,
+            change,
+        }: PatchArgs,
     ) -> Result<()> {
-        let edits = Edits { set, unset, append, prepend };
-        self.change(&change, |it| if remove { it.unpatch(&name) } else { it.patch(&name, &edits, &self.cwd) })
+        let edits = Edits {
+            set,
+            unset,
+            append,
+            prepend,
+        };
+        self.change(&change, |it| {
+            if remove {
+                it.unpatch(&name)
+            } else {
+                it.patch(&name, &edits, &self.cwd)
+            }
+        })
     }
 
     pub(super) fn change(
@@ -90,17 +143,26 @@ impl Shell {
         let project = self.project(&args.scope)?;
         let mut transaction = Transaction::begin(
             &project,
-            Options { locked: args.locked, dry_run: args.dry_run, force: args.force },
+            Options {
+                locked: args.locked,
+                dry_run: args.dry_run,
+                force: args.force,
+            },
         )?;
         edit(&mut transaction)?;
         let plan = transaction.plan()?;
         plan.require_clear()?;
         if project.scope == Scope::Project && project.root != resolved(&self.cwd) {
-            self.terminal.status("Project", &self.settings.show(&project.root, None));
+            self.terminal
+                .status("Project", &self.settings.show(&project.root, None));
         }
         self.describe(&plan.report, diff)?;
         if !args.dry_run {
-            let consent = if args.yes { Consent::Given } else { self.ask_consent(&plan)? };
+            let consent = if args.yes {
+                Consent::Given
+            } else {
+                self.ask_consent(&plan)?
+            };
             let backups = plan.commit(consent)?;
             self.report_approvals(&plan, consent);
             if let Some(folder) = backups {
@@ -115,22 +177,41 @@ impl Shell {
 
     pub(super) fn outdated(&self, names: &[String], diff: bool, scope: &ScopeArgs) -> Result<()> {
         let project = self.project(scope)?;
-        let mut transaction = Transaction::begin(&project, Options { dry_run: true, ..Options::default() })?;
+        let mut transaction = Transaction::begin(
+            &project,
+            Options {
+                dry_run: true,
+                ..Options::default()
+            },
+        )?;
         transaction.update(names)?;
-        let Report { packages, newer, total, .. } = transaction.plan()?.report;
+        let Report {
+            packages,
+            newer,
+            total,
+            ..
+        } = transaction.plan()?.report;
         if self.json {
-            return self.terminal.json(&json!({"packages": packages, "newer": newer}));
+            return self
+                .terminal
+                .json(&json!({"packages": packages, "newer": newer}));
         }
         for change in &packages {
             self.terminal.heading(&title(change))?;
-            account(change).iter().try_for_each(|line| self.terminal.print(&format!("  {line}")))?;
-            self.terminal.stream(&if diff { change.diff() } else { String::new() })?;
+            account(change)
+                .iter()
+                .try_for_each(|line| self.terminal.print(&format!("  {line}")))?;
+            self.terminal
+                .stream(&if diff { change.diff() } else { String::new() })?;
         }
         for (name, version) in &newer {
             self.terminal.print(&format!("{name} v{version} is outside the range that is asked for; `skillpm install {name}@latest` takes it"))?;
         }
         if packages.is_empty() {
-            self.terminal.status("Fresh", &format!("{}, nothing to update", count(total, "package")));
+            self.terminal.status(
+                "Fresh",
+                &format!("{}, nothing to update", count(total, "package")),
+            );
         }
         Ok(())
     }
@@ -143,19 +224,37 @@ impl Shell {
                 Action::Remove => "Removing",
             };
             self.terminal.status(verb, &title(change));
-            account(change).iter().for_each(|line| self.terminal.detail(line));
-            self.terminal.stream(&if diff && !self.json { change.diff() } else { String::new() })?;
+            account(change)
+                .iter()
+                .for_each(|line| self.terminal.detail(line));
+            self.terminal.stream(&if diff && !self.json {
+                change.diff()
+            } else {
+                String::new()
+            })?;
         }
-        report.edits.iter().for_each(|(verb, object)| self.terminal.status(verb, object));
+        report
+            .edits
+            .iter()
+            .for_each(|(verb, object)| self.terminal.status(verb, object));
         Ok(())
     }
 
     /// Asks for a yes to all that the plan would allow. It fails if the plan cannot be made without one.
     fn ask_consent(&self, plan: &Plan) -> Result<Consent> {
-        let needing: Vec<_> = plan.report.packages.iter().filter(|change| change.needs_consent).collect();
+        let needing: Vec<_> = plan
+            .report
+            .packages
+            .iter()
+            .filter(|change| change.needs_consent)
+            .collect();
         let mut lines = Vec::new();
         for change in &needing {
-            lines.extend(gains(change).iter().map(|gain| format!("{}: {gain}", change.name)));
+            lines.extend(
+                gains(change)
+                    .iter()
+                    .map(|gain| format!("{}: {gain}", change.name)),
+            );
         }
         for approval in &plan.approvals {
             for capability in &approval.offered {
@@ -170,8 +269,15 @@ impl Shell {
             if lines.is_empty() || !self.terminal.can_ask() {
                 return Ok(Consent::NotGiven);
             }
-            self.terminal.attention("`skillpm run` uses these only if you approve them:", &lines.join("\n"));
-            return Ok(if self.terminal.confirm("Approve?") { Consent::Given } else { Consent::NotGiven });
+            self.terminal.attention(
+                "`skillpm run` uses these only if you approve them:",
+                &lines.join("\n"),
+            );
+            return Ok(if self.terminal.confirm("Approve?") {
+                Consent::Given
+            } else {
+                Consent::NotGiven
+            });
         }
 
         let names = quoted(needing.iter().map(|change| &change.name));
@@ -184,7 +290,10 @@ impl Shell {
                 .hint("if that is in order, run the command again with `--yes`")
                 .into());
         }
-        self.terminal.attention(&format!("{names} would be allowed to do more:"), &lines.join("\n"));
+        self.terminal.attention(
+            &format!("{names} would be allowed to do more:"),
+            &lines.join("\n"),
+        );
         if !self.terminal.confirm("Go ahead?") {
             bail!("nothing was changed");
         }
@@ -193,15 +302,23 @@ impl Shell {
 
     /// Says what a yes approved beyond the changes that were shown, or what still has no yes.
     fn report_approvals(&self, plan: &Plan, consent: Consent) {
-        for approval in plan.approvals.iter().filter(|approval| !approval.offered.is_empty()) {
+        for approval in plan
+            .approvals
+            .iter()
+            .filter(|approval| !approval.offered.is_empty())
+        {
             let name = approval.subject.name();
-            let is_arrival =
-                plan.report.packages.iter().any(|it| it.name.as_str() == name && it.action == Action::Add);
+            let is_arrival = plan
+                .report
+                .packages
+                .iter()
+                .any(|it| it.name.as_str() == name && it.action == Action::Add);
             match consent {
                 Consent::Given if is_arrival => {}
                 Consent::Given => {
                     self.terminal.status("Approving", name);
-                    let offered: Vec<_> = approval.offered.iter().map(ToString::to_string).collect();
+                    let offered: Vec<_> =
+                        approval.offered.iter().map(ToString::to_string).collect();
                     for line in capability_lines(&offered) {
                         self.terminal.detail(&line);
                     }
@@ -210,7 +327,8 @@ impl Shell {
                     let note = Diagnostic::note(format!(
                         "`skillpm run` uses the capabilities of `{name}` only once you approve them"
                     ));
-                    self.terminal.diagnostics([&note.hint(format!("run `skillpm trust {name}`"))]);
+                    self.terminal
+                        .diagnostics([&note.hint(format!("run `skillpm trust {name}`"))]);
                 }
             }
         }
@@ -228,17 +346,29 @@ impl Shell {
         self.terminal.diagnostics(&report.diagnostics);
         let packages = count(report.total, "package");
         match (report.files.is_empty(), report.dry_run) {
-            (true, _) => self.terminal.status("Fresh", &format!("{packages}, nothing to change")),
+            (true, _) => self
+                .terminal
+                .status("Fresh", &format!("{packages}, nothing to change")),
             (false, true) => self.terminal.status("Dry run", "nothing was changed"),
             (false, false) if report.packages.is_empty() && !report.edits.is_empty() => {
-                self.terminal.status("Finished", &format!("{} changed", count(report.files.len(), "path")))
+                self.terminal.status(
+                    "Finished",
+                    &format!("{} changed", count(report.files.len(), "path")),
+                )
             }
-            (false, false) if report.is_removal() => self
+            (false, false) if report.is_removal() => self.terminal.status(
+                "Finished",
+                &format!("{} removed", count(report.packages.len(), "package")),
+            ),
+            (false, false) => self
                 .terminal
-                .status("Finished", &format!("{} removed", count(report.packages.len(), "package"))),
-            (false, false) => self.terminal.status("Finished", &format!("{packages} installed")),
+                .status("Finished", &format!("{packages} installed")),
         }
-        if self.json { self.terminal.json(report) } else { Ok(()) }
+        if self.json {
+            self.terminal.json(report)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -250,11 +380,21 @@ fn title(change: &Change) -> String {
             .filter(|(_, number)| *number > 0)
             .map(|(kind, number)| count(*number, &kind.to_string()))
             .collect();
-        if counts.is_empty() { String::new() } else { format!(": {}", counts.join(", ")) }
+        if counts.is_empty() {
+            String::new()
+        } else {
+            format!(": {}", counts.join(", "))
+        }
     };
-    let named = |side: &Side| format!("{} {}", change.name, side.label).trim_end().to_owned();
+    let named = |side: &Side| {
+        format!("{} {}", change.name, side.label)
+            .trim_end()
+            .to_owned()
+    };
     match (&change.from, &change.to) {
-        (Some(from), Some(to)) if from.label != to.label => format!("{} -> {}", named(from), to.label),
+        (Some(from), Some(to)) if from.label != to.label => {
+            format!("{} -> {}", named(from), to.label)
+        }
         (None, Some(to)) => named(to) + &contents(to),
         (from, _) => from.as_ref().map(named).unwrap_or_default(),
     }
@@ -267,10 +407,19 @@ fn gains(change: &Change) -> Vec<String> {
         .iter()
         .filter(|it| !it.tools_gained.is_empty())
         .map(|it| format!("the agent {} gains {}", it.name, it.tools_gained.join(", ")));
-    let code = change.changed_code.iter().map(|path| format!("`{path}` changes, and it may be run"));
-    let gains: Vec<_> = tools.chain(change.capabilities_gained.iter().cloned()).chain(code).collect();
+    let code = change
+        .changed_code
+        .iter()
+        .map(|path| format!("`{path}` changes, and it may be run"));
+    let gains: Vec<_> = tools
+        .chain(change.capabilities_gained.iter().cloned())
+        .chain(code)
+        .collect();
     if gains.is_empty() {
-        vec!["its old files are gone, so its agents' tools and its scripts cannot be compared".to_owned()]
+        vec![
+            "its old files are gone, so its agents' tools and its scripts cannot be compared"
+                .to_owned(),
+        ]
     } else {
         gains
     }
@@ -301,12 +450,25 @@ fn account(change: &Change) -> Vec<String> {
         )
     };
     let mut lines: Vec<_> = change.definitions.iter().map(definition).collect();
-    lines.extend(change.changed_code.iter().map(|path| format!("~ code {path}")));
-    let others: Vec<_> = change.files.iter().filter(|path| !change.changed_code.contains(path)).collect();
+    lines.extend(
+        change
+            .changed_code
+            .iter()
+            .map(|path| format!("~ code {path}")),
+    );
+    let others: Vec<_> = change
+        .files
+        .iter()
+        .filter(|path| !change.changed_code.contains(path))
+        .collect();
     if !others.is_empty() {
         lines.push(format!("~ {}", quoted(others)));
     }
-    lines.extend(capability_lines(&change.capabilities_gained).iter().map(|line| format!("+ {line}")));
+    lines.extend(
+        capability_lines(&change.capabilities_gained)
+            .iter()
+            .map(|line| format!("+ {line}")),
+    );
     lines.extend(
         capability_lines(&change.capabilities_lost)
             .iter()
@@ -314,7 +476,9 @@ fn account(change: &Change) -> Vec<String> {
             .map(|line| format!("- {line}")),
     );
     if let [Some(from), Some(to)] = [&change.from, &change.to].map(|side| side.as_ref()?.tokens) {
-        lines.extend((from != to).then(|| format!("about {from} -> {to} tokens in every conversation")));
+        lines.extend(
+            (from != to).then(|| format!("about {from} -> {to} tokens in every conversation")),
+        );
     }
     lines
 }
@@ -322,7 +486,15 @@ fn account(change: &Change) -> Vec<String> {
 /// One line for each capability, but one for all the `allowed-tools`.
 pub(super) fn capability_lines(capabilities: &[String]) -> Vec<String> {
     const GRANT: &str = "allowed-tools ";
-    let grants: Vec<_> = capabilities.iter().filter_map(|it| it.strip_prefix(GRANT)).collect();
-    let others = capabilities.iter().filter(|it| !it.starts_with(GRANT)).map(|it| one_line(it, usize::MAX));
-    others.chain((!grants.is_empty()).then(|| format!("{GRANT}{}", grants.join(", ")))).collect()
+    let grants: Vec<_> = capabilities
+        .iter()
+        .filter_map(|it| it.strip_prefix(GRANT))
+        .collect();
+    let others = capabilities
+        .iter()
+        .filter(|it| !it.starts_with(GRANT))
+        .map(|it| one_line(it, usize::MAX));
+    others
+        .chain((!grants.is_empty()).then(|| format!("{GRANT}{}", grants.join(", "))))
+        .collect()
 }

@@ -21,7 +21,12 @@ pub(super) enum Format {
 }
 
 impl Shell {
-    pub(super) fn graph(&self, name: Option<&str>, format: Format, scope: &ScopeArgs) -> Result<()> {
+    pub(super) fn graph(
+        &self,
+        name: Option<&str>,
+        format: Format,
+        scope: &ScopeArgs,
+    ) -> Result<()> {
         let linked = load::link(&self.project(scope)?, Default::default(), Branch::Read)?;
         self.warn_of_unreadable(&linked);
 
@@ -33,7 +38,9 @@ impl Shell {
                 "nothing installed calls an agent or a skill",
                 "see what there is with `skillpm list`",
             ),
-            Format::Tree => self.terminal.print(&roots.iter().map(tree).collect::<Vec<_>>().join("\n\n")),
+            Format::Tree => self
+                .terminal
+                .print(&roots.iter().map(tree).collect::<Vec<_>>().join("\n\n")),
         }
     }
 }
@@ -41,7 +48,9 @@ impl Shell {
 pub(super) fn tree(root: &Node) -> String {
     fn draw(node: &Node, (first, rest): (String, String), lines: &mut Vec<String>) {
         let target = match (&node.bound_to, node.rule) {
-            (Some(winner), _) if *winner == node.name || winner.ends_with(&format!(":{}", node.name)) => {
+            (Some(winner), _)
+                if *winner == node.name || winner.ends_with(&format!(":{}", node.name)) =>
+            {
                 String::new()
             }
             (Some(winner), _) => format!(" -> {winner}"),
@@ -51,12 +60,22 @@ pub(super) fn tree(root: &Node) -> String {
         };
         lines.push(format!(
             "{first}{}",
-            one_line(&format!("{} {}{target} ({})", node.kind, node.name, node.detail), 200)
+            one_line(
+                &format!("{} {}{target} ({})", node.kind, node.name, node.detail),
+                200
+            )
         ));
         for (index, call) in node.calls.iter().enumerate() {
-            let (branch, below) =
-                if index + 1 == node.calls.len() { ("└── ", "    ") } else { ("├── ", "│   ") };
-            draw(call, (format!("{rest}{branch}"), format!("{rest}{below}")), lines);
+            let (branch, below) = if index + 1 == node.calls.len() {
+                ("└── ", "    ")
+            } else {
+                ("├── ", "│   ")
+            };
+            draw(
+                call,
+                (format!("{rest}{branch}"), format!("{rest}{below}")),
+                lines,
+            );
         }
     }
     let mut lines = Vec::new();
@@ -79,21 +98,38 @@ fn mermaid(roots: &[Node]) -> String {
                 format!("step {}", node.name)
             }
         });
-        let key = format!("{} {label} {}", node.kind, if node.rule.is_some() { "" } else { parent });
-        let id = chart.keys.iter().position(|known| *known == key).unwrap_or_else(|| {
-            let (open, close) = if node.kind == "agent" { ("([", "])") } else { ("[", "]") };
-            chart.lines.push(format!("  n{}{open}\"{}\"{close}", chart.keys.len(), escaped(&label)));
-            chart.keys.push(key.clone());
-            chart.keys.len() - 1
-        });
+        let key = format!(
+            "{} {label} {}",
+            node.kind,
+            if node.rule.is_some() { "" } else { parent }
+        );
+        let id = chart
+            .keys
+            .iter()
+            .position(|known| *known == key)
+            .unwrap_or_else(|| {
+                let (open, close) = if node.kind == "agent" {
+                    ("([", "])")
+                } else {
+                    ("[", "]")
+                };
+                chart.lines.push(format!(
+                    "  n{}{open}\"{}\"{close}",
+                    chart.keys.len(),
+                    escaped(&label)
+                ));
+                chart.keys.push(key.clone());
+                chart.keys.len() - 1
+            });
         for call in &node.calls {
-            let renamed = call
-                .bound_to
-                .as_ref()
-                .filter(|winner| !winner.ends_with(&format!(":{}", call.name)) && **winner != call.name);
+            let renamed = call.bound_to.as_ref().filter(|winner| {
+                !winner.ends_with(&format!(":{}", call.name)) && **winner != call.name
+            });
             let (to, label) = (
                 add(call, &key, chart),
-                renamed.map(|_| format!("|\"as {}\"|", escaped(&call.name))).unwrap_or_default(),
+                renamed
+                    .map(|_| format!("|\"as {}\"|", escaped(&call.name)))
+                    .unwrap_or_default(),
             );
             chart.edges.insert(format!("  n{id} -->{label} n{to}"));
         }
@@ -115,6 +151,12 @@ fn mermaid(roots: &[Node]) -> String {
 fn escaped(text: &str) -> String {
     one_line(text, 80)
         .chars()
-        .map(|c| if "\"#<>&`|%".contains(c) { format!("#{};", u32::from(c)) } else { c.to_string() })
+        .map(|c| {
+            if "\"#<>&`|%".contains(c) {
+                format!("#{};", u32::from(c))
+            } else {
+                c.to_string()
+            }
+        })
         .collect()
 }

@@ -8,7 +8,9 @@ use crate::base::text::{count, one_line};
 use crate::runtime::history::{self, Audit};
 
 fn ending(audit: &Audit) -> String {
-    audit.stop.map_or("unfinished".to_owned(), |stop| stop.to_string())
+    audit
+        .stop
+        .map_or("unfinished".to_owned(), |stop| stop.to_string())
 }
 
 fn started(audit: &Audit) -> String {
@@ -30,15 +32,23 @@ impl Shell {
             })
         };
         match &audits[..] {
-            _ if self.json => {
-                self.terminal.json(&json!({"sessions": audits.iter().map(brief).collect::<Vec<_>>()}))
-            }
-            [] => self.nothing("nothing has run in this project", "start with `skillpm run`"),
+            _ if self.json => self
+                .terminal
+                .json(&json!({"sessions": audits.iter().map(brief).collect::<Vec<_>>()})),
+            [] => self.nothing(
+                "nothing has run in this project",
+                "start with `skillpm run`",
+            ),
             _ => self.terminal.table(
                 ["ID", "STARTED", "ENDED", "INPUT"],
-                audits
-                    .iter()
-                    .map(|it| [it.session_id.clone(), started(it), ending(it), one_line(&it.input, 50)]),
+                audits.iter().map(|it| {
+                    [
+                        it.session_id.clone(),
+                        started(it),
+                        ending(it),
+                        one_line(&it.input, 50),
+                    ]
+                }),
             ),
         }
     }
@@ -47,13 +57,19 @@ impl Shell {
         let project = self.here()?;
         let ids = match session {
             Some(prefix) => vec![history::find(&project, prefix)?],
-            None => history::ids(&project).into_iter().take(if all { usize::MAX } else { 1 }).collect(),
+            None => history::ids(&project)
+                .into_iter()
+                .take(if all { usize::MAX } else { 1 })
+                .collect(),
         };
         let (audits, warnings) = history::audits(&project, &ids, true);
         self.terminal.diagnostics(&warnings);
         match &audits[..] {
             _ if self.json => self.terminal.json(&json!({"sessions": audits})),
-            [] => self.nothing("nothing has run in this project", "start with `skillpm run`"),
+            [] => self.nothing(
+                "nothing has run in this project",
+                "start with `skillpm run`",
+            ),
             _ => audits.iter().try_for_each(|audit| self.show_audit(audit)),
         }
     }
@@ -73,10 +89,22 @@ impl Shell {
             (None, _) => it.step.clone(),
         };
         if !audit.steps.is_empty() {
-            print(format!("steps: {}", audit.steps.iter().map(step).collect::<Vec<_>>().join(" -> ")))?;
+            print(format!(
+                "steps: {}",
+                audit
+                    .steps
+                    .iter()
+                    .map(step)
+                    .collect::<Vec<_>>()
+                    .join(" -> ")
+            ))?;
         }
         for agent in &audit.agents {
-            let step = agent.step.as_ref().map(|step| format!(" in step {step}")).unwrap_or_default();
+            let step = agent
+                .step
+                .as_ref()
+                .map(|step| format!(" in step {step}"))
+                .unwrap_or_default();
             print(format!(
                 "{}{step}: {}, {} tokens, {}",
                 agent.name,
@@ -97,8 +125,14 @@ impl Shell {
             }
             for call in &agent.tool_calls {
                 let ending =
-                    call.is_error.map_or(" (no result)", |failed| if failed { " (failed)" } else { "" });
-                print(format!("  {}{ending}", super::run::call_summary(&call.name, &call.input)))?;
+                    call.is_error.map_or(
+                        " (no result)",
+                        |failed| if failed { " (failed)" } else { "" },
+                    );
+                print(format!(
+                    "  {}{ending}",
+                    super::run::call_summary(&call.name, &call.input)
+                ))?;
             }
         }
         print(format!("transcript: {}", audit.transcript.display()))

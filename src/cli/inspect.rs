@@ -14,32 +14,47 @@ use crate::ops::inventory::{Cost, Inventory};
 use crate::ops::load::{self, Branch};
 use crate::ops::{check, registries};
 
-const ESTIMATES: &str = "Tokens are estimates: ALWAYS is in every conversation, ON USE when it is called.";
+const ESTIMATES: &str =
+    "Tokens are estimates: ALWAYS is in every conversation, ON USE when it is called.";
 
 impl Shell {
     /// Says that there is nothing to show.
     pub(super) fn nothing(&self, message: &str, hint: &str) -> Result<()> {
-        self.terminal.diagnostics([&Diagnostic::note(message).hint(hint)]);
+        self.terminal
+            .diagnostics([&Diagnostic::note(message).hint(hint)]);
         Ok(())
     }
 
     /// Names each file that `linked` goes on without.
     pub(super) fn warn_of_unreadable(&self, linked: &Linked) {
-        let warnings: Vec<_> = linked.unreadable().filter_map(|definition| definition.left_out()).collect();
+        let warnings: Vec<_> = linked
+            .unreadable()
+            .filter_map(|definition| definition.left_out())
+            .collect();
         self.terminal.diagnostics(&warnings);
     }
 
     pub(super) fn list(&self, scope: &ScopeArgs) -> Result<()> {
         let scopes = self.scopes(scope)?;
-        let inventories = scopes.iter().map(crate::ops::stamp::inventory).collect::<Result<Vec<_>>>()?;
+        let inventories = scopes
+            .iter()
+            .map(crate::ops::stamp::inventory)
+            .collect::<Result<Vec<_>>>()?;
         let packages = || inventories.iter().flat_map(|it| &it.packages);
         if self.json {
             let warnings = inventories.iter().flat_map(|it| &it.advice);
-            self.terminal.diagnostics(warnings.filter(|it| it.severity >= Severity::Warning));
-            return self.terminal.json(&json!({"packages": packages().collect::<Vec<_>>()}));
+            self.terminal
+                .diagnostics(warnings.filter(|it| it.severity >= Severity::Warning));
+            return self
+                .terminal
+                .json(&json!({"packages": packages().collect::<Vec<_>>()}));
         }
         let row = |cost: &Cost| {
-            let bound = cost.bound_to.as_ref().map(|other| format!(" -> {other}")).unwrap_or_default();
+            let bound = cost
+                .bound_to
+                .as_ref()
+                .map(|other| format!(" -> {other}"))
+                .unwrap_or_default();
             [
                 format!("  {}{bound}", cost.name),
                 cost.kind.to_string(),
@@ -61,21 +76,31 @@ impl Shell {
             }
             let own: usize = inventory.own.iter().map(|cost| cost.tokens).sum();
             rows.extend((!inventory.own.is_empty()).then(|| {
-                [format!("the {}'s own", project.scope), String::new(), format!("~{own}"), String::new()]
+                [
+                    format!("the {}'s own", project.scope),
+                    String::new(),
+                    format!("~{own}"),
+                    String::new(),
+                ]
             }));
             rows.extend(inventory.own.iter().map(row));
         }
         if rows.is_empty() {
-            self.nothing("nothing is installed", "see what there is with `skillpm search`")?;
+            self.nothing(
+                "nothing is installed",
+                "see what there is with `skillpm search`",
+            )?;
         } else {
-            self.terminal.table(["NAME", "KIND", "ALWAYS", "ON USE"], rows)?;
+            self.terminal
+                .table(["NAME", "KIND", "ALWAYS", "ON USE"], rows)?;
             let total: usize = inventories.iter().map(Inventory::tokens).sum();
             self.terminal.print(&format!(
                 "\n{}, ~{total} tokens. {ESTIMATES}",
                 count(packages().count(), "package")
             ))?;
         }
-        self.terminal.diagnostics(inventories.iter().flat_map(|it| &it.advice));
+        self.terminal
+            .diagnostics(inventories.iter().flat_map(|it| &it.advice));
         Ok(())
     }
 
@@ -85,18 +110,37 @@ impl Shell {
             return self.terminal.json(&info);
         }
         self.terminal.heading(
-            format!("{} {}", info.name, info.version.map(|version| version.to_string()).unwrap_or_default())
-                .trim_end(),
+            format!(
+                "{} {}",
+                info.name,
+                info.version
+                    .map(|version| version.to_string())
+                    .unwrap_or_default()
+            )
+            .trim_end(),
         )?;
         let slot = |slot: &inspect::Slot| {
-            format!("{} -> {}", slot.name, slot.bound_to.as_deref().unwrap_or("nothing"))
+            format!(
+                "{} -> {}",
+                slot.name,
+                slot.bound_to.as_deref().unwrap_or("nothing")
+            )
         };
         let fields = [
             ("about", vec![one_line(&info.description, 400)]),
             ("source", vec![info.source]),
-            ("installed", vec![info.scope.map_or("no".to_owned(), |scope| format!("in the {scope} scope"))]),
+            (
+                "installed",
+                vec![
+                    info.scope
+                        .map_or("no".to_owned(), |scope| format!("in the {scope} scope")),
+                ],
+            ),
             ("entry", info.entry.into_iter().collect()),
-            ("needs", info.dependencies.iter().map(ToString::to_string).collect()),
+            (
+                "needs",
+                info.dependencies.iter().map(ToString::to_string).collect(),
+            ),
             ("slot", info.slots.iter().map(slot).collect()),
             ("may use", capability_lines(&info.capabilities)),
         ];
@@ -108,7 +152,13 @@ impl Shell {
             self.terminal.print(&format!("{label:>10}  {value}"))?;
         }
         let row = |it: inspect::Described| {
-            let Cost { name, kind, tokens, tokens_on_use, .. } = it.cost;
+            let Cost {
+                name,
+                kind,
+                tokens,
+                tokens_on_use,
+                ..
+            } = it.cost;
             let tools = it.tools.map_or_else(
                 || {
                     if kind == crate::bundle::definition::Kind::Agent {
@@ -144,7 +194,11 @@ impl Shell {
         let row = |it: &registries::Found| {
             [
                 it.listing.name.clone(),
-                it.listing.version.as_ref().map(ToString::to_string).unwrap_or_default(),
+                it.listing
+                    .version
+                    .as_ref()
+                    .map(ToString::to_string)
+                    .unwrap_or_default(),
                 it.registry.clone(),
                 one_line(&it.listing.description, 80),
             ]
@@ -155,7 +209,10 @@ impl Shell {
                 "no package matches",
                 "add more with `skillpm registry add`, or try `--registry claude-plugins-official`",
             ),
-            _ => self.terminal.table(["NAME", "VERSION", "REGISTRY", "DESCRIPTION"], found.iter().map(row)),
+            _ => self.terminal.table(
+                ["NAME", "VERSION", "REGISTRY", "DESCRIPTION"],
+                found.iter().map(row),
+            ),
         }
     }
 
@@ -169,7 +226,8 @@ impl Shell {
             ),
             _ => self.terminal.table(
                 ["NAME", "KIND", "SCOPE", "SOURCE"],
-                all.into_iter().map(|it| [it.name, it.kind.to_owned(), it.scope.to_string(), it.source]),
+                all.into_iter()
+                    .map(|it| [it.name, it.kind.to_owned(), it.scope.to_string(), it.source]),
             ),
         }
     }
@@ -186,31 +244,60 @@ impl Shell {
         self.terminal.heading(&format!(
             "{} {name} -> {}",
             why.kind,
-            why.bound_to.as_ref().map_or("nothing".to_owned(), qualified)
+            why.bound_to
+                .as_ref()
+                .map_or("nothing".to_owned(), qualified)
         ))?;
         let mut lines = vec![("rule", format!("{}: {}", why.rule, why.reason))];
-        lines.extend(why.bound_to.iter().map(|it| ("file", format!("{} ({} scope)", it.path, it.scope))));
-        lines.extend(why.patches.iter().map(|key| ("patched", format!("by [patches.\"{key}\"]"))));
-        lines.extend(why.varies.then(|| ("varies", "an override reads the branch's changes".to_owned())));
-        let lost = if why.bound_to.is_some() { "shadows" } else { "could be" };
         lines.extend(
-            why.shadowed
+            why.bound_to
                 .iter()
-                .map(|it| (lost, format!("{} in {} ({} scope)", qualified(it), it.path, it.scope))),
+                .map(|it| ("file", format!("{} ({} scope)", it.path, it.scope))),
         );
-        lines.iter().try_for_each(|(label, text)| self.terminal.print(&format!("{label:>10}  {text}")))?;
+        lines.extend(
+            why.patches
+                .iter()
+                .map(|key| ("patched", format!("by [patches.\"{key}\"]"))),
+        );
+        lines.extend(why.varies.then(|| {
+            (
+                "varies",
+                "an override reads the branch's changes".to_owned(),
+            )
+        }));
+        let lost = if why.bound_to.is_some() {
+            "shadows"
+        } else {
+            "could be"
+        };
+        lines.extend(why.shadowed.iter().map(|it| {
+            (
+                lost,
+                format!("{} in {} ({} scope)", qualified(it), it.path, it.scope),
+            )
+        }));
+        lines
+            .iter()
+            .try_for_each(|(label, text)| self.terminal.print(&format!("{label:>10}  {text}")))?;
         self.terminal.diagnostics(&why.problem);
         Ok(())
     }
 
     pub(super) fn check(&self, scope: &ScopeArgs) -> Result<Exit> {
         let verdict = check::check(&self.project(scope)?, &self.cwd);
-        let errors = verdict.diagnostics.iter().filter(|it| it.is_error()).count();
+        let errors = verdict
+            .diagnostics
+            .iter()
+            .filter(|it| it.is_error())
+            .count();
         if self.json {
             self.terminal.json(&verdict)?;
         } else {
             self.terminal.diagnostics(&verdict.diagnostics);
-            let budget = verdict.token_budget.map(|budget| format!(" of {budget}")).unwrap_or_default();
+            let budget = verdict
+                .token_budget
+                .map(|budget| format!(" of {budget}"))
+                .unwrap_or_default();
             match errors {
                 0 => self.terminal.status(
                     "Checked",
@@ -220,9 +307,15 @@ impl Shell {
                         verdict.tokens
                     ),
                 ),
-                _ => self.terminal.status("Failed", &format!("with {}", count(errors, "error"))),
+                _ => self
+                    .terminal
+                    .status("Failed", &format!("with {}", count(errors, "error"))),
             }
         }
-        Ok(if verdict.ok { Exit::Success } else { Exit::Failure })
+        Ok(if verdict.ok {
+            Exit::Success
+        } else {
+            Exit::Failure
+        })
     }
 }

@@ -47,7 +47,12 @@ pub fn main() -> ExitCode {
     // The hook runs before every delegation, and building the whole parser would be much of its time.
     let is_hook = std::env::args_os().skip(1).eq(["hook"]);
     let parsed = if is_hook {
-        Ok(Cli { command: Command::Hook, json: false, quiet: true, offline: true })
+        Ok(Cli {
+            command: Command::Hook,
+            json: false,
+            quiet: true,
+            offline: true,
+        })
     } else {
         Cli::try_parse()
     };
@@ -81,7 +86,9 @@ pub fn main() -> ExitCode {
 
 /// Ends the process as clap does: with the help or the version and 0, or with a usage error and 2.
 fn exit_with_usage(error: &clap::Error) -> ! {
-    let mut flags = std::env::args_os().skip(1).take_while(|argument| argument != "--");
+    let mut flags = std::env::args_os()
+        .skip(1)
+        .take_while(|argument| argument != "--");
     if error.use_stderr() && flags.any(|flag| flag == "--json") {
         Terminal::new(false).json_error(&usage_diagnostic(error).into());
     }
@@ -93,17 +100,23 @@ fn usage_diagnostic(error: &clap::Error) -> Diagnostic {
     let rendered = error.render().to_string();
     let (message, rest) = rendered.split_once("\n\n").unwrap_or((&rendered, ""));
     // Where a command lacks its subcommand, clap gives the help and no message.
-    let message = message.strip_prefix("error: ").unwrap_or("a subcommand is missing");
+    let message = message
+        .strip_prefix("error: ")
+        .unwrap_or("a subcommand is missing");
 
     let mut diagnostic = Diagnostic::error(one_line(message, usize::MAX));
-    for tip in rest.lines().filter_map(|line| line.trim().strip_prefix("tip: ")) {
+    for tip in rest
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("tip: "))
+    {
         diagnostic = diagnostic.hint(tip);
     }
     diagnostic.hint("see the usage with `--help`")
 }
 
 fn settings() -> Result<Settings> {
-    let home = dirs::home_dir().ok_or_else(|| Error::new("there is no home folder").or_hint("set `HOME`"))?;
+    let home = dirs::home_dir()
+        .ok_or_else(|| Error::new("there is no home folder").or_hint("set `HOME`"))?;
     Settings::new(home, std::env::vars_os())
 }
 
@@ -113,7 +126,13 @@ fn hook(terminal: Terminal) -> Result<Exit> {
     let event: serde_json::Value = crate::base::format::json(&input, &"the hook's input")?;
     let project = || {
         let settings = settings()?;
-        Project::open(settings.var("CLAUDE_PROJECT_DIR").or(event["cwd"].as_str()).unwrap_or("."), &settings)
+        Project::open(
+            settings
+                .var("CLAUDE_PROJECT_DIR")
+                .or(event["cwd"].as_str())
+                .unwrap_or("."),
+            &settings,
+        )
     };
     ops::hook::answer(&event, project)
         .map_or(Ok(()), |answer| terminal.json_line(&answer))
@@ -122,12 +141,18 @@ fn hook(terminal: Terminal) -> Result<Exit> {
 
 impl Shell {
     fn new(cli: &Cli, terminal: Terminal) -> Result<Self> {
-        let mut settings =
-            settings()?.offline(cli.offline).on_progress(move |verb, object| terminal.status(verb, object));
+        let mut settings = settings()?
+            .offline(cli.offline)
+            .on_progress(move |verb, object| terminal.status(verb, object));
         settings.interactive = terminal.can_ask();
         let cwd = std::env::current_dir()
             .map_err(|error| Error::caused("cannot read the working folder", &error))?;
-        Ok(Self { terminal, settings, cwd, json: cli.json })
+        Ok(Self {
+            terminal,
+            settings,
+            cwd,
+            json: cli.json,
+        })
     }
 
     fn here(&self) -> Result<Project> {
@@ -135,14 +160,19 @@ impl Shell {
     }
 
     fn project(&self, scope: &ScopeArgs) -> Result<Project> {
-        if scope.chosen() == Some(Scope::User) { Ok(Project::user(&self.settings)) } else { self.here() }
+        if scope.chosen() == Some(Scope::User) {
+            Ok(Project::user(&self.settings))
+        } else {
+            self.here()
+        }
     }
 
     /// The scope that was asked for, or else both.
     fn scopes(&self, scope: &ScopeArgs) -> Result<Vec<Project>> {
         let mut scopes = vec![self.here()?, Project::user(&self.settings)];
         scopes.retain(|project| {
-            !project.is_user_in_disguise() && scope.chosen().is_none_or(|chosen| chosen == project.scope)
+            !project.is_user_in_disguise()
+                && scope.chosen().is_none_or(|chosen| chosen == project.scope)
         });
         Ok(scopes)
     }
@@ -160,24 +190,30 @@ impl Shell {
         let cwd = &self.cwd;
         match command {
             Command::Install(args) => self.install(args),
-            Command::Remove { names, change } => {
-                self.change(&change, |it| names.iter().try_for_each(|name| it.remove(name)))
-            }
-            Command::Update { names, diff, change } => {
-                self.change_showing(&change, diff, |it| it.update(&names))
-            }
+            Command::Remove { names, change } => self.change(&change, |it| {
+                names.iter().try_for_each(|name| it.remove(name))
+            }),
+            Command::Update {
+                names,
+                diff,
+                change,
+            } => self.change_showing(&change, diff, |it| it.update(&names)),
             Command::Outdated { names, diff, scope } => self.outdated(&names, diff, &scope),
             Command::Override(args) => self.bind(args),
             Command::Patch(args) => self.patch(args),
-            Command::Disable { names, change } => {
-                self.change(&change, |it| names.iter().try_for_each(|name| it.disable(name)))
-            }
-            Command::Enable { names, change } => {
-                self.change(&change, |it| names.iter().try_for_each(|name| it.enable(name)))
-            }
+            Command::Disable { names, change } => self.change(&change, |it| {
+                names.iter().try_for_each(|name| it.disable(name))
+            }),
+            Command::Enable { names, change } => self.change(&change, |it| {
+                names.iter().try_for_each(|name| it.enable(name))
+            }),
             Command::Eject { name, change } => self.change(&change, |it| it.eject(&name, cwd)),
             Command::Import { change } => self.change(&change, |it| it.import()),
-            Command::Registry(RegistryCommand::Add { first, source, change }) => self.change(&change, |it| {
+            Command::Registry(RegistryCommand::Add {
+                first,
+                source,
+                change,
+            }) => self.change(&change, |it| {
                 it.add_registry(
                     source.as_ref().map(|_| first.as_str()),
                     source.as_ref().unwrap_or(&first),
@@ -192,24 +228,47 @@ impl Shell {
             Command::Info { package, scope } => self.info(&package, &scope),
             Command::Search { words, registry } => self.search(&words, registry.as_deref()),
             Command::Why { name, scope } => self.why(&name, &scope),
-            Command::Graph { name, format, mermaid, scope } => {
-                self.graph(name.as_deref(), if mermaid { graph::Format::Mermaid } else { format }, &scope)
-            }
+            Command::Graph {
+                name,
+                format,
+                mermaid,
+                scope,
+            } => self.graph(
+                name.as_deref(),
+                if mermaid {
+                    graph::Format::Mermaid
+                } else {
+                    format
+                },
+                &scope,
+            ),
             Command::Check { scope, .. } => return self.check(&scope),
             Command::Run(args) => return self.run(*args),
             Command::Sessions => self.sessions(),
             Command::Audit { session, all } => self.audit(session.as_deref(), all),
-            Command::Trust { names, list, revoke, yes } => self.trust(&names, list, revoke, yes),
+            Command::Trust {
+                names,
+                list,
+                revoke,
+                yes,
+            } => self.trust(&names, list, revoke, yes),
             Command::New { folder } => self.scaffold(&folder),
-            Command::Publish { folder, registry, dry_run } => {
-                self.publish(folder.as_deref(), &registry, dry_run)
-            }
-            Command::Yank { release, registry, undo } => self.yank(&release, &registry, undo),
+            Command::Publish {
+                folder,
+                registry,
+                dry_run,
+            } => self.publish(folder.as_deref(), &registry, dry_run),
+            Command::Yank {
+                release,
+                registry,
+                undo,
+            } => self.yank(&release, &registry, undo),
             Command::Cache(CacheCommand::Prune { all, dry_run }) => self.prune(all, dry_run),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "skillpm", &mut script);
-                self.terminal.print(String::from_utf8_lossy(&script).trim_end())
+                self.terminal
+                    .print(String::from_utf8_lossy(&script).trim_end())
             }
             Command::Hook => return hook(self.terminal),
         }

@@ -75,11 +75,17 @@ impl Terminal {
         header: [&str; N],
         rows: impl IntoIterator<Item = [String; N]>,
     ) -> Result<()> {
-        let rows: Vec<_> =
-            rows.into_iter().map(|row| row.map(|cell| harmless(&cell.replace(['\n', '\t'], " ")))).collect();
+        let rows: Vec<_> = rows
+            .into_iter()
+            .map(|row| row.map(|cell| harmless(&cell.replace(['\n', '\t'], " "))))
+            .collect();
         let header = header.map(str::to_owned);
         let widths: [usize; N] = std::array::from_fn(|column| {
-            rows.iter().chain([&header]).map(|row| row[column].width()).max().unwrap_or_default()
+            rows.iter()
+                .chain([&header])
+                .map(|row| row[column].width())
+                .max()
+                .unwrap_or_default()
         });
         let line = |row: &[String; N]| {
             let cells = row
@@ -97,31 +103,50 @@ impl Terminal {
 
     /// Progress, as a right-aligned verb and its object.
     pub(super) fn status(self, verb: &str, object: &str) {
-        let style = if matches!(verb, "Failed" | "Denied" | "Stopped") { RED } else { GREEN };
+        let style = if matches!(verb, "Failed" | "Denied" | "Stopped") {
+            RED
+        } else {
+            GREEN
+        };
         if !self.quiet {
-            self.stderr(&format!("{style}{verb:>12}{style:#} {}", harmless(&object.replace('\n', " "))));
+            self.stderr(&format!(
+                "{style}{verb:>12}{style:#} {}",
+                harmless(&object.replace('\n', " "))
+            ));
         }
     }
 
     /// A line of detail under a status.
     pub(super) fn detail(self, line: &str) {
         if !self.quiet {
-            self.stderr(&format!("{:13}{DIM}{}{DIM:#}", "", harmless(&line.replace('\n', " "))));
+            self.stderr(&format!(
+                "{:13}{DIM}{}{DIM:#}",
+                "",
+                harmless(&line.replace('\n', " "))
+            ));
         }
     }
 
     /// What the user must see in order to answer, even under `--quiet`.
     pub(super) fn attention(self, title: &str, lines: &str) {
-        let lines: String = lines.lines().map(|line| format!("\n  {}", harmless(line))).collect();
+        let lines: String = lines
+            .lines()
+            .map(|line| format!("\n  {}", harmless(line)))
+            .collect();
         self.stderr(&format!("{YELLOW}{}{YELLOW:#}{lines}", harmless(title)));
     }
 
     pub(super) fn diagnostics<'a>(self, all: impl IntoIterator<Item = &'a Diagnostic>) {
-        all.into_iter().filter(|it| !self.quiet || it.is_error()).for_each(|it| self.stderr(&render(it)));
+        all.into_iter()
+            .filter(|it| !self.quiet || it.is_error())
+            .for_each(|it| self.stderr(&render(it)));
     }
 
     pub(super) fn error(self, error: &Error) {
-        error.diagnostics().iter().for_each(|it| self.stderr(&render(it)));
+        error
+            .diagnostics()
+            .iter()
+            .for_each(|it| self.stderr(&render(it)));
     }
 
     /// A failure as the one JSON document on stdout. If stdout is what failed, stderr has said so.
@@ -131,7 +156,10 @@ impl Terminal {
 
     /// One line from the user. `None` if they pressed Ctrl-C or Ctrl-D.
     pub(super) fn ask(self, prompt: &str) -> Option<String> {
-        editor().and_then(|mut editor| editor.readline(prompt)).ok().map(|line| line.trim().to_owned())
+        editor()
+            .and_then(|mut editor| editor.readline(prompt))
+            .ok()
+            .map(|line| line.trim().to_owned())
     }
 
     pub(super) fn confirm(self, question: &str) -> bool {
@@ -143,7 +171,9 @@ impl Terminal {
 /// A line editor on the terminal itself, so that a prompt never lands in redirected output.
 pub(super) fn editor() -> Result<rustyline::DefaultEditor, ReadlineError> {
     rustyline::DefaultEditor::with_config(
-        rustyline::Config::builder().behavior(rustyline::Behavior::PreferTerm).build(),
+        rustyline::Config::builder()
+            .behavior(rustyline::Behavior::PreferTerm)
+            .build(),
     )
 }
 
@@ -152,7 +182,11 @@ fn inert_json(json: &str) -> String {
     let mut inert = String::with_capacity(json.len());
     for c in json.chars() {
         if c >= '\u{7f}' && (c.is_control() || text::is_invisible(c)) {
-            inert.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+            inert.extend(
+                c.encode_utf16(&mut [0; 2])
+                    .iter()
+                    .map(|unit| format!("\\u{unit:04x}")),
+            );
         } else {
             inert.push(c);
         }
@@ -167,18 +201,39 @@ fn render(diagnostic: &Diagnostic) -> String {
         Severity::Note => (CYAN, "note"),
     };
     let indented = |text: &str| harmless(text).replace('\n', "\n  ");
-    let mut lines = vec![format!("{style}{label}:{style:#} {}", indented(&diagnostic.message))];
+    let mut lines = vec![format!(
+        "{style}{label}:{style:#} {}",
+        indented(&diagnostic.message)
+    )];
     lines.extend(diagnostic.location.as_ref().map(snippet));
-    lines.extend(diagnostic.notes.iter().map(|note| format!("  {}", indented(note))));
-    lines.extend(diagnostic.hints.iter().map(|hint| format!("{CYAN}hint:{CYAN:#} {}", indented(hint))));
+    lines.extend(
+        diagnostic
+            .notes
+            .iter()
+            .map(|note| format!("  {}", indented(note))),
+    );
+    lines.extend(
+        diagnostic
+            .hints
+            .iter()
+            .map(|hint| format!("{CYAN}hint:{CYAN:#} {}", indented(hint))),
+    );
     lines.join("\n")
 }
 
 fn snippet(at: &Location) -> String {
     let (source, path) = (harmless(&at.text), harmless(&at.path));
-    let offset = |end: usize| at.text.get(..end).map_or(0, |before| harmless(before).len());
+    let offset = |end: usize| {
+        at.text
+            .get(..end)
+            .map_or(0, |before| harmless(before).len())
+    };
     let marked = AnnotationKind::Primary.span(offset(at.span.start)..offset(at.span.end));
-    let group = Group::with_level(Level::ERROR)
-        .element(Snippet::source(&source).line_start(at.line).path(&path).annotation(marked));
+    let group = Group::with_level(Level::ERROR).element(
+        Snippet::source(&source)
+            .line_start(at.line)
+            .path(&path)
+            .annotation(marked),
+    );
     Renderer::styled().term_width(110).render(&[group])
 }

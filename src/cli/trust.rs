@@ -11,11 +11,21 @@ use crate::project::Project;
 use crate::project::trust::{self, Subject};
 
 fn lines(subject: &Subject) -> Vec<String> {
-    subject.capabilities.iter().map(ToString::to_string).collect()
+    subject
+        .capabilities
+        .iter()
+        .map(ToString::to_string)
+        .collect()
 }
 
 impl Shell {
-    pub(super) fn trust(&self, names: &[String], only_lists: bool, revokes: bool, yes: bool) -> Result<()> {
+    pub(super) fn trust(
+        &self,
+        names: &[String],
+        only_lists: bool,
+        revokes: bool,
+        yes: bool,
+    ) -> Result<()> {
         let project = self.here()?;
         let linked = load::link(&project, Default::default(), Branch::Ignore)?;
         self.warn_of_unreadable(&linked);
@@ -36,15 +46,30 @@ impl Shell {
             true => subject.approved(&self.settings).is_some(),
             false => !subject.is_approved(&self.settings),
         };
-        let due: Vec<_> = if only_lists { Vec::new() } else { subjects.iter().filter(is_due).collect() };
-        if !revokes && !yes && !due.is_empty() && self.terminal.can_ask() && !self.is_approved_at_prompt(&due)
+        let due: Vec<_> = if only_lists {
+            Vec::new()
+        } else {
+            subjects.iter().filter(is_due).collect()
+        };
+        if !revokes
+            && !yes
+            && !due.is_empty()
+            && self.terminal.can_ask()
+            && !self.is_approved_at_prompt(&due)
         {
             bail!("nothing was approved");
         }
         for subject in &due {
-            if revokes { subject.revoke(&self.settings) } else { subject.approve(&self.settings) }?;
-            self.terminal.status(if revokes { "Revoked" } else { "Approved" }, subject.name());
-            capability_lines(&lines(subject)).iter().for_each(|line| self.terminal.detail(line));
+            if revokes {
+                subject.revoke(&self.settings)
+            } else {
+                subject.approve(&self.settings)
+            }?;
+            self.terminal
+                .status(if revokes { "Revoked" } else { "Approved" }, subject.name());
+            capability_lines(&lines(subject))
+                .iter()
+                .for_each(|line| self.terminal.detail(line));
         }
 
         let is_approved = |subject: &Subject| subject.is_approved(&self.settings);
@@ -59,7 +84,11 @@ impl Shell {
             self.terminal.heading(&format!(
                 "{}: {}",
                 subject.name(),
-                if is_approved(subject) { "approved" } else { "not approved" }
+                if is_approved(subject) {
+                    "approved"
+                } else {
+                    "not approved"
+                }
             ))?;
             capability_lines(&lines(subject))
                 .iter()
@@ -68,7 +97,11 @@ impl Shell {
         if subjects.is_empty() || due.is_empty() && !only_lists {
             self.terminal.status(
                 "Fresh",
-                if revokes { "nothing has your approval" } else { "nothing needs your approval" },
+                if revokes {
+                    "nothing has your approval"
+                } else {
+                    "nothing needs your approval"
+                },
             );
         }
         Ok(())
@@ -77,7 +110,10 @@ impl Shell {
     /// At a terminal, offers to approve whatever a run would refuse to start without.
     pub(super) fn offer_approval(&self, project: &Project, linked: &Linked) -> Result<()> {
         let subjects = trust::subjects(project, linked, &project.client_settings()?);
-        let due: Vec<_> = subjects.iter().filter(|subject| !subject.is_approved(&self.settings)).collect();
+        let due: Vec<_> = subjects
+            .iter()
+            .filter(|subject| !subject.is_approved(&self.settings))
+            .collect();
         // After a no, the run itself stops, or goes on without what it can leave out.
         if !due.is_empty() && self.is_approved_at_prompt(&due) {
             for subject in due {

@@ -25,10 +25,16 @@ impl Config {
     pub(super) fn of_project(settings: &Settings, project: &Path) -> Self {
         let global = read(settings, project.ancestors().last().unwrap_or(project));
         // Further down, git could take a folder that came with a clone for a bare repository.
-        let mut added = super::working_tree(project).map(|top| read(settings, top)).unwrap_or_default();
+        let mut added = super::working_tree(project)
+            .map(|top| read(settings, top))
+            .unwrap_or_default();
 
         // A credential helper that is named twice runs twice.
-        let shared = added.iter().zip(&global).take_while(|(here, anywhere)| here == anywhere).count();
+        let shared = added
+            .iter()
+            .zip(&global)
+            .take_while(|(here, anywhere)| here == anywhere)
+            .count();
         added.drain(..shared);
         // CI services keep a token for this one repository in such a header.
         added.retain(|(key, _)| !key.ends_with(".extraheader"));
@@ -37,7 +43,10 @@ impl Config {
 
     /// Whether `key` has a value.
     pub(super) fn has(&self, key: &str) -> bool {
-        self.global.iter().chain(&self.added).any(|(known, _)| known == key)
+        self.global
+            .iter()
+            .chain(&self.added)
+            .any(|(known, _)| known == key)
     }
 
     /// Adds a setting that wins over the earlier ones.
@@ -47,10 +56,13 @@ impl Config {
 
     /// Gives these settings to `git` through its environment, where other users cannot read them.
     pub(super) fn apply(&self, git: &mut Command, settings: &Settings) {
-        let mut count: usize =
-            settings.var("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or_default();
+        let mut count: usize = settings
+            .var("GIT_CONFIG_COUNT")
+            .and_then(|count| count.parse().ok())
+            .unwrap_or_default();
         for (key, value) in &self.added {
-            git.env(format!("GIT_CONFIG_KEY_{count}"), key).env(format!("GIT_CONFIG_VALUE_{count}"), value);
+            git.env(format!("GIT_CONFIG_KEY_{count}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{count}"), value);
             count += 1;
         }
         git.env("GIT_CONFIG_COUNT", count.to_string());
@@ -60,8 +72,12 @@ impl Config {
 /// The settings that git has in `folder`. It fails when there are none.
 fn read(settings: &Settings, folder: &Path) -> Vec<Setting> {
     let mut git = super::command(settings, folder);
-    let listing = super::run(git.args(["config", "-z", "--get-regexp", KEYS]), "").unwrap_or_default();
-    let entries =
-        listing.split_terminator('\0').map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
-    entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+    let listing =
+        super::run(git.args(["config", "-z", "--get-regexp", KEYS]), "").unwrap_or_default();
+    let entries = listing
+        .split_terminator('\0')
+        .map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
+    entries
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .collect()
 }

@@ -30,22 +30,32 @@ const REPOSITORY_VARIABLES: [&str; 13] = [
 ];
 
 /// Lines that are not the cause of a failure. The last is only the echo of our `SSH_ASKPASS`.
-const NOISE: [&str; 3] = ["warning:", "hint:", "error: unable to read askpass response from 'false'"];
+const NOISE: [&str; 3] = [
+    "warning:",
+    "hint:",
+    "error: unable to read askpass response from 'false'",
+];
 
 /// `git`, to be run in `folder`.
 pub(crate) fn command(settings: &Settings, folder: &Path) -> Command {
     let mut git = settings.command("git");
-    git.current_dir(folder).env("LC_ALL", "C").env("GIT_OPTIONAL_LOCKS", "0");
+    git.current_dir(folder)
+        .env("LC_ALL", "C")
+        .env("GIT_OPTIONAL_LOCKS", "0");
     for variable in REPOSITORY_VARIABLES {
         git.env_remove(variable);
     }
     if !settings.interactive {
-        git.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
+        git.env("GIT_TERMINAL_PROMPT", "0")
+            .env("GCM_INTERACTIVE", "never");
         if settings.var("SSH_ASKPASS").is_none() {
-            git.env("SSH_ASKPASS", "false").env("SSH_ASKPASS_REQUIRE", "force");
+            git.env("SSH_ASKPASS", "false")
+                .env("SSH_ASKPASS_REQUIRE", "force");
         }
     }
-    git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    git.stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     git
 }
 
@@ -56,14 +66,21 @@ pub(crate) fn working_tree(folder: &Path) -> Option<&Path> {
 
 /// The error for a `git` that could not be started.
 pub(crate) fn missing(error: &std::io::Error) -> Error {
-    Diagnostic::error(format!("cannot run `git`: {error}")).hint("install git, and put it on PATH").into()
+    Diagnostic::error(format!("cannot run `git`: {error}"))
+        .hint("install git, and put it on PATH")
+        .into()
 }
 
 /// Runs a `git` that contacts no server with `input`, and returns what it printed. Its complaint is the error.
 pub(crate) fn run(git: &mut Command, input: &str) -> Result<String> {
     let mut child = git.spawn().map_err(|error| missing(&error))?;
     // If git has already gone, its exit status says why.
-    drop(child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes())));
+    drop(
+        child
+            .stdin
+            .take()
+            .map(|mut stdin| stdin.write_all(input.as_bytes())),
+    );
     let output = child.wait_with_output()?;
     if output.status.success() {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
@@ -77,7 +94,15 @@ fn complaint(stderr: &str) -> Error {
         .lines()
         .map(str::trim)
         .filter(|line| !line.is_empty() && !NOISE.iter().any(|noise| line.starts_with(noise)));
-    let cause =
-        lines.next().unwrap_or("git failed").trim_start_matches("fatal: ").trim_start_matches("error: ");
-    Error::new(cause.split_inclusive([' ', '\'']).map(without_credentials).collect::<String>())
+    let cause = lines
+        .next()
+        .unwrap_or("git failed")
+        .trim_start_matches("fatal: ")
+        .trim_start_matches("error: ");
+    Error::new(
+        cause
+            .split_inclusive([' ', '\''])
+            .map(without_credentials)
+            .collect::<String>(),
+    )
 }

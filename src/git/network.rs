@@ -53,7 +53,10 @@ pub(crate) struct Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { cause: Cause::Other, error }
+        Self {
+            cause: Cause::Other,
+            error,
+        }
     }
 }
 
@@ -77,15 +80,27 @@ impl Network {
             let ssh = format!("ssh -o ConnectTimeout={seconds} -o ServerAliveInterval={seconds}");
             config.set("core.sshcommand", &ssh);
         }
-        Ok(Self { settings: settings.clone(), config, timeout })
+        Ok(Self {
+            settings: settings.clone(),
+            config,
+            timeout,
+        })
     }
 
     /// Runs `git` with `input`, and returns what it printed. What it receives lands in the folder `repository`.
-    pub(crate) fn run(&self, git: &mut Command, repository: &Path, input: &str) -> Result<String, Failure> {
+    pub(crate) fn run(
+        &self,
+        git: &mut Command,
+        repository: &Path,
+        input: &str,
+    ) -> Result<String, Failure> {
         self.config.apply(git, &self.settings);
         git.envs(watchdog::TRACING)
             .env("GIT_HTTP_LOW_SPEED_LIMIT", "1")
-            .env("GIT_HTTP_LOW_SPEED_TIME", self.timeout.as_secs().to_string());
+            .env(
+                "GIT_HTTP_LOW_SPEED_TIME",
+                self.timeout.as_secs().to_string(),
+            );
         let mut child = git.spawn().map_err(|error| super::missing(&error))?;
 
         let mut stdin = child.stdin.take().expect("it was piped");
@@ -100,26 +115,39 @@ impl Network {
         });
 
         let may_prompt = self.settings.interactive || self.settings.var("SSH_ASKPASS").is_some();
-        let watchdog = Watchdog { timeout: self.timeout, may_prompt, repository };
+        let watchdog = Watchdog {
+            timeout: self.timeout,
+            may_prompt,
+            repository,
+        };
         let Some(stderr) = watchdog.watch(&mut child) else {
             return Err(stalled());
         };
         if !child.wait().map_err(Error::from)?.success() {
             return Err(classify(&stderr));
         }
-        let bytes = printed.join().expect("reading does not panic").map_err(Error::from)?;
+        let bytes = printed
+            .join()
+            .expect("reading does not panic")
+            .map_err(Error::from)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 }
 
 fn stalled() -> Failure {
-    Failure { cause: Cause::Stalled, error: Error::new("the server did not answer in time") }
+    Failure {
+        cause: Cause::Stalled,
+        error: Error::new("the server did not answer in time"),
+    }
 }
 
 fn classify(stderr: &str) -> Failure {
     match SIGNS.iter().find(|(sign, _)| stderr.contains(sign)) {
         Some((_, Cause::Stalled)) => stalled(),
-        Some((_, cause)) => Failure { cause: *cause, error: super::complaint(stderr) },
+        Some((_, cause)) => Failure {
+            cause: *cause,
+            error: super::complaint(stderr),
+        },
         None => super::complaint(stderr).into(),
     }
 }

@@ -118,8 +118,15 @@ fn read_lines(stderr: ChildStderr) -> Receiver<String> {
         let mut reader = BufReader::new(stderr);
         loop {
             let mut line = Vec::new();
-            let read = reader.by_ref().take(MAX_STDERR_BYTES as u64).read_until(b'\n', &mut line);
-            if !matches!(read, Ok(1..)) || sender.send(String::from_utf8_lossy(&line).into_owned()).is_err() {
+            let read = reader
+                .by_ref()
+                .take(MAX_STDERR_BYTES as u64)
+                .read_until(b'\n', &mut line);
+            if !matches!(read, Ok(1..))
+                || sender
+                    .send(String::from_utf8_lossy(&line).into_owned())
+                    .is_err()
+            {
                 return;
             }
         }

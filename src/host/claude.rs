@@ -21,22 +21,28 @@ const PRIVILEGES: [&str; 3] = ["hooks", "mcpServers", "permissionMode"];
 pub(super) fn install(linked: &Linked, scope: Scope, output: &mut Output) {
     let claude = Claude { linked, scope };
     for member in linked.members() {
-        output.folders.insert((Area::Plugins, member.name().to_string()), claude.plugin(member));
+        output.folders.insert(
+            (Area::Plugins, member.name().to_string()),
+            claude.plugin(member),
+        );
     }
     for name in linked.layer(scope).manifest.overrides.keys() {
         if let Some(agent) = claude.bare_agent(name) {
             let area = Area::Agents(Host::Claude);
             let own = |file: &str| {
-                linked
-                    .layer(scope)
-                    .own
-                    .iter()
-                    .any(|own| own.shown.to_lowercase().ends_with(&format!("agents/{file}")))
+                linked.layer(scope).own.iter().any(|own| {
+                    own.shown
+                        .to_lowercase()
+                        .ends_with(&format!("agents/{file}"))
+                })
             };
             let stem = free_name(&slug(name), |stem| {
-                own(&format!("{stem}.md")) || output.files.contains_key(&(area, format!("{stem}.md")))
+                own(&format!("{stem}.md"))
+                    || output.files.contains_key(&(area, format!("{stem}.md")))
             });
-            output.files.insert((area, format!("{stem}.md")), agent.text().to_owned());
+            output
+                .files
+                .insert((area, format!("{stem}.md")), agent.text().to_owned());
         }
     }
     if let Some((name, mut tree)) = hook::plugin(linked, scope) {
@@ -60,17 +66,28 @@ impl Claude<'_> {
         }
         tree.remove(&RelPath::trusted(marketplace::FILE));
         side_effects::remove_instructions(package, &mut tree);
-        let disabled =
-            package.definitions.iter().filter(|it| !member.definitions().any(|enabled| enabled.is(it)));
-        disabled.filter_map(|it| it.path()).for_each(|path| tree.remove(path));
+        let disabled = package
+            .definitions
+            .iter()
+            .filter(|it| !member.definitions().any(|enabled| enabled.is(it)));
+        disabled
+            .filter_map(|it| it.path())
+            .for_each(|path| tree.remove(path));
 
         let mut placed = Vec::new();
         for binding in self.linked.bindings_of(member) {
-            let Some(document) = self.text_for(&binding) else { continue };
+            let Some(document) = self.text_for(&binding) else {
+                continue;
+            };
             let old_path = binding.original.and_then(|original| original.path());
-            let kind = binding.original.map_or(Kind::Agent, |original| original.kind);
+            let kind = binding
+                .original
+                .map_or(Kind::Agent, |original| original.kind);
             let path = place(kind, &binding.resolution.name, old_path, &tree);
-            let file = match (binding.original, old_path.and_then(|path| package.tree.get(path.as_str()))) {
+            let file = match (
+                binding.original,
+                old_path.and_then(|path| package.tree.get(path.as_str())),
+            ) {
                 (Some(original), Some(file))
                     if original.document.text() == document.text()
                         && original.document.flaws().iter().all(|flaw| !flaw.misread) =>
@@ -89,7 +106,14 @@ impl Claude<'_> {
     }
 
     /// What the file of one of a package's names must hold. `None` for a slot that stays empty.
-    fn text_for(&self, Binding { member, original, resolution }: &Binding) -> Option<Document> {
+    fn text_for(
+        &self,
+        Binding {
+            member,
+            original,
+            resolution,
+        }: &Binding,
+    ) -> Option<Document> {
         let winner = match (&resolution.outcome, original) {
             // A command beside a skill of its name loses to it in the client too.
             (Outcome::Bound(winner), Some(original))
@@ -99,8 +123,10 @@ impl Claude<'_> {
             }
             (Outcome::Bound(winner), _) => winner,
             (Outcome::Broken(target), Some(original)) => {
-                let stop =
-                    fill(include_str!("unbound.md"), &[("name", &resolution.name), ("target", target)]);
+                let stop = fill(
+                    include_str!("unbound.md"),
+                    &[("name", &resolution.name), ("target", target)],
+                );
                 return Some(original.document.with_body(&format!("{stop}\n")).mended());
             }
             (_, original) => (*original)?,
@@ -109,7 +135,8 @@ impl Claude<'_> {
         let moved = original.is_none_or(|original| !original.is(winner));
         if moved {
             if let Some(other) = winner.package().filter(|other| *other != member.name()) {
-                document = relink::replace(document, PLUGIN_ROOT, &format!("{PLUGIN_ROOT}/../{other}"));
+                document =
+                    relink::replace(document, PLUGIN_ROOT, &format!("{PLUGIN_ROOT}/../{other}"));
             }
             document = relink::pointing_home(self.linked, document, winner);
         }
@@ -119,10 +146,19 @@ impl Claude<'_> {
             .and_then(|it| it.path()?.markdown_stem())
             .is_some_and(|stem| resolution.name.ends_with(stem));
         if moved || written.is_none() && kind == Kind::Agent && !named_by_file {
-            let last_part = resolution.name.rsplit(':').next().unwrap_or_default().to_owned();
+            let last_part = resolution
+                .name
+                .rsplit(':')
+                .next()
+                .unwrap_or_default()
+                .to_owned();
             document = document.with("name", written.unwrap_or(last_part));
         }
-        Some(if kind == Kind::Skill { relink::described(document, winner) } else { document })
+        Some(if kind == Kind::Skill {
+            relink::described(document, winner)
+        } else {
+            document
+        })
     }
 
     /// The project agent that makes a bare, overridden `name` resolve.
@@ -132,13 +168,22 @@ impl Claude<'_> {
         }
         let resolution = self.linked.resolve(Space::Agents, name, None);
         let winner = resolution.winner()?;
-        let document =
-            detached(self.linked, relink::relinked(self.linked, winner, |it| self.address(it)), winner);
+        let document = detached(
+            self.linked,
+            relink::relinked(self.linked, winner, |it| self.address(it)),
+            winner,
+        );
         Some(relink::described(document.with("name", name), winner).normalised())
     }
 
     /// A spelling of a reference that the client resolves to its winner, if the written one will not do.
-    fn address(&self, Use { reference, resolution }: &Use) -> Option<String> {
+    fn address(
+        &self,
+        Use {
+            reference,
+            resolution,
+        }: &Use,
+    ) -> Option<String> {
         let winner = resolution.winner()?;
         let is_bare = !reference.name.contains(':');
         let is_own = winner.package().is_none()
@@ -148,12 +193,23 @@ impl Claude<'_> {
             return None;
         }
         let has_bare_agent = resolution.space == Space::Agents
-            && by_name(&self.linked.layer(self.scope).manifest.overrides, &resolution.name).is_some()
-            && self.linked.own(self.scope, Space::Agents, &resolution.name).is_none();
+            && by_name(
+                &self.linked.layer(self.scope).manifest.overrides,
+                &resolution.name,
+            )
+            .is_some()
+            && self
+                .linked
+                .own(self.scope, Space::Agents, &resolution.name)
+                .is_none();
         Some(match filed_under(self.linked, resolution) {
             Some(address) => address,
             None if has_bare_agent
-                && self.linked.resolve(Space::Agents, &resolution.name, None).winner() == Some(winner) =>
+                && self
+                    .linked
+                    .resolve(Space::Agents, &resolution.name, None)
+                    .winner()
+                    == Some(winner) =>
             {
                 resolution.name.clone()
             }
@@ -165,7 +221,9 @@ impl Claude<'_> {
 /// `P:N`, if the package has a file of that name, which then holds the winner.
 pub(super) fn filed_under(linked: &Linked, resolution: &Resolution) -> Option<String> {
     let member = linked.member(resolution.package.as_ref()?.as_str())?;
-    member.provides(resolution.space, &resolution.name).then(|| resolution.qualified())
+    member
+        .provides(resolution.space, &resolution.name)
+        .then(|| resolution.qualified())
 }
 
 /// A package's agent as a file outside its plugin, where it must not gain privileges.
@@ -180,10 +238,17 @@ pub(crate) fn detached(linked: &Linked, document: Document, agent: &Definition) 
 }
 
 /// `detached`, for an installed file that the user may have edited. A privilege that they gave it stays.
-pub(crate) fn detached_with_edits(linked: &Linked, installed: Document, agent: &Definition) -> Document {
+pub(crate) fn detached_with_edits(
+    linked: &Linked,
+    installed: Document,
+    agent: &Definition,
+) -> Document {
     let mut document = detached(linked, installed.clone(), agent);
     for key in PRIVILEGES {
-        if let Some(value) = installed.get(key).filter(|value| Some(*value) != agent.document.get(key)) {
+        if let Some(value) = installed
+            .get(key)
+            .filter(|value| Some(*value) != agent.document.get(key))
+        {
             document = document.with(key, value.clone());
         }
     }
@@ -193,23 +258,43 @@ pub(crate) fn detached_with_edits(linked: &Linked, installed: Document, agent: &
 /// The text of `definition` as the start of a file of the scope's own.
 pub(crate) fn adopted(linked: &Linked, definition: &Definition) -> Document {
     let qualified = |it: &Use| filed_under(linked, &it.resolution);
-    let document = detached(linked, relink::respelled(linked, definition, qualified).mended(), definition);
+    let document = detached(
+        linked,
+        relink::respelled(linked, definition, qualified).mended(),
+        definition,
+    );
     let has_files = linked
         .home_of(definition)
         .zip(definition.path())
         .is_some_and(|(home, path)| home.package.tree.within(&path.parent()).count() > 1);
     relink::described(
-        if has_files { relink::pointing_home(linked, document, definition) } else { document },
+        if has_files {
+            relink::pointing_home(linked, document, definition)
+        } else {
+            document
+        },
         definition,
     )
 }
 
 /// An installed copy of `winner`, less the paragraphs that installing adds and would add again.
-pub(crate) fn without_additions(linked: &Linked, document: Document, winner: &Definition) -> Document {
-    let additions = linked.preface(winner).into_iter().map(|preface| format!("{preface}\n\n"));
-    let additions = additions.chain(document.string("initialPrompt").map(|prompt| format!("\n\n{prompt}")));
-    document
-        .with_body(&additions.fold(document.body().to_owned(), |body, added| body.replacen(&added, "", 1)))
+pub(crate) fn without_additions(
+    linked: &Linked,
+    document: Document,
+    winner: &Definition,
+) -> Document {
+    let additions = linked
+        .preface(winner)
+        .into_iter()
+        .map(|preface| format!("{preface}\n\n"));
+    let additions = additions.chain(
+        document
+            .string("initialPrompt")
+            .map(|prompt| format!("\n\n{prompt}")),
+    );
+    document.with_body(&additions.fold(document.body().to_owned(), |body, added| {
+        body.replacen(&added, "", 1)
+    }))
 }
 
 /// Where the client finds a definition under its name: where it was, if that will do.
@@ -220,12 +305,14 @@ pub(crate) fn place(kind: Kind, name: &str, old: Option<&RelPath>, tree: &Tree) 
         }
         (Kind::Agent, Some(old)) if old.as_str().ends_with(".md") => old.clone(),
         (Kind::Command, Some(old)) => {
-            RelPath::new(&format!("commands/{}.md", name.replace(':', "/"))).unwrap_or_else(|_| old.clone())
+            RelPath::new(&format!("commands/{}.md", name.replace(':', "/")))
+                .unwrap_or_else(|_| old.clone())
         }
         _ => {
             let path = |stem: &str| format!("agents/{stem}.md");
             RelPath::trusted(path(&free_name(&slug(name), |stem| {
-                tree.find(&path(stem)).is_some_and(|(found, _)| Some(found) != old)
+                tree.find(&path(stem))
+                    .is_some_and(|(found, _)| Some(found) != old)
             })))
         }
     }

@@ -61,15 +61,24 @@ impl Limit {
             return None;
         }
         let names = |rule: &String, tool: &str| {
-            rule.split('(').next().is_some_and(|name| name.eq_ignore_ascii_case(tool))
+            rule.split('(')
+                .next()
+                .is_some_and(|name| name.eq_ignore_ascii_case(tool))
         };
-        let is_allowed =
-            |tool: &str| allowed.as_ref().is_none_or(|rules| rules.iter().any(|rule| names(rule, tool)));
+        let is_allowed = |tool: &str| {
+            allowed
+                .as_ref()
+                .is_none_or(|rules| rules.iter().any(|rule| names(rule, tool)))
+        };
         let is_denied = |tool: &str| {
-            denied.iter().any(|rule| rule.eq_ignore_ascii_case(tool) || tool == "MultiEdit" && rule == "Edit")
+            denied.iter().any(|rule| {
+                rule.eq_ignore_ascii_case(tool) || tool == "MultiEdit" && rule == "Edit"
+            })
         };
-        let tools: Vec<_> =
-            TOOLS.into_iter().filter(|(tool, ..)| is_allowed(tool) && !is_denied(tool)).collect();
+        let tools: Vec<_> = TOOLS
+            .into_iter()
+            .filter(|(tool, ..)| is_allowed(tool) && !is_denied(tool))
+            .collect();
         let rules = || allowed.iter().flatten();
         Some(Self {
             has_patterns: rules()
@@ -90,37 +99,67 @@ pub(super) fn translate(host: Host, agent: &Agent) -> Translated {
     let description = Some(agent.definition.description())
         .filter(|text| !text.is_empty())
         .unwrap_or_else(|| agent.name.to_owned());
-    let max_turns = source.string("maxTurns").and_then(|turns| turns.parse::<u32>().ok());
+    let max_turns = source
+        .string("maxTurns")
+        .and_then(|turns| turns.parse::<u32>().ok());
     let mut lost = Vec::new();
     lost.extend(
-        source.string("model").filter(|model| model != "inherit").map(|_| "an agent's `model`".to_owned()),
+        source
+            .string("model")
+            .filter(|model| model != "inherit")
+            .map(|_| "an agent's `model`".to_owned()),
     );
     if host == Host::Codex {
         let mut table = toml::Table::new();
         table.insert("name".into(), agent.name.into());
         table.insert("description".into(), description.into());
-        let writes = |limit: &Limit| limit.tools.iter().any(|(_, kind, ..)| matches!(*kind, "edit" | "bash"));
+        let writes = |limit: &Limit| {
+            limit
+                .tools
+                .iter()
+                .any(|(_, kind, ..)| matches!(*kind, "edit" | "bash"))
+        };
         if limit.as_ref().is_some_and(|limit| !writes(limit)) {
             table.insert("sandbox_mode".into(), "read-only".into());
         }
-        let prompt = if agent.prompt.trim().is_empty() { agent.name } else { &agent.prompt };
+        let prompt = if agent.prompt.trim().is_empty() {
+            agent.name
+        } else {
+            &agent.prompt
+        };
         table.insert("developer_instructions".into(), prompt.into());
         lost.extend(max_turns.map(|_| "`maxTurns`".to_owned()));
-        return Translated { extension: "toml", text: table.to_string(), wider: limit.is_some(), lost };
+        return Translated {
+            extension: "toml",
+            text: table.to_string(),
+            wider: limit.is_some(),
+            lost,
+        };
     }
 
-    let mut fields = vec![("name", agent.name.into()), ("description", description.into())];
+    let mut fields = vec![
+        ("name", agent.name.into()),
+        ("description", description.into()),
+    ];
     if host == Host::Opencode {
         fields.push(("mode", "subagent".into()));
         fields.extend(max_turns.map(|turns| ("steps", turns.into())));
-        fields.extend(limit.as_ref().map(|limit| ("permission", opencode_permission(limit))));
+        fields.extend(
+            limit
+                .as_ref()
+                .map(|limit| ("permission", opencode_permission(limit))),
+        );
         if agent.definition.tools().is_some() {
             lost.push("the limit on custom tools with no `_` in their name".to_owned());
         }
     } else {
         fields.extend(max_turns.map(|turns| ("max_turns", turns.into())));
         let names = |limit: &Limit| {
-            limit.tools.iter().map(|(_, _, name)| *name).collect::<std::collections::BTreeSet<_>>()
+            limit
+                .tools
+                .iter()
+                .map(|(_, _, name)| *name)
+                .collect::<std::collections::BTreeSet<_>>()
         };
         fields.extend(limit.as_ref().map(|limit| ("tools", json!(names(limit)))));
     }
@@ -131,13 +170,17 @@ pub(super) fn translate(host: Host, agent: &Agent) -> Translated {
             .map(|tool| format!("the tool `{}`", tool.split("__").next().unwrap_or(tool))),
     );
     let empty = Document::from_text(format!("---\n---\n{}", agent.prompt));
-    let document =
-        fields.into_iter().fold(empty, |document, (key, value): (_, Value)| document.with(key, value));
+    let document = fields
+        .into_iter()
+        .fold(empty, |document, (key, value): (_, Value)| {
+            document.with(key, value)
+        });
     Translated {
         extension: "md",
         text: document.text().to_owned(),
-        wider: limit
-            .is_some_and(|limit| limit.has_patterns || host == Host::Opencode && limit.splits_editing()),
+        wider: limit.is_some_and(|limit| {
+            limit.has_patterns || host == Host::Opencode && limit.splits_editing()
+        }),
         lost,
     }
 }
@@ -148,7 +191,11 @@ pub(super) fn translate(host: Host, agent: &Agent) -> Translated {
 /// would undo the user's own `deny`, and a denial of `*` could not be lifted for the tools that are kept.
 fn opencode_permission(limit: &Limit) -> Value {
     let mut permission = Map::new();
-    for name in TOOLS.map(|(_, name, _)| name).into_iter().chain(OTHER_OPENCODE_PERMISSIONS) {
+    for name in TOOLS
+        .map(|(_, name, _)| name)
+        .into_iter()
+        .chain(OTHER_OPENCODE_PERMISSIONS)
+    {
         if limit.tools.iter().all(|(_, kept, _)| *kept != name) {
             permission.insert(name.to_owned(), "deny".into());
         }

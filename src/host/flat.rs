@@ -39,25 +39,39 @@ pub(super) fn install(linked: &Linked, scope: Scope, hosts: &[Host], output: &mu
     for ((space, name), winner) in &flat.winners {
         let document = flat.text(winner, &mut losses);
         if *space == Space::Skills {
-            output
-                .folders
-                .insert((Area::Skills, name.clone()), flat.skill(name, winner, document, &mut losses));
+            output.folders.insert(
+                (Area::Skills, name.clone()),
+                flat.skill(name, winner, document, &mut losses),
+            );
             continue;
         }
-        let agent = Agent { name, definition: winner, prompt: flat.prompt(winner, &document) };
+        let agent = Agent {
+            name,
+            definition: winner,
+            prompt: flat.prompt(winner, &document),
+        };
         for &host in hosts {
             let translated = dialect::translate(host, &agent);
             if translated.wider && !accepted.contains(&host) {
                 left_out.entry(host).or_default().push(name);
                 continue;
             }
-            let widened = translated.wider.then(|| "the tool limit (accepted)".to_owned());
+            let widened = translated
+                .wider
+                .then(|| "the tool limit (accepted)".to_owned());
             for lost in translated.lost.into_iter().chain(widened) {
-                losses.entry(format!("{lost}, on {host}")).or_default().insert(name.clone());
+                losses
+                    .entry(format!("{lost}, on {host}"))
+                    .or_default()
+                    .insert(name.clone());
             }
-            output
-                .files
-                .insert((Area::Agents(host), format!("{name}.{}", translated.extension)), translated.text);
+            output.files.insert(
+                (
+                    Area::Agents(host),
+                    format!("{name}.{}", translated.extension),
+                ),
+                translated.text,
+            );
         }
     }
     for (host, names) in left_out {
@@ -69,23 +83,37 @@ pub(super) fn install(linked: &Linked, scope: Scope, hosts: &[Host], output: &mu
         let hint = format!(
             "to install them with every tool, set `accept-wider-tools = [\"{host}\"]` under `[project]`"
         );
-        output.warnings.push(Diagnostic::warning(message).hint(hint));
+        output
+            .warnings
+            .push(Diagnostic::warning(message).hint(hint));
     }
     if !losses.is_empty() {
-        let hosts = hosts.iter().map(Host::to_string).collect::<Vec<_>>().join(", ");
-        let message = format!("{} cannot be expressed for {hosts}", count(losses.len(), "feature"));
+        let hosts = hosts
+            .iter()
+            .map(Host::to_string)
+            .collect::<Vec<_>>()
+            .join(", ");
+        let message = format!(
+            "{} cannot be expressed for {hosts}",
+            count(losses.len(), "feature")
+        );
         output.warnings.push(
-            Diagnostic::warning(message)
-                .detail(losses.iter().map(|(what, names)| format!("{what}: {}", quoted(names)))),
+            Diagnostic::warning(message).detail(
+                losses
+                    .iter()
+                    .map(|(what, names)| format!("{what}: {}", quoted(names))),
+            ),
         );
     }
 }
 
 impl<'a> Flat<'a> {
     fn new(linked: &'a Linked, scope: Scope) -> Self {
-        let bindings = linked
-            .bindings()
-            .filter(|binding| binding.original.is_none_or(|original| original.kind != Kind::Command));
+        let bindings = linked.bindings().filter(|binding| {
+            binding
+                .original
+                .is_none_or(|original| original.kind != Kind::Command)
+        });
         let overridden = linked
             .layer(scope)
             .manifest
@@ -97,7 +125,12 @@ impl<'a> Flat<'a> {
             .chain(overridden)
             .filter(|it| it.winner().is_some())
             .collect();
-        let mut flat = Self { linked, scope, winners: BTreeMap::new(), names: BTreeMap::new() };
+        let mut flat = Self {
+            linked,
+            scope,
+            winners: BTreeMap::new(),
+            names: BTreeMap::new(),
+        };
         let mut texts = BTreeMap::<_, BTreeSet<_>>::new();
         for it in &all {
             texts
@@ -107,7 +140,11 @@ impl<'a> Flat<'a> {
         }
         for (it, winner) in all.iter().filter_map(|it| Some((it, it.winner()?))) {
             let is_shared = texts[&(it.space, slug(&it.name))].len() > 1;
-            let wanted = slug(&if is_shared { it.qualified() } else { it.name.clone() });
+            let wanted = slug(&if is_shared {
+                it.qualified()
+            } else {
+                it.name.clone()
+            });
             let other_text = |name: &str| {
                 flat.winners
                     .get(&(it.space, name.to_owned()))
@@ -115,18 +152,29 @@ impl<'a> Flat<'a> {
             };
             let name = free_name(&wanted, other_text);
             flat.names.insert((it.space, it.qualified()), name.clone());
-            flat.winners.entry((it.space, name)).or_insert_with(|| winner.clone());
+            flat.winners
+                .entry((it.space, name))
+                .or_insert_with(|| winner.clone());
         }
         flat
     }
 
     fn name_of(&self, resolution: &Resolution) -> Option<String> {
-        let spellings = [resolution.qualified(), resolution.name.clone(), resolution.winner()?.qualified()];
-        spellings.into_iter().find_map(|spelling| self.names.get(&(resolution.space, spelling)).cloned())
+        let spellings = [
+            resolution.qualified(),
+            resolution.name.clone(),
+            resolution.winner()?.qualified(),
+        ];
+        spellings
+            .into_iter()
+            .find_map(|spelling| self.names.get(&(resolution.space, spelling)).cloned())
     }
 
     fn folder_of(&self, skill: &str) -> String {
-        format!("{}.agents/skills/{skill}", if self.scope == Scope::User { "~/" } else { "" })
+        format!(
+            "{}.agents/skills/{skill}",
+            if self.scope == Scope::User { "~/" } else { "" }
+        )
     }
 
     fn package_losses(&self) -> Losses {
@@ -134,13 +182,22 @@ impl<'a> Flat<'a> {
         for member in self.linked.members() {
             let package = &member.package;
             let present = [
-                ("commands", member.definitions().any(|it| it.kind == Kind::Command)),
+                (
+                    "commands",
+                    member.definitions().any(|it| it.kind == Kind::Command),
+                ),
                 ("hooks", !package.extensions.hooks.is_empty()),
                 ("MCP servers", !package.extensions.servers.is_empty()),
-                ("flows, which are read as prose", !package.manifest().flows.is_empty()),
+                (
+                    "flows, which are read as prose",
+                    !package.manifest().flows.is_empty(),
+                ),
             ];
             for (what, _) in present.into_iter().filter(|(_, present)| *present) {
-                losses.entry(what.to_owned()).or_default().insert(package.name.to_string());
+                losses
+                    .entry(what.to_owned())
+                    .or_default()
+                    .insert(package.name.to_string());
             }
         }
         for (name, _) in self
@@ -151,7 +208,10 @@ impl<'a> Flat<'a> {
             .iter()
             .filter(|(_, rule)| rule.0.iter().any(|arm| arm.when.reads_changes()))
         {
-            losses.entry("conditions on the branch".to_owned()).or_default().insert(name.clone());
+            losses
+                .entry("conditions on the branch".to_owned())
+                .or_default()
+                .insert(name.clone());
         }
         losses
     }
@@ -162,22 +222,36 @@ impl<'a> Flat<'a> {
         if !document.body().contains(PLUGIN_ROOT) {
             return document;
         }
-        let siblings = self
-            .winners
-            .iter()
-            .filter(|((space, _), other)| *space == Space::Skills && other.package() == winner.package());
-        for (name, folder) in siblings.filter_map(|((_, name), skill)| Some((name, skill.path()?.parent()))) {
+        let siblings = self.winners.iter().filter(|((space, _), other)| {
+            *space == Space::Skills && other.package() == winner.package()
+        });
+        for (name, folder) in
+            siblings.filter_map(|((_, name), skill)| Some((name, skill.path()?.parent())))
+        {
             document = relink::replace(
                 document,
                 &format!("{PLUGIN_ROOT}/{folder}/"),
                 &format!("{}/", self.folder_of(name)),
             );
         }
-        let has_plugin = self.linked.layer(self.scope).manifest.project.hosts.contains(&Host::Claude);
-        match relink::plugin_folder(self.linked, winner).filter(|_| document.body().contains(PLUGIN_ROOT)) {
-            Some(folder) if has_plugin => document = relink::replace(document, PLUGIN_ROOT, &folder),
+        let has_plugin = self
+            .linked
+            .layer(self.scope)
+            .manifest
+            .project
+            .hosts
+            .contains(&Host::Claude);
+        match relink::plugin_folder(self.linked, winner)
+            .filter(|_| document.body().contains(PLUGIN_ROOT))
+        {
+            Some(folder) if has_plugin => {
+                document = relink::replace(document, PLUGIN_ROOT, &folder)
+            }
             Some(_) => {
-                losses.entry(format!("`{PLUGIN_ROOT}`")).or_default().insert(winner.name.clone());
+                losses
+                    .entry(format!("`{PLUGIN_ROOT}`"))
+                    .or_default()
+                    .insert(winner.name.clone());
             }
             None => {}
         }
@@ -187,8 +261,10 @@ impl<'a> Flat<'a> {
     /// An agent's body, and then its preloaded skills in full, since no host preloads.
     fn prompt(&self, agent: &Definition, document: &Document) -> String {
         let uses = self.linked.distinct_uses(agent);
-        let skills =
-            uses.iter().filter(|it| it.reference.via == Via::Preload).filter_map(|it| it.resolution.winner());
+        let skills = uses
+            .iter()
+            .filter(|it| it.reference.via == Via::Preload)
+            .filter_map(|it| it.resolution.winner());
         let parts: Vec<_> = [document]
             .into_iter()
             .chain(skills.map(|skill| &skill.document))
@@ -197,14 +273,34 @@ impl<'a> Flat<'a> {
         format!("{}\n", parts.join("\n\n"))
     }
 
-    fn skill(&self, name: &str, skill: &Definition, mut document: Document, losses: &mut Losses) -> Tree {
-        for field in ["allowed-tools", "context", "model", "hooks", "disable-model-invocation"] {
+    fn skill(
+        &self,
+        name: &str,
+        skill: &Definition,
+        mut document: Document,
+        losses: &mut Losses,
+    ) -> Tree {
+        for field in [
+            "allowed-tools",
+            "context",
+            "model",
+            "hooks",
+            "disable-model-invocation",
+        ] {
             if document.get(field).is_some() {
-                losses.entry(format!("`{field}` in a skill")).or_default().insert(name.to_owned());
+                losses
+                    .entry(format!("`{field}` in a skill"))
+                    .or_default()
+                    .insert(name.to_owned());
             }
         }
         let mut tree = Tree::default();
-        match self.linked.home_of(skill).zip(skill.path()).filter(|_| skill.kind == Kind::Skill) {
+        match self
+            .linked
+            .home_of(skill)
+            .zip(skill.path())
+            .filter(|_| skill.kind == Kind::Skill)
+        {
             Some((home, path)) => {
                 let folder = path.parent();
                 let files = home
@@ -220,7 +316,10 @@ impl<'a> Flat<'a> {
         let document = relink::replace(document, "${CLAUDE_SKILL_DIR}", &self.folder_of(name));
         let document = relink::described(document.with("name", name), skill).normalised();
         tree.insert(RelPath::trusted("SKILL.md"), File::plain(document.text()));
-        side_effects::protect_from_git(self.linked.home_of(skill).map(|home| &*home.package), &mut tree);
+        side_effects::protect_from_git(
+            self.linked.home_of(skill).map(|home| &*home.package),
+            &mut tree,
+        );
         tree
     }
 }

@@ -23,11 +23,18 @@ pub(super) fn plugin(linked: &Linked, scope: Scope) -> Option<(String, Tree)> {
         replaceable || binding.resolution.rule != Rule::Package
     };
     let manifest = &linked.layer(scope).manifest;
-    if manifest.overrides.is_empty() && manifest.slots.is_empty() && !linked.bindings().any(needs_hook) {
+    if manifest.overrides.is_empty()
+        && manifest.slots.is_empty()
+        && !linked.bindings().any(needs_hook)
+    {
         return None;
     }
     // The client lets a user's plugin hide a project's of the same name.
-    let name = if scope == Scope::User { format!("{LINK_PLUGIN}-user") } else { LINK_PLUGIN.to_owned() };
+    let name = if scope == Scope::User {
+        format!("{LINK_PLUGIN}-user")
+    } else {
+        LINK_PLUGIN.to_owned()
+    };
     let files = [
         (
             plugin::FILE,
@@ -65,21 +72,33 @@ impl<'a> Call<'a> {
         match event["tool_name"].as_str()? {
             "Agent" | "Task" => {
                 let name = input["subagent_type"].as_str().unwrap_or("general-purpose");
-                Some(Self { space: Space::Agents, name, field: "subagent_type", event })
+                Some(Self {
+                    space: Space::Agents,
+                    name,
+                    field: "subagent_type",
+                    event,
+                })
             }
-            "Skill" => {
-                Some(Self { space: Space::Skills, name: input["skill"].as_str()?, field: "skill", event })
-            }
+            "Skill" => Some(Self {
+                space: Space::Skills,
+                name: input["skill"].as_str()?,
+                field: "skill",
+                event,
+            }),
             _ => None,
         }
     }
 
     /// What to print for the client. `None` lets the call go on as it is.
     pub(crate) fn answer(&self, linked: &Linked, resolution: &Resolution) -> Option<Value> {
-        let prefix = self.name.trim_start_matches('/').split_once(':').map(|(prefix, _)| prefix);
+        let prefix = self
+            .name
+            .trim_start_matches('/')
+            .split_once(':')
+            .map(|(prefix, _)| prefix);
         // The `git` of a nested command such as `git:sync` is part of its name, and no plugin's.
-        let is_foreign =
-            prefix.is_some_and(|prefix| linked.member(prefix).is_none()) && !resolution.name.contains(':');
+        let is_foreign = prefix.is_some_and(|prefix| linked.member(prefix).is_none())
+            && !resolution.name.contains(':');
 
         let winner = match &resolution.outcome {
             Outcome::Bound(winner) => winner,
@@ -93,8 +112,10 @@ impl<'a> Call<'a> {
             Outcome::Unbound | Outcome::Ambiguous(_) if !resolution.is_slot => return None,
             Outcome::Broken(_) if is_foreign && !resolution.rule.is_override() => return None,
             _ => {
-                let problem = linked
-                    .explain(resolution, &format!("the call is to the {} `{}`", self.space, resolution.name));
+                let problem = linked.explain(
+                    resolution,
+                    &format!("the call is to the {} `{}`", self.space, resolution.name),
+                );
                 return Some(deny(&format!(
                     "skillpm: {problem}\nStop, and tell the user. Do not stand in for it."
                 )));
@@ -122,7 +143,10 @@ impl<'a> Call<'a> {
         }
         // Only the file under the called name holds a patch, or a winner whose own file holds another by now.
         let keeps_its_name = winner.package().is_none()
-            || linked.resolve(self.space, &winner.qualified(), None).winner().is_some_and(|it| it.is(winner));
+            || linked
+                .resolve(self.space, &winner.qualified(), None)
+                .winner()
+                .is_some_and(|it| it.is(winner));
         let needs_file = !resolution.patches.is_empty() || !keeps_its_name;
         let filed = filed_under(linked, resolution).filter(|_| needs_file && !resolution.varies);
         let address = filed.unwrap_or_else(|| winner.qualified());

@@ -42,7 +42,9 @@ pub(super) fn write(package: &Package, placed: &[(Kind, RelPath)], fields: &mut 
         metadata.names.clone_from(&package.identity.names);
     }
     for definition in &package.unreadable {
-        let (Some(path), Some(defect)) = (definition.path(), definition.document.defect()) else { continue };
+        let (Some(path), Some(defect)) = (definition.path(), definition.document.defect()) else {
+            continue;
+        };
         if placed.iter().all(|(_, replacement)| replacement != path) {
             metadata.unreadable.push(Unreadable {
                 kind: definition.kind,
@@ -68,21 +70,35 @@ pub(super) fn write(package: &Package, placed: &[(Kind, RelPath)], fields: &mut 
 
 /// Gives `package`, which was read from its installed files, what its manifest kept of it.
 pub(crate) fn restore(package: &mut Package) {
-    let written = package.about.plugin.as_ref().and_then(|plugin| plugin.fields.get("metadata"));
-    let mut metadata =
-        written.and_then(|all| Metadata::deserialize(&all["skillpm"]).ok()).unwrap_or_default();
+    let written = package
+        .about
+        .plugin
+        .as_ref()
+        .and_then(|plugin| plugin.fields.get("metadata"));
+    let mut metadata = written
+        .and_then(|all| Metadata::deserialize(&all["skillpm"]).ok())
+        .unwrap_or_default();
     if metadata.names.is_empty() {
         metadata.names.push(package.name.to_string());
     }
     package.identity = Identity::named(metadata.names);
 
-    for Unreadable { kind, name, path, problem } in metadata.unreadable {
+    for Unreadable {
+        kind,
+        name,
+        path,
+        problem,
+    } in metadata.unreadable
+    {
         package.unreadable.push(Arc::new(Definition {
             kind,
             name,
             scope: package.scope,
             shown: format!("{}{path}", package.shown),
-            home: Home::Package { name: package.name.clone(), path },
+            home: Home::Package {
+                name: package.name.clone(),
+                path,
+            },
             document: Document::unreadable(b"", &Diagnostic::error(problem).into()),
         }));
     }

@@ -32,7 +32,9 @@ pub(crate) enum Area {
 
 impl Area {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        [Self::Plugins, Self::Skills].into_iter().chain(Host::ALL.map(Self::Agents))
+        [Self::Plugins, Self::Skills]
+            .into_iter()
+            .chain(Host::ALL.map(Self::Agents))
     }
 }
 
@@ -55,7 +57,11 @@ impl Output {
         if hosts.contains(&Host::Claude) {
             claude::install(linked, scope, &mut output);
         }
-        let others: Vec<_> = hosts.iter().copied().filter(|host| *host != Host::Claude).collect();
+        let others: Vec<_> = hosts
+            .iter()
+            .copied()
+            .filter(|host| *host != Host::Claude)
+            .collect();
         if !others.is_empty() {
             flat::install(linked, scope, &others, &mut output);
         }
@@ -67,8 +73,12 @@ impl Output {
 ///
 /// They differ only for OpenCode, where 0.1 denied every tool and then allowed some.
 pub(crate) fn is_earlier_form(found: &str, wanted: &str) -> bool {
-    let other_lines =
-        |text| unmark(text).lines().filter(|line| !line.starts_with("permission: ")).collect::<String>();
+    let other_lines = |text| {
+        unmark(text)
+            .lines()
+            .filter(|line| !line.starts_with("permission: "))
+            .collect::<String>()
+    };
     found.contains("\npermission: {\"*\":\"deny\"") && other_lines(found) == other_lines(wanted)
 }
 

@@ -19,7 +19,10 @@ pub(super) fn respelled(
     let respelled = |via| {
         let wanted = uses.iter().filter(move |it| it.reference.via == via);
         wanted.filter_map(|it| {
-            Some((&it.reference, address(it).filter(|address| *address != it.reference.name)?))
+            Some((
+                &it.reference,
+                address(it).filter(|address| *address != it.reference.name)?,
+            ))
         })
     };
     let mut document = winner.document.clone();
@@ -35,9 +38,18 @@ pub(super) fn respelled(
     }
     if respelled(Via::Preload).next().is_some() {
         let spelled = |skill: String| {
-            respelled(Via::Preload).find(|(old, _)| old.name == skill).map_or(skill, |(_, new)| new)
+            respelled(Via::Preload)
+                .find(|(old, _)| old.name == skill)
+                .map_or(skill, |(_, new)| new)
         };
-        document = document.with("skills", winner.preloads().into_iter().map(spelled).collect::<Vec<_>>());
+        document = document.with(
+            "skills",
+            winner
+                .preloads()
+                .into_iter()
+                .map(spelled)
+                .collect::<Vec<_>>(),
+        );
     }
     document
 }
@@ -50,7 +62,10 @@ pub(super) fn relinked(
 ) -> Document {
     let mut document = respelled(linked, winner, address);
     // Clients read `initialPrompt` only for a main agent.
-    if let Some(prompt) = document.string("initialPrompt").filter(|_| winner.kind == Kind::Agent) {
+    if let Some(prompt) = document
+        .string("initialPrompt")
+        .filter(|_| winner.kind == Kind::Agent)
+    {
         document = document.append(&prompt);
     }
     match linked.preface(winner) {
@@ -62,7 +77,11 @@ pub(super) fn relinked(
 
 /// The folder that Claude Code's copy of `definition`'s package is in, as a prompt should name it.
 pub(super) fn plugin_folder(linked: &Linked, definition: &Definition) -> Option<String> {
-    Some(format!("{}/skills/{}", linked.layer(definition.scope).claude_dir, definition.package()?))
+    Some(format!(
+        "{}/skills/{}",
+        linked.layer(definition.scope).claude_dir,
+        definition.package()?
+    ))
 }
 
 /// `document` with `variable` replaced in its body.
@@ -79,7 +98,11 @@ pub(super) fn pointing_home(linked: &Linked, document: Document, skill: &Definit
     let folder = match (&skill.home, plugin_folder(linked, skill)) {
         _ if skill.kind != Kind::Skill => return document,
         (Home::Package { path, .. }, Some(root)) => format!("{root}/{}", path.parent()),
-        _ => format!("{}/skills/{}", linked.layer(skill.scope).claude_dir, skill.name),
+        _ => format!(
+            "{}/skills/{}",
+            linked.layer(skill.scope).claude_dir,
+            skill.name
+        ),
     };
     replace(document, "${CLAUDE_SKILL_DIR}", &folder)
         .prepend(&fill(include_str!("elsewhere.md"), &[("folder", &folder)]))

@@ -19,9 +19,17 @@ const ATTRIBUTES: &str = "\
 
 /// Removes the author's instructions to their own agents, unless a skill has one as its material.
 pub(super) fn remove_instructions(package: &Package, tree: &mut Tree) {
-    let instructions: Vec<_> = tree.paths().filter(|path| is_instructions(path)).cloned().collect();
+    let instructions: Vec<_> = tree
+        .paths()
+        .filter(|path| is_instructions(path))
+        .cloned()
+        .collect();
     for path in instructions {
-        if !package.definitions.iter().any(|definition| needs(definition, &path)) {
+        if !package
+            .definitions
+            .iter()
+            .any(|definition| needs(definition, &path))
+        {
             tree.remove(&path);
         }
     }
@@ -33,7 +41,9 @@ fn is_instructions(path: &RelPath) -> bool {
 
 /// Whether `definition` is the file at `path`, or refers to it.
 fn needs(definition: &Definition, path: &RelPath) -> bool {
-    let Some(own) = definition.path() else { return false };
+    let Some(own) = definition.path() else {
+        return false;
+    };
     if own == path {
         return true;
     }
@@ -43,7 +53,10 @@ fn needs(definition: &Definition, path: &RelPath) -> bool {
     }
     match path.below(&own.parent()) {
         // Many skills speak of CLAUDE.md and mean the project's. Only a path means their own.
-        Some(beside) if beside.as_str().starts_with("CLAUDE.") || beside.as_str().starts_with(".claude/") => {
+        Some(beside)
+            if beside.as_str().starts_with("CLAUDE.")
+                || beside.as_str().starts_with(".claude/") =>
+        {
             text.contains(&format!("]({beside})")) || text.contains(&format!("}}/{beside}"))
         }
         Some(beside) => text.contains(beside.as_str()),
@@ -77,11 +90,22 @@ pub(super) fn protect_from_git(package: Option<&Package>, tree: &mut Tree) {
 /// Whether the `.gitignore` in `folder` matches any file of `tree`.
 fn hides_a_file(folder: &RelPath, gitignore: &File, tree: &Tree) -> bool {
     let mut rules = GitignoreBuilder::new("");
-    for line in String::from_utf8_lossy(&gitignore.bytes).trim_start_matches('\u{feff}').lines() {
+    for line in String::from_utf8_lossy(&gitignore.bytes)
+        .trim_start_matches('\u{feff}')
+        .lines()
+    {
         // git passes over a line that is no pattern too.
         drop(rules.add_line(None, line));
     }
-    let Ok(rules) = rules.build() else { return true };
-    let mut paths = tree.within(folder).filter_map(|(path, _)| path.below(folder));
-    paths.any(|path| rules.matched_path_or_any_parents(path.as_str(), false).is_ignore())
+    let Ok(rules) = rules.build() else {
+        return true;
+    };
+    let mut paths = tree
+        .within(folder)
+        .filter_map(|(path, _)| path.below(folder));
+    paths.any(|path| {
+        rules
+            .matched_path_or_any_parents(path.as_str(), false)
+            .is_ignore()
+    })
 }

@@ -41,7 +41,11 @@ impl Download {
 }
 
 enum Reply {
-    Body { bytes: Vec<u8>, etag: Option<String>, is_gzip_encoded: bool },
+    Body {
+        bytes: Vec<u8>,
+        etag: Option<String>,
+        is_gzip_encoded: bool,
+    },
     Unchanged,
     Absent,
     Forbidden,
@@ -49,16 +53,23 @@ enum Reply {
 
 impl<'a> Downloader<'a> {
     pub(crate) fn new(settings: &'a Settings) -> Self {
-        Self { settings, clients: std::sync::Mutex::default() }
+        Self {
+            settings,
+            clients: std::sync::Mutex::default(),
+        }
     }
 
     /// The `.tar.gz` at `url`, or `None` if there is nothing there.
     pub(crate) fn get_archive(&self, url: &Url, limit: u64) -> Result<Option<Vec<u8>>> {
         match self.fetch(url, limit, None)? {
             // Many servers declare the archive's own compression as an encoding, and a few add another.
-            Reply::Body { bytes, is_gzip_encoded: true, .. } if archive::is_gzipped_twice(&bytes) => {
-                archive::gunzip(&bytes, limit).map(Some).map_err(|error| failed(url, error))
-            }
+            Reply::Body {
+                bytes,
+                is_gzip_encoded: true,
+                ..
+            } if archive::is_gzipped_twice(&bytes) => archive::gunzip(&bytes, limit)
+                .map(Some)
+                .map_err(|error| failed(url, error)),
             Reply::Body { bytes, .. } => Ok(Some(bytes)),
             Reply::Unchanged | Reply::Absent => Ok(None),
             Reply::Forbidden => Err(failed(url, refusal(url, StatusCode::FORBIDDEN))),
@@ -68,10 +79,17 @@ impl<'a> Downloader<'a> {
     /// The document at `url`. A copy is kept, which is revalidated next time and serves as it is when offline.
     pub(crate) fn get_cached(&self, url: &Url, limit: u64) -> Result<Download> {
         let name = Digest::of(without_credentials(url.as_str()));
-        let path = self.settings.cache_dir.join(store::DOWNLOADS).join(name.short());
+        let path = self
+            .settings
+            .cache_dir
+            .join(store::DOWNLOADS)
+            .join(name.short());
         let saved = cache::load(&path).unwrap_or_default();
         let mut lines = saved.splitn(2, |byte| *byte == b'\n');
-        let etag = lines.next().and_then(|etag| str::from_utf8(etag).ok()).filter(|etag| !etag.is_empty());
+        let etag = lines
+            .next()
+            .and_then(|etag| str::from_utf8(etag).ok())
+            .filter(|etag| !etag.is_empty());
         let body = lines.next();
 
         let reply = if self.settings.offline && body.is_some() {
@@ -81,9 +99,18 @@ impl<'a> Downloader<'a> {
         };
         match reply {
             Reply::Absent => Ok(Download::Absent),
-            Reply::Forbidden => Ok(Download::Forbidden(failed(url, refusal(url, StatusCode::FORBIDDEN)))),
-            Reply::Unchanged => Ok(body.map_or(Download::Absent, |body| Download::Found(body.to_vec()))),
-            Reply::Body { mut bytes, etag, is_gzip_encoded } => {
+            Reply::Forbidden => Ok(Download::Forbidden(failed(
+                url,
+                refusal(url, StatusCode::FORBIDDEN),
+            ))),
+            Reply::Unchanged => {
+                Ok(body.map_or(Download::Absent, |body| Download::Found(body.to_vec())))
+            }
+            Reply::Body {
+                mut bytes,
+                etag,
+                is_gzip_encoded,
+            } => {
                 if is_gzip_encoded {
                     bytes = archive::gunzip(&bytes, limit).map_err(|error| failed(url, error))?;
                 }
@@ -102,15 +129,27 @@ impl<'a> Downloader<'a> {
         if self.settings.offline {
             bail!("`{shown}` is not in the cache"; "run once without `--offline`");
         }
-        let client = match self.clients.lock().expect("no holder panics").entry(url.origin()) {
+        let client = match self
+            .clients
+            .lock()
+            .expect("no holder panics")
+            .entry(url.origin())
+        {
             std::collections::hash_map::Entry::Occupied(known) => known.get().clone(),
             std::collections::hash_map::Entry::Vacant(new) => {
-                let built = client(url).read_timeout(self.settings.network_timeout()?).build();
-                new.insert(built.map_err(|error| Error::caused("cannot set up HTTP", &error))?).clone()
+                let built = client(url)
+                    .read_timeout(self.settings.network_timeout()?)
+                    .build();
+                new.insert(built.map_err(|error| Error::caused("cannot set up HTTP", &error))?)
+                    .clone()
             }
         };
         let attempts = (|| self.attempt(&client, url, limit, etag))
-            .retry(ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_max_times(3))
+            .retry(
+                ExponentialBuilder::new()
+                    .with_min_delay(Duration::from_millis(250))
+                    .with_max_times(3),
+            )
             .when(|failure| failure.transient)
             .adjust(Failure::delay);
         block_on(async { attempts.await.map_err(|failure| failed(url, failure.error)) })
@@ -136,7 +175,9 @@ impl<'a> Downloader<'a> {
             StatusCode::NOT_MODIFIED => return Ok(Reply::Unchanged),
             StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(Reply::Absent),
             StatusCode::FORBIDDEN => return Ok(Reply::Forbidden),
-            status @ StatusCode::UNAUTHORIZED => return Err(Failure::lasting(refusal(url, status))),
+            status @ StatusCode::UNAUTHORIZED => {
+                return Err(Failure::lasting(refusal(url, status)));
+            }
             status if !status.is_success() => {
                 let transient = status.is_server_error() || matches!(status.as_u16(), 408 | 429);
                 return Err(Failure {
@@ -148,7 +189,12 @@ impl<'a> Downloader<'a> {
             _ => {}
         }
 
-        let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
+        let header = |name| {
+            response
+                .headers()
+                .get(name)
+                .and_then(|value| value.to_str().ok())
+        };
         let etag = header(ETAG).map(str::to_owned);
         let is_gzip_encoded = header(CONTENT_ENCODING).is_some_and(is_gzip);
         let declared = response.content_length().unwrap_or_default();
@@ -162,7 +208,11 @@ impl<'a> Downloader<'a> {
             }
             body.extend_from_slice(&chunk);
         }
-        Ok(Reply::Body { bytes: body, etag, is_gzip_encoded })
+        Ok(Reply::Body {
+            bytes: body,
+            etag,
+            is_gzip_encoded,
+        })
     }
 
     /// Tokens are keyed by address and never by a registry's name, which any repository could claim.
@@ -170,24 +220,38 @@ impl<'a> Downloader<'a> {
         let covers = |prefix: &str| {
             Url::parse(prefix).is_ok_and(|prefix| {
                 prefix.origin() == url.origin()
-                    && url.path().starts_with(&format!("{}/", prefix.path().trim_end_matches('/')))
+                    && url
+                        .path()
+                        .starts_with(&format!("{}/", prefix.path().trim_end_matches('/')))
             })
         };
-        let configured = self.settings.config.tokens.iter().rfind(|(prefix, _)| covers(prefix));
-        configured.map(|(_, token)| token.as_str()).or_else(|| self.settings.var(&token_variable(url)))
+        let configured = self
+            .settings
+            .config
+            .tokens
+            .iter()
+            .rfind(|(prefix, _)| covers(prefix));
+        configured
+            .map(|(_, token)| token.as_str())
+            .or_else(|| self.settings.var(&token_variable(url)))
     }
 }
 
 fn failed(url: &Url, error: Error) -> Error {
     error
-        .context(format!("cannot download `{}`", without_credentials(url.as_str())))
+        .context(format!(
+            "cannot download `{}`",
+            without_credentials(url.as_str())
+        ))
         .or_hint("check the address and your network, then try again")
 }
 
 fn refusal(url: &Url, status: StatusCode) -> Error {
     let variable = token_variable(url);
     Diagnostic::error(format!("the server answered {status}"))
-        .hint(format!("set `{variable}` to a valid token, or add one under `[tokens]` in `config.toml`"))
+        .hint(format!(
+            "set `{variable}` to a valid token, or add one under `[tokens]` in `config.toml`"
+        ))
         .into()
 }
 
@@ -203,8 +267,17 @@ fn broken(error: reqwest::Error) -> Failure {
 /// `SKILLPM_TOKEN_SKILLS_EXAMPLE_COM`. A dash is doubled and plain HTTP shows its port, so that a token
 /// reaches neither a look-alike host nor an unencrypted connection to the right one.
 fn token_variable(url: &Url) -> String {
-    let host = url.host_str().unwrap_or_default().replace('_', "___").replace('-', "__");
-    let host = host.replace(|c: char| !c.is_ascii_alphanumeric(), "_").to_uppercase();
+    let host = url
+        .host_str()
+        .unwrap_or_default()
+        .replace('_', "___")
+        .replace('-', "__");
+    let host = host
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+        .to_uppercase();
     let port = url.port().or((url.scheme() == "http").then_some(80));
-    format!("SKILLPM_TOKEN_{host}{}", port.map(|port| format!("_{port}")).unwrap_or_default())
+    format!(
+        "SKILLPM_TOKEN_{host}{}",
+        port.map(|port| format!("_{port}")).unwrap_or_default()
+    )
 }

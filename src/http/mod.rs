@@ -21,14 +21,19 @@ pub(crate) fn client(url: &Url) -> reqwest::ClientBuilder {
         .user_agent(concat!("skillpm/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(Duration::from_secs(10));
     let is_loopback = matches!(url.host_str(), Some("127.0.0.1" | "localhost" | "[::1]"));
-    if is_loopback && url.scheme() == "http" { builder.tls_certs_only([]) } else { builder }
+    if is_loopback && url.scheme() == "http" {
+        builder.tls_certs_only([])
+    } else {
+        builder
+    }
 }
 
 /// How long a response asks us to wait, in seconds or as a date.
 pub(crate) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name: &str| headers.get(name)?.to_str().ok();
-    let seconds =
-        header("retry-after-ms").and_then(|ms| Some(ms.parse::<f64>().ok()? / 1000.0)).or_else(|| {
+    let seconds = header("retry-after-ms")
+        .and_then(|ms| Some(ms.parse::<f64>().ok()? / 1000.0))
+        .or_else(|| {
             let value = header(RETRY_AFTER.as_str())?;
             let date = || {
                 Some(
@@ -46,7 +51,9 @@ pub(crate) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 
 /// Whether the value of a `Content-Encoding` header says gzip.
 pub(crate) fn is_gzip(encoding: &str) -> bool {
-    ["gzip", "x-gzip"].iter().any(|name| encoding.trim().eq_ignore_ascii_case(name))
+    ["gzip", "x-gzip"]
+        .iter()
+        .any(|name| encoding.trim().eq_ignore_ascii_case(name))
 }
 
 /// A failed attempt, and whether another could go better.
@@ -58,25 +65,40 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub(crate) fn lasting(error: impl Into<Error>) -> Self {
-        Self { error: error.into(), transient: false, wait: None }
+        Self {
+            error: error.into(),
+            transient: false,
+            wait: None,
+        }
     }
 
     pub(crate) fn passing(error: impl Into<Error>) -> Self {
-        Self { error: error.into(), transient: true, wait: None }
+        Self {
+            error: error.into(),
+            transient: true,
+            wait: None,
+        }
     }
 
     /// The wait before the next attempt: the server's if it gave one, else `backoff`.
     pub(crate) fn delay(&self, backoff: Option<Duration>) -> Option<Duration> {
-        backoff.map(|backoff| self.wait.unwrap_or(backoff)).filter(|wait| *wait <= MAX_WAIT)
+        backoff
+            .map(|backoff| self.wait.unwrap_or(backoff))
+            .filter(|wait| *wait <= MAX_WAIT)
     }
 }
 
 /// Runs `future` to its end on a thread of its own, so that the caller may itself be asynchronous.
 pub(crate) fn block_on<T: Send>(future: impl Future<Output = Result<T>> + Send) -> Result<T> {
     static RUNTIME: OnceLock<std::io::Result<tokio::runtime::Runtime>> = OnceLock::new();
-    let runtime = RUNTIME.get_or_init(|| tokio::runtime::Builder::new_current_thread().enable_all().build());
-    let runtime =
-        runtime.as_ref().map_err(|error| Error::caused("cannot start the network runtime", error))?;
+    let runtime = RUNTIME.get_or_init(|| {
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+    });
+    let runtime = runtime
+        .as_ref()
+        .map_err(|error| Error::caused("cannot start the network runtime", error))?;
     std::thread::scope(|scope| {
         scope
             .spawn(|| runtime.block_on(future))

@@ -10,7 +10,10 @@ use crate::bundle::definition::Definition;
 
 /// `ref-S` offers an agent for the skill `S` without loading it. No skill need have that name.
 pub(super) fn is_marker(listed: &str) -> bool {
-    listed.rsplit(':').next().is_some_and(|name| name.to_lowercase().starts_with("ref-"))
+    listed
+        .rsplit(':')
+        .next()
+        .is_some_and(|name| name.to_lowercase().starts_with("ref-"))
 }
 
 impl Linked {
@@ -21,7 +24,12 @@ impl Linked {
         self.project
             .iter()
             .chain(self.project.unreadable())
-            .filter(|agent| agent.preloads().iter().any(|listed| wanted.contains(&bare(listed))))
+            .filter(|agent| {
+                agent
+                    .preloads()
+                    .iter()
+                    .any(|listed| wanted.contains(&bare(listed)))
+            })
             .cloned()
             .collect()
     }
@@ -29,15 +37,20 @@ impl Linked {
     pub(super) fn discover(&self, skill: &str) -> Option<Claim> {
         let all = self.listing_agents(skill);
         let speaks = |agent: &&Arc<Definition>| {
-            let words = [vec![agent.name.clone()], agent.preloads()].concat().join(" ");
-            Language::mentioned(&words).any(|language| Some(&language) == self.facts.language.as_ref())
+            let words = [vec![agent.name.clone()], agent.preloads()]
+                .concat()
+                .join(" ");
+            Language::mentioned(&words)
+                .any(|language| Some(&language) == self.facts.language.as_ref())
         };
         let fluent: Vec<_> = all.iter().filter(speaks).cloned().collect();
         let (rule, outcome, reason) = match (&all[..], &fluent[..], &self.facts.language) {
             ([], ..) => return None,
-            ([only], ..) => {
-                (Rule::Discovery, Outcome::Bound(only.clone()), format!("it lists the skill `{skill}`"))
-            }
+            ([only], ..) => (
+                Rule::Discovery,
+                Outcome::Bound(only.clone()),
+                format!("it lists the skill `{skill}`"),
+            ),
             (_, [only], Some(language)) => (
                 Rule::Discovery,
                 Outcome::Bound(only.clone()),
@@ -52,6 +65,10 @@ impl Linked {
                 )
             }
         };
-        Some(Claim { rule, outcome, reason })
+        Some(Claim {
+            rule,
+            outcome,
+            reason,
+        })
     }
 }

@@ -67,9 +67,10 @@ impl Plan {
     pub(crate) fn exits(&self, at: usize) -> BTreeMap<&str, Option<usize>> {
         let Step { outcomes, next, .. } = &self.steps[at].declared;
         match next {
-            _ if !outcomes.is_empty() => {
-                outcomes.iter().map(|(outcome, to)| (outcome.as_str(), self.position(to))).collect()
-            }
+            _ if !outcomes.is_empty() => outcomes
+                .iter()
+                .map(|(outcome, to)| (outcome.as_str(), self.position(to)))
+                .collect(),
             Some(next) => [("", self.position(next))].into(),
             None => [("", Some(at + 1).filter(|next| *next < self.steps.len()))].into(),
         }
@@ -81,8 +82,16 @@ impl Plan {
         };
         let mut found = Vec::new();
         for (id, step) in &flow.steps {
-            let targets = step.outcomes.values().chain(&step.next).filter(|target| *target != END);
-            for unknown in [id].into_iter().chain(targets).filter(|id| self.position(id).is_none()) {
+            let targets = step
+                .outcomes
+                .values()
+                .chain(&step.next)
+                .filter(|target| *target != END);
+            for unknown in [id]
+                .into_iter()
+                .chain(targets)
+                .filter(|id| self.position(id).is_none())
+            {
                 let known = quoted(self.steps.iter().map(|step| &step.id));
                 found.push(fault(
                     format!("names the unknown step `{unknown}`"),
@@ -97,8 +106,10 @@ impl Plan {
             }
             if step.all_agents().count() > 1 && step.outcomes.len() > 1 {
                 let hint = "let a later step weigh their results and choose the outcome";
-                found
-                    .push(fault(format!("gives step {id} several agents and several outcomes"), hint.into()));
+                found.push(fault(
+                    format!("gives step {id} several agents and several outcomes"),
+                    hint.into(),
+                ));
             }
         }
         found
@@ -108,14 +119,19 @@ impl Plan {
     pub(crate) fn faults(&self) -> Vec<Diagnostic> {
         let mut faults = Vec::new();
         let reached = self.after(0, |_| true);
-        for step in (1..self.steps.len()).filter(|at| !reached.contains(at)).map(|at| &self.steps[at]) {
-            let fault =
-                Diagnostic::error(format!("step {} of the flow `{}` is unreachable", step.id, self.skill));
+        for step in (1..self.steps.len())
+            .filter(|at| !reached.contains(at))
+            .map(|at| &self.steps[at])
+        {
+            let fault = Diagnostic::error(format!(
+                "step {} of the flow `{}` is unreachable",
+                step.id, self.skill
+            ));
             faults.push(fault.hint("lead to it from `next` or `outcomes`, or remove it"));
         }
         let unbounded = |at: usize| self.steps[at].declared.max_visits.is_none();
-        if let Some(at) =
-            (0..self.steps.len()).find(|&at| unbounded(at) && self.after(at, unbounded).contains(&at))
+        if let Some(at) = (0..self.steps.len())
+            .find(|&at| unbounded(at) && self.after(at, unbounded).contains(&at))
         {
             let fault = Diagnostic::error(format!(
                 "the flow `{}` has a loop without a bound, through step {}",
@@ -131,7 +147,10 @@ impl Plan {
         let (mut reached, mut pending) = (BTreeSet::new(), vec![start]);
         while let Some(at) = pending.pop() {
             pending.extend(
-                self.exits(at).into_values().flatten().filter(|&next| open(next) && reached.insert(next)),
+                self.exits(at)
+                    .into_values()
+                    .flatten()
+                    .filter(|&next| open(next) && reached.insert(next)),
             );
         }
         reached

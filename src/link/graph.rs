@@ -41,11 +41,15 @@ impl Linked {
     /// The same, with the steps that `--steps` would find in a skill that declares no flow.
     pub(crate) fn graph_by(&self, name: &str, resolution: &Resolution, by_steps: bool) -> Node {
         let mut root = self.graph(name, resolution);
-        if let Some(skill) = resolution.winner().filter(|skill| by_steps && self.flow_of(skill).is_none())
+        if let Some(skill) = resolution
+            .winner()
+            .filter(|skill| by_steps && self.flow_of(skill).is_none())
             && let Ok(plan) = Plan::new(skill, &Flow::default())
         {
-            root.calls
-                .splice(..0, (0..plan.steps.len()).map(|at| self.step(skill, &plan, at, &mut Vec::new())));
+            root.calls.splice(
+                ..0,
+                (0..plan.steps.len()).map(|at| self.step(skill, &plan, at, &mut Vec::new())),
+            );
         }
         root
     }
@@ -56,7 +60,9 @@ impl Linked {
         let mut calls = Vec::new();
         if let Some(winner) = winner.filter(|winner| !drawn.iter().any(|seen| seen.is(winner))) {
             drawn.push(winner.clone());
-            let plan = self.flow_of(winner).and_then(|flow| Plan::new(winner, flow).ok());
+            let plan = self
+                .flow_of(winner)
+                .and_then(|flow| Plan::new(winner, flow).ok());
             calls.extend(
                 plan.iter()
                     .flat_map(|plan| (0..plan.steps.len()).map(move |at| (plan, at)))
@@ -67,7 +73,11 @@ impl Linked {
                     .flat_map(|plan| &plan.steps)
                     .any(|step| step.declared.all_agents().any(|agent| agent == name))
             };
-            for it in self.distinct_uses(winner).iter().filter(|it| !in_steps(&it.reference.name)) {
+            for it in self
+                .distinct_uses(winner)
+                .iter()
+                .filter(|it| !in_steps(&it.reference.name))
+            {
                 let mut node = self.node(&it.reference.name, &it.resolution, drawn);
                 match it.reference.via {
                     Via::Preload => node.detail.insert_str(0, "preloaded; "),
@@ -81,13 +91,19 @@ impl Linked {
             Outcome::Broken(path) if resolution.unreadable.is_some() => {
                 format!("{}, but `{path}` cannot be read", resolution.reason)
             }
-            Outcome::Unbound if resolution.is_claude_codes() => "only Claude Code has it".to_owned(),
-            Outcome::Broken(target) => format!("{}, but `{target}` does not exist", resolution.reason),
+            Outcome::Unbound if resolution.is_claude_codes() => {
+                "only Claude Code has it".to_owned()
+            }
+            Outcome::Broken(target) => {
+                format!("{}, but `{target}` does not exist", resolution.reason)
+            }
             _ if !resolution.patches.is_empty() => format!("{}; patched", resolution.reason),
             _ => resolution.reason.clone(),
         };
         Node {
-            kind: winner.map_or(resolution.space.to_string(), |winner| winner.kind.to_string()),
+            kind: winner.map_or(resolution.space.to_string(), |winner| {
+                winner.kind.to_string()
+            }),
             name: name.to_owned(),
             bound_to: winner.map(|winner| winner.qualified()),
             rule: Some(resolution.rule),
@@ -96,17 +112,34 @@ impl Linked {
         }
     }
 
-    fn step(&self, skill: &Definition, plan: &Plan, at: usize, drawn: &mut Vec<Arc<Definition>>) -> Node {
+    fn step(
+        &self,
+        skill: &Definition,
+        plan: &Plan,
+        at: usize,
+        drawn: &mut Vec<Arc<Definition>>,
+    ) -> Node {
         let step = &plan.steps[at];
         let exit = |(outcome, to): (&str, Option<usize>)| {
             let to = to.map_or(END, |to| &plan.steps[to].id);
-            if outcome.is_empty() { format!("then {to}") } else { format!("{outcome} → {to}") }
+            if outcome.is_empty() {
+                format!("then {to}")
+            } else {
+                format!("{outcome} → {to}")
+            }
         };
-        let bound = step.declared.max_visits.map(|visits| format!("at most {visits} visits"));
+        let bound = step
+            .declared
+            .max_visits
+            .map(|visits| format!("at most {visits} visits"));
         let agent = |name: &String| {
             self.node(
                 name,
-                &self.resolve(crate::bundle::definition::Space::Agents, name, self.home_of(skill)),
+                &self.resolve(
+                    crate::bundle::definition::Space::Agents,
+                    name,
+                    self.home_of(skill),
+                ),
                 drawn,
             )
         };
@@ -115,7 +148,13 @@ impl Linked {
             name: format!("{} {}", step.id, step.title).trim_end().to_owned(),
             bound_to: None,
             rule: None,
-            detail: plan.exits(at).into_iter().map(exit).chain(bound).collect::<Vec<_>>().join(", "),
+            detail: plan
+                .exits(at)
+                .into_iter()
+                .map(exit)
+                .chain(bound)
+                .collect::<Vec<_>>()
+                .join(", "),
             calls: step.declared.all_agents().map(agent).collect(),
         }
     }

@@ -15,7 +15,11 @@ const HEAVY_PRELOAD_TOKENS: usize = 10_000;
 impl Linked {
     /// An estimate of the tokens that an agent's `skills:` put in its context.
     pub(crate) fn preload_tokens(&self, agent: &Definition) -> usize {
-        let uses = if agent.preloads().is_empty() { Vec::new() } else { self.distinct_uses(agent) };
+        let uses = if agent.preloads().is_empty() {
+            Vec::new()
+        } else {
+            self.distinct_uses(agent)
+        };
         uses.iter()
             .filter(|it| it.reference.via == Via::Preload)
             .filter_map(|it| it.resolution.winner())
@@ -26,9 +30,14 @@ impl Linked {
     /// Agents among `definitions` with no tool limit or heavy preloads, and descriptions that are cut.
     pub(crate) fn advice(&self, definitions: &[Arc<Definition>]) -> Vec<Diagnostic> {
         let mut advice = Vec::new();
-        let agents = || definitions.iter().filter(|definition| definition.kind == Kind::Agent);
-        let unlimited: Vec<_> =
-            agents().filter(|agent| agent.tools().is_none() && agent.disallowed_tools().is_empty()).collect();
+        let agents = || {
+            definitions
+                .iter()
+                .filter(|definition| definition.kind == Kind::Agent)
+        };
+        let unlimited: Vec<_> = agents()
+            .filter(|agent| agent.tools().is_none() && agent.disallowed_tools().is_empty())
+            .collect();
         if let Some(first) = unlimited.first() {
             let names = quoted(unlimited.iter().map(|agent| agent.qualified()));
             let hint = match first.package() {
@@ -39,8 +48,11 @@ impl Linked {
                 None => format!("add a `tools:` line to `{}`", first.shown),
             };
             advice.push(
-                Diagnostic::note(format!("{} with no tool limit: {names}", count(unlimited.len(), "agent")))
-                    .hint(hint),
+                Diagnostic::note(format!(
+                    "{} with no tool limit: {names}",
+                    count(unlimited.len(), "agent")
+                ))
+                .hint(hint),
             );
         }
         for (agent, tokens) in agents()
@@ -59,7 +71,11 @@ impl Linked {
         let is_cut = |skill: &&Arc<Definition>| {
             skill.kind != Kind::Agent && skill.description().chars().count() > MAX_LISTED_CHARS
         };
-        let cut: Vec<_> = definitions.iter().filter(is_cut).map(|skill| skill.qualified()).collect();
+        let cut: Vec<_> = definitions
+            .iter()
+            .filter(is_cut)
+            .map(|skill| skill.qualified())
+            .collect();
         if !cut.is_empty() {
             let message = format!(
                 "Claude Code cuts the description of {} at {MAX_LISTED_CHARS} characters",
@@ -81,12 +97,11 @@ impl Linked {
     /// Where Claude Code lets something of the user's hide the project's, which skillpm does not.
     pub(crate) fn hidden_in_client(&self) -> Vec<Diagnostic> {
         let user = &self.inputs.user;
-        let twice = self
-            .inputs
-            .project
-            .packages
-            .iter()
-            .filter(|package| user.packages.iter().any(|theirs| theirs.name == package.name));
+        let twice = self.inputs.project.packages.iter().filter(|package| {
+            user.packages
+                .iter()
+                .any(|theirs| theirs.name == package.name)
+        });
         let packages = twice.map(|package| {
             Diagnostic::warning(format!(
                 "in Claude Code, your user-scope `{}` hides the project's",
@@ -94,16 +109,22 @@ impl Linked {
             ))
             .hint(format!("run `skillpm remove -g {}`", package.name))
         });
-        let skills = self.inputs.project.own.iter().filter(|own| own.kind != Kind::Agent).filter_map(|own| {
-            let theirs = self.own(Scope::User, Space::Skills, &own.name)?;
-            Some(
-                Diagnostic::warning(format!(
-                    "in Claude Code, `{}` hides the project's `{}`",
-                    theirs.shown, own.shown
-                ))
-                .hint("rename one of them"),
-            )
-        });
+        let skills = self
+            .inputs
+            .project
+            .own
+            .iter()
+            .filter(|own| own.kind != Kind::Agent)
+            .filter_map(|own| {
+                let theirs = self.own(Scope::User, Space::Skills, &own.name)?;
+                Some(
+                    Diagnostic::warning(format!(
+                        "in Claude Code, `{}` hides the project's `{}`",
+                        theirs.shown, own.shown
+                    ))
+                    .hint("rename one of them"),
+                )
+            });
         let managed = self.inputs.project.own.iter().filter_map(|own| {
             let theirs = self.own(Scope::Managed, own.kind.space(), &own.name)?;
             Some(

@@ -37,7 +37,9 @@ impl Listing {
     /// The listing of every scope in `linked`, with each name's winner in its place.
     pub(super) fn of(linked: &Linked) -> Self {
         let mut lines = Vec::new();
-        let own = [&linked.managed, &linked.user, &linked.project].into_iter().flat_map(|shelf| shelf.iter());
+        let own = [&linked.managed, &linked.user, &linked.project]
+            .into_iter()
+            .flat_map(|shelf| shelf.iter());
         // The client lists such a skill only once the model touches a file in its `paths`.
         for skill in own.filter(|it| it.kind != Kind::Agent && it.document.get("paths").is_none()) {
             lines.extend(Line::of(skill, skill));
@@ -71,10 +73,15 @@ impl Listing {
         }
 
         let total = names + self.0.iter().map(|line| line.rest).sum::<usize>();
-        let message =
-            format!("the skill listing is {total} columns, over Claude Code's budget of at most {BUDGET}");
+        let message = format!(
+            "the skill listing is {total} columns, over Claude Code's budget of at most {BUDGET}"
+        );
         let detail = [
-            format!("it will list {} by name alone: {}", count(cut.len(), "skill"), quoted(cut.iter().rev())),
+            format!(
+                "it will list {} by name alone: {}",
+                count(cut.len(), "skill"),
+                quoted(cut.iter().rev())
+            ),
             format!(
                 "its own skills take {RESERVED}, and with a window of 200,000 tokens it has only {SMALL_BUDGET}"
             ),
@@ -94,7 +101,10 @@ impl Line {
             return None;
         }
         let description = description(original, winner)?;
-        let alias = original.document.string("name").filter(|alias| *alias != original.name);
+        let alias = original
+            .document
+            .string("name")
+            .filter(|alias| *alias != original.name);
         let alias = alias.map(|alias| format!(" ({})", qualified(original.package(), &alias)));
 
         let name = original.qualified();

@@ -122,7 +122,13 @@ impl Linked {
         let mut providers = BTreeMap::<_, Vec<_>>::new();
         for (name, member) in &members {
             let slots = member.slots.keys().map(|slot| (Space::Agents, fold(slot)));
-            for key in member.shelf.keys().cloned().chain(slots).collect::<std::collections::BTreeSet<_>>() {
+            for key in member
+                .shelf
+                .keys()
+                .cloned()
+                .chain(slots)
+                .collect::<std::collections::BTreeSet<_>>()
+            {
                 providers.entry(key).or_default().push(name.clone());
             }
         }
@@ -139,7 +145,11 @@ impl Linked {
     }
 
     pub(crate) fn layer(&self, scope: Scope) -> &Layer {
-        if scope == Scope::User { &self.inputs.user } else { &self.inputs.project }
+        if scope == Scope::User {
+            &self.inputs.user
+        } else {
+            &self.inputs.project
+        }
     }
 
     pub(crate) fn members(&self) -> impl Iterator<Item = &Member> {
@@ -147,25 +157,32 @@ impl Linked {
     }
 
     pub(crate) fn member(&self, name: &str) -> Option<&Member> {
-        self.members
-            .get(name)
-            .or_else(|| self.members().find(|member| fold(member.name().as_str()) == fold(name)))
+        self.members.get(name).or_else(|| {
+            self.members()
+                .find(|member| fold(member.name().as_str()) == fold(name))
+        })
     }
 
     /// The definitions that belong to no package, strongest scope first.
     pub(crate) fn loose(&self) -> impl Iterator<Item = &Arc<Definition>> {
-        [&self.managed, &self.project, &self.user, &self.builtin].into_iter().flat_map(Shelf::iter)
+        [&self.managed, &self.project, &self.user, &self.builtin]
+            .into_iter()
+            .flat_map(Shelf::iter)
     }
 
     /// Every definition that is not disabled.
     pub(crate) fn definitions(&self) -> impl Iterator<Item = &Arc<Definition>> {
-        self.loose().chain(self.members().flat_map(Member::definitions))
+        self.loose()
+            .chain(self.members().flat_map(Member::definitions))
     }
 
     /// The definitions of every scope that are left out because their files cannot be read.
     pub(crate) fn unreadable(&self) -> impl Iterator<Item = &Arc<Definition>> {
         let packages = self.members().map(|member| &member.shelf);
-        [&self.managed, &self.project, &self.user].into_iter().chain(packages).flat_map(Shelf::unreadable)
+        [&self.managed, &self.project, &self.user]
+            .into_iter()
+            .chain(packages)
+            .flat_map(Shelf::unreadable)
     }
 
     /// The definition of `name` that `scope` itself holds.
@@ -180,12 +197,24 @@ impl Linked {
     }
 
     /// What each name of `member` gets. That of an unreadable file counts only if another definition has it.
-    pub(crate) fn bindings_of<'a>(&'a self, member: &'a Member) -> impl Iterator<Item = Binding<'a>> {
-        let holds_its_name =
-            |it: &&Arc<Definition>| member.get(it.kind.space(), &it.name).is_some_and(|holder| holder.is(it));
-        let originals = member.definitions().chain(member.shelf.unreadable().filter(holds_its_name));
-        let defined = originals.map(|original| (original.kind.space(), &original.name, Some(original)));
-        let empty = member.slots.keys().filter(|slot| member.get(Space::Agents, slot).is_none());
+    pub(crate) fn bindings_of<'a>(
+        &'a self,
+        member: &'a Member,
+    ) -> impl Iterator<Item = Binding<'a>> {
+        let holds_its_name = |it: &&Arc<Definition>| {
+            member
+                .get(it.kind.space(), &it.name)
+                .is_some_and(|holder| holder.is(it))
+        };
+        let originals = member
+            .definitions()
+            .chain(member.shelf.unreadable().filter(holds_its_name));
+        let defined =
+            originals.map(|original| (original.kind.space(), &original.name, Some(original)));
+        let empty = member
+            .slots
+            .keys()
+            .filter(|slot| member.get(Space::Agents, slot).is_none());
 
         let names = defined.chain(empty.map(|slot| (Space::Agents, slot, None)));
         let bindings = names.map(move |(space, name, original)| Binding {
@@ -193,8 +222,9 @@ impl Linked {
             original,
             resolution: self.resolve_as(space, name, member),
         });
-        bindings
-            .filter(|it| it.original.is_none_or(|it| it.is_readable()) || it.resolution.winner().is_some())
+        bindings.filter(|it| {
+            it.original.is_none_or(|it| it.is_readable()) || it.resolution.winner().is_some()
+        })
     }
 
     pub(crate) fn bindings(&self) -> impl Iterator<Item = Binding<'_>> {
@@ -222,7 +252,13 @@ impl Linked {
 
     /// The same, counting agents that a skill may search for by itself, which no file depends on.
     pub(crate) fn may_read_language(&self) -> bool {
-        self.reads_language() || self.project.iter().filter(|agent| !agent.preloads().is_empty()).count() > 1
+        self.reads_language()
+            || self
+                .project
+                .iter()
+                .filter(|agent| !agent.preloads().is_empty())
+                .count()
+                > 1
     }
 
     /// Whether any rule reads the branch's changes.
@@ -233,7 +269,9 @@ impl Linked {
 
 impl fmt::Debug for Linked {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Linked").field("packages", &self.members.keys()).finish_non_exhaustive()
+        f.debug_struct("Linked")
+            .field("packages", &self.members.keys())
+            .finish_non_exhaustive()
     }
 }
 
@@ -241,14 +279,22 @@ impl Member {
     fn new(package: &Arc<Package>, inputs: &Inputs) -> Self {
         let user = (package.scope == Scope::User).then_some(&inputs.user.manifest);
         let manifests = || user.into_iter().chain([&inputs.project.manifest]);
-        let disabled: Vec<_> =
-            manifests().flat_map(|manifest| &manifest.project.disable).map(|name| fold(name)).collect();
+        let disabled: Vec<_> = manifests()
+            .flat_map(|manifest| &manifest.project.disable)
+            .map(|name| fold(name))
+            .collect();
         let enabled = |it: &&Arc<Definition>| {
             disabled.is_empty()
                 || !disabled.contains(&fold(&it.name)) && !disabled.contains(&fold(&it.qualified()))
         };
-        let shelf =
-            Shelf::new(package.definitions.iter().chain(&package.unreadable).filter(enabled).cloned());
+        let shelf = Shelf::new(
+            package
+                .definitions
+                .iter()
+                .chain(&package.unreadable)
+                .filter(enabled)
+                .cloned(),
+        );
 
         let is_named = |slot: &str| shelf.iter().any(|it| uses::names_slot(it, slot));
         let mut slots = package.manifest().slots.clone();
@@ -263,8 +309,17 @@ impl Member {
                 _ => {}
             }
         }
-        let unnamed_slots = slots.keys().filter(|slot| !is_named(slot)).cloned().collect();
-        Self { package: package.clone(), slots, unnamed_slots, shelf }
+        let unnamed_slots = slots
+            .keys()
+            .filter(|slot| !is_named(slot))
+            .cloned()
+            .collect();
+        Self {
+            package: package.clone(),
+            slots,
+            unnamed_slots,
+            shelf,
+        }
     }
 
     pub(crate) fn name(&self) -> &PackageName {
@@ -281,18 +336,27 @@ impl Member {
 
     /// Whether it defines `name` or has a slot for it.
     pub(crate) fn provides(&self, space: Space, name: &str) -> bool {
-        self.get(space, name).is_some() || space == Space::Agents && by_name(&self.slots, name).is_some()
+        self.get(space, name).is_some()
+            || space == Space::Agents && by_name(&self.slots, name).is_some()
     }
 }
 
 /// The entry of `table` whose key is `name`, compared as Claude Code compares names.
-pub(crate) fn by_name<'a, T>(table: &'a BTreeMap<String, T>, name: &str) -> Option<(&'a String, &'a T)> {
-    table.get_key_value(name).or_else(|| table.iter().find(|(key, _)| fold(key) == fold(name)))
+pub(crate) fn by_name<'a, T>(
+    table: &'a BTreeMap<String, T>,
+    name: &str,
+) -> Option<(&'a String, &'a T)> {
+    table
+        .get_key_value(name)
+        .or_else(|| table.iter().find(|(key, _)| fold(key) == fold(name)))
 }
 
 fn builtin_agents() -> [Arc<Definition>; 3] {
     [
-        ("general-purpose", include_str!("builtin/general-purpose.md")),
+        (
+            "general-purpose",
+            include_str!("builtin/general-purpose.md"),
+        ),
         ("Explore", include_str!("builtin/Explore.md")),
         ("Plan", include_str!("builtin/Plan.md")),
     ]

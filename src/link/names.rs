@@ -18,8 +18,14 @@ impl Linked {
                     .chain(definition.alias())
                     .map(|name| (space, name)),
             );
-            for Use { reference, resolution } in self.uses(definition) {
-                let as_its_own = definition.package().map(|package| format!("{package}:{}", resolution.name));
+            for Use {
+                reference,
+                resolution,
+            } in self.uses(definition)
+            {
+                let as_its_own = definition
+                    .package()
+                    .map(|package| format!("{package}:{}", resolution.name));
                 names.extend(
                     [reference.name, resolution.name]
                         .into_iter()
@@ -30,13 +36,21 @@ impl Linked {
         }
         for definition in self.unreadable() {
             let space = definition.kind.space();
-            names.extend([(space, definition.name.clone()), (space, definition.qualified())]);
+            names.extend([
+                (space, definition.name.clone()),
+                (space, definition.qualified()),
+            ]);
         }
         let slots = self.members().flat_map(|member| {
-            member.slots.keys().flat_map(|slot| [slot.clone(), format!("{}:{slot}", member.name())])
+            member
+                .slots
+                .keys()
+                .flat_map(|slot| [slot.clone(), format!("{}:{slot}", member.name())])
         });
         names.extend(
-            slots.chain(self.inputs.project.manifest.slots.keys().cloned()).map(|slot| (Space::Agents, slot)),
+            slots
+                .chain(self.inputs.project.manifest.slots.keys().cloned())
+                .map(|slot| (Space::Agents, slot)),
         );
         names.sort();
         names.dedup();
@@ -46,18 +60,24 @@ impl Linked {
     /// `typed` as some scope spells it, and what kinds of thing have that name. Agents come first.
     pub(crate) fn known(&self, typed: &str) -> Result<(String, Vec<Space>)> {
         let all = self.known_names();
-        let mut alike: Vec<_> =
-            all.iter().filter(|(_, name)| fold(name) == fold(typed.trim_start_matches('/'))).collect();
+        let mut alike: Vec<_> = all
+            .iter()
+            .filter(|(_, name)| fold(name) == fold(typed.trim_start_matches('/')))
+            .collect();
         alike.sort_by_key(|(space, name)| (*space, name != typed));
         if let Some((_, name)) = alike.first() {
-            let spaces =
-                Space::BOTH.into_iter().filter(|space| alike.iter().any(|(found, _)| found == space));
+            let spaces = Space::BOTH
+                .into_iter()
+                .filter(|space| alike.iter().any(|(found, _)| found == space));
             return Ok((name.clone(), spaces.collect()));
         }
-        let unknown =
-            Diagnostic::error(format!("nothing defines or calls an agent or skill named `{typed}`"));
+        let unknown = Diagnostic::error(format!(
+            "nothing defines or calls an agent or skill named `{typed}`"
+        ));
         Err(match self.member(typed) {
-            Some(_) => unknown.hint(format!("that is a package; `skillpm info {typed}` shows its names")),
+            Some(_) => unknown.hint(format!(
+                "that is a package; `skillpm info {typed}` shows its names"
+            )),
             None => unknown.suggest(
                 typed,
                 all.iter().map(|(_, name)| name),

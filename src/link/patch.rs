@@ -13,12 +13,18 @@ use crate::manifest::rules::Patch;
 impl Linked {
     /// Applies the general before the specific, and the user's before the project's.
     pub(super) fn patch(&self, resolution: &mut Resolution, queries: [Query; 2]) {
-        let Outcome::Bound(winner) = &mut resolution.outcome else { return };
+        let Outcome::Bound(winner) = &mut resolution.outcome else {
+            return;
+        };
         if winner.scope == Scope::Managed {
             return;
         }
         let is_users = winner.scope == Scope::User || queries.iter().any(|query| query.is_users());
-        for layer in is_users.then_some(&self.inputs.user).into_iter().chain([&self.inputs.project]) {
+        for layer in is_users
+            .then_some(&self.inputs.user)
+            .into_iter()
+            .chain([&self.inputs.project])
+        {
             let keys = std::iter::once(winner.name.clone())
                 .chain(queries.iter().flat_map(|query| query.keys().rev()));
             let mut applied = Vec::new();
@@ -41,11 +47,21 @@ impl Layer {
         let mut document = patch
             .fields
             .iter()
-            .fold(original.clone(), |document, (key, value)| document.with(key, value.clone()));
-        if let Some(text) = patch.prepend.as_ref().and_then(|path| self.patch_texts.get(path)) {
+            .fold(original.clone(), |document, (key, value)| {
+                document.with(key, value.clone())
+            });
+        if let Some(text) = patch
+            .prepend
+            .as_ref()
+            .and_then(|path| self.patch_texts.get(path))
+        {
             document = document.prepend(text);
         }
-        match patch.append.as_ref().and_then(|path| self.patch_texts.get(path)) {
+        match patch
+            .append
+            .as_ref()
+            .and_then(|path| self.patch_texts.get(path))
+        {
             Some(text) => document.append(text),
             None => document,
         }

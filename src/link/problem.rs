@@ -16,7 +16,9 @@ use crate::manifest::Host;
 impl Linked {
     /// What `scope` would run: its own definitions and the winner of each name of its packages.
     pub(crate) fn in_effect(&self, scope: Scope) -> Vec<Arc<Definition>> {
-        let members = self.members().filter(|member| member.package.scope == scope);
+        let members = self
+            .members()
+            .filter(|member| member.package.scope == scope);
         let winners = members
             .flat_map(|member| self.bindings_of(member))
             .filter_map(|binding| binding.resolution.winner().cloned());
@@ -30,7 +32,10 @@ impl Linked {
     /// Every problem of `scope`. Those that are errors fail `check`, and only warn in `install`.
     pub(crate) fn problems(&self, scope: Scope) -> Vec<Diagnostic> {
         let mut problems = self.rule_problems(scope);
-        problems.extend(self.unreadable().filter_map(|definition| definition.left_out()));
+        problems.extend(
+            self.unreadable()
+                .filter_map(|definition| definition.left_out()),
+        );
         for binding in self.bindings() {
             problems.extend(self.lost_flow(&binding));
             if binding.member.package.scope == scope {
@@ -38,10 +43,19 @@ impl Linked {
             }
         }
 
-        let has_claude_code = self.layer(scope).manifest.project.hosts.contains(&Host::Claude);
+        let has_claude_code = self
+            .layer(scope)
+            .manifest
+            .project
+            .hosts
+            .contains(&Host::Claude);
         for definition in self.in_effect(scope) {
             if has_claude_code {
-                problems.extend(self.open_uses(&definition).into_iter().map(|(_, problem)| problem));
+                problems.extend(
+                    self.open_uses(&definition)
+                        .into_iter()
+                        .map(|(_, problem)| problem),
+                );
                 problems.extend(self.flow_problems(&definition));
             } else {
                 problems.extend(self.problems_of(&definition));
@@ -52,8 +66,13 @@ impl Linked {
 
     /// The names that `definition` uses and cannot have outside Claude Code, and the faults of its flow.
     pub(crate) fn problems_of(&self, definition: &Definition) -> Vec<Diagnostic> {
-        let open = self.distinct_uses(definition).into_iter().filter(|it| it.resolution.is_open());
-        open.map(|it| self.open_use(definition, &it)).chain(self.flow_problems(definition)).collect()
+        let open = self
+            .distinct_uses(definition)
+            .into_iter()
+            .filter(|it| it.resolution.is_open());
+        open.map(|it| self.open_use(definition, &it))
+            .chain(self.flow_problems(definition))
+            .collect()
     }
 
     /// The names that `definition` uses and nothing fills, less calls to Claude Code's own agents.
@@ -63,11 +82,16 @@ impl Linked {
         let mut open = self.distinct_uses(definition);
         open.retain(|it| it.resolution.is_open());
         open.retain(|it| !(it.needs_claude_code() && it.resolution.space == Space::Agents));
-        open.iter().map(|it| (it.resolution.outcome.clone(), self.open_use(definition, it))).collect()
+        open.iter()
+            .map(|it| (it.resolution.outcome.clone(), self.open_use(definition, it)))
+            .collect()
     }
 
     pub(crate) fn flow_problems(&self, definition: &Definition) -> Vec<Diagnostic> {
-        match self.flow_of(definition).map(|flow| Plan::new(definition, flow)) {
+        match self
+            .flow_of(definition)
+            .map(|flow| Plan::new(definition, flow))
+        {
             None => Vec::new(),
             Some(Ok(plan)) => plan.faults(),
             Some(Err(error)) => error.diagnostics().to_vec(),
@@ -79,7 +103,11 @@ impl Linked {
         if resolution.unreadable.is_none() || resolution.rule.is_override() {
             return None;
         }
-        let subject = format!("the {} `{}` is replaced", resolution.space, resolution.qualified());
+        let subject = format!(
+            "the {} `{}` is replaced",
+            resolution.space,
+            resolution.qualified()
+        );
         Some(self.explain(resolution, &subject))
     }
 
@@ -92,24 +120,38 @@ impl Linked {
                 original.qualified(),
                 winner.qualified()
             ))
-            .hint(format!("to run it step by step, declare `[flows.{}]` in `skillpm.toml`", winner.name))
+            .hint(format!(
+                "to run it step by step, declare `[flows.{}]` in `skillpm.toml`",
+                winner.name
+            ))
         })
     }
 
     fn open_use(&self, user: &Definition, open: &Use) -> Diagnostic {
-        let Use { reference, resolution } = open;
+        let Use {
+            reference,
+            resolution,
+        } = open;
         if matches!(resolution.outcome, Outcome::Broken(_)) && resolution.unreadable.is_none() {
             return self.explain(resolution, "");
         }
-        let who = user.package().map_or_else(|| user.name.clone(), ToString::to_string);
+        let who = user
+            .package()
+            .map_or_else(|| user.name.clone(), ToString::to_string);
         let verb = match reference.via {
             Via::Preload => "preloads",
             Via::Likely => "seems to call",
             _ => "calls",
         };
-        let problem = self
-            .explain(resolution, &format!("`{who}` {verb} the {} `{}`", resolution.space, reference.name));
-        let problem = problem.at((!reference.span.is_empty()).then(|| user.locate(reference.span.clone())));
+        let problem = self.explain(
+            resolution,
+            &format!(
+                "`{who}` {verb} the {} `{}`",
+                resolution.space, reference.name
+            ),
+        );
+        let problem =
+            problem.at((!reference.span.is_empty()).then(|| user.locate(reference.span.clone())));
         let may_yet_bind = resolution.varies && self.facts.changes.is_none();
         if reference.via == Via::Likely || may_yet_bind || open.needs_claude_code() {
             problem.tolerated()
@@ -122,7 +164,11 @@ impl Linked {
     pub(crate) fn explain(&self, resolution: &Resolution, subject: &str) -> Diagnostic {
         let Resolution { space, name, .. } = resolution;
         let consequence = format!("{subject}, but its definition cannot be read");
-        if let Some(error) = resolution.unreadable.as_ref().and_then(|it| it.read_error(&consequence)) {
+        if let Some(error) = resolution
+            .unreadable
+            .as_ref()
+            .and_then(|it| it.read_error(&consequence))
+        {
             return error;
         }
 
@@ -163,14 +209,22 @@ impl Linked {
         if resolution.rule == Rule::RunOverride {
             return None;
         }
-        let layer =
-            self.layer(if resolution.rule == Rule::UserOverride { Scope::User } else { Scope::Project });
+        let layer = self.layer(if resolution.rule == Rule::UserOverride {
+            Scope::User
+        } else {
+            Scope::Project
+        });
         let overrides = &layer.manifest.overrides;
 
         let spellings = [resolution.qualified(), resolution.name.clone()];
-        let own_keys = spellings.iter().filter_map(|name| by_name(overrides, name)).map(|(key, _)| key);
+        let own_keys = spellings
+            .iter()
+            .filter_map(|name| by_name(overrides, name))
+            .map(|(key, _)| key);
         // A name that is borrowed may have been decided under the key of another package.
-        own_keys.chain(overrides.keys()).find_map(|key| layer.source.override_target(key, target))
+        own_keys
+            .chain(overrides.keys())
+            .find_map(|key| layer.source.override_target(key, target))
     }
 
     fn missing_target(&self, target: &str, at: Option<Location>) -> Diagnostic {
@@ -190,7 +244,9 @@ impl Linked {
 
     /// Overrides whose target cannot be had, and entries that name nothing.
     fn rule_problems(&self, scope: Scope) -> Vec<Diagnostic> {
-        let Layer { manifest, source, .. } = self.layer(scope);
+        let Layer {
+            manifest, source, ..
+        } = self.layer(scope);
         let mut problems = Vec::new();
         for (name, rule) in &manifest.overrides {
             for arm in &rule.0 {
@@ -201,14 +257,21 @@ impl Linked {
         }
 
         for key in manifest.patches.keys() {
-            problems.extend(self.idle_entry(scope, "patch", key).map(|it| it.at(source.key("patches", key))));
+            problems.extend(
+                self.idle_entry(scope, "patch", key)
+                    .map(|it| it.at(source.key("patches", key))),
+            );
         }
         for key in manifest.flows.keys() {
-            problems.extend(self.idle_entry(scope, "flow", key).map(|it| it.at(source.key("flows", key))));
+            problems.extend(
+                self.idle_entry(scope, "flow", key)
+                    .map(|it| it.at(source.key("flows", key))),
+            );
         }
         for name in &manifest.project.disable {
             problems.extend(
-                self.idle_entry(scope, "`disable` entry", name).map(|it| it.at(source.disabled(name))),
+                self.idle_entry(scope, "`disable` entry", name)
+                    .map(|it| it.at(source.disabled(name))),
             );
         }
         problems
@@ -216,12 +279,16 @@ impl Linked {
 
     /// Why the override of `name` cannot have `target`, if it cannot.
     fn target_problem(&self, name: &str, target: &str) -> Option<Diagnostic> {
-        match Space::BOTH.iter().find_map(|space| self.find(*space, target)) {
+        match Space::BOTH
+            .iter()
+            .find_map(|space| self.find(*space, target))
+        {
             None => Some(self.missing_target(target, None)),
             Some(Outcome::Ambiguous(rivals)) => {
                 let rivals = quoted(rivals.iter().map(|it| it.qualified()));
-                let problem =
-                    Diagnostic::error(format!("the override of `{name}` could mean any of {rivals}"));
+                let problem = Diagnostic::error(format!(
+                    "the override of `{name}` could mean any of {rivals}"
+                ));
                 Some(problem.hint("write the target as `PACKAGE:NAME`"))
             }
             Some(Outcome::Bound(found)) => {
@@ -233,12 +300,21 @@ impl Linked {
 
     /// A warning if `key`, which is that of a patch, a flow or the like, matches no definition.
     fn idle_entry(&self, scope: Scope, what: &str, key: &str) -> Option<Diagnostic> {
-        let packages = self.layer(scope).packages.iter().chain(&self.inputs.user.packages);
-        let shipped = packages.flat_map(|package| package.definitions.iter().chain(&package.unreadable));
-        let all: Vec<_> = shipped.chain(self.loose()).chain(self.unreadable()).collect();
+        let packages = self
+            .layer(scope)
+            .packages
+            .iter()
+            .chain(&self.inputs.user.packages);
+        let shipped =
+            packages.flat_map(|package| package.definitions.iter().chain(&package.unreadable));
+        let all: Vec<_> = shipped
+            .chain(self.loose())
+            .chain(self.unreadable())
+            .collect();
 
-        let is_defined =
-            all.iter().any(|it| fold(&it.name) == fold(key) || fold(&it.qualified()) == fold(key));
+        let is_defined = all
+            .iter()
+            .any(|it| fold(&it.name) == fold(key) || fold(&it.qualified()) == fold(key));
         if is_defined || !self.resolve(Space::Agents, key, None).is_open() {
             return None;
         }
@@ -253,16 +329,28 @@ impl Linked {
     /// For each agent that a definition of the scope's own replaces by name: what it gains, and the way out.
     pub(crate) fn replacements(&self) -> Vec<Diagnostic> {
         let replaced = self.bindings().filter(|binding| {
-            matches!(binding.resolution.rule, Rule::Project | Rule::User | Rule::Discovery)
+            matches!(
+                binding.resolution.rule,
+                Rule::Project | Rule::User | Rule::Discovery
+            )
         });
         let note = |binding: super::Binding| {
             let (original, winner) = (binding.original?, binding.resolution.winner()?);
             let (name, gained) = (original.qualified(), winner.tools_gained_over(original));
-            let gains =
-                if gained.is_empty() { String::new() } else { format!(", and gains {}", gained.join(", ")) };
-            let flag = if original.scope == Scope::User && original.kind == Kind::Agent { " -g" } else { "" };
-            let keep =
-                format!("to keep the original, run `skillpm override{flag} {0} {0}`", shell_word(&name));
+            let gains = if gained.is_empty() {
+                String::new()
+            } else {
+                format!(", and gains {}", gained.join(", "))
+            };
+            let flag = if original.scope == Scope::User && original.kind == Kind::Agent {
+                " -g"
+            } else {
+                ""
+            };
+            let keep = format!(
+                "to keep the original, run `skillpm override{flag} {0} {0}`",
+                shell_word(&name)
+            );
             Some(
                 Diagnostic::note(format!(
                     "`{}` replaces the {} `{name}`{gains}",

@@ -12,25 +12,40 @@ use crate::manifest::policy::{self, Policy};
 impl Linked {
     /// Whether the package that is called `name` at its source is here, and no other can hide it.
     pub(crate) fn has_package(&self, name: &str) -> bool {
-        let mut found = self.members().filter(|member| member.package.identity.is(name));
-        found.any(|member| self.installed_as(member.name().as_str()).all(|it| it.identity.is(name)))
+        let mut found = self
+            .members()
+            .filter(|member| member.package.identity.is(name));
+        found.any(|member| {
+            self.installed_as(member.name().as_str())
+                .all(|it| it.identity.is(name))
+        })
     }
 
     /// The packages that are installed under `name`, in either scope. Here the project's hides the user's,
     /// and in Claude Code it is the other way round.
     pub(crate) fn installed_as(&self, name: &str) -> impl Iterator<Item = &Package> + use<'_> {
         let name = fold(name);
-        self.packages().filter(move |package| fold(package.name.as_str()) == name)
+        self.packages()
+            .filter(move |package| fold(package.name.as_str()) == name)
     }
 
     fn packages(&self) -> impl Iterator<Item = &Package> {
-        self.inputs.project.packages.iter().chain(&self.inputs.user.packages).map(|package| &**package)
+        self.inputs
+            .project
+            .packages
+            .iter()
+            .chain(&self.inputs.user.packages)
+            .map(|package| &**package)
     }
 
     /// Whether `policy` protects the name that `resolution` is about.
     pub(crate) fn is_protected(&self, resolution: &Resolution, policy: &Policy) -> bool {
-        let mut packages = resolution.package.iter().flat_map(|name| self.installed_as(name.as_str()));
-        policy.protects(None, &resolution.name) || packages.any(|it| protects(policy, it, &resolution.name))
+        let mut packages = resolution
+            .package
+            .iter()
+            .flat_map(|name| self.installed_as(name.as_str()));
+        policy.protects(None, &resolution.name)
+            || packages.any(|it| protects(policy, it, &resolution.name))
     }
 
     /// The ways in which this link undoes what `policy` protects.
@@ -51,7 +66,9 @@ impl Linked {
         }
 
         let manifests = [&self.inputs.project.manifest, &self.inputs.user.manifest];
-        let keys = manifests.iter().flat_map(|manifest| manifest.overrides.keys());
+        let keys = manifests
+            .iter()
+            .flat_map(|manifest| manifest.overrides.keys());
         for key in keys.chain(self.inputs.run_overrides.keys()) {
             let name = key.split_once(':').map_or(key.as_str(), |(_, name)| name);
             if policy.protects(None, key) || policy.protects(None, name) {
@@ -71,17 +88,30 @@ impl Linked {
             }
         }
 
-        for Binding { original, resolution, .. } in self.bindings_of(member) {
+        for Binding {
+            original,
+            resolution,
+            ..
+        } in self.bindings_of(member)
+        {
             if !protects(policy, &member.package, &resolution.name) {
                 continue;
             }
-            let is_replaced = original
-                .is_some_and(|original| resolution.winner().is_none_or(|winner| !winner.is(original)));
+            let is_replaced = original.is_some_and(|original| {
+                resolution
+                    .winner()
+                    .is_none_or(|winner| !winner.is(original))
+            });
             if !resolution.patches.is_empty() {
                 found.push(forbidden(&resolution.qualified(), "it is patched"));
             } else if resolution.varies {
-                found.push(forbidden(&resolution.qualified(), "it has a conditional override"));
-            } else if resolution.rule != Rule::Managed && (is_replaced || resolution.rule.is_override()) {
+                found.push(forbidden(
+                    &resolution.qualified(),
+                    "it has a conditional override",
+                ));
+            } else if resolution.rule != Rule::Managed
+                && (is_replaced || resolution.rule.is_override())
+            {
                 found.push(forbidden(&resolution.qualified(), &resolution.reason));
             }
         }
@@ -92,7 +122,10 @@ impl Linked {
     fn bypassed_by_flows(&self, member: &Member, policy: &Policy) -> Vec<Diagnostic> {
         let mut found = Vec::new();
         for (name, shipped) in &member.package.manifest().flows {
-            let Some(flow) = member.get(Space::Skills, name).and_then(|skill| self.flow_of(skill)) else {
+            let Some(flow) = member
+                .get(Space::Skills, name)
+                .and_then(|skill| self.flow_of(skill))
+            else {
                 continue;
             };
             let mut agents = shipped.steps.values().flat_map(Step::all_agents);
@@ -110,13 +143,23 @@ impl Linked {
     /// other scope, would hide. Another version of it may do so, and so may a copy with the same text.
     fn hidden_by_namesake(&self, package: &Package, policy: &Policy) -> Vec<Diagnostic> {
         let mut found = Vec::new();
-        let namesakes = self.installed_as(package.name.as_str()).filter(|other| other.scope != package.scope);
+        let namesakes = self
+            .installed_as(package.name.as_str())
+            .filter(|other| other.scope != package.scope);
         for other in namesakes.filter(|other| !other.identity.is_same_as(&package.identity)) {
-            for original in package.definitions.iter().filter(|it| protects(policy, package, &it.name)) {
-                let mut namesakes = other.of_kind(original.kind).filter(|it| it.name == original.name);
+            for original in package
+                .definitions
+                .iter()
+                .filter(|it| protects(policy, package, &it.name))
+            {
+                let mut namesakes = other
+                    .of_kind(original.kind)
+                    .filter(|it| it.name == original.name);
                 if !namesakes.any(|it| it.document.text() == original.document.text()) {
-                    let reason =
-                        format!("another package in the {} scope hides `{}`", other.scope, package.name);
+                    let reason = format!(
+                        "another package in the {} scope hides `{}`",
+                        other.scope, package.name
+                    );
                     found.push(forbidden(&original.qualified(), &reason));
                 }
             }
@@ -127,10 +170,15 @@ impl Linked {
 
 /// Whether `policy` protects `name` in `package`, under any name that the package goes by.
 fn protects(policy: &Policy, package: &Package, name: &str) -> bool {
-    package.names().any(|known| policy.protects(Some(known), name))
+    package
+        .names()
+        .any(|known| policy.protects(Some(known), name))
 }
 
 fn forbidden(name: &str, reason: &str) -> Diagnostic {
-    Diagnostic::error(format!("`{}` does not allow `{name}` to be overridden, but {reason}", policy::FILE))
-        .hint("undo that, or ask your administrator")
+    Diagnostic::error(format!(
+        "`{}` does not allow `{name}` to be overridden, but {reason}",
+        policy::FILE
+    ))
+    .hint("undo that, or ask your administrator")
 }

@@ -30,7 +30,10 @@ pub(crate) enum Rule {
 
 impl Rule {
     pub(crate) fn is_override(self) -> bool {
-        matches!(self, Self::RunOverride | Self::Override | Self::UserOverride)
+        matches!(
+            self,
+            Self::RunOverride | Self::Override | Self::UserOverride
+        )
     }
 }
 
@@ -107,6 +110,10 @@ impl Resolution {
 
     /// The command that binds it.
     pub(crate) fn fix(&self) -> String {
-        format!("skillpm override {} <{}>", shell_word(&self.name), self.space.to_string().to_uppercase())
+        format!(
+            "skillpm override {} <{}>",
+            shell_word(&self.name),
+            self.space.to_string().to_uppercase()
+        )
     }
 }

@@ -20,21 +20,36 @@ impl Shelf {
         let mut all: Vec<_> = definitions.into_iter().collect();
         // A skill beats a command of its name, and a file that bears its name beats one that does not.
         all.sort_by_cached_key(|it| {
-            (it.kind, it.name.clone(), !it.shown.ends_with(&format!("/{}.md", it.name)), it.shown.clone())
+            (
+                it.kind,
+                it.name.clone(),
+                !it.shown.ends_with(&format!("/{}.md", it.name)),
+                it.shown.clone(),
+            )
         });
         let mut by_name = BTreeMap::<_, Vec<_>>::new();
         let names = all.iter().map(|it| (it.name.clone(), it));
         for (name, definition) in names.chain(all.iter().filter_map(|it| Some((it.alias()?, it)))) {
-            by_name.entry((definition.kind.space(), fold(&name))).or_default().push(definition.clone());
+            by_name
+                .entry((definition.kind.space(), fold(&name)))
+                .or_default()
+                .push(definition.clone());
         }
         let (all, unreadable) = all.into_iter().partition(|it| it.is_readable());
-        Self { all, unreadable, by_name }
+        Self {
+            all,
+            unreadable,
+            by_name,
+        }
     }
 
     /// The definition that holds `name`, readable or not.
     pub(super) fn get(&self, space: Space, name: &str) -> Option<&Arc<Definition>> {
         let alike = self.by_name.get(&(space, fold(name)))?;
-        alike.iter().find(|definition| definition.name == name).or(alike.first())
+        alike
+            .iter()
+            .find(|definition| definition.name == name)
+            .or(alike.first())
     }
 
     /// The definitions that can be used.

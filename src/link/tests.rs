@@ -26,11 +26,26 @@ fn own(scope: Scope, name: &str, header: &str) -> Arc<Definition> {
 }
 
 fn package(scope: Scope, name: &str, agents: &[&str], manifest: &str) -> Arc<Package> {
-    let agents = agents.iter().map(|agent| (format!("agents/{agent}.md"), text(agent, name, "")));
+    let agents = agents
+        .iter()
+        .map(|agent| (format!("agents/{agent}.md"), text(agent, name, "")));
     let files = agents.chain([("skillpm.toml".to_owned(), format!("[package]\n{manifest}"))]);
-    let tree: Tree = files.map(|(path, text)| (RelPath::trusted(path), File::plain(text))).collect();
+    let tree: Tree = files
+        .map(|(path, text)| (RelPath::trusted(path), File::plain(text)))
+        .collect();
     let (shown, name) = (format!("{name}/"), PackageName::new(name).unwrap());
-    Package::read(tree, Placement { name, scope, entry: None, pointed_at: true, shown }).unwrap().into()
+    Package::read(
+        tree,
+        Placement {
+            name,
+            scope,
+            entry: None,
+            pointed_at: true,
+            shown,
+        },
+    )
+    .unwrap()
+    .into()
 }
 
 fn manifest(source: &str) -> Manifest {
@@ -38,7 +53,9 @@ fn manifest(source: &str) -> Manifest {
 }
 
 fn author(resolution: &Resolution) -> &str {
-    resolution.winner().map_or("nobody", |winner| winner.document.body().trim())
+    resolution
+        .winner()
+        .map_or("nobody", |winner| winner.document.body().trim())
 }
 
 #[test]
@@ -61,8 +78,9 @@ fn each_rule_beats_all_that_follow_it() {
     for (strongest, expected) in order.into_iter().enumerate() {
         let mut inputs = Inputs::default();
         let mut overrides = "[overrides]\n".to_owned();
-        inputs.project.own =
-            ["for-the-run", "for-the-package", "for-all"].map(|it| own(Project, it, "")).into();
+        inputs.project.own = ["for-the-run", "for-the-package", "for-all"]
+            .map(|it| own(Project, it, ""))
+            .into();
         let mut shipped = Vec::new();
         for rule in strongest..order.len() {
             match rule {
@@ -71,23 +89,45 @@ fn each_rule_beats_all_that_follow_it() {
                 2 => overrides += "'p:n' = 'for-the-package'\n",
                 3 => overrides += "n = 'for-all'\n",
                 4 => inputs.project.own.push(own(Project, "n", "")),
-                5 => inputs.project.own.push(own(Project, "volunteer", "skills: ref-s\n")),
+                5 => inputs
+                    .project
+                    .own
+                    .push(own(Project, "volunteer", "skills: ref-s\n")),
                 6 => inputs.user.manifest = manifest("overrides.n = 'favourite'"),
-                7 => inputs.user.own.extend(["n", "favourite"].map(|it| own(User, it, ""))),
+                7 => inputs
+                    .user
+                    .own
+                    .extend(["n", "favourite"].map(|it| own(User, it, ""))),
                 8 => shipped.push("n"),
-                9 => inputs.user.packages.push(package(User, "needed", &["n"], "")),
-                10 => inputs.project.packages.push(package(Project, "stranger", &["n"], "")),
+                9 => inputs
+                    .user
+                    .packages
+                    .push(package(User, "needed", &["n"], "")),
+                10 => inputs
+                    .project
+                    .packages
+                    .push(package(Project, "stranger", &["n"], "")),
                 _ => {}
             }
         }
         inputs.project.manifest = manifest(&overrides);
         let declared = "[dependencies]\nneeded = '*'\n[slots.n]\ndiscover = 's'";
-        inputs.user.packages.push(package(User, "p", &shipped, declared));
+        inputs
+            .user
+            .packages
+            .push(package(User, "p", &shipped, declared));
         let linked = Linked::new(inputs);
-        for (written, from) in [("n", linked.member("p")), ("p:n", None), ("P:N", linked.member("stranger"))]
-        {
+        for (written, from) in [
+            ("n", linked.member("p")),
+            ("p:n", None),
+            ("P:N", linked.member("stranger")),
+        ] {
             let resolution = linked.resolve(Space::Agents, written, from);
-            assert_eq!((resolution.rule, author(&resolution)), expected, "{written}");
+            assert_eq!(
+                (resolution.rule, author(&resolution)),
+                expected,
+                "{written}"
+            );
         }
     }
 }
@@ -99,33 +139,54 @@ fn projects() -> impl Strategy<Value = Layer> {
     let some = || proptest::sample::subsequence(&NAMES[..], 0..=NAMES.len());
     let key = ("(|p0:|p1:)", proptest::sample::select(&NAMES[..]));
     let overrides = proptest::collection::btree_map(key, "x|y", 0..4);
-    (proptest::collection::vec((some(), some(), 0..4_usize), 3), some(), overrides).prop_map(
-        |(packages, mine, overrides)| {
+    (
+        proptest::collection::vec((some(), some(), 0..4_usize), 3),
+        some(),
+        overrides,
+    )
+        .prop_map(|(packages, mine, overrides)| {
             let package = |(index, (agents, slots, needed)): (usize, (Vec<_>, Vec<_>, _))| {
-                let slots: String = slots.iter().map(|slot| format!("[slots.{slot}]\n")).collect();
+                let slots: String = slots
+                    .iter()
+                    .map(|slot| format!("[slots.{slot}]\n"))
+                    .collect();
                 let declared = format!("[dependencies]\np{needed} = '*'\n{slots}");
                 package(Scope::Project, &format!("p{index}"), &agents, &declared)
             };
-            let line = |((prefix, name), target)| format!("overrides.'{prefix}{name}' = '{target}'\n");
+            let line =
+                |((prefix, name), target)| format!("overrides.'{prefix}{name}' = '{target}'\n");
             Layer {
                 manifest: manifest(&overrides.into_iter().map(line).collect::<String>()),
-                own: mine.into_iter().chain(["x", "y"]).map(|name| own(Scope::Project, name, "")).collect(),
+                own: mine
+                    .into_iter()
+                    .chain(["x", "y"])
+                    .map(|name| own(Scope::Project, name, ""))
+                    .collect(),
                 packages: packages.into_iter().enumerate().map(package).collect(),
                 ..Layer::default()
             }
-        },
-    )
+        })
 }
 
 impl fmt::Debug for Layer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let all = self.own.iter().chain(self.packages.iter().flat_map(|package| &package.definitions));
-        f.debug_list().entries(all.map(|it| it.qualified())).entry(&self.manifest.overrides).finish()
+        let all = self.own.iter().chain(
+            self.packages
+                .iter()
+                .flat_map(|package| &package.definitions),
+        );
+        f.debug_list()
+            .entries(all.map(|it| it.qualified()))
+            .entry(&self.manifest.overrides)
+            .finish()
     }
 }
 
 fn link(project: Layer) -> Linked {
-    Linked::new(Inputs { project, ..Inputs::default() })
+    Linked::new(Inputs {
+        project,
+        ..Inputs::default()
+    })
 }
 
 fn answers(linked: &Linked) -> Vec<String> {
@@ -134,7 +195,9 @@ fn answers(linked: &Linked) -> Vec<String> {
         let resolution = linked.resolve(Space::Agents, name, from);
         format!("{} {}", resolution.rule, author(&resolution))
     };
-    askers.flat_map(|from| NAMES.map(|name| answer(from, name))).collect()
+    askers
+        .flat_map(|from| NAMES.map(|name| answer(from, name)))
+        .collect()
 }
 
 proptest! {

@@ -42,7 +42,11 @@ impl Linked {
         if let (Kind::Skill, Some(home), Some(path)) =
             (definition.kind, self.home_of(definition), definition.path())
         {
-            let beside = home.package.tree.within(&path.parent()).filter(|(other, _)| *other != path);
+            let beside = home
+                .package
+                .tree
+                .within(&path.parent())
+                .filter(|(other, _)| *other != path);
             content.extend(beside.map(|(_, file)| &*file.bytes));
         }
         content
@@ -59,7 +63,9 @@ impl Linked {
             .map(|manifest| &manifest.flows)
             .filter(|flows| skill.kind != Kind::Agent && !flows.is_empty());
         tables
-            .find_map(|flows| by_name(flows, &skill.qualified()).or_else(|| by_name(flows, &skill.name)))
+            .find_map(|flows| {
+                by_name(flows, &skill.qualified()).or_else(|| by_name(flows, &skill.name))
+            })
             .map(|(_, flow)| flow)
     }
 
@@ -79,16 +85,26 @@ impl Linked {
             reference,
         };
         let is_mere_marker = |it: &Use| {
-            it.reference.via == Via::Preload && is_marker(&it.reference.name) && it.resolution.is_open()
+            it.reference.via == Via::Preload
+                && is_marker(&it.reference.name)
+                && it.resolution.is_open()
         };
-        references.into_iter().map(resolve).filter(|it| !is_mere_marker(it)).collect()
+        references
+            .into_iter()
+            .map(resolve)
+            .filter(|it| !is_mere_marker(it))
+            .collect()
     }
 
     /// Each name that `definition` uses, once, by its surest reference.
     pub(crate) fn distinct_uses(&self, definition: &Definition) -> Vec<Use> {
         let mut uses = self.uses(definition);
         uses.sort_by_cached_key(|it| {
-            (it.resolution.space, fold(&it.resolution.qualified()), it.reference.via)
+            (
+                it.resolution.space,
+                fold(&it.resolution.qualified()),
+                it.reference.via,
+            )
         });
         uses.dedup_by_key(|it| (it.resolution.space, fold(&it.resolution.qualified())));
         uses.sort_by_key(|it| it.reference.span.start);
@@ -109,9 +125,11 @@ impl Linked {
         };
         let forks_to = |slot: &str| skill.fork_agent().is_some_and(|agent| agent == slot);
         let used = slots.keys().filter(|slot| {
-            !forks_to(slot) && (names_slot(skill, slot) || home.is_some_and(|home| adopts(slot, home)))
+            !forks_to(slot)
+                && (names_slot(skill, slot) || home.is_some_and(|home| adopts(slot, home)))
         });
-        used.map(|slot| Reference::to(slot, Via::Slot, skill)).collect()
+        used.map(|slot| Reference::to(slot, Via::Slot, skill))
+            .collect()
     }
 
     /// `start` and all that it reaches through its references.
@@ -119,7 +137,11 @@ impl Linked {
         let mut reached = vec![start.clone()];
         let mut next = 0;
         while let Some(definition) = reached.get(next).cloned() {
-            for winner in self.uses(&definition).iter().filter_map(|it| it.resolution.winner()) {
+            for winner in self
+                .uses(&definition)
+                .iter()
+                .filter_map(|it| it.resolution.winner())
+            {
                 if !reached.iter().any(|seen| seen.is(winner)) {
                     reached.push(winner.clone());
                 }
@@ -131,7 +153,10 @@ impl Linked {
 
     /// What goes at the top of a skill whose agents are not all there. Often nothing.
     pub(crate) fn preface(&self, skill: &Definition) -> Option<String> {
-        let note = |Use { reference, resolution }: Use| {
+        let note = |Use {
+                        reference,
+                        resolution,
+                    }: Use| {
             let template = match resolution.outcome {
                 // The hook may yet bind it, or an override may name an agent that only the user has.
                 _ if resolution.varies && self.facts.changes.is_none() => return None,
@@ -141,23 +166,40 @@ impl Linked {
                 Outcome::Bound(_) | Outcome::Broken(_) => return None,
                 Outcome::Main => include_str!("prompts/fallback.md"),
                 _ if resolution.is_slot => include_str!("prompts/guard.md"),
-                Outcome::Unbound if reference.via == Via::Likely => include_str!("prompts/likely.md"),
+                Outcome::Unbound if reference.via == Via::Likely => {
+                    include_str!("prompts/likely.md")
+                }
                 _ => return None,
             };
-            Some(fill(template, &[("name", &resolution.name), ("command", &resolution.fix())]))
+            Some(fill(
+                template,
+                &[("name", &resolution.name), ("command", &resolution.fix())],
+            ))
         };
-        let uses = if skill.kind == Kind::Agent { Vec::new() } else { self.distinct_uses(skill) };
-        let notes: Vec<_> = uses.into_iter().filter(|it| !it.needs_claude_code()).filter_map(note).collect();
+        let uses = if skill.kind == Kind::Agent {
+            Vec::new()
+        } else {
+            self.distinct_uses(skill)
+        };
+        let notes: Vec<_> = uses
+            .into_iter()
+            .filter(|it| !it.needs_claude_code())
+            .filter_map(note)
+            .collect();
         (!notes.is_empty()).then(|| notes.join("\n\n"))
     }
 
     /// For a skill that tells the model to search for agents that list it: the answer to that search.
     pub(crate) fn discovery_note(&self, skill: &Definition) -> Option<String> {
-        let searches = skill.document.body().contains(&format!("ref-{}", skill.name));
+        let searches = skill
+            .document
+            .body()
+            .contains(&format!("ref-{}", skill.name));
         match self.discover(&skill.name).filter(|_| searches)?.outcome {
-            Outcome::Bound(agent) => {
-                Some(fill(include_str!("prompts/discovered.md"), &[("name", &agent.name)]))
-            }
+            Outcome::Bound(agent) => Some(fill(
+                include_str!("prompts/discovered.md"),
+                &[("name", &agent.name)],
+            )),
             _ => None,
         }
     }

@@ -63,15 +63,25 @@ impl TryFrom<Short<Table>> for Dependency {
 
     fn try_from(written: Short<Table>) -> Result<Self> {
         let table = match written {
-            Short::Text(range) => Table { version: Some(Range::new(&range)?), ..Table::default() },
+            Short::Text(range) => Table {
+                version: Some(Range::new(&range)?),
+                ..Table::default()
+            },
             Short::Long(table) => table,
         };
-        if [&table.registry, &table.git, &table.path, &table.archive].into_iter().flatten().count() > 1 {
+        if [&table.registry, &table.git, &table.path, &table.archive]
+            .into_iter()
+            .flatten()
+            .count()
+            > 1
+        {
             bail!("give only one of `registry`, `git`, `path` and `archive`");
         }
         let is_branch = table.branch.is_some();
-        let references: Vec<_> =
-            [table.r#ref, table.branch, table.tag, table.rev].into_iter().flatten().collect();
+        let references: Vec<_> = [table.r#ref, table.branch, table.tag, table.rev]
+            .into_iter()
+            .flatten()
+            .collect();
         if references.len() > usize::from(table.git.is_some()) {
             bail!("give at most one of `ref`, `branch`, `tag` and `rev`, and only with `git`");
         }
@@ -84,8 +94,16 @@ impl TryFrom<Short<Table>> for Dependency {
         if place.is_none() && table.subdir.is_some() {
             bail!("`subdir` needs `git`, `path` or `archive`");
         }
-        let repo = place.map(|place| Repo { place, subdir: table.subdir.unwrap_or_default() });
-        Ok(Self { registry: table.registry, repo, package: table.package, version: table.version })
+        let repo = place.map(|place| Repo {
+            place,
+            subdir: table.subdir.unwrap_or_default(),
+        });
+        Ok(Self {
+            registry: table.registry,
+            repo,
+            package: table.package,
+            version: table.version,
+        })
     }
 }
 
@@ -97,8 +115,15 @@ impl TryFrom<Short<Table>> for Registry {
             return Ok(Self(Origin::Registry(address)));
         }
         match Dependency::try_from(written)? {
-            Dependency { repo: Some(repo), version: None, package: None, .. } => Ok(Self(Origin::Repo(repo))),
-            _ => bail!("a marketplace needs `git`, `path` or `archive`, and takes no `version` or `package`"),
+            Dependency {
+                repo: Some(repo),
+                version: None,
+                package: None,
+                ..
+            } => Ok(Self(Origin::Repo(repo))),
+            _ => bail!(
+                "a marketplace needs `git`, `path` or `archive`, and takes no `version` or `package`"
+            ),
         }
     }
 }
@@ -107,7 +132,8 @@ impl Dependency {
     /// This entry as the manifest writes it, less credentials.
     pub(super) fn to_toml(&self) -> toml_edit::Value {
         let mut table = toml_edit::InlineTable::new();
-        let mut put = |key, value: Option<String>| drop(value.map(|value| table.insert(key, value.into())));
+        let mut put =
+            |key, value: Option<String>| drop(value.map(|value| table.insert(key, value.into())));
         put("version", self.version.as_ref().map(Range::to_string));
         put("registry", self.registry.clone());
         if let Some(Repo { place, subdir }) = &self.repo {
@@ -117,7 +143,10 @@ impl Dependency {
                 Place::Git { .. } => "git",
             };
             put(key, Some(origin::without_credentials(place.address())));
-            if let Place::Git { reference, kind, .. } = place {
+            if let Place::Git {
+                reference, kind, ..
+            } = place
+            {
                 match kind {
                     RefKind::Any => put("ref", reference.clone()),
                     RefKind::Branch => put("branch", reference.clone()),
@@ -138,14 +167,22 @@ impl Dependency {
             Some(name) => Some(registry(name, registries)?),
             None => self.repo.clone().map(Origin::Repo),
         };
-        Ok(Request { origin, package: self.package.clone(), version: self.version.clone() })
+        Ok(Request {
+            origin,
+            package: self.package.clone(),
+            version: self.version.clone(),
+        })
     }
 }
 
 impl Registry {
     pub(super) fn to_toml(&self) -> toml_edit::Value {
         match &self.0 {
-            Origin::Repo(repo) => Dependency { repo: Some(repo.clone()), ..Dependency::default() }.to_toml(),
+            Origin::Repo(repo) => Dependency {
+                repo: Some(repo.clone()),
+                ..Dependency::default()
+            }
+            .to_toml(),
             other => origin::without_credentials(other.address()).into(),
         }
     }
@@ -156,15 +193,17 @@ pub(crate) fn registry(name: &str, added: &BTreeMap<String, Registry>) -> Result
     match (name, added.get(name)) {
         (BUILTIN, _) => Ok(Origin::Builtin),
         (_, Some(Registry(origin))) => Ok(origin.clone()),
-        (OFFICIAL, None) => {
-            Ok(Origin::Repo(Place::git(&origin::github(&format!("anthropics/{OFFICIAL}")), None)?.into()))
-        }
-        (_, None) => Err(Diagnostic::error(format!("there is no registry named `{name}`"))
-            .suggest(
-                name,
-                added.keys().map(String::as_str).chain([BUILTIN, OFFICIAL]),
-                format!("add it with `skillpm registry add {name} <SOURCE>`"),
-            )
-            .into()),
+        (OFFICIAL, None) => Ok(Origin::Repo(
+            Place::git(&origin::github(&format!("anthropics/{OFFICIAL}")), None)?.into(),
+        )),
+        (_, None) => Err(
+            Diagnostic::error(format!("there is no registry named `{name}`"))
+                .suggest(
+                    name,
+                    added.keys().map(String::as_str).chain([BUILTIN, OFFICIAL]),
+                    format!("add it with `skillpm registry add {name} <SOURCE>`"),
+                )
+                .into(),
+        ),
     }
 }

@@ -22,19 +22,28 @@ impl Editor {
     /// Fails unless `original` is a valid manifest, so that an edit never builds on a misreading.
     pub(crate) fn new(original: String, path: String) -> Result<Self> {
         Manifest::parse(&original, &path)?;
-        let document: DocumentMut =
-            text::lf(&original).parse().map_err(|error| Error::caused(&path, &error))?;
+        let document: DocumentMut = text::lf(&original)
+            .parse()
+            .map_err(|error| Error::caused(&path, &error))?;
         // serde also reads a struct from an array, which no key can be set in.
         let named = ["patches", "flows"]
             .into_iter()
             .filter_map(|key| document.get(key)?.as_table_like())
             .flat_map(TableLike::iter);
-        let mut tables = document.get("project").map(|item| ("project", item)).into_iter().chain(named);
+        let mut tables = document
+            .get("project")
+            .map(|item| ("project", item))
+            .into_iter()
+            .chain(named);
         if let Some((key, _)) = tables.find(|(_, item)| !item.is_table_like()) {
             bail!("in `{path}`, `{key}` is not a table"; "correct it, then run the command again");
         }
         drop(tables);
-        Ok(Self { original, path, document })
+        Ok(Self {
+            original,
+            path,
+            document,
+        })
     }
 
     pub(crate) fn text(&self) -> String {
@@ -54,14 +63,23 @@ impl Editor {
 
     pub(crate) fn set_dependency(&mut self, name: &PackageName, dependency: &Dependency) {
         let (path, value) = (["dependencies", name.as_str()], dependency.to_toml());
-        let Some(old) = self.document.get(path[0]).and_then(|all| all.get(path[1])?.as_table()) else {
+        let Some(old) = self
+            .document
+            .get(path[0])
+            .and_then(|all| all.get(path[1])?.as_table())
+        else {
             return self.set(&path[..1], path[1], value);
         };
         // A table of its own stays one, with its comments.
-        let new =
-            value.as_inline_table().cloned().unwrap_or_else(|| InlineTable::from_iter([("version", value)]));
-        let gone: Vec<_> =
-            old.iter().map(|(key, _)| key.to_owned()).filter(|key| !new.contains_key(key)).collect();
+        let new = value
+            .as_inline_table()
+            .cloned()
+            .unwrap_or_else(|| InlineTable::from_iter([("version", value)]));
+        let gone: Vec<_> = old
+            .iter()
+            .map(|(key, _)| key.to_owned())
+            .filter(|key| !new.contains_key(key))
+            .collect();
         for (key, mut value) in new {
             value.decor_mut().clear();
             self.set(&path, &key, value);
@@ -79,13 +97,18 @@ impl Editor {
                 !value.as_array().is_some_and(Vec::is_empty)
                     && !value.as_table().is_some_and(toml::Table::is_empty)
             });
-            let value = toml::Value::from(fields).to_string().parse().expect("it was printed as TOML");
+            let value = toml::Value::from(fields)
+                .to_string()
+                .parse()
+                .expect("it was printed as TOML");
             self.set(&["flows", name, "steps"], id, value);
         }
     }
 
     pub(crate) fn has(&self, table: &str, key: &str) -> bool {
-        self.document.get(table).is_some_and(|table| table.get(key).is_some())
+        self.document
+            .get(table)
+            .is_some_and(|table| table.get(key).is_some())
     }
 
     pub(crate) fn set_registry(&mut self, name: &str, registry: &Registry) {
@@ -97,7 +120,10 @@ impl Editor {
             [] => return self.remove(&["overrides"], name),
             [only] if only.when.is_always() => only.target.as_str().into(),
             arms => {
-                let old = self.document.get("overrides").and_then(|table| table.get(name)?.as_array());
+                let old = self
+                    .document
+                    .get("overrides")
+                    .and_then(|table| table.get(name)?.as_array());
                 arms_value(arms, old)
             }
         };
@@ -105,7 +131,10 @@ impl Editor {
     }
 
     pub(crate) fn set_disabled(&mut self, name: &str, disabled: bool) {
-        let old = self.document.get("project").and_then(|table| table.get("disable")?.as_array());
+        let old = self
+            .document
+            .get("project")
+            .and_then(|table| table.get("disable")?.as_array());
         let mut names = old.cloned().unwrap_or_default();
         let is_listed = names.iter().any(|listed| listed.as_str() == Some(name));
         match (disabled, is_listed) {
@@ -136,12 +165,15 @@ impl Editor {
                 let mut new = Table::new();
                 new.set_implicit(true);
                 if let Some(closing) = closing.as_ref().filter(|_| Some(part) == path.last()) {
-                    new.decor_mut().set_prefix(format!("{}\n\n", closing.trim_end()));
+                    new.decor_mut()
+                        .set_prefix(format!("{}\n\n", closing.trim_end()));
                 }
                 table.insert(part, Item::Table(new));
             }
-            table =
-                table.get_mut(part).and_then(Item::as_table_like_mut).expect("the manifest was validated");
+            table = table
+                .get_mut(part)
+                .and_then(Item::as_table_like_mut)
+                .expect("the manifest was validated");
         }
         match table.get_mut(key) {
             Some(Item::Value(old)) => {
@@ -159,28 +191,47 @@ impl Editor {
     pub(crate) fn remove(&mut self, path: &[&str], key: &str) {
         let table = path
             .iter()
-            .try_fold(self.document.as_item_mut(), |item, part| item.as_table_like_mut()?.get_mut(part));
-        let Some(table) = table.and_then(Item::as_table_like_mut) else { return };
+            .try_fold(self.document.as_item_mut(), |item, part| {
+                item.as_table_like_mut()?.get_mut(part)
+            });
+        let Some(table) = table.and_then(Item::as_table_like_mut) else {
+            return;
+        };
         let above = match table.get_key_value(key) {
             Some((_, Item::Table(inner))) => inner.decor().prefix(),
             Some((key, _)) => key.leaf_decor().prefix(),
             None => return,
         };
-        let comments =
-            above.and_then(|prefix| prefix.as_str()).filter(|prefix| prefix.contains('#')).map(str::to_owned);
-        let next =
-            table.iter().skip_while(|(name, _)| *name != key).nth(1).filter(|(_, item)| item.is_value());
+        let comments = above
+            .and_then(|prefix| prefix.as_str())
+            .filter(|prefix| prefix.contains('#'))
+            .map(str::to_owned);
+        let next = table
+            .iter()
+            .skip_while(|(name, _)| *name != key)
+            .nth(1)
+            .filter(|(_, item)| item.is_value());
         let next = next.map(|(name, _)| name.to_owned());
         table.remove(key);
         let emptied = table.is_empty();
-        match (comments, next.as_deref().and_then(|next| table.key_mut(next))) {
+        match (
+            comments,
+            next.as_deref().and_then(|next| table.key_mut(next)),
+        ) {
             (Some(comments), Some(mut next)) => {
-                let own = next.leaf_decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default();
+                let own = next
+                    .leaf_decor()
+                    .prefix()
+                    .and_then(|prefix| prefix.as_str())
+                    .unwrap_or_default();
                 let joined = format!("{comments}{own}");
                 next.leaf_decor_mut().set_prefix(joined);
             }
             (Some(comments), None) => {
-                let trailing = format!("{comments}{}", self.document.trailing().as_str().unwrap_or_default());
+                let trailing = format!(
+                    "{comments}{}",
+                    self.document.trailing().as_str().unwrap_or_default()
+                );
                 self.document.set_trailing(trailing);
             }
             (None, _) => {}
@@ -208,7 +259,9 @@ fn arms_value(arms: &[Arm], old: Option<&Array>) -> Value {
     }
     array.set_trailing_comma(true);
     array.set_trailing(
-        old.and_then(|old| old.trailing().as_str()).filter(|text| !text.is_empty()).unwrap_or("\n"),
+        old.and_then(|old| old.trailing().as_str())
+            .filter(|text| !text.is_empty())
+            .unwrap_or("\n"),
     );
     array.into()
 }
@@ -238,14 +291,18 @@ mod tests {
             edited("[dependencies]\n# team\na = \"1\"\nb = \"1\"\n", remove),
             "[dependencies]\n# team\nb = \"1\"\n"
         );
-        assert_eq!(edited("# ours\n[dependencies]\na = \"1\"\n", remove), "# ours\n");
+        assert_eq!(
+            edited("# ours\n[dependencies]\na = \"1\"\n", remove),
+            "# ours\n"
+        );
     }
 
     #[test]
     fn a_dependency_with_its_own_table_keeps_it() {
         let before = "# why\n[dependencies.a]\nregistry = \"r\" # ours\nversion = \"1\"\n";
         let after = edited(before, |editor| {
-            let (name, mut dependency) = editor.manifest().unwrap().dependencies.pop_first().unwrap();
+            let (name, mut dependency) =
+                editor.manifest().unwrap().dependencies.pop_first().unwrap();
             dependency.version = Some("2".to_owned().try_into().unwrap());
             editor.set_dependency(&name, &dependency);
         });
@@ -259,7 +316,9 @@ mod tests {
 
     #[test]
     fn a_new_table_goes_below_an_opening_comment() {
-        let after = edited("# ours\n", |editor| editor.set(&["dependencies"], "a", "1".into()));
+        let after = edited("# ours\n", |editor| {
+            editor.set(&["dependencies"], "a", "1".into())
+        });
         assert_eq!(after, "# ours\n\n[dependencies]\na = \"1\"\n");
     }
 }

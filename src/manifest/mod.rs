@@ -93,7 +93,9 @@ pub(crate) struct PackageTable {
 }
 
 /// A client that skillpm installs for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Host {
     Claude,
@@ -124,15 +126,26 @@ mod tests {
     use super::*;
 
     fn hint(source: &str) -> String {
-        Manifest::parse(source, &FILE).unwrap_err().diagnostics()[0].hints().join("\n")
+        Manifest::parse(source, &FILE).unwrap_err().diagnostics()[0]
+            .hints()
+            .join("\n")
     }
 
     #[test]
     fn a_mistyped_key_gets_a_suggestion_at_any_depth() {
         assert_eq!(hint("[dependancies]"), "did you mean `dependencies`?");
-        assert_eq!(hint("[dependencies]\na = { gti = \"x\" }"), "did you mean `git`?");
-        assert_eq!(hint("[overrides]\na = [{ wen = {}, use = \"b\" }]"), "did you mean `when`?");
-        assert_eq!(hint("[project]\nhosts = [\"Claude\"]"), "did you mean `claude`?");
+        assert_eq!(
+            hint("[dependencies]\na = { gti = \"x\" }"),
+            "did you mean `git`?"
+        );
+        assert_eq!(
+            hint("[overrides]\na = [{ wen = {}, use = \"b\" }]"),
+            "did you mean `when`?"
+        );
+        assert_eq!(
+            hint("[project]\nhosts = [\"Claude\"]"),
+            "did you mean `claude`?"
+        );
         assert_eq!(hint("[patches.a]\napend = \"x\""), "did you mean `append`?");
     }
 

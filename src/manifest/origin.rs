@@ -13,7 +13,11 @@ use crate::base::path::RelPath;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Place {
     Folder(String),
-    Git { url: String, reference: Option<String>, kind: RefKind },
+    Git {
+        url: String,
+        reference: Option<String>,
+        kind: RefKind,
+    },
     Archive(String),
 }
 
@@ -28,7 +32,9 @@ pub(crate) enum RefKind {
 impl Place {
     /// A repository, with nothing in its URL or ref that git could take for an option or a command.
     pub(crate) fn git(url: &str, reference: Option<&str>) -> Result<Self> {
-        let helper = url.split_once("::").is_some_and(|(transport, _)| !transport.contains(['/', '[']));
+        let helper = url
+            .split_once("::")
+            .is_some_and(|(transport, _)| !transport.contains(['/', '[']));
         if url.is_empty() || url.starts_with('-') || helper || url.contains(char::is_control) {
             bail!(
                 "`{}` is not a git URL", without_credentials(url);
@@ -37,23 +43,34 @@ impl Place {
         }
         if let Some(reference) = reference {
             let odd = |c: char| c.is_control() || " ~^:?*[\\".contains(c);
-            if reference.is_empty() || reference.starts_with(['-', '+']) || reference.contains(odd) {
+            if reference.is_empty() || reference.starts_with(['-', '+']) || reference.contains(odd)
+            {
                 bail!("`{reference}` is not a branch, tag or commit");
             }
         }
-        Ok(Self::Git { url: url.to_owned(), reference: reference.map(str::to_owned), kind: RefKind::Any })
+        Ok(Self::Git {
+            url: url.to_owned(),
+            reference: reference.map(str::to_owned),
+            kind: RefKind::Any,
+        })
     }
 
     /// A repository at the branch `name`, even if it has a tag of that name too.
     pub(crate) fn branch(url: &str, name: &str) -> Result<Self> {
         Self::git(url, Some(name))?;
-        Ok(Self::Git { url: url.to_owned(), reference: Some(name.to_owned()), kind: RefKind::Branch })
+        Ok(Self::Git {
+            url: url.to_owned(),
+            reference: Some(name.to_owned()),
+            kind: RefKind::Branch,
+        })
     }
 
     /// The URL or path.
     pub(crate) fn address(&self) -> &str {
         match self {
-            Self::Folder(address) | Self::Archive(address) | Self::Git { url: address, .. } => address,
+            Self::Folder(address) | Self::Archive(address) | Self::Git { url: address, .. } => {
+                address
+            }
         }
     }
 
@@ -62,9 +79,13 @@ impl Place {
         match self {
             Self::Folder(_) => Self::Folder(address),
             Self::Archive(_) => Self::Archive(address),
-            Self::Git { reference, kind, .. } => {
-                Self::Git { url: address, reference: reference.clone(), kind: *kind }
-            }
+            Self::Git {
+                reference, kind, ..
+            } => Self::Git {
+                url: address,
+                reference: reference.clone(),
+                kind: *kind,
+            },
         }
     }
 
@@ -88,7 +109,10 @@ pub(crate) struct Repo {
 
 impl From<Place> for Repo {
     fn from(place: Place) -> Self {
-        Self { place, subdir: RelPath::default() }
+        Self {
+            place,
+            subdir: RelPath::default(),
+        }
     }
 }
 
@@ -129,7 +153,10 @@ impl fmt::Display for Origin {
             write!(f, "?subdir={subdir}")?;
         }
         match place {
-            Place::Git { reference: Some(reference), .. } => write!(f, "#{reference}"),
+            Place::Git {
+                reference: Some(reference),
+                ..
+            } => write!(f, "#{reference}"),
             _ => Ok(()),
         }
     }
@@ -147,11 +174,18 @@ pub(crate) struct Request {
 
 /// `url` as typed, less any password, and for HTTP any user, since tokens are given as both.
 pub(crate) fn without_credentials(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
+    let Some((scheme, rest)) = url.split_once("://") else {
+        return url.to_owned();
+    };
     let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
     match authority.rsplit_once('@') {
-        Some((_, host)) if scheme.to_lowercase().starts_with("http") => format!("{scheme}://{host}{path}"),
-        Some((user, host)) => format!("{scheme}://{}@{host}{path}", user.split(':').next().unwrap_or(user)),
+        Some((_, host)) if scheme.to_lowercase().starts_with("http") => {
+            format!("{scheme}://{host}{path}")
+        }
+        Some((user, host)) => format!(
+            "{scheme}://{}@{host}{path}",
+            user.split(':').next().unwrap_or(user)
+        ),
         None => url.to_owned(),
     }
 }
@@ -164,10 +198,20 @@ pub(crate) fn is_same_repository(first: &str, second: &str) -> bool {
 /// `host/owner/repo`, from a URL or from `user@host:owner/repo.git`.
 fn host_and_path(address: &str) -> String {
     let location = match Url::parse(address) {
-        Ok(url) if address.contains("://") => format!("{}{}", url.host_str().unwrap_or_default(), url.path()),
-        _ => address.split_once('@').map_or(address, |(_, rest)| rest).replacen(':', "/", 1),
+        Ok(url) if address.contains("://") => {
+            format!("{}{}", url.host_str().unwrap_or_default(), url.path())
+        }
+        _ => address
+            .split_once('@')
+            .map_or(address, |(_, rest)| rest)
+            .replacen(':', "/", 1),
     };
-    location.to_lowercase().trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/').to_owned()
+    location
+        .to_lowercase()
+        .trim_end_matches('/')
+        .trim_end_matches(".git")
+        .trim_end_matches('/')
+        .to_owned()
 }
 
 pub(crate) fn github(repository: &str) -> String {
@@ -176,7 +220,9 @@ pub(crate) fn github(repository: &str) -> String {
 
 /// `address` as an HTTP URL, if it is one.
 pub(crate) fn http(address: &str) -> Option<Url> {
-    Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+    Url::parse(address)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 #[cfg(test)]
@@ -185,8 +231,14 @@ mod tests {
 
     #[test]
     fn credentials_are_dropped_and_the_rest_stays_as_typed() {
-        assert_eq!(without_credentials("https://me:p@ss@Host/a@b.git"), "https://Host/a@b.git");
-        assert_eq!(without_credentials("ssh://git:secret@host/a"), "ssh://git@host/a");
+        assert_eq!(
+            without_credentials("https://me:p@ss@Host/a@b.git"),
+            "https://Host/a@b.git"
+        );
+        assert_eq!(
+            without_credentials("ssh://git:secret@host/a"),
+            "ssh://git@host/a"
+        );
         assert_eq!(without_credentials("git@host:a/b"), "git@host:a/b");
     }
 
@@ -200,16 +252,21 @@ mod tests {
         ] {
             assert!(is_same_repository(plain, same), "{same}");
         }
-        for other in ["https://host.example/acme/kit-extras", "https://other.example/acme/kit"] {
+        for other in [
+            "https://host.example/acme/kit-extras",
+            "https://other.example/acme/kit",
+        ] {
             assert!(!is_same_repository(plain, other), "{other}");
         }
     }
 
     #[test]
     fn nothing_becomes_an_option_or_a_command_to_git() {
-        for (url, reference) in
-            [("--upload-pack=x", None), ("ext::sh -c x", None), ("https://h/a", Some("--x"))]
-        {
+        for (url, reference) in [
+            ("--upload-pack=x", None),
+            ("ext::sh -c x", None),
+            ("https://h/a", Some("--x")),
+        ] {
             assert!(Place::git(url, reference).is_err(), "{url} {reference:?}");
         }
     }

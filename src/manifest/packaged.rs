@@ -29,7 +29,13 @@ const TOP_KEYS: [&str; 9] = [
     "flows",
 ];
 const PACKAGE_KEYS: [&str; 4] = ["name", "version", "description", "entry"];
-const PROJECT_KEYS: [&str; 5] = ["hosts", "accept-wider-tools", "token-budget", "disable", "language"];
+const PROJECT_KEYS: [&str; 5] = [
+    "hosts",
+    "accept-wider-tools",
+    "token-budget",
+    "disable",
+    "language",
+];
 
 /// Reads a package's manifest. Each key that was passed over comes with a warning.
 pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<(Manifest, Vec<Diagnostic>)> {
@@ -38,7 +44,10 @@ pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<(Manifest, Vec<D
     let top = document.get_mut();
 
     let mut unknown = remove_unknown(top, &TOP_KEYS);
-    for (name, known) in [("package", &PACKAGE_KEYS[..]), ("project", &PROJECT_KEYS[..])] {
+    for (name, known) in [
+        ("package", &PACKAGE_KEYS[..]),
+        ("project", &PROJECT_KEYS[..]),
+    ] {
         if let Some(DeValue::Table(table)) = top.get_mut(name).map(toml::Spanned::get_mut) {
             unknown.extend(remove_unknown(table, known));
         }
@@ -55,18 +64,30 @@ pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<(Manifest, Vec<D
     let manifest = format::from_table(document, source, path).map_err(with_upgrade_hint)?;
     let mut warnings = Vec::new();
     for key in unknown {
-        let message = format!("`{path}` has the key `{}`, which this skillpm passes over", key.get_ref());
+        let message = format!(
+            "`{path}` has the key `{}`, which this skillpm passes over",
+            key.get_ref()
+        );
         let at = Location::new(path, source, key.span());
-        warnings
-            .push(Diagnostic::warning(message).at(at).hint("upgrade skillpm, if a later release reads it"));
+        warnings.push(
+            Diagnostic::warning(message)
+                .at(at)
+                .hint("upgrade skillpm, if a later release reads it"),
+        );
     }
     Ok((manifest, warnings))
 }
 
 /// Takes the unknown keys out of `table`. A misspelt one stays, to be refused: `[flow]` hides a whole flow.
-fn remove_unknown<'a>(table: &mut DeTable<'a>, known: &[&str]) -> Vec<toml::Spanned<toml::de::DeString<'a>>> {
-    let unknown: Vec<_> =
-        table.keys().filter(|key| nearest(key.get_ref(), known).is_none()).cloned().collect();
+fn remove_unknown<'a>(
+    table: &mut DeTable<'a>,
+    known: &[&str],
+) -> Vec<toml::Spanned<toml::de::DeString<'a>>> {
+    let unknown: Vec<_> = table
+        .keys()
+        .filter(|key| nearest(key.get_ref(), known).is_none())
+        .cloned()
+        .collect();
     for key in &unknown {
         table.remove(key);
     }
@@ -74,7 +95,8 @@ fn remove_unknown<'a>(table: &mut DeTable<'a>, known: &[&str]) -> Vec<toml::Span
 }
 
 fn with_upgrade_hint(error: Error) -> Error {
-    let hint = "if a later release reads that line, upgrade skillpm: it could limit or grant something";
+    let hint =
+        "if a later release reads that line, upgrade skillpm: it could limit or grant something";
     error.diagnostics()[0].clone().hint(hint).into()
 }
 
@@ -84,7 +106,12 @@ mod tests {
     use crate::manifest::{PackageTable, ProjectTable};
 
     fn keys_of<T: schemars::JsonSchema>() -> Vec<String> {
-        schemars::schema_for!(T).as_value()["properties"].as_object().unwrap().keys().cloned().collect()
+        schemars::schema_for!(T).as_value()["properties"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .cloned()
+            .collect()
     }
 
     #[test]

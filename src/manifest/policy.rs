@@ -33,10 +33,16 @@ pub(crate) struct Policy {
 impl Policy {
     /// Fails unless `address`, a URL, an absolute path or `builtin`, may be read.
     pub(crate) fn admit(&self, address: &str) -> Result<()> {
-        let Some(allowed) = &self.allowed_sources else { return Ok(()) };
+        let Some(allowed) = &self.allowed_sources else {
+            return Ok(());
+        };
         let address = without_credentials(address);
         if !allowed.iter().any(|pattern| covers(pattern, &address)) {
-            let allowed = if allowed.is_empty() { "none".to_owned() } else { quoted(allowed) };
+            let allowed = if allowed.is_empty() {
+                "none".to_owned()
+            } else {
+                quoted(allowed)
+            };
             bail!(
                 "the source `{address}` is not allowed by `{FILE}`";
                 "ask your administrator, or use an allowed source: {allowed}"
@@ -47,9 +53,13 @@ impl Policy {
 
     /// Whether `name`, as `package` uses it, must keep its package's own definition.
     pub(crate) fn protects(&self, package: Option<&str>, name: &str) -> bool {
-        self.forbid_overrides.iter().map(|entry| fold(entry)).any(|entry| {
-            entry == fold(name) || package.is_some_and(|package| entry == fold(&format!("{package}:{name}")))
-        })
+        self.forbid_overrides
+            .iter()
+            .map(|entry| fold(entry))
+            .any(|entry| {
+                entry == fold(name)
+                    || package.is_some_and(|package| entry == fold(&format!("{package}:{name}")))
+            })
     }
 }
 
@@ -59,14 +69,24 @@ fn covers(pattern: &str, address: &str) -> bool {
         return address.starts_with("file:") || std::path::Path::new(address).is_absolute();
     }
     let parts = |text: &str| -> Vec<String> {
-        let text = text.to_lowercase().replace("%2e", ".").replace("%2f", "/").replace('\\', "/");
-        text.trim_end_matches('/').trim_end_matches(".git").split('/').map(str::to_owned).collect()
+        let text = text
+            .to_lowercase()
+            .replace("%2e", ".")
+            .replace("%2f", "/")
+            .replace('\\', "/");
+        text.trim_end_matches('/')
+            .trim_end_matches(".git")
+            .split('/')
+            .map(str::to_owned)
+            .collect()
     };
     let (pattern, address) = (parts(pattern), parts(address));
     let matches = |(pattern, part): (&String, &String)| {
         globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(part))
     };
-    !address.iter().any(|part| part == ".." || part.contains(['?', '#']))
+    !address
+        .iter()
+        .any(|part| part == ".." || part.contains(['?', '#']))
         && pattern.len() <= address.len()
         && pattern.iter().zip(&address).all(matches)
 }
@@ -77,8 +97,14 @@ mod tests {
 
     #[test]
     fn an_allowed_source_covers_whole_parts_only() {
-        assert!(covers("https://git.example/acme", "https://git.example/acme/skills.git"));
-        assert!(covers("https://*.example/acme/*", "https://git.example/acme/skills"));
+        assert!(covers(
+            "https://git.example/acme",
+            "https://git.example/acme/skills.git"
+        ));
+        assert!(covers(
+            "https://*.example/acme/*",
+            "https://git.example/acme/skills"
+        ));
         for outside in [
             "https://git.example/acme-evil/x",
             "https://git.example.evil/acme",

@@ -19,7 +19,10 @@ pub(crate) struct Range {
 impl Range {
     pub(crate) fn new(text: &str) -> Result<Self> {
         match text.split("||").map(VersionReq::parse).collect() {
-            Ok(alternatives) => Ok(Self { text: text.trim().to_owned(), alternatives }),
+            Ok(alternatives) => Ok(Self {
+                text: text.trim().to_owned(),
+                alternatives,
+            }),
             Err(error) => {
                 bail!("`{text}` is not a version range: {error}"; "write it like `^1.2` or `=1.2.3`")
             }
@@ -40,10 +43,18 @@ impl Range {
     /// What `install NAME` records: the versions compatible with the one that it found.
     pub(crate) fn compatible(version: &Version) -> Self {
         let text = match version {
-            Version { major: 1.., minor: 0, patch: 0, pre, .. } if pre.is_empty() => {
-                version.major.to_string()
+            Version {
+                major: 1..,
+                minor: 0,
+                patch: 0,
+                pre,
+                ..
+            } if pre.is_empty() => version.major.to_string(),
+            _ => Version {
+                build: semver::BuildMetadata::EMPTY,
+                ..version.clone()
             }
-            _ => Version { build: semver::BuildMetadata::EMPTY, ..version.clone() }.to_string(),
+            .to_string(),
         };
         Self::new(&text).expect("a version is a range")
     }
@@ -72,12 +83,24 @@ fn npm_alternative(text: &str) -> String {
         let version = word.trim_start_matches(['<', '>', '=', '^', '~']);
         operator.push_str(&word[..word.len() - version.len()]);
         if !version.is_empty() {
-            let implied = if operator.is_empty() && !matches!(version, "*" | "x" | "X") { "=" } else { "" };
-            comparators.push(format!("{implied}{}{}", std::mem::take(&mut operator), bare(version)));
+            let implied = if operator.is_empty() && !matches!(version, "*" | "x" | "X") {
+                "="
+            } else {
+                ""
+            };
+            comparators.push(format!(
+                "{implied}{}{}",
+                std::mem::take(&mut operator),
+                bare(version)
+            ));
         }
     }
     comparators.extend((!operator.is_empty()).then_some(operator));
-    if comparators.is_empty() { "*".to_owned() } else { comparators.join(", ") }
+    if comparators.is_empty() {
+        "*".to_owned()
+    } else {
+        comparators.join(", ")
+    }
 }
 
 impl TryFrom<String> for Range {

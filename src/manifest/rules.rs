@@ -54,7 +54,10 @@ impl From<Short<Vec<Arm>>> for Override {
 
 impl Override {
     pub(crate) fn always(target: String) -> Self {
-        Self(vec![Arm { when: When::default(), target }])
+        Self(vec![Arm {
+            when: When::default(),
+            target,
+        }])
     }
 
     /// Puts `arm` in place of the one with its conditions, else ahead of any that would hide it.
@@ -63,15 +66,25 @@ impl Override {
             *same = arm;
             return;
         }
-        let hides = |old: &Arm| old.when.pairs().iter().all(|pair| arm.when.pairs().contains(pair));
-        self.0.insert(self.0.iter().position(hides).unwrap_or(self.0.len()), arm);
+        let hides = |old: &Arm| {
+            old.when
+                .pairs()
+                .iter()
+                .all(|pair| arm.when.pairs().contains(pair))
+        };
+        self.0
+            .insert(self.0.iter().position(hides).unwrap_or(self.0.len()), arm);
     }
 }
 
 impl Arm {
     /// `name -> target when …`
     pub(crate) fn describe(&self, name: &str) -> String {
-        let condition = if self.when.is_always() { String::new() } else { format!(" when {}", self.when) };
+        let condition = if self.when.is_always() {
+            String::new()
+        } else {
+            format!(" when {}", self.when)
+        };
         format!("{name} -> {}{condition}", self.target)
     }
 }
@@ -84,7 +97,10 @@ impl When {
         for (key, value) in pairs {
             let repeated = match key.as_str() {
                 "language" => when.language.replace(Language::new(value)?).is_some(),
-                "changed-language" => when.changed_language.replace(Language::new(value)?).is_some(),
+                "changed-language" => when
+                    .changed_language
+                    .replace(Language::new(value)?)
+                    .is_some(),
                 "changed" => when.changed.replace(value.clone().try_into()?).is_some(),
                 _ => {
                     let unknown = Diagnostic::error(format!("`{key}` is not a condition"));
@@ -103,10 +119,15 @@ impl When {
     pub(crate) fn pairs(&self) -> Vec<(&'static str, String)> {
         let all = [
             ("language", self.language.as_ref().map(Language::to_string)),
-            ("changed-language", self.changed_language.as_ref().map(Language::to_string)),
+            (
+                "changed-language",
+                self.changed_language.as_ref().map(Language::to_string),
+            ),
             ("changed", self.changed.as_ref().map(|glob| glob.0.clone())),
         ];
-        all.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+        all.into_iter()
+            .filter_map(|(key, value)| Some((key, value?)))
+            .collect()
     }
 
     pub(crate) fn is_always(&self) -> bool {
@@ -121,7 +142,11 @@ impl When {
 
 impl fmt::Display for When {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let pairs: Vec<_> = self.pairs().iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let pairs: Vec<_> = self
+            .pairs()
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect();
         f.write_str(&pairs.join(" and "))
     }
 }
@@ -136,7 +161,9 @@ impl Glob {
         let pattern = self.0.trim_start_matches("./").trim_start_matches('/');
         let anywhere = if self.0.contains('/') { "" } else { "**/" };
         let contents = if pattern.ends_with('/') { "**" } else { "" };
-        GlobBuilder::new(&format!("{anywhere}{pattern}{contents}")).literal_separator(true).build()
+        GlobBuilder::new(&format!("{anywhere}{pattern}{contents}"))
+            .literal_separator(true)
+            .build()
     }
 
     pub(crate) fn matches_any(&self, paths: &[String]) -> bool {
@@ -209,11 +236,18 @@ impl Patch {
     /// `key` as a header spells it.
     pub(crate) fn key(key: &str) -> Result<&'static str> {
         let fold = crate::base::name::fold;
-        Self::KEYS.into_iter().find(|known| fold(known) == fold(key)).ok_or_else(|| {
-            Diagnostic::error(format!("a patch cannot set `{key}`"))
-                .suggest(key, Self::KEYS, format!("it can set: {}", Self::KEYS.join(", ")))
-                .into()
-        })
+        Self::KEYS
+            .into_iter()
+            .find(|known| fold(known) == fold(key))
+            .ok_or_else(|| {
+                Diagnostic::error(format!("a patch cannot set `{key}`"))
+                    .suggest(
+                        key,
+                        Self::KEYS,
+                        format!("it can set: {}", Self::KEYS.join(", ")),
+                    )
+                    .into()
+            })
     }
 }
 

@@ -26,7 +26,10 @@ impl ManifestSource {
     pub(crate) fn override_target(&self, name: &str, target: &str) -> Option<Location> {
         let (_, rule) = self.entry("overrides", name)?;
         match rule.get_ref().as_array() {
-            Some(arms) => self.first_string(arms.iter().filter_map(|arm| arm.get_ref().get("use")), target),
+            Some(arms) => self.first_string(
+                arms.iter().filter_map(|arm| arm.get_ref().get("use")),
+                target,
+            ),
             None => self.first_string([&rule], target),
         }
     }
@@ -50,7 +53,9 @@ impl ManifestSource {
         values: impl IntoIterator<Item = &'a Spanned<DeValue<'a>>>,
         wanted: &str,
     ) -> Option<Location> {
-        let found = values.into_iter().find(|value| value.get_ref().as_str() == Some(wanted))?;
+        let found = values
+            .into_iter()
+            .find(|value| value.get_ref().as_str() == Some(wanted))?;
         Some(self.location(found.span()))
     }
 
@@ -58,6 +63,10 @@ impl ManifestSource {
     fn location(&self, span: Range<usize>) -> Location {
         let written = &self.text[span.clone()];
         let quotes = written.len() - written.trim_start_matches(['"', '\'']).len();
-        Location::new(&self.path, &self.text, span.start + quotes..span.end - quotes)
+        Location::new(
+            &self.path,
+            &self.text,
+            span.start + quotes..span.end - quotes,
+        )
     }
 }

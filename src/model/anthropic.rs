@@ -22,7 +22,9 @@ pub(super) fn body(model: &str, request: &Request, max_tokens: u64) -> Value {
     let newest = body["messages"]
         .as_array_mut()
         .and_then(|messages| messages.last_mut()?["content"].as_array_mut()?.last_mut());
-    if let Some(block) = newest.filter(|block| block["type"] == "text" || block["type"] == "tool_result") {
+    if let Some(block) =
+        newest.filter(|block| block["type"] == "text" || block["type"] == "tool_result")
+    {
         block["cache_control"] = cached;
     }
     if !request.tools.is_empty() {
@@ -47,9 +49,10 @@ impl Decoder {
         let delta = &event["delta"];
         match event["type"].as_str()? {
             "message_start" => self.count(&event["message"]["usage"]),
-            "content_block_start" if event["content_block"].is_object() => {
-                drop(self.blocks.insert(index, (event["content_block"].clone(), String::new())))
-            }
+            "content_block_start" if event["content_block"].is_object() => drop(
+                self.blocks
+                    .insert(index, (event["content_block"].clone(), String::new())),
+            ),
             "content_block_delta" => {
                 let (block, input) = self.blocks.get_mut(&index)?;
                 match delta["type"].as_str()? {
@@ -67,8 +70,10 @@ impl Decoder {
             "message_delta" => {
                 self.count(&event["usage"]);
                 self.reply.stop_reason = delta["stop_reason"].as_str()?.to_owned();
-                self.reply.stop_details =
-                    delta.get("stop_details").filter(|details| !details.is_null()).cloned();
+                self.reply.stop_details = delta
+                    .get("stop_details")
+                    .filter(|details| !details.is_null())
+                    .cloned();
             }
             "message_stop" => self.is_complete = true,
             _ => {}
@@ -78,8 +83,13 @@ impl Decoder {
 
     /// Counts are cumulative, so a later one replaces an earlier.
     fn count(&mut self, usage: &Value) {
-        let counts = usage.as_object().into_iter().flatten().filter(|(_, count)| count.is_u64());
-        self.usage.extend(counts.map(|(key, count)| (key.clone(), count.clone())));
+        let counts = usage
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, count)| count.is_u64());
+        self.usage
+            .extend(counts.map(|(key, count)| (key.clone(), count.clone())));
     }
 
     pub(super) fn is_complete(&self) -> bool {
@@ -92,7 +102,9 @@ impl Decoder {
             if block["type"] == "tool_use" {
                 self.reply.push_call(block, &input);
             } else if block["type"] != "text"
-                || block["text"].as_str().is_some_and(|text| !text.trim().is_empty())
+                || block["text"]
+                    .as_str()
+                    .is_some_and(|text| !text.trim().is_empty())
             {
                 if let Ok(input) = serde_json::from_str(&input) {
                     block["input"] = input;

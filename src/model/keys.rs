@@ -9,8 +9,12 @@ use serde_json::Value;
 
 use crate::base::settings::Settings;
 
-const KEY_VARIABLES: [&str; 4] =
-    ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"];
+const KEY_VARIABLES: [&str; 4] = [
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "OPENAI_API_KEY",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+];
 const WITHHELD: &str = "[key withheld]";
 
 /// Whether the environment variable `name` is one that holds a key.
@@ -64,7 +68,9 @@ impl Redactor {
 
     /// `text` without the keys.
     pub(crate) fn redact(&self, text: &str) -> String {
-        self.keys.iter().fold(text.to_owned(), |text, key| text.replace(key, WITHHELD))
+        self.keys
+            .iter()
+            .fold(text.to_owned(), |text, key| text.replace(key, WITHHELD))
     }
 
     /// Takes the keys out of every string in `value`.
@@ -88,8 +94,16 @@ impl Redactor {
 
     /// A redactor for one text that arrives in pieces.
     pub(crate) fn stream(&self) -> StreamRedactor<'_> {
-        let patterns = self.keys.iter().flat_map(|key| Regex::new(&regex::escape(key))).collect();
-        StreamRedactor { keys: &self.keys, patterns, held: Vec::new() }
+        let patterns = self
+            .keys
+            .iter()
+            .flat_map(|key| Regex::new(&regex::escape(key)))
+            .collect();
+        StreamRedactor {
+            keys: &self.keys,
+            patterns,
+            held: Vec::new(),
+        }
     }
 }
 
@@ -107,11 +121,17 @@ impl StreamRedactor<'_> {
         let mut bytes = std::mem::take(&mut self.held);
         bytes.extend_from_slice(piece);
         for pattern in &self.patterns {
-            bytes = pattern.replace_all(&bytes, WITHHELD.as_bytes()).into_owned();
+            bytes = pattern
+                .replace_all(&bytes, WITHHELD.as_bytes())
+                .into_owned();
         }
 
         let longest = self.keys.first().map_or(0, String::len);
-        let begins_key = |at: &usize| self.keys.iter().any(|key| key.as_bytes().starts_with(&bytes[*at..]));
+        let begins_key = |at: &usize| {
+            self.keys
+                .iter()
+                .any(|key| key.as_bytes().starts_with(&bytes[*at..]))
+        };
         if let Some(at) = (bytes.len().saturating_sub(longest)..bytes.len()).find(begins_key) {
             self.held = bytes.split_off(at);
         }
@@ -130,14 +150,22 @@ mod tests {
 
     #[test]
     fn a_stream_gives_the_same_text_wherever_it_is_cut() {
-        let redactor = Redactor { keys: vec!["sk-12345678".to_owned()] };
+        let redactor = Redactor {
+            keys: vec!["sk-12345678".to_owned()],
+        };
         let text = "é sk-sk-12345678 and sk-1234";
         for size in 1..text.len() {
             let mut stream = redactor.stream();
-            let mut bytes: Vec<u8> =
-                text.as_bytes().chunks(size).flat_map(|piece| stream.push(piece)).collect();
+            let mut bytes: Vec<u8> = text
+                .as_bytes()
+                .chunks(size)
+                .flat_map(|piece| stream.push(piece))
+                .collect();
             bytes.extend(stream.finish());
-            assert_eq!(String::from_utf8(bytes).unwrap(), "é sk-[key withheld] and sk-1234");
+            assert_eq!(
+                String::from_utf8(bytes).unwrap(),
+                "é sk-[key withheld] and sk-1234"
+            );
         }
     }
 }

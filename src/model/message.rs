@@ -40,20 +40,34 @@ const BLANK: &str = "(empty)";
 impl Message {
     /// The API refuses a blank message, so blank text becomes a word that says so.
     pub(crate) fn new(role: Role, text: &str) -> Self {
-        Self { role, content: vec![text_block(if text.trim().is_empty() { BLANK } else { text })] }
+        Self {
+            role,
+            content: vec![text_block(if text.trim().is_empty() {
+                BLANK
+            } else {
+                text
+            })],
+        }
     }
 
     /// Its text, less the word that stands in for none.
     pub(crate) fn words(&self) -> String {
-        Some(self.text()).filter(|text| text != BLANK).unwrap_or_default()
+        Some(self.text())
+            .filter(|text| text != BLANK)
+            .unwrap_or_default()
     }
 
     pub(crate) fn blocks(&self, kind: &'static str) -> impl Iterator<Item = &Value> {
-        self.content.iter().filter(move |block| block["type"] == kind)
+        self.content
+            .iter()
+            .filter(move |block| block["type"] == kind)
     }
 
     pub(crate) fn text(&self) -> String {
-        self.blocks("text").filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n\n")
+        self.blocks("text")
+            .filter_map(|block| block["text"].as_str())
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 
     pub(crate) fn calls(&self) -> Vec<Call> {
@@ -116,10 +130,12 @@ impl Usage {
 impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
-        self.cache_creation_input_tokens =
-            self.cache_creation_input_tokens.saturating_add(other.cache_creation_input_tokens);
-        self.cache_read_input_tokens =
-            self.cache_read_input_tokens.saturating_add(other.cache_read_input_tokens);
+        self.cache_creation_input_tokens = self
+            .cache_creation_input_tokens
+            .saturating_add(other.cache_creation_input_tokens);
+        self.cache_read_input_tokens = self
+            .cache_read_input_tokens
+            .saturating_add(other.cache_read_input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
     }
 }
@@ -148,8 +164,12 @@ impl Reply {
             block["input"] = serde_json::from_str(arguments).unwrap_or(Value::Bool(false));
         }
         if !block["input"].is_object() {
-            self.malformed
-                .extend(block["id"].as_str().filter(|_| !block["input"].is_null()).map(str::to_owned));
+            self.malformed.extend(
+                block["id"]
+                    .as_str()
+                    .filter(|_| !block["input"].is_null())
+                    .map(str::to_owned),
+            );
             block["input"] = json!({});
         }
         self.content.push(block);

@@ -50,7 +50,11 @@ type Watcher<'a> = &'a (dyn Fn(Progress) + Sync);
 
 impl Models {
     pub(crate) fn new(settings: &Settings) -> Self {
-        Self { settings: settings.clone(), redactor: Redactor::new(settings), clients: Default::default() }
+        Self {
+            settings: settings.clone(),
+            redactor: Redactor::new(settings),
+            clients: Default::default(),
+        }
     }
 
     /// Retries the whole turn when that may help. Nothing of a failed attempt is kept.
@@ -78,7 +82,11 @@ impl Models {
             .notify(|failure, wait| watch(Progress::Retrying(&failure.error, wait)))
             .await
             .map_err(|Failure { error, .. }| {
-                if is_overflow(&error.to_string()) { Refused::Overflow(error) } else { Refused::Other(error) }
+                if is_overflow(&error.to_string()) {
+                    Refused::Overflow(error)
+                } else {
+                    Refused::Other(error)
+                }
             })
     }
 
@@ -92,9 +100,12 @@ impl Models {
         let client = self.clients[provider as usize].get_or_init(|| {
             let idle = Duration::from_secs(endpoint.config.idle_timeout.unwrap_or(300));
             // A redirect would take the key along.
-            let builder =
-                http::client(&endpoint.url).read_timeout(idle).redirect(reqwest::redirect::Policy::none());
-            builder.build().map_err(|error| Error::caused("cannot set up HTTP", &error))
+            let builder = http::client(&endpoint.url)
+                .read_timeout(idle)
+                .redirect(reqwest::redirect::Policy::none());
+            builder
+                .build()
+                .map_err(|error| Error::caused("cannot set up HTTP", &error))
         });
         let mut request = client
             .clone()
@@ -113,8 +124,11 @@ impl Models {
         let server = endpoint.url.origin().ascii_serialization();
         let response = request.send().await.map_err(|error| Failure {
             transient: !error.is_builder(),
-            error: Error::caused(format!("cannot reach the model at {server}"), &error.without_url())
-                .or_hint("check the base URL, and that the server is running"),
+            error: Error::caused(
+                format!("cannot reach the model at {server}"),
+                &error.without_url(),
+            )
+            .or_hint("check the base URL, and that the server is running"),
             wait: None,
         })?;
         if !response.status().is_success() {
@@ -128,17 +142,34 @@ fn body(model: &Model, request: &Request, endpoint: &Endpoint) -> Value {
     let config = &endpoint.config;
     let mut body = match model.provider {
         Provider::Anthropic => {
-            let cap = config.max_output_tokens.unwrap_or(anthropic::DEFAULT_MAX_TOKENS);
-            anthropic::body(&model.id, request, request.max_tokens.map_or(cap, |left| left.min(cap)))
+            let cap = config
+                .max_output_tokens
+                .unwrap_or(anthropic::DEFAULT_MAX_TOKENS);
+            anthropic::body(
+                &model.id,
+                request,
+                request.max_tokens.map_or(cap, |left| left.min(cap)),
+            )
         }
-        Provider::Openai => capped_chat(openai::body(&model.id, request), request.max_tokens, endpoint),
+        Provider::Openai => capped_chat(
+            openai::body(&model.id, request),
+            request.max_tokens,
+            endpoint,
+        ),
     };
-    config.extra_body.iter().for_each(|(key, value)| body[key] = value.clone());
+    config
+        .extra_body
+        .iter()
+        .for_each(|(key, value)| body[key] = value.clone());
     body
 }
 
 /// `left` is what remains of the run's budget.
-fn capped_chat(mut body: Value, left: Option<u64>, Endpoint { url, config, .. }: &Endpoint) -> Value {
+fn capped_chat(
+    mut body: Value,
+    left: Option<u64>,
+    Endpoint { url, config, .. }: &Endpoint,
+) -> Value {
     /// A larger budget is not sent, since servers refuse a cap above their context.
     const SAFE_CAP: u64 = 16_000;
     let cap = match config.max_output_tokens {
@@ -146,8 +177,11 @@ fn capped_chat(mut body: Value, left: Option<u64>, Endpoint { url, config, .. }:
         None => left.filter(|left| *left <= SAFE_CAP),
     };
     if let Some(cap) = cap {
-        let usual =
-            if url.host_str() == Some("api.openai.com") { "max_completion_tokens" } else { "max_tokens" };
+        let usual = if url.host_str() == Some("api.openai.com") {
+            "max_completion_tokens"
+        } else {
+            "max_tokens"
+        };
         body[config.max_tokens_field.as_deref().unwrap_or(usual)] = cap.into();
     }
     body
@@ -155,7 +189,10 @@ fn capped_chat(mut body: Value, left: Option<u64>, Endpoint { url, config, .. }:
 
 async fn rejection(mut response: reqwest::Response, redactor: &Redactor) -> Failure {
     let (status, wait) = (response.status(), http::retry_after(response.headers()));
-    let told = response.headers().get("x-should-retry").map(|value| value == "true");
+    let told = response
+        .headers()
+        .get("x-should-retry")
+        .map(|value| value == "true");
     let mut text = Vec::new();
     while let (true, Ok(Some(chunk))) = (text.len() < 16 << 10, response.chunk().await) {
         text.extend_from_slice(&chunk);
@@ -167,9 +204,10 @@ async fn rejection(mut response: reqwest::Response, redactor: &Redactor) -> Fail
         .or(json["error"].as_str())
         .or(json["message"].as_str())
         .unwrap_or(&text);
-    let is_final =
-        ["enforced_spend_limit_reached", "insufficient_quota"].iter().any(|code| text.contains(code))
-            || is_overflow(message);
+    let is_final = ["enforced_spend_limit_reached", "insufficient_quota"]
+        .iter()
+        .any(|code| text.contains(code))
+        || is_overflow(message);
     let hint = match status.as_u16() {
         401 | 403 => "check the API key",
         404 => "check the model's name and the base URL",
@@ -184,8 +222,9 @@ async fn rejection(mut response: reqwest::Response, redactor: &Redactor) -> Fail
         ))
         .hint(hint)
         .into(),
-        transient: told
-            .unwrap_or(!is_final && (status.is_server_error() || matches!(status.as_u16(), 408 | 409 | 429))),
+        transient: told.unwrap_or(
+            !is_final && (status.is_server_error() || matches!(status.as_u16(), 408 | 409 | 429)),
+        ),
         wait,
     }
 }
@@ -216,11 +255,18 @@ async fn decode<E: std::error::Error + Send + Sync + 'static>(
             std::io::Error::other(Error::caused("the connection failed", &error).to_string())
         })?;
         received += chunk.len();
-        if received > MAX_STREAM_BYTES { Err(std::io::Error::other(TOO_LONG)) } else { Ok(chunk) }
+        if received > MAX_STREAM_BYTES {
+            Err(std::io::Error::other(TOO_LONG))
+        } else {
+            Ok(chunk)
+        }
     });
     let mut events = std::pin::pin!(sse_stream::SseStream::from_bytes_stream(bounded));
-    let (mut messages, mut chunks, mut saw_done) =
-        (anthropic::Decoder::default(), openai::Decoder::default(), false);
+    let (mut messages, mut chunks, mut saw_done) = (
+        anthropic::Decoder::default(),
+        openai::Decoder::default(),
+        false,
+    );
     let mut shown = redactor.stream();
     let show = |text: Vec<u8>| {
         if !text.is_empty() {
@@ -228,42 +274,67 @@ async fn decode<E: std::error::Error + Send + Sync + 'static>(
         }
     };
     while !saw_done && !messages.is_complete() {
-        let Some(event) = events.next().await else { break };
+        let Some(event) = events.next().await else {
+            break;
+        };
         let event = event.map_err(|error| {
             let error = Error::caused("the model's stream broke", &error);
-            Failure { transient: !error.to_string().contains(TOO_LONG), error, wait: None }
+            Failure {
+                transient: !error.to_string().contains(TOO_LONG),
+                error,
+                wait: None,
+            }
         })?;
-        let Some(data) = event.data.filter(|data| !data.trim().is_empty()) else { continue };
+        let Some(data) = event.data.filter(|data| !data.trim().is_empty()) else {
+            continue;
+        };
         saw_done = data.trim() == "[DONE]";
         let data: Value = match serde_json::from_str(&data) {
             Ok(data) => data,
             Err(_) if saw_done || event.event.as_deref() == Some("ping") => continue,
             Err(error) => {
-                return Err(Failure::passing(Error::caused("the model's stream is not JSON", &error)));
+                return Err(Failure::passing(Error::caused(
+                    "the model's stream is not JSON",
+                    &error,
+                )));
             }
         };
         if let Some(error) = data.get("error").filter(|error| !error.is_null()) {
-            let message = error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned);
+            let message = error["message"]
+                .as_str()
+                .map_or_else(|| error.to_string(), str::to_owned);
             let message = redactor.redact(&message);
             let is_ours = error["type"].as_str().is_some_and(|kind| {
-                ["invalid_request", "authentication", "permission"].iter().any(|it| kind.starts_with(it))
+                ["invalid_request", "authentication", "permission"]
+                    .iter()
+                    .any(|it| kind.starts_with(it))
             });
             let transient = !is_ours && !is_overflow(&message);
             return Err(Failure {
-                error: Error::new(format!("the model's stream failed: {}", one_line(&message, 500))),
+                error: Error::new(format!(
+                    "the model's stream failed: {}",
+                    one_line(&message, 500)
+                )),
                 transient,
                 wait: None,
             });
         }
-        if let Some(text) =
-            if provider == Provider::Anthropic { messages.push(&data) } else { chunks.push(&data) }
-        {
+        if let Some(text) = if provider == Provider::Anthropic {
+            messages.push(&data)
+        } else {
+            chunks.push(&data)
+        } {
             show(shown.push(text.as_bytes()));
         }
     }
-    let reply = if provider == Provider::Anthropic { messages.finish() } else { chunks.finish(saw_done) };
-    let mut reply =
-        reply.ok_or_else(|| Failure::passing(Error::new("the model's stream ended before its reply did")))?;
+    let reply = if provider == Provider::Anthropic {
+        messages.finish()
+    } else {
+        chunks.finish(saw_done)
+    };
+    let mut reply = reply.ok_or_else(|| {
+        Failure::passing(Error::new("the model's stream ended before its reply did"))
+    })?;
 
     show(shown.finish());
     for value in reply.content.iter_mut().chain(&mut reply.stop_details) {

@@ -6,7 +6,10 @@ use super::message::{Message, Reply, Request, Role, text_block};
 
 pub(super) fn body(model: &str, request: &Request) -> Value {
     let system = json!({"role": "system", "content": request.system});
-    let messages: Vec<_> = [system].into_iter().chain(request.messages.iter().flat_map(translate)).collect();
+    let messages: Vec<_> = [system]
+        .into_iter()
+        .chain(request.messages.iter().flat_map(translate))
+        .collect();
     let mut body = json!({
         "model": model,
         "stream": true,
@@ -55,14 +58,20 @@ fn translate(message: &Message) -> Vec<Value> {
     }
     // This protocol has no error flag.
     let results = message.blocks("tool_result").map(|result| {
-        let flag = if result["is_error"] == true { "Error: " } else { "" };
+        let flag = if result["is_error"] == true {
+            "Error: "
+        } else {
+            ""
+        };
         json!({
             "role": "tool",
             "tool_call_id": result["tool_use_id"],
             "content": format!("{flag}{}", result["content"].as_str().unwrap_or_default()),
         })
     });
-    results.chain((!text.is_empty()).then(|| json!({"role": "user", "content": text}))).collect()
+    results
+        .chain((!text.is_empty()).then(|| json!({"role": "user", "content": text})))
+        .collect()
 }
 
 #[derive(Default)]
@@ -87,12 +96,19 @@ impl Decoder {
         if let Some(prompt) = chunk["usage"]["prompt_tokens"].as_u64() {
             let usage = &mut self.reply.usage;
             usage.cache_read_input_tokens =
-                chunk["usage"]["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or_default();
+                chunk["usage"]["prompt_tokens_details"]["cached_tokens"]
+                    .as_u64()
+                    .unwrap_or_default();
             usage.input_tokens = prompt.saturating_sub(usage.cache_read_input_tokens);
-            usage.output_tokens = chunk["usage"]["completion_tokens"].as_u64().unwrap_or_default();
+            usage.output_tokens = chunk["usage"]["completion_tokens"]
+                .as_u64()
+                .unwrap_or_default();
         }
         let choice = &chunk["choices"][0];
-        if let Some(reason) = choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()) {
+        if let Some(reason) = choice["finish_reason"]
+            .as_str()
+            .filter(|reason| !reason.is_empty())
+        {
             self.finish_reason = Some(reason.to_owned());
         }
         choice["delta"]["tool_calls"]
@@ -107,12 +123,18 @@ impl Decoder {
 
     /// Servers have left `index` out, or at 0 for every call, so a new id is what starts a new call.
     fn extend_call(&mut self, delta: &Value) {
-        let (index, id) = (delta["index"].as_u64(), delta["id"].as_str().unwrap_or_default());
+        let (index, id) = (
+            delta["index"].as_u64(),
+            delta["id"].as_str().unwrap_or_default(),
+        );
         let name = delta["function"]["name"].as_str().unwrap_or_default();
-        let continues =
-            |call: &PartialCall| (id.is_empty() || call.id == id) && (index.is_none() || call.index == index);
+        let continues = |call: &PartialCall| {
+            (id.is_empty() || call.id == id) && (index.is_none() || call.index == index)
+        };
         let is_finished = |call: &PartialCall| {
-            id.is_empty() && !name.is_empty() && serde_json::from_str::<Value>(&call.arguments).is_ok()
+            id.is_empty()
+                && !name.is_empty()
+                && serde_json::from_str::<Value>(&call.arguments).is_ok()
         };
         let at = self
             .calls
@@ -120,7 +142,11 @@ impl Decoder {
             .rposition(continues)
             .filter(|at| !is_finished(&self.calls[*at]))
             .unwrap_or_else(|| {
-                self.calls.push(PartialCall { index, id: id.to_owned(), ..PartialCall::default() });
+                self.calls.push(PartialCall {
+                    index,
+                    id: id.to_owned(),
+                    ..PartialCall::default()
+                });
                 self.calls.len() - 1
             });
         let call = &mut self.calls[at];
@@ -136,7 +162,9 @@ impl Decoder {
 
     /// `None` if the stream was cut short. `saw_done` is whether it ended with `[DONE]`.
     pub(super) fn finish(mut self, saw_done: bool) -> Option<Reply> {
-        let reason = self.finish_reason.or_else(|| saw_done.then(|| "stop".to_owned()))?;
+        let reason = self
+            .finish_reason
+            .or_else(|| saw_done.then(|| "stop".to_owned()))?;
         self.reply.stop_reason = match reason.as_str() {
             "length" => "max_tokens",
             "content_filter" => "refusal",
@@ -145,10 +173,14 @@ impl Decoder {
             other => other,
         }
         .to_owned();
-        self.reply.content.extend((!self.text.trim().is_empty()).then(|| text_block(&self.text)));
+        self.reply
+            .content
+            .extend((!self.text.trim().is_empty()).then(|| text_block(&self.text)));
         for call in self.calls {
-            self.reply
-                .push_call(json!({"type": "tool_use", "id": call.id, "name": call.name}), &call.arguments);
+            self.reply.push_call(
+                json!({"type": "tool_use", "id": call.id, "name": call.name}),
+                &call.arguments,
+            );
         }
         Some(self.reply)
     }

@@ -48,15 +48,27 @@ impl Provider {
     /// `None` if the user has not set this provider up.
     pub(super) fn endpoint(self, settings: &Settings) -> Result<Option<Endpoint>> {
         let (config, variable, default, path) = match self {
-            Self::Anthropic => {
-                (&settings.config.anthropic, "ANTHROPIC", "https://api.anthropic.com", "v1/messages")
-            }
-            Self::Openai => {
-                (&settings.config.openai, "OPENAI", "https://api.openai.com/v1", "chat/completions")
-            }
+            Self::Anthropic => (
+                &settings.config.anthropic,
+                "ANTHROPIC",
+                "https://api.anthropic.com",
+                "v1/messages",
+            ),
+            Self::Openai => (
+                &settings.config.openai,
+                "OPENAI",
+                "https://api.openai.com/v1",
+                "chat/completions",
+            ),
         };
-        let base = settings.var(&format!("{variable}_BASE_URL")).or(config.base_url.as_deref());
-        let header = if self == Self::Anthropic { "x-api-key" } else { "authorization" };
+        let base = settings
+            .var(&format!("{variable}_BASE_URL"))
+            .or(config.base_url.as_deref());
+        let header = if self == Self::Anthropic {
+            "x-api-key"
+        } else {
+            "authorization"
+        };
         let token = settings
             .var("ANTHROPIC_AUTH_TOKEN")
             .filter(|_| self == Self::Anthropic)
@@ -69,9 +81,10 @@ impl Provider {
         if key.is_none() && (self == Self::Anthropic || base.is_none()) {
             return Ok(None);
         }
-        let Some(url) =
-            origin::http(&format!("{}/{path}", base.unwrap_or(default).trim().trim_end_matches('/')))
-        else {
+        let Some(url) = origin::http(&format!(
+            "{}/{path}",
+            base.unwrap_or(default).trim().trim_end_matches('/')
+        )) else {
             bail!("`{variable}_BASE_URL` is not an HTTP URL"; "write it like `{default}`");
         };
         Ok(Some(Endpoint {
@@ -99,28 +112,46 @@ impl Provider {
 fn expand(name: &str, settings: &Settings) -> (Option<Provider>, String) {
     let name = name.trim().trim_end_matches("[1m]");
     let aliases = &settings.config.aliases;
-    let name = aliases.get(name).or_else(|| aliases.get(&name.to_lowercase())).map_or(name, String::as_str);
+    let name = aliases
+        .get(name)
+        .or_else(|| aliases.get(&name.to_lowercase()))
+        .map_or(name, String::as_str);
     let (provider, id) = match name.split_once('/') {
         Some(("anthropic", id)) => (Some(Provider::Anthropic), id),
         Some(("openai", id)) => return (Some(Provider::Openai), id.to_owned()),
         _ => (None, name),
     };
-    let id = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(id)).map_or(id, |(_, id)| id);
-    (provider.or(id.starts_with("claude-").then_some(Provider::Anthropic)), id.to_owned())
+    let id = ALIASES
+        .iter()
+        .find(|(alias, _)| alias.eq_ignore_ascii_case(id))
+        .map_or(id, |(_, id)| id);
+    (
+        provider.or(id.starts_with("claude-").then_some(Provider::Anthropic)),
+        id.to_owned(),
+    )
 }
 
 impl Model {
     /// The model of a run: the one that was `asked` for, else the user's default.
     pub(crate) fn for_run(asked: Option<&str>, settings: &Settings) -> Result<Self> {
-        let (anthropic, openai) =
-            (Provider::Anthropic.is_set_up(settings), Provider::Openai.is_set_up(settings));
+        let (anthropic, openai) = (
+            Provider::Anthropic.is_set_up(settings),
+            Provider::Openai.is_set_up(settings),
+        );
         // A provider's own variable names a model of that provider, whichever other is set up.
         let by_provider = if anthropic {
-            Some((settings.var("ANTHROPIC_MODEL").unwrap_or("sonnet"), Some(Provider::Anthropic)))
+            Some((
+                settings.var("ANTHROPIC_MODEL").unwrap_or("sonnet"),
+                Some(Provider::Anthropic),
+            ))
         } else {
-            settings.var("OPENAI_MODEL").map(|name| (name, Some(Provider::Openai)))
+            settings
+                .var("OPENAI_MODEL")
+                .map(|name| (name, Some(Provider::Openai)))
         };
-        let named = asked.or(settings.var("SKILLPM_MODEL")).or(settings.config.model.as_deref());
+        let named = asked
+            .or(settings.var("SKILLPM_MODEL"))
+            .or(settings.config.model.as_deref());
         let Some((name, implied)) = named.map(|name| (name, None)).or(by_provider) else {
             if openai {
                 bail!(
@@ -160,9 +191,12 @@ impl Model {
         }
         let (provider, id) = expand(name, settings);
         let provider = provider.unwrap_or(self.provider);
-        let is_users_choice =
-            settings.config.aliases.contains_key(&name.trim_end_matches("[1m]").to_lowercase())
-                && provider.is_set_up(settings);
-        (is_users_choice || provider == self.provider && !id.contains(' ')).then_some(Self { provider, id })
+        let is_users_choice = settings
+            .config
+            .aliases
+            .contains_key(&name.trim_end_matches("[1m]").to_lowercase())
+            && provider.is_set_up(settings);
+        (is_users_choice || provider == self.provider && !id.contains(' '))
+            .then_some(Self { provider, id })
     }
 }

@@ -7,20 +7,36 @@ use super::*;
 
 async fn read(provider: Provider, stream: &[u8]) -> Option<Reply> {
     // Seven bytes at a time, so that events and characters are cut in every way.
-    let chunks = stream.chunks(7).map(|chunk| Ok::<_, std::io::Error>(bytes::Bytes::copy_from_slice(chunk)));
-    decode(provider, futures_util::stream::iter(chunks), &Redactor::default(), &|_| {}).await.ok()
+    let chunks = stream
+        .chunks(7)
+        .map(|chunk| Ok::<_, std::io::Error>(bytes::Bytes::copy_from_slice(chunk)));
+    decode(
+        provider,
+        futures_util::stream::iter(chunks),
+        &Redactor::default(),
+        &|_| {},
+    )
+    .await
+    .ok()
 }
 
 fn capture(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/tests/fixtures/captures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read(format!(
+        "{}/tests/fixtures/captures/{name}",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .unwrap()
 }
 
 fn call_names(reply: &Reply) -> Vec<String> {
-    Message { role: Role::Assistant, content: reply.content.clone() }
-        .calls()
-        .into_iter()
-        .map(|call| call.name)
-        .collect()
+    Message {
+        role: Role::Assistant,
+        content: reply.content.clone(),
+    }
+    .calls()
+    .into_iter()
+    .map(|call| call.name)
+    .collect()
 }
 
 #[tokio::test]
@@ -36,17 +52,34 @@ async fn every_capture_parses_on_both_protocols() {
         ("tool-two-1.7B", "tool_use", &["Read", "Read"]),
         ("tool-cut-by-max-tokens", "max_tokens", &["Task"]),
     ] {
-        for (provider, prefix) in [(Provider::Anthropic, "anthropic"), (Provider::Openai, "openai")] {
+        for (provider, prefix) in [
+            (Provider::Anthropic, "anthropic"),
+            (Provider::Openai, "openai"),
+        ] {
             let stream = capture(&format!("{prefix}-{name}.sse"));
             let reply = read(provider, &stream).await.unwrap();
             assert_eq!(
                 (reply.stop_reason.as_str(), call_names(&reply)),
-                (stop_reason, calls.iter().map(|name| (*name).to_owned()).collect()),
+                (
+                    stop_reason,
+                    calls.iter().map(|name| (*name).to_owned()).collect()
+                ),
                 "{prefix}-{name}"
             );
-            assert_eq!(reply.malformed.is_empty(), !name.contains("cut"), "{prefix}-{name}");
-            assert!(reply.usage.output_tokens > 0 && !reply.content.is_empty(), "{prefix}-{name}");
-            assert_eq!(read(provider, &stream[..stream.len() / 3]).await, None, "{prefix}-{name}");
+            assert_eq!(
+                reply.malformed.is_empty(),
+                !name.contains("cut"),
+                "{prefix}-{name}"
+            );
+            assert!(
+                reply.usage.output_tokens > 0 && !reply.content.is_empty(),
+                "{prefix}-{name}"
+            );
+            assert_eq!(
+                read(provider, &stream[..stream.len() / 3]).await,
+                None,
+                "{prefix}-{name}"
+            );
         }
     }
 }
@@ -62,7 +95,11 @@ fn of_the_captured_errors_only_the_overflow_is_one() {
         ("openai-error-no-messages.400", false),
     ] {
         let body: Value = serde_json::from_slice(&capture(&format!("{name}.json"))).unwrap();
-        assert_eq!(is_overflow(body["error"]["message"].as_str().unwrap()), overflows, "{name}");
+        assert_eq!(
+            is_overflow(body["error"]["message"].as_str().unwrap()),
+            overflows,
+            "{name}"
+        );
     }
 }
 
@@ -84,13 +121,22 @@ async fn calls_are_told_apart_whatever_a_server_does_with_index_and_id() {
     ];
     let mut stream: String = deltas
         .iter()
-        .map(|delta| format!("data: {}\n\n", json!({"choices": [{"delta": {"tool_calls": [delta]}}]})))
+        .map(|delta| {
+            format!(
+                "data: {}\n\n",
+                json!({"choices": [{"delta": {"tool_calls": [delta]}}]})
+            )
+        })
         .collect();
     stream += "data: {\"choices\":[{\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n";
     let reply = read(Provider::Openai, stream.as_bytes()).await.unwrap();
     assert_eq!(call_names(&reply), ["Read", "Glob", "Grep", "Bash"]);
     assert_eq!(
-        reply.content.iter().map(|block| block["input"].clone()).collect::<Vec<_>>(),
+        reply
+            .content
+            .iter()
+            .map(|block| block["input"].clone())
+            .collect::<Vec<_>>(),
         [json!({"n": 1}), json!({}), json!({}), json!({"n": 2})]
     );
     assert_eq!(reply.stop_reason, "tool_use");

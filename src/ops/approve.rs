@@ -41,7 +41,9 @@ impl PendingApproval {
             && let Some(earlier) = before.and_then(Subject::of_package)
             && change.is_some_and(|change| change.changed_code.is_empty())
         {
-            kept = earlier.approved(settings).map(|approved| &approved & &subject.capabilities);
+            kept = earlier
+                .approved(settings)
+                .map(|approved| &approved & &subject.capabilities);
         }
         let offered = &subject.capabilities - &kept.clone().unwrap_or_default();
 
@@ -50,7 +52,11 @@ impl PendingApproval {
         if is_arrival || !offered.iter().any(Capability::runs_by_itself) {
             kept.get_or_insert_default();
         }
-        Some(Self { subject, kept, offered })
+        Some(Self {
+            subject,
+            kept,
+            offered,
+        })
     }
 
     /// Stores the approval, with what was offered if the user said yes.

@@ -29,9 +29,18 @@ pub(crate) struct Listed {
 
 pub(crate) fn list(project: &Project) -> Result<Vec<Listed>> {
     let arms = |(name, rule): (String, Override)| {
-        rule.0.into_iter().map(move |arm| Listed { name: name.clone(), scope: project.scope, arm })
+        rule.0.into_iter().map(move |arm| Listed {
+            name: name.clone(),
+            scope: project.scope,
+            arm,
+        })
     };
-    Ok(project.manifest()?.overrides.into_iter().flat_map(arms).collect())
+    Ok(project
+        .manifest()?
+        .overrides
+        .into_iter()
+        .flat_map(arms)
+        .collect())
 }
 
 impl Transaction<'_> {
@@ -56,7 +65,9 @@ impl Transaction<'_> {
         };
         let overrides = self.editor.manifest()?.overrides;
         let (key, mut rule) = by_name(&overrides, &name)
-            .map_or((name, Override::default()), |(key, rule)| (key.clone(), rule.clone()));
+            .map_or((name, Override::default()), |(key, rule)| {
+                (key.clone(), rule.clone())
+            });
         let arm = Arm { when, target };
         self.report.edits.push(("Binding", arm.describe(&key)));
         rule.set(arm);
@@ -69,12 +80,20 @@ impl Transaction<'_> {
     pub(crate) fn unbind(&mut self, typed: &str, when: &When) -> Result<()> {
         let overrides = self.editor.manifest()?.overrides;
         let Some((key, rule)) = by_name(&overrides, typed) else {
-            let none =
-                Diagnostic::error(format!("`{typed}` has no override in the {} scope", self.project.scope));
-            return Err(none.suggest(typed, overrides.keys(), "list them with `skillpm override`").into());
+            let none = Diagnostic::error(format!(
+                "`{typed}` has no override in the {} scope",
+                self.project.scope
+            ));
+            return Err(none
+                .suggest(typed, overrides.keys(), "list them with `skillpm override`")
+                .into());
         };
-        let kept: Vec<_> =
-            rule.0.iter().filter(|arm| !when.is_always() && arm.when != *when).cloned().collect();
+        let kept: Vec<_> = rule
+            .0
+            .iter()
+            .filter(|arm| !when.is_always() && arm.when != *when)
+            .cloned()
+            .collect();
         if kept.len() == rule.0.len() {
             bail!("the override of `{key}` has no arm for {when}"; "list its arms with `skillpm override`");
         }
@@ -85,14 +104,27 @@ impl Transaction<'_> {
     }
 
     /// Makes the definition `with` for the user to edit, from what `name` means without any override.
-    fn create_stand_in(&mut self, linked: &Linked, space: Space, name: &str, with: &str) -> Result<String> {
+    fn create_stand_in(
+        &mut self,
+        linked: &Linked,
+        space: Space,
+        name: &str,
+        with: &str,
+    ) -> Result<String> {
         let scope = self.project.scope;
-        let own = linked.layer(scope).own.iter().filter(|own| own.kind.space() == space);
-        if let Some((_, near)) = closest(with, own.map(|own| &own.name)).filter(|(edits, _)| *edits <= 2) {
+        let own = linked
+            .layer(scope)
+            .own
+            .iter()
+            .filter(|own| own.kind.space() == space);
+        if let Some((_, near)) =
+            closest(with, own.map(|own| &own.name)).filter(|(edits, _)| *edits <= 2)
+        {
             bail!("there is no {space} `{with}`"; "did you mean `{near}`? If not, create the file first");
         }
-        if let Some(Outcome::Bound(other)) =
-            Space::BOTH.into_iter().find_map(|other| linked.find(other, with))
+        if let Some(Outcome::Bound(other)) = Space::BOTH
+            .into_iter()
+            .find_map(|other| linked.find(other, with))
         {
             bail!(
                 "`{with}` is a {}, and cannot stand in for the {space} `{name}`", other.kind;
@@ -100,16 +132,23 @@ impl Transaction<'_> {
             );
         }
         if slug(with) != with.to_lowercase() {
-            let known = linked.definitions().filter(|it| it.kind.space() == space).map(|it| it.qualified());
+            let known = linked
+                .definitions()
+                .filter(|it| it.kind.space() == space)
+                .map(|it| it.qualified());
             let odd = Diagnostic::error(format!(
                 "there is no {space} `{with}`, and a new one cannot have that name"
             ));
-            return Err(odd.suggest(with, known, "use letters, digits, `-` and `_`").into());
+            return Err(odd
+                .suggest(with, known, "use letters, digits, `-` and `_`")
+                .into());
         }
 
         let resolution = linked.resolve(space, name, None);
-        let mut candidates =
-            resolution.winner().into_iter().chain(resolution.shadowed.iter().map(|(_, loser)| loser));
+        let mut candidates = resolution
+            .winner()
+            .into_iter()
+            .chain(resolution.shadowed.iter().map(|(_, loser)| loser));
         let original = candidates
             .clone()
             .find(|it| fold(&it.name) == fold(&resolution.name))
@@ -132,13 +171,21 @@ impl Transaction<'_> {
                 Document::from_text(format!("{body}\n")).with("description", description)
             }
         };
-        let kind = if space == Space::Agents { Kind::Agent } else { Kind::Skill };
+        let kind = if space == Space::Agents {
+            Kind::Agent
+        } else {
+            Kind::Skill
+        };
         let path = self.own_path(kind, with);
-        let from =
-            original.map_or("its description".to_owned(), |original| format!("`{}`", original.qualified()));
+        let from = original.map_or("its description".to_owned(), |original| {
+            format!("`{}`", original.qualified())
+        });
         self.report.edits.push((
             "Creating",
-            format!("{} from {from}; edit it to make it yours", self.project.show(&path)),
+            format!(
+                "{} from {from}; edit it to make it yours",
+                self.project.show(&path)
+            ),
         ));
         self.create(kind, with, path, document.with("name", with))?;
         if let Some(original) = original {
@@ -152,9 +199,10 @@ impl Transaction<'_> {
         if let Some(flow) = linked.flow_of(original)
             && by_name(&linked.layer(self.project.scope).manifest.flows, copy).is_none()
         {
-            self.report
-                .edits
-                .push(("Declaring", format!("the flow {copy}, as `{}` has it", original.qualified())));
+            self.report.edits.push((
+                "Declaring",
+                format!("the flow {copy}, as `{}` has it", original.qualified()),
+            ));
             self.editor.set_flow(copy, flow);
         }
     }
@@ -163,21 +211,40 @@ impl Transaction<'_> {
     pub(super) fn own_path(&self, kind: Kind, name: &str) -> PathBuf {
         let parts = name
             .split(':')
-            .map(|part| if slug(part) == part.to_lowercase() { part.to_owned() } else { slug(part) })
+            .map(|part| {
+                if slug(part) == part.to_lowercase() {
+                    part.to_owned()
+                } else {
+                    slug(part)
+                }
+            })
             .collect::<Vec<_>>();
         match kind {
-            Kind::Agent => {
-                self.project.area(Area::Agents(Host::Claude)).join(format!("{}.md", parts.join("-")))
-            }
-            Kind::Skill => self.project.area(Area::Plugins).join(parts.join("-")).join("SKILL.md"),
-            Kind::Command => {
-                self.project.claude_dir().join("commands").join(format!("{}.md", parts.join("/")))
-            }
+            Kind::Agent => self
+                .project
+                .area(Area::Agents(Host::Claude))
+                .join(format!("{}.md", parts.join("-"))),
+            Kind::Skill => self
+                .project
+                .area(Area::Plugins)
+                .join(parts.join("-"))
+                .join("SKILL.md"),
+            Kind::Command => self
+                .project
+                .claude_dir()
+                .join("commands")
+                .join(format!("{}.md", parts.join("/"))),
         }
     }
 
     /// Adds a definition to the scope's own. It never replaces a file of the user's.
-    pub(super) fn create(&mut self, kind: Kind, name: &str, path: PathBuf, document: Document) -> Result<()> {
+    pub(super) fn create(
+        &mut self,
+        kind: Kind,
+        name: &str,
+        path: PathBuf,
+        document: Document,
+    ) -> Result<()> {
         let shown = self.project.show(&path);
         let in_package = path.with_file_name(crate::record::FILE).exists();
         let is_free = match crate::base::text::read_bytes(&path)? {
@@ -190,7 +257,13 @@ impl Transaction<'_> {
         if in_package || !is_free {
             bail!("`{shown}` is already taken"; "choose another name, or move that file");
         }
-        self.created.insert(path.clone(), NewFile { bytes: document.text().into(), mode: None });
+        self.created.insert(
+            path.clone(),
+            NewFile {
+                bytes: document.text().into(),
+                mode: None,
+            },
+        );
         self.definitions.push(Arc::new(Definition {
             kind,
             name: name.to_owned(),

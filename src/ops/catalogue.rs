@@ -85,10 +85,13 @@ impl Catalogue<'_> {
         parent: Option<&PackageName>,
         requests: &[(PackageName, Request)],
     ) -> Result<Vec<Need>> {
-        let new: Vec<_> = requests.iter().filter(|(name, _)| !self.entries.contains_key(name)).collect();
-        for ((name, _), entry) in
-            new.iter().zip(fetch_each(&new, |(name, request)| self.entry(name, request, parent)))
-        {
+        let new: Vec<_> = requests
+            .iter()
+            .filter(|(name, _)| !self.entries.contains_key(name))
+            .collect();
+        for ((name, _), entry) in new.iter().zip(fetch_each(&new, |(name, request)| {
+            self.entry(name, request, parent)
+        })) {
             self.entries.insert(name.clone(), entry?);
         }
         for (name, request) in requests {
@@ -97,30 +100,45 @@ impl Catalogue<'_> {
                 origin.to_string() != entry.origin.to_string()
                     || request.package.as_ref().unwrap_or(name) != &entry.upstream
             };
-            if let (Some(other), Some(first), Some(second)) =
-                (request.origin.as_ref().filter(differs), &entry.asked_by, parent)
-            {
-                return Err(Diagnostic::error(format!("two packages need `{name}` from different sources"))
-                    .detail([
-                        format!("`{first}` takes it from `{}`", entry.origin),
-                        format!("`{second}` takes it from `{other}`"),
-                    ])
-                    .hint(format!("choose one by installing `{name}` yourself, first"))
-                    .into());
+            if let (Some(other), Some(first), Some(second)) = (
+                request.origin.as_ref().filter(differs),
+                &entry.asked_by,
+                parent,
+            ) {
+                return Err(Diagnostic::error(format!(
+                    "two packages need `{name}` from different sources"
+                ))
+                .detail([
+                    format!("`{first}` takes it from `{}`", entry.origin),
+                    format!("`{second}` takes it from `{other}`"),
+                ])
+                .hint(format!("choose one by installing `{name}` yourself, first"))
+                .into());
             }
             if request.version.as_ref().is_some_and(|range| {
-                !entry.releases.iter().any(|release| range.admits(release.version().as_ref()))
+                !entry
+                    .releases
+                    .iter()
+                    .any(|release| range.admits(release.version().as_ref()))
             }) {
                 self.lacking.insert(name.clone());
             }
         }
         Ok(requests
             .iter()
-            .map(|(name, request)| Need { name: name.clone(), range: request.version.clone() })
+            .map(|(name, request)| Need {
+                name: name.clone(),
+                range: request.version.clone(),
+            })
             .collect())
     }
 
-    fn entry(&self, name: &PackageName, request: &Request, parent: Option<&PackageName>) -> Result<Entry> {
+    fn entry(
+        &self,
+        name: &PackageName,
+        request: &Request,
+        parent: Option<&PackageName>,
+    ) -> Result<Entry> {
         let upstream = request.package.as_ref().unwrap_or(name);
         let old = self.lock.packages.get(name);
         let is_frozen = *self.moving == Moving::Frozen;
@@ -128,11 +146,19 @@ impl Catalogue<'_> {
             return Err(stale(&format!("it does not have `{name}`")));
         }
         let near = parent.map(|parent| &self.entries[parent].origin);
-        let origin = request.origin.clone().map_or_else(|| self.lookup.origin(upstream, near, old), Ok)?;
+        let origin = request
+            .origin
+            .clone()
+            .map_or_else(|| self.lookup.origin(upstream, near, old), Ok)?;
         let is_live = old.is_some_and(|old| matches!(old.pin, Pin::Folder { .. }));
-        let same = old.filter(|old| old.source == origin.to_string() && old.upstream_name() == upstream);
+        let same =
+            old.filter(|old| old.source == origin.to_string() && old.upstream_name() == upstream);
         let fitting = same.filter(|old| {
-            is_live || request.version.as_ref().is_none_or(|range| range.admits(old.version.as_ref()))
+            is_live
+                || request
+                    .version
+                    .as_ref()
+                    .is_none_or(|range| range.admits(old.version.as_ref()))
         });
         if let (true, Some(old), None) = (is_frozen, old, fitting) {
             return Err(stale(&match &request.version {
@@ -157,19 +183,26 @@ impl Catalogue<'_> {
         match kept {
             // Here it is read beside the others. Any failure is met again where it matters.
             Some(kept) if !self.wide.contains(name) => drop(self.lookup.sources.restore(kept)),
-            _ => entry.releases.extend(self.offered(&entry, request, self.wide.contains(name))?),
+            _ => entry
+                .releases
+                .extend(self.offered(&entry, request, self.wide.contains(name))?),
         }
         // A release that was yanked stays, if nothing else will do.
-        entry
-            .releases
-            .extend(fitting.filter(|old| moves && old.pin == Pin::Registry {}).cloned().map(Release::Locked));
+        entry.releases.extend(
+            fitting
+                .filter(|old| moves && old.pin == Pin::Registry {})
+                .cloned()
+                .map(Release::Locked),
+        );
         Ok(entry)
     }
 
     /// Most wanted first. Of a repository, a range takes the tags, and no range the default branch.
     fn offered(
         &self,
-        Entry { origin, upstream, .. }: &Entry,
+        Entry {
+            origin, upstream, ..
+        }: &Entry,
         request: &Request,
         is_wide: bool,
     ) -> Result<Vec<Release>> {
@@ -179,25 +212,43 @@ impl Catalogue<'_> {
                 .lookup
                 .absent(
                     upstream,
-                    &[(&crate::manifest::origin::without_credentials(origin.address()), origin)],
+                    &[(
+                        &crate::manifest::origin::without_credentials(origin.address()),
+                        origin,
+                    )],
                 )
                 .into())
         };
         match origin {
             Origin::Builtin if !sources.offers(origin, upstream)? => absent(),
-            Origin::Builtin => {
-                Ok(builtin::versions(upstream.as_str()).into_iter().map(Release::Builtin).collect())
-            }
+            Origin::Builtin => Ok(builtin::versions(upstream.as_str())
+                .into_iter()
+                .map(Release::Builtin)
+                .collect()),
             Origin::Registry(address) => match &*sources.index(address, upstream)? {
                 // As in Cargo, a pre-release is chosen only by a range that names one.
-                Some(index) => Ok(index.offered().into_iter().cloned().map(Release::Published).collect()),
+                Some(index) => Ok(index
+                    .offered()
+                    .into_iter()
+                    .cloned()
+                    .map(Release::Published)
+                    .collect()),
                 None => absent(),
             },
             Origin::Repo(repo) => {
-                let has_range = request.version.as_ref().is_some_and(|range| !range.is_any());
-                let tags = if has_range || is_wide { sources.tagged(repo, upstream)? } else { Vec::new() };
-                let mut releases: Vec<_> =
-                    tags.into_iter().map(|(version, repo)| Release::Tagged(version, repo)).collect();
+                let has_range = request
+                    .version
+                    .as_ref()
+                    .is_some_and(|range| !range.is_any());
+                let tags = if has_range || is_wide {
+                    sources.tagged(repo, upstream)?
+                } else {
+                    Vec::new()
+                };
+                let mut releases: Vec<_> = tags
+                    .into_iter()
+                    .map(|(version, repo)| Release::Tagged(version, repo))
+                    .collect();
                 if releases.is_empty() || is_wide {
                     releases.insert(
                         if has_range { releases.len() } else { 0 },
@@ -221,7 +272,15 @@ impl Catalogue<'_> {
 
     /// The files of a release, and its entry in the lock, less what only those files can tell.
     pub(super) fn get(&self, name: &PackageName, release: usize) -> Result<(Locked, Fetched)> {
-        let (sources, Entry { origin, upstream, releases, .. }) = (self.lookup.sources, &self.entries[name]);
+        let (
+            sources,
+            Entry {
+                origin,
+                upstream,
+                releases,
+                ..
+            },
+        ) = (self.lookup.sources, &self.entries[name]);
         let mut locked = Locked {
             name: name.clone(),
             package: (upstream != name).then(|| upstream.clone()),
@@ -260,18 +319,29 @@ impl Catalogue<'_> {
         };
         locked.entry = fetched.entry.as_ref().map(format::to_json_line);
         Ok((
-            Locked { pin: fetched.pin.clone(), digest: fetched.digest.clone(), ..locked },
+            Locked {
+                pin: fetched.pin.clone(),
+                digest: fetched.digest.clone(),
+                ..locked
+            },
             Arc::unwrap_or_clone(fetched),
         ))
     }
 
     fn requests(&self, name: &PackageName, release: usize) -> Result<Vec<(PackageName, Request)>> {
-        let Entry { origin, releases, .. } = &self.entries[name];
-        let in_parent = |error: Error| error.context(format!("cannot find what `{name}` depends on"));
+        let Entry {
+            origin, releases, ..
+        } = &self.entries[name];
+        let in_parent =
+            |error: Error| error.context(format!("cannot find what `{name}` depends on"));
         if let Release::Published(published) = &releases[release] {
             let request = |it: &wire::Requirement| {
                 let registry = it.registry.as_ref().map(|address| {
-                    if address == BUILTIN { Origin::Builtin } else { Origin::Registry(address.clone()) }
+                    if address == BUILTIN {
+                        Origin::Builtin
+                    } else {
+                        Origin::Registry(address.clone())
+                    }
                 });
                 let origin = registry
                     .map(|registry| origins::beside(registry, origin, &Pin::Registry {}))
@@ -279,44 +349,70 @@ impl Catalogue<'_> {
                     .map_err(in_parent)?;
                 Ok((
                     it.name.clone(),
-                    Request { origin, package: it.package.clone(), version: it.version.clone() },
+                    Request {
+                        origin,
+                        package: it.package.clone(),
+                        version: it.version.clone(),
+                    },
                 ))
             };
             return published.dependencies.iter().map(request).collect();
         }
         let (_, fetched) = self.get(name, release)?;
-        let manifest = About::read(&fetched.tree, fetched.entry.as_ref()).map_err(in_parent)?.manifest;
-        let is_settled =
-            |needed: &PackageName| self.entries.get(needed).is_some_and(|entry| entry.asked_by.is_none());
-        let request = |(needed, dependency): (&PackageName, &crate::manifest::dependency::Dependency)| {
-            match is_settled(needed) {
-                true => Ok((
-                    needed.clone(),
-                    Request { version: dependency.version.clone(), ..Request::default() },
-                )),
-                false => Ok((
-                    needed.clone(),
-                    self.lookup.request(dependency, &manifest, origin, &fetched.pin).map_err(in_parent)?,
-                )),
-            }
+        let manifest = About::read(&fetched.tree, fetched.entry.as_ref())
+            .map_err(in_parent)?
+            .manifest;
+        let is_settled = |needed: &PackageName| {
+            self.entries
+                .get(needed)
+                .is_some_and(|entry| entry.asked_by.is_none())
         };
+        let request =
+            |(needed, dependency): (&PackageName, &crate::manifest::dependency::Dependency)| {
+                match is_settled(needed) {
+                    true => Ok((
+                        needed.clone(),
+                        Request {
+                            version: dependency.version.clone(),
+                            ..Request::default()
+                        },
+                    )),
+                    false => Ok((
+                        needed.clone(),
+                        self.lookup
+                            .request(dependency, &manifest, origin, &fetched.pin)
+                            .map_err(in_parent)?,
+                    )),
+                }
+            };
         manifest.dependencies.iter().map(request).collect()
     }
 
     /// Whether more releases of `name` could be had by asking.
     pub(super) fn can_widen(&self, name: &PackageName) -> bool {
         !self.wide.contains(name)
-            && !matches!(&self.entries[name].origin, Origin::Repo(Repo { place: Place::Folder(_), .. }))
+            && !matches!(
+                &self.entries[name].origin,
+                Origin::Repo(Repo {
+                    place: Place::Folder(_),
+                    ..
+                })
+            )
     }
 }
 
 impl solve::Catalogue for Catalogue<'_> {
     fn releases(&mut self, name: &PackageName) -> Result<Vec<Option<Version>>> {
-        Ok(self.entries[name].releases.iter().map(Release::version).collect())
+        Ok(self.entries[name]
+            .releases
+            .iter()
+            .map(Release::version)
+            .collect())
     }
 
     fn needs(&mut self, name: &PackageName, release: usize) -> Result<Vec<Need>> {
         let requests = self.requests(name, release)?;
-        self.meet(Some(name), &requests).map_err(|error| error.context(format!("for `{name}`")))
+        self.meet(Some(name), &requests)
+            .map_err(|error| error.context(format!("for `{name}`")))
     }
 }

@@ -37,18 +37,32 @@ impl Verdict {
     }
 
     fn attempt<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.add(error.diagnostics().iter().cloned())).ok()
+        result
+            .map_err(|error| self.add(error.diagnostics().iter().cloned()))
+            .ok()
     }
 
     fn of_project(&mut self, project: &Project) -> Option<()> {
-        let options = Options { locked: true, dry_run: true, ..Options::default() };
-        if let Some(plan) = self.attempt(Transaction::begin(project, options).and_then(Transaction::plan)) {
+        let options = Options {
+            locked: true,
+            dry_run: true,
+            ..Options::default()
+        };
+        if let Some(plan) =
+            self.attempt(Transaction::begin(project, options).and_then(Transaction::plan))
+        {
             self.add(installed_files(project, &plan));
         }
         let linked = self.attempt(load::link(project, BTreeMap::new(), Branch::Ignore))?;
-        let (layer, inventory) = (linked.layer(project.scope), Inventory::of(&linked, project.scope));
-        (self.tokens, self.token_budget, self.packages) =
-            (inventory.tokens(), layer.manifest.project.token_budget, inventory.packages.len());
+        let (layer, inventory) = (
+            linked.layer(project.scope),
+            Inventory::of(&linked, project.scope),
+        );
+        (self.tokens, self.token_budget, self.packages) = (
+            inventory.tokens(),
+            layer.manifest.project.token_budget,
+            inventory.packages.len(),
+        );
         self.attempt(super::policy::require(project, &linked));
         self.add(linked.problems(project.scope));
         if let Some(budget) = self.token_budget.filter(|budget| self.tokens > *budget) {
@@ -56,9 +70,9 @@ impl Verdict {
                 "about {} tokens are loaded in every conversation, over the budget of {budget}",
                 self.tokens
             ));
-            self.add([over
-                .at(layer.locate("token-budget"))
-                .hint("see the costs with `skillpm list`, and cut them with `skillpm disable <NAME>`")]);
+            self.add([over.at(layer.locate("token-budget")).hint(
+                "see the costs with `skillpm list`, and cut them with `skillpm disable <NAME>`",
+            )]);
         }
         self.add(
             layer
@@ -68,7 +82,12 @@ impl Verdict {
                 .filter(|(misread, _)| *misread)
                 .map(|(_, flaw)| flaw),
         );
-        self.add(linked.hidden_in_client().into_iter().chain(linked.overflow(&[project.scope])));
+        self.add(
+            linked
+                .hidden_in_client()
+                .into_iter()
+                .chain(linked.overflow(&[project.scope])),
+        );
         self.add(enabled_plugins::shadowing(project, &linked));
         self.add(rules_by_hand(project, &linked));
         Some(())
@@ -79,7 +98,10 @@ pub(crate) fn check(project: &Project, cwd: &Path) -> Verdict {
     let mut verdict = Verdict::default();
     let declares = |folder: &&Path| {
         *folder == project.root
-            && project.editor().and_then(|editor| editor.manifest()).is_ok_and(|it| it.package.is_some())
+            && project
+                .editor()
+                .and_then(|editor| editor.manifest())
+                .is_ok_and(|it| it.package.is_some())
     };
     let is_package = |folder: &&Path| {
         (folder.join(plugin::FILE).exists() || folder.join("SKILL.md").exists())
@@ -91,18 +113,26 @@ pub(crate) fn check(project: &Project, cwd: &Path) -> Verdict {
         .take_while(|folder| folder.starts_with(&project.root))
         .find(is_package)
         .filter(|_| project.scope == Scope::Project);
-    if let Some(package) =
-        package.and_then(|root| verdict.attempt(folder::read(root).and_then(|tree| read_package(root, tree))))
-    {
-        (verdict.packages, verdict.tokens) =
-            (1, package.definitions.iter().map(|it| it.listed_tokens()).sum());
+    if let Some(package) = package.and_then(|root| {
+        verdict.attempt(folder::read(root).and_then(|tree| read_package(root, tree)))
+    }) {
+        (verdict.packages, verdict.tokens) = (
+            1,
+            package
+                .definitions
+                .iter()
+                .map(|it| it.listed_tokens())
+                .sum(),
+        );
         verdict.add(lint(&package));
     }
     if package.is_none_or(|package| package == project.root && project.lock_path().exists()) {
         verdict.of_project(project);
     }
     verdict.diagnostics = Diagnostic::distinct(verdict.diagnostics);
-    verdict.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
+    verdict
+        .diagnostics
+        .sort_by_key(|diagnostic| diagnostic.severity);
     verdict.ok = !verdict.diagnostics.iter().any(Diagnostic::is_error);
     verdict
 }
@@ -116,14 +146,25 @@ fn installed_files(project: &Project, plan: &Plan) -> Vec<Diagnostic> {
     }
 
     // A fresh clone lacks what git ignores. With no package on disk at all, it may lack anything.
-    let lacks_folders = summary.iter().any(|change| change.verb == Verb::Create && change.is_folder);
+    let lacks_folders = summary
+        .iter()
+        .any(|change| change.verb == Verb::Create && change.is_folder);
     let may_be_absent = |change: &PathChange| {
         lacks_folders && (!changes.has_installed_folders || apply::is_ignored(project, change.path))
     };
-    let stale = summary.iter().filter(|change| change.verb != Verb::Create || !may_be_absent(change));
+    let stale = summary
+        .iter()
+        .filter(|change| change.verb != Verb::Create || !may_be_absent(change));
 
     let mut found: Vec<_> = stale.map(|change| difference(project, change)).collect();
-    found.extend(changes.conflicts.iter().chain(&changes.edits).chain(&changes.warnings).cloned());
+    found.extend(
+        changes
+            .conflicts
+            .iter()
+            .chain(&changes.edits)
+            .chain(&changes.warnings)
+            .cloned(),
+    );
     found
 }
 
@@ -149,7 +190,10 @@ fn difference(project: &Project, change: &PathChange) -> Diagnostic {
 fn rules_by_hand(project: &Project, linked: &Linked) -> Vec<Diagnostic> {
     let path = project.instructions_path();
     let source = text::read(&path).ok().flatten().unwrap_or_default();
-    let rest = Instructions::parse(&source, &"").ok().and_then(|file| file.rest).unwrap_or_default();
+    let rest = Instructions::parse(&source, &"")
+        .ok()
+        .and_then(|file| file.rest)
+        .unwrap_or_default();
     let warning = |rule: instructions::HandRule| {
         let at = source
             .rfind(&rest[rule.span])
@@ -161,5 +205,8 @@ fn rules_by_hand(project: &Project, linked: &Linked) -> Vec<Diagnostic> {
         .at(at)
         .hint("make it an override with `skillpm import`")
     };
-    super::import::rules_about_agents(&rest, linked).into_iter().map(warning).collect()
+    super::import::rules_about_agents(&rest, linked)
+        .into_iter()
+        .map(warning)
+        .collect()
 }

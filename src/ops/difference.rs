@@ -81,10 +81,20 @@ impl Side {
             version: locked.version.clone(),
             source: locked.source.clone(),
             digest: locked.digest.clone(),
-            tokens: package.map(|package| package.definitions.iter().map(|it| it.listed_tokens()).sum()),
+            tokens: package.map(|package| {
+                package
+                    .definitions
+                    .iter()
+                    .map(|it| it.listed_tokens())
+                    .sum()
+            }),
             label: locked.label(),
-            counts: [Kind::Skill, Kind::Agent, Kind::Command]
-                .map(|kind| (kind, package.map_or(0, |package| package.of_kind(kind).count()))),
+            counts: [Kind::Skill, Kind::Agent, Kind::Command].map(|kind| {
+                (
+                    kind,
+                    package.map_or(0, |package| package.of_kind(kind).count()),
+                )
+            }),
         }
     }
 }
@@ -92,7 +102,10 @@ impl Side {
 impl Change {
     pub(super) fn of(name: &PackageName, old: State, new: State, linked: &Linked) -> Self {
         let capabilities = |state: State| {
-            state.iter().flat_map(|(locked, _)| locked.capabilities.clone()).collect::<BTreeSet<_>>()
+            state
+                .iter()
+                .flat_map(|(locked, _)| locked.capabilities.clone())
+                .collect::<BTreeSet<_>>()
         };
         let (had, has) = (capabilities(old), capabilities(new));
         let mut change = Self {
@@ -113,8 +126,9 @@ impl Change {
             (_, None) => change.action = Action::Remove,
             (None, Some((_, package))) => {
                 change.action = Action::Add;
-                change.needs_consent = package
-                    .is_some_and(|package| package.capabilities().iter().any(|it| it.runs_by_itself()));
+                change.needs_consent = package.is_some_and(|package| {
+                    package.capabilities().iter().any(|it| it.runs_by_itself())
+                });
             }
             (Some((was, before)), Some((is, after))) => {
                 change.moves_pin =
@@ -123,11 +137,15 @@ impl Change {
                     change.compare(before, after, linked);
                 }
                 // With the old files gone, nobody can say that no agent gained a tool and no script changed.
-                let is_blind = change.moves_pin && before.is_none() && after.is_some_and(can_widen_unseen);
+                let is_blind =
+                    change.moves_pin && before.is_none() && after.is_some_and(can_widen_unseen);
                 change.needs_consent = is_blind
                     || !change.capabilities_gained.is_empty()
                     || !change.changed_code.is_empty()
-                    || change.definitions.iter().any(|it| !it.tools_gained.is_empty());
+                    || change
+                        .definitions
+                        .iter()
+                        .any(|it| !it.tools_gained.is_empty());
             }
         }
         change
@@ -136,13 +154,14 @@ impl Change {
     fn compare(&mut self, before: &Package, after: &Package, linked: &Linked) {
         let mut pairs = BTreeMap::<_, [Option<&Definition>; 2]>::new();
         for (side, package) in [before, after].into_iter().enumerate() {
-            package
-                .definitions
-                .iter()
-                .for_each(|it| pairs.entry((it.kind, fold(&it.name))).or_default()[side] = Some(it));
+            package.definitions.iter().for_each(|it| {
+                pairs.entry((it.kind, fold(&it.name))).or_default()[side] = Some(it)
+            });
         }
         for [old, new] in pairs.into_values() {
-            let Some(&Definition { kind, ref name, .. }) = new.or(old) else { continue };
+            let Some(&Definition { kind, ref name, .. }) = new.or(old) else {
+                continue;
+            };
             let (action, tools_gained) = match (old, new) {
                 (Some(old), Some(new)) if old.document.text() == new.document.text() => continue,
                 (Some(old), Some(new)) => (Action::Update, new.tools_gained_over(old)),
@@ -150,11 +169,13 @@ impl Change {
                 (_, None) => (Action::Remove, Vec::new()),
             };
             let resolution = linked.resolve(kind.space(), name, linked.member(after.name.as_str()));
-            let other = resolution
-                .winner()
-                .filter(|winner| resolution.rule != Rule::Package && new.is_none_or(|new| !new.is(winner)));
-            let (overridden_by, patched) =
-                (other.map(|winner| winner.qualified()), !resolution.patches.is_empty());
+            let other = resolution.winner().filter(|winner| {
+                resolution.rule != Rule::Package && new.is_none_or(|new| !new.is(winner))
+            });
+            let (overridden_by, patched) = (
+                other.map(|winner| winner.qualified()),
+                !resolution.patches.is_empty(),
+            );
             self.definitions.push(DefinitionChange {
                 name: name.clone(),
                 kind,
@@ -165,10 +186,19 @@ impl Change {
             });
         }
         let defines = |path: &RelPath| {
-            before.definitions.iter().chain(&after.definitions).any(|it| it.path() == Some(path))
+            before
+                .definitions
+                .iter()
+                .chain(&after.definitions)
+                .any(|it| it.path() == Some(path))
         };
         self.trees = Some((before.tree.clone(), after.tree.clone()));
-        self.files = self.differing().into_iter().filter(|path| !defines(path)).cloned().collect();
+        self.files = self
+            .differing()
+            .into_iter()
+            .filter(|path| !defines(path))
+            .cloned()
+            .collect();
         self.changed_code = code::among(after, self.differing());
 
         self.compare_capabilities(before, after);
@@ -182,23 +212,40 @@ impl Change {
         // A grant that one skill has is still new to another.
         for new in &after.definitions {
             let old = before.of_kind(new.kind).find(|old| old.name == new.name);
-            let had = old.map(|old| capability::of_definition(old)).unwrap_or_default();
-            gained.extend(capability::of_definition(new).into_iter().filter(|it| !had.contains(it)));
+            let had = old
+                .map(|old| capability::of_definition(old))
+                .unwrap_or_default();
+            gained.extend(
+                capability::of_definition(new)
+                    .into_iter()
+                    .filter(|it| !had.contains(it)),
+            );
         }
         self.capabilities_gained = gained.iter().map(ToString::to_string).collect();
         self.capabilities_lost = had.difference(&has).map(ToString::to_string).collect();
         // The same line on both sides stands for a change in values that are not shown.
-        self.capabilities_lost.retain(|line| !self.capabilities_gained.contains(line));
+        self.capabilities_lost
+            .retain(|line| !self.capabilities_gained.contains(line));
 
         // The defaults of a plugin's options are put into the commands of its hooks and servers.
-        let options = |package: &Package| package.about.plugin.as_ref()?.fields.get("userConfig").cloned();
+        let options = |package: &Package| {
+            package
+                .about
+                .plugin
+                .as_ref()?
+                .fields
+                .get("userConfig")
+                .cloned()
+        };
         if options(before) != options(after) && has.iter().any(Capability::runs_code) {
             self.changed_code.push(RelPath::trusted(plugin::FILE));
         }
     }
 
     fn differing(&self) -> BTreeSet<&RelPath> {
-        let Some((old, new)) = &self.trees else { return BTreeSet::new() };
+        let Some((old, new)) = &self.trees else {
+            return BTreeSet::new();
+        };
         old.paths()
             .chain(new.paths())
             .filter(|path| old.get(path.as_str()) != new.get(path.as_str()))
@@ -207,15 +254,19 @@ impl Change {
 
     /// A unified diff of every file that differs.
     pub(crate) fn diff(&self) -> String {
-        let Some((old, new)) = &self.trees else { return String::new() };
+        let Some((old, new)) = &self.trees else {
+            return String::new();
+        };
         let file = |path: &RelPath| {
-            let texts = [old, new]
-                .map(|tree| std::str::from_utf8(tree.get(path.as_str()).map_or(&[][..], |file| &file.bytes)));
+            let texts = [old, new].map(|tree| {
+                std::str::from_utf8(tree.get(path.as_str()).map_or(&[][..], |file| &file.bytes))
+            });
             let [from, to] = ["a", "b"].map(|side| format!("{side}/{}/{path}", self.name));
             match texts {
-                [Ok(old), Ok(new)] => {
-                    similar::TextDiff::from_lines(old, new).unified_diff().header(&from, &to).to_string()
-                }
+                [Ok(old), Ok(new)] => similar::TextDiff::from_lines(old, new)
+                    .unified_diff()
+                    .header(&from, &to)
+                    .to_string(),
                 _ => format!("Binary files {from} and {to} differ\n"),
             }
         };
@@ -225,5 +276,6 @@ impl Change {
 
 /// Whether `package` has anything that an update could widen with no change to its entry in the lock.
 fn can_widen_unseen(package: &Package) -> bool {
-    package.of_kind(Kind::Agent).count() > 0 || package.capabilities().iter().any(Capability::runs_code)
+    package.of_kind(Kind::Agent).count() > 0
+        || package.capabilities().iter().any(Capability::runs_code)
 }

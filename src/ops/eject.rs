@@ -22,11 +22,21 @@ impl Transaction<'_> {
     /// `typed` is a name, or the path of an installed file.
     pub(crate) fn eject(&mut self, typed: &str, cwd: &Path) -> Result<()> {
         let linked = self.preview()?;
-        let path = [cwd, &self.project.root].map(|base| placed(typed, base, &self.project.settings.home));
-        let path = path.into_iter().find(|path| path.is_file()).map(|path| resolved(&path));
-        let name = if path.is_none() { linked.known(typed)?.0 } else { String::new() };
+        let path =
+            [cwd, &self.project.root].map(|base| placed(typed, base, &self.project.settings.home));
+        let path = path
+            .into_iter()
+            .find(|path| path.is_file())
+            .map(|path| resolved(&path));
+        let name = if path.is_none() {
+            linked.known(typed)?.0
+        } else {
+            String::new()
+        };
 
-        let bare = path.clone().unwrap_or_else(|| resolved(&self.own_path(Kind::Agent, &name)));
+        let bare = path
+            .clone()
+            .unwrap_or_else(|| resolved(&self.own_path(Kind::Agent, &name)));
         let agents = resolved(&self.project.area(Area::Agents(Host::Claude)));
         let generated = match owner_of_file(&bare, self.project)? {
             FileOwner::Edited(source) => Some(source),
@@ -52,7 +62,9 @@ impl Transaction<'_> {
         };
         let meant: Vec<_> = linked
             .bindings()
-            .filter(|binding| binding.member.package.scope == self.project.scope && is_meant(binding))
+            .filter(|binding| {
+                binding.member.package.scope == self.project.scope && is_meant(binding)
+            })
             .collect();
         match &meant[..] {
             [binding] => self.eject_binding(&linked, binding),
@@ -70,7 +82,14 @@ impl Transaction<'_> {
     }
 
     /// The file that holds a binding for Claude Code.
-    fn installed(&self, Binding { member, original, resolution }: &Binding) -> Option<PathBuf> {
+    fn installed(
+        &self,
+        Binding {
+            member,
+            original,
+            resolution,
+        }: &Binding,
+    ) -> Option<PathBuf> {
         let kind = original.map_or(Kind::Agent, |original| original.kind);
         let path = claude::place(
             kind,
@@ -78,33 +97,64 @@ impl Transaction<'_> {
             original.and_then(|original| original.path()),
             &member.package.tree,
         );
-        Some(resolved(&path.under(&self.project.area(Area::Plugins).join(member.name().as_str()))))
-            .filter(|file| file.is_file())
+        Some(resolved(
+            &path.under(
+                &self
+                    .project
+                    .area(Area::Plugins)
+                    .join(member.name().as_str()),
+            ),
+        ))
+        .filter(|file| file.is_file())
     }
 
     /// Whether an installed file differs from its record.
     fn is_edited(&self, file: &Path, binding: &Binding) -> bool {
-        let folder = resolved(&self.project.area(Area::Plugins).join(binding.member.name().as_str()));
+        let folder = resolved(
+            &self
+                .project
+                .area(Area::Plugins)
+                .join(binding.member.name().as_str()),
+        );
         let recorded = || {
-            let record = Record::parse(&fs_err::read(folder.join(record::FILE)).ok()?, &record::FILE).ok()?;
-            record.files.get(&RelPath::between(&folder, file).ok()?).cloned()
+            let record = Record::parse(
+                &fs_err::read(folder.join(record::FILE)).ok()?,
+                &record::FILE,
+            )
+            .ok()?;
+            record
+                .files
+                .get(&RelPath::between(&folder, file).ok()?)
+                .cloned()
         };
         recorded() != fs_err::read(file).ok().map(|bytes| record::digest(&bytes))
     }
 
     fn eject_binding(&mut self, linked: &Linked, binding: &Binding) -> Result<()> {
-        let Binding { original, resolution, .. } = binding;
+        let Binding {
+            original,
+            resolution,
+            ..
+        } = binding;
         let Some(winner): Option<&Arc<Definition>> = resolution.winner().or(*original) else {
             return Err(linked
-                .explain(resolution, &format!("there is the slot `{}`", resolution.name))
+                .explain(
+                    resolution,
+                    &format!("there is the slot `{}`", resolution.name),
+                )
                 .into());
         };
-        let (kind, file) = (original.map_or(Kind::Agent, |original| original.kind), self.installed(binding));
+        let (kind, file) = (
+            original.map_or(Kind::Agent, |original| original.kind),
+            self.installed(binding),
+        );
         let on_disk = file
             .as_ref()
             .map(|file| Document::parse(&fs_err::read(file)?, &self.project.show(file)))
             .transpose()?;
-        let is_edited = file.as_ref().is_some_and(|file| self.is_edited(file, binding));
+        let is_edited = file
+            .as_ref()
+            .is_some_and(|file| self.is_edited(file, binding));
         if winner.package().is_none() && winner.scope == self.project.scope && !is_edited {
             bail!("`{}` already means your own {}", resolution.name, winner.kind; "edit `{}`", winner.shown);
         }
@@ -122,8 +172,11 @@ impl Transaction<'_> {
         // A skill cannot have the folder of the package that it is named after, nor an agent a nested name.
         let wanted = self.own_path(kind, &resolution.name);
         // Under its own name it would also replace another package's.
-        let is_shared =
-            linked.members().filter(|member| member.provides(resolution.space, &resolution.name)).count() > 1;
+        let is_shared = linked
+            .members()
+            .filter(|member| member.provides(resolution.space, &resolution.name))
+            .count()
+            > 1;
         let is_usable = !is_shared
             && !wanted.with_file_name(record::FILE).exists()
             && (kind == Kind::Command || !resolution.name.contains(':'));
@@ -147,12 +200,19 @@ impl Transaction<'_> {
             }
             FileOwner::Nobody | FileOwner::User => {}
         }
-        if let Some((from, to)) =
-            file.as_ref().and_then(|file| file.parent()).zip(path.parent()).filter(|_| kind == Kind::Skill)
+        if let Some((from, to)) = file
+            .as_ref()
+            .and_then(|file| file.parent())
+            .zip(path.parent())
+            .filter(|_| kind == Kind::Skill)
         {
             self.carry_folder(from, to)?;
         }
-        let document = if kind == Kind::Command { document } else { document.with("name", name.as_str()) };
+        let document = if kind == Kind::Command {
+            document
+        } else {
+            document.with("name", name.as_str())
+        };
         let keys = [resolution.qualified(), resolution.name.clone()];
         self.undo_rules(linked, &keys[..if is_shared { 1 } else { 2 }])?;
         self.adopt(kind, &name, &keys[0], path.clone(), document)?;
@@ -161,8 +221,16 @@ impl Transaction<'_> {
         }
         self.carry_flow(linked, winner, &name);
         if !is_usable {
-            let mut rule = self.editor.manifest()?.overrides.remove(&keys[0]).unwrap_or_default();
-            rule.set(Arm { when: When::default(), target: name });
+            let mut rule = self
+                .editor
+                .manifest()?
+                .overrides
+                .remove(&keys[0])
+                .unwrap_or_default();
+            rule.set(Arm {
+                when: When::default(),
+                target: name,
+            });
             self.editor.set_override(&keys[0], &rule);
         }
         Ok(())
@@ -173,7 +241,9 @@ impl Transaction<'_> {
         let is_the_packages = |name: &std::ffi::OsStr| {
             name == record::FILE || name == ".claude-plugin" || name == crate::manifest::FILE
         };
-        for entry in WalkDir::new(from).into_iter().filter_entry(|entry| !is_the_packages(entry.file_name()))
+        for entry in WalkDir::new(from)
+            .into_iter()
+            .filter_entry(|entry| !is_the_packages(entry.file_name()))
         {
             let entry = entry.map_err(|error| Error::new(error.to_string()))?;
             let copy = to.join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
@@ -181,7 +251,10 @@ impl Transaction<'_> {
                 continue;
             }
             let mode = fs_err::metadata(entry.path())?.permissions();
-            let file = NewFile { bytes: fs_err::read(entry.path())?, mode: Some(mode) };
+            let file = NewFile {
+                bytes: fs_err::read(entry.path())?,
+                mode: Some(mode),
+            };
             if text::read_bytes(&copy)?.is_some_and(|other| *other != *file.bytes) {
                 bail!("`{}` is already taken", self.project.show(&copy); "move that file");
             }
@@ -194,21 +267,42 @@ impl Transaction<'_> {
     /// The text already holds what the patches of `keys`, and the arms that apply, made of it, so those go.
     fn undo_rules(&mut self, linked: &Linked, keys: &[String]) -> Result<()> {
         let manifest = self.editor.manifest()?;
-        for (key, rule) in keys.iter().filter_map(|key| by_name(&manifest.overrides, key)) {
-            let (applied, kept): (Vec<_>, _) =
-                rule.0.iter().cloned().partition(|arm| linked.holds(&arm.when));
-            self.report.edits.extend(applied.iter().map(|arm| ("Unbinding", arm.describe(key))));
+        for (key, rule) in keys
+            .iter()
+            .filter_map(|key| by_name(&manifest.overrides, key))
+        {
+            let (applied, kept): (Vec<_>, _) = rule
+                .0
+                .iter()
+                .cloned()
+                .partition(|arm| linked.holds(&arm.when));
+            self.report
+                .edits
+                .extend(applied.iter().map(|arm| ("Unbinding", arm.describe(key))));
             self.editor.set_override(key, &Override(kept));
         }
-        for (key, _) in keys.iter().filter_map(|key| by_name(&manifest.patches, key)) {
+        for (key, _) in keys
+            .iter()
+            .filter_map(|key| by_name(&manifest.patches, key))
+        {
             self.report.edits.push(("Unpatching", key.clone()));
             self.editor.remove(&["patches"], key);
         }
         Ok(())
     }
 
-    fn adopt(&mut self, kind: Kind, name: &str, was: &str, path: PathBuf, document: Document) -> Result<()> {
-        self.report.edits.push(("Ejecting", format!("{was} to {}", self.project.show(&path))));
-        self.create(kind, name, path, document).map_err(|error| error.context("cannot eject"))
+    fn adopt(
+        &mut self,
+        kind: Kind,
+        name: &str,
+        was: &str,
+        path: PathBuf,
+        document: Document,
+    ) -> Result<()> {
+        self.report
+            .edits
+            .push(("Ejecting", format!("{was} to {}", self.project.show(&path))));
+        self.create(kind, name, path, document)
+            .map_err(|error| error.context("cannot eject"))
     }
 }

@@ -11,7 +11,13 @@ use crate::project::Project;
 /// The client's own copy of a plugin beats the one that skillpm links. So this is an error for a package
 /// in which anything is overridden, patched or disabled, and a warning for any other.
 pub(super) fn shadowing(project: &Project, linked: &Linked) -> Vec<Diagnostic> {
-    if !linked.layer(project.scope).manifest.project.hosts.contains(&Host::Claude) {
+    if !linked
+        .layer(project.scope)
+        .manifest
+        .project
+        .hosts
+        .contains(&Host::Claude)
+    {
         return Vec::new();
     }
     // Settings that do not parse enable nothing.
@@ -22,8 +28,13 @@ pub(super) fn shadowing(project: &Project, linked: &Linked) -> Vec<Diagnostic> {
     let shown = project.show(&path);
     let mut found = Vec::new();
     for (id, is_on) in settings["enabledPlugins"].as_object().into_iter().flatten() {
-        let Some((name, marketplace)) = id.split_once('@') else { continue };
-        let Some(member) = linked.member(name).filter(|member| member.package.scope == project.scope) else {
+        let Some((name, marketplace)) = id.split_once('@') else {
+            continue;
+        };
+        let Some(member) = linked
+            .member(name)
+            .filter(|member| member.package.scope == project.scope)
+        else {
             continue;
         };
         if *is_on != true || marketplace == "skills-dir" {
@@ -41,7 +52,11 @@ pub(super) fn shadowing(project: &Project, linked: &Linked) -> Vec<Diagnostic> {
             text::shell_word(id),
             project.scope
         ));
-        found.push(if is_changed(linked, member) { problem } else { problem.tolerated() });
+        found.push(if is_changed(linked, member) {
+            problem
+        } else {
+            problem.tolerated()
+        });
     }
     found
 }
@@ -52,8 +67,10 @@ fn is_changed(linked: &Linked, member: &Member) -> bool {
         return true;
     }
     linked.bindings_of(member).any(|binding| {
-        let is_replaced =
-            binding.resolution.winner().is_some_and(|winner| winner.package() != Some(member.name()));
+        let is_replaced = binding
+            .resolution
+            .winner()
+            .is_some_and(|winner| winner.package() != Some(member.name()));
         is_replaced
             || binding.resolution.rule.is_override()
             || binding.resolution.varies

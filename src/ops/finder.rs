@@ -44,23 +44,38 @@ impl<'a> Finder<'a> {
     ) -> Result<Self> {
         let mut registries = Project::user(&project.settings).manifest()?.registries;
         registries.extend(own);
-        Ok(Self { project, sources, registries, cwd })
+        Ok(Self {
+            project,
+            sources,
+            registries,
+            cwd,
+        })
     }
 
     pub(super) fn lookup(&self) -> Lookup<'_> {
-        Lookup { sources: self.sources, registries: &self.registries }
+        Lookup {
+            sources: self.sources,
+            registries: &self.registries,
+        }
     }
 
     pub(super) fn parse(&self, typed: &str) -> Result<Spec> {
-        Ok(match Spec::parse(typed, |path| self.cwd.join(path).is_dir())? {
-            Spec::Repo { repo, version } => {
-                Spec::Repo { repo: Repo { place: self.anchored(&repo.place), ..repo }, version }
-            }
-            Spec::Pasted { url, ref_and_path } => {
-                Spec::Repo { repo: self.split_pasted(&url, &ref_and_path)?, version: None }
-            }
-            named => named,
-        })
+        Ok(
+            match Spec::parse(typed, |path| self.cwd.join(path).is_dir())? {
+                Spec::Repo { repo, version } => Spec::Repo {
+                    repo: Repo {
+                        place: self.anchored(&repo.place),
+                        ..repo
+                    },
+                    version,
+                },
+                Spec::Pasted { url, ref_and_path } => Spec::Repo {
+                    repo: self.split_pasted(&url, &ref_and_path)?,
+                    version: None,
+                },
+                named => named,
+            },
+        )
     }
 
     /// A typed path as the manifest must hold it: from the project's root, so that a clone finds it too.
@@ -70,13 +85,17 @@ impl<'a> Finder<'a> {
             return place.clone();
         }
         let (path, root) = (resolved(&self.cwd.join(typed)), &self.project.root);
-        let stays_absolute =
-            self.project.scope == Scope::User || Path::new(typed).is_absolute() && !path.starts_with(root);
+        let stays_absolute = self.project.scope == Scope::User
+            || Path::new(typed).is_absolute() && !path.starts_with(root);
         let relative = root.ancestors().enumerate().find_map(|(ups, above)| {
             Some(PathBuf::from("../".repeat(ups)).join(path.strip_prefix(above).ok()?))
         });
-        let written =
-            relative.filter(|_| !stays_absolute).unwrap_or(path).display().to_string().replace('\\', "/");
+        let written = relative
+            .filter(|_| !stays_absolute)
+            .unwrap_or(path)
+            .display()
+            .to_string()
+            .replace('\\', "/");
         place.at(match written.trim_end_matches('/') {
             "" => ".".to_owned(),
             // Git would take a bare word for the name of a remote.
@@ -90,9 +109,10 @@ impl<'a> Finder<'a> {
     /// The longest branch or tag that the path starts with is the ref; with none, its first part is a commit.
     fn split_pasted(&self, url: &str, ref_and_path: &str) -> Result<Repo> {
         let refs = self.sources.ref_names(url)?;
-        let names = refs
-            .iter()
-            .filter_map(|full| full.strip_prefix("refs/heads/").or(full.strip_prefix("refs/tags/")));
+        let names = refs.iter().filter_map(|full| {
+            full.strip_prefix("refs/heads/")
+                .or(full.strip_prefix("refs/tags/"))
+        });
         let named = names
             .filter(|name| format!("{ref_and_path}/").starts_with(&format!("{name}/")))
             .max_by_key(|name| name.len());
@@ -104,11 +124,19 @@ impl<'a> Finder<'a> {
     }
 
     /// Each package that `spec` stands for, under its name at the source.
-    pub(super) fn find(&self, spec: Spec, selection: &Selection) -> Result<Vec<(PackageName, Dependency)>> {
+    pub(super) fn find(
+        &self,
+        spec: Spec,
+        selection: &Selection,
+    ) -> Result<Vec<(PackageName, Dependency)>> {
         let (name, registry, version) = match spec {
             Spec::Repo { repo, version } => return self.in_repo(&repo, version, selection),
             Spec::Pasted { .. } => unreachable!("`parse` splits a pasted URL"),
-            Spec::Named { name, registry, version } => (name, registry, version),
+            Spec::Named {
+                name,
+                registry,
+                version,
+            } => (name, registry, version),
         };
         let entry = |registry: &str| Dependency {
             registry: (registry != BUILTIN).then(|| registry.to_owned()),
@@ -126,9 +154,12 @@ impl<'a> Finder<'a> {
                     .into_iter()
                     .map(|(name, _)| name.to_string())
                     .collect(),
-                _ if selection.all => {
-                    self.sources.listings(&origin)?.into_iter().map(|listing| listing.name).collect()
-                }
+                _ if selection.all => self
+                    .sources
+                    .listings(&origin)?
+                    .into_iter()
+                    .map(|listing| listing.name)
+                    .collect(),
                 _ => selection.plugins.clone(),
             };
             return names
@@ -136,7 +167,11 @@ impl<'a> Finder<'a> {
                 .map(|package| Ok((PackageName::new(package)?, entry(name.as_str()))))
                 .collect();
         }
-        if selection.plugins.iter().any(|plugin| plugin != name.as_str()) {
+        if selection
+            .plugins
+            .iter()
+            .any(|plugin| plugin != name.as_str())
+        {
             bail!(
                 "`--plugin` chooses from a marketplace, and `{name}` is not one";
                 "write `PLUGIN@REGISTRY`, or give a repository"
@@ -147,9 +182,9 @@ impl<'a> Finder<'a> {
             None => match lookup.only_registry(&name) {
                 Err(_)
                     if self.cwd.join(name.as_str()).is_dir()
-                        && lookup
-                            .all()
-                            .all(|(_, origin)| matches!(self.sources.offers(origin, &name), Ok(false))) =>
+                        && lookup.all().all(|(_, origin)| {
+                            matches!(self.sources.offers(origin, &name), Ok(false))
+                        }) =>
                 {
                     return self.in_repo(
                         &self.anchored(&Place::Folder(name.to_string())).into(),
@@ -175,22 +210,36 @@ impl<'a> Finder<'a> {
         selection: &Selection,
     ) -> Result<Vec<(PackageName, Dependency)>> {
         let address = without_credentials(repo.place.address());
-        let entry =
-            |repo: Repo| Dependency { repo: Some(repo), version: version.clone(), ..Dependency::default() };
+        let entry = |repo: Repo| Dependency {
+            repo: Some(repo),
+            version: version.clone(),
+            ..Dependency::default()
+        };
         let names: Vec<String> = match self.sources.contents(repo)? {
             Contents::Package(own) => {
                 let name = PackageName::new(&own).or_else(|_| PackageName::new(&slug(&own)))?;
-                if let Some(other) = selection.plugins.iter().find(|plugin| *plugin != name.as_str()) {
+                if let Some(other) = selection
+                    .plugins
+                    .iter()
+                    .find(|plugin| *plugin != name.as_str())
+                {
                     bail!(
                         "`{address}` is the one package `{name}`, and has no `{other}`";
                         "leave out `--plugin`"
                     );
                 }
-                let folders = if selection.all { self.command_folders(repo, &name)? } else { Vec::new() };
+                let folders = if selection.all {
+                    self.command_folders(repo, &name)?
+                } else {
+                    Vec::new()
+                };
                 let in_folder = |folder: &RelPath| {
                     Ok((
                         PackageName::new(&slug(folder.as_str()))?,
-                        entry(Repo { subdir: repo.subdir.join(folder), ..repo.clone() }),
+                        entry(Repo {
+                            subdir: repo.subdir.join(folder),
+                            ..repo.clone()
+                        }),
                     ))
                 };
                 return if folders.is_empty() {
@@ -220,7 +269,10 @@ impl<'a> Finder<'a> {
         if names.is_empty() {
             bail!("`{address}` has no package to install"; "name an entry with `--plugin NAME`");
         }
-        names.iter().map(|name| Ok((PackageName::new(name)?, entry(repo.clone())))).collect()
+        names
+            .iter()
+            .map(|name| Ok((PackageName::new(name)?, entry(repo.clone()))))
+            .collect()
     }
 
     /// The entries of a marketplace that `--all` takes. It warns of the rest.
@@ -239,8 +291,12 @@ impl<'a> Finder<'a> {
         }
 
         for (obstacle, names) in passed_over {
-            let warning = Diagnostic::warning(format!("`--all` passes over {}: {obstacle}", quoted(&names)));
-            self.sources.warn(warning.hint("ask for one by name with `--plugin NAME`"));
+            let warning = Diagnostic::warning(format!(
+                "`--all` passes over {}: {obstacle}",
+                quoted(&names)
+            ));
+            self.sources
+                .warn(warning.hint("ask for one by name with `--plugin NAME`"));
         }
         taken
     }

@@ -29,13 +29,19 @@ pub(crate) fn answer(event: &Value, project: impl FnOnce() -> Result<Project>) -
     let call = Call::of(event)?;
     project()
         .and_then(|project| decide(&call, &project))
-        .unwrap_or_else(|error| Some(hook::deny(&format!("skillpm: {error}\nStop, and tell the user."))))
+        .unwrap_or_else(|error| {
+            Some(hook::deny(&format!(
+                "skillpm: {error}\nStop, and tell the user."
+            )))
+        })
 }
 
 fn decide(call: &Call, project: &Project) -> Result<Option<Value>> {
     let (settings, user) = (&project.settings, Project::user(&project.settings));
-    let run_overrides: BTreeMap<_, _> =
-        settings.var(OVERRIDES_VARIABLE).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    let run_overrides: BTreeMap<_, _> = settings
+        .var(OVERRIDES_VARIABLE)
+        .and_then(|json| serde_json::from_str(json).ok())
+        .unwrap_or_default();
     let inputs = Inputs {
         managed: managed::definitions(settings),
         project: project.saved_layer(&[call.space])?,
@@ -47,23 +53,35 @@ fn decide(call: &Call, project: &Project) -> Result<Option<Value>> {
     // An override to one of the project's own definitions beats every package, so none need be read.
     let bare = Linked::new(inputs);
     let fixed = bare.resolve(call.space, call.name, None);
-    let is_plain =
-        policies.is_empty() && bare.inputs.project.manifest.patches.is_empty() && !bare.may_read_language();
+    let is_plain = policies.is_empty()
+        && bare.inputs.project.manifest.patches.is_empty()
+        && !bare.may_read_language();
     if is_plain
         && fixed.rule == Rule::Override
         && !fixed.varies
-        && fixed.winner().is_some_and(|winner| winner.scope == project.scope)
+        && fixed
+            .winner()
+            .is_some_and(|winner| winner.scope == project.scope)
     {
         return Ok(call.answer(&bare, &fixed));
     }
 
-    let mut linked =
-        Linked::new(Inputs { project: installed(project)?, user: installed(&user)?, ..bare.inputs });
-    let branch =
-        if linked.resolve(call.space, call.name, None).varies { Branch::Read } else { Branch::Ignore };
+    let mut linked = Linked::new(Inputs {
+        project: installed(project)?,
+        user: installed(&user)?,
+        ..bare.inputs
+    });
+    let branch = if linked.resolve(call.space, call.name, None).varies {
+        Branch::Read
+    } else {
+        Branch::Ignore
+    };
     load::measure(project, &mut linked, branch)?;
     let resolution = linked.resolve(call.space, call.name, None);
-    for policy in policies.iter().filter(|policy| linked.is_protected(&resolution, policy)) {
+    for policy in policies
+        .iter()
+        .filter(|policy| linked.is_protected(&resolution, policy))
+    {
         Error::all(linked.violations(policy))?;
     }
     Ok(call.answer(&linked, &resolution))
@@ -86,6 +104,13 @@ fn installed(scope: &Project) -> Result<Layer> {
         metadata::restore(&mut package);
         Ok(Arc::new(package))
     };
-    let packages = scope.installed_plugins()?.into_iter().map(read).collect::<Result<_>>()?;
-    Ok(Layer { packages, ..scope.saved_layer(&Space::BOTH)? })
+    let packages = scope
+        .installed_plugins()?
+        .into_iter()
+        .map(read)
+        .collect::<Result<_>>()?;
+    Ok(Layer {
+        packages,
+        ..scope.saved_layer(&Space::BOTH)?
+    })
 }

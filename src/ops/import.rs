@@ -23,13 +23,19 @@ use crate::manifest::spec::Spec;
 /// The rules in `text` that are about an agent or skill, and not prose that happens to hold an arrow.
 pub(super) fn rules_about_agents(text: &str, linked: &Linked) -> Vec<HandRule> {
     let mut rules = instructions::hand_rules(text);
-    let known = if rules.is_empty() { Vec::new() } else { linked.known_names() };
+    let known = if rules.is_empty() {
+        Vec::new()
+    } else {
+        linked.known_names()
+    };
     let is_known = |name: &str| known.iter().any(|(_, known)| fold(known) == fold(name));
     // `Explore -> Plan` and `research -> plan` are how people describe their way of working.
-    let is_defined = |name: &str| is_known(name) && linked.own(Scope::Builtin, Space::Agents, name).is_none();
+    let is_defined =
+        |name: &str| is_known(name) && linked.own(Scope::Builtin, Space::Agents, name).is_none();
     rules.retain(|rule| {
         let may_be_called = is_known(&rule.name) || rule.name.contains(['-', ':']);
-        is_defined(&rule.name) || may_be_called && rule.arms.iter().any(|arm| is_defined(&arm.target))
+        is_defined(&rule.name)
+            || may_be_called && rule.arms.iter().any(|arm| is_defined(&arm.target))
     });
     rules
 }
@@ -53,28 +59,49 @@ impl Transaction<'_> {
 
     /// Makes one edit, or none and a warning if it does not solve.
     fn carry(&mut self, what: &str, edit: impl FnOnce(&mut Self) -> Result<()>) -> bool {
-        let (editor, edits, named) = (self.editor.clone(), self.report.edits.len(), self.named.clone());
-        let Err(error) = edit(self).and_then(|()| self.resolve()) else { return true };
+        let (editor, edits, named) = (
+            self.editor.clone(),
+            self.report.edits.len(),
+            self.named.clone(),
+        );
+        let Err(error) = edit(self).and_then(|()| self.resolve()) else {
+            return true;
+        };
         (self.editor, self.named) = (editor, named);
         self.report.edits.truncate(edits);
-        self.report.diagnostics.extend(error.context(format!("{what} was not carried over")).into_warnings());
+        self.report.diagnostics.extend(
+            error
+                .context(format!("{what} was not carried over"))
+                .into_warnings(),
+        );
         false
     }
 
     fn left_behind(&mut self, message: String, hint: &str) {
-        self.report.diagnostics.push(Diagnostic::warning(message).hint(hint));
+        self.report
+            .diagnostics
+            .push(Diagnostic::warning(message).hint(hint));
     }
 
     fn json(&self, path: &std::path::Path) -> Result<Value> {
-        text::read_bytes(path)?
-            .map_or(Ok(Value::Null), |bytes| format::json(&bytes, &self.project.show(path)))
+        text::read_bytes(path)?.map_or(Ok(Value::Null), |bytes| {
+            format::json(&bytes, &self.project.show(path))
+        })
     }
 
     fn import_enabled_plugins(&mut self) -> Result<()> {
-        let (root, settings) =
-            (self.project.root.clone(), self.json(&self.project.claude_dir().join("settings.json"))?);
-        let known =
-            self.json(&self.project.settings.claude_dir.join("plugins").join("known_marketplaces.json"))?;
+        let (root, settings) = (
+            self.project.root.clone(),
+            self.json(&self.project.claude_dir().join("settings.json"))?,
+        );
+        let known = self.json(
+            &self
+                .project
+                .settings
+                .claude_dir
+                .join("plugins")
+                .join("known_marketplaces.json"),
+        )?;
         for (id, _) in settings["enabledPlugins"]
             .as_object()
             .into_iter()
@@ -99,36 +126,60 @@ impl Transaction<'_> {
         if name == OFFICIAL || self.editor.has("registries", name) {
             return Ok(());
         }
-        let Some(address) = ["repo", "url", "path"].into_iter().find_map(|key| source[key].as_str()) else {
+        let Some(address) = ["repo", "url", "path"]
+            .into_iter()
+            .find_map(|key| source[key].as_str())
+        else {
             bail!("nothing says where its marketplace is"; "add it with `skillpm registry add {name} <SOURCE>`")
         };
-        let reference = source["ref"].as_str().map(|reference| format!("#{reference}")).unwrap_or_default();
-        self.add_registry(Some(name), &format!("{address}{reference}"), &self.project.root.clone())
+        let reference = source["ref"]
+            .as_str()
+            .map(|reference| format!("#{reference}"))
+            .unwrap_or_default();
+        self.add_registry(
+            Some(name),
+            &format!("{address}{reference}"),
+            &self.project.root.clone(),
+        )
     }
 
     fn import_apm(&mut self) -> Result<()> {
-        let Some(source) = text::read(&self.project.root.join("apm.yml"))? else { return Ok(()) };
+        let Some(source) = text::read(&self.project.root.join("apm.yml"))? else {
+            return Ok(());
+        };
         let Some(apm) = header::yaml(&source).map(Value::from) else {
             bail!("`apm.yml` is not valid YAML"; "mend it, then run the command again")
         };
         let root = self.project.root.clone();
         for entry in apm["dependencies"]["apm"].as_array().into_iter().flatten() {
             match (entry.as_str(), entry["git"].as_str()) {
-                (Some(spec), _) => {
-                    self.carry(&format!("`{spec}`"), |it| it.add(spec, &Selection::default(), &root))
-                }
+                (Some(spec), _) => self.carry(&format!("`{spec}`"), |it| {
+                    it.add(spec, &Selection::default(), &root)
+                }),
                 (_, url) => self.carry(&format!("`{entry}`"), |it| {
-                    it.add_folder_of(url, entry["ref"].as_str(), entry["path"].as_str().unwrap_or_default())
+                    it.add_folder_of(
+                        url,
+                        entry["ref"].as_str(),
+                        entry["path"].as_str().unwrap_or_default(),
+                    )
                 }),
             };
         }
-        let targets: Vec<_> =
-            apm["targets"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-        let (hosts, others): (Vec<&str>, Vec<&str>) =
-            targets.into_iter().partition(|target| Host::ALL.iter().any(|host| host.to_string() == *target));
+        let targets: Vec<_> = apm["targets"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .collect();
+        let (hosts, others): (Vec<&str>, Vec<&str>) = targets
+            .into_iter()
+            .partition(|target| Host::ALL.iter().any(|host| host.to_string() == *target));
         if !hosts.is_empty() && !self.editor.has("project", "hosts") {
-            self.report.edits.push(("Setting", format!("the hosts to {}", hosts.join(", "))));
-            self.editor.set(&["project"], "hosts", hosts.into_iter().collect());
+            self.report
+                .edits
+                .push(("Setting", format!("the hosts to {}", hosts.join(", "))));
+            self.editor
+                .set(&["project"], "hosts", hosts.into_iter().collect());
         }
         let lost = [
             (!others.is_empty()).then(|| format!("the targets {}", text::quoted(&others))),
@@ -136,32 +187,47 @@ impl Transaction<'_> {
                 .as_array()
                 .filter(|servers| !servers.is_empty())
                 .map(|_| "its MCP servers".to_owned()),
-            root.join("apm.lock.yaml").exists().then(|| "the commits in `apm.lock.yaml`".to_owned()),
+            root.join("apm.lock.yaml")
+                .exists()
+                .then(|| "the commits in `apm.lock.yaml`".to_owned()),
         ];
         for lost in lost.into_iter().flatten() {
-            self.report
-                .diagnostics
-                .push(Diagnostic::warning(format!("from `apm.yml`, {lost} were not carried over")));
+            self.report.diagnostics.push(Diagnostic::warning(format!(
+                "from `apm.yml`, {lost} were not carried over"
+            )));
         }
         self.left_behind(
-            "the files that apm deployed count as the project's own, and so replace the packages'".to_owned(),
+            "the files that apm deployed count as the project's own, and so replace the packages'"
+                .to_owned(),
             "remove them with `apm uninstall`, then run `skillpm install`",
         );
         Ok(())
     }
 
     fn import_skills_lock(&mut self) -> Result<()> {
-        let (root, lock) =
-            (self.project.root.clone(), self.json(&self.project.root.join("skills-lock.json"))?);
+        let (root, lock) = (
+            self.project.root.clone(),
+            self.json(&self.project.root.join("skills-lock.json"))?,
+        );
         for (name, entry) in lock["skills"].as_object().into_iter().flatten() {
             let file = entry["skillPath"].as_str().unwrap_or_default();
-            let (source, folder) =
-                (entry["source"].as_str(), file.rsplit_once('/').map_or("", |(folder, _)| folder));
-            self.carry(&format!("the skill `{name}`"), |it| match (entry["sourceType"].as_str(), source) {
-                (Some("local"), Some(path)) => {
-                    it.add(&format!("{}/{folder}", root.join(path).display()), &Selection::default(), &root)
+            let (source, folder) = (
+                entry["source"].as_str(),
+                file.rsplit_once('/').map_or("", |(folder, _)| folder),
+            );
+            self.carry(&format!("the skill `{name}`"), |it| {
+                match (entry["sourceType"].as_str(), source) {
+                    (Some("local"), Some(path)) => it.add(
+                        &format!("{}/{folder}", root.join(path).display()),
+                        &Selection::default(),
+                        &root,
+                    ),
+                    _ => it.add_folder_of(
+                        entry["sourceUrl"].as_str().or(source),
+                        entry["ref"].as_str(),
+                        folder,
+                    ),
                 }
-                _ => it.add_folder_of(entry["sourceUrl"].as_str().or(source), entry["ref"].as_str(), folder),
             });
         }
         Ok(())
@@ -173,19 +239,33 @@ impl Transaction<'_> {
         reference: Option<&str>,
         folder: &str,
     ) -> Result<()> {
-        let Some(repository) = repository else { bail!("it names no repository") };
-        let url = if repository.contains(':') { repository.to_owned() } else { origin::github(repository) };
+        let Some(repository) = repository else {
+            bail!("it names no repository")
+        };
+        let url = if repository.contains(':') {
+            repository.to_owned()
+        } else {
+            origin::github(repository)
+        };
         let is_range = reference.is_some_and(Range::is_one);
-        let repo =
-            Repo { place: Place::git(&url, reference.filter(|_| !is_range))?, subdir: RelPath::new(folder)? };
+        let repo = Repo {
+            place: Place::git(&url, reference.filter(|_| !is_range))?,
+            subdir: RelPath::new(folder)?,
+        };
         let version = reference.filter(|_| is_range).map(Range::npm).transpose()?;
-        self.add_found(Spec::Repo { repo, version }, &Selection::default(), &self.project.root.clone())
+        self.add_found(
+            Spec::Repo { repo, version },
+            &Selection::default(),
+            &self.project.root.clone(),
+        )
     }
 
     fn import_rules(&mut self) -> Result<()> {
         let path = self.project.instructions_path();
         let shown = self.project.show(&path);
-        let Some(bytes) = text::read_bytes(&path)? else { return Ok(()) };
+        let Some(bytes) = text::read_bytes(&path)? else {
+            return Ok(());
+        };
         let Ok(source) = String::from_utf8(bytes) else {
             bail!("`{shown}` is not UTF-8 text"; "save it as UTF-8")
         };
@@ -193,10 +273,11 @@ impl Transaction<'_> {
         let (linked, mut rest) = (self.preview()?, file.rest.clone().unwrap_or_default());
         let mut moved = Vec::new();
         for rule in rules_about_agents(&rest, &linked) {
-            let missing = rule
-                .arms
-                .iter()
-                .find(|arm| Space::BOTH.iter().all(|space| linked.find(*space, &arm.target).is_none()));
+            let missing = rule.arms.iter().find(|arm| {
+                Space::BOTH
+                    .iter()
+                    .all(|space| linked.find(*space, &arm.target).is_none())
+            });
             if let Some(arm) = missing {
                 self.left_behind(
                     format!(
@@ -209,7 +290,9 @@ impl Transaction<'_> {
             }
             let overrides = self.editor.manifest()?.overrides;
             let (key, mut arms) = by_name(&overrides, &rule.name)
-                .map_or((rule.name.clone(), Default::default()), |(key, old)| (key.clone(), old.clone()));
+                .map_or((rule.name.clone(), Default::default()), |(key, old)| {
+                    (key.clone(), old.clone())
+                });
             for arm in rule.arms {
                 self.report.edits.push(("Binding", arm.describe(&key)));
                 arms.set(arm);
@@ -226,7 +309,10 @@ impl Transaction<'_> {
             self.refreshes_language = true;
         }
         if !moved.is_empty() && !file.edited {
-            moved.into_iter().rev().for_each(|span| rest.replace_range(span, ""));
+            moved
+                .into_iter()
+                .rev()
+                .for_each(|span| rest.replace_range(span, ""));
             file.rest = Some(rest);
             self.instructions = file.render();
         }

@@ -50,7 +50,9 @@ pub(crate) struct Candidate {
 
 impl Candidate {
     fn of(definition: &Definition) -> Self {
-        let Definition { name, scope, shown, .. } = definition;
+        let Definition {
+            name, scope, shown, ..
+        } = definition;
         Self {
             name: name.clone(),
             scope: *scope,
@@ -64,15 +66,28 @@ impl Candidate {
 /// What `typed` means. A bare name that only one package has or uses means what it does for that package.
 fn resolve_typed(linked: &Linked, typed: &str) -> Result<Resolution> {
     let (name, spaces) = linked.known(typed)?;
-    let space =
-        spaces.iter().find(|space| !linked.resolve(**space, &name, None).is_open()).unwrap_or(&spaces[0]);
-    let owners: Vec<_> = linked.members().filter(|member| member.provides(*space, &name)).collect();
-    Ok(linked.resolve(*space, &name, owners.first().copied().filter(|_| owners.len() == 1)))
+    let space = spaces
+        .iter()
+        .find(|space| !linked.resolve(**space, &name, None).is_open())
+        .unwrap_or(&spaces[0]);
+    let owners: Vec<_> = linked
+        .members()
+        .filter(|member| member.provides(*space, &name))
+        .collect();
+    Ok(linked.resolve(
+        *space,
+        &name,
+        owners.first().copied().filter(|_| owners.len() == 1),
+    ))
 }
 
 pub(crate) fn why(linked: &Linked, typed: &str) -> Result<Why> {
     let resolution = resolve_typed(linked, typed)?;
-    let rivals = if let Outcome::Ambiguous(rivals) = &resolution.outcome { &rivals[..] } else { &[] };
+    let rivals = if let Outcome::Ambiguous(rivals) = &resolution.outcome {
+        &rivals[..]
+    } else {
+        &[]
+    };
     let losers = resolution
         .shadowed
         .iter()
@@ -80,14 +95,25 @@ pub(crate) fn why(linked: &Linked, typed: &str) -> Result<Why> {
         .filter(|loser| !rivals.iter().any(|rival| rival.is(loser)));
     Ok(Why {
         name: typed.to_owned(),
-        kind: resolution.winner().map_or(resolution.space.to_string(), |winner| winner.kind.to_string()),
+        kind: resolution
+            .winner()
+            .map_or(resolution.space.to_string(), |winner| {
+                winner.kind.to_string()
+            }),
         rule: resolution.rule,
         reason: resolution.reason.clone(),
         bound_to: resolution.winner().map(|winner| Candidate::of(winner)),
-        shadowed: rivals.iter().chain(losers).map(|loser| Candidate::of(loser)).collect(),
+        shadowed: rivals
+            .iter()
+            .chain(losers)
+            .map(|loser| Candidate::of(loser))
+            .collect(),
         problem: resolution.is_open().then(|| {
             linked
-                .explain(&resolution, &format!("a skill may call the {} `{typed}`", resolution.space))
+                .explain(
+                    &resolution,
+                    &format!("a skill may call the {} `{typed}`", resolution.space),
+                )
                 .tolerated()
         }),
         patches: resolution.patches,
@@ -108,7 +134,10 @@ pub(crate) fn graph(linked: &Linked, typed: Option<&str>) -> Result<Vec<Node>> {
         .loose()
         .filter(|own| package.is_none() && own.scope != Scope::Builtin)
         .map(|own| linked.resolve(own.kind.space(), &own.name, None));
-    let mut roots: Vec<_> = bindings.map(|binding| binding.resolution).chain(own).collect();
+    let mut roots: Vec<_> = bindings
+        .map(|binding| binding.resolution)
+        .chain(own)
+        .collect();
     roots.sort_by_key(|it| it.space == Space::Agents);
     let mut nodes: Vec<Node> = Vec::new();
     for root in &roots {
@@ -171,24 +200,49 @@ pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<Info> {
     }
 
     let sources = load::sources(project)?;
-    let finder =
-        Finder::new(project, &sources, linked.layer(project.scope).manifest.registries.clone(), cwd)?;
-    let found = match finder.parse(typed).and_then(|spec| finder.find(spec, &Selection::default())) {
+    let finder = Finder::new(
+        project,
+        &sources,
+        linked.layer(project.scope).manifest.registries.clone(),
+        cwd,
+    )?;
+    let found = match finder
+        .parse(typed)
+        .and_then(|spec| finder.find(spec, &Selection::default()))
+    {
         Ok(found) => found,
         // The name of a definition stands for the package that has it.
         Err(error) => {
             let package = resolve_typed(&linked, typed)
                 .ok()
                 .and_then(|resolution| linked.member(resolution.package?.as_str()));
-            return package.map(|member| describe(&linked, member, true)).ok_or(error);
+            return package
+                .map(|member| describe(&linked, member, true))
+                .ok_or(error);
         }
     };
     let mut manifest = Manifest::default();
-    (manifest.dependencies, manifest.registries) = (found.iter().cloned().collect(), finder.registries);
-    let packages =
-        resolve::resolve(project, &sources, &manifest, &Lockfile::default(), &Moving::Needed)?.packages;
-    let linked = load::alone(project.scope, Layer { packages, ..Layer::default() });
-    let Some(member) = found.first().and_then(|(name, _)| linked.member(name.as_str())) else {
+    (manifest.dependencies, manifest.registries) =
+        (found.iter().cloned().collect(), finder.registries);
+    let packages = resolve::resolve(
+        project,
+        &sources,
+        &manifest,
+        &Lockfile::default(),
+        &Moving::Needed,
+    )?
+    .packages;
+    let linked = load::alone(
+        project.scope,
+        Layer {
+            packages,
+            ..Layer::default()
+        },
+    );
+    let Some(member) = found
+        .first()
+        .and_then(|(name, _)| linked.member(name.as_str()))
+    else {
         bail!("`{typed}` is not one package");
     };
     let mut info = describe(&linked, member, false);
@@ -198,11 +252,19 @@ pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<Info> {
 
 fn describe(linked: &Linked, member: &Member, is_installed: bool) -> Info {
     let package = &member.package;
-    let winner = |kind: Kind, name: &str| linked.resolve(kind.space(), name, Some(member)).winner().cloned();
+    let winner = |kind: Kind, name: &str| {
+        linked
+            .resolve(kind.space(), name, Some(member))
+            .winner()
+            .cloned()
+    };
     let described = |cost: Cost| {
         let winner = winner(cost.kind, &cost.name);
         Described {
-            description: winner.as_ref().map(|it| it.description()).unwrap_or_default(),
+            description: winner
+                .as_ref()
+                .map(|it| it.description())
+                .unwrap_or_default(),
             tools: winner.and_then(|it| it.tools()),
             cost,
         }
@@ -212,9 +274,14 @@ fn describe(linked: &Linked, member: &Member, is_installed: bool) -> Info {
         description: slot.description.clone(),
         bound_to: winner(Kind::Agent, name).map(|it| it.qualified()),
     };
-    let definitions: Vec<_> = inventory::costs(linked, member).into_iter().map(described).collect();
-    let winners: Vec<_> =
-        linked.bindings_of(member).filter_map(|binding| binding.resolution.winner().cloned()).collect();
+    let definitions: Vec<_> = inventory::costs(linked, member)
+        .into_iter()
+        .map(described)
+        .collect();
+    let winners: Vec<_> = linked
+        .bindings_of(member)
+        .filter_map(|binding| binding.resolution.winner().cloned())
+        .collect();
     Info {
         name: package.name.clone(),
         version: package.version.clone(),
@@ -224,7 +291,11 @@ fn describe(linked: &Linked, member: &Member, is_installed: bool) -> Info {
         entry: package.entry().map(str::to_owned),
         dependencies: package.manifest().dependencies.keys().cloned().collect(),
         slots: member.slots.iter().map(slot).collect(),
-        capabilities: package.capabilities().iter().map(ToString::to_string).collect(),
+        capabilities: package
+            .capabilities()
+            .iter()
+            .map(ToString::to_string)
+            .collect(),
         tokens: definitions.iter().map(|it| it.cost.tokens).sum(),
         diagnostics: package
             .warnings()

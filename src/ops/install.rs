@@ -25,30 +25,61 @@ impl Transaction<'_> {
 
     /// Frees a dependency that is already there from its range and its lock.
     fn lift(&mut self, name: &PackageName) -> Result<()> {
-        let Some(old) = self.editor.manifest()?.dependencies.remove(name) else { return Ok(()) };
+        let Some(old) = self.editor.manifest()?.dependencies.remove(name) else {
+            return Ok(());
+        };
         if old.version.is_some() {
-            self.editor.set_dependency(name, &Dependency { version: None, ..old });
+            self.editor.set_dependency(
+                name,
+                &Dependency {
+                    version: None,
+                    ..old
+                },
+            );
             self.unversioned.insert(name.clone());
         }
-        let mut moving =
-            if let Moving::These(names) = &self.moving { names.clone() } else { BTreeSet::new() };
+        let mut moving = if let Moving::These(names) = &self.moving {
+            names.clone()
+        } else {
+            BTreeSet::new()
+        };
         moving.insert(name.clone());
         self.moving = Moving::These(moving);
         Ok(())
     }
 
-    pub(super) fn add_found(&mut self, spec: Spec, selection: &Selection, cwd: &Path) -> Result<()> {
+    pub(super) fn add_found(
+        &mut self,
+        spec: Spec,
+        selection: &Selection,
+        cwd: &Path,
+    ) -> Result<()> {
         let manifest = self.editor.manifest()?;
-        let finder = Finder::new(self.project, &self.sources, manifest.registries.clone(), cwd)?;
+        let finder = Finder::new(
+            self.project,
+            &self.sources,
+            manifest.registries.clone(),
+            cwd,
+        )?;
         // A name that the manifest has already keeps its source.
-        if let Spec::Named { name, registry: None, version } = &spec
+        if let Spec::Named {
+            name,
+            registry: None,
+            version,
+        } = &spec
             && let Some(old) = manifest
                 .dependencies
                 .get(name)
                 .filter(|_| selection.rename.is_none() && selection.plugins.is_empty())
         {
             if version.is_some() {
-                self.editor.set_dependency(name, &Dependency { version: version.clone(), ..old.clone() });
+                self.editor.set_dependency(
+                    name,
+                    &Dependency {
+                        version: version.clone(),
+                        ..old.clone()
+                    },
+                );
             }
             self.named.insert(name.clone());
             return Ok(());
@@ -58,11 +89,15 @@ impl Transaction<'_> {
             bail!("`--as` renames one package, and this is {}", found.len(); "choose one with `--plugin NAME`");
         }
         for (upstream, mut dependency) in found {
-            let name = selection.rename.as_deref().map_or(Ok(upstream.clone()), PackageName::new)?;
+            let name = selection
+                .rename
+                .as_deref()
+                .map_or(Ok(upstream.clone()), PackageName::new)?;
             dependency.package = (name != upstream).then_some(upstream);
             let request = dependency.request(&registries)?;
             if let Some(old) = manifest.dependencies.get(&name) {
-                if whereabouts(old.request(&registries)?.origin) != whereabouts(request.origin.clone())
+                if whereabouts(old.request(&registries)?.origin)
+                    != whereabouts(request.origin.clone())
                     && !self.options.force
                 {
                     bail!(
@@ -70,7 +105,11 @@ impl Transaction<'_> {
                         "keep both with `--as NAME`, or replace it with `--force`"
                     );
                 }
-                if dependency.version.is_none() && (Dependency { version: None, ..old.clone() }) == dependency
+                if dependency.version.is_none()
+                    && (Dependency {
+                        version: None,
+                        ..old.clone()
+                    }) == dependency
                 {
                     self.named.insert(name);
                     continue;
@@ -101,12 +140,12 @@ impl Transaction<'_> {
             self.editor.remove(&["dependencies"], name);
             return Ok(());
         }
-        if let Some(parent) = self
-            .old
-            .packages
-            .values()
-            .find(|locked| locked.dependencies.iter().any(|needed| needed.as_str() == name))
-        {
+        if let Some(parent) = self.old.packages.values().find(|locked| {
+            locked
+                .dependencies
+                .iter()
+                .any(|needed| needed.as_str() == name)
+        }) {
             bail!(
                 "`{name}` is installed because `{}` needs it", parent.name;
                 "remove `{}`, and it goes too", parent.name
@@ -119,18 +158,34 @@ impl Transaction<'_> {
     pub(crate) fn update(&mut self, names: &[String]) -> Result<()> {
         let direct = self.editor.manifest()?.dependencies;
         for name in names {
-            let known = self.old.packages.keys().chain(direct.keys()).find(|known| known.as_str() == name);
-            self.named.insert(known.cloned().ok_or_else(|| self.not_installed(name))?);
+            let known = self
+                .old
+                .packages
+                .keys()
+                .chain(direct.keys())
+                .find(|known| known.as_str() == name);
+            self.named
+                .insert(known.cloned().ok_or_else(|| self.not_installed(name))?);
         }
-        self.moving = if names.is_empty() { Moving::All } else { Moving::These(self.named.clone()) };
+        self.moving = if names.is_empty() {
+            Moving::All
+        } else {
+            Moving::These(self.named.clone())
+        };
         self.refreshes_language = true;
         Ok(())
     }
 
     fn not_installed(&self, name: &str) -> Diagnostic {
-        let other = if self.project.scope == Scope::User { "leave out `-g`" } else { "pass `-g`" };
-        let missing =
-            Diagnostic::error(format!("`{name}` is not installed in the {} scope", self.project.scope));
+        let other = if self.project.scope == Scope::User {
+            "leave out `-g`"
+        } else {
+            "pass `-g`"
+        };
+        let missing = Diagnostic::error(format!(
+            "`{name}` is not installed in the {} scope",
+            self.project.scope
+        ));
         missing.suggest(
             name,
             self.old.packages.keys(),
@@ -142,7 +197,16 @@ impl Transaction<'_> {
 /// What makes two origins one source, whatever ref each asks for.
 fn whereabouts(origin: Option<Origin>) -> (String, RelPath) {
     let origin = origin.unwrap_or(Origin::Builtin);
-    let address =
-        without_credentials(origin.address()).trim_end_matches('/').trim_end_matches(".git").to_owned();
-    (address, if let Origin::Repo(repo) = origin { repo.subdir } else { RelPath::default() })
+    let address = without_credentials(origin.address())
+        .trim_end_matches('/')
+        .trim_end_matches(".git")
+        .to_owned();
+    (
+        address,
+        if let Origin::Repo(repo) = origin {
+            repo.subdir
+        } else {
+            RelPath::default()
+        },
+    )
 }

@@ -49,8 +49,11 @@ pub(crate) struct Cost {
 pub(super) fn costs(linked: &Linked, member: &Member) -> Vec<Cost> {
     let cost = |binding: crate::link::Binding| {
         let original = binding.original?;
-        let winner =
-            binding.resolution.winner().filter(|winner| winner.kind == original.kind).unwrap_or(original);
+        let winner = binding
+            .resolution
+            .winner()
+            .filter(|winner| winner.kind == original.kind)
+            .unwrap_or(original);
         Some(Cost {
             name: original.name.clone(),
             kind: original.kind,
@@ -65,13 +68,26 @@ pub(super) fn costs(linked: &Linked, member: &Member) -> Vec<Cost> {
 impl Inventory {
     pub(super) fn of(linked: &Linked, scope: Scope) -> Self {
         let mut inventory = Self::default();
-        for member in linked.members().filter(|member| member.package.scope == scope) {
+        for member in linked
+            .members()
+            .filter(|member| member.package.scope == scope)
+        {
             let costs = costs(linked, member);
-            let names =
-                |kind| costs.iter().filter(|cost| cost.kind == kind).map(|cost| cost.name.clone()).collect();
+            let names = |kind| {
+                costs
+                    .iter()
+                    .filter(|cost| cost.kind == kind)
+                    .map(|cost| cost.name.clone())
+                    .collect()
+            };
             inventory.packages.push(Installed {
                 name: member.name().to_string(),
-                version: member.package.version.as_ref().map(ToString::to_string).unwrap_or_default(),
+                version: member
+                    .package
+                    .version
+                    .as_ref()
+                    .map(ToString::to_string)
+                    .unwrap_or_default(),
                 scope,
                 skills: names(Kind::Skill),
                 agents: names(Kind::Agent),
@@ -80,7 +96,12 @@ impl Inventory {
             });
             inventory.definitions.push(costs);
         }
-        for own in linked.layer(scope).own.iter().filter(|own| own.is_readable()) {
+        for own in linked
+            .layer(scope)
+            .own
+            .iter()
+            .filter(|own| own.is_readable())
+        {
             let tokens_on_use = own.body_tokens() + linked.preload_tokens(own);
             inventory.own.push(Cost {
                 name: own.name.clone(),
@@ -90,8 +111,14 @@ impl Inventory {
                 tokens_on_use,
             });
         }
-        inventory.advice.extend(linked.unreadable().filter_map(|definition| definition.left_out()));
-        inventory.advice.extend(linked.advice(&linked.in_effect(scope)));
+        inventory.advice.extend(
+            linked
+                .unreadable()
+                .filter_map(|definition| definition.left_out()),
+        );
+        inventory
+            .advice
+            .extend(linked.advice(&linked.in_effect(scope)));
         inventory.advice.extend(linked.overflow(&[scope]));
         inventory
     }
@@ -116,6 +143,11 @@ impl Inventory {
     }
 
     pub(crate) fn tokens(&self) -> usize {
-        self.definitions.iter().flatten().chain(&self.own).map(|cost| cost.tokens).sum()
+        self.definitions
+            .iter()
+            .flatten()
+            .chain(&self.own)
+            .map(|cost| cost.tokens)
+            .sum()
     }
 }

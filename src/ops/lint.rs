@@ -33,16 +33,28 @@ impl Deref for Draft {
 pub(super) fn read_package(root: &Path, files: Extracted) -> Result<Draft> {
     let folder = slug(&root.file_name().unwrap_or_default().to_string_lossy());
     let name = PackageName::new(About::read(&files.tree, None)?.name().unwrap_or(&folder))?;
-    let placement =
-        Placement { name, scope: Scope::Project, entry: None, pointed_at: true, shown: String::new() };
-    Ok(Draft { package: Arc::new(Package::read(files.tree, placement)?), omissions: files.warnings })
+    let placement = Placement {
+        name,
+        scope: Scope::Project,
+        entry: None,
+        pointed_at: true,
+        shown: String::new(),
+    };
+    Ok(Draft {
+        package: Arc::new(Package::read(files.tree, placement)?),
+        omissions: files.warnings,
+    })
 }
 
 /// All that is wrong with a package. Its dependencies are not fetched, and its slots count as filled.
 pub(super) fn lint(draft: &Draft) -> Vec<Diagnostic> {
     let package = &draft.package;
     let manifest = package.manifest();
-    let is_empty = |slot: &&String| package.of_kind(Kind::Agent).all(|agent| agent.name != **slot);
+    let is_empty = |slot: &&String| {
+        package
+            .of_kind(Kind::Agent)
+            .all(|agent| agent.name != **slot)
+    };
     let stand_in = |name: &String| {
         Arc::new(Definition {
             kind: Kind::Agent,
@@ -53,12 +65,27 @@ pub(super) fn lint(draft: &Draft) -> Vec<Diagnostic> {
             document: Document::from_text(String::new()),
         })
     };
-    let own = manifest.slots.keys().filter(is_empty).map(stand_in).collect();
-    let linked =
-        load::alone(Scope::Project, Layer { packages: vec![package.clone()], own, ..Layer::default() });
+    let own = manifest
+        .slots
+        .keys()
+        .filter(is_empty)
+        .map(stand_in)
+        .collect();
+    let linked = load::alone(
+        Scope::Project,
+        Layer {
+            packages: vec![package.clone()],
+            own,
+            ..Layer::default()
+        },
+    );
 
-    let mut found =
-        [draft.omissions.clone(), flaws::of_tree(&package.name, &package.tree), package.warnings()].concat();
+    let mut found = [
+        draft.omissions.clone(),
+        flaws::of_tree(&package.name, &package.tree),
+        package.warnings(),
+    ]
+    .concat();
     for definition in &package.definitions {
         found.extend(definition.flaws().map(|(_, flaw)| flaw));
         if definition.kind != Kind::Command && definition.document.string("description").is_none() {
@@ -74,8 +101,13 @@ pub(super) fn lint(draft: &Draft) -> Vec<Diagnostic> {
             match outcome {
                 Outcome::Unbound if !manifest.dependencies.is_empty() => {}
                 Outcome::Unbound => found.push(
-                    Diagnostic { hints: Vec::new(), ..problem }
-                        .hint("add it to the package, or declare it under `[slots]` for projects to fill"),
+                    Diagnostic {
+                        hints: Vec::new(),
+                        ..problem
+                    }
+                    .hint(
+                        "add it to the package, or declare it under `[slots]` for projects to fill",
+                    ),
                 ),
                 _ => found.push(problem),
             }
@@ -89,22 +121,30 @@ pub(super) fn lint(draft: &Draft) -> Vec<Diagnostic> {
         .into_iter()
         .chain(manifest.flows.keys().map(|name| ("flow", name.as_str())));
     for (what, name) in names.filter(|(_, name)| {
-        !Space::BOTH.iter().any(|space| member.is_some_and(|member| member.get(*space, name).is_some()))
+        !Space::BOTH
+            .iter()
+            .any(|space| member.is_some_and(|member| member.get(*space, name).is_some()))
     }) {
-        let unknown =
-            Diagnostic::error(format!("the {what} `{name}` in `skillpm.toml` is not in the package"));
+        let unknown = Diagnostic::error(format!(
+            "the {what} `{name}` in `skillpm.toml` is not in the package"
+        ));
         found.push(unknown.suggest(
             name,
             package.definitions.iter().map(|it| &it.name),
             "name one of its skills",
         ));
     }
-    if package.definitions.is_empty() && package.capabilities().is_empty() && manifest.dependencies.is_empty()
+    if package.definitions.is_empty()
+        && package.capabilities().is_empty()
+        && manifest.dependencies.is_empty()
     {
         found.push(
             Diagnostic::error(format!("`{}` has no skill, agent or command", package.name))
                 .hint("add `skills/NAME/SKILL.md` or `agents/NAME.md`"),
         );
     }
-    found.into_iter().chain(linked.advice(&package.definitions)).collect()
+    found
+        .into_iter()
+        .chain(linked.advice(&package.definitions))
+        .collect()
 }

@@ -24,12 +24,19 @@ pub(crate) enum Branch {
 }
 
 pub(crate) fn sources(project: &Project) -> Result<Sources<'_>> {
-    Ok(Sources::new(&project.root, &project.settings, managed::policies(&project.settings)?))
+    Ok(Sources::new(
+        &project.root,
+        &project.settings,
+        managed::policies(&project.settings)?,
+    ))
 }
 
 /// The folder that a package's files are shown under.
 pub(super) fn shown(project: &Project, name: &PackageName) -> String {
-    format!("{}/", project.show(&project.area(Area::Plugins).join(name.as_str())))
+    format!(
+        "{}/",
+        project.show(&project.area(Area::Plugins).join(name.as_str()))
+    )
 }
 
 pub(super) fn package(project: &Project, locked: &Locked, fetched: Fetched) -> Result<Package> {
@@ -41,7 +48,13 @@ pub(super) fn package(project: &Project, locked: &Locked, fetched: Fetched) -> R
     let (name, shown) = (locked.name.clone(), shown(project, &locked.name));
     let mut package = Package::read(
         fetched.tree,
-        Placement { name, scope: project.scope, entry: fetched.entry, pointed_at, shown },
+        Placement {
+            name,
+            scope: project.scope,
+            entry: fetched.entry,
+            pointed_at,
+            shown,
+        },
     )?;
     package.version.clone_from(&locked.version);
     package.source.clone_from(&locked.source);
@@ -49,11 +62,17 @@ pub(super) fn package(project: &Project, locked: &Locked, fetched: Fetched) -> R
     Ok(package.with_root_skill_nested())
 }
 
-pub(super) fn packages(project: &Project, lock: &Lockfile, sources: &Sources) -> Result<Vec<Arc<Package>>> {
+pub(super) fn packages(
+    project: &Project,
+    lock: &Lockfile,
+    sources: &Sources,
+) -> Result<Vec<Arc<Package>>> {
     let locked: Vec<_> = lock.packages.values().collect();
-    fetch_each(&locked, |locked| package(project, locked, sources.restore(locked)?).map(Arc::new))
-        .into_iter()
-        .collect()
+    fetch_each(&locked, |locked| {
+        package(project, locked, sources.restore(locked)?).map(Arc::new)
+    })
+    .into_iter()
+    .collect()
 }
 
 /// One scope as its manifest and lock have it.
@@ -71,8 +90,14 @@ pub(super) fn layer(project: &Project) -> Result<Layer> {
 /// Links `scope` with nothing from any other.
 pub(super) fn alone(scope: Scope, layer: Layer) -> Linked {
     Linked::new(match scope {
-        Scope::User => Inputs { user: layer, ..Inputs::default() },
-        _ => Inputs { project: layer, ..Inputs::default() },
+        Scope::User => Inputs {
+            user: layer,
+            ..Inputs::default()
+        },
+        _ => Inputs {
+            project: layer,
+            ..Inputs::default()
+        },
     })
 }
 
@@ -111,10 +136,15 @@ pub(super) fn measure(project: &Project, linked: &mut Linked, branch: Branch) ->
     if project.scope == Scope::User {
         return Ok(());
     }
-    linked.facts.language.clone_from(&linked.inputs.project.manifest.project.language);
+    linked
+        .facts
+        .language
+        .clone_from(&linked.inputs.project.manifest.project.language);
     if linked.facts.language.is_none() && linked.may_read_language() {
-        linked.facts.language =
-            project.lockfile()?.and_then(|(lock, _)| lock.language).or_else(|| project.language());
+        linked.facts.language = project
+            .lockfile()?
+            .and_then(|(lock, _)| lock.language)
+            .or_else(|| project.language());
     }
     if branch == Branch::Read && linked.reads_changes() {
         linked.facts.changes = Some(project.changes()?);
@@ -127,14 +157,21 @@ pub(crate) fn for_run(project: &Project, overrides: BTreeMap<String, String>) ->
     let linked = link(project, overrides, Branch::Read)?;
     for (name, target) in &linked.inputs.run_overrides {
         let spaces = linked.known(name)?.1;
-        if spaces.iter().all(|space| linked.find(*space, target).is_none()) {
-            let known =
-                linked.definitions().filter(|it| spaces.contains(&it.kind.space())).map(|it| &it.name);
+        if spaces
+            .iter()
+            .all(|space| linked.find(*space, target).is_none())
+        {
+            let known = linked
+                .definitions()
+                .filter(|it| spaces.contains(&it.kind.space()))
+                .map(|it| &it.name);
             let missing = Diagnostic::error(format!(
                 "`--override` names `{target}`, and no {} has that name",
                 spaces[0]
             ));
-            return Err(missing.suggest(target, known, "see what there is with `skillpm list`").into());
+            return Err(missing
+                .suggest(target, known, "see what there is with `skillpm list`")
+                .into());
         }
     }
     super::policy::require(project, &linked)?;

@@ -43,12 +43,18 @@ impl Project {
     /// It fails, and changes nothing, rather than move a locked package or grant a new capability:
     /// those are for the user to decide, with `skillpm install` or `skillpm update`.
     pub fn sync(&self) -> Result<Vec<Diagnostic>> {
-        if !self.manifest_path().exists() || self.is_user_in_disguise() || stamp::read(self).is_some() {
+        if !self.manifest_path().exists()
+            || self.is_user_in_disguise()
+            || stamp::read(self).is_some()
+        {
             return Ok(Vec::new());
         }
         let plan = Transaction::begin(self, Options::default())?.plan()?;
-        if let Some(change) =
-            plan.report.packages.iter().find(|change| change.moves_pin || change.needs_consent)
+        if let Some(change) = plan
+            .report
+            .packages
+            .iter()
+            .find(|change| change.moves_pin || change.needs_consent)
         {
             bail!(
                 "the lock does not cover `{}` as the project now has it", change.name;

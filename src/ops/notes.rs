@@ -17,11 +17,28 @@ pub(super) fn of_arrival(package: &Package) -> Vec<Diagnostic> {
     let first = flawed.next().map(|(_, flaw)| {
         let others = Some(flawed.count())
             .filter(|others| *others > 0)
-            .map(|others| format!("{} of `{}` had such a flaw", count(others, "more header"), package.name));
-        Diagnostic { hints: Vec::new(), ..flaw }
-            .detail(["it is installed as its author meant it".to_owned()].into_iter().chain(others))
+            .map(|others| {
+                format!(
+                    "{} of `{}` had such a flaw",
+                    count(others, "more header"),
+                    package.name
+                )
+            });
+        Diagnostic {
+            hints: Vec::new(),
+            ..flaw
+        }
+        .detail(
+            ["it is installed as its author meant it".to_owned()]
+                .into_iter()
+                .chain(others),
+        )
     });
-    package.arrival_warnings().into_iter().chain(first).collect()
+    package
+        .arrival_warnings()
+        .into_iter()
+        .chain(first)
+        .collect()
 }
 
 /// What each client still needs from the user.
@@ -32,7 +49,10 @@ pub(super) fn of_clients(project: &Project, linked: &Linked) -> Option<Diagnosti
             Host::Claude,
             "Claude Code loads these once the folder is trusted and it starts at the root; in CI, pass `--plugin-dir .claude/skills`",
         ),
-        (Host::Codex, "Codex loads the agents once the project is trusted"),
+        (
+            Host::Codex,
+            "Codex loads the agents once the project is trusted",
+        ),
         (Host::Gemini, "Gemini CLI asks you to approve each agent"),
     ];
     let mut lines = needs

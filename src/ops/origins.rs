@@ -22,9 +22,11 @@ pub(super) struct Lookup<'a> {
 impl Lookup<'_> {
     /// Each registry with its name, the built-in one first.
     pub(super) fn all(&self) -> impl Iterator<Item = (&str, &Origin)> {
-        [(BUILTIN, &Origin::Builtin)]
-            .into_iter()
-            .chain(self.registries.iter().map(|(name, registry)| (name.as_str(), &registry.0)))
+        [(BUILTIN, &Origin::Builtin)].into_iter().chain(
+            self.registries
+                .iter()
+                .map(|(name, registry)| (name.as_str(), &registry.0)),
+        )
     }
 
     /// The name of the one registry that has `package`.
@@ -34,7 +36,9 @@ impl Lookup<'_> {
         let mut having = Vec::new();
         for ((name, _), answer) in all.iter().zip(answers) {
             let unread = |error: crate::Error| {
-                error.context(format!("cannot tell whether the registry `{name}` has `{package}`"))
+                error.context(format!(
+                    "cannot tell whether the registry `{name}` has `{package}`"
+                ))
             };
             having.extend(answer.map_err(unread)?.then_some(*name));
         }
@@ -96,18 +100,26 @@ impl Lookup<'_> {
         pin: &Pin,
     ) -> Result<Request> {
         let named = match (&dependency.registry, &dependency.repo) {
-            (Some(name), _) if manifest.registries.contains_key(name) => {
-                Some(beside(dependency::registry(name, &manifest.registries)?, origin, pin)?)
-            }
+            (Some(name), _) if manifest.registries.contains_key(name) => Some(beside(
+                dependency::registry(name, &manifest.registries)?,
+                origin,
+                pin,
+            )?),
             (Some(name), _) => match (dependency::registry(name, self.registries), origin) {
                 (Err(_), Origin::Repo(repo))
-                    if self.sources.market_name(repo).map_or(true, |own| own.as_ref() == Some(name)) =>
+                    if self
+                        .sources
+                        .market_name(repo)
+                        .map_or(true, |own| own.as_ref() == Some(name)) =>
                 {
                     None
                 }
                 (known, _) => Some(known?),
             },
-            (None, repo) => repo.clone().map(|repo| beside(Origin::Repo(repo), origin, pin)).transpose()?,
+            (None, repo) => repo
+                .clone()
+                .map(|repo| beside(Origin::Repo(repo), origin, pin))
+                .transpose()?,
         };
         Ok(Request {
             origin: named,
@@ -131,15 +143,21 @@ pub(super) fn beside(named: Origin, parent: &Origin, pin: &Pin) -> Result<Origin
         (Pin::Folder { path, subdir }, ..) if is_relative => {
             let joined = tidy(&format!("{path}/{subdir}/{address}"));
             Some(match &named {
-                Origin::Repo(repo) => {
-                    Origin::Repo(Repo { place: repo.place.at(joined), subdir: repo.subdir.clone() })
-                }
+                Origin::Repo(repo) => Origin::Repo(Repo {
+                    place: repo.place.at(joined),
+                    subdir: repo.subdir.clone(),
+                }),
                 _ => Origin::Registry(joined),
             })
         }
         (
             Pin::Git { subdir, .. } | Pin::Archive { subdir, .. },
-            Origin::Repo(repo @ Repo { place: Place::Folder(_), .. }),
+            Origin::Repo(
+                repo @ Repo {
+                    place: Place::Folder(_),
+                    ..
+                },
+            ),
             Origin::Repo(own),
         ) => {
             let place = match pin {
@@ -149,7 +167,9 @@ pub(super) fn beside(named: Origin, parent: &Origin, pin: &Pin) -> Result<Origin
             inside(subdir, repo).map(|subdir| Origin::Repo(Repo { place, subdir }))
         }
         // What is on this machine may name what else is. What came from elsewhere may not.
-        _ if !is_relative && is_local(pin.address().unwrap_or(parent.address())) => Some(named.clone()),
+        _ if !is_relative && is_local(pin.address().unwrap_or(parent.address())) => {
+            Some(named.clone())
+        }
         _ => None,
     };
     match sibling {

@@ -25,12 +25,14 @@ impl Transaction<'_> {
         // A client reads the scope's own file as it is, so it would never see the patch.
         if let Some(own) = linked.own(self.project.scope, spaces[0], &name)
             && edits.unset.is_empty()
-            && linked.members().all(|member| !member.provides(spaces[0], &name))
+            && linked
+                .members()
+                .all(|member| !member.provides(spaces[0], &name))
         {
             bail!("`{name}` is your own {}, and a patch is for a package's", own.kind; "edit `{}`", own.shown);
         }
-        let name =
-            by_name(&self.editor.manifest()?.patches, &name).map_or(name.clone(), |(key, _)| key.clone());
+        let name = by_name(&self.editor.manifest()?.patches, &name)
+            .map_or(name.clone(), |(key, _)| key.clone());
         let table = ["patches", &name];
         let set = edits
             .set
@@ -46,11 +48,15 @@ impl Transaction<'_> {
             } else {
                 field(key, &value)?
             };
-            self.report.edits.push(("Patching", format!("{name}: {key} = {value}")));
+            self.report
+                .edits
+                .push(("Patching", format!("{name}: {key} = {value}")));
             self.editor.set(&table, key, value);
         }
         for key in &edits.unset {
-            self.report.edits.push(("Unpatching", format!("{name}: {}", Patch::key(key)?)));
+            self.report
+                .edits
+                .push(("Unpatching", format!("{name}: {}", Patch::key(key)?)));
             self.editor.remove(&table, Patch::key(key)?);
         }
         Ok(())
@@ -87,7 +93,13 @@ impl Transaction<'_> {
         let linked = self.preview()?;
         let all = linked
             .members()
-            .flat_map(|member| member.package.definitions.iter().chain(&member.package.unreadable))
+            .flat_map(|member| {
+                member
+                    .package
+                    .definitions
+                    .iter()
+                    .chain(&member.package.unreadable)
+            })
             .flat_map(|it| [it.name.clone(), it.qualified()]);
         let all: Vec<_> = all.collect();
         let Some(name) = all.iter().find(|name| fold(name) == fold(typed)) else {
@@ -112,7 +124,9 @@ impl Transaction<'_> {
         let disabled = self.editor.manifest()?.project.disable;
         let means = |entry: &&String| {
             fold(entry) == fold(typed)
-                || entry.split_once(':').is_some_and(|(_, name)| fold(name) == fold(typed))
+                || entry
+                    .split_once(':')
+                    .is_some_and(|(_, name)| fold(name) == fold(typed))
         };
         if !disabled.iter().any(|entry| means(&entry)) {
             return Err(Diagnostic::error(format!("`{typed}` is not disabled"))

@@ -41,7 +41,9 @@ pub(super) fn require_of_change(
 fn was_installed(name: &PackageName, project: &Project, lock: &Lockfile) -> Result<bool> {
     let sources = load::sources(project)?;
     for locked in lock.packages.values() {
-        let package = sources.restore(locked).and_then(|fetched| load::package(project, locked, fetched));
+        let package = sources
+            .restore(locked)
+            .and_then(|fetched| load::package(project, locked, fetched));
         // Where its files are gone, the name that was asked for is all that is left of it.
         let is_it = match package {
             Ok(package) => package.identity.is(name.as_str()),
@@ -57,20 +59,43 @@ fn was_installed(name: &PackageName, project: &Project, lock: &Lockfile) -> Resu
 /// What `linked` has that a policy forbids, and the required packages that it lacks.
 fn breaches(project: &Project, linked: &Linked) -> Result<(Vec<Diagnostic>, Vec<PackageName>)> {
     let policies = managed::policies(&project.settings)?;
-    let forbidden = policies.iter().flat_map(|policy| linked.violations(policy)).collect();
-    let required = policies.into_iter().flat_map(|policy| policy.required_packages);
-    Ok((forbidden, required.filter(|name| !linked.has_package(name.as_str())).collect()))
+    let forbidden = policies
+        .iter()
+        .flat_map(|policy| linked.violations(policy))
+        .collect();
+    let required = policies
+        .into_iter()
+        .flat_map(|policy| policy.required_packages);
+    Ok((
+        forbidden,
+        required
+            .filter(|name| !linked.has_package(name.as_str()))
+            .collect(),
+    ))
 }
 
 fn lacking(name: &PackageName, linked: &Linked) -> Diagnostic {
     let required = Diagnostic::error(format!("`{}` requires the package `{name}`", policy::FILE));
-    let Some(other) = linked.installed_as(name.as_str()).find(|it| !it.identity.is(name.as_str())) else {
+    let Some(other) = linked
+        .installed_as(name.as_str())
+        .find(|it| !it.identity.is(name.as_str()))
+    else {
         return required.hint(format!("keep it, or add it with `skillpm install {name}`"));
     };
 
-    let flag = if other.scope == Scope::User { " -g" } else { "" };
+    let flag = if other.scope == Scope::User {
+        " -g"
+    } else {
+        ""
+    };
     let names = quoted(&other.identity.names);
     required
-        .detail([format!("the {} scope has {names} under that name", other.scope)])
-        .hint(format!("give that one another name, or drop it with `skillpm remove{flag} {}`", other.name))
+        .detail([format!(
+            "the {} scope has {names} under that name",
+            other.scope
+        )])
+        .hint(format!(
+            "give that one another name, or drop it with `skillpm remove{flag} {}`",
+            other.name
+        ))
 }

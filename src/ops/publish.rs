@@ -40,14 +40,22 @@ pub(crate) fn publish(
     let mut files = folder::read_to_publish(root, settings)?;
     // A registry in the package's own folder is no part of it.
     if let Ok(inner) = RelPath::between(&resolved(root), &resolved(Path::new(registry))) {
-        let published: Vec<_> = files.tree.within(&inner).map(|(path, _)| path.clone()).collect();
+        let published: Vec<_> = files
+            .tree
+            .within(&inner)
+            .map(|(path, _)| path.clone())
+            .collect();
         for path in &published {
             files.tree.remove(path);
         }
     }
 
     let package = read_package(root, files)?;
-    let Some(version) = package.about.version().filter(|_| package.about.name().is_some()) else {
+    let Some(version) = package
+        .about
+        .version()
+        .filter(|_| package.about.name().is_some())
+    else {
         bail!(
             "the package in `{}` needs a name and a version to be published", root.display();
             "set them under `[package]` in `skillpm.toml`, or start one with `skillpm new`"
@@ -56,7 +64,11 @@ pub(crate) fn publish(
     let (errors, diagnostics) = lint(&package).into_iter().partition(Diagnostic::is_error);
     Error::all(errors)?;
 
-    let (name, manifest, digest) = (package.name.clone(), package.manifest(), package.tree.digest());
+    let (name, manifest, digest) = (
+        package.name.clone(),
+        package.manifest(),
+        package.tree.digest(),
+    );
     let dependencies = manifest
         .dependencies
         .iter()
@@ -71,7 +83,8 @@ pub(crate) fn publish(
         unknown: Unknown::new(),
     };
     let archive = publish::pack(&name, &version, &package.tree)?;
-    let published = !dry_run && Publisher::open(registry, settings)?.publish(&name, &release, &archive)?;
+    let published =
+        !dry_run && Publisher::open(registry, settings)?.publish(&name, &release, &archive)?;
     Ok(Publication {
         name,
         version,
@@ -84,7 +97,11 @@ pub(crate) fn publish(
 }
 
 /// Whoever installs the release must be able to find its dependencies, and a registry on disk is taken for this one.
-fn requirement(name: &PackageName, dependency: &Dependency, manifest: &Manifest) -> Result<Requirement> {
+fn requirement(
+    name: &PackageName,
+    dependency: &Dependency,
+    manifest: &Manifest,
+) -> Result<Requirement> {
     let registry = match dependency.request(&manifest.registries)?.origin {
         Some(Origin::Repo(_)) => bail!(
             "the dependency `{name}` is not from a static registry, so the package cannot be published";
@@ -111,15 +128,16 @@ pub(crate) fn yank(
     yanked: bool,
     settings: &Settings,
 ) -> Result<(PackageName, Version)> {
-    let Some((name, version)) = release
-        .split_once('@')
-        .and_then(|(name, version)| Some((name, Version::parse(version.trim_start_matches('v')).ok()?)))
-    else {
+    let Some((name, version)) = release.split_once('@').and_then(|(name, version)| {
+        Some((name, Version::parse(version.trim_start_matches('v')).ok()?))
+    }) else {
         bail!("`{release}` is not one release"; "write it like `my-package@1.2.3`");
     };
     if !registry.contains("://") && !Path::new(registry).is_dir() {
         bail!("there is no registry in `{registry}`"; "give the folder that it was published to");
     }
     let name = PackageName::new(name)?;
-    Publisher::open(registry, settings)?.yank(&name, &version, yanked).map(|()| (name, version))
+    Publisher::open(registry, settings)?
+        .yank(&name, &version, yanked)
+        .map(|()| (name, version))
 }

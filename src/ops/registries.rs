@@ -36,15 +36,29 @@ pub(crate) struct Found {
 }
 
 fn kind_of(origin: &Origin) -> &'static str {
-    if matches!(origin, Origin::Repo(_)) { "marketplace" } else { "registry" }
+    if matches!(origin, Origin::Repo(_)) {
+        "marketplace"
+    } else {
+        "registry"
+    }
 }
 
 pub(crate) fn list(project: &Project) -> Result<Vec<Listed>> {
     let listed = |(name, Registry(origin))| {
         let kind = kind_of(&origin);
-        Listed { name, scope: project.scope, kind, source: without_credentials(origin.address()) }
+        Listed {
+            name,
+            scope: project.scope,
+            kind,
+            source: without_credentials(origin.address()),
+        }
     };
-    Ok(project.manifest()?.registries.into_iter().map(listed).collect())
+    Ok(project
+        .manifest()?
+        .registries
+        .into_iter()
+        .map(listed)
+        .collect())
 }
 
 /// The packages whose name or description has every word, best first. A registry that fails only warns.
@@ -54,34 +68,65 @@ pub(crate) fn search(
     only: Option<&str>,
 ) -> Result<(Vec<Found>, Vec<Diagnostic>)> {
     let sources = load::sources(project)?;
-    let finder = Finder::new(project, &sources, project.manifest()?.registries, &project.root)?;
+    let finder = Finder::new(
+        project,
+        &sources,
+        project.manifest()?.registries,
+        &project.root,
+    )?;
     let origins: Vec<(String, Origin)> = match only {
-        Some(name) => vec![(name.to_owned(), dependency::registry(name, &finder.registries)?)],
-        None => finder.lookup().all().map(|(name, origin)| (name.to_owned(), origin.clone())).collect(),
+        Some(name) => vec![(
+            name.to_owned(),
+            dependency::registry(name, &finder.registries)?,
+        )],
+        None => finder
+            .lookup()
+            .all()
+            .map(|(name, origin)| (name.to_owned(), origin.clone()))
+            .collect(),
     };
-    let words: Vec<_> =
-        words.iter().flat_map(|word| word.split_whitespace()).map(str::to_lowercase).collect();
+    let words: Vec<_> = words
+        .iter()
+        .flat_map(|word| word.split_whitespace())
+        .map(str::to_lowercase)
+        .collect();
     let (mut found, mut warnings) = (Vec::new(), Vec::new());
-    for ((registry, _), listings) in
-        origins.iter().zip(fetch_each(&origins, |(_, origin)| sources.listings(origin)))
+    for ((registry, _), listings) in origins
+        .iter()
+        .zip(fetch_each(&origins, |(_, origin)| sources.listings(origin)))
     {
         match listings {
             Ok(listings) => {
                 for mut listing in listings {
                     // A registry must not choose the fields of our own output.
                     listing.unknown.clear();
-                    found.push(Found { listing, registry: registry.clone() });
+                    found.push(Found {
+                        listing,
+                        registry: registry.clone(),
+                    });
                 }
             }
             Err(error) if only.is_some() => return Err(error),
-            Err(error) => warnings
-                .extend(error.context(format!("the registry `{registry}` was not searched")).into_warnings()),
+            Err(error) => warnings.extend(
+                error
+                    .context(format!("the registry `{registry}` was not searched"))
+                    .into_warnings(),
+            ),
         }
     }
-    let misses = |text: &str| words.iter().filter(|word| !text.to_lowercase().contains(*word)).count();
+    let misses = |text: &str| {
+        words
+            .iter()
+            .filter(|word| !text.to_lowercase().contains(*word))
+            .count()
+    };
     found.retain(|it| misses(&format!("{} {}", it.listing.name, it.listing.description)) == 0);
     found.sort_by_cached_key(|it| {
-        (!words.contains(&it.listing.name), misses(&it.listing.name), it.listing.name.clone())
+        (
+            !words.contains(&it.listing.name),
+            misses(&it.listing.name),
+            it.listing.name.clone(),
+        )
     });
     Ok((found, warnings))
 }
@@ -110,24 +155,39 @@ pub(crate) fn folder_of(scopes: &[Project], name: &str) -> Result<Option<std::pa
 
 impl Transaction<'_> {
     /// With no `name`, a marketplace gets the one that it gives itself.
-    pub(crate) fn add_registry(&mut self, name: Option<&str>, typed: &str, cwd: &Path) -> Result<()> {
+    pub(crate) fn add_registry(
+        &mut self,
+        name: Option<&str>,
+        typed: &str,
+        cwd: &Path,
+    ) -> Result<()> {
         let registries = self.editor.manifest()?.registries;
         let finder = Finder::new(self.project, &self.sources, registries.clone(), cwd)?;
-        let spelled =
-            if cwd.join(typed).is_dir() && !typed.contains('/') { &format!("./{typed}") } else { typed };
-        let Spec::Repo { repo, version: None } = finder.parse(spelled)? else {
+        let spelled = if cwd.join(typed).is_dir() && !typed.contains('/') {
+            &format!("./{typed}")
+        } else {
+            typed
+        };
+        let Spec::Repo {
+            repo,
+            version: None,
+        } = finder.parse(spelled)?
+        else {
             bail!("`{typed}` is not a registry or a marketplace"; "give a URL, `OWNER/REPO` or a folder");
         };
         let (origin, own_name) = self.identify(repo)?;
-        let Some(name) =
-            name.or(own_name.as_deref()).filter(|name| PackageName::new(name).is_ok() && *name != BUILTIN)
+        let Some(name) = name
+            .or(own_name.as_deref())
+            .filter(|name| PackageName::new(name).is_ok() && *name != BUILTIN)
         else {
             bail!(
                 "the registry needs a name, of letters, digits and `-`, other than `{BUILTIN}`";
                 "run `skillpm registry add NAME {}`", without_credentials(typed)
             );
         };
-        if registries.get(name).is_some_and(|old| old.0.to_string() != origin.to_string())
+        if registries
+            .get(name)
+            .is_some_and(|old| old.0.to_string() != origin.to_string())
             && !self.options.force
         {
             bail!(
@@ -136,9 +196,13 @@ impl Transaction<'_> {
             );
         }
         let kind = kind_of(&origin);
-        self.report
-            .edits
-            .push(("Adding", format!("the {kind} {name} ({})", without_credentials(origin.address()))));
+        self.report.edits.push((
+            "Adding",
+            format!(
+                "the {kind} {name} ({})",
+                without_credentials(origin.address())
+            ),
+        ));
         self.editor.set_registry(name, &Registry(origin));
         Ok(())
     }
@@ -147,16 +211,27 @@ impl Transaction<'_> {
     fn identify(&self, repo: Repo) -> Result<(Origin, Option<String>)> {
         let address = repo.place.address().to_owned();
         let may_be_static = match &repo.place {
-            Place::Git { url, reference: None, .. } => origin::http(url)
-                .is_some_and(|url| !url.path().ends_with(".git") && url.host_str() != Some("github.com")),
+            Place::Git {
+                url,
+                reference: None,
+                ..
+            } => origin::http(url).is_some_and(|url| {
+                !url.path().ends_with(".git") && url.host_str() != Some("github.com")
+            }),
             place => matches!(place, Place::Folder(_)),
         };
-        let as_static = if may_be_static { self.sources.registry(&address)?.exists() } else { Ok(false) };
+        let as_static = if may_be_static {
+            self.sources.registry(&address)?.exists()
+        } else {
+            Ok(false)
+        };
         match as_static {
             Ok(true) => Ok((Origin::Registry(address), None)),
             _ => match self.sources.market_name(&repo) {
                 Ok(Some(name)) => Ok((Origin::Repo(repo), Some(name))),
-                Err(_) if origin::http(&address).is_some_and(|url| url.path().ends_with(".json")) => {
+                Err(_)
+                    if origin::http(&address).is_some_and(|url| url.path().ends_with(".json")) =>
+                {
                     Err(spec::json_url(&address))
                 }
                 Err(error) => Err(as_static.err().unwrap_or(error)),
@@ -171,10 +246,16 @@ impl Transaction<'_> {
     pub(crate) fn remove_registry(&mut self, name: &str) -> Result<()> {
         let manifest = self.editor.manifest()?;
         if !manifest.registries.contains_key(name) {
-            let unknown =
-                Diagnostic::error(format!("the {} scope has no registry named `{name}`", self.project.scope));
+            let unknown = Diagnostic::error(format!(
+                "the {} scope has no registry named `{name}`",
+                self.project.scope
+            ));
             return Err(unknown
-                .suggest(name, manifest.registries.keys(), "list them with `skillpm registry list`")
+                .suggest(
+                    name,
+                    manifest.registries.keys(),
+                    "list them with `skillpm registry list`",
+                )
                 .into());
         }
         let users: Vec<_> = manifest
@@ -186,7 +267,9 @@ impl Transaction<'_> {
         if !users.is_empty() {
             bail!("the registry `{name}` is in use, by {}", quoted(&users); "remove them first");
         }
-        self.report.edits.push(("Removing", format!("the registry {name}")));
+        self.report
+            .edits
+            .push(("Removing", format!("the registry {name}")));
         self.editor.remove(&["registries"], name);
         Ok(())
     }

@@ -33,7 +33,10 @@ pub(super) fn resolve(
     lock: &Lockfile,
     moving: &Moving,
 ) -> Result<Resolved> {
-    let lookup = Lookup { sources, registries: &manifest.registries };
+    let lookup = Lookup {
+        sources,
+        registries: &manifest.registries,
+    };
     let requests = manifest
         .dependencies
         .iter()
@@ -55,10 +58,19 @@ pub(super) fn resolve(
             Err(conflict) => conflict,
         };
         // First the packages that are plainly at fault are let go, and only then the rest.
-        let mut more: Vec<_> =
-            catalogue.lacking.iter().filter(|name| catalogue.can_widen(name)).cloned().collect();
+        let mut more: Vec<_> = catalogue
+            .lacking
+            .iter()
+            .filter(|name| catalogue.can_widen(name))
+            .cloned()
+            .collect();
         if more.is_empty() {
-            more = catalogue.entries.keys().filter(|name| catalogue.can_widen(name)).cloned().collect();
+            more = catalogue
+                .entries
+                .keys()
+                .filter(|name| catalogue.can_widen(name))
+                .cloned()
+                .collect();
         }
         if more.is_empty() || *moving == Moving::Frozen {
             return Err(conflict.into());
@@ -67,10 +79,15 @@ pub(super) fn resolve(
     }
 }
 
-fn read(project: &Project, catalogue: &Catalogue, chosen: BTreeMap<PackageName, usize>) -> Result<Resolved> {
+fn read(
+    project: &Project,
+    catalogue: &Catalogue,
+    chosen: BTreeMap<PackageName, usize>,
+) -> Result<Resolved> {
     let mut folded = BTreeMap::new();
-    if let Some((first, second)) =
-        chosen.keys().find_map(|name| Some((folded.insert(fold(name.as_str()), name)?, name)))
+    if let Some((first, second)) = chosen
+        .keys()
+        .find_map(|name| Some((folded.insert(fold(name.as_str()), name)?, name)))
     {
         bail!(
             "clients take the packages `{first}` and `{second}` for one";
@@ -81,9 +98,18 @@ fn read(project: &Project, catalogue: &Catalogue, chosen: BTreeMap<PackageName, 
         let (mut locked, fetched) = catalogue.get(name, *release)?;
         let package = load::package(project, &locked, fetched)?;
         locked.dependencies = package.manifest().dependencies.keys().cloned().collect();
-        locked.capabilities = package.capabilities().iter().map(ToString::to_string).collect();
+        locked.capabilities = package
+            .capabilities()
+            .iter()
+            .map(ToString::to_string)
+            .collect();
         locked.capabilities.dedup();
-        if let Some(old) = catalogue.lock.packages.get(name).filter(|old| old.has_same_files(&locked)) {
+        if let Some(old) = catalogue
+            .lock
+            .packages
+            .get(name)
+            .filter(|old| old.has_same_files(&locked))
+        {
             locked.unknown.clone_from(&old.unknown);
         }
         Ok::<_, crate::Error>((locked, package))
@@ -92,8 +118,12 @@ fn read(project: &Project, catalogue: &Catalogue, chosen: BTreeMap<PackageName, 
     resolved.lock.unknown.clone_from(&catalogue.lock.unknown);
     for one in read {
         let (locked, package) = one?;
-        let newer = catalogue.newest(&locked.name).filter(|newest| locked.version.as_ref() < Some(newest));
-        resolved.newer.extend(newer.map(|newer| (locked.name.clone(), newer)));
+        let newer = catalogue
+            .newest(&locked.name)
+            .filter(|newest| locked.version.as_ref() < Some(newest));
+        resolved
+            .newer
+            .extend(newer.map(|newer| (locked.name.clone(), newer)));
         resolved.packages.push(Arc::new(package));
         resolved.lock.packages.insert(locked.name.clone(), locked);
     }

@@ -10,22 +10,40 @@ use crate::base::tree::{File, Tree};
 
 const FILES: [(&str, &str); 5] = [
     ("skillpm.toml", include_str!("templates/manifest.toml")),
-    (".claude-plugin/plugin.json", include_str!("templates/plugin.json")),
+    (
+        ".claude-plugin/plugin.json",
+        include_str!("templates/plugin.json"),
+    ),
     ("skills/{name}/SKILL.md", include_str!("templates/skill.md")),
-    ("agents/{name}-worker.md", include_str!("templates/agent.md")),
+    (
+        "agents/{name}-worker.md",
+        include_str!("templates/agent.md"),
+    ),
     ("README.md", include_str!("templates/readme.md")),
 ];
 
 /// Makes a package named after `folder`, and returns its name and files.
 pub(crate) fn new(folder: &Path) -> Result<(PackageName, Vec<RelPath>)> {
-    let name = PackageName::new(&resolved(folder).file_name().unwrap_or_default().to_string_lossy())?;
+    let name = PackageName::new(
+        &resolved(folder)
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy(),
+    )?;
     let filled = |template: &str| fill(&lf(template), &[("name", name.as_str())]);
     let tree: Tree = FILES
         .into_iter()
-        .map(|(path, text)| (RelPath::trusted(filled(path)), File::plain(filled(text) + "\n")))
+        .map(|(path, text)| {
+            (
+                RelPath::trusted(filled(path)),
+                File::plain(filled(text) + "\n"),
+            )
+        })
         .collect();
-    if let Some(taken) =
-        tree.paths().map(|path| path.under(folder)).find(|path| path.exists() || path.is_symlink())
+    if let Some(taken) = tree
+        .paths()
+        .map(|path| path.under(folder))
+        .find(|path| path.exists() || path.is_symlink())
     {
         bail!("`{}` already exists", taken.display(); "choose another name, or move that file");
     }

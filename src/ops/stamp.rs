@@ -37,10 +37,24 @@ pub(crate) fn read(project: &Project) -> Option<Stamp> {
     (stamp.signature == signature(project, &stamp.patch_files)).then_some(stamp)
 }
 
-pub(super) fn write(project: &Project, linked: &Linked, inventory: Inventory, diagnostics: Vec<Diagnostic>) {
-    let patch_files: Vec<_> =
-        linked.layer(project.scope).patch_texts.keys().map(|file| file.under(&project.root)).collect();
-    let stamp = Stamp { signature: signature(project, &patch_files), inventory, diagnostics, patch_files };
+pub(super) fn write(
+    project: &Project,
+    linked: &Linked,
+    inventory: Inventory,
+    diagnostics: Vec<Diagnostic>,
+) {
+    let patch_files: Vec<_> = linked
+        .layer(project.scope)
+        .patch_texts
+        .keys()
+        .map(|file| file.under(&project.root))
+        .collect();
+    let stamp = Stamp {
+        signature: signature(project, &patch_files),
+        inventory,
+        diagnostics,
+        patch_files,
+    };
     drop(serde_json::to_vec(&stamp).map(|bytes| atomic::put(&path(project), &bytes)));
 }
 
@@ -55,14 +69,32 @@ pub(crate) fn inventory(project: &Project) -> Result<Inventory> {
 }
 
 fn signature(project: &Project, patch_files: &[PathBuf]) -> Digest {
-    let policies = project.settings.managed_dirs().into_iter().map(|folder| folder.join(policy::FILE));
+    let policies = project
+        .settings
+        .managed_dirs()
+        .into_iter()
+        .map(|folder| folder.join(policy::FILE));
     // These decide where the override map goes, which files git drops, and whether the client has a copy of its own.
-    let beside = ["AGENTS.md", ".gitignore", ".claude/AGENTS.md", ".claude/settings.json"]
-        .map(|path| project.root.join(path));
-    let others =
-        policies.chain(beside).chain([apply::rules_path(project)]).chain(patch_files.iter().cloned());
+    let beside = [
+        "AGENTS.md",
+        ".gitignore",
+        ".claude/AGENTS.md",
+        ".claude/settings.json",
+    ]
+    .map(|path| project.root.join(path));
+    let others = policies
+        .chain(beside)
+        .chain([apply::rules_path(project)])
+        .chain(patch_files.iter().cloned());
     // Another build of skillpm may write other files from the same inputs.
     let files = project.state(others.chain(std::env::current_exe()));
     // With the store gone, an install has it to fill again.
-    Digest::of_parts([files.hex(), if Store(&project.settings).exists() { "store" } else { "" }])
+    Digest::of_parts([
+        files.hex(),
+        if Store(&project.settings).exists() {
+            "store"
+        } else {
+            ""
+        },
+    ])
 }

@@ -99,7 +99,11 @@ pub(crate) struct Report {
 
 impl Report {
     pub(crate) fn is_removal(&self) -> bool {
-        !self.packages.is_empty() && self.packages.iter().all(|change| change.action == Action::Remove)
+        !self.packages.is_empty()
+            && self
+                .packages
+                .iter()
+                .all(|change| change.action == Action::Remove)
     }
 }
 
@@ -138,7 +142,8 @@ impl<'a> Transaction<'a> {
             apply::recover(project)?;
         }
         let state = (!options.dry_run).then(|| project.state([]));
-        let (editor, (old, conflict)) = (project.editor()?, project.lockfile()?.unwrap_or_default());
+        let (editor, (old, conflict)) =
+            (project.editor()?, project.lockfile()?.unwrap_or_default());
         Ok(Self {
             sources: load::sources(project)?,
             moving: Moving::Needed,
@@ -149,7 +154,10 @@ impl<'a> Transaction<'a> {
             definitions: Vec::new(),
             released: BTreeSet::new(),
             instructions: None,
-            report: Report { dry_run: options.dry_run, ..Report::default() },
+            report: Report {
+                dry_run: options.dry_run,
+                ..Report::default()
+            },
             _lock: lock,
             project,
             options,
@@ -161,14 +169,25 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn resolve(&self) -> Result<Resolved> {
-        let moving =
-            if self.options.locked && self.moving == Moving::Needed { &Moving::Frozen } else { &self.moving };
-        resolve(self.project, &self.sources, &self.editor.manifest()?, &self.old, moving)
+        let moving = if self.options.locked && self.moving == Moving::Needed {
+            &Moving::Frozen
+        } else {
+            &self.moving
+        };
+        resolve(
+            self.project,
+            &self.sources,
+            &self.editor.manifest()?,
+            &self.old,
+            moving,
+        )
     }
 
     fn layer(&self, packages: &[Arc<Package>]) -> Result<Layer> {
         let mut layer = self.project.layer(&self.editor)?;
-        layer.own.retain(|own| !self.definitions.iter().any(|new| new.is(own)));
+        layer
+            .own
+            .retain(|own| !self.definitions.iter().any(|new| new.is(own)));
         layer.own.extend(self.definitions.iter().cloned());
         layer.packages = packages.to_vec();
         Ok(layer)
@@ -176,8 +195,11 @@ impl<'a> Transaction<'a> {
 
     /// Every scope, linked as the edits so far would leave it.
     pub(super) fn preview(&self) -> Result<Linked> {
-        let mut linked =
-            load::surrounded(self.project, self.layer(&self.resolve()?.packages)?, BTreeMap::new())?;
+        let mut linked = load::surrounded(
+            self.project,
+            self.layer(&self.resolve()?.packages)?,
+            BTreeMap::new(),
+        )?;
         load::measure(self.project, &mut linked, load::Branch::Ignore).map(|()| linked)
     }
 
@@ -186,14 +208,30 @@ impl<'a> Transaction<'a> {
         if let Some(conflict) = self.conflict.clone().filter(|_| self.options.locked) {
             return Err(conflict.into());
         }
-        let Resolved { mut lock, packages, newer } = self.resolve()?;
+        let Resolved {
+            mut lock,
+            packages,
+            newer,
+        } = self.resolve()?;
         self.record_versions(&lock)?;
         let is_upgraded = upgrade(&mut self.old, &lock, &packages);
         let mut linked = load::alone(project.scope, self.layer(&packages)?);
-        linked.facts.language = linked.layer(project.scope).manifest.project.language.clone();
-        if project.scope == Scope::Project && linked.facts.language.is_none() && linked.reads_language() {
-            lock.language =
-                self.old.language.clone().filter(|_| !self.refreshes_language).or_else(|| project.language());
+        linked.facts.language = linked
+            .layer(project.scope)
+            .manifest
+            .project
+            .language
+            .clone();
+        if project.scope == Scope::Project
+            && linked.facts.language.is_none()
+            && linked.reads_language()
+        {
+            lock.language = self
+                .old
+                .language
+                .clone()
+                .filter(|_| !self.refreshes_language)
+                .or_else(|| project.language());
             linked.facts.language.clone_from(&lock.language);
         }
 
@@ -206,7 +244,10 @@ impl<'a> Transaction<'a> {
         let records = self.records(&lock, &report, is_upgraded)?;
         let mut standing = policy::require_of_change(project, &self.old, &linked)?;
         let output = Output::of(&linked, project.scope);
-        let permission = Permission { force: self.options.force, released: self.released.clone() };
+        let permission = Permission {
+            force: self.options.force,
+            released: self.released.clone(),
+        };
         let wanted = Wanted {
             output: &output,
             instructions: self.instructions.as_deref(),
@@ -217,11 +258,18 @@ impl<'a> Transaction<'a> {
             locked_before: self.old.packages.keys().map(ToString::to_string).collect(),
         };
         let mut changes = Changes::survey(project, &wanted, &permission)?;
-        for path in self.created.keys().chain(records.iter().map(|(path, _)| path)) {
+        for path in self
+            .created
+            .keys()
+            .chain(records.iter().map(|(path, _)| path))
+        {
             apply::require_inside(project, path)?;
         }
         self.created.keys().for_each(|path| changes.spare(path));
-        changes.is_removal = report.packages.iter().any(|change| change.action == Action::Remove);
+        changes.is_removal = report
+            .packages
+            .iter()
+            .any(|change| change.action == Action::Remove);
         standing.extend(
             linked
                 .problems(project.scope)
@@ -231,45 +279,87 @@ impl<'a> Transaction<'a> {
                 .map(Diagnostic::tolerated),
         );
         standing.extend(
-            output.warnings.into_iter().chain(linked.overflow(&[project.scope])).chain(linked.replacements()),
+            output
+                .warnings
+                .into_iter()
+                .chain(linked.overflow(&[project.scope]))
+                .chain(linked.replacements()),
         );
 
-        let is_new =
-            |package: &&Arc<Package>| report.packages.iter().any(|change| change.name == package.name);
+        let is_new = |package: &&Arc<Package>| {
+            report
+                .packages
+                .iter()
+                .any(|change| change.name == package.name)
+        };
         let arrivals: Vec<_> = packages.iter().filter(is_new).collect();
         if let Some(hollow) = arrivals.iter().find(|package| package.is_hollow()) {
-            let left_out = self.sources.take_warnings().into_iter().map(|warning| warning.message);
-            return Err(Diagnostic::error(format!("`{}` has no skill, agent or command", hollow.name))
-                .detail(left_out)
-                .hint("name the folder that has them, as in `OWNER/REPO/FOLDER`, or pass `--all`")
-                .into());
+            let left_out = self
+                .sources
+                .take_warnings()
+                .into_iter()
+                .map(|warning| warning.message);
+            return Err(Diagnostic::error(format!(
+                "`{}` has no skill, agent or command",
+                hollow.name
+            ))
+            .detail(left_out)
+            .hint("name the folder that has them, as in `OWNER/REPO/FOLDER`, or pass `--all`")
+            .into());
         }
-        let notes = self
-            .sources
-            .take_warnings()
-            .into_iter()
-            .chain(arrivals.iter().flat_map(|package| notes::of_arrival(package)));
-        report.diagnostics.extend(notes.chain(changes.warnings.clone()).chain(standing.clone()));
+        let notes = self.sources.take_warnings().into_iter().chain(
+            arrivals
+                .iter()
+                .flat_map(|package| notes::of_arrival(package)),
+        );
+        report.diagnostics.extend(
+            notes
+                .chain(changes.warnings.clone())
+                .chain(standing.clone()),
+        );
         report.diagnostics.extend(
             notes::of_clients(project, &linked)
                 .filter(|_| self.old.packages.is_empty() && !packages.is_empty()),
         );
 
-        let created = self.created.keys().map(|path| (Verb::Create, path.as_path()));
-        let installed = changes.summary().into_iter().map(|change| (change.verb, change.path));
-        let recorded = records.iter().map(|(path, _)| (Verb::of_writing(path), path.as_path()));
+        let created = self
+            .created
+            .keys()
+            .map(|path| (Verb::Create, path.as_path()));
+        let installed = changes
+            .summary()
+            .into_iter()
+            .map(|change| (change.verb, change.path));
+        let recorded = records
+            .iter()
+            .map(|(path, _)| (Verb::of_writing(path), path.as_path()));
         report.files = created
             .chain(installed)
             .chain(recorded)
-            .map(|(action, path)| FileChange { action, path: project.show(path) })
+            .map(|(action, path)| FileChange {
+                action,
+                path: project.show(path),
+            })
             .collect();
 
         let approvals = self.approvals(&packages, &report);
         let may_stamp = changes.edits.is_empty()
             && changes.warnings.is_empty()
-            && !lock.packages.values().any(|locked| matches!(locked.pin, Pin::Folder { .. }))
+            && !lock
+                .packages
+                .values()
+                .any(|locked| matches!(locked.pin, Pin::Folder { .. }))
             && (linked.facts.language.is_some() || !linked.reads_language());
-        Ok(Plan { report, changes, linked, records, standing, approvals, may_stamp, transaction: self })
+        Ok(Plan {
+            report,
+            changes,
+            linked,
+            records,
+            standing,
+            approvals,
+            may_stamp,
+            transaction: self,
+        })
     }
 
     /// The places on this machine that the packages of `lock` come from.
@@ -277,7 +367,9 @@ impl<'a> Transaction<'a> {
         let mut paths = Vec::new();
         for locked in lock.packages.values() {
             let address = locked.pin.address().or(locked.registry());
-            let Some(mut path) = address.and_then(|address| self.sources.local(address)) else { continue };
+            let Some(mut path) = address.and_then(|address| self.sources.local(address)) else {
+                continue;
+            };
             if let Pin::Folder { subdir, .. } = &locked.pin {
                 path = subdir.under(&path);
             }
@@ -294,15 +386,23 @@ impl<'a> Transaction<'a> {
             .into_iter()
             .filter(|(name, _)| self.unversioned.contains(name))
         {
-            dependency.version =
-                lock.packages.get(&name).and_then(|locked| locked.version.as_ref()).map(Range::compatible);
+            dependency.version = lock
+                .packages
+                .get(&name)
+                .and_then(|locked| locked.version.as_ref())
+                .map(Range::compatible);
             self.editor.set_dependency(&name, &dependency);
         }
         Ok(())
     }
 
     fn differences(&self, lock: &Lockfile, linked: &Linked) -> Vec<Change> {
-        let names: BTreeSet<_> = self.old.packages.keys().chain(lock.packages.keys()).collect();
+        let names: BTreeSet<_> = self
+            .old
+            .packages
+            .keys()
+            .chain(lock.packages.keys())
+            .collect();
         let changed: Vec<_> = names
             .into_iter()
             .filter(|name| self.old.packages.get(*name) != lock.packages.get(*name))
@@ -311,8 +411,12 @@ impl<'a> Transaction<'a> {
             let (old, new) = (self.old.packages.get(*name), lock.packages.get(*name));
             let before = new.and_then(|_| self.as_locked(name));
             let after = linked.member(name.as_str()).map(|member| &*member.package);
-            let mut change =
-                Change::of(name, old.map(|old| (old, before.as_ref())), new.map(|new| (new, after)), linked);
+            let mut change = Change::of(
+                name,
+                old.map(|old| (old, before.as_ref())),
+                new.map(|new| (new, after)),
+                linked,
+            );
             if let (Some(from), Some(old), Some(new)) = (&mut change.from, old, new)
                 && old.source == new.source
                 && self.sources.is_yanked(old)
@@ -328,7 +432,10 @@ impl<'a> Transaction<'a> {
         let asks_for_any = !self.named.is_empty() || self.moving == Moving::All;
         let mut approvals = Vec::new();
         for package in packages {
-            let change = report.packages.iter().find(|change| change.name == package.name);
+            let change = report
+                .packages
+                .iter()
+                .find(|change| change.name == package.name);
             let is_asked = self.named.contains(&package.name)
                 || change.is_some_and(|change| change.needs_consent || asks_for_any);
             if is_asked {
@@ -346,14 +453,24 @@ impl<'a> Transaction<'a> {
 
     /// The package as the old lock pins it, if it does and the files are to be had.
     pub(super) fn as_locked(&self, name: &PackageName) -> Option<Package> {
-        let old = self.old.packages.get(name).filter(|old| old.digest.is_some())?;
+        let old = self
+            .old
+            .packages
+            .get(name)
+            .filter(|old| old.digest.is_some())?;
         load::package(self.project, old, self.sources.restore(old).ok()?).ok()
     }
 
     /// The new text of the lock and of the manifest, where there is any.
-    fn records(&self, lock: &Lockfile, report: &Report, is_upgraded: bool) -> Result<Vec<(PathBuf, String)>> {
+    fn records(
+        &self,
+        lock: &Lockfile,
+        report: &Report,
+        is_upgraded: bool,
+    ) -> Result<Vec<(PathBuf, String)>> {
         let (path, manifest) = (self.project.lock_path(), self.editor.changed());
-        let is_missing = !path.exists() && (manifest.is_some() || self.project.manifest_path().exists());
+        let is_missing =
+            !path.exists() && (manifest.is_some() || self.project.manifest_path().exists());
         let is_due = *lock != self.old
             || self.conflict.is_some()
             || ((is_missing || is_upgraded) && !self.options.locked);
@@ -367,7 +484,10 @@ impl<'a> Transaction<'a> {
             }));
         }
         let lock = if is_due {
-            Some(text::ending_like(&text::read(&path)?.unwrap_or_default(), &lock.render()))
+            Some(text::ending_like(
+                &text::read(&path)?.unwrap_or_default(),
+                &lock.render(),
+            ))
         } else {
             None
         };
@@ -408,8 +528,11 @@ impl Plan<'_> {
     }
 
     pub(super) fn hand_edits(&self) -> Vec<Diagnostic> {
-        let unused =
-            |edit: &Diagnostic| edit.clone().tolerated().detail(["a run does not use the edit".to_owned()]);
+        let unused = |edit: &Diagnostic| {
+            edit.clone()
+                .tolerated()
+                .detail(["a run does not use the edit".to_owned()])
+        };
         self.changes.edits.iter().map(unused).collect()
     }
 
@@ -417,7 +540,11 @@ impl Plan<'_> {
     pub(crate) fn commit(&self, consent: Consent) -> Result<Option<PathBuf>> {
         let project = self.transaction.project;
         self.require_clear()?;
-        if let Some(change) = self.report.packages.iter().find(|change| change.needs_consent)
+        if let Some(change) = self
+            .report
+            .packages
+            .iter()
+            .find(|change| change.needs_consent)
             && consent == Consent::NotGiven
         {
             bail!("`{}` would be allowed to do more, which needs a yes", change.name; "run `skillpm install{}`", project.flag());
@@ -436,7 +563,9 @@ impl Plan<'_> {
         for approval in &self.approvals {
             approval.record(consent, &project.settings)?;
         }
-        self.records.iter().try_for_each(|(path, text)| atomic::replace(path, text.as_bytes()))?;
+        self.records
+            .iter()
+            .try_for_each(|(path, text)| atomic::replace(path, text.as_bytes()))?;
         if self.may_stamp && project.lock_path().exists() {
             stamp::write(
                 project,

@@ -35,7 +35,14 @@ pub(crate) fn claude(
     if let Some((flag, _)) = own_only.into_iter().find(|(_, given)| *given) {
         bail!("Claude Code has nothing like `{flag}`"; "leave out `{flag}`, or `--via claude`");
     }
-    if !linked.inputs.project.manifest.project.hosts.contains(&Host::Claude) {
+    if !linked
+        .inputs
+        .project
+        .manifest
+        .project
+        .hosts
+        .contains(&Host::Claude)
+    {
         bail!("this project does not install for Claude Code"; "add `claude` to `hosts` in `skillpm.toml`");
     }
     // `--plugin-dir` passes over the client's own question of trust, so ours must have been answered.
@@ -46,33 +53,76 @@ pub(crate) fn claude(
     };
 
     let mut command = project.settings.command("claude");
-    command
-        .current_dir(&project.root)
-        .env(OVERRIDES_VARIABLE, format::to_json_line(&linked.inputs.run_overrides));
+    command.current_dir(&project.root).env(
+        OVERRIDES_VARIABLE,
+        format::to_json_line(&linked.inputs.run_overrides),
+    );
     for folder in plugin_dirs(project, linked, &withheld) {
         command.arg(format!("--plugin-dir={}", folder.display()));
     }
-    let denied = managed::policies(&project.settings)?.into_iter().flat_map(|policy| policy.denied_tools);
+    let denied = managed::policies(&project.settings)?
+        .into_iter()
+        .flat_map(|policy| policy.denied_tools);
     let list = |rules: Vec<String>| (!rules.is_empty()).then(|| rules.join(","));
     let agents = unfiled_agents(linked);
     let flags = [
-        ("agents", (!agents.is_empty()).then(|| Value::from(agents).to_string())),
-        ("model", options.model.as_ref().map(|model| model.trim_start_matches("anthropic/").to_owned())),
+        (
+            "agents",
+            (!agents.is_empty()).then(|| Value::from(agents).to_string()),
+        ),
+        (
+            "model",
+            options
+                .model
+                .as_ref()
+                .map(|model| model.trim_start_matches("anthropic/").to_owned()),
+        ),
         ("tools", options.tools.as_ref().map(|tools| tools.join(","))),
         ("allowedTools", list(options.allowed_tools.clone())),
-        ("disallowedTools", list(options.disallowed_tools.iter().cloned().chain(denied).collect())),
+        (
+            "disallowedTools",
+            list(
+                options
+                    .disallowed_tools
+                    .iter()
+                    .cloned()
+                    .chain(denied)
+                    .collect(),
+            ),
+        ),
         ("permission-mode", options.mode.map(|mode| mode.to_string())),
-        ("max-turns", options.max_turns.map(|turns| turns.to_string())),
+        (
+            "max-turns",
+            options.max_turns.map(|turns| turns.to_string()),
+        ),
         ("resume", options.resume.clone()),
         ("output-format", format.map(str::to_owned)),
     ];
-    command.args(flags.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))));
-    command.args(format.map(|_| "--print")).args((format == Some("stream-json")).then_some("--verbose"));
+    command.args(
+        flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))),
+    );
+    command
+        .args(format.map(|_| "--print"))
+        .args((format == Some("stream-json")).then_some("--verbose"));
 
-    let prompt = match input.map(|input| Target::of(linked, input)).transpose()?.flatten() {
-        Some(Target { resolution, definition, arguments, .. }) => {
-            let name =
-                if resolution.patches.is_empty() { definition.qualified() } else { resolution.qualified() };
+    let prompt = match input
+        .map(|input| Target::of(linked, input))
+        .transpose()?
+        .flatten()
+    {
+        Some(Target {
+            resolution,
+            definition,
+            arguments,
+            ..
+        }) => {
+            let name = if resolution.patches.is_empty() {
+                definition.qualified()
+            } else {
+                resolution.qualified()
+            };
             command.args((definition.kind == Kind::Agent).then(|| format!("--agent={name}")));
             match definition.kind {
                 Kind::Agent if arguments.is_empty() => format.map(|_| "Begin.".to_owned()),
@@ -80,9 +130,13 @@ pub(crate) fn claude(
                 _ => Some(format!("/{name} {arguments}").trim_end().to_owned()),
             }
         }
-        None => input.filter(|input| **input != Input::Continue).map(Input::to_string),
+        None => input
+            .filter(|input| **input != Input::Continue)
+            .map(Input::to_string),
     };
-    command.args((input == Some(&Input::Continue) && options.resume.is_none()).then_some("--continue"));
+    command.args(
+        (input == Some(&Input::Continue) && options.resume.is_none()).then_some("--continue"),
+    );
     command.args(prompt.iter().flat_map(|prompt| ["--", prompt]));
     Ok((command, client_warnings(linked, &withheld)))
 }
@@ -93,22 +147,36 @@ fn plugin_dirs(project: &Project, linked: &Linked, withheld: &Withheld) -> Vec<P
     if !area.is_dir() || project.is_user_in_disguise() {
         return Vec::new();
     }
-    let names = linked.layer(Scope::Project).packages.iter().map(|package| &package.name);
+    let names = linked
+        .layer(Scope::Project)
+        .packages
+        .iter()
+        .map(|package| &package.name);
     if !names.clone().any(|name| withheld.has_program_of(name)) {
         return vec![area];
     }
-    let approved = names.filter(|name| !withheld.has_program_of(name)).map(PackageName::as_str);
-    approved.chain([LINK_PLUGIN]).map(|name| area.join(name)).filter(|folder| folder.is_dir()).collect()
+    let approved = names
+        .filter(|name| !withheld.has_program_of(name))
+        .map(PackageName::as_str);
+    approved
+        .chain([LINK_PLUGIN])
+        .map(|name| area.join(name))
+        .filter(|folder| folder.is_dir())
+        .collect()
 }
 
 fn client_warnings(linked: &Linked, withheld: &Withheld) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
-    for member in linked.members().filter(|member| withheld.has_program_of(member.name())) {
+    for member in linked
+        .members()
+        .filter(|member| withheld.has_program_of(member.name()))
+    {
         let message = format!(
             "`{}` has a program that you have not approved, so Claude Code loads it only in a folder that it trusts",
             member.name()
         );
-        warnings.push(Diagnostic::warning(message).hint("review and approve it with `skillpm trust`"));
+        warnings
+            .push(Diagnostic::warning(message).hint("review and approve it with `skillpm trust`"));
     }
     warnings
 }
@@ -122,35 +190,61 @@ fn unfiled_agents(linked: &Linked) -> Map<String, Value> {
         it.space == Space::Agents && (it.varies || it.rule == Rule::RunOverride || from_elsewhere)
     };
     let mut agents = Map::new();
-    let bound =
-        linked.bindings().map(|binding| (binding.member.package.scope == Scope::User, binding.resolution));
+    let bound = linked.bindings().map(|binding| {
+        (
+            binding.member.package.scope == Scope::User,
+            binding.resolution,
+        )
+    });
     let bare = linked
         .inputs
         .run_overrides
         .keys()
         .chain(linked.inputs.project.manifest.overrides.keys())
         .filter(|name| !name.contains(':'));
-    let bare =
-        bare.map(|name| (false, Resolution { package: None, ..linked.resolve(Space::Agents, name, None) }));
-    for (_, resolution) in bound.chain(bare).filter(|(is_users, it)| is_unfiled(it, *is_users)) {
-        agents.extend(resolution.winner().map(|winner| (resolution.qualified(), inline(linked, winner))));
+    let bare = bare.map(|name| {
+        (
+            false,
+            Resolution {
+                package: None,
+                ..linked.resolve(Space::Agents, name, None)
+            },
+        )
+    });
+    for (_, resolution) in bound
+        .chain(bare)
+        .filter(|(is_users, it)| is_unfiled(it, *is_users))
+    {
+        agents.extend(
+            resolution
+                .winner()
+                .map(|winner| (resolution.qualified(), inline(linked, winner))),
+        );
     }
     agents
 }
 
 fn inline(linked: &Linked, agent: &Definition) -> Value {
-    let mut fields =
-        json!({"description": agent.description(), "prompt": claude::adopted(linked, agent).body()});
+    let mut fields = json!({"description": agent.description(), "prompt": claude::adopted(linked, agent).body()});
     let optional = [
         ("tools", agent.tools().map(Value::from)),
-        ("disallowedTools", agent.document.list("disallowedTools").map(Value::from)),
+        (
+            "disallowedTools",
+            agent.document.list("disallowedTools").map(Value::from),
+        ),
         ("skills", agent.document.list("skills").map(Value::from)),
         ("model", agent.document.string("model").map(Value::from)),
         (
             "maxTurns",
-            agent.document.string("maxTurns").and_then(|turns| turns.parse::<u32>().ok()).map(Value::from),
+            agent
+                .document
+                .string("maxTurns")
+                .and_then(|turns| turns.parse::<u32>().ok())
+                .map(Value::from),
         ),
     ];
-    optional.into_iter().for_each(|(key, value)| value.into_iter().for_each(|value| fields[key] = value));
+    optional
+        .into_iter()
+        .for_each(|(key, value)| value.into_iter().for_each(|value| fields[key] = value));
     fields
 }

@@ -74,7 +74,10 @@ pub(crate) struct ClientSettings {
 impl ClientSettings {
     /// The administrator's files.
     pub(crate) fn managed(&self) -> impl Iterator<Item = &SettingsFile> {
-        self.files.iter().filter(|(scope, _)| *scope == Scope::Managed).map(|(_, file)| file)
+        self.files
+            .iter()
+            .filter(|(scope, _)| *scope == Scope::Managed)
+            .map(|(_, file)| file)
     }
 }
 
@@ -89,7 +92,10 @@ impl Project {
                 .flatten()
                 .map(|entry| entry.path())
                 .collect();
-            parts.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+            parts.retain(|path| {
+                path.extension()
+                    .is_some_and(|extension| extension == "json")
+            });
             parts.sort();
             paths.extend(
                 parts
@@ -108,11 +114,19 @@ impl Project {
         paths.push((Scope::User, self.settings.claude_dir.join("settings.json")));
 
         let read = |path: &PathBuf| {
-            Ok::<_, crate::Error>(text::read_bytes(path)?.filter(|bytes| !bytes.trim_ascii().is_empty()))
+            Ok::<_, crate::Error>(
+                text::read_bytes(path)?.filter(|bytes| !bytes.trim_ascii().is_empty()),
+            )
         };
-        let has_managed_servers =
-            self.settings.managed_dirs().iter().any(|folder| folder.join("managed-mcp.json").exists());
-        let mut settings = ClientSettings { has_managed_servers, ..ClientSettings::default() };
+        let has_managed_servers = self
+            .settings
+            .managed_dirs()
+            .iter()
+            .any(|folder| folder.join("managed-mcp.json").exists());
+        let mut settings = ClientSettings {
+            has_managed_servers,
+            ..ClientSettings::default()
+        };
         for (scope, path) in paths {
             settings.files.extend(
                 read(&path)?
@@ -126,8 +140,9 @@ impl Project {
         if !servers.is_dir()
             && let Some(bytes) = read(&servers)?
         {
-            settings.servers = extension::servers(format::json(&bytes, &".mcp.json")?, "mcpServers")
-                .map_err(|error| error.context("`.mcp.json`"))?;
+            settings.servers =
+                extension::servers(format::json(&bytes, &".mcp.json")?, "mcpServers")
+                    .map_err(|error| error.context("`.mcp.json`"))?;
         }
         Ok(settings)
     }

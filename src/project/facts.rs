@@ -16,13 +16,22 @@ const OWN_WORK: [&str; 6] = [
     ":(exclude,attr:linguist-generated=true)",
 ];
 
-const BASES: [&str; 7] =
-    ["origin/HEAD", "main", "origin/main", "master", "origin/master", "trunk", "develop"];
+const BASES: [&str; 7] = [
+    "origin/HEAD",
+    "main",
+    "origin/main",
+    "master",
+    "origin/master",
+    "trunk",
+    "develop",
+];
 
 impl Project {
     pub(crate) fn git(&self, arguments: &[&str]) -> Result<String> {
         git::run(
-            git::command(&self.settings, &self.root).args(["-c", "core.fsmonitor=false"]).args(arguments),
+            git::command(&self.settings, &self.root)
+                .args(["-c", "core.fsmonitor=false"])
+                .args(arguments),
             "",
         )
     }
@@ -48,7 +57,9 @@ impl Project {
             .parents(false)
             .filter_entry(|entry| entry.file_name() != ".git")
             .build();
-        let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+        let files = walk
+            .flatten()
+            .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         files
             .filter_map(|entry| crate::base::path::RelPath::between(&self.root, entry.path()).ok())
             .map(|path| path.to_string())
@@ -58,12 +69,20 @@ impl Project {
     /// The largest share of tracked source, by bytes. With none tracked yet, all files count.
     pub(crate) fn language(&self) -> Option<Language> {
         let dominant = |files: Vec<String>| {
-            let sources = files.iter().filter(|path| Language::of_file(path).is_some());
+            let sources = files
+                .iter()
+                .filter(|path| Language::of_file(path).is_some());
             Language::dominant(sources.filter_map(|path| {
-                Some((path.as_str(), std::fs::metadata(self.root.join(path)).ok()?.len()))
+                Some((
+                    path.as_str(),
+                    std::fs::metadata(self.root.join(path)).ok()?.len(),
+                ))
             }))
         };
-        self.listed(&OWN_WORK).ok().and_then(dominant).or_else(|| dominant(self.all_files()))
+        self.listed(&OWN_WORK)
+            .ok()
+            .and_then(dominant)
+            .or_else(|| dominant(self.all_files()))
     }
 
     /// The branch's changes against its merge base, uncommitted ones included. Their language goes by lines.
@@ -72,17 +91,28 @@ impl Project {
             let text = Language::of_file(&path)
                 .and_then(|_| std::fs::read(self.root.join(&path)).ok())
                 .unwrap_or_default();
-            (path, text.iter().filter(|byte| **byte == b'\n').count() as u64)
+            (
+                path,
+                text.iter().filter(|byte| **byte == b'\n').count() as u64,
+            )
         };
         let exists = |name: &str| {
-            self.git(&["rev-parse", "--verify", "--quiet", &format!("{name}^{{commit}}")]).is_ok()
+            self.git(&[
+                "rev-parse",
+                "--verify",
+                "--quiet",
+                &format!("{name}^{{commit}}"),
+            ])
+            .is_ok()
         };
         let changed: Vec<_> = if exists("HEAD") {
             let base = BASES
                 .into_iter()
                 .find(|base| exists(base))
                 .and_then(|base| self.git(&["merge-base", "HEAD", base]).ok());
-            if base.is_none() && self.git(&["rev-parse", "--is-shallow-repository"])?.trim() == "true" {
+            if base.is_none()
+                && self.git(&["rev-parse", "--is-shallow-repository"])?.trim() == "true"
+            {
                 bail!(
                     "an override depends on the branch's changes, and this shallow clone lacks their base";
                     "fetch the default branch and the history, as with `git fetch --unshallow origin main:main`, or `fetch-depth: 0` in CI"
@@ -107,19 +137,35 @@ impl Project {
                 match line.splitn(3, '\t').collect::<Vec<_>>()[..] {
                     [added, removed, path] => Some((
                         path.to_owned(),
-                        [added, removed].iter().flat_map(|lines| lines.parse::<u64>()).sum(),
+                        [added, removed]
+                            .iter()
+                            .flat_map(|lines| lines.parse::<u64>())
+                            .sum(),
                     )),
                     _ => None,
                 }
             });
-            edited.chain(self.listed(&["--others", "--exclude-standard"])?.into_iter().map(whole)).collect()
+            edited
+                .chain(
+                    self.listed(&["--others", "--exclude-standard"])?
+                        .into_iter()
+                        .map(whole),
+                )
+                .collect()
         } else {
             self.all_files().into_iter().map(whole).collect()
         };
         // What skillpm installed is no part of the change under review.
-        let changed: Vec<_> = changed.into_iter().filter(|(path, _)| !self.is_installed(path)).collect();
-        let language = Language::dominant(changed.iter().map(|(path, lines)| (path.as_str(), *lines)));
-        Ok(Changes { files: changed.into_iter().map(|(path, _)| path).collect(), language })
+        let changed: Vec<_> = changed
+            .into_iter()
+            .filter(|(path, _)| !self.is_installed(path))
+            .collect();
+        let language =
+            Language::dominant(changed.iter().map(|(path, lines)| (path.as_str(), *lines)));
+        Ok(Changes {
+            files: changed.into_iter().map(|(path, _)| path).collect(),
+            language,
+        })
     }
 
     fn is_installed(&self, path: &str) -> bool {

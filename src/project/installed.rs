@@ -13,16 +13,31 @@ use crate::record::{self, Record};
 impl Project {
     /// Of each, the recorded files that can define a name. Whatever else is in its folder is not opened.
     pub(crate) fn installed_plugins(&self) -> Result<Vec<(PackageName, Tree)>> {
-        let entries = std::fs::read_dir(self.area(Area::Plugins)).into_iter().flatten().flatten();
+        let entries = std::fs::read_dir(self.area(Area::Plugins))
+            .into_iter()
+            .flatten()
+            .flatten();
         let named: Vec<_> = entries
-            .filter_map(|entry| Some((PackageName::new(entry.file_name().to_str()?).ok()?, entry.path())))
+            .filter_map(|entry| {
+                Some((
+                    PackageName::new(entry.file_name().to_str()?).ok()?,
+                    entry.path(),
+                ))
+            })
             .collect();
         let read = named.into_par_iter().map(|(name, folder)| {
             let path = folder.join(record::FILE);
-            let Some(record) = text::read_bytes(&path)? else { return Ok(None) };
+            let Some(record) = text::read_bytes(&path)? else {
+                return Ok(None);
+            };
             let mut tree = Tree::default();
             for file in Record::parse(&record, &self.show(&path))?.files.into_keys() {
-                let extension = file.as_str().rsplit('.').next().unwrap_or_default().to_lowercase();
+                let extension = file
+                    .as_str()
+                    .rsplit('.')
+                    .next()
+                    .unwrap_or_default()
+                    .to_lowercase();
                 if ["md", "json", "toml"].contains(&extension.as_str())
                     && let Some(bytes) = text::read_bytes(&file.under(&folder))?
                 {

@@ -13,7 +13,11 @@ use crate::manifest::policy::{self, Policy};
 /// Every policy in force. One that cannot be read stops the command, and is never taken for none.
 pub(crate) fn policies(settings: &Settings) -> Result<Vec<Policy>> {
     let mut policies = Vec::new();
-    for path in settings.managed_dirs().iter().map(|folder| folder.join(policy::FILE)) {
+    for path in settings
+        .managed_dirs()
+        .iter()
+        .map(|folder| folder.join(policy::FILE))
+    {
         if let Some(source) = text::read(&path)? {
             policy::VERSION.check_declared(&source, &path.display())?;
             policies.push(format::toml(&source, &path.display())?);
@@ -25,10 +29,17 @@ pub(crate) fn policies(settings: &Settings) -> Result<Vec<Policy>> {
 /// The managed definitions, each name from the strongest folder that has it.
 pub(crate) fn definitions(settings: &Settings) -> Vec<Arc<Definition>> {
     let mut all: Vec<Arc<Definition>> = Vec::new();
-    for folder in settings.managed_dirs().iter().flat_map(|folder| [folder.clone(), folder.join(".claude")]) {
-        let mut found = own::read(&folder, Scope::Managed, &Space::BOTH, &|path| path.display().to_string());
+    for folder in settings
+        .managed_dirs()
+        .iter()
+        .flat_map(|folder| [folder.clone(), folder.join(".claude")])
+    {
+        let mut found = own::read(&folder, Scope::Managed, &Space::BOTH, &|path| {
+            path.display().to_string()
+        });
         found.retain(|new| {
-            !all.iter().any(|stronger| (stronger.kind, &stronger.name) == (new.kind, &new.name))
+            !all.iter()
+                .any(|stronger| (stronger.kind, &stronger.name) == (new.kind, &new.name))
         });
         all.extend(found);
     }

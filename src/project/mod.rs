@@ -53,7 +53,11 @@ impl Project {
             .find(has_manifest)
             .or_else(|| folder.ancestors().find(is_git_root))
             .unwrap_or(&folder);
-        Ok(Self { root: root.to_owned(), scope: Scope::Project, settings: settings.clone() })
+        Ok(Self {
+            root: root.to_owned(),
+            scope: Scope::Project,
+            settings: settings.clone(),
+        })
     }
 
     /// The folder that holds the manifest.
@@ -62,7 +66,11 @@ impl Project {
     }
 
     pub(crate) fn user(settings: &Settings) -> Self {
-        Self { root: settings.config_dir.clone(), scope: Scope::User, settings: settings.clone() }
+        Self {
+            root: settings.config_dir.clone(),
+            scope: Scope::User,
+            settings: settings.clone(),
+        }
     }
 
     /// Whether this would-be project's files are the user scope's, as in the home folder.
@@ -89,24 +97,38 @@ impl Project {
     }
 
     pub(crate) fn claude_dir(&self) -> PathBuf {
-        if self.scope == Scope::User { self.settings.claude_dir.clone() } else { self.root.join(".claude") }
+        if self.scope == Scope::User {
+            self.settings.claude_dir.clone()
+        } else {
+            self.root.join(".claude")
+        }
     }
 
     pub(crate) fn instructions_path(&self) -> PathBuf {
-        if self.scope == Scope::User { &self.settings.claude_dir } else { &self.root }
-            .join(instructions::FILE)
+        if self.scope == Scope::User {
+            &self.settings.claude_dir
+        } else {
+            &self.root
+        }
+        .join(instructions::FILE)
     }
 
     pub(crate) fn area(&self, area: Area) -> PathBuf {
         let is_user = self.scope == Scope::User;
-        let base = if is_user { &self.settings.home } else { &self.root };
+        let base = if is_user {
+            &self.settings.home
+        } else {
+            &self.root
+        };
         match area {
             Area::Plugins => self.claude_dir().join("skills"),
             Area::Skills => base.join(".agents").join("skills"),
             Area::Agents(Host::Claude) => self.claude_dir().join("agents"),
-            Area::Agents(Host::Opencode) if is_user => {
-                self.settings.config_dir.with_file_name("opencode").join("agents")
-            }
+            Area::Agents(Host::Opencode) if is_user => self
+                .settings
+                .config_dir
+                .with_file_name("opencode")
+                .join("agents"),
             Area::Agents(host) => base.join(format!(".{host}")).join("agents"),
         }
     }
@@ -125,7 +147,12 @@ impl Project {
 
     /// The one lock under which this scope is changed.
     pub(crate) fn lock(&self, access: Access) -> Result<Lock> {
-        Lock::wait(&self.root, access, &format!("`{}`", self.root.display()), &self.settings)
+        Lock::wait(
+            &self.root,
+            access,
+            &format!("`{}`", self.root.display()),
+            &self.settings,
+        )
     }
 
     /// The manifest, which is empty if there is none yet.
@@ -143,7 +170,9 @@ impl Project {
     /// The lock, if there is one, and its merge conflict, if it has one.
     pub(crate) fn lockfile(&self) -> Result<Option<(Lockfile, Option<Diagnostic>)>> {
         let path = self.lock_path();
-        text::read(&path)?.map(|source| Lockfile::parse(&source, &self.show(&path))).transpose()
+        text::read(&path)?
+            .map(|source| Lockfile::parse(&source, &self.show(&path)))
+            .transpose()
     }
 
     /// What this scope brings to a link under `editor`'s manifest, less its packages.
@@ -156,7 +185,10 @@ impl Project {
         if self.is_user_in_disguise() {
             return Ok(Layer::default());
         }
-        self.layer_from(text::read(&self.manifest_path())?.unwrap_or_default(), spaces)
+        self.layer_from(
+            text::read(&self.manifest_path())?.unwrap_or_default(),
+            spaces,
+        )
     }
 
     fn layer_from(&self, source: String, spaces: &[Space]) -> Result<Layer> {
@@ -165,7 +197,9 @@ impl Project {
         Ok(Layer {
             source: ManifestSource { path, text: source },
             claude_dir: self.show(&self.claude_dir()),
-            own: own::read(&self.claude_dir(), self.scope, spaces, &|path| self.show(path)),
+            own: own::read(&self.claude_dir(), self.scope, spaces, &|path| {
+                self.show(path)
+            }),
             packages: Vec::new(),
             patch_texts: self.patch_texts(&manifest)?,
             manifest,
@@ -174,11 +208,13 @@ impl Project {
 
     fn patch_texts(&self, manifest: &Manifest) -> Result<BTreeMap<RelPath, String>> {
         let mut texts = BTreeMap::new();
-        for (name, path) in manifest
-            .patches
-            .iter()
-            .flat_map(|(name, patch)| patch.prepend.iter().chain(&patch.append).map(move |path| (name, path)))
-        {
+        for (name, path) in manifest.patches.iter().flat_map(|(name, patch)| {
+            patch
+                .prepend
+                .iter()
+                .chain(&patch.append)
+                .map(move |path| (name, path))
+        }) {
             let file = resolved(&path.under(&self.root));
             // A repository must not get a file from elsewhere on this machine into a prompt.
             if self.scope == Scope::Project && !file.starts_with(&self.root) {
@@ -187,7 +223,9 @@ impl Project {
                     "replace the link with a copy"
                 );
             }
-            if fs_err::metadata(&file).is_ok_and(|metadata| metadata.len() > document::MAX_BYTES as u64) {
+            if fs_err::metadata(&file)
+                .is_ok_and(|metadata| metadata.len() > document::MAX_BYTES as u64)
+            {
                 bail!("`{path}` is over the limit of 2 MiB for one definition");
             }
             match text::read(&file)? {

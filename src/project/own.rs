@@ -21,27 +21,52 @@ pub(crate) fn read(
     spaces: &[Space],
     show: &dyn Fn(&Path) -> String,
 ) -> Vec<Arc<Definition>> {
-    let areas = [(Kind::Skill, "skills"), (Kind::Agent, "agents"), (Kind::Command, "commands")];
-    let files =
-        areas.into_iter().filter(|(kind, _)| spaces.contains(&kind.space())).flat_map(|(kind, area)| {
-            let list = if kind == Kind::Skill { skill_files } else { files_below };
-            list(&folder.join(area)).into_iter().map(move |path| (kind, area, path))
+    let areas = [
+        (Kind::Skill, "skills"),
+        (Kind::Agent, "agents"),
+        (Kind::Command, "commands"),
+    ];
+    let files = areas
+        .into_iter()
+        .filter(|(kind, _)| spaces.contains(&kind.space()))
+        .flat_map(|(kind, area)| {
+            let list = if kind == Kind::Skill {
+                skill_files
+            } else {
+                files_below
+            };
+            list(&folder.join(area))
+                .into_iter()
+                .map(move |path| (kind, area, path))
         });
 
     let mut definitions = Vec::new();
     for (kind, area, path) in files {
-        let Ok(inside) = RelPath::between(&folder.join(area), &path) else { continue };
+        let Ok(inside) = RelPath::between(&folder.join(area), &path) else {
+            continue;
+        };
         // Editors and macOS leave hidden files beside the real ones.
-        let Some(stem) = inside.markdown_stem().filter(|stem| !stem.starts_with('.')) else { continue };
+        let Some(stem) = inside.markdown_stem().filter(|stem| !stem.starts_with('.')) else {
+            continue;
+        };
         let shown = show(&path);
-        let Some(document) = read_document(&path, &shown) else { continue };
+        let Some(document) = read_document(&path, &shown) else {
+            continue;
+        };
         let name = match kind {
             Kind::Skill => inside.parent().to_string(),
             Kind::Command => nested_name(&inside, stem),
             Kind::Agent if is_boilerplate(&inside) && !document.has_header() => continue,
             Kind::Agent => document.string("name").unwrap_or_else(|| stem.to_owned()),
         };
-        definitions.push(Arc::new(Definition { kind, name, scope, home: Home::File(path), shown, document }));
+        definitions.push(Arc::new(Definition {
+            kind,
+            name,
+            scope,
+            home: Home::File(path),
+            shown,
+            document,
+        }));
     }
     definitions
 }
@@ -49,8 +74,10 @@ pub(crate) fn read(
 /// `None` for a file that skillpm wrote.
 fn read_document(path: &Path, shown: &str) -> Option<Document> {
     let mut bytes = Vec::with_capacity(16 << 10);
-    let read = std::fs::File::open(path)
-        .and_then(|file| file.take(document::MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
+    let read = std::fs::File::open(path).and_then(|file| {
+        file.take(document::MAX_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+    });
     if record::is_marked(&bytes) {
         return None;
     }
@@ -82,7 +109,11 @@ fn files_below(area: &Path) -> Vec<PathBuf> {
 }
 
 fn skill_files(area: &Path) -> Vec<PathBuf> {
-    let folders = std::fs::read_dir(area).into_iter().flatten().flatten().map(|entry| entry.path());
+    let folders = std::fs::read_dir(area)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
     let own = folders.filter(|folder| !folder.join(record::FILE).exists());
     let mut files: Vec<_> = own.filter_map(|folder| skill_file(&folder)).collect();
     files.sort();
@@ -95,9 +126,13 @@ fn skill_file(folder: &Path) -> Option<PathBuf> {
         Err(error) if may_hide_a_file(&error) => return Some(folder.join("SKILL.md")),
         Err(_) => return None,
     };
-    let named = entries.flatten().filter(|entry| entry.file_name().eq_ignore_ascii_case("SKILL.md"));
-    named.map(|entry| entry.path()).find(|path| match path.metadata() {
-        Ok(metadata) => metadata.is_file(),
-        Err(error) => may_hide_a_file(&error),
-    })
+    let named = entries
+        .flatten()
+        .filter(|entry| entry.file_name().eq_ignore_ascii_case("SKILL.md"));
+    named
+        .map(|entry| entry.path())
+        .find(|path| match path.metadata() {
+            Ok(metadata) => metadata.is_file(),
+            Err(error) => may_hide_a_file(&error),
+        })
 }

@@ -28,7 +28,11 @@ impl Project {
 /// Covers `others`, and all that a sync reads or replaces: the manifest, the lock, definitions and
 /// installed files. Any other file, such as a skill's log, may change as it likes.
 fn digest(project: &Project, others: impl IntoIterator<Item = PathBuf>) -> Digest {
-    let mut paths = vec![project.manifest_path(), project.lock_path(), project.instructions_path()];
+    let mut paths = vec![
+        project.manifest_path(),
+        project.lock_path(),
+        project.instructions_path(),
+    ];
     paths.extend(others);
     paths.extend(definitions_below(&project.claude_dir().join("commands")));
     for area in Area::all() {
@@ -55,13 +59,23 @@ fn digest(project: &Project, others: impl IntoIterator<Item = PathBuf>) -> Diges
 }
 
 fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
 }
 
 fn definitions_below(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let paths =
-        WalkDir::new(folder).follow_links(true).into_iter().flatten().map(walkdir::DirEntry::into_path);
-    paths.filter(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("md") || it == "toml"))
+    let paths = WalkDir::new(folder)
+        .follow_links(true)
+        .into_iter()
+        .flatten()
+        .map(walkdir::DirEntry::into_path);
+    paths.filter(|path| {
+        path.extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case("md") || it == "toml")
+    })
 }
 
 /// `folder`, with its recorded files if skillpm installed it, and else with its definition.
@@ -73,8 +87,10 @@ fn files_of_skill(folder: PathBuf) -> Vec<PathBuf> {
         paths.extend(recorded.files.keys().map(|path| folder.join(path)));
         paths.push(record);
     } else {
-        let is_definition =
-            |path: &PathBuf| path.file_name().is_some_and(|it| it.eq_ignore_ascii_case("SKILL.md"));
+        let is_definition = |path: &PathBuf| {
+            path.file_name()
+                .is_some_and(|it| it.eq_ignore_ascii_case("SKILL.md"))
+        };
         paths.extend(children(&folder).filter(is_definition));
     }
     paths.push(folder);
@@ -100,6 +116,11 @@ fn identity(metadata: &std::fs::Metadata) -> [u64; 4] {
             .ok()
             .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok())
             .unwrap_or_default();
-        [metadata.len(), 0, time.as_secs(), time.subsec_nanos().into()]
+        [
+            metadata.len(),
+            0,
+            time.as_secs(),
+            time.subsec_nanos().into(),
+        ]
     }
 }

@@ -25,8 +25,9 @@ use crate::manifest::origin::Origin;
 const VERSION: FormatVersion = FormatVersion(2);
 
 /// The endings of files that are code though they are not executable.
-const SCRIPT_EXTENSIONS: [&str; 14] =
-    ["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "php", "ps1", "jar"];
+const SCRIPT_EXTENSIONS: [&str; 14] = [
+    "sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "php", "ps1", "jar",
+];
 
 /// A package, or a repository's own files, and what it asks to be allowed.
 #[derive(Clone, Debug)]
@@ -55,12 +56,18 @@ impl Subject {
         if capabilities.is_empty() || package.source == Origin::Builtin.to_string() {
             return None;
         }
-        Some(Self { package: Some(package.name.clone()), capabilities, key: package.fingerprint() })
+        Some(Self {
+            package: Some(package.name.clone()),
+            capabilities,
+            key: package.fingerprint(),
+        })
     }
 
     /// The package's name, or `this project`.
     pub(crate) fn name(&self) -> &str {
-        self.package.as_ref().map_or("this project", PackageName::as_str)
+        self.package
+            .as_ref()
+            .map_or("this project", PackageName::as_str)
     }
 
     /// Its name as it stands in a sentence.
@@ -82,14 +89,19 @@ impl Subject {
     /// A file that cannot be read approves nothing.
     fn approval(&self, settings: &Settings) -> Option<Approval> {
         let path = self.path(settings);
-        VERSION.json(&std::fs::read(&path).ok()?, &path.display()).ok()
+        VERSION
+            .json(&std::fs::read(&path).ok()?, &path.display())
+            .ok()
     }
 
     /// The capabilities that have the user's yes. `None` if the user has never been shown this subject.
     pub(crate) fn approved(&self, settings: &Settings) -> Option<BTreeSet<Capability>> {
         let all = self.capabilities.iter().cloned();
         if let Some(approval) = self.approval(settings) {
-            return Some(all.filter(|it| approval.capabilities.contains(&it.digest())).collect());
+            return Some(
+                all.filter(|it| approval.capabilities.contains(&it.digest()))
+                    .collect(),
+            );
         }
         if self.path_in_v1(settings).exists() {
             return Some(all.filter(Capability::is_in_v1).collect());
@@ -99,15 +111,23 @@ impl Subject {
 
     /// Whether every capability has the user's yes.
     pub(crate) fn is_approved(&self, settings: &Settings) -> bool {
-        self.approved(settings).is_some_and(|approved| approved.len() == self.capabilities.len())
+        self.approved(settings)
+            .is_some_and(|approved| approved.len() == self.capabilities.len())
     }
 
     /// Records that `approved`, and no other of its capabilities, has the user's yes.
-    pub(crate) fn record(&self, approved: &BTreeSet<Capability>, settings: &Settings) -> Result<()> {
+    pub(crate) fn record(
+        &self,
+        approved: &BTreeSet<Capability>,
+        settings: &Settings,
+    ) -> Result<()> {
         let approval = Approval {
             version: VERSION.0,
             capabilities: approved.iter().map(Capability::digest).collect(),
-            unknown: self.approval(settings).map(|old| old.unknown).unwrap_or_default(),
+            unknown: self
+                .approval(settings)
+                .map(|old| old.unknown)
+                .unwrap_or_default(),
         };
         atomic::put(&self.path(settings), format::to_json(&approval).as_bytes())
     }
@@ -136,16 +156,24 @@ impl Withheld {
     /// Whether `capability` of `package`, or with `None` of the project, is left out.
     pub(crate) fn has(&self, package: Option<&PackageName>, capability: &Capability) -> bool {
         // The project's capabilities also cover its scripts, so they are compared by what they show.
-        self.of(package).any(|it| it.to_string() == capability.to_string())
+        self.of(package)
+            .any(|it| it.to_string() == capability.to_string())
     }
 
     /// Whether a hook is left out. A key of it that `run` does not read is no reason for that.
     pub(crate) fn has_hook(&self, package: Option<&PackageName>, hook: &Hook) -> bool {
-        capability::of_hook(hook).iter().any(|it| it.is_in_v1() && self.has(package, it))
+        capability::of_hook(hook)
+            .iter()
+            .any(|it| it.is_in_v1() && self.has(package, it))
     }
 
     /// The same for the MCP server `name`.
-    pub(crate) fn has_server(&self, package: Option<&PackageName>, name: &str, server: &Server) -> bool {
+    pub(crate) fn has_server(
+        &self,
+        package: Option<&PackageName>,
+        name: &str,
+        server: &Server,
+    ) -> bool {
         capability::of_server(Kind::McpServer, name, server)
             .iter()
             .any(|it| it.is_in_v1() && self.has(package, it))
@@ -157,7 +185,10 @@ impl Withheld {
     }
 
     fn of(&self, package: Option<&PackageName>) -> impl Iterator<Item = &Capability> {
-        let subjects = self.0.iter().filter(move |subject| subject.package.as_ref() == package);
+        let subjects = self
+            .0
+            .iter()
+            .filter(move |subject| subject.package.as_ref() == package);
         subjects.flat_map(|subject| &subject.capabilities)
     }
 
@@ -165,25 +196,48 @@ impl Withheld {
     pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         for subject in &self.0 {
-            let message = format!("the run leaves out what you have not approved of {}", subject.label());
-            let lines = subject.capabilities.iter().map(|it| text::one_line(&it.to_string(), 160));
-            warnings.push(Diagnostic::warning(message).detail(lines).hint(APPROVE_HINT));
+            let message = format!(
+                "the run leaves out what you have not approved of {}",
+                subject.label()
+            );
+            let lines = subject
+                .capabilities
+                .iter()
+                .map(|it| text::one_line(&it.to_string(), 160));
+            warnings.push(
+                Diagnostic::warning(message)
+                    .detail(lines)
+                    .hint(APPROVE_HINT),
+            );
         }
         warnings
     }
 }
 
-const APPROVE_HINT: &str = "review and approve them with `skillpm trust`, or pass `--trust` for this run";
+const APPROVE_HINT: &str =
+    "review and approve them with `skillpm trust`, or pass `--trust` for this run";
 
 /// Everything in `linked` that needs this user's approval, whether or not it has it.
-pub(crate) fn subjects(project: &Project, linked: &Linked, client: &ClientSettings) -> Vec<Subject> {
-    let packages = linked.members().filter_map(|member| Subject::of_package(&member.package));
-    packages.chain(own_subject(project, linked, client)).collect()
+pub(crate) fn subjects(
+    project: &Project,
+    linked: &Linked,
+    client: &ClientSettings,
+) -> Vec<Subject> {
+    let packages = linked
+        .members()
+        .filter_map(|member| Subject::of_package(&member.package));
+    packages
+        .chain(own_subject(project, linked, client))
+        .collect()
 }
 
 impl Project {
     /// What a run must leave out. It fails if the user has never been shown a subject that a run would use.
-    pub(crate) fn require_approval(&self, linked: &Linked, client: &ClientSettings) -> Result<Withheld> {
+    pub(crate) fn require_approval(
+        &self,
+        linked: &Linked,
+        client: &ClientSettings,
+    ) -> Result<Withheld> {
         let mut unseen = Vec::new();
         let mut withheld = Vec::new();
         for mut subject in subjects(self, linked, client) {
@@ -204,7 +258,11 @@ impl Project {
                 withheld.push(subject);
             }
         }
-        if unseen.is_empty() { Ok(Withheld(withheld)) } else { Err(not_approved(&unseen).into()) }
+        if unseen.is_empty() {
+            Ok(Withheld(withheld))
+        } else {
+            Err(not_approved(&unseen).into())
+        }
     }
 }
 
@@ -213,13 +271,19 @@ fn not_approved(subjects: &[Subject]) -> Diagnostic {
     let mut lines = Vec::new();
     for subject in subjects {
         for capability in subject.capabilities.iter().take(5) {
-            lines.push(text::one_line(&format!("{}: {capability}", subject.name()), 160));
+            lines.push(text::one_line(
+                &format!("{}: {capability}", subject.name()),
+                160,
+            ));
         }
     }
     lines.truncate(20);
-    Diagnostic::error(format!("you have not approved the capabilities of {}", names.join(", ")))
-        .detail(lines)
-        .hint(APPROVE_HINT)
+    Diagnostic::error(format!(
+        "you have not approved the capabilities of {}",
+        names.join(", ")
+    ))
+    .detail(lines)
+    .hint(APPROVE_HINT)
 }
 
 /// The project's own skills, flows, patches, servers and settings, if any has a capability.
@@ -248,21 +312,35 @@ fn own_subject(project: &Project, linked: &Linked, client: &ClientSettings) -> O
     for server in client.servers.values() {
         covered.extend(server.env.values().chain(server.headers.values()).cloned());
     }
-    let capabilities = capabilities.into_iter().map(|it| with_scripts(it, &project.root)).collect();
-    Some(Subject { package: None, capabilities, key: Digest::of_parts(covered) })
+    let capabilities = capabilities
+        .into_iter()
+        .map(|it| with_scripts(it, &project.root))
+        .collect();
+    Some(Subject {
+        package: None,
+        capabilities,
+        key: Digest::of_parts(covered),
+    })
 }
 
 /// What the repository's settings for Claude Code would allow.
 fn of_settings(client: &ClientSettings) -> Vec<Capability> {
     let mut capabilities = Vec::new();
-    for (_, file) in client.files.iter().filter(|(scope, _)| *scope == Scope::Project) {
+    for (_, file) in client
+        .files
+        .iter()
+        .filter(|(scope, _)| *scope == Scope::Project)
+    {
         for rule in &file.permissions.allow {
             capabilities.push(Capability::plain(Kind::Setting, format!("allow {rule}")));
         }
         if let Some(mode) = &file.permissions.default_mode
             && !["default", "plan", "dontAsk"].contains(&mode.as_str())
         {
-            capabilities.push(Capability::plain(Kind::Setting, format!("defaultMode {mode}")));
+            capabilities.push(Capability::plain(
+                Kind::Setting,
+                format!("defaultMode {mode}"),
+            ));
         }
     }
     capabilities
@@ -276,19 +354,33 @@ fn with_scripts(capability: Capability, root: &Path) -> Capability {
     // A variable at the start stands for the project's root, and so does a slash after one in quotes.
     let mut names = Vec::new();
     for word in capability.words() {
-        let word =
-            if word.starts_with('$') { word.split_once('/').map_or("", |(_, rest)| rest) } else { word };
+        let word = if word.starts_with('$') {
+            word.split_once('/').map_or("", |(_, rest)| rest)
+        } else {
+            word
+        };
         let python_module = format!("{}.py", word.replace('.', "/"));
-        names.extend([word.to_owned(), word.trim_start_matches('/').to_owned(), python_module]);
+        names.extend([
+            word.to_owned(),
+            word.trim_start_matches('/').to_owned(),
+            python_module,
+        ]);
     }
 
     // Any folder that it names may be where it starts, as after `cd`.
-    let mut folders: BTreeSet<_> =
-        names.iter().map(|name| root.join(name)).filter(|path| path.is_dir()).collect();
+    let mut folders: BTreeSet<_> = names
+        .iter()
+        .map(|name| root.join(name))
+        .filter(|path| path.is_dir())
+        .collect();
     folders.insert(root.to_owned());
     let mut scripts = Vec::new();
     for folder in &folders {
-        scripts.extend(names.iter().filter_map(|name| script(&folder.join(name), root)));
+        scripts.extend(
+            names
+                .iter()
+                .filter_map(|name| script(&folder.join(name), root)),
+        );
     }
     capability.covering(&Digest::of_parts(scripts))
 }
@@ -298,7 +390,13 @@ fn script(path: &Path, root: &Path) -> Option<Vec<u8>> {
     if !path.is_file() || !resolved(path).starts_with(root) {
         return None;
     }
-    let has_extension = path.extension().is_some_and(|it| SCRIPT_EXTENSIONS.iter().any(|known| it == *known));
+    let has_extension = path
+        .extension()
+        .is_some_and(|it| SCRIPT_EXTENSIONS.iter().any(|known| it == *known));
     let is_executable = crate::base::tree::executable_bit(&path.metadata().ok()?) == Some(true);
-    if has_extension || is_executable { std::fs::read(path).ok() } else { None }
+    if has_extension || is_executable {
+        std::fs::read(path).ok()
+    } else {
+        None
+    }
 }

@@ -43,15 +43,25 @@ pub(super) fn client(bucket: &str, settings: &Settings) -> Result<AmazonS3> {
 
     let timeout = settings.network_timeout()?;
     let mut builder = AmazonS3Builder::new()
-        .with_client_options(ClientOptions::new().with_allow_http(true).with_timeout(timeout))
-        .with_retry(RetryConfig { max_retries: 3, retry_timeout: timeout * 2, ..RetryConfig::default() });
+        .with_client_options(
+            ClientOptions::new()
+                .with_allow_http(true)
+                .with_timeout(timeout),
+        )
+        .with_retry(RetryConfig {
+            max_retries: 3,
+            retry_timeout: timeout * 2,
+            ..RetryConfig::default()
+        });
     for (name, value) in options {
         if let Ok(key) = name.parse() {
             builder = builder.with_config(key, value);
         }
     }
     let built = builder.with_bucket_name(bucket).build();
-    built.map_err(|error| Error::caused(format!("cannot open `s3://{bucket}`"), &error).or_hint(KEY_HINT))
+    built.map_err(|error| {
+        Error::caused(format!("cannot open `s3://{bucket}`"), &error).or_hint(KEY_HINT)
+    })
 }
 
 /// An empty variable counts as unset: that is what a CI service makes of a secret that is missing.
@@ -69,9 +79,15 @@ fn variables(settings: &Settings) -> Options {
 }
 
 fn has_profile(settings: &Settings) -> bool {
-    let named = ["AWS_PROFILE", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"];
+    let named = [
+        "AWS_PROFILE",
+        "AWS_CONFIG_FILE",
+        "AWS_SHARED_CREDENTIALS_FILE",
+    ];
     named.iter().any(|name| settings.var(name).is_some())
-        || [".aws/config", ".aws/credentials"].iter().any(|file| settings.home.join(file).is_file())
+        || [".aws/config", ".aws/credentials"]
+            .iter()
+            .any(|file| settings.home.join(file).is_file())
 }
 
 /// Adds the key of the user's profile, and its region and endpoint where no variable gives them.
@@ -82,13 +98,19 @@ fn add_profile(options: &mut Options, settings: &Settings) -> Result<()> {
         bail!("`aws configure export-credentials` printed no key"; "{KEY_HINT}");
     };
     options.insert("aws_access_key_id".to_owned(), exported.access_key_id);
-    options.insert("aws_secret_access_key".to_owned(), exported.secret_access_key);
+    options.insert(
+        "aws_secret_access_key".to_owned(),
+        exported.secret_access_key,
+    );
     options.remove("aws_session_token");
     if let Some(token) = exported.session_token {
         options.insert("aws_session_token".to_owned(), token);
     }
 
-    for (setting, option) in [("region", "aws_default_region"), ("endpoint_url", "aws_endpoint_url")] {
+    for (setting, option) in [
+        ("region", "aws_default_region"),
+        ("endpoint_url", "aws_endpoint_url"),
+    ] {
         if !options.contains_key(option)
             && let Ok(value) = configure(settings, &["get", setting])
             && !value.is_empty()
@@ -108,7 +130,10 @@ fn configure(settings: &Settings, arguments: &[&str]) -> Result<String> {
             aws.env_remove(name);
         }
     }
-    aws.env("AWS_EC2_METADATA_DISABLED", "true").arg("configure").args(arguments).stdin(Stdio::null());
+    aws.env("AWS_EC2_METADATA_DISABLED", "true")
+        .arg("configure")
+        .args(arguments)
+        .stdin(Stdio::null());
 
     let output = aws.output().map_err(|error| {
         Diagnostic::error(format!("cannot run `aws` to read your profile: {error}"))

@@ -6,7 +6,9 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use object_store::aws::AmazonS3;
 use object_store::client::{HttpError, HttpErrorKind};
 use object_store::path::Path as Key;
-use object_store::{Attribute, Attributes, ObjectStore, ObjectStoreExt, PutMode, PutOptions, UpdateVersion};
+use object_store::{
+    Attribute, Attributes, ObjectStore, ObjectStoreExt, PutMode, PutOptions, UpdateVersion,
+};
 
 use super::{Change, MAX_JSON_BYTES, aws};
 use crate::base::diagnostic::{Error, Result, bail};
@@ -35,7 +37,10 @@ impl Bucket {
     /// `location` is `BUCKET/PREFIX`.
     pub(super) fn open(location: &str, settings: &Settings) -> Result<Self> {
         let (bucket, prefix) = location.split_once('/').unwrap_or((location, ""));
-        Ok(Self { store: aws::client(bucket, settings)?, prefix: prefix.trim_matches('/').to_owned() })
+        Ok(Self {
+            store: aws::client(bucket, settings)?,
+            prefix: prefix.trim_matches('/').to_owned(),
+        })
     }
 
     /// The content of a file, or `None` if the key sees none.
@@ -73,9 +78,17 @@ impl Bucket {
                 }
                 Stored::Absent | Stored::Forbidden => (None, PutMode::Create),
             };
-            let Some(new) = change(old.as_deref())? else { return Ok(()) };
-            let options = PutOptions { mode, attributes: attributes(key), ..PutOptions::default() };
-            let Err(error) = self.store.put_opts(key, new.into(), options).await else { return Ok(()) };
+            let Some(new) = change(old.as_deref())? else {
+                return Ok(());
+            };
+            let options = PutOptions {
+                mode,
+                attributes: attributes(key),
+                ..PutOptions::default()
+            };
+            let Err(error) = self.store.put_opts(key, new.into(), options).await else {
+                return Ok(());
+            };
 
             // A write with no answer may have landed. If so, the next read finds nothing left to change.
             is_taken = matches!(error, object_store::Error::AlreadyExists { .. });
@@ -99,14 +112,23 @@ impl Bucket {
             Err(object_store::Error::PermissionDenied { .. }) => return Ok(Stored::Forbidden),
             Err(error) => return Err(failed("read", key, &error)),
         };
-        let version = UpdateVersion { e_tag: found.meta.e_tag.clone(), version: found.meta.version.clone() };
-        let is_gzip =
-            found.attributes.get(&Attribute::ContentEncoding).is_some_and(|value| http::is_gzip(value));
+        let version = UpdateVersion {
+            e_tag: found.meta.e_tag.clone(),
+            version: found.meta.version.clone(),
+        };
+        let is_gzip = found
+            .attributes
+            .get(&Attribute::ContentEncoding)
+            .is_some_and(|value| http::is_gzip(value));
 
-        let mut bytes = found.bytes().await.map_err(|error| failed("read", key, &error))?.to_vec();
+        let mut bytes = found
+            .bytes()
+            .await
+            .map_err(|error| failed("read", key, &error))?
+            .to_vec();
         if is_gzip && is_json(key) {
-            bytes =
-                archive::gunzip(&bytes, MAX_JSON_BYTES).map_err(|error| error.context(format!("`{key}`")))?;
+            bytes = archive::gunzip(&bytes, MAX_JSON_BYTES)
+                .map_err(|error| error.context(format!("`{key}`")))?;
         }
         Ok(Stored::Found(bytes, version))
     }
@@ -123,12 +145,17 @@ fn attributes(key: &Key) -> Attributes {
     } else {
         ("application/gzip", "max-age=31536000, immutable")
     };
-    Attributes::from_iter([(Attribute::ContentType, kind), (Attribute::CacheControl, caching)])
+    Attributes::from_iter([
+        (Attribute::ContentType, kind),
+        (Attribute::CacheControl, caching),
+    ])
 }
 
 /// Whether the request may have reached the store, and no answer came back.
 fn is_unanswered(error: &object_store::Error) -> bool {
-    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |cause| cause.source());
+    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |cause| {
+        cause.source()
+    });
     causes
         .filter_map(|cause| cause.downcast_ref::<HttpError>())
         .any(|http| http.kind() != HttpErrorKind::Connect)

@@ -58,8 +58,13 @@ impl Reader<'_> {
     /// Whether the registry lets us in, and its catalogue does not list `name`. Only then does a 403 mean
     /// that the package is missing: otherwise another registry's package of that name could take its place.
     fn is_known_to_lack(&self, name: &PackageName) -> bool {
-        let (Ok(true), Ok(Some(catalogue))) = (self.exists(), self.catalogue()) else { return false };
-        catalogue.packages.iter().all(|listing| listing.name != name.as_str())
+        let (Ok(true), Ok(Some(catalogue))) = (self.exists(), self.catalogue()) else {
+            return false;
+        };
+        catalogue
+            .packages
+            .iter()
+            .all(|listing| listing.name != name.as_str())
     }
 
     pub(crate) fn catalogue(&self) -> Result<Option<Catalogue>> {
@@ -97,7 +102,10 @@ impl Reader<'_> {
     }
 
     fn parse<T: DeserializeOwned>(&self, download: Download, path: &str) -> Result<Option<T>> {
-        download.permitted()?.map(|bytes| wire::VERSION.json(&bytes, &self.show(path))).transpose()
+        download
+            .permitted()?
+            .map(|bytes| wire::VERSION.json(&bytes, &self.show(path)))
+            .transpose()
     }
 
     fn show(&self, path: &str) -> String {
@@ -111,6 +119,10 @@ impl Reader<'_> {
 /// Object stores read a `+` in a path as a space, so the one in a version is escaped.
 fn below(root: &Url, path: &str) -> Url {
     let mut url = root.clone();
-    url.set_path(&format!("{}/{}", root.path().trim_end_matches('/'), path.replace('+', "%2B")));
+    url.set_path(&format!(
+        "{}/{}",
+        root.path().trim_end_matches('/'),
+        path.replace('+', "%2B")
+    ));
     url
 }

@@ -20,7 +20,10 @@ use crate::base::tree::Tree;
 /// `NAME-VERSION.tar.gz`: the same bytes whenever and wherever it is built.
 pub(crate) fn pack(name: &PackageName, version: &Version, tree: &Tree) -> Result<Vec<u8>> {
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
-    gzip.write_all(&archive::pack(tree, &RelPath::new(&format!("{name}-{version}"))?)?)?;
+    gzip.write_all(&archive::pack(
+        tree,
+        &RelPath::new(&format!("{name}-{version}"))?,
+    )?)?;
     Ok(gzip.finish()?)
 }
 
@@ -32,11 +35,18 @@ impl Publisher {
     }
 
     /// Returns whether the release is new. Publishing the very same files again changes nothing.
-    pub(crate) fn publish(&self, name: &PackageName, release: &Release, archive: &[u8]) -> Result<bool> {
+    pub(crate) fn publish(
+        &self,
+        name: &PackageName,
+        release: &Release,
+        archive: &[u8],
+    ) -> Result<bool> {
         let version = &release.version;
         let taken = || {
-            Diagnostic::error(format!("`{name}` {version} is already published, with other files"))
-                .hint("a published version is never replaced: raise the version")
+            Diagnostic::error(format!(
+                "`{name}` {version} is already published, with other files"
+            ))
+            .hint("a published version is never replaced: raise the version")
         };
         let is_listed = |index: &Index| match index
             .releases
@@ -54,10 +64,11 @@ impl Publisher {
 
         let is_new = !is_listed(&self.index(name)?)?;
         if is_new {
-            self.0.change(&wire::archive_path(name, version), &|old| match old {
-                Some(old) if old != archive => Err(taken().into()),
-                _ => Ok(old.is_none().then(|| archive.to_vec())),
-            })?;
+            self.0
+                .change(&wire::archive_path(name, version), &|old| match old {
+                    Some(old) if old != archive => Err(taken().into()),
+                    _ => Ok(old.is_none().then(|| archive.to_vec())),
+                })?;
         }
         self.edit(name, &|index| {
             if !is_listed(index)? {
@@ -71,19 +82,20 @@ impl Publisher {
 
     pub(crate) fn yank(&self, name: &PackageName, version: &Version, yanked: bool) -> Result<()> {
         self.require_readable()?;
-        self.edit(
-            name,
-            &|index| match index.releases.iter_mut().find(|release| release.version == *version) {
-                Some(release) => {
-                    release.yanked = yanked;
-                    Ok(())
-                }
-                None => bail!(
-                    "the registry has no `{name}` {version}";
-                    "check the name, the version and `--registry`"
-                ),
-            },
-        )
+        self.edit(name, &|index| match index
+            .releases
+            .iter_mut()
+            .find(|release| release.version == *version)
+        {
+            Some(release) => {
+                release.yanked = yanked;
+                Ok(())
+            }
+            None => bail!(
+                "the registry has no `{name}` {version}";
+                "check the name, the version and `--registry`"
+            ),
+        })
     }
 
     /// Fails unless we can read the registry. Only then does a file that a bucket forbids count as missing.
@@ -102,7 +114,11 @@ impl Publisher {
     }
 
     /// Changes a package's index, and then brings the catalogue into line with it.
-    fn edit(&self, name: &PackageName, edit: &(dyn Fn(&mut Index) -> Result<()> + Sync)) -> Result<()> {
+    fn edit(
+        &self,
+        name: &PackageName,
+        edit: &(dyn Fn(&mut Index) -> Result<()> + Sync),
+    ) -> Result<()> {
         self.0.change(&wire::index_path(name), &|old| {
             let mut index = parse_index(name, old)?;
             edit(&mut index)?;
@@ -143,7 +159,11 @@ fn parse_index(name: &PackageName, bytes: Option<&[u8]>) -> Result<Index> {
 fn parse_catalogue(bytes: Option<&[u8]>) -> Result<Catalogue> {
     match bytes {
         Some(bytes) => VERSION.json(bytes, &wire::CATALOGUE),
-        None => Ok(Catalogue { version: VERSION.0, packages: Vec::new(), unknown: Unknown::new() }),
+        None => Ok(Catalogue {
+            version: VERSION.0,
+            packages: Vec::new(),
+            unknown: Unknown::new(),
+        }),
     }
 }
 

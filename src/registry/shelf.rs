@@ -32,7 +32,10 @@ impl Shelf {
             );
         }
         let root = PathBuf::from(address);
-        Ok(Self::Folder { _lock: Lock::wait(&root, Access::Exclusive, "the registry", settings)?, root })
+        Ok(Self::Folder {
+            _lock: Lock::wait(&root, Access::Exclusive, "the registry", settings)?,
+            root,
+        })
     }
 
     /// The content of a file, if there is one.

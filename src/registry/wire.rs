@@ -106,7 +106,10 @@ pub(crate) struct Listing {
 impl Catalogue {
     /// Lists `newest` for the package `name` or, with no release to offer, takes the package out.
     pub(crate) fn set(&mut self, name: &PackageName, newest: Option<&Release>) {
-        let old = self.packages.extract_if(.., |listing| listing.name == name.as_str()).last();
+        let old = self
+            .packages
+            .extract_if(.., |listing| listing.name == name.as_str())
+            .last();
         if let Some(release) = newest {
             self.packages.push(Listing {
                 name: name.to_string(),
@@ -122,8 +125,14 @@ impl Catalogue {
 impl Index {
     /// The releases that may be chosen anew: stable before pre-releases, and then the highest first.
     pub(crate) fn offered(&self) -> Vec<&Release> {
-        let mut offered: Vec<_> = self.releases.iter().filter(|release| !release.yanked).collect();
-        offered.sort_by_key(|release| std::cmp::Reverse((release.version.pre.is_empty(), &release.version)));
+        let mut offered: Vec<_> = self
+            .releases
+            .iter()
+            .filter(|release| !release.yanked)
+            .collect();
+        offered.sort_by_key(|release| {
+            std::cmp::Reverse((release.version.pre.is_empty(), &release.version))
+        });
         offered
     }
 }

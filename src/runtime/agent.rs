@@ -52,7 +52,10 @@ impl Agent {
         Box::pin(async move {
             let ended = self.rounds().await;
             let text = self.transcript.state().last_text.clone();
-            ended.map(|()| text.clone()).map_err(|halt| Halt { partial: text, ..halt })
+            ended.map(|()| text.clone()).map_err(|halt| Halt {
+                partial: text,
+                ..halt
+            })
         })
     }
 
@@ -88,7 +91,11 @@ impl Agent {
             turns += 1;
             is_resting = false;
             let reply = self.ask(None).await?;
-            repeats = if reply.stop_reason == "schema_enforcement_failed" { repeats + 1 } else { 0 };
+            repeats = if reply.stop_reason == "schema_enforcement_failed" {
+                repeats + 1
+            } else {
+                0
+            };
             if (1..=MAX_REPEATS).contains(&repeats) {
                 continue;
             }
@@ -125,7 +132,10 @@ impl Agent {
     async fn ask(&self, schema: Option<&Value>) -> Result<Reply, Halt> {
         let mut may_compact = true;
         loop {
-            let (start, messages) = (&self.transcript.start, self.transcript.state().messages.clone());
+            let (start, messages) = (
+                &self.transcript.start,
+                self.transcript.state().messages.clone(),
+            );
             let request = Request {
                 system: &start.system,
                 tools: &start.tools,
@@ -134,7 +144,9 @@ impl Agent {
                 schema,
             };
             let overflow = match self.send(request, true).await? {
-                Ok(reply) if reply.stop_reason != "model_context_window_exceeded" => return Ok(reply),
+                Ok(reply) if reply.stop_reason != "model_context_window_exceeded" => {
+                    return Ok(reply);
+                }
                 Ok(_) => Error::new("the context filled up during the reply"),
                 Err(overflow) => overflow,
             };
@@ -161,12 +173,15 @@ impl Agent {
     ) -> Result<Result<Reply, Error>, Halt> {
         let (shared, name) = (&self.shared, &self.speaker.name);
         let watch = |progress: Progress| match progress {
-            Progress::Text(text) if is_shown => {
-                shared.emit(Event::Text { speaker: self.speaker.clone(), text: text.to_owned() })
-            }
+            Progress::Text(text) if is_shown => shared.emit(Event::Text {
+                speaker: self.speaker.clone(),
+                text: text.to_owned(),
+            }),
             Progress::Text(_) => {}
             Progress::Retrying(error, wait) => {
-                shared.emit(Event::Restarted { speaker: self.speaker.clone() });
+                shared.emit(Event::Restarted {
+                    speaker: self.speaker.clone(),
+                });
                 shared.emit(Event::Notice(Diagnostic::warning(format!(
                     "{}; trying again in {:.1} s",
                     error.diagnostics()[0].message,
@@ -176,7 +191,14 @@ impl Agent {
         };
         match shared
             .models
-            .reply(&self.model(), Request { max_tokens: shared.begin_request(name)?, ..request }, &watch)
+            .reply(
+                &self.model(),
+                Request {
+                    max_tokens: shared.begin_request(name)?,
+                    ..request
+                },
+                &watch,
+            )
             .await
         {
             Ok(reply) => {
@@ -190,7 +212,13 @@ impl Agent {
 
     /// Records a reply, and reads its stop reason. No call of a reply that was cut short is ever run.
     fn accept(&self, reply: Reply) -> Result<Next, Halt> {
-        let Reply { mut content, stop_reason, stop_details, usage, malformed } = reply;
+        let Reply {
+            mut content,
+            stop_reason,
+            stop_details,
+            usage,
+            malformed,
+        } = reply;
         let name = &self.speaker.name;
         let halt = match stop_reason.as_str() {
             "end_turn" | "stop_sequence" | "tool_use" | "pause_turn" => None,
@@ -201,14 +229,17 @@ impl Agent {
                 ));
                 Halt::local(
                     Stop::Truncated,
-                    cut.hint("raise `max-output-tokens` in `config.toml`, or the server's context size"),
+                    cut.hint(
+                        "raise `max-output-tokens` in `config.toml`, or the server's context size",
+                    ),
                 )
             })),
             "refusal" => {
                 let details = stop_details.map(|details| details.to_string());
                 Some(Halt::local(
                     Stop::Refusal,
-                    Diagnostic::error(format!("the model refused to go on as `{name}`")).detail(details),
+                    Diagnostic::error(format!("the model refused to go on as `{name}`"))
+                        .detail(details),
                 ))
             }
             other => Some(Halt::local(
@@ -220,7 +251,10 @@ impl Agent {
         let message = if content.is_empty() {
             Message::new(Role::Assistant, "")
         } else {
-            Message { role: Role::Assistant, content }
+            Message {
+                role: Role::Assistant,
+                content,
+            }
         };
         let (calls, model) = (message.calls(), self.model());
         let shown = json!({
@@ -231,16 +265,28 @@ impl Agent {
             "stop_reason": stop_reason,
             "usage": usage,
         });
-        self.transcript.append(Record::Message { message, usage: Some(usage), model: Some(model) })?;
-        self.shared.emit(Event::Message { speaker: self.speaker.clone(), message: shown });
+        self.transcript.append(Record::Message {
+            message,
+            usage: Some(usage),
+            model: Some(model),
+        })?;
+        self.shared.emit(Event::Message {
+            speaker: self.speaker.clone(),
+            message: shown,
+        });
         match halt {
             Some(halt) => {
                 // A resumed run must not take the stump for a finished answer.
-                self.transcript.say(Role::User, include_str!("prompts/continue.md"))?;
+                self.transcript
+                    .say(Role::User, include_str!("prompts/continue.md"))?;
                 Err(halt)
             }
             None if !calls.is_empty() => Ok(Next::Run(calls, malformed)),
-            None => Ok(if stop_reason == "pause_turn" { Next::Again } else { Next::Rest }),
+            None => Ok(if stop_reason == "pause_turn" {
+                Next::Again
+            } else {
+                Next::Rest
+            }),
         }
     }
 
@@ -252,7 +298,9 @@ impl Agent {
         } else {
             tasks().try_join_next()
         };
-        let Some(joined) = joined else { return Ok(false) };
+        let Some(joined) = joined else {
+            return Ok(false);
+        };
         let (agent_id, report) =
             joined.map_err(|error| Error::caused("a background agent failed", &error))??;
         self.transcript.say(Role::User, &report)?;
@@ -272,7 +320,11 @@ impl Agent {
             "stop_hook_active": times > 0,
             "last_assistant_message": self.transcript.state().last_text.clone(),
         });
-        let Some(reason) = self.hook(event, subject.as_deref(), None, fields).await?.block else {
+        let Some(reason) = self
+            .hook(event, subject.as_deref(), None, fields)
+            .await?
+            .block
+        else {
             return Ok(false);
         };
         if times >= MAX_STOP_BLOCKS {
@@ -284,7 +336,8 @@ impl Agent {
                 )),
             ));
         }
-        self.transcript.say(Role::User, &format!("{event} hook: {reason}"))?;
+        self.transcript
+            .say(Role::User, &format!("{event} hook: {reason}"))?;
         Ok(true)
     }
 
@@ -302,14 +355,24 @@ impl Agent {
     /// Its rules, with what its skills have granted by now.
     pub(super) fn current_rules(&self) -> Rules {
         let mut rules = self.rules.clone();
-        rules.grant(self.transcript.state().skills.iter().flat_map(|skill| Rule::all(&skill.allowed_tools)));
+        rules.grant(
+            self.transcript
+                .state()
+                .skills
+                .iter()
+                .flat_map(|skill| Rule::all(&skill.allowed_tools)),
+        );
         rules
     }
 
     /// The package whose names it is using: that of its newest skill, else its own.
     pub(super) fn member(&self) -> Option<&Member> {
-        let package =
-            self.transcript.state().skills.last().map_or(self.package.clone(), |skill| skill.package.clone());
+        let package = self
+            .transcript
+            .state()
+            .skills
+            .last()
+            .map_or(self.package.clone(), |skill| skill.package.clone());
         self.shared.linked.member(&package?)
     }
 }

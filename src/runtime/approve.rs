@@ -28,7 +28,9 @@ impl Shared {
         request: Option<Request<'_>>,
     ) -> Result<(), String> {
         let hook_approves = request.as_ref().and_then(|request| request.hook_approves);
-        let input = request.as_ref().map_or(&Value::Null, |request| request.input);
+        let input = request
+            .as_ref()
+            .map_or(&Value::Null, |request| request.input);
         let judge = || {
             let mut rules = rules.clone();
             rules.grant(self.tally().always.iter().cloned());
@@ -52,7 +54,10 @@ impl Shared {
             return settled;
         }
         let like = permission::rules_like(tool, action, &self.territory);
-        let mut with_like = Rules { allow: Vec::new(), ..rules.clone() };
+        let mut with_like = Rules {
+            allow: Vec::new(),
+            ..rules.clone()
+        };
         with_like.grant(like.clone());
         let like = if with_like.judge(tool, action, input, &self.territory) == Verdict::Allow {
             like
@@ -67,15 +72,31 @@ impl Shared {
                 format!("change `{}`", self.project.show(path)),
                 request.as_ref().map_or("", |request| request.details),
             ),
-            _ => (format!("use `{tool}`"), request.as_ref().map_or("", |request| request.details)),
+            _ => (
+                format!("use `{tool}`"),
+                request.as_ref().map_or("", |request| request.details),
+            ),
         };
-        let always = (!like.is_empty())
-            .then(|| (Question::ALWAYS.to_owned(), format!("allow {} for this session", quoted(&like))));
+        let always = (!like.is_empty()).then(|| {
+            (
+                Question::ALWAYS.to_owned(),
+                format!("allow {} for this session", quoted(&like)),
+            )
+        });
         let options = [(Question::YES.to_owned(), "allow it once".to_owned())]
             .into_iter()
             .chain(always)
             .chain([("no".to_owned(), "deny it".to_owned())]);
-        match self.ask(asker, format!("wants to {what}\n{more}"), options.collect(), true).await.as_deref() {
+        match self
+            .ask(
+                asker,
+                format!("wants to {what}\n{more}"),
+                options.collect(),
+                true,
+            )
+            .await
+            .as_deref()
+        {
             Some(Question::YES) => Ok(()),
             Some(Question::ALWAYS) => {
                 self.tally().always.extend(like);

@@ -20,7 +20,11 @@ impl Agent {
             "the context of `{}` is full, so its history is being summarised",
             self.speaker.name
         ))));
-        let history = messages.iter().map(as_text).collect::<Vec<_>>().join("\n\n");
+        let history = messages
+            .iter()
+            .map(as_text)
+            .collect::<Vec<_>>()
+            .join("\n\n");
         // What did not fit as a conversation will not fit as text either, so its middle is left out.
         for sixteenths in [14, 8, 4, 1] {
             let room = (history.len() / 16 * sixteenths).max(2000);
@@ -34,14 +38,24 @@ impl Agent {
                 schema: None,
             };
             if let Ok(reply) = self.send(summarise, false).await? {
-                let summary = Message { role: Role::Assistant, content: reply.content }.text();
+                let summary = Message {
+                    role: Role::Assistant,
+                    content: reply.content,
+                }
+                .text();
                 if summary.trim().is_empty() || reply.stop_reason == "refusal" {
                     return Ok(false);
                 }
                 let task = capped(&self.transcript.state().task, room / 2);
-                let summary =
-                    fill(include_str!("prompts/summary.md"), &[("task", &task), ("summary", &summary)]);
-                self.transcript.append(Record::Compaction { request, summary, usage: reply.usage })?;
+                let summary = fill(
+                    include_str!("prompts/summary.md"),
+                    &[("task", &task), ("summary", &summary)],
+                );
+                self.transcript.append(Record::Compaction {
+                    request,
+                    summary,
+                    usage: reply.usage,
+                })?;
                 return Ok(true);
             }
         }
@@ -50,10 +64,28 @@ impl Agent {
 }
 
 fn as_text(message: &Message) -> String {
-    let who = if message.role == Role::User { "User" } else { "Agent" };
-    let calls = message.calls().into_iter().map(|call| format!("[calls {} {}]", call.name, call.input));
-    let results = message
-        .blocks("tool_result")
-        .map(|result| format!("[result] {}", result["content"].as_str().unwrap_or_default()));
-    format!("{who}: {}", results.chain([message.text()]).chain(calls).collect::<Vec<_>>().join("\n").trim())
+    let who = if message.role == Role::User {
+        "User"
+    } else {
+        "Agent"
+    };
+    let calls = message
+        .calls()
+        .into_iter()
+        .map(|call| format!("[calls {} {}]", call.name, call.input));
+    let results = message.blocks("tool_result").map(|result| {
+        format!(
+            "[result] {}",
+            result["content"].as_str().unwrap_or_default()
+        )
+    });
+    format!(
+        "{who}: {}",
+        results
+            .chain([message.text()])
+            .chain(calls)
+            .collect::<Vec<_>>()
+            .join("\n")
+            .trim()
+    )
 }

@@ -58,14 +58,27 @@ impl Agent {
             model: self.model(),
             package: self.member().map(|member| member.name().to_string()),
             depth: self.speaker.depth + 1,
-            tool_use_id: tool_use_id.map(str::to_owned).or(self.speaker.parent_tool_use_id.clone()),
+            tool_use_id: tool_use_id
+                .map(str::to_owned)
+                .or(self.speaker.parent_tool_use_id.clone()),
         }
     }
 
     /// Says who begins to work, and why it is they.
     pub(super) fn announce(&self) {
-        if let Some(Used { called, reason, path, .. }) = self.transcript.start.definition.clone() {
-            self.shared.emit(Event::AgentStarted { speaker: self.speaker.clone(), called, reason, path });
+        if let Some(Used {
+            called,
+            reason,
+            path,
+            ..
+        }) = self.transcript.start.definition.clone()
+        {
+            self.shared.emit(Event::AgentStarted {
+                speaker: self.speaker.clone(),
+                called,
+                reason,
+                path,
+            });
         }
     }
 }
@@ -86,16 +99,25 @@ impl Parent {
         let definition = brief.definition.as_ref().map(|(definition, _)| definition);
         // A fork or a step starts an agent with no call of `Agent`, and a denial of that agent holds all the same.
         if let Some((_, used)) = &brief.definition
-            && let names = Action::Call(vec![used.called.clone(), used.name.clone(), used.qualified()])
+            && let names = Action::Call(vec![
+                used.called.clone(),
+                used.name.clone(),
+                used.qualified(),
+            ])
             && let Some(rule) = self.rules.named_denial("Agent", &names, &shared.territory)
         {
             return Err(Halt::local(
                 Stop::Error,
-                Diagnostic::error(format!("the rule `{rule}` denies the agent `{}`", used.called)),
+                Diagnostic::error(format!(
+                    "the rule `{rule}` denies the agent `{}`",
+                    used.called
+                )),
             ));
         }
-        let mut limits = definition
-            .map_or(Limits::default(), |it| Limits { only: it.tools(), never: it.disallowed_tools() });
+        let mut limits = definition.map_or(Limits::default(), |it| Limits {
+            only: it.tools(),
+            never: it.disallowed_tools(),
+        });
         // A subagent may call agents and skills only if its `tools:` says so.
         let is_subagent = brief.agent_id.is_some() && definition.is_some();
         limits.never.extend(
@@ -111,7 +133,11 @@ impl Parent {
         let rules = narrowed(self.rules.clone(), &limits);
 
         let inherited = self.model.clone();
-        if let Some(name) = brief.model.clone().or_else(|| definition?.document.string("model")) {
+        if let Some(name) = brief
+            .model
+            .clone()
+            .or_else(|| definition?.document.string("model"))
+        {
             self.model = self.choose_model(&name);
         }
         let mut tools = tools::offered(&shared, &rules);
@@ -130,7 +156,11 @@ impl Parent {
         );
         tools.extend(brief.step.as_ref().map(|(_, finish)| finish.clone()));
 
-        let name = brief.definition.as_ref().map_or("main", |(definition, _)| &definition.name).to_owned();
+        let name = brief
+            .definition
+            .as_ref()
+            .map_or("main", |(definition, _)| &definition.name)
+            .to_owned();
         let start = Start {
             version: super::record::VERSION.0,
             session_id: shared.id.clone(),
@@ -148,7 +178,8 @@ impl Parent {
             step: brief.step.map(|(id, _)| id),
         };
         let transcript = Transcript::create(self.path_of(brief.agent_id.as_deref()), start)?;
-        used.into_iter().try_for_each(|used| transcript.append(Record::Definition(used)))?;
+        used.into_iter()
+            .try_for_each(|used| transcript.append(Record::Definition(used)))?;
         Ok(self.adopt(transcript))
     }
 
@@ -156,18 +187,33 @@ impl Parent {
     pub(super) fn reopen(self, agent_id: Option<&str>) -> Result<Agent, Halt> {
         self.require_room()?;
         let transcript = Transcript::open(self.path_of(agent_id))?;
-        let is_moved =
-            transcript.start.inherits_model || agent_id.is_none() && self.shared.options.model.is_some();
-        Ok(Self { model: if is_moved { self.model.clone() } else { transcript.start.model.clone() }, ..self }
-            .adopt(transcript))
+        let is_moved = transcript.start.inherits_model
+            || agent_id.is_none() && self.shared.options.model.is_some();
+        Ok(Self {
+            model: if is_moved {
+                self.model.clone()
+            } else {
+                transcript.start.model.clone()
+            },
+            ..self
+        }
+        .adopt(transcript))
     }
 
     pub(super) fn path_of(&self, agent_id: Option<&str>) -> std::path::PathBuf {
-        self.shared.folder.join(agent_id.map_or(history::MAIN.to_owned(), history::agent_file))
+        self.shared
+            .folder
+            .join(agent_id.map_or(history::MAIN.to_owned(), history::agent_file))
     }
 
     fn adopt(self, transcript: Transcript) -> Agent {
-        let Start { name, agent_id, limits, definition, .. } = &transcript.start;
+        let Start {
+            name,
+            agent_id,
+            limits,
+            definition,
+            ..
+        } = &transcript.start;
         Agent {
             speaker: Speaker {
                 name: name.clone(),
@@ -176,7 +222,10 @@ impl Parent {
                 depth: self.depth,
             },
             rules: narrowed(self.rules, limits),
-            package: definition.as_ref().and_then(|used| used.package.clone()).or(self.package),
+            package: definition
+                .as_ref()
+                .and_then(|used| used.package.clone())
+                .or(self.package),
             shared: self.shared,
             model: self.model,
             background: std::sync::Mutex::default(),
@@ -186,28 +235,45 @@ impl Parent {
 
     /// The model that a definition means by `name`, or else the parent's, with a word about that.
     pub(super) fn choose_model(&self, name: &str) -> Model {
-        self.model.for_definition(name, &self.shared.project.settings).unwrap_or_else(|| {
-            let kept = Diagnostic::note(format!(
-                "the model `{name}` is not available, so `{}` is used for it",
-                self.model
-            ));
-            self.shared
-                .notice(kept.hint(format!("to choose, set `{name}` under `[aliases]` in `config.toml`")));
-            self.model.clone()
-        })
+        self.model
+            .for_definition(name, &self.shared.project.settings)
+            .unwrap_or_else(|| {
+                let kept = Diagnostic::note(format!(
+                    "the model `{name}` is not available, so `{}` is used for it",
+                    self.model
+                ));
+                self.shared.notice(kept.hint(format!(
+                    "to choose, set `{name}` under `[aliases]` in `config.toml`"
+                )));
+                self.model.clone()
+            })
     }
 
     /// The agent's own prompt and its preloaded skills, and which skills those were.
-    async fn identity(&self, brief: &Brief, rules: &Rules) -> Result<(Vec<String>, Vec<Used>), Halt> {
+    async fn identity(
+        &self,
+        brief: &Brief,
+        rules: &Rules,
+    ) -> Result<(Vec<String>, Vec<Used>), Halt> {
         let shared = &self.shared;
         let Some((definition, _)) = &brief.definition else {
-            return Ok((vec![include_str!("prompts/main.md").trim_end().to_owned()], Vec::new()));
+            return Ok((
+                vec![include_str!("prompts/main.md").trim_end().to_owned()],
+                Vec::new(),
+            ));
         };
-        support::of_definition(definition, shared).into_iter().for_each(|warning| shared.notice(warning));
-        let (mut parts, mut used) =
-            (vec![shared.expand(definition, definition.document.body().trim(), None)?], Vec::new());
-        for it in
-            shared.linked.distinct_uses(definition).into_iter().filter(|it| it.reference.via == Via::Preload)
+        support::of_definition(definition, shared)
+            .into_iter()
+            .for_each(|warning| shared.notice(warning));
+        let (mut parts, mut used) = (
+            vec![shared.expand(definition, definition.document.body().trim(), None)?],
+            Vec::new(),
+        );
+        for it in shared
+            .linked
+            .distinct_uses(definition)
+            .into_iter()
+            .filter(|it| it.reference.via == Via::Preload)
         {
             let skill = shared.winner(&it.resolution, &it.reference.name)?;
             if brief.doing.as_ref() != Some(&skill.qualified()) {
@@ -236,16 +302,38 @@ fn listing(linked: &Linked, space: Space) -> Option<String> {
     let loose = loose
         .filter(|name| !name.contains(':') || space == Space::Skills)
         .map(|name| linked.resolve(space, name, None));
-    for resolution in
-        linked.bindings().map(|binding| binding.resolution).filter(|it| it.space == space).chain(loose)
+    for resolution in linked
+        .bindings()
+        .map(|binding| binding.resolution)
+        .filter(|it| it.space == space)
+        .chain(loose)
     {
-        let Some(winner) = resolution.winner().filter(|winner| winner.is_listed()) else { continue };
+        let Some(winner) = resolution.winner().filter(|winner| winner.is_listed()) else {
+            continue;
+        };
         let is_plain = linked.resolve(space, &resolution.name, None).winner() == Some(winner);
-        let name = if is_plain { resolution.name.clone() } else { resolution.qualified() };
-        lines.entry(name).or_insert_with(|| one_line(&winner.description(), MAX_LISTED_CHARS));
+        let name = if is_plain {
+            resolution.name.clone()
+        } else {
+            resolution.qualified()
+        };
+        lines
+            .entry(name)
+            .or_insert_with(|| one_line(&winner.description(), MAX_LISTED_CHARS));
     }
-    let lines: Vec<_> = lines.iter().map(|(name, description)| format!("- {name}: {description}")).collect();
+    let lines: Vec<_> = lines
+        .iter()
+        .map(|(name, description)| format!("- {name}: {description}"))
+        .collect();
     (!lines.is_empty()).then(|| {
-        format!("# {}\n\n{}", if space == Space::Agents { "Agents" } else { "Skills" }, lines.join("\n"))
+        format!(
+            "# {}\n\n{}",
+            if space == Space::Agents {
+                "Agents"
+            } else {
+                "Skills"
+            },
+            lines.join("\n")
+        )
     })
 }

@@ -18,12 +18,22 @@ use crate::model::message::{Call, result_block};
 
 impl Agent {
     /// Neighbouring calls that only read or delegate run together. The others keep their order.
-    pub(super) async fn run_calls(&self, calls: &[Call], malformed: &BTreeSet<String>) -> Result<(), Halt> {
-        let is_parallel = |call: &Call| matches!(canonical(&call.name), "Agent" | "Read" | "Glob" | "Grep");
-        let batches: Vec<_> = calls.chunk_by(|a, b| is_parallel(a) && is_parallel(b)).collect();
+    pub(super) async fn run_calls(
+        &self,
+        calls: &[Call],
+        malformed: &BTreeSet<String>,
+    ) -> Result<(), Halt> {
+        let is_parallel =
+            |call: &Call| matches!(canonical(&call.name), "Agent" | "Read" | "Glob" | "Grep");
+        let batches: Vec<_> = calls
+            .chunk_by(|a, b| is_parallel(a) && is_parallel(b))
+            .collect();
         for batch in batches {
             try_join_all(
-                batch.iter().map(|call| self.answer(call, malformed.contains(&call.id))).collect::<Vec<_>>(),
+                batch
+                    .iter()
+                    .map(|call| self.answer(call, malformed.contains(&call.id)))
+                    .collect::<Vec<_>>(),
             )
             .await?;
         }
@@ -47,7 +57,11 @@ impl Agent {
     }
 
     pub(super) fn record_result(&self, tool_use_id: &str, output: &Output) -> Result<(), Halt> {
-        let content = if output.text().trim().is_empty() { "(no output)" } else { output.text() };
+        let content = if output.text().trim().is_empty() {
+            "(no output)"
+        } else {
+            output.text()
+        };
         let block = result_block(tool_use_id, content, output.is_error());
         self.transcript.append(Record::ToolResult {
             tool_use_id: tool_use_id.to_owned(),
@@ -64,23 +78,42 @@ impl Agent {
 
     async fn run_call(&self, call: &Call) -> Result<Output, Fault> {
         let offered = canonical(&call.name);
-        let mcp = self.shared.servers.get().and_then(|servers| servers.tools.get(offered));
+        let mcp = self
+            .shared
+            .servers
+            .get()
+            .and_then(|servers| servers.tools.get(offered));
         let name = mcp.map_or(offered, |tool| &tool.full_name);
         let rules = self.current_rules();
-        let spec = self.transcript.start.tools.iter().find(|spec| spec.name == offered);
+        let spec = self
+            .transcript
+            .start
+            .tools
+            .iter()
+            .find(|spec| spec.name == offered);
         let Some(spec) = spec.filter(|_| offered == tools::FINISH || rules.offers(name)) else {
-            return Err(
-                self.denied(call, &format!("the tool `{}` is not available to this agent", call.name))
-            );
+            return Err(self.denied(
+                call,
+                &format!("the tool `{}` is not available to this agent", call.name),
+            ));
         };
-        let input = payload::with_absolute_path(offered, call.input.clone(), &self.shared.territory);
+        let input =
+            payload::with_absolute_path(offered, call.input.clone(), &self.shared.territory);
         let mut tool = Tool::parse(spec, &input)?;
         if let Tool::Finish(finish) = tool {
             return self.finish(finish, spec);
         }
 
-        let fields = |input: &Value| json!({"tool_name": name, "tool_input": input, "tool_use_id": call.id});
-        let before = self.hook("PreToolUse", Some(name), Some(&tool.action(self)?), fields(&input)).await?;
+        let fields =
+            |input: &Value| json!({"tool_name": name, "tool_input": input, "tool_use_id": call.id});
+        let before = self
+            .hook(
+                "PreToolUse",
+                Some(name),
+                Some(&tool.action(self)?),
+                fields(&input),
+            )
+            .await?;
         if let Some(reason) = before.block {
             return Err(self.denied(call, &format!("a hook blocked it: {reason}")));
         }
@@ -89,10 +122,15 @@ impl Agent {
         }
         let input = before.input.unwrap_or(input);
         let action = tool.action(self)?;
-        let request =
-            Request { input: &input, details: &tool.details(&input), hook_approves: before.approves };
-        if let Err(reason) =
-            self.shared.authorise(&self.speaker.name, &rules, name, &action, Some(request)).await
+        let request = Request {
+            input: &input,
+            details: &tool.details(&input),
+            hook_approves: before.approves,
+        };
+        if let Err(reason) = self
+            .shared
+            .authorise(&self.speaker.name, &rules, name, &action, Some(request))
+            .await
         {
             return Err(self.denied(call, &reason));
         }
@@ -100,7 +138,9 @@ impl Agent {
         let mut output = tool.run(self, &call.id, &rules).await?;
         let mut fields = fields(&input);
         fields["tool_response"] = payload::tool_response(name, &input, output.text());
-        let after = self.run_hooks("PostToolUse", Some(name), Some(&action), fields).await;
+        let after = self
+            .run_hooks("PostToolUse", Some(name), Some(&action), fields)
+            .await;
         let redactor = &self.shared.launcher.redactor;
         if let Some(replaced) = &after.output {
             output.replace_text(&payload::text_of_response(name, &input, replaced), redactor);
@@ -126,11 +166,13 @@ impl Agent {
             tool_use_id: call.id.clone(),
             reason: reason.to_owned(),
         });
-        self.shared
-            .tally()
-            .denials
-            .push(json!({"tool_name": call.name, "tool_use_id": call.id, "tool_input": call.input}));
-        Error::new(fill(include_str!("prompts/denied.md"), &[("reason", reason.trim_end_matches('.'))]))
-            .into()
+        self.shared.tally().denials.push(
+            json!({"tool_name": call.name, "tool_use_id": call.id, "tool_input": call.input}),
+        );
+        Error::new(fill(
+            include_str!("prompts/denied.md"),
+            &[("reason", reason.trim_end_matches('.'))],
+        ))
+        .into()
     }
 }

@@ -233,11 +233,19 @@ pub(super) struct Halt {
 
 impl Halt {
     pub(super) fn fatal(stop: Stop, error: impl Into<Error>) -> Self {
-        Self { stop, error: error.into(), partial: String::new(), is_fatal: true }
+        Self {
+            stop,
+            error: error.into(),
+            partial: String::new(),
+            is_fatal: true,
+        }
     }
 
     pub(super) fn local(stop: Stop, error: impl Into<Error>) -> Self {
-        Self { is_fatal: false, ..Self::fatal(stop, error) }
+        Self {
+            is_fatal: false,
+            ..Self::fatal(stop, error)
+        }
     }
 }
 

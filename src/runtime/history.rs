@@ -46,7 +46,10 @@ pub(super) fn kept(session: &Path) -> Result<Kept> {
 
 /// The ids of a project's sessions, the one that was last active first.
 pub(crate) fn ids(project: &Project) -> Vec<String> {
-    let entries = std::fs::read_dir(folder(project)).into_iter().flatten().flatten();
+    let entries = std::fs::read_dir(folder(project))
+        .into_iter()
+        .flatten()
+        .flatten();
     let mut dated: Vec<_> = entries
         .filter_map(|entry| {
             Some((
@@ -61,7 +64,11 @@ pub(crate) fn ids(project: &Project) -> Vec<String> {
 
 /// The id of the one session that starts with `prefix`.
 pub(crate) fn find(project: &Project, prefix: &str) -> Result<String> {
-    match &ids(project).into_iter().filter(|id| id.starts_with(prefix)).collect::<Vec<_>>()[..] {
+    match &ids(project)
+        .into_iter()
+        .filter(|id| id.starts_with(prefix))
+        .collect::<Vec<_>>()[..]
+    {
         [only] => Ok(only.clone()),
         [] => bail!("this project has no session `{prefix}`"; "list them with `skillpm sessions`"),
         _ => bail!("several sessions start with `{prefix}`"; "give more of the id"),
@@ -109,7 +116,11 @@ pub(crate) struct StepAudit {
 }
 
 /// Reads sessions, with their subagents if `deep`. One that cannot be read becomes a warning.
-pub(crate) fn audits(project: &Project, ids: &[String], deep: bool) -> (Vec<Audit>, Vec<Diagnostic>) {
+pub(crate) fn audits(
+    project: &Project,
+    ids: &[String],
+    deep: bool,
+) -> (Vec<Audit>, Vec<Diagnostic>) {
     let (mut audits, mut warnings) = (Vec::new(), Vec::new());
     for id in ids {
         match audit(&folder(project).join(id), deep) {
@@ -122,7 +133,9 @@ pub(crate) fn audits(project: &Project, ids: &[String], deep: bool) -> (Vec<Audi
 
 fn audit(session: &Path, deep: bool) -> Result<Option<Audit>> {
     let (records, _) = transcript::read(&session.join(MAIN))?;
-    let Some(Record::Start(start)) = records.first() else { return Ok(None) };
+    let Some(Record::Start(start)) = records.first() else {
+        return Ok(None);
+    };
     let mut audit = Audit {
         session_id: start.session_id.clone(),
         started: start.time,
@@ -165,7 +178,11 @@ fn agent(records: &[Record]) -> AgentAudit {
     for record in records {
         match record {
             Record::Start(start) => {
-                let (agent_id, name, step) = (start.agent_id.clone(), start.name.clone(), start.step.clone());
+                let (agent_id, name, step) = (
+                    start.agent_id.clone(),
+                    start.name.clone(),
+                    start.step.clone(),
+                );
                 audit = AgentAudit {
                     agent_id,
                     name,
@@ -178,16 +195,28 @@ fn agent(records: &[Record]) -> AgentAudit {
             Record::Definition(used) if !audit.definitions.contains(used) => {
                 audit.definitions.push(used.clone())
             }
-            Record::Message { message, usage: Some(usage), .. } if message.role == Role::Assistant => {
+            Record::Message {
+                message,
+                usage: Some(usage),
+                ..
+            } if message.role == Role::Assistant => {
                 audit.turns += 1;
                 audit.usage += *usage;
                 for call in message.calls() {
                     positions.insert(call.id, audit.tool_calls.len());
-                    audit.tool_calls.push(CallAudit { name: call.name, input: call.input, is_error: None });
+                    audit.tool_calls.push(CallAudit {
+                        name: call.name,
+                        input: call.input,
+                        is_error: None,
+                    });
                 }
             }
             Record::Compaction { usage, .. } => audit.usage += *usage,
-            Record::ToolResult { tool_use_id, is_error, .. } => positions
+            Record::ToolResult {
+                tool_use_id,
+                is_error,
+                ..
+            } => positions
                 .get(tool_use_id)
                 .into_iter()
                 .for_each(|at| audit.tool_calls[*at].is_error = Some(*is_error)),

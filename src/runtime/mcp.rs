@@ -49,14 +49,23 @@ impl Servers {
     pub(super) async fn connect(shared: &Shared, client: &ClientSettings) -> Self {
         let mut wanted: Vec<(String, Option<&Package>, &Server)> = Vec::new();
         for (name, server) in &client.servers {
-            if !server_policy::is_disabled(name, client) && !shared.withheld.has_server(None, name, server) {
+            if !server_policy::is_disabled(name, client)
+                && !shared.withheld.has_server(None, name, server)
+            {
                 wanted.push((name.clone(), None, server));
             }
         }
         for package in shared.linked.members().map(|member| &*member.package) {
             for (name, server) in &package.extensions.servers {
-                if !shared.withheld.has_server(Some(&package.name), name, server) {
-                    wanted.push((format!("plugin:{}:{name}", package.name), Some(package), server));
+                if !shared
+                    .withheld
+                    .has_server(Some(&package.name), name, server)
+                {
+                    wanted.push((
+                        format!("plugin:{}:{name}", package.name),
+                        Some(package),
+                        server,
+                    ));
                 }
             }
         }
@@ -69,22 +78,36 @@ impl Servers {
         for ((name, package, _), attempt) in wanted.iter().zip(started) {
             let name = &prefix_of(name, package.is_some());
             match attempt.unwrap_or_else(|_| Err(Error::new("it did not answer in time"))) {
-                Ok((service, tools)) => servers.add(name, service, tools, &shared.launcher.redactor),
+                Ok((service, tools)) => {
+                    servers.add(name, service, tools, &shared.launcher.redactor)
+                }
                 Err(error) => shared.notice(Diagnostic::warning(
-                    shared.launcher.redactor.redact(&format!("the MCP server `{name}` is left out: {error}")),
+                    shared
+                        .launcher
+                        .redactor
+                        .redact(&format!("the MCP server `{name}` is left out: {error}")),
                 )),
             }
         }
         servers
     }
 
-    fn add(&mut self, server: &str, service: Service, tools: Vec<rmcp::model::Tool>, redactor: &Redactor) {
+    fn add(
+        &mut self,
+        server: &str,
+        service: Service,
+        tools: Vec<rmcp::model::Tool>,
+        redactor: &Redactor,
+    ) {
         for tool in tools {
             let full_name = format!("mcp__{server}__{}", tool.name)
                 .replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
             // Providers allow 64 characters.
             let name = match full_name.len() > 64 || self.tools.contains_key(&full_name) {
-                true => format!("{full_name:.55}_{:.8}", Digest::of_parts([server, &tool.name]).hex()),
+                true => format!(
+                    "{full_name:.55}_{:.8}",
+                    Digest::of_parts([server, &tool.name]).hex()
+                ),
                 false => full_name.clone(),
             };
             let mut input_schema = Value::Object((*tool.input_schema).clone());
@@ -97,7 +120,12 @@ impl Servers {
             };
             self.tools.insert(
                 name,
-                McpTool { spec, full_name, own_name: tool.name.into_owned(), service: self.services.len() },
+                McpTool {
+                    spec,
+                    full_name,
+                    own_name: tool.name.into_owned(),
+                    service: self.services.len(),
+                },
             );
         }
         self.services.push(service);
@@ -107,7 +135,8 @@ impl Servers {
         let request = CallToolRequestParams::new(tool.own_name.clone())
             .with_arguments(input.as_object().cloned().unwrap_or_default());
         let Ok(result) =
-            tokio::time::timeout(CALL_TIMEOUT, self.services[tool.service].call_tool(request)).await
+            tokio::time::timeout(CALL_TIMEOUT, self.services[tool.service].call_tool(request))
+                .await
         else {
             bail!("the server did not answer in time")
         };
@@ -116,20 +145,36 @@ impl Servers {
             block["text"]
                 .as_str()
                 .or(block["resource"]["text"].as_str())
-                .map_or_else(|| format!("[{} content left out]", block["type"]), str::to_owned)
+                .map_or_else(
+                    || format!("[{} content left out]", block["type"]),
+                    str::to_owned,
+                )
         };
-        let parts: Vec<_> = result["content"].as_array().into_iter().flatten().map(text).collect();
+        let parts: Vec<_> = result["content"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(text)
+            .collect();
         let text = result
             .get("structuredContent")
             .filter(|_| parts.is_empty())
             .map_or_else(|| parts.join("\n"), Value::to_string);
-        if result["isError"] == true { Err(Error::new(text)) } else { Ok(text) }
+        if result["isError"] == true {
+            Err(Error::new(text))
+        } else {
+            Ok(text)
+        }
     }
 }
 
 /// A server's name as it is in the names of its tools.
 fn prefix_of(name: &str, is_of_package: bool) -> String {
-    if is_of_package { name.replacen(':', "_", 2) } else { name.to_owned() }
+    if is_of_package {
+        name.replacen(':', "_", 2)
+    } else {
+        name.to_owned()
+    }
 }
 
 async fn start(
@@ -142,13 +187,18 @@ async fn start(
     let variables = Variables::of(shared, package)?;
     let expand = |text: &String| variables.expand_all(text, &shared.project.settings);
     let failed = |error: &dyn std::error::Error| Error::new(error.to_string());
-    let require_allowed = |address: Address| match server_policy::forbidden_by(name, &address, client) {
-        Some(setting) => Err(Error::new(format!("Claude Code's `{setting}` forbids it"))),
-        None => Ok(()),
-    };
+    let require_allowed =
+        |address: Address| match server_policy::forbidden_by(name, &address, client) {
+            Some(setting) => Err(Error::new(format!("Claude Code's `{setting}` forbids it"))),
+            None => Ok(()),
+        };
     let service = match (server.transport.as_deref(), &server.command, &server.url) {
         (None | Some("stdio"), Some(program), _) => {
-            let words = [program].into_iter().chain(&server.args).map(expand).collect::<Result<Vec<_>>>()?;
+            let words = [program]
+                .into_iter()
+                .chain(&server.args)
+                .map(expand)
+                .collect::<Result<Vec<_>>>()?;
             require_allowed(Address::Command(words.clone()))?;
             let mut command = shared.launcher.command(&words[0]);
             command.args(&words[1..]).envs(variables.iter());
@@ -161,9 +211,15 @@ async fn start(
                         .collect::<Result<Vec<_>>>()?,
                 )
                 .kill_on_drop(true);
-            let spawned = TokioChildProcess::builder(process::grouped(command)).stderr(Stdio::null()).spawn();
-            ().serve(spawned.map_err(|error| Error::caused(format!("cannot run `{program}`"), &error))?.0)
-                .await
+            let spawned = TokioChildProcess::builder(process::grouped(command))
+                .stderr(Stdio::null())
+                .spawn();
+            ().serve(
+                spawned
+                    .map_err(|error| Error::caused(format!("cannot run `{program}`"), &error))?
+                    .0,
+            )
+            .await
         }
         (None | Some("http" | "streamable-http"), _, Some(url)) => {
             require_allowed(Address::Url(expand(url)?))?;
@@ -175,11 +231,18 @@ async fn start(
             };
             let config = StreamableHttpClientTransportConfig::with_uri(expand(url)?)
                 .custom_headers(server.headers.iter().map(header).collect::<Result<_>>()?);
-            ().serve(StreamableHttpClientTransport::from_config(config)).await
+            ().serve(StreamableHttpClientTransport::from_config(config))
+                .await
         }
-        (transport, ..) => bail!("its transport `{}` is not supported", transport.unwrap_or("unknown")),
+        (transport, ..) => bail!(
+            "its transport `{}` is not supported",
+            transport.unwrap_or("unknown")
+        ),
     };
     let service = service.map_err(|error| failed(&error))?;
-    let tools = service.list_all_tools().await.map_err(|error| failed(&error))?;
+    let tools = service
+        .list_all_tools()
+        .await
+        .map_err(|error| failed(&error))?;
     Ok((service, tools))
 }

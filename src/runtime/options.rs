@@ -29,13 +29,19 @@ impl RunOptions {
     /// An alias or id, with an optional `anthropic/` or `openai/` prefix.
     #[must_use]
     pub fn model(self, model: impl Into<String>) -> Self {
-        Self { model: Some(model.into()), ..self }
+        Self {
+            model: Some(model.into()),
+            ..self
+        }
     }
 
     /// The exact set of tools on offer. Without `Agent`, the model cannot delegate.
     #[must_use]
     pub fn tools(self, tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { tools: Some(tools.into_iter().map(Into::into).collect()), ..self }
+        Self {
+            tools: Some(tools.into_iter().map(Into::into).collect()),
+            ..self
+        }
     }
 
     /// Approves the calls that match a rule, such as `Edit` or `Bash(git diff:*)`.
@@ -55,13 +61,19 @@ impl RunOptions {
     /// The most requests in one turn, of all agents together.
     #[must_use]
     pub fn max_turns(self, requests: u64) -> Self {
-        Self { max_turns: Some(requests), ..self }
+        Self {
+            max_turns: Some(requests),
+            ..self
+        }
     }
 
     /// The most tokens in one turn, input and output, of all agents together.
     #[must_use]
     pub fn max_tokens(self, tokens: u64) -> Self {
-        Self { max_tokens: Some(tokens), ..self }
+        Self {
+            max_tokens: Some(tokens),
+            ..self
+        }
     }
 
     /// Runs a target's `Step N` sections one by one, even if no flow is declared for it.
@@ -73,7 +85,10 @@ impl RunOptions {
     /// Fails to start, rather than run `Bash` with no sandbox.
     #[must_use]
     pub fn require_sandbox(self) -> Self {
-        Self { sandbox: Some(Sandboxing::Required), ..self }
+        Self {
+            sandbox: Some(Sandboxing::Required),
+            ..self
+        }
     }
 
     /// Uses capabilities that the user has not approved, for this session only.
@@ -85,13 +100,19 @@ impl RunOptions {
     /// Promises to answer each [`Event::Question`](super::Event::Question). Otherwise, what would ask is denied.
     #[must_use]
     pub fn interactive(self, interactive: bool) -> Self {
-        Self { interactive, ..self }
+        Self {
+            interactive,
+            ..self
+        }
     }
 
     /// Goes on with an earlier session.
     #[must_use]
     pub fn resume(self, session_id: impl Into<String>) -> Self {
-        Self { resume: Some(session_id.into()), ..self }
+        Self {
+            resume: Some(session_id.into()),
+            ..self
+        }
     }
 }
 
@@ -117,7 +138,9 @@ impl std::fmt::Display for Input {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Prompt(text) => f.write_str(text),
-            Self::Target { name, arguments } => f.write_str(format!("{name} {arguments}").trim_end()),
+            Self::Target { name, arguments } => {
+                f.write_str(format!("{name} {arguments}").trim_end())
+            }
             Self::Continue => f.write_str("(continue)"),
         }
     }

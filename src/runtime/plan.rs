@@ -22,12 +22,17 @@ impl Target {
     /// `None` for an input that names nothing.
     pub(crate) fn of(linked: &Linked, input: &Input) -> Result<Option<Self>> {
         let (called, arguments, spaces) = match input {
-            Input::Target { name, arguments } => {
-                (name.trim_start_matches('/'), arguments.as_str(), &[Space::Skills, Space::Agents][..])
-            }
+            Input::Target { name, arguments } => (
+                name.trim_start_matches('/'),
+                arguments.as_str(),
+                &[Space::Skills, Space::Agents][..],
+            ),
             Input::Prompt(text) => {
-                let Some(typed) = text.trim().strip_prefix('/') else { return Ok(None) };
-                let (name, arguments) = typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
+                let Some(typed) = text.trim().strip_prefix('/') else {
+                    return Ok(None);
+                };
+                let (name, arguments) =
+                    typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
                 // A prompt may just as well begin with a path.
                 if name.contains('/') || name.is_empty() {
                     return Ok(None);
@@ -39,7 +44,11 @@ impl Target {
         // A package's name stands for its entry.
         let entry = linked
             .member(called)
-            .filter(|_| spaces.iter().all(|space| linked.find(*space, called).is_none()))
+            .filter(|_| {
+                spaces
+                    .iter()
+                    .all(|space| linked.find(*space, called).is_none())
+            })
             .and_then(|member| Some(format!("{}:{}", member.name(), member.package.entry()?)));
         let called = entry.as_deref().unwrap_or(called);
         let has_owner = |space| {
@@ -51,27 +60,43 @@ impl Target {
             .iter()
             .filter(|space| has_owner(**space))
             .map(|space| linked.resolve(*space, called, None));
-        let Some(resolution) = resolutions.find(|it| it.is_slot || !matches!(it.outcome, Outcome::Unbound))
+        let Some(resolution) =
+            resolutions.find(|it| it.is_slot || !matches!(it.outcome, Outcome::Unbound))
         else {
             let known = linked
                 .definitions()
                 .filter(|it| spaces.contains(&it.kind.space()))
                 .flat_map(|it| [it.name.clone(), it.qualified()]);
-            let what = if spaces.len() == 1 { "skill or command" } else { "skill, command or agent" };
-            return Err(Diagnostic::error(format!("there is no {what} named `{called}`"))
-                .suggest(called, known, "see what there is with `skillpm list`")
-                .into());
+            let what = if spaces.len() == 1 {
+                "skill or command"
+            } else {
+                "skill, command or agent"
+            };
+            return Err(
+                Diagnostic::error(format!("there is no {what} named `{called}`"))
+                    .suggest(called, known, "see what there is with `skillpm list`")
+                    .into(),
+            );
         };
         let Some(definition) = resolution.winner().cloned() else {
-            return Err(linked.explain(&resolution, &format!("the run is to start `{called}`")).into());
+            return Err(linked
+                .explain(&resolution, &format!("the run is to start `{called}`"))
+                .into());
         };
-        if matches!(input, Input::Prompt(_)) && definition.document.flag("user-invocable") == Some(false) {
+        if matches!(input, Input::Prompt(_))
+            && definition.document.flag("user-invocable") == Some(false)
+        {
             bail!(
                 "`{called}` has `user-invocable: false`, so it is not for `/`";
                 "run it with `skillpm run {called}`"
             );
         }
-        Ok(Some(Self { called: called.to_owned(), arguments: arguments.to_owned(), resolution, definition }))
+        Ok(Some(Self {
+            called: called.to_owned(),
+            arguments: arguments.to_owned(),
+            resolution,
+            definition,
+        }))
     }
 
     /// Fails if the run could not go through, and otherwise returns the warnings.
@@ -88,7 +113,10 @@ impl Target {
 
 /// Fails if `target` reaches a name that is unbound, and returns a warning for each that only seems to be.
 pub(super) fn preflight(linked: &Linked, target: &Arc<Definition>) -> Result<Vec<Diagnostic>> {
-    let problems = linked.reach(target).into_iter().flat_map(|definition| linked.problems_of(&definition));
+    let problems = linked
+        .reach(target)
+        .into_iter()
+        .flat_map(|definition| linked.problems_of(&definition));
     let (errors, warnings) = problems.partition(Diagnostic::is_error);
     Error::all(errors).map(|()| warnings)
 }
@@ -97,12 +125,18 @@ pub(super) fn preflight(linked: &Linked, target: &Arc<Definition>) -> Result<Vec
 /// `Err` says why there is not one.
 pub(crate) fn entry(linked: &Linked) -> Result<String, String> {
     let is_needed = |name: &crate::base::name::PackageName| {
-        linked.members().any(|other| other.package.manifest().dependencies.contains_key(name))
+        linked
+            .members()
+            .any(|other| other.package.manifest().dependencies.contains_key(name))
     };
     let entries: Vec<_> = linked
         .members()
         .filter_map(|member| {
-            Some(((member.package.scope, is_needed(member.name())), member.name(), member.package.entry()?))
+            Some((
+                (member.package.scope, is_needed(member.name())),
+                member.name(),
+                member.package.entry()?,
+            ))
         })
         .collect();
     let nearest = entries.iter().map(|(rank, ..)| rank).min();
@@ -114,6 +148,9 @@ pub(crate) fn entry(linked: &Linked) -> Result<String, String> {
     match &names[..] {
         [only] => Ok(only.clone()),
         [] => Err("no installed package has an entry to start".to_owned()),
-        _ => Err(format!("several packages have an entry: {}", quoted(&names))),
+        _ => Err(format!(
+            "several packages have an entry: {}",
+            quoted(&names)
+        )),
     }
 }

@@ -33,7 +33,11 @@ pub(super) struct Finished {
 
 impl Launcher {
     pub(super) fn new(settings: &Settings, root: &std::path::Path) -> Self {
-        Self { settings: settings.clone(), root: root.to_owned(), redactor: Redactor::new(settings) }
+        Self {
+            settings: settings.clone(),
+            root: root.to_owned(),
+            redactor: Redactor::new(settings),
+        }
     }
 
     /// A command in the project's root, with the user's environment less their keys, under whatever name.
@@ -62,7 +66,9 @@ impl Launcher {
     }
 
     fn withhold_project_path(&self, command: &mut std::process::Command) {
-        let Some(path) = self.settings.var("PATH") else { return };
+        let Some(path) = self.settings.var("PATH") else {
+            return;
+        };
         let is_outside = |folder: &std::path::PathBuf| {
             folder.is_absolute()
                 && !folder.starts_with(&self.root)
@@ -107,10 +113,19 @@ impl Drop for Group {
 impl Group {
     /// Starts `command`, with pipes for its input and output.
     pub(super) fn spawn(mut command: tokio::process::Command) -> Result<Self> {
-        let program = command.as_std().get_program().to_string_lossy().into_owned();
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let program = command
+            .as_std()
+            .get_program()
+            .to_string_lossy()
+            .into_owned();
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let child = grouped(command).spawn();
-        Ok(Self(child.map_err(|error| Error::caused(format!("cannot run `{program}`"), &error))?))
+        Ok(Self(child.map_err(|error| {
+            Error::caused(format!("cannot run `{program}`"), &error)
+        })?))
     }
 
     /// The id of the first process, which is also the group's.
@@ -126,7 +141,11 @@ impl Group {
         timeout: Duration,
         redactor: &Redactor,
     ) -> Result<Finished> {
-        let (stdin, stdout, stderr) = (self.0.stdin().take(), self.0.stdout().take(), self.0.stderr().take());
+        let (stdin, stdout, stderr) = (
+            self.0.stdin().take(),
+            self.0.stdout().take(),
+            self.0.stderr().take(),
+        );
         let (mut out, mut err) = (Ends::default(), Ends::default());
         let status = {
             let feed = async move {

@@ -23,9 +23,18 @@ const CLIENT_PATHS: [&str; 11] = [
 /// skillpm's and the clients' files, in the project and for the user. They may be absent, or links.
 pub(super) fn paths(project: &Project) -> Vec<PathBuf> {
     let settings = &project.settings;
-    let mut paths = vec![project.manifest_path(), project.lock_path(), project.claude_dir()];
+    let mut paths = vec![
+        project.manifest_path(),
+        project.lock_path(),
+        project.claude_dir(),
+    ];
     paths.extend(CLIENT_PATHS.map(|path| project.root.join(path)));
-    for folder in [&settings.config_dir, &settings.state_dir, &settings.cache_dir, &settings.claude_dir] {
+    for folder in [
+        &settings.config_dir,
+        &settings.state_dir,
+        &settings.cache_dir,
+        &settings.claude_dir,
+    ] {
         paths.push(folder.clone());
     }
     paths

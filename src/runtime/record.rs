@@ -155,7 +155,9 @@ impl Used {
             kind: winner.kind,
             scope: winner.scope,
             package: winner.package().map(ToString::to_string),
-            source: linked.home_of(winner).map(|home| home.package.source.clone()),
+            source: linked
+                .home_of(winner)
+                .map(|home| home.package.source.clone()),
             path: winner.shown.clone(),
             digest: winner.digest(),
             rule: resolution.rule,

@@ -33,12 +33,18 @@ pub(super) struct Arguments<'a> {
 
 impl Shared {
     /// The definition that a name is bound to. A call to one that has none fails the run.
-    pub(super) fn winner(&self, resolution: &Resolution, called: &str) -> Result<Arc<Definition>, Halt> {
+    pub(super) fn winner(
+        &self,
+        resolution: &Resolution,
+        called: &str,
+    ) -> Result<Arc<Definition>, Halt> {
         let unbound = || {
             Halt::fatal(
                 Stop::Unbound,
-                self.linked
-                    .explain(resolution, &format!("the run needs the {} `{called}`", resolution.space)),
+                self.linked.explain(
+                    resolution,
+                    &format!("the run needs the {} `{called}`", resolution.space),
+                ),
             )
         };
         resolution.winner().cloned().ok_or_else(unbound)
@@ -68,7 +74,10 @@ impl Shared {
         }
         let mut variables = Variables::default();
         if text.contains("${CLAUDE_") || text.contains("{baseDir}") {
-            variables = Variables::of(self, self.linked.home_of(definition).map(|home| &*home.package))?;
+            variables = Variables::of(
+                self,
+                self.linked.home_of(definition).map(|home| &*home.package),
+            )?;
             if let Some(folder) = self.folder_of(definition)? {
                 variables.set("CLAUDE_SKILL_DIR", folder);
             }
@@ -78,7 +87,11 @@ impl Shared {
             shlex::split(&it.raw.replace('#', "\\#"))
                 .unwrap_or_else(|| it.raw.split_whitespace().map(str::to_owned).collect())
         });
-        let words: Vec<_> = words.into_iter().flatten().map(|word| word.replace("\\#", "#")).collect();
+        let words: Vec<_> = words
+            .into_iter()
+            .flatten()
+            .map(|word| word.replace("\\#", "#"))
+            .collect();
         let names = definition.document.list("arguments").unwrap_or_default();
         let replace = |found: &Captures| {
             let given = |words: &[String]| {
@@ -89,21 +102,31 @@ impl Shared {
                 }
             };
             let word = |index: usize| given(words.get(index..=index)?);
-            let value =
-                match (found.get(1).or(found.get(2)), found.get(3), found.get(4).map(|name| name.as_str())) {
-                    (Some(index), ..) => {
-                        index.as_str().parse::<u16>().ok().and_then(|index| word(index.into()))
+            let value = match (
+                found.get(1).or(found.get(2)),
+                found.get(3),
+                found.get(4).map(|name| name.as_str()),
+            ) {
+                (Some(index), ..) => index
+                    .as_str()
+                    .parse::<u16>()
+                    .ok()
+                    .and_then(|index| word(index.into())),
+                (_, Some(name), _) => variable(name.as_str()),
+                (.., Some("ARGUMENTS")) => arguments.and_then(|it| {
+                    if it.for_shell {
+                        given(&words)
+                    } else {
+                        Some(it.raw.to_owned())
                     }
-                    (_, Some(name), _) => variable(name.as_str()),
-                    (.., Some("ARGUMENTS")) => arguments
-                        .and_then(|it| if it.for_shell { given(&words) } else { Some(it.raw.to_owned()) }),
-                    (.., Some(name)) => names
-                        .iter()
-                        .position(|known| known == name)
-                        .filter(|_| arguments.is_some())
-                        .map(|index| word(index).unwrap_or_default()),
-                    _ => variable("CLAUDE_SKILL_DIR"),
-                };
+                }),
+                (.., Some(name)) => names
+                    .iter()
+                    .position(|known| known == name)
+                    .filter(|_| arguments.is_some())
+                    .map(|index| word(index).unwrap_or_default()),
+                _ => variable("CLAUDE_SKILL_DIR"),
+            };
             value.unwrap_or_else(|| found[0].to_owned())
         };
         Ok(PLACEHOLDER.replace_all(text, replace).into_owned())
@@ -120,14 +143,16 @@ impl Shared {
         rules: &Rules,
         asker: &str,
     ) -> Result<String, Halt> {
-        let expand = |text: &str, for_shell| self.expand(skill, text, Some(Arguments { raw, for_shell }));
+        let expand =
+            |text: &str, for_shell| self.expand(skill, text, Some(Arguments { raw, for_shell }));
         let mut rules = rules.clone();
         rules.grant(Rule::all(&self.grants(skill)?));
         let (mut rendered, mut done) = (String::new(), 0);
         for (span, command) in inline_shell(text).collect::<Vec<_>>() {
-            let is_withheld = self
-                .withheld
-                .has(skill.package(), &Capability::plain(capability::Kind::InlineShell, command));
+            let is_withheld = self.withheld.has(
+                skill.package(),
+                &Capability::plain(capability::Kind::InlineShell, command),
+            );
             let command = expand(command, true)?;
             let output = async {
                 if !self.inline_shell {
@@ -135,7 +160,8 @@ impl Shared {
                 }
                 if is_withheld {
                     return Ok(
-                        "[this inline command was not run, since the user has not approved it]".to_owned()
+                        "[this inline command was not run, since the user has not approved it]"
+                            .to_owned(),
                     );
                 }
                 self.authorise(asker, &rules, "Bash", &Action::Shell(command.clone()), None)
@@ -146,24 +172,39 @@ impl Shared {
             let failed = |error: Error| {
                 Halt::local(
                     Stop::Error,
-                    error.context(format!("`{}` could not run its inline command `{command}`", skill.name)),
+                    error.context(format!(
+                        "`{}` could not run its inline command `{command}`",
+                        skill.name
+                    )),
                 )
             };
             rendered += &expand(&text[done..span.start], false)?;
-            rendered +=
-                tools::capped(output.await.map_err(failed)?.trim_end(), tools::MAX_OUTPUT_BYTES).as_str();
+            rendered += tools::capped(
+                output.await.map_err(failed)?.trim_end(),
+                tools::MAX_OUTPUT_BYTES,
+            )
+            .as_str();
             done = span.end;
         }
-        Ok(self.launcher.redactor.redact(&(rendered + &expand(&text[done..], false)?)))
+        Ok(self
+            .launcher
+            .redactor
+            .redact(&(rendered + &expand(&text[done..], false)?)))
     }
 
     /// A skill's `allowed-tools`, with variables put in.
     pub(super) fn grants(&self, skill: &Definition) -> Result<Vec<String>> {
         let mut rules = skill.allowed_tools();
         rules.retain(|rule| {
-            !self.withheld.has(skill.package(), &Capability::plain(capability::Kind::AllowedTool, rule))
+            !self.withheld.has(
+                skill.package(),
+                &Capability::plain(capability::Kind::AllowedTool, rule),
+            )
         });
-        rules.iter().map(|rule| self.expand(skill, rule, None)).collect()
+        rules
+            .iter()
+            .map(|rule| self.expand(skill, rule, None))
+            .collect()
     }
 
     /// What goes above a skill's text: its name, its folder if it has other files, and the linker's notes.
@@ -173,11 +214,17 @@ impl Shared {
             .home_of(skill)
             .zip(skill.path())
             .is_some_and(|(home, path)| home.package.tree.within(&path.parent()).count() == 1);
-        let folder = if skill.kind == Kind::Skill && !is_alone { self.folder_of(skill)? } else { None };
+        let folder = if skill.kind == Kind::Skill && !is_alone {
+            self.folder_of(skill)?
+        } else {
+            None
+        };
         let title = format!(
             "Skill `{}`{}",
             skill.name,
-            folder.map(|folder| format!(", whose files are in {folder}")).unwrap_or_default()
+            folder
+                .map(|folder| format!(", whose files are in {folder}"))
+                .unwrap_or_default()
         );
         Ok([title]
             .into_iter()
@@ -197,10 +244,15 @@ impl Shared {
     ) -> Result<String, Halt> {
         let body = skill.document.body().trim();
         let expand = |arguments| self.expand(skill, body, arguments);
-        let is_unused =
-            !raw.is_empty() && expand(Some(Arguments { raw, for_shell: false }))? == expand(None)?;
+        let is_unused = !raw.is_empty()
+            && expand(Some(Arguments {
+                raw,
+                for_shell: false,
+            }))? == expand(None)?;
         let trailer = if is_unused {
-            self.launcher.redactor.redact(&format!("\n\nARGUMENTS: {raw}"))
+            self.launcher
+                .redactor
+                .redact(&format!("\n\nARGUMENTS: {raw}"))
         } else {
             String::new()
         };
@@ -220,7 +272,11 @@ fn quoted_for(before: &str, words: &[String]) -> String {
         .find(|quote| shlex::split(&format!("{before}{quote}")).is_some())
         .unwrap_or_default();
     match open {
-        "" => words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "),
+        "" => words
+            .iter()
+            .map(|word| shell_word(word))
+            .collect::<Vec<_>>()
+            .join(" "),
         quote => format!("{quote}{}{quote}", shell_word(&words.join(" "))),
     }
 }

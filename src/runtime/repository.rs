@@ -12,7 +12,10 @@ use crate::git;
 const MAX_CONFIG_FILES: usize = 100;
 
 /// The folders of one work tree's repository. All have their links resolved.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only the sandbox reads them all"))]
+#[cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, reason = "only the sandbox reads them all")
+)]
 pub(super) struct Repository {
     pub(super) work_tree: PathBuf,
     /// It holds `HEAD` and the index.
@@ -24,12 +27,25 @@ pub(super) struct Repository {
 impl Repository {
     /// The repository that git would use in `folder`.
     pub(super) fn find(folder: &Path, launcher: &Launcher) -> Option<Self> {
-        let arguments =
-            ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"];
+        let arguments = [
+            "rev-parse",
+            "--path-format=absolute",
+            "--show-toplevel",
+            "--git-dir",
+            "--git-common-dir",
+        ];
         let listed = git::run(launcher.git(folder).args(arguments), "").ok()?;
-        let paths: Vec<_> = listed.lines().map(dunce::canonicalize).collect::<Result<_, _>>().ok()?;
+        let paths: Vec<_> = listed
+            .lines()
+            .map(dunce::canonicalize)
+            .collect::<Result<_, _>>()
+            .ok()?;
         let [work_tree, git_dir, common_dir] = paths.try_into().ok()?;
-        Some(Self { work_tree, git_dir, common_dir })
+        Some(Self {
+            work_tree,
+            git_dir,
+            common_dir,
+        })
     }
 }
 
@@ -44,11 +60,17 @@ pub(super) struct GitControls {
 
 impl GitControls {
     /// Those of `repository`, or with none, the user's own.
-    pub(super) fn of(repository: Option<&Repository>, settings: &Settings, launcher: &Launcher) -> Self {
+    pub(super) fn of(
+        repository: Option<&Repository>,
+        settings: &Settings,
+        launcher: &Launcher,
+    ) -> Self {
         let work_tree = repository.map_or(&settings.home, |repository| &repository.work_tree);
         let mut controls = Self::default();
-        let mut pending =
-            vec![settings.home.join(".gitconfig"), settings.config_dir.with_file_name("git/config")];
+        let mut pending = vec![
+            settings.home.join(".gitconfig"),
+            settings.config_dir.with_file_name("git/config"),
+        ];
         for variable in ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"] {
             pending.extend(settings.var(variable).map(|path| work_tree.join(path)));
         }
@@ -60,14 +82,20 @@ impl GitControls {
         }
 
         while let Some(config) = pending.pop() {
-            if controls.configs.len() >= MAX_CONFIG_FILES || !controls.configs.insert(config.clone()) {
+            if controls.configs.len() >= MAX_CONFIG_FILES
+                || !controls.configs.insert(config.clone())
+            {
                 continue;
             }
             for (key, value) in config_entries(&config, launcher).unwrap_or_default() {
-                let is_include =
-                    key == "include.path" || (key.starts_with("includeif.") && key.ends_with(".path"));
+                let is_include = key == "include.path"
+                    || (key.starts_with("includeif.") && key.ends_with(".path"));
                 if is_include {
-                    pending.push(placed(&value, config.parent().unwrap_or(&config), &settings.home));
+                    pending.push(placed(
+                        &value,
+                        config.parent().unwrap_or(&config),
+                        &settings.home,
+                    ));
                 } else if key == "core.hookspath" && !value.is_empty() {
                     controls.add_hooks(placed(&value, work_tree, &settings.home));
                 }
@@ -82,7 +110,11 @@ impl GitControls {
             self.add_hooks(parent.to_owned());
         }
         let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
-        self.hooks.extend(entries.map(|entry| entry.path()).filter(|hook| hook.is_symlink()));
+        self.hooks.extend(
+            entries
+                .map(|entry| entry.path())
+                .filter(|hook| hook.is_symlink()),
+        );
         self.hooks.insert(folder);
     }
 }
@@ -94,7 +126,11 @@ pub(super) fn config_entries(file: &Path, launcher: &Launcher) -> Option<Vec<(St
     }
     // From the top of the disk, so that no repository's own config has a say.
     let mut command = launcher.git(file.ancestors().last()?);
-    let listed = git::run(command.args(["config", "--list", "-z", "--file"]).arg(file), "").ok()?;
+    let listed = git::run(
+        command.args(["config", "--list", "-z", "--file"]).arg(file),
+        "",
+    )
+    .ok()?;
 
     let mut entries = Vec::new();
     for entry in listed.split_terminator('\0') {

@@ -50,17 +50,24 @@ pub(super) fn warnings(client: &ClientSettings, linked: &Linked) -> Vec<Diagnost
                 "`enabledPlugins` in Claude Code's settings turns `{}` off, and `run` still uses it",
                 member.name()
             );
-            warnings
-                .push(Diagnostic::warning(message).hint(format!("run `skillpm remove {}`", member.name())));
+            warnings.push(
+                Diagnostic::warning(message)
+                    .hint(format!("run `skillpm remove {}`", member.name())),
+            );
         }
     }
 
-    if client.managed().any(|file| file.allow_managed_permission_rules_only) {
+    if client
+        .managed()
+        .any(|file| file.allow_managed_permission_rules_only)
+    {
         warnings.push(Diagnostic::note(
             "only the allow rules in Claude Code's managed settings count (`allowManagedPermissionRulesOnly`)",
         ));
     }
-    let has_hooks = linked.members().any(|member| !member.package.extensions.hooks.is_empty());
+    let has_hooks = linked
+        .members()
+        .any(|member| !member.package.extensions.hooks.is_empty());
     if has_hooks && client.managed().any(|file| file.allow_managed_hooks_only) {
         warnings.push(Diagnostic::warning(
             "packages' hooks are not run: Claude Code's managed settings have `allowManagedHooksOnly`",
@@ -95,14 +102,19 @@ fn of_file(scope: Scope, file: &SettingsFile) -> Vec<Diagnostic> {
         && mode != "manual"
         && mode.parse::<Mode>().is_err()
     {
-        warnings.push(Diagnostic::warning(format!("the mode `{mode}` in {place} is taken for `default`")));
+        warnings.push(Diagnostic::warning(format!(
+            "the mode `{mode}` in {place} is taken for `default`"
+        )));
     }
 
     let keys = unenforced_keys(scope, file);
     if !keys.is_empty() {
         warnings.push(
-            Diagnostic::warning(format!("`skillpm run` does not enforce {} in {place}", quoted(keys)))
-                .hint("use `--via claude` where that matters"),
+            Diagnostic::warning(format!(
+                "`skillpm run` does not enforce {} in {place}",
+                quoted(keys)
+            ))
+            .hint("use `--via claude` where that matters"),
         );
     }
     warnings
@@ -117,7 +129,9 @@ fn unenforced_keys(scope: Scope, file: &SettingsFile) -> Vec<String> {
         }
     }
     for (key, value) in &file.others {
-        let restricts = RESTRICTING_PREFIXES.iter().any(|prefix| key.starts_with(prefix));
+        let restricts = RESTRICTING_PREFIXES
+            .iter()
+            .any(|prefix| key.starts_with(prefix));
         if (restricts || scope == Scope::Managed) && is_in_force(key, value) {
             keys.push(key.clone());
         }
@@ -132,8 +146,15 @@ fn is_in_force(key: &str, value: &Value) -> bool {
 
 /// Whether the strongest file that names the installed copy of `package` turns it off.
 fn is_turned_off(package: &str, client: &ClientSettings) -> bool {
-    let is_installed_copy =
-        |id: &str| id.strip_suffix("@skills-dir").is_some_and(|name| fold(name) == fold(package));
-    let mut entries = client.files.iter().flat_map(|(_, file)| &file.enabled_plugins);
-    entries.find(|(id, _)| is_installed_copy(id)).is_some_and(|(_, is_on)| *is_on == false)
+    let is_installed_copy = |id: &str| {
+        id.strip_suffix("@skills-dir")
+            .is_some_and(|name| fold(name) == fold(package))
+    };
+    let mut entries = client
+        .files
+        .iter()
+        .flat_map(|(_, file)| &file.enabled_plugins);
+    entries
+        .find(|(id, _)| is_installed_copy(id))
+        .is_some_and(|(_, is_on)| *is_on == false)
 }

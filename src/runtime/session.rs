@@ -52,7 +52,9 @@ struct Underway<'a>(&'a mut Turns);
 impl Drop for Underway<'_> {
     fn drop(&mut self) {
         if let Some(main) = &self.0.main {
-            drop(std::mem::take(&mut *main.background.lock().expect("no holder panics")));
+            drop(std::mem::take(
+                &mut *main.background.lock().expect("no holder panics"),
+            ));
         }
     }
 }
@@ -61,18 +63,34 @@ impl Session {
     /// Checks approvals and the model, and connects MCP servers. Nothing is sent to a model yet.
     pub async fn start(project: &Project, linked: Linked, mut options: RunOptions) -> Result<Self> {
         let (settings, client) = (&project.settings, project.client_settings()?);
-        let withheld =
-            if options.trust { Withheld::default() } else { project.require_approval(&linked, &client)? };
-        let resumed = options.resume.as_ref().map(|prefix| history::find(project, prefix)).transpose()?;
-        let id = resumed.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
+        let withheld = if options.trust {
+            Withheld::default()
+        } else {
+            project.require_approval(&linked, &client)?
+        };
+        let resumed = options
+            .resume
+            .as_ref()
+            .map(|prefix| history::find(project, prefix))
+            .transpose()?;
+        let id = resumed
+            .clone()
+            .unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
         let folder = history::folder(project).join(&id);
-        let kept = resumed.map(|_| history::kept(&folder)).transpose()?.unwrap_or_default();
+        let kept = resumed
+            .map(|_| history::kept(&folder))
+            .transpose()?
+            .unwrap_or_default();
         // The command that goes on must not drop the limits of the one that began.
         options.tools = options.tools.or(kept.tools);
-        options.disallowed_tools.retain(|rule| !kept.disallowed_tools.contains(rule));
+        options
+            .disallowed_tools
+            .retain(|rule| !kept.disallowed_tools.contains(rule));
         options.disallowed_tools.extend(kept.disallowed_tools);
-        let (rules, instructions) =
-            (setup::rules(project, &client, &options)?, setup::instructions(project)?);
+        let (rules, instructions) = (
+            setup::rules(project, &client, &options)?,
+            setup::instructions(project)?,
+        );
         let earlier = kept.model.map(|model| model.to_string());
         let model = Model::for_run(options.model.as_deref().or(earlier.as_deref()), settings)?;
 
@@ -97,7 +115,11 @@ impl Session {
         };
         let shared = Arc::new(Shared {
             territory,
-            hooks: if hooks_are_off { Hooks::default() } else { Hooks::of(&linked, &withheld) },
+            hooks: if hooks_are_off {
+                Hooks::default()
+            } else {
+                Hooks::of(&linked, &withheld)
+            },
             inline_shell: !is_off(|file| file.disable_skill_shell_execution),
             places: std::array::from_fn(|_| {
                 Semaphore::new(settings.config.max_parallel.map_or(8, Into::into))
@@ -118,7 +140,10 @@ impl Session {
             withheld,
         });
         shared.sandbox.require().await?;
-        let unsupported = shared.linked.members().filter_map(|member| support::of_package(&member.package));
+        let unsupported = shared
+            .linked
+            .members()
+            .filter_map(|member| support::of_package(&member.package));
         for warning in unsupported
             .chain(shared.withheld.warnings())
             .chain(shared.hooks.warnings.clone())
@@ -129,10 +154,32 @@ impl Session {
         let servers = Servers::connect(&shared, &client).await;
         shared.servers.get_or_init(|| servers);
 
-        let parent = Parent { shared, rules, model, package: None, depth: 0, tool_use_id: None };
-        let main = parent.shared.options.resume.as_ref().map(|_| parent.clone().reopen(None)).transpose();
+        let parent = Parent {
+            shared,
+            rules,
+            model,
+            package: None,
+            depth: 0,
+            tool_use_id: None,
+        };
+        let main = parent
+            .shared
+            .options
+            .resume
+            .as_ref()
+            .map(|_| parent.clone().reopen(None))
+            .transpose();
         let main = main.map_err(|halt| halt.error)?;
-        Ok(Self { turns: Turns { parent, main, is_started: false, is_open: false }, events, _lock: lock })
+        Ok(Self {
+            turns: Turns {
+                parent,
+                main,
+                is_started: false,
+                is_open: false,
+            },
+            events,
+            _lock: lock,
+        })
     }
 
     /// The id by which it can be resumed.
@@ -148,9 +195,15 @@ impl Session {
             self.interrupted();
         }
         let shared = self.turns.parent.shared.clone();
-        let turn = self.turns.take(input).map(move |outcome| shared.emit(Event::Finished(outcome)));
+        let turn = self
+            .turns
+            .take(input)
+            .map(move |outcome| shared.emit(Event::Finished(outcome)));
         let turn = turn.into_stream().filter_map(|()| std::future::ready(None));
-        let merged = stream::select(stream::poll_fn(|context| self.events.poll_recv(context)), turn);
+        let merged = stream::select(
+            stream::poll_fn(|context| self.events.poll_recv(context)),
+            turn,
+        );
         stream::unfold(Some(Box::pin(merged)), async |mut merged| {
             let event = merged.as_mut()?.next().await?;
             let rest = merged.filter(|_| !matches!(event, Event::Finished(_)));
@@ -164,9 +217,10 @@ impl Session {
         for notice in self.take_notices() {
             self.turns.parent.shared.emit(Event::Notice(notice));
         }
-        let stopped =
-            Diagnostic::error("the run was interrupted").hint("go on with `skillpm run --continue`");
-        self.turns.close(Err(Halt::fatal(Stop::Interrupted, stopped)))
+        let stopped = Diagnostic::error("the run was interrupted")
+            .hint("go on with `skillpm run --continue`");
+        self.turns
+            .close(Err(Halt::fatal(Stop::Interrupted, stopped)))
     }
 
     /// Empties the events that no stream has taken, and returns the notices among them. The sandbox may have
@@ -192,7 +246,12 @@ impl Session {
 
     /// The `init` message of `stream-json`.
     pub(crate) fn describe(&self) -> serde_json::Value {
-        let Parent { shared, rules, model, .. } = &self.turns.parent;
+        let Parent {
+            shared,
+            rules,
+            model,
+            ..
+        } = &self.turns.parent;
         let names = |kind| {
             shared
                 .linked
@@ -201,7 +260,10 @@ impl Session {
                 .map(|it| it.qualified())
                 .collect::<Vec<_>>()
         };
-        let tools: Vec<_> = super::tools::offered(shared, rules).into_iter().map(|spec| spec.name).collect();
+        let tools: Vec<_> = super::tools::offered(shared, rules)
+            .into_iter()
+            .map(|spec| spec.name)
+            .collect();
         json!({
             "type": "system", "subtype": "init", "session_id": shared.id, "cwd": shared.project.root, "model": model.id,
             "permissionMode": rules.mode.to_string(), "tools": tools, "agents": names(Kind::Agent), "skills": names(Kind::Skill),
@@ -212,7 +274,9 @@ impl Session {
 
 impl std::fmt::Debug for Session {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Session").field("id", &self.id()).finish_non_exhaustive()
+        f.debug_struct("Session")
+            .field("id", &self.id())
+            .finish_non_exhaustive()
     }
 }
 
@@ -229,11 +293,12 @@ impl Turns {
             |halt| (halt.stop, halt.partial, Some(halt.error)),
             |text| (Stop::EndTurn, text, None),
         );
-        if let Some(Err(failure)) = self
-            .main
-            .as_ref()
-            .map(|main| main.transcript.append(Record::End { stop, result: result.clone() }))
-        {
+        if let Some(Err(failure)) = self.main.as_ref().map(|main| {
+            main.transcript.append(Record::End {
+                stop,
+                result: result.clone(),
+            })
+        }) {
             (stop, error) = (Stop::Error, error.or(Some(failure)));
         }
         let mut tally = self.parent.shared.tally();
@@ -249,13 +314,17 @@ impl Turns {
 
     async fn run(&mut self, input: Input) -> Result<String, Halt> {
         let shared = self.parent.shared.clone();
-        let unsent = self.main.as_ref().and_then(|main| main.transcript.state().unsent.clone());
+        let unsent = self
+            .main
+            .as_ref()
+            .and_then(|main| main.transcript.state().unsent.clone());
         let input = match (input, unsent) {
             (Input::Continue, Some(unsent)) => unsent,
             (Input::Prompt(text), _) => Input::Prompt(shared.launcher.redactor.redact(&text)),
-            (Input::Target { name, arguments }, _) => {
-                Input::Target { name, arguments: shared.launcher.redactor.redact(&arguments) }
-            }
+            (Input::Target { name, arguments }, _) => Input::Target {
+                name,
+                arguments: shared.launcher.redactor.redact(&arguments),
+            },
             (Input::Continue, None) => Input::Continue,
         };
         let target = Target::of(&shared.linked, &input)?;
@@ -265,22 +334,44 @@ impl Turns {
                 .into_iter()
                 .for_each(|warning| shared.notice(warning));
         }
-        let as_agent = target.as_ref().filter(|target| target.definition.kind == Kind::Agent);
+        let as_agent = target
+            .as_ref()
+            .filter(|target| target.definition.kind == Kind::Agent);
         let definition = as_agent.and_then(|it| {
-            Some((it.definition.clone(), Used::of(&it.called, &it.resolution, &shared.linked)?))
+            Some((
+                it.definition.clone(),
+                Used::of(&it.called, &it.resolution, &shared.linked)?,
+            ))
         });
         let main = match &mut self.main {
             Some(main)
-                if definition.as_ref().is_some_and(|(_, used)| main.transcript.start.name != used.name) =>
+                if definition
+                    .as_ref()
+                    .is_some_and(|(_, used)| main.transcript.start.name != used.name) =>
             {
                 return Err(Error::new("a session cannot become another agent")
                     .or_hint("start a new run")
                     .into());
             }
             Some(main) => main,
-            none => none.insert(self.parent.clone().start(Brief { definition, ..Brief::default() }).await?),
+            none => none.insert(
+                self.parent
+                    .clone()
+                    .start(Brief {
+                        definition,
+                        ..Brief::default()
+                    })
+                    .await?,
+            ),
         };
-        let (facts, RunOptions { tools, disallowed_tools, .. }) = (&shared.linked.facts, &shared.options);
+        let (
+            facts,
+            RunOptions {
+                tools,
+                disallowed_tools,
+                ..
+            },
+        ) = (&shared.linked.facts, &shared.options);
         let turn = |input: &Input| Record::Turn {
             input: input.clone(),
             language: facts.language.as_ref().map(ToString::to_string),
@@ -296,17 +387,37 @@ impl Turns {
             let state = main.transcript.state();
             state.flow.is_some() && state.stop != Some(Stop::FlowFailed)
         };
-        main.transcript.append(turn(if finishes_flow { &Input::Continue } else { &input }))?;
+        main.transcript.append(turn(if finishes_flow {
+            &Input::Continue
+        } else {
+            &input
+        }))?;
         let mut context = Vec::new();
         if !std::mem::replace(&mut self.is_started, true) {
-            let source = if shared.options.resume.is_some() { "resume" } else { "startup" };
-            context = main.hook("SessionStart", Some(source), None, json!({"source": source})).await?.context;
+            let source = if shared.options.resume.is_some() {
+                "resume"
+            } else {
+                "startup"
+            };
+            context = main
+                .hook(
+                    "SessionStart",
+                    Some(source),
+                    None,
+                    json!({"source": source}),
+                )
+                .await?
+                .context;
             main.announce();
         }
         if finishes_flow {
             main.go_on().await?;
             main.transcript.append(turn(&input))?;
         }
-        if input == Input::Continue { main.go_on().await } else { main.begin(&input, target, context).await }
+        if input == Input::Continue {
+            main.go_on().await
+        } else {
+            main.begin(&input, target, context).await
+        }
     }
 }

@@ -16,12 +16,23 @@ use crate::instructions::Instructions;
 use crate::project::client::ClientSettings;
 use crate::project::{Project, managed};
 
-pub(super) fn rules(project: &Project, client: &ClientSettings, options: &RunOptions) -> Result<Rules> {
+pub(super) fn rules(
+    project: &Project,
+    client: &ClientSettings,
+    options: &RunOptions,
+) -> Result<Rules> {
     // A mistyped tool in a flag would silently deny nothing, so it is an error.
     let typed = |written: &[String]| -> Result<Vec<Rule>> {
         let known = |text: &String| match Rule::parse(text)? {
-            rule if text.starts_with("mcp__") || tools::NAMES.iter().any(|tool| rule.names(tool)) => Ok(rule),
-            rule => match crate::base::name::nearest(text.split('(').next().unwrap_or(text), tools::NAMES) {
+            rule if text.starts_with("mcp__")
+                || tools::NAMES.iter().any(|tool| rule.names(tool)) =>
+            {
+                Ok(rule)
+            }
+            rule => match crate::base::name::nearest(
+                text.split('(').next().unwrap_or(text),
+                tools::NAMES,
+            ) {
                 Some(near) => bail!("there is no tool `{text}`"; "did you mean `{near}`?"),
                 None => Ok(rule),
             },
@@ -33,9 +44,14 @@ pub(super) fn rules(project: &Project, client: &ClientSettings, options: &RunOpt
         deny: typed(&options.disallowed_tools)?,
         ..Rules::default()
     };
-    rules.limits.extend(options.tools.as_deref().map(typed).transpose()?);
+    rules
+        .limits
+        .extend(options.tools.as_deref().map(typed).transpose()?);
     let permissions = || client.files.iter().map(|(_, file)| &file.permissions);
-    if client.managed().any(|file| file.allow_managed_permission_rules_only) {
+    if client
+        .managed()
+        .any(|file| file.allow_managed_permission_rules_only)
+    {
         rules.allow.clear();
         rules.is_allow_fixed = true;
     }
@@ -43,11 +59,15 @@ pub(super) fn rules(project: &Project, client: &ClientSettings, options: &RunOpt
         if *scope == Scope::Managed || !rules.is_allow_fixed {
             rules.allow.extend(Rule::all(&file.permissions.allow));
         }
-        rules.ask.extend(restrictions(&file.permissions.ask, *scope, project));
+        rules
+            .ask
+            .extend(restrictions(&file.permissions.ask, *scope, project));
         let denials = restrictions(&file.permissions.deny, *scope, project);
         // In a settings file, though not in a flag or an agent's header, a denial of all reading covers edits.
         if denials.iter().any(|rule| rule.takes_all_of("Read")) {
-            rules.deny.extend(Rule::all(&["Edit".to_owned(), "Write".to_owned()]));
+            rules
+                .deny
+                .extend(Rule::all(&["Edit".to_owned(), "Write".to_owned()]));
         }
         rules.deny.extend(denials);
     }
@@ -56,9 +76,13 @@ pub(super) fn rules(project: &Project, client: &ClientSettings, options: &RunOpt
     }
     // A mode that we do not know must not give way to a looser one in a weaker file.
     let configured = permissions().find_map(|file| file.default_mode.as_ref());
-    rules.mode = options.mode.or_else(|| configured?.parse().ok()).unwrap_or_default();
+    rules.mode = options
+        .mode
+        .or_else(|| configured?.parse().ok())
+        .unwrap_or_default();
     if rules.mode == Mode::BypassPermissions
-        && permissions().any(|file| file.disable_bypass_permissions_mode.as_deref() == Some("disable"))
+        && permissions()
+            .any(|file| file.disable_bypass_permissions_mode.as_deref() == Some("disable"))
     {
         bail!(
             "Claude Code's settings forbid `bypassPermissions`";
@@ -84,18 +108,26 @@ fn restrictions(written: &[String], scope: Scope, project: &Project) -> Vec<Rule
 
 pub(super) fn territory(project: &Project, session: &Path, launcher: &Launcher) -> Territory {
     let settings = &project.settings;
-    let definitions =
-        [settings.claude_dir.clone(), project.claude_dir()].into_iter().chain(settings.managed_dirs());
+    let definitions = [settings.claude_dir.clone(), project.claude_dir()]
+        .into_iter()
+        .chain(settings.managed_dirs());
     let mut readable: Vec<_> = definitions
         .flat_map(|folder| ["skills", "agents", "commands"].map(|area| folder.join(area)))
         .collect();
-    readable.extend([crate::store::Store(settings).unpacked_root(), settings.state_dir.join(PLUGIN_DATA)]);
+    readable.extend([
+        crate::store::Store(settings).unpacked_root(),
+        settings.state_dir.join(PLUGIN_DATA),
+    ]);
 
     let mut protected = protected::paths(project);
     let repository = Repository::find(&project.root, launcher);
     let GitControls { configs, hooks } = GitControls::of(repository.as_ref(), settings, launcher);
-    protected
-        .extend(configs.into_iter().chain(hooks).filter(|path| resolved(path).starts_with(&project.root)));
+    protected.extend(
+        configs
+            .into_iter()
+            .chain(hooks)
+            .filter(|path| resolved(path).starts_with(&project.root)),
+    );
 
     Territory {
         root: project.root.clone(),
@@ -103,7 +135,9 @@ pub(super) fn territory(project: &Project, session: &Path, launcher: &Launcher) 
         // A repository's link must not make the rest of the machine readable.
         readable: readable
             .iter()
-            .filter(|folder| !folder.starts_with(&project.root) || folder.starts_with(&settings.cache_dir))
+            .filter(|folder| {
+                !folder.starts_with(&project.root) || folder.starts_with(&settings.cache_dir)
+            })
             .map(|folder| resolved(folder))
             .collect(),
         hand_over: resolved(&session.join("hand-over")),
@@ -115,17 +149,28 @@ pub(super) fn territory(project: &Project, session: &Path, launcher: &Launcher) 
 pub(super) fn instructions(project: &Project) -> Result<String> {
     let read = |name: &str| -> Result<Option<String>> {
         let path = resolved(&project.root.join(name));
-        let source =
-            if path.starts_with(&project.root) && path.is_file() { text::read(&path)? } else { None };
-        let rest =
-            source.map(|source| Instructions::parse(&source, &name)).transpose()?.and_then(|file| file.rest);
-        Ok(rest.map(|rest| text::lf(rest.trim()).into_owned()).filter(|rest| !rest.is_empty()))
+        let source = if path.starts_with(&project.root) && path.is_file() {
+            text::read(&path)?
+        } else {
+            None
+        };
+        let rest = source
+            .map(|source| Instructions::parse(&source, &name))
+            .transpose()?
+            .and_then(|file| file.rest);
+        Ok(rest
+            .map(|rest| text::lf(rest.trim()).into_owned())
+            .filter(|rest| !rest.is_empty()))
     };
     let own: Vec<_> = ["CLAUDE.md", ".claude/CLAUDE.md"]
         .into_iter()
         .filter_map(|name| read(name).transpose())
         .collect::<Result<_>>()?;
-    let text = if own.is_empty() { read("AGENTS.md")?.unwrap_or_default() } else { own.join("\n\n") };
+    let text = if own.is_empty() {
+        read("AGENTS.md")?.unwrap_or_default()
+    } else {
+        own.join("\n\n")
+    };
     // A line such as `@AGENTS.md` brings in that file, as it does in Claude Code.
     let import = |line: &str| {
         Ok(line
@@ -135,5 +180,9 @@ pub(super) fn instructions(project: &Project) -> Result<String> {
             .flatten()
             .unwrap_or_else(|| line.to_owned()))
     };
-    Ok(text.lines().map(import).collect::<Result<Vec<_>>>()?.join("\n"))
+    Ok(text
+        .lines()
+        .map(import)
+        .collect::<Result<Vec<_>>>()?
+        .join("\n"))
 }

@@ -79,10 +79,14 @@ impl Tally {
     }
 
     fn of(&mut self, agent: &str) -> &mut (String, u64, Usage) {
-        let at = self.agents.iter().position(|(name, ..)| name == agent).unwrap_or_else(|| {
-            self.agents.push((agent.to_owned(), 0, Usage::default()));
-            self.agents.len() - 1
-        });
+        let at = self
+            .agents
+            .iter()
+            .position(|(name, ..)| name == agent)
+            .unwrap_or_else(|| {
+                self.agents.push((agent.to_owned(), 0, Usage::default()));
+                self.agents.len() - 1
+            });
         &mut self.agents[at]
     }
 }
@@ -133,7 +137,9 @@ impl Shared {
     }
 
     pub(super) fn with_context(&self, prompt: String) -> String {
-        [self.tally().context.clone(), vec![prompt]].concat().join("\n\n")
+        [self.tally().context.clone(), vec![prompt]]
+            .concat()
+            .join("\n\n")
     }
 
     /// The user's answer. `None` if there is no user, or they gave none.
@@ -148,21 +154,41 @@ impl Shared {
             return None;
         }
         let (reply, answer) = oneshot::channel();
-        self.emit(Event::Question(Question { asker: asker.to_owned(), text, options, is_permission, reply }));
-        answer.await.ok().map(|answer| self.launcher.redactor.redact(&answer))
+        self.emit(Event::Question(Question {
+            asker: asker.to_owned(),
+            text,
+            options,
+            is_permission,
+            reply,
+        }));
+        answer
+            .await
+            .ok()
+            .map(|answer| self.launcher.redactor.redact(&answer))
     }
 
     /// A folder with the files that `package` had when the run was linked. No update or prune touches it.
     pub(super) fn root_of(&self, package: &Package) -> Result<PathBuf> {
         let mut tally = self.tally();
         if !tally.leases.contains_key(&package.name) {
-            tally.leases.insert(package.name.clone(), Store(&self.project.settings).lease(&package.tree)?);
+            tally.leases.insert(
+                package.name.clone(),
+                Store(&self.project.settings).lease(&package.tree)?,
+            );
         }
         Ok(tally.leases[&package.name].folder.clone())
     }
 }
 
 fn reached(stop: Stop, limit: u64, unit: &str) -> Halt {
-    let reached = Diagnostic::error(format!("the run reached its limit of {}", count(limit as usize, unit)));
-    Halt::fatal(stop, reached.hint(format!("raise `--max-{unit}s`, and go on with `skillpm run --continue`")))
+    let reached = Diagnostic::error(format!(
+        "the run reached its limit of {}",
+        count(limit as usize, unit)
+    ));
+    Halt::fatal(
+        stop,
+        reached.hint(format!(
+            "raise `--max-{unit}s`, and go on with `skillpm run --continue`"
+        )),
+    )
 }

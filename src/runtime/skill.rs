@@ -38,34 +38,54 @@ impl Agent {
     ) -> Result<Invoked, Halt> {
         let shared = &self.shared;
         let skill = shared.winner(resolution, called)?;
-        shared.preflight(&skill).map_err(|error| Halt::fatal(super::event::Stop::Unbound, error))?;
-        support::of_definition(&skill, shared).into_iter().for_each(|warning| shared.notice(warning));
+        shared
+            .preflight(&skill)
+            .map_err(|error| Halt::fatal(super::event::Stop::Unbound, error))?;
+        support::of_definition(&skill, shared)
+            .into_iter()
+            .for_each(|warning| shared.notice(warning));
         Used::of(called, resolution, &shared.linked)
             .map(|used| self.transcript.append(Record::Definition(used)))
             .transpose()?;
         let active = Active {
             // A skill of the project's that stands in for a package's still uses that package's names.
-            package: skill.package().or(resolution.package.as_ref()).map(ToString::to_string),
+            package: skill
+                .package()
+                .or(resolution.package.as_ref())
+                .map(ToString::to_string),
             allowed_tools: shared.grants(&skill)?,
-            model: skill.document.string("model").map(|name| self.as_parent(None).choose_model(&name)),
+            model: skill
+                .document
+                .string("model")
+                .map(|name| self.as_parent(None).choose_model(&name)),
         };
 
         let forced = (tool_use_id.is_none() && shared.options.steps).then(Flow::default);
-        if let Some(flow) =
-            shared.linked.flow_of(&skill).or(forced.as_ref()).filter(|_| self.transcript.start.step.is_none())
+        if let Some(flow) = shared
+            .linked
+            .flow_of(&skill)
+            .or(forced.as_ref())
+            .filter(|_| self.transcript.start.step.is_none())
         {
             let plan = Plan::new(&skill, flow)?;
-            return self.start_flow(&skill, plan, arguments, active, tool_use_id).await.map(Invoked::Done);
+            return self
+                .start_flow(&skill, plan, arguments, active, tool_use_id)
+                .await
+                .map(Invoked::Done);
         }
         if let Some(steps) = steps::split(skill.document.body())
             .ok()
             .map(|split| split.sections.len())
             .filter(|steps| *steps > MANY_STEPS)
         {
-            let long = Diagnostic::note(format!("`{called}` has {steps} steps, and a model may skip some"));
+            let long = Diagnostic::note(format!(
+                "`{called}` has {steps} steps, and a model may skip some"
+            ));
             shared.notice(long.hint(format!("`skillpm run {called} --steps` runs each in turn")));
         }
-        let text = shared.render(&skill, arguments, &self.current_rules(), &self.speaker.name).await?;
+        let text = shared
+            .render(&skill, arguments, &self.current_rules(), &self.speaker.name)
+            .await?;
         if let Some(result) = self.fork(&skill, &text, &active, tool_use_id).await? {
             return Ok(Invoked::Done(result));
         }
@@ -81,7 +101,9 @@ impl Agent {
         active: &Active,
         tool_use_id: Option<&str>,
     ) -> Result<Option<String>, Halt> {
-        let Some(called) = skill.fork_agent() else { return Ok(None) };
+        let Some(called) = skill.fork_agent() else {
+            return Ok(None);
+        };
         let linked = &self.shared.linked;
         let resolution = linked.resolve(Space::Agents, &called, linked.home_of(skill));
         let parent = self.as_parent(tool_use_id);
@@ -101,10 +123,14 @@ impl Agent {
         };
         // All that it needs is in its own transcript before the caller's names it, so it can be taken up from there.
         let child = parent.start(brief).await?;
-        child.transcript.append(Record::Skill(Active { model: None, ..active.clone() }))?;
-        child
-            .transcript
-            .say(Role::User, &first_prompt(&agent, &self.shared.with_context(text.to_owned())))?;
+        child.transcript.append(Record::Skill(Active {
+            model: None,
+            ..active.clone()
+        }))?;
+        child.transcript.say(
+            Role::User,
+            &first_prompt(&agent, &self.shared.with_context(text.to_owned())),
+        )?;
         self.note_child(&child, tool_use_id, false)?;
         child.perform(None).await.map(Some)
     }
@@ -113,7 +139,10 @@ impl Agent {
 impl super::shared::Shared {
     /// Fails if `target` reaches a name that is unbound, and warns of those that only seem to be.
     pub(super) fn preflight(&self, target: &Arc<Definition>) -> Result<()> {
-        super::plan::preflight(&self.linked, target)
-            .map(|warnings| warnings.into_iter().for_each(|warning| self.notice(warning)))
+        super::plan::preflight(&self.linked, target).map(|warnings| {
+            warnings
+                .into_iter()
+                .for_each(|warning| self.notice(warning))
+        })
     }
 }

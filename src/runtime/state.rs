@@ -44,7 +44,10 @@ pub(super) struct FlowState {
 impl State {
     pub(super) fn apply(&mut self, record: Record) {
         match record {
-            Record::Turn { input: Input::Continue, .. } => self.stop = None,
+            Record::Turn {
+                input: Input::Continue,
+                ..
+            } => self.stop = None,
             Record::Turn { input, .. } => {
                 (self.unsent, self.flow, self.fork, self.stop) = (Some(input), None, None, None);
                 self.skills.clear();
@@ -52,15 +55,32 @@ impl State {
                 self.last_text.clear();
             }
             Record::Message { message, .. } => self.add_message(message),
-            Record::ToolResult { tool_use_id, content, is_error, follows } => {
-                self.flow.take_if(|flow| flow.start.tool_use_id.as_ref() == Some(&tool_use_id));
-                self.add_result(result_block(&tool_use_id, &content, is_error), follows.as_deref());
+            Record::ToolResult {
+                tool_use_id,
+                content,
+                is_error,
+                follows,
+            } => {
+                self.flow
+                    .take_if(|flow| flow.start.tool_use_id.as_ref() == Some(&tool_use_id));
+                self.add_result(
+                    result_block(&tool_use_id, &content, is_error),
+                    follows.as_deref(),
+                );
             }
             Record::Skill(active) => self.skills.push(active),
-            Record::Spawn { tool_use_id, agent_id, .. } if tool_use_id.is_empty() => {
+            Record::Spawn {
+                tool_use_id,
+                agent_id,
+                ..
+            } if tool_use_id.is_empty() => {
                 self.fork = self.unsent.take().map(|input| (input, agent_id));
             }
-            Record::Spawn { tool_use_id, agent_id, background } => {
+            Record::Spawn {
+                tool_use_id,
+                agent_id,
+                background,
+            } => {
                 self.unreported.extend(background.then(|| agent_id.clone()));
                 self.spawned.insert(tool_use_id, agent_id);
             }
@@ -71,12 +91,16 @@ impl State {
             Record::Finish(finish) => self.finish = Some(finish),
             Record::FlowStart(start) => {
                 self.unsent = None;
-                self.flow =
-                    Some(FlowState { start: Arc::new(start), done: Vec::new(), under_way: Vec::new() });
+                self.flow = Some(FlowState {
+                    start: Arc::new(start),
+                    done: Vec::new(),
+                    under_way: Vec::new(),
+                });
             }
-            Record::StepStart { agent_ids, .. } => {
-                self.flow.iter_mut().for_each(|flow| flow.under_way.clone_from(&agent_ids))
-            }
+            Record::StepStart { agent_ids, .. } => self
+                .flow
+                .iter_mut()
+                .for_each(|flow| flow.under_way.clone_from(&agent_ids)),
             Record::StepEnd(end) => {
                 if let Some(flow) = &mut self.flow {
                     flow.under_way.clear();
@@ -110,15 +134,26 @@ impl State {
     fn add_result(&mut self, result: serde_json::Value, follows: Option<&str>) {
         let messages = Arc::make_mut(&mut self.messages);
         if messages.last().is_none_or(|last| last.role != Role::User) {
-            messages.push(Message { role: Role::User, content: Vec::new() });
+            messages.push(Message {
+                role: Role::User,
+                content: Vec::new(),
+            });
         }
-        let [.., asked, answer] = &mut messages[..] else { return };
-        let order: HashMap<_, _> =
-            asked.blocks("tool_use").filter_map(|call| call["id"].as_str()).zip(0..).collect();
+        let [.., asked, answer] = &mut messages[..] else {
+            return;
+        };
+        let order: HashMap<_, _> = asked
+            .blocks("tool_use")
+            .filter_map(|call| call["id"].as_str())
+            .zip(0..)
+            .collect();
         answer.content.push(result);
         answer.content.extend(follows.map(text_block));
         answer.content.sort_by_key(|block| {
-            block["tool_use_id"].as_str().and_then(|id| order.get(id).copied()).unwrap_or(usize::MAX)
+            block["tool_use_id"]
+                .as_str()
+                .and_then(|id| order.get(id).copied())
+                .unwrap_or(usize::MAX)
         });
     }
 
@@ -131,7 +166,9 @@ impl State {
         };
         let is_open = |call: &Call| {
             answer.is_none_or(|answer| {
-                !answer.blocks("tool_result").any(|result| result["tool_use_id"] == call.id)
+                !answer
+                    .blocks("tool_result")
+                    .any(|result| result["tool_use_id"] == call.id)
             })
         };
         asked.calls().into_iter().filter(is_open).collect()
@@ -139,6 +176,8 @@ impl State {
 
     /// Whether the model has had the last word.
     pub(super) fn is_answered(&self) -> bool {
-        self.messages.last().is_some_and(|last| last.role == Role::Assistant && last.calls().is_empty())
+        self.messages
+            .last()
+            .is_some_and(|last| last.role == Role::Assistant && last.calls().is_empty())
     }
 }

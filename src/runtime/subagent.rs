@@ -30,11 +30,14 @@ pub(super) struct Delegation {
 impl Delegation {
     /// The name of the agent that it is to.
     pub(super) fn name(&self, caller: &Agent) -> String {
-        let transcript = self
-            .resume
-            .as_ref()
-            .map(|id| caller.shared.folder.join(super::history::agent_file(&crate::base::name::slug(id))));
-        match transcript.and_then(|path| super::transcript::read(&path).ok()?.0.into_iter().next()) {
+        let transcript = self.resume.as_ref().map(|id| {
+            caller
+                .shared
+                .folder
+                .join(super::history::agent_file(&crate::base::name::slug(id)))
+        });
+        match transcript.and_then(|path| super::transcript::read(&path).ok()?.0.into_iter().next())
+        {
             Some(Record::Start(start)) => start.definition.map_or(start.name, |used| used.called),
             _ => self
                 .subagent_type
@@ -53,7 +56,11 @@ pub(super) fn first_prompt(agent: &Definition, asked: &str) -> String {
         .into_iter()
         .chain((!asked.trim().is_empty()).then(|| asked.to_owned()))
         .collect();
-    if parts.is_empty() { include_str!("prompts/begin.md").to_owned() } else { parts.join("\n\n") }
+    if parts.is_empty() {
+        include_str!("prompts/begin.md").to_owned()
+    } else {
+        parts.join("\n\n")
+    }
 }
 
 /// Marks a subagent as at work, so that it is not continued twice at once.
@@ -78,21 +85,25 @@ impl Agent {
 
     /// The winner of a name that the model called. A mere slip is the model's to mend; a name that the
     /// skills use and nothing fills fails the run, or the model would improvise.
-    pub(super) fn called(&self, resolution: &Resolution, called: &str) -> Result<Arc<Definition>, Fault> {
+    pub(super) fn called(
+        &self,
+        resolution: &Resolution,
+        called: &str,
+    ) -> Result<Arc<Definition>, Fault> {
         let linked = &self.shared.linked;
         let is_used = || {
-            linked
-                .known_names()
-                .iter()
-                .any(|(space, name)| *space == resolution.space && fold(name) == fold(&resolution.name))
+            linked.known_names().iter().any(|(space, name)| {
+                *space == resolution.space && fold(name) == fold(&resolution.name)
+            })
         };
         match &resolution.outcome {
-            Outcome::Main => {
-                Err(Error::new(format!("No agent fills `{called}` in this project. Do its work yourself."))
-                    .into())
-            }
+            Outcome::Main => Err(Error::new(format!(
+                "No agent fills `{called}` in this project. Do its work yourself."
+            ))
+            .into()),
             Outcome::Ambiguous(rivals)
-                if !resolution.is_slot && resolution.rule == crate::link::resolution::Rule::Ambiguous =>
+                if !resolution.is_slot
+                    && resolution.rule == crate::link::resolution::Rule::Ambiguous =>
             {
                 Err(Error::new(format!(
                     "`{called}` is ambiguous. Use one of {}.",
@@ -103,25 +114,46 @@ impl Agent {
             Outcome::Unbound if !resolution.is_slot && !is_used() => {
                 let near = nearest(
                     called,
-                    linked.definitions().filter(|it| it.kind.space() == resolution.space).map(|it| &it.name),
+                    linked
+                        .definitions()
+                        .filter(|it| it.kind.space() == resolution.space)
+                        .map(|it| &it.name),
                 );
-                let advice = near
-                    .map_or("Use one from the list.".to_owned(), |near| format!("Did you mean `{near}`?"));
-                Err(Error::new(format!("There is no {} named `{called}`. {advice}", resolution.space)).into())
+                let advice = near.map_or("Use one from the list.".to_owned(), |near| {
+                    format!("Did you mean `{near}`?")
+                });
+                Err(Error::new(format!(
+                    "There is no {} named `{called}`. {advice}",
+                    resolution.space
+                ))
+                .into())
             }
             _ => Ok(self.shared.winner(resolution, called)?),
         }
     }
 
-    pub(super) async fn delegate(&self, request: Delegation, tool_use_id: &str) -> Result<Output, Fault> {
+    pub(super) async fn delegate(
+        &self,
+        request: Delegation,
+        tool_use_id: &str,
+    ) -> Result<Output, Fault> {
         let parent = self.as_parent(Some(tool_use_id));
-        let agent_id = request.resume.clone().filter(|id| !id.is_empty()).unwrap_or_else(new_agent_id);
+        let agent_id = request
+            .resume
+            .clone()
+            .filter(|id| !id.is_empty())
+            .unwrap_or_else(new_agent_id);
         let is_resumed = request.resume.as_ref() == Some(&agent_id);
         if is_resumed
-            && !(agent_id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            && !(agent_id
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || c == '_')
                 && parent.path_of(Some(&agent_id)).exists())
         {
-            return Err(Error::new(format!("This session has no agent with the id `{agent_id}`.")).into());
+            return Err(Error::new(format!(
+                "This session has no agent with the id `{agent_id}`."
+            ))
+            .into());
         }
         if !self.shared.tally().busy.insert(agent_id.clone()) {
             return Err(Error::new(format!("The agent {agent_id} is still at work.")).into());
@@ -133,10 +165,17 @@ impl Agent {
             } else {
                 &request.prompt
             };
-            (parent.reopen(Some(&agent_id))?, prompt.to_owned(), request.run_in_background)
+            (
+                parent.reopen(Some(&agent_id))?,
+                prompt.to_owned(),
+                request.run_in_background,
+            )
         } else {
             let called = &request.name(self);
-            let resolution = self.shared.linked.resolve(Space::Agents, called, self.member());
+            let resolution = self
+                .shared
+                .linked
+                .resolve(Space::Agents, called, self.member());
             let agent = self.called(&resolution, called)?;
             if self.is(&resolution) {
                 return Err(Error::new(format!(
@@ -144,8 +183,8 @@ impl Agent {
                 ))
                 .into());
             }
-            let definition =
-                Used::of(called, &resolution, &self.shared.linked).map(|used| (agent.clone(), used));
+            let definition = Used::of(called, &resolution, &self.shared.linked)
+                .map(|used| (agent.clone(), used));
             let child = parent
                 .start(Brief {
                     agent_id: Some(agent_id.clone()),
@@ -170,7 +209,12 @@ impl Agent {
             match child.perform(Some(&prompt)).await {
                 Ok(text) => Ok(Output::new(&format!("{text}\n\n{trailer}"), redactor)),
                 Err(halt) if halt.is_fatal => Err(halt),
-                Err(Halt { stop, error, partial, .. }) => Ok(Output::failure(
+                Err(Halt {
+                    stop,
+                    error,
+                    partial,
+                    ..
+                }) => Ok(Output::failure(
                     &format!(
                         "Stopped early ({stop}): {}.\n\n{partial}\n\n{trailer}",
                         error.diagnostics()[0].message
@@ -185,17 +229,37 @@ impl Agent {
         let started = format!(
             "`{name}` is at work in the background, and will report when it is done.\n\nagent_id: {agent_id}"
         );
-        self.background.lock().expect("no holder panics").spawn(async move {
-            let output = report.await?;
-            Ok((agent_id, format!("The background agent `{name}` reports:\n\n{}", output.text())))
-        });
+        self.background
+            .lock()
+            .expect("no holder panics")
+            .spawn(async move {
+                let output = report.await?;
+                Ok((
+                    agent_id,
+                    format!(
+                        "The background agent `{name}` reports:\n\n{}",
+                        output.text()
+                    ),
+                ))
+            });
         Ok(Output::new(&started, &self.shared.launcher.redactor))
     }
 
-    pub(super) fn note_child(&self, child: &Self, tool_use_id: Option<&str>, background: bool) -> Result<()> {
-        let (tool_use_id, agent_id) =
-            (tool_use_id.unwrap_or_default().to_owned(), child.speaker.agent_id.clone().unwrap_or_default());
-        self.transcript.append(Record::Spawn { tool_use_id, agent_id, background })
+    pub(super) fn note_child(
+        &self,
+        child: &Self,
+        tool_use_id: Option<&str>,
+        background: bool,
+    ) -> Result<()> {
+        let (tool_use_id, agent_id) = (
+            tool_use_id.unwrap_or_default().to_owned(),
+            child.speaker.agent_id.clone().unwrap_or_default(),
+        );
+        self.transcript.append(Record::Spawn {
+            tool_use_id,
+            agent_id,
+            background,
+        })
     }
 
     /// Gives this subagent any `prompt`, and lets it work once there is a place for it.
@@ -214,16 +278,29 @@ impl Agent {
         work: impl Future<Output = Result<String, Halt>>,
     ) -> Result<String, Halt> {
         // A step that the main agent does is no subagent, and takes no place from its own children.
-        let places =
-            self.transcript.start.definition.as_ref().map(|_| &self.shared.places[self.speaker.depth]);
-        let _place = futures_util::future::OptionFuture::from(places.map(|places| places.acquire())).await;
+        let places = self
+            .transcript
+            .start
+            .definition
+            .as_ref()
+            .map(|_| &self.shared.places[self.speaker.depth]);
+        let _place =
+            futures_util::future::OptionFuture::from(places.map(|places| places.acquire())).await;
         self.announce();
         let ended = work.await;
-        let (stop, result) = ended
-            .as_ref()
-            .map_or_else(|halt| (halt.stop, halt.partial.clone()), |text| (Stop::EndTurn, text.clone()));
-        self.transcript.append(Record::End { stop, result: result.clone() })?;
-        self.shared.emit(Event::AgentFinished { speaker: self.speaker.clone(), stop, result });
+        let (stop, result) = ended.as_ref().map_or_else(
+            |halt| (halt.stop, halt.partial.clone()),
+            |text| (Stop::EndTurn, text.clone()),
+        );
+        self.transcript.append(Record::End {
+            stop,
+            result: result.clone(),
+        })?;
+        self.shared.emit(Event::AgentFinished {
+            speaker: self.speaker.clone(),
+            stop,
+            result,
+        });
         ended
     }
 }

@@ -23,23 +23,37 @@ fn warning(who: &str, mut features: Vec<String>) -> Option<Diagnostic> {
 pub(super) fn of_package(package: &Package) -> Option<Diagnostic> {
     let mut features = Vec::new();
     for hook in &package.extensions.hooks {
-        features.extend((!EVENTS.contains(&hook.event.as_str())).then(|| format!("`{}` hooks", hook.event)));
-        features.extend((hook.kind != "command").then(|| format!("hooks of type `{}`", hook.kind)));
         features.extend(
-            hook.detached
-                .then(|| "`async` hooks (they are waited for, and their output is ignored)".to_owned()),
+            (!EVENTS.contains(&hook.event.as_str())).then(|| format!("`{}` hooks", hook.event)),
         );
+        features.extend((hook.kind != "command").then(|| format!("hooks of type `{}`", hook.kind)));
+        features.extend(hook.detached.then(|| {
+            "`async` hooks (they are waited for, and their output is ignored)".to_owned()
+        }));
     }
-    features.extend((!package.extensions.language_servers.is_empty()).then(|| "language servers".to_owned()));
-    let has = |folder: &&str| package.tree.within(&RelPath::trusted(*folder)).next().is_some();
+    features.extend(
+        (!package.extensions.language_servers.is_empty()).then(|| "language servers".to_owned()),
+    );
+    let has = |folder: &&str| {
+        package
+            .tree
+            .within(&RelPath::trusted(*folder))
+            .next()
+            .is_some()
+    };
     features.extend(
         ["workflows", "output-styles", "monitors"]
             .into_iter()
             .filter(has)
             .map(|folder| format!("`{folder}/`")),
     );
-    let sets =
-        |key: &&str| package.about.plugin.as_ref().is_some_and(|plugin| plugin.fields.contains_key(*key));
+    let sets = |key: &&str| {
+        package
+            .about
+            .plugin
+            .as_ref()
+            .is_some_and(|plugin| plugin.fields.contains_key(*key))
+    };
     features.extend(
         ["userConfig", "outputStyles", "channels", "settings"]
             .into_iter()
@@ -51,9 +65,15 @@ pub(super) fn of_package(package: &Package) -> Option<Diagnostic> {
 
 pub(super) fn of_definition(definition: &Definition, shared: &Shared) -> Option<Diagnostic> {
     let fields: &[&str] = match definition.kind {
-        Kind::Agent => {
-            &["hooks", "mcpServers", "permissionMode", "memory", "isolation", "effort", "allowed-tools"]
-        }
+        Kind::Agent => &[
+            "hooks",
+            "mcpServers",
+            "permissionMode",
+            "memory",
+            "isolation",
+            "effort",
+            "allowed-tools",
+        ],
         _ => &["hooks", "paths", "effort", "disallowedTools"],
     };
     let fields = fields
@@ -70,7 +90,11 @@ pub(super) fn of_definition(definition: &Definition, shared: &Shared) -> Option<
     };
     let exists = |written: &String| {
         Rule::parse(written).is_ok_and(|rule| {
-            tools::NAMES.into_iter().chain(mcp()).chain(["Finish"]).any(|tool| rule.names(tool))
+            tools::NAMES
+                .into_iter()
+                .chain(mcp())
+                .chain(["Finish"])
+                .any(|tool| rule.names(tool))
         })
     };
     let tools = definition

@@ -22,14 +22,20 @@ pub(super) struct Transcript {
 pub(crate) fn read(path: &Path) -> Result<(Vec<Record>, usize)> {
     let bytes = fs_err::read(path)?;
     let (mut records, mut length) = (Vec::new(), 0);
-    for (number, line) in
-        bytes.split_inclusive(|byte| *byte == b'\n').take_while(|line| line.ends_with(b"\n")).enumerate()
+    for (number, line) in bytes
+        .split_inclusive(|byte| *byte == b'\n')
+        .take_while(|line| line.ends_with(b"\n"))
+        .enumerate()
     {
         if number == 0 {
             VERSION.json::<format::Versioned>(line, &path.display())?;
         }
-        let damaged =
-            |error| Error::caused(format!("line {} of `{}` is damaged", number + 1, path.display()), &error);
+        let damaged = |error| {
+            Error::caused(
+                format!("line {} of `{}` is damaged", number + 1, path.display()),
+                &error,
+            )
+        };
         records.push(serde_json::from_slice(line).map_err(damaged)?);
         length += line.len();
     }
@@ -44,8 +50,15 @@ pub(super) fn has_begun(path: &Path) -> Result<bool> {
 impl Transcript {
     pub(super) fn create(path: PathBuf, start: Start) -> Result<Self> {
         let file = fs_err::File::create(&path)?;
-        let transcript = Self { path, start: start.clone(), file, state: Mutex::default() };
-        transcript.append(Record::Start(start.into())).map(|()| transcript)
+        let transcript = Self {
+            path,
+            start: start.clone(),
+            file,
+            state: Mutex::default(),
+        };
+        transcript
+            .append(Record::Start(start.into()))
+            .map(|()| transcript)
     }
 
     pub(super) fn open(path: PathBuf) -> Result<Self> {
@@ -57,7 +70,12 @@ impl Transcript {
         file.set_len(length as u64)?;
         let mut state = State::default();
         records.into_iter().for_each(|record| state.apply(record));
-        Ok(Self { path, start: *start, file, state: Mutex::new(state) })
+        Ok(Self {
+            path,
+            start: *start,
+            file,
+            state: Mutex::new(state),
+        })
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
@@ -75,24 +93,36 @@ impl Transcript {
     }
 
     pub(super) fn say(&self, role: Role, text: &str) -> Result<()> {
-        self.append(Record::Message { message: Message::new(role, text), usage: None, model: None })
+        self.append(Record::Message {
+            message: Message::new(role, text),
+            usage: None,
+            model: None,
+        })
     }
 
     /// Answers each call that an interruption left open, without running it, as the API requires.
     pub(super) fn mend(&self) -> Result<()> {
-        let hint =
-            |agent_id: &String| fill(include_str!("prompts/agent-interrupted.md"), &[("id", agent_id)]);
+        let hint = |agent_id: &String| {
+            fill(
+                include_str!("prompts/agent-interrupted.md"),
+                &[("id", agent_id)],
+            )
+        };
         let (open, unreported) = {
             let state = self.state();
             (state.open_calls(), state.unreported.clone())
         };
         for call in open {
-            let content = self
-                .state()
-                .spawned
-                .get(&call.id)
-                .map_or(include_str!("prompts/interrupted.md").trim_end().to_owned(), hint);
-            self.append(Record::ToolResult { tool_use_id: call.id, content, is_error: true, follows: None })?;
+            let content = self.state().spawned.get(&call.id).map_or(
+                include_str!("prompts/interrupted.md").trim_end().to_owned(),
+                hint,
+            );
+            self.append(Record::ToolResult {
+                tool_use_id: call.id,
+                content,
+                is_error: true,
+                follows: None,
+            })?;
         }
         for agent_id in unreported {
             self.say(Role::User, &hint(&agent_id))?;

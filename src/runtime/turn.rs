@@ -14,7 +14,14 @@ use crate::model::message::Role;
 
 /// `input` as the user would type it.
 fn typed(input: &Input) -> String {
-    format!("{}{input}", if matches!(input, Input::Target { .. }) { "/" } else { "" })
+    format!(
+        "{}{input}",
+        if matches!(input, Input::Target { .. }) {
+            "/"
+        } else {
+            ""
+        }
+    )
 }
 
 impl Agent {
@@ -27,9 +34,14 @@ impl Agent {
     ) -> Result<String, Halt> {
         self.transcript.mend()?;
         let typed = typed(input);
-        let submitted = self.hook("UserPromptSubmit", None, None, json!({"prompt": typed})).await?;
+        let submitted = self
+            .hook("UserPromptSubmit", None, None, json!({"prompt": typed}))
+            .await?;
         if let Some(reason) = submitted.block {
-            return Err(Halt::fatal(Stop::Hook, Error::new(format!("a hook blocked the prompt: {reason}"))));
+            return Err(Halt::fatal(
+                Stop::Hook,
+                Error::new(format!("a hook blocked the prompt: {reason}")),
+            ));
         }
         context.extend(submitted.context);
         let text = match target {
@@ -39,7 +51,10 @@ impl Agent {
             }
             Some(skill) => {
                 self.shared.tally().context.clone_from(&context);
-                match self.invoke(&skill.called, &skill.resolution, &skill.arguments, None).await? {
+                match self
+                    .invoke(&skill.called, &skill.resolution, &skill.arguments, None)
+                    .await?
+                {
                     Invoked::Text(text) => text,
                     Invoked::Done(result) => return self.relay(&typed, &result).await,
                 }
@@ -62,21 +77,35 @@ impl Agent {
         self.answer_open_flow().await?;
         let (flow, fork) = {
             let state = self.transcript.state();
-            (state.flow.as_ref().map(|flow| flow.start.clone()), state.fork.clone())
+            (
+                state.flow.as_ref().map(|flow| flow.start.clone()),
+                state.fork.clone(),
+            )
         };
         if let Some(flow) = flow {
             return self
-                .relay(&format!("/{} {}", flow.plan.skill, flow.arguments), &self.run_flow().await?)
+                .relay(
+                    &format!("/{} {}", flow.plan.skill, flow.arguments),
+                    &self.run_flow().await?,
+                )
                 .await;
         }
         if let Some((input, agent_id)) = fork {
             return self
-                .relay(&typed(&input), &self.as_parent(None).reopen(Some(&agent_id))?.perform(None).await?)
+                .relay(
+                    &typed(&input),
+                    &self
+                        .as_parent(None)
+                        .reopen(Some(&agent_id))?
+                        .perform(None)
+                        .await?,
+                )
                 .await;
         }
         self.transcript.mend()?;
         if self.transcript.state().messages.is_empty() {
-            self.transcript.say(Role::User, include_str!("prompts/continue.md"))?;
+            self.transcript
+                .say(Role::User, include_str!("prompts/continue.md"))?;
         }
         self.work().await
     }

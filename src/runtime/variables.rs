@@ -16,7 +16,12 @@ impl Variables {
         variables.set("CLAUDE_PROJECT_DIR", shared.project.root.display());
         variables.set("CLAUDE_SESSION_ID", &shared.id);
         if let Some(package) = package {
-            let data = shared.project.settings.state_dir.join(PLUGIN_DATA).join(package.name.as_str());
+            let data = shared
+                .project
+                .settings
+                .state_dir
+                .join(PLUGIN_DATA)
+                .join(package.name.as_str());
             fs_err::create_dir_all(&data)?;
             variables.set("CLAUDE_PLUGIN_ROOT", shared.root_of(package)?.display());
             variables.set("CLAUDE_PLUGIN_DATA", data.display());
@@ -41,7 +46,9 @@ impl Variables {
         let mut pieces = text.split("${");
         let mut expanded = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            let known = piece.split_once('}').and_then(|(name, rest)| Some([self.get(name)?, rest]));
+            let known = piece
+                .split_once('}')
+                .and_then(|(name, rest)| Some([self.get(name)?, rest]));
             expanded.extend(known.unwrap_or(["${", piece]));
         }
         expanded
@@ -55,8 +62,9 @@ impl Variables {
             let Some((inside, rest)) = piece.split_once('}') else {
                 bail!("`{text}` has a `${{` that is not closed")
             };
-            let (name, default) =
-                inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
+            let (name, default) = inside
+                .split_once(":-")
+                .map_or((inside, None), |(name, default)| (name, Some(default)));
             match self.get(name).or(settings.var(name)).or(default) {
                 Some(value) => expanded.extend([value, rest]),
                 None => bail!("it needs the variable `{name}`, which is not set"),
@@ -76,18 +84,39 @@ mod tests {
 
     #[test]
     fn a_value_is_not_read_again_and_an_unknown_name_stays() {
-        assert_eq!(variables().expand_known("${DIR} ${ROOT} ${OTHER} ${"), "/a/${ROOT} /b ${OTHER} ${");
-        assert_eq!(variables().expand_known("${OTHER:-${ROOT}}"), "${OTHER:-/b}");
+        assert_eq!(
+            variables().expand_known("${DIR} ${ROOT} ${OTHER} ${"),
+            "/a/${ROOT} /b ${OTHER} ${"
+        );
+        assert_eq!(
+            variables().expand_known("${OTHER:-${ROOT}}"),
+            "${OTHER:-/b}"
+        );
     }
 
     #[test]
     fn a_server_gets_our_value_then_the_users_then_the_default() {
         let home = tempfile::tempdir().unwrap();
         let settings = Settings::new(home.path(), [("ROOT", "theirs"), ("PORT", "80")]).unwrap();
-        let expand = |text| variables().expand_all(text, &settings).map_err(|error| error.to_string());
-        assert_eq!(expand("${ROOT} ${PORT:-1} ${HOST:-a:-b} ${DIR}").unwrap(), "/b 80 a:-b /a/${ROOT}");
-        assert!(expand("${HOST}").unwrap_err().contains("`HOST`, which is not set"));
+        let expand = |text| {
+            variables()
+                .expand_all(text, &settings)
+                .map_err(|error| error.to_string())
+        };
+        assert_eq!(
+            expand("${ROOT} ${PORT:-1} ${HOST:-a:-b} ${DIR}").unwrap(),
+            "/b 80 a:-b /a/${ROOT}"
+        );
+        assert!(
+            expand("${HOST}")
+                .unwrap_err()
+                .contains("`HOST`, which is not set")
+        );
         assert!(expand("${ROOT} ${PORT").unwrap_err().contains("not closed"));
-        assert!(expand("${PORT:-${ROOT}}").unwrap_err().contains("not closed"));
+        assert!(
+            expand("${PORT:-${ROOT}}")
+                .unwrap_err()
+                .contains("not closed")
+        );
     }
 }

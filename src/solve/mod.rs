@@ -11,8 +11,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use pubgrub::{
-    Dependencies, DependencyProvider, DerivationTree, External, PackageResolutionStatistics, PubGrubError,
-    Ranges,
+    Dependencies, DependencyProvider, DerivationTree, External, PackageResolutionStatistics,
+    PubGrubError, Ranges,
 };
 use semver::Version;
 
@@ -39,11 +39,15 @@ pub(crate) type Solution = std::result::Result<BTreeMap<PackageName, usize>, Dia
 
 /// `Err` is the catalogue's own failure.
 pub(crate) fn solve(roots: &[Need], catalogue: &mut dyn Catalogue) -> Result<Solution> {
-    let provider = Provider { roots, catalogue: RefCell::new(catalogue) };
+    let provider = Provider {
+        roots,
+        catalogue: RefCell::new(catalogue),
+    };
     match pubgrub::resolve(&provider, Node(None), 0_usize) {
-        Ok(chosen) => {
-            Ok(Ok(chosen.into_iter().filter_map(|(node, release)| Some((node.0?, release))).collect()))
-        }
+        Ok(chosen) => Ok(Ok(chosen
+            .into_iter()
+            .filter_map(|(node, release)| Some((node.0?, release)))
+            .collect())),
         Err(PubGrubError::NoSolution(proof)) => provider.explain(&proof).map(Err),
         Err(
             PubGrubError::ErrorRetrievingDependencies { source, .. }
@@ -59,7 +63,10 @@ struct Node(Option<PackageName>);
 
 impl std::fmt::Display for Node {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.as_ref().map_or("the project", PackageName::as_str).fmt(f)
+        self.0
+            .as_ref()
+            .map_or("the project", PackageName::as_str)
+            .fmt(f)
     }
 }
 
@@ -70,13 +77,16 @@ struct Provider<'a> {
 
 impl Provider<'_> {
     fn releases(&self, node: &Node) -> Result<Vec<Option<Version>>> {
-        node.0.as_ref().map_or(Ok(vec![None]), |name| self.catalogue.borrow_mut().releases(name))
+        node.0.as_ref().map_or(Ok(vec![None]), |name| {
+            self.catalogue.borrow_mut().releases(name)
+        })
     }
 
     fn needs(&self, node: &Node, release: usize) -> Result<Vec<Need>> {
-        node.0
-            .as_ref()
-            .map_or_else(|| Ok(self.roots.to_vec()), |name| self.catalogue.borrow_mut().needs(name, release))
+        node.0.as_ref().map_or_else(
+            || Ok(self.roots.to_vec()),
+            |name| self.catalogue.borrow_mut().needs(name, release),
+        )
     }
 
     /// States each requirement that the proof rests on, and what there was to choose from.
@@ -86,7 +96,9 @@ impl Provider<'_> {
         let mut seen = BTreeSet::new();
         while let Some(step) = pending.pop() {
             let (who, among, whom) = match step {
-                DerivationTree::Derived(derived) if derived.shared_id.is_none_or(|id| seen.insert(id)) => {
+                DerivationTree::Derived(derived)
+                    if derived.shared_id.is_none_or(|id| seen.insert(id)) =>
+                {
                     pending.extend([&*derived.cause1, &*derived.cause2]);
                     continue;
                 }
@@ -96,17 +108,24 @@ impl Provider<'_> {
                 DerivationTree::External(External::Custom(who, among, _)) => (who, among, who),
                 _ => continue,
             };
-            for (release, version) in
-                self.releases(who)?.iter().enumerate().filter(|(release, _)| among.contains(release))
+            for (release, version) in self
+                .releases(who)?
+                .iter()
+                .enumerate()
+                .filter(|(release, _)| among.contains(release))
             {
-                let subject = who
-                    .0
-                    .as_ref()
-                    .map_or(who.to_string(), |name| format!("`{name}` {}", label(version.as_ref())));
-                for need in
-                    self.needs(who, release)?.into_iter().filter(|need| Some(&need.name) == whom.0.as_ref())
+                let subject = who.0.as_ref().map_or(who.to_string(), |name| {
+                    format!("`{name}` {}", label(version.as_ref()))
+                });
+                for need in self
+                    .needs(who, release)?
+                    .into_iter()
+                    .filter(|need| Some(&need.name) == whom.0.as_ref())
                 {
-                    let range = need.range.map(|range| format!(" {range}")).unwrap_or_default();
+                    let range = need
+                        .range
+                        .map(|range| format!(" {range}"))
+                        .unwrap_or_default();
                     facts.insert((
                         who.clone(),
                         Reverse(version.clone()),
@@ -119,8 +138,16 @@ impl Provider<'_> {
         let mut lines: Vec<_> = facts.into_iter().map(|(.., fact)| fact).collect();
         for node in &wanted {
             let versions: BTreeSet<_> = self.releases(node)?.into_iter().map(Reverse).collect();
-            let labels: Vec<_> = versions.iter().take(12).map(|version| label(version.0.as_ref())).collect();
-            let more = if versions.len() > labels.len() { " and older" } else { "" };
+            let labels: Vec<_> = versions
+                .iter()
+                .take(12)
+                .map(|version| label(version.0.as_ref()))
+                .collect();
+            let more = if versions.len() > labels.len() {
+                " and older"
+            } else {
+                ""
+            };
             lines.push(match labels.is_empty() {
                 true => format!("`{node}` has no release that is not yanked"),
                 false => format!("`{node}` has {}{more}", labels.join(", ")),
@@ -167,15 +194,21 @@ impl DependencyProvider for Provider<'_> {
         for Need { name, range } in self.needs(node, *release)? {
             let needed = Node(Some(name));
             let releases = self.releases(&needed)?.into_iter().enumerate();
-            let admitted = releases
-                .filter(|(_, version)| range.as_ref().is_none_or(|range| range.admits(version.as_ref())));
-            let admitted = admitted
-                .fold(Ranges::empty(), |all, (release, _)| all.union(&Ranges::between(release, release + 1)));
+            let admitted = releases.filter(|(_, version)| {
+                range
+                    .as_ref()
+                    .is_none_or(|range| range.admits(version.as_ref()))
+            });
+            let admitted = admitted.fold(Ranges::empty(), |all, (release, _)| {
+                all.union(&Ranges::between(release, release + 1))
+            });
             if needed != *node {
                 let before = constraints.entry(needed).or_insert_with(Ranges::full);
                 *before = before.intersection(&admitted);
             } else if !admitted.contains(release) {
-                return Ok(Dependencies::Unavailable("it needs another version of itself".to_owned()));
+                return Ok(Dependencies::Unavailable(
+                    "it needs another version of itself".to_owned(),
+                ));
             }
         }
         Ok(Dependencies::Available(constraints.into_iter().collect()))

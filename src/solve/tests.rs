@@ -12,12 +12,18 @@ const NAMES: [&str; 4] = ["a", "b", "c", "d"];
 struct Registry(Vec<Vec<(Option<Version>, Vec<Need>)>>);
 
 fn position(name: &PackageName) -> usize {
-    NAMES.iter().position(|known| *known == name.as_str()).unwrap()
+    NAMES
+        .iter()
+        .position(|known| *known == name.as_str())
+        .unwrap()
 }
 
 impl Catalogue for Registry {
     fn releases(&mut self, name: &PackageName) -> Result<Vec<Option<Version>>> {
-        Ok(self.0[position(name)].iter().map(|(version, _)| version.clone()).collect())
+        Ok(self.0[position(name)]
+            .iter()
+            .map(|(version, _)| version.clone())
+            .collect())
     }
 
     fn needs(&mut self, name: &PackageName, release: usize) -> Result<Vec<Need>> {
@@ -27,30 +33,51 @@ impl Catalogue for Registry {
 
 impl Registry {
     fn accepts(&self, roots: &[Need], choice: &[Option<usize>]) -> bool {
-        let chosen = choice.iter().zip(&self.0).filter_map(|(release, releases)| releases.get((*release)?));
-        roots.iter().chain(chosen.flat_map(|(_, needs)| needs)).all(|need| {
-            let at = position(&need.name);
-            let release = choice[at].and_then(|release| self.0[at].get(release));
-            release.is_some_and(|(version, _)| {
-                need.range.as_ref().is_none_or(|range| range.admits(version.as_ref()))
+        let chosen = choice
+            .iter()
+            .zip(&self.0)
+            .filter_map(|(release, releases)| releases.get((*release)?));
+        roots
+            .iter()
+            .chain(chosen.flat_map(|(_, needs)| needs))
+            .all(|need| {
+                let at = position(&need.name);
+                let release = choice[at].and_then(|release| self.0[at].get(release));
+                release.is_some_and(|(version, _)| {
+                    need.range
+                        .as_ref()
+                        .is_none_or(|range| range.admits(version.as_ref()))
+                })
             })
-        })
     }
 }
 
 fn need(name: &str, range: &str) -> Need {
-    Need { name: PackageName::new(name).unwrap(), range: Range::new(range).ok() }
+    Need {
+        name: PackageName::new(name).unwrap(),
+        range: Range::new(range).ok(),
+    }
 }
 
 fn needs() -> impl Strategy<Value = Vec<Need>> {
-    let one = (prop::sample::select(&NAMES[..]), prop::sample::select(&RANGES[..]));
+    let one = (
+        prop::sample::select(&NAMES[..]),
+        prop::sample::select(&RANGES[..]),
+    );
     prop::collection::vec(one.prop_map(|(name, range)| need(name, range)), 0..3)
 }
 
 fn registry() -> impl Strategy<Value = Registry> {
-    let releases = (prop::sample::subsequence(&VERSIONS[..], 0..=3), prop::collection::vec(needs(), 3));
+    let releases = (
+        prop::sample::subsequence(&VERSIONS[..], 0..=3),
+        prop::collection::vec(needs(), 3),
+    );
     let releases = releases.prop_map(|(versions, needs)| {
-        versions.iter().map(|version| version.parse().ok()).zip(needs).collect()
+        versions
+            .iter()
+            .map(|version| version.parse().ok())
+            .zip(needs)
+            .collect()
     });
     prop::collection::vec(releases, NAMES.len()).prop_map(Registry)
 }
@@ -77,8 +104,14 @@ fn a_conflict_is_explained_in_plain_words() {
         vec![release("1.0.0", vec![need("c", "^2")])],
         vec![release("2.0.0", vec![]), release("1.0.0", vec![])],
     ]);
-    let why = solve(&[need("a", "1"), need("b", "1")], &mut registry).unwrap().unwrap_err();
-    for fact in ["`a` 1.0.0 needs `c` ^1", "`b` 1.0.0 needs `c` ^2", "`c` has 2.0.0, 1.0.0"] {
+    let why = solve(&[need("a", "1"), need("b", "1")], &mut registry)
+        .unwrap()
+        .unwrap_err();
+    for fact in [
+        "`a` 1.0.0 needs `c` ^1",
+        "`b` 1.0.0 needs `c` ^2",
+        "`c` has 2.0.0, 1.0.0",
+    ] {
         assert!(why.notes.iter().any(|note| note == fact), "{why}");
     }
 }

@@ -10,7 +10,9 @@ use crate::base::tree::{File, Tree};
 static PACKAGES: Dir = include_dir!("$CARGO_MANIFEST_DIR/builtin");
 
 fn folder_names(folder: &'static Dir) -> impl Iterator<Item = &'static str> {
-    folder.dirs().filter_map(|folder| folder.path().file_name()?.to_str())
+    folder
+        .dirs()
+        .filter_map(|folder| folder.path().file_name()?.to_str())
 }
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
@@ -19,8 +21,12 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
 
 /// Highest first.
 pub(crate) fn versions(name: &str) -> Vec<Version> {
-    let mut versions: Vec<Version> =
-        PACKAGES.get_dir(name).into_iter().flat_map(folder_names).flat_map(str::parse).collect();
+    let mut versions: Vec<Version> = PACKAGES
+        .get_dir(name)
+        .into_iter()
+        .flat_map(folder_names)
+        .flat_map(str::parse)
+        .collect();
     versions.sort_by(|a, b| b.cmp(a));
     versions
 }

@@ -38,9 +38,11 @@ impl Reason {
     /// What can be done about it.
     pub(super) fn hint(&self) -> &'static str {
         match self {
-            Self::Outside(_) | Self::Dangling(_) | Self::Private(_) | Self::Loop | Self::Special => {
-                "if the package needs it, its author should put a copy in its place"
-            }
+            Self::Outside(_)
+            | Self::Dangling(_)
+            | Self::Private(_)
+            | Self::Loop
+            | Self::Special => "if the package needs it, its author should put a copy in its place",
             Self::Submodule(_) => "install it from the submodule's own repository",
             Self::Name(_) => "if the package needs it, its author should rename it",
         }
@@ -51,14 +53,25 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Outside(target) => {
-                write!(f, "it is a link to `{target:.200}`, which is outside its repository")
+                write!(
+                    f,
+                    "it is a link to `{target:.200}`, which is outside its repository"
+                )
             }
-            Self::Dangling(target) => write!(f, "it is a link to `{target:.200}`, which does not exist"),
+            Self::Dangling(target) => {
+                write!(f, "it is a link to `{target:.200}`, which does not exist")
+            }
             Self::Private(target) => {
-                write!(f, "it is a link to `{target:.200}`, which is ignored or private")
+                write!(
+                    f,
+                    "it is a link to `{target:.200}`, which is ignored or private"
+                )
             }
             Self::Loop => f.write_str("it is a link that leads back to itself"),
-            Self::Submodule(path) => write!(f, "`{path}` is a git submodule, which skillpm does not fetch"),
+            Self::Submodule(path) => write!(
+                f,
+                "`{path}` is a git submodule, which skillpm does not fetch"
+            ),
             Self::Name(flaw) => f.write_str(flaw),
             Self::Special => f.write_str("it is neither a file nor a link"),
         }
@@ -80,12 +93,15 @@ impl Omissions {
         let mut warnings = Vec::new();
         for (path, reason) in self.0.iter().take(MAX_NAMED) {
             let shown = path.replace('\n', "\\n");
-            warnings
-                .push(Diagnostic::warning(format!("`{shown}` is left out: {reason}")).hint(reason.hint()));
+            warnings.push(
+                Diagnostic::warning(format!("`{shown}` is left out: {reason}")).hint(reason.hint()),
+            );
         }
         if self.0.len() > MAX_NAMED {
             let more = count(self.0.len() - MAX_NAMED, "more file");
-            warnings.push(Diagnostic::warning(format!("{more} of the package had to be left out")));
+            warnings.push(Diagnostic::warning(format!(
+                "{more} of the package had to be left out"
+            )));
         }
         warnings
     }
@@ -95,23 +111,32 @@ impl Omissions {
 pub(crate) fn of_tree(package: &PackageName, tree: &Tree) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
 
-    let pointers: Vec<_> =
-        tree.iter().filter(|(_, file)| is_lfs_pointer(&file.bytes)).map(|(path, _)| path).collect();
+    let pointers: Vec<_> = tree
+        .iter()
+        .filter(|(_, file)| is_lfs_pointer(&file.bytes))
+        .map(|(path, _)| path)
+        .collect();
     if !pointers.is_empty() {
-        let message =
-            format!("`{package}` has only a Git LFS pointer, and not the content, for {}", quoted(pointers));
-        let hint =
-            "skillpm does not fetch from LFS: install or publish a clone in which `git lfs pull` has run";
+        let message = format!(
+            "`{package}` has only a Git LFS pointer, and not the content, for {}",
+            quoted(pointers)
+        );
+        let hint = "skillpm does not fetch from LFS: install or publish a clone in which `git lfs pull` has run";
         warnings.push(Diagnostic::warning(message).hint(hint));
     }
 
-    let renamed: Vec<_> =
-        tree.paths().filter(|path| path.as_str().contains(char::REPLACEMENT_CHARACTER)).collect();
+    let renamed: Vec<_> = tree
+        .paths()
+        .filter(|path| path.as_str().contains(char::REPLACEMENT_CHARACTER))
+        .collect();
     if !renamed.is_empty() {
-        let message =
-            format!("`{package}` has file names that are not UTF-8, which become {}", quoted(renamed));
+        let message = format!(
+            "`{package}` has file names that are not UTF-8, which become {}",
+            quoted(renamed)
+        );
         warnings.push(
-            Diagnostic::warning(message).hint("if the package needs them, its author should rename them"),
+            Diagnostic::warning(message)
+                .hint("if the package needs them, its author should rename them"),
         );
     }
     warnings

@@ -16,7 +16,9 @@ use crate::{git, record};
 fn is_never_packed(name: &str) -> bool {
     let is_secret = name == ".env"
         || name.starts_with(".env.")
-            && ![".example", ".sample", ".template"].iter().any(|end| name.ends_with(end));
+            && ![".example", ".sample", ".template"]
+                .iter()
+                .any(|end| name.ends_with(end));
     is_secret
         || tree::is_metadata(name)
         || matches!(
@@ -74,7 +76,9 @@ fn walk(root: &Path, publisher: Option<&Settings>) -> Result<Extracted> {
 /// The folder that the links of the package in `root` may lead into.
 fn boundary(root: &Path) -> &Path {
     // A home folder kept in git is no reason to let a package read all of it.
-    git::working_tree(root).filter(|folder| !folder.join(".ssh").exists()).unwrap_or(root)
+    git::working_tree(root)
+        .filter(|folder| !folder.join(".ssh").exists())
+        .unwrap_or(root)
 }
 
 /// Where `link` leads, if a package may have what is there.
@@ -89,15 +93,24 @@ fn follow(link: &Path, boundary: &Path) -> Result<PathBuf, Reason> {
             });
         }
     };
-    let Ok(inside) = real.strip_prefix(boundary) else { return Err(Reason::Outside(target_of(link))) };
-    if inside.iter().any(|part| is_never_packed(&part.to_string_lossy())) && real != link {
+    let Ok(inside) = real.strip_prefix(boundary) else {
+        return Err(Reason::Outside(target_of(link)));
+    };
+    if inside
+        .iter()
+        .any(|part| is_never_packed(&part.to_string_lossy()))
+        && real != link
+    {
         return Err(Reason::Private(target_of(link)));
     }
     Ok(real)
 }
 
 fn target_of(link: &Path) -> String {
-    std::fs::read_link(link).unwrap_or_default().display().to_string()
+    std::fs::read_link(link)
+        .unwrap_or_default()
+        .display()
+        .to_string()
 }
 
 /// One reading of a package's folder.
@@ -133,7 +146,10 @@ impl<'a> Walk<'a> {
 
     fn finish(mut self) -> Result<Extracted> {
         self.add_folder(self.root, &RelPath::default())?;
-        Ok(Extracted { tree: Tree::checked(self.files)?, warnings: self.omissions.warnings() })
+        Ok(Extracted {
+            tree: Tree::checked(self.files)?,
+            warnings: self.omissions.warnings(),
+        })
     }
 
     /// Adds what is in `folder`, as if that folder were at `at`. No link is on the way to `folder`.
@@ -141,7 +157,10 @@ impl<'a> Walk<'a> {
         let mut entries = fs_err::read_dir(folder)?.collect::<Result<Vec<_>, _>>()?;
         entries.sort_by_key(fs_err::DirEntry::file_name);
         if let Some(link) = self.open_links.first() {
-            self.steps.spend(&link.strip_prefix(self.root).unwrap_or(link).display(), entries.len())?;
+            self.steps.spend(
+                &link.strip_prefix(self.root).unwrap_or(link).display(),
+                entries.len(),
+            )?;
         }
 
         for entry in entries {
@@ -152,8 +171,13 @@ impl<'a> Walk<'a> {
                 continue;
             }
 
-            let shown = at.join(&RelPath::trusted(name.to_string_lossy())).to_string();
-            match name.to_str().map_or(Some("its name is not UTF-8"), path::flaw) {
+            let shown = at
+                .join(&RelPath::trusted(name.to_string_lossy()))
+                .to_string();
+            match name
+                .to_str()
+                .map_or(Some("its name is not UTF-8"), path::flaw)
+            {
                 Some(flaw) => self.omissions.add(&shown, Reason::Name(flaw)),
                 None if is_link => self.add_link(&source, RelPath::new(&shown)?)?,
                 None => self.add(&source, RelPath::new(&shown)?)?,
@@ -172,11 +196,14 @@ impl<'a> Walk<'a> {
     }
 
     fn is_kept_private(&mut self, source: &Path, is_folder: bool) -> bool {
-        self.personal.as_mut().is_some_and(|personal| personal.ignore(source, is_folder, &mut self.committed))
+        self.personal
+            .as_mut()
+            .is_some_and(|personal| personal.ignore(source, is_folder, &mut self.committed))
     }
 
     fn add_link(&mut self, link: &Path, path: RelPath) -> Result<()> {
-        self.steps.spend(&path, target_of(link).split('/').count())?;
+        self.steps
+            .spend(&path, target_of(link).split('/').count())?;
         self.open_links.push(link.to_owned());
         match self.destination(link) {
             Ok(real) => self.add(&real, path)?,
@@ -214,7 +241,13 @@ impl<'a> Walk<'a> {
         let is_generated = path.as_str().starts_with('.') && record::is_marked(&bytes);
         if !is_generated {
             let executable = tree::executable_bit(&metadata).unwrap_or_default();
-            self.files.insert(path, File { bytes: bytes.into(), executable });
+            self.files.insert(
+                path,
+                File {
+                    bytes: bytes.into(),
+                    executable,
+                },
+            );
         }
         Ok(())
     }

@@ -61,7 +61,10 @@ impl CommittedRules {
             let files = if is_stray { Vec::new() } else { vec![file] };
             let mut builder = GitignoreBuilder::new(path);
             drop(builder.case_insensitive(self.ignores_case));
-            Folder { rules: read_rules(builder, &files), is_repository: path.join(".git").exists() }
+            Folder {
+                rules: read_rules(builder, &files),
+                is_repository: path.join(".git").exists(),
+            }
         })
     }
 }
@@ -84,20 +87,40 @@ struct Repository {
 
 impl<'a> PersonalRules<'a> {
     pub(super) fn new(root: &Path, settings: &'a Settings) -> Self {
-        Self { settings, root: root.to_owned(), repositories: HashMap::new() }
+        Self {
+            settings,
+            root: root.to_owned(),
+            repositories: HashMap::new(),
+        }
     }
 
     /// Whether git ignores `path`, which has no link on its way, by a rule for it or for a folder that holds it.
-    pub(super) fn ignore(&mut self, path: &Path, is_folder: bool, committed: &mut CommittedRules) -> bool {
-        let top = path.parent().and_then(git::working_tree).unwrap_or(&self.root);
-        let repository =
-            self.repositories.entry(top.to_owned()).or_insert_with(|| Repository::read(top, self.settings));
+    pub(super) fn ignore(
+        &mut self,
+        path: &Path,
+        is_folder: bool,
+        committed: &mut CommittedRules,
+    ) -> bool {
+        let top = path
+            .parent()
+            .and_then(git::working_tree)
+            .unwrap_or(&self.root);
+        let repository = self
+            .repositories
+            .entry(top.to_owned())
+            .or_insert_with(|| Repository::read(top, self.settings));
         if repository.tracks(path) {
             return false;
         }
 
-        let committed = repository.committed_in_any_case.as_mut().unwrap_or(committed);
-        for above in path.ancestors().take_while(|above| *above != top && !self.root.starts_with(above)) {
+        let committed = repository
+            .committed_in_any_case
+            .as_mut()
+            .unwrap_or(committed);
+        for above in path
+            .ancestors()
+            .take_while(|above| *above != top && !self.root.starts_with(above))
+        {
             let is_folder = is_folder || above != path;
             let personal = repository.rules.matched(above, is_folder).map(drop);
             if committed.verdict(above, is_folder).or(personal).is_ignore() {
@@ -113,7 +136,11 @@ impl Repository {
     fn read(top: &Path, settings: &Settings) -> Self {
         let ask = |arguments: &[&str]| {
             let mut command = git::command(settings, top);
-            let answer = git::run(command.args(["-c", "core.fsmonitor=false"]).args(arguments), "").ok()?;
+            let answer = git::run(
+                command.args(["-c", "core.fsmonitor=false"]).args(arguments),
+                "",
+            )
+            .ok()?;
             Some(answer.trim_end_matches('\n').to_owned())
         };
 
@@ -130,15 +157,23 @@ impl Repository {
         drop(builder.case_insensitive(ignores_case));
         Self {
             rules: read_rules(builder, &[global, exclude]),
-            committed_in_any_case: ignores_case
-                .then(|| CommittedRules { ignores_case, ..CommittedRules::new(top, top) }),
-            tracked: tracked.split_terminator('\0').map(|path| top.join(path)).collect(),
+            committed_in_any_case: ignores_case.then(|| CommittedRules {
+                ignores_case,
+                ..CommittedRules::new(top, top)
+            }),
+            tracked: tracked
+                .split_terminator('\0')
+                .map(|path| top.join(path))
+                .collect(),
         }
     }
 
     /// Whether `path` is a tracked file, or a folder that holds one.
     fn tracks(&self, path: &Path) -> bool {
-        self.tracked.range(path.to_owned()..).next().is_some_and(|tracked| tracked.starts_with(path))
+        self.tracked
+            .range(path.to_owned()..)
+            .next()
+            .is_some_and(|tracked| tracked.starts_with(path))
     }
 }
 
@@ -147,7 +182,10 @@ fn read_rules(mut builder: GitignoreBuilder, files: &[PathBuf]) -> Gitignore {
     for file in files.iter().filter(|file| file.is_file()) {
         // A comment in another encoding must not cost the rules after it.
         let bytes = std::fs::read(file).unwrap_or_default();
-        for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+        for line in String::from_utf8_lossy(&bytes)
+            .trim_start_matches('\u{feff}')
+            .lines()
+        {
             drop(builder.add_line(None, line));
         }
     }

@@ -41,7 +41,9 @@ fn obstacle(entry: &Entry, market: &Repo, snapshot: &Snapshot) -> Option<Obstacl
         Ok(_) if PackageName::new(entry.name).is_err() => Some(Obstacle::BadName),
         Ok(Source::Inside(path)) if snapshot.has_folder(&market.subdir.join(&path)) => None,
         Ok(Source::Inside(_)) => Some(Obstacle::NoFolder),
-        Ok(Source::Remote(remote)) if is_same_repository(remote.place.address(), market.place.address()) => {
+        Ok(Source::Remote(remote))
+            if is_same_repository(remote.place.address(), market.place.address()) =>
+        {
             None
         }
         Ok(Source::Remote(_)) => Some(Obstacle::Elsewhere),
@@ -52,7 +54,11 @@ impl Sources<'_> {
     fn market(&self, repo: &Repo) -> Result<Arc<Option<Marketplace>>> {
         self.markets.get(repo.clone(), || {
             let path = repo.subdir.join(&RelPath::trusted(marketplace::FILE));
-            self.snapshot(repo)?.0.file(&path)?.map(|bytes| Marketplace::parse(&bytes, &path)).transpose()
+            self.snapshot(repo)?
+                .0
+                .file(&path)?
+                .map(|bytes| Marketplace::parse(&bytes, &path))
+                .transpose()
         })
     }
 
@@ -66,7 +72,11 @@ impl Sources<'_> {
         let market = self.market(repo)?;
         let Some(market) = &*market else {
             let about = About::read(&self.extract(repo)?.0, None)?;
-            return Ok(Contents::Package(about.name().map_or_else(|| self.folder_name(repo), str::to_owned)));
+            return Ok(Contents::Package(
+                about
+                    .name()
+                    .map_or_else(|| self.folder_name(repo), str::to_owned),
+            ));
         };
         if market.nameless() > 0 {
             self.warn(Diagnostic::warning(format!(
@@ -76,41 +86,56 @@ impl Sources<'_> {
         }
 
         let (snapshot, _) = self.snapshot(repo)?;
-        let entries =
-            market.entries().map(|entry| (entry.name.to_owned(), obstacle(&entry, repo, &snapshot)));
+        let entries = market
+            .entries()
+            .map(|entry| (entry.name.to_owned(), obstacle(&entry, repo, &snapshot)));
         Ok(Contents::Market(entries.collect()))
     }
 
     fn folder_name(&self, repo: &Repo) -> String {
         let address = repo.place.address().split('?').next().unwrap_or_default();
-        let address = self
-            .local(address)
-            .map_or(address.to_owned(), |path| crate::base::path::resolved(&path).display().to_string());
+        let address = self.local(address).map_or(address.to_owned(), |path| {
+            crate::base::path::resolved(&path).display().to_string()
+        });
         let last = address
             .trim_end_matches("/.git")
             .trim_end_matches('/')
             .rsplit(['/', '\\', ':'])
             .next()
             .unwrap_or_default();
-        let last =
-            [".git", ".tar.gz", ".tgz"].iter().fold(last, |name, end| name.strip_suffix(end).unwrap_or(name));
-        let name = if repo.subdir.is_root() { last } else { repo.subdir.file_name() };
-        if PackageName::new(name).is_ok() { name.to_owned() } else { slug(name) }
+        let last = [".git", ".tar.gz", ".tgz"]
+            .iter()
+            .fold(last, |name, end| name.strip_suffix(end).unwrap_or(name));
+        let name = if repo.subdir.is_root() {
+            last
+        } else {
+            repo.subdir.file_name()
+        };
+        if PackageName::new(name).is_ok() {
+            name.to_owned()
+        } else {
+            slug(name)
+        }
     }
 
     /// The package `name` of a marketplace, or else the one package that `repo` is.
     pub(crate) fn fetch(&self, repo: &Repo, name: &PackageName) -> Result<Arc<Fetched>> {
         self.fetched.get((repo.clone(), name.clone()), || {
             let market = self.market(repo)?;
-            let entry =
-                Option::as_ref(&market).map(|market| self.entry(market, repo, name)).transpose()?.flatten();
+            let entry = Option::as_ref(&market)
+                .map(|market| self.entry(market, repo, name))
+                .transpose()?
+                .flatten();
             let read = || {
                 let target = match entry.map(|entry| entry.source()).transpose()? {
                     None => repo.clone(),
-                    Some(Source::Inside(path)) => {
-                        Repo { place: repo.place.clone(), subdir: repo.subdir.join(&path) }
-                    }
-                    Some(Source::Remote(remote)) if remote.place.is_local() && !repo.place.is_local() => {
+                    Some(Source::Inside(path)) => Repo {
+                        place: repo.place.clone(),
+                        subdir: repo.subdir.join(&path),
+                    },
+                    Some(Source::Remote(remote))
+                        if remote.place.is_local() && !repo.place.is_local() =>
+                    {
                         bail!(
                             "a remote marketplace may not name the local repository `{}`",
                             remote.place.address()
@@ -120,10 +145,17 @@ impl Sources<'_> {
                 };
                 let (tree, pin) = self.extract(&target)?;
                 self.warnings.inspect(name, &tree);
-                let overlay = entry.and_then(|entry| entry.overlay(tree.find(plugin::FILE).is_some()));
+                let overlay =
+                    entry.and_then(|entry| entry.overlay(tree.find(plugin::FILE).is_some()));
                 let listed = entry.and_then(|entry| bundle::parse_version(entry.text("version")?));
                 let version = About::read(&tree, overlay.as_ref())?.version().or(listed);
-                Ok(Fetched { digest: self.keep(&tree, &pin), tree, pin, version, entry: overlay })
+                Ok(Fetched {
+                    digest: self.keep(&tree, &pin),
+                    tree,
+                    pin,
+                    version,
+                    entry: overlay,
+                })
             };
             read().map_err(|error: crate::Error| error.context(format!("cannot get `{name}`")))
         })
@@ -143,31 +175,51 @@ impl Sources<'_> {
         if let Some(new) = market.renames[name.as_str()].as_str() {
             bail!("`{address}` has renamed `{name}` to `{new}`"; "install `{new}` instead");
         }
-        let manifest = self.snapshot(repo)?.0.file(&repo.subdir.join(&RelPath::trusted(plugin::FILE)))?;
-        let manifest = manifest.and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
+        let manifest = self
+            .snapshot(repo)?
+            .0
+            .file(&repo.subdir.join(&RelPath::trusted(plugin::FILE)))?;
+        let manifest =
+            manifest.and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
         if manifest.is_some_and(|manifest| manifest["name"] == name.as_str()) {
             return Ok(None);
         }
         let names: Vec<_> = market.entries().map(|entry| entry.name).collect();
         let missing = Diagnostic::error(format!("`{address}` has no package `{name}`"));
         Err(missing
-            .suggest(name.as_str(), &names, format!("it has {}", crate::base::text::quoted(&names)))
+            .suggest(
+                name.as_str(),
+                &names,
+                format!("it has {}", crate::base::text::quoted(&names)),
+            )
             .into())
     }
 
     /// The releases that a repository's tags mark, as `NAME--v1.2.3` or else `v1.2.3`. Most wanted first.
     pub(crate) fn tagged(&self, repo: &Repo, name: &PackageName) -> Result<Vec<(Version, Repo)>> {
-        let Place::Git { url, reference: None, .. } = &repo.place else { return Ok(Vec::new()) };
+        let Place::Git {
+            url,
+            reference: None,
+            ..
+        } = &repo.place
+        else {
+            return Ok(Vec::new());
+        };
         let refs = self.ref_names(url)?;
         let with_prefix = |prefix: &str| -> Vec<_> {
             let release = |full: &String| {
                 let version = Version::parse(
-                    full.strip_prefix("refs/tags/")?.strip_prefix(prefix)?.trim_start_matches('v'),
+                    full.strip_prefix("refs/tags/")?
+                        .strip_prefix(prefix)?
+                        .trim_start_matches('v'),
                 )
                 .ok()?;
                 Some((
                     version,
-                    Repo { place: Place::git(url, Some(full)).ok()?, subdir: repo.subdir.clone() },
+                    Repo {
+                        place: Place::git(url, Some(full)).ok()?,
+                        subdir: repo.subdir.clone(),
+                    },
                 ))
             };
             refs.iter().filter_map(release).collect()
@@ -177,7 +229,9 @@ impl Sources<'_> {
             releases = with_prefix("");
             // In a marketplace of many, a plain tag is the marketplace's version and not the plugin's.
             let is_one_of_many = |market: &Marketplace| market.entries().count() > 1;
-            if !releases.is_empty() && Option::as_ref(&*self.market(repo)?).is_some_and(is_one_of_many) {
+            if !releases.is_empty()
+                && Option::as_ref(&*self.market(repo)?).is_some_and(is_one_of_many)
+            {
                 releases.clear();
             }
         }
@@ -204,7 +258,11 @@ impl Sources<'_> {
             unknown: Unknown::new(),
         };
         let newest = |name| {
-            let about = About::read(&builtin::tree(name, builtin::versions(name).first()?)?, None).ok()?;
+            let about = About::read(
+                &builtin::tree(name, builtin::versions(name).first()?)?,
+                None,
+            )
+            .ok()?;
             Some(listing(name, about.version(), about.description()))
         };
         let listed = |entry: Entry| {
@@ -216,12 +274,17 @@ impl Sources<'_> {
         };
         Ok(match origin {
             Origin::Builtin => builtin::names().filter_map(newest).collect(),
-            Origin::Registry(address) => {
-                self.registry(address)?.catalogue()?.map(|catalogue| catalogue.packages).unwrap_or_default()
-            }
-            Origin::Repo(repo) => {
-                self.market(repo)?.iter().flat_map(Marketplace::entries).map(listed).collect()
-            }
+            Origin::Registry(address) => self
+                .registry(address)?
+                .catalogue()?
+                .map(|catalogue| catalogue.packages)
+                .unwrap_or_default(),
+            Origin::Repo(repo) => self
+                .market(repo)?
+                .iter()
+                .flat_map(Marketplace::entries)
+                .map(listed)
+                .collect(),
         })
     }
 }

@@ -18,7 +18,13 @@ impl<K, V> Default for Memo<K, V> {
 impl<K: Ord, V> Memo<K, V> {
     /// A failure is remembered too, so that an unreachable source is tried once.
     pub(super) fn get(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
-        let cell = self.0.lock().expect("no holder panics").entry(key).or_default().clone();
+        let cell = self
+            .0
+            .lock()
+            .expect("no holder panics")
+            .entry(key)
+            .or_default()
+            .clone();
         cell.get_or_init(|| make().map(Arc::new)).clone()
     }
 }

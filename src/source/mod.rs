@@ -118,9 +118,14 @@ impl<'a> Sources<'a> {
             .filter(|_| !address.starts_with("file:"))
             .map(|path| resolved(&path).display().to_string());
         let address = absolute.as_deref().unwrap_or(address);
-        self.policies.iter().try_for_each(|policy| policy.admit(address))?;
+        self.policies
+            .iter()
+            .try_for_each(|policy| policy.admit(address))?;
         let mut typed = self.typed.lock().expect("no holder panics");
-        Ok(typed.entry(without_credentials(address)).or_insert_with(|| address.to_owned()).clone())
+        Ok(typed
+            .entry(without_credentials(address))
+            .or_insert_with(|| address.to_owned())
+            .clone())
     }
 
     fn hold_cache(&self) {
@@ -130,7 +135,9 @@ impl<'a> Sources<'a> {
     fn remote(&self, url: &str) -> Result<Arc<Remote>> {
         let admitted = self.admit(url)?;
         self.hold_cache();
-        self.remotes.get(without_credentials(url), || Ok(Remote::new(&admitted, &self.root, self.settings)))
+        self.remotes.get(without_credentials(url), || {
+            Ok(Remote::new(&admitted, &self.root, self.settings))
+        })
     }
 
     /// The names of a repository's branches and tags, as `refs/heads/NAME` and `refs/tags/NAME`.
@@ -143,21 +150,48 @@ impl<'a> Sources<'a> {
         let address = without_credentials(repo.place.address());
         let subdir = repo.subdir.clone();
         match &repo.place {
-            Place::Git { url, reference, kind } => {
+            Place::Git {
+                url,
+                reference,
+                kind,
+            } => {
                 let remote = self.remote(url)?;
                 let repository = remote.repository(reference.as_deref(), *kind)?;
                 let commit = repository.commit.clone();
                 let exact = Place::git(&address, Some(&commit.to_string()))?;
-                let snapshot =
-                    self.snapshots.get(exact, || Snapshot::git(Objects::new(remote, repository)))?;
-                Ok((snapshot, Pin::Git { git: address, commit, subdir }))
+                let snapshot = self
+                    .snapshots
+                    .get(exact, || Snapshot::git(Objects::new(remote, repository)))?;
+                Ok((
+                    snapshot,
+                    Pin::Git {
+                        git: address,
+                        commit,
+                        subdir,
+                    },
+                ))
             }
             Place::Archive(typed) => {
-                let snapshot = self.snapshots.get(repo.place.clone(), || self.archive(typed));
-                let snapshot = snapshot.map_err(|error| error.context(format!("cannot read `{address}`")))?;
-                Ok((snapshot, Pin::Archive { archive: address, subdir }))
+                let snapshot = self
+                    .snapshots
+                    .get(repo.place.clone(), || self.archive(typed));
+                let snapshot =
+                    snapshot.map_err(|error| error.context(format!("cannot read `{address}`")))?;
+                Ok((
+                    snapshot,
+                    Pin::Archive {
+                        archive: address,
+                        subdir,
+                    },
+                ))
             }
-            Place::Folder(_) => Ok((Arc::new(self.folder(&address)?), Pin::Folder { path: address, subdir })),
+            Place::Folder(_) => Ok((
+                Arc::new(self.folder(&address)?),
+                Pin::Folder {
+                    path: address,
+                    subdir,
+                },
+            )),
         }
     }
 
@@ -178,9 +212,12 @@ impl<'a> Sources<'a> {
     fn archive(&self, address: &str) -> Result<Snapshot> {
         let admitted = self.admit(address)?;
         match (self.local(address), origin::http(&admitted)) {
-            (Some(path), _) => Snapshot::archive(std::io::BufReader::new(fs_err::File::open(path)?)),
+            (Some(path), _) => {
+                Snapshot::archive(std::io::BufReader::new(fs_err::File::open(path)?))
+            }
             (None, Some(url)) => {
-                self.settings.progress("Downloading", without_credentials(address));
+                self.settings
+                    .progress("Downloading", without_credentials(address));
                 match self.http.get_archive(&url, tree::MAX_BYTES)? {
                     Some(bytes) => Snapshot::archive(&*bytes),
                     None => bail!("the server answered 404 Not Found"; "check the address"),
@@ -193,7 +230,10 @@ impl<'a> Sources<'a> {
     /// The package in `repo` as it is now, and its pin.
     fn extract(&self, repo: &Repo) -> Result<(Tree, Pin)> {
         let (snapshot, pin) = self.snapshot(repo)?;
-        Ok((self.report(snapshot.extract(&repo.subdir)?, repo.place.address()), pin))
+        Ok((
+            self.report(snapshot.extract(&repo.subdir)?, repo.place.address()),
+            pin,
+        ))
     }
 
     /// Warns of what was left out of the package from `address`, and returns the rest.
@@ -213,9 +253,12 @@ impl<'a> Sources<'a> {
         self.hold_cache();
         if Store(self.settings).put(&digest, tree).is_err() {
             let cache = self.settings.show(&self.settings.cache_dir, None);
-            let message =
-                format!("the cache `{cache}` cannot be written, so packages are fetched every time");
-            self.warn(Diagnostic::warning(message).hint("make room there, or set `XDG_CACHE_HOME`"));
+            let message = format!(
+                "the cache `{cache}` cannot be written, so packages are fetched every time"
+            );
+            self.warn(
+                Diagnostic::warning(message).hint("make room there, or set `XDG_CACHE_HOME`"),
+            );
         }
         Some(digest)
     }
@@ -234,12 +277,20 @@ impl<'a> Sources<'a> {
     }
 
     pub(crate) fn index(&self, address: &str, name: &PackageName) -> Result<Arc<Option<Index>>> {
-        self.indexes.get((without_credentials(address), name.clone()), || self.registry(address)?.index(name))
+        self.indexes
+            .get((without_credentials(address), name.clone()), || {
+                self.registry(address)?.index(name)
+            })
     }
 
     pub(crate) fn is_yanked(&self, locked: &Locked) -> bool {
-        let index = locked.registry().and_then(|address| self.index(address, locked.upstream_name()).ok());
-        let mut releases = index.iter().flat_map(|index| index.iter()).flat_map(|index| &index.releases);
+        let index = locked
+            .registry()
+            .and_then(|address| self.index(address, locked.upstream_name()).ok());
+        let mut releases = index
+            .iter()
+            .flat_map(|index| index.iter())
+            .flat_map(|index| &index.releases);
         releases.any(|release| release.yanked && Some(&release.version) == locked.version.as_ref())
     }
 
@@ -250,7 +301,10 @@ impl<'a> Sources<'a> {
         let tree = tree.map_err(|error| error.context(format!("cannot get `{}`", locked.name)))?;
         self.warnings.inspect(&locked.name, &tree);
 
-        let entry = locked.entry.as_deref().map(|entry| format::json(entry.as_bytes(), &lockfile::FILE));
+        let entry = locked
+            .entry
+            .as_deref()
+            .map(|entry| format::json(entry.as_bytes(), &lockfile::FILE));
         Ok(Fetched {
             tree: Tree::clone(&tree),
             pin: locked.pin.clone(),
@@ -262,15 +316,25 @@ impl<'a> Sources<'a> {
 
     fn load(&self, locked: &Locked) -> Result<Tree> {
         let (place, subdir) = match &locked.pin {
-            Pin::Git { git, commit, subdir } => (Place::git(git, Some(&commit.to_string()))?, subdir),
+            Pin::Git {
+                git,
+                commit,
+                subdir,
+            } => (Place::git(git, Some(&commit.to_string()))?, subdir),
             Pin::Archive { archive, subdir } => (Place::Archive(archive.clone()), subdir),
             Pin::Folder { path, subdir } => {
-                let live = Repo { place: Place::Folder(path.clone()), subdir: subdir.clone() };
+                let live = Repo {
+                    place: Place::Folder(path.clone()),
+                    subdir: subdir.clone(),
+                };
                 return Ok(self.extract(&live)?.0);
             }
             Pin::Registry {} => return self.load_release(locked),
         };
-        let repo = Repo { place, subdir: subdir.clone() };
+        let repo = Repo {
+            place,
+            subdir: subdir.clone(),
+        };
         self.load_pinned(locked, repo.place.address(), || Ok(self.extract(&repo)?.0))
     }
 
@@ -279,8 +343,10 @@ impl<'a> Sources<'a> {
         let name = locked.upstream_name();
         if let (Some(address), Some(version)) = (locked.registry(), &locked.version) {
             return self.load_pinned(locked, address, || {
-                self.settings.progress("Downloading", format!("{name} v{version}"));
-                let snapshot = Snapshot::archive(&*self.registry(address)?.archive(name, version)?)?;
+                self.settings
+                    .progress("Downloading", format!("{name} v{version}"));
+                let snapshot =
+                    Snapshot::archive(&*self.registry(address)?.archive(name, version)?)?;
                 Ok(self.report(snapshot.extract(&RelPath::default())?, address))
             });
         }
@@ -288,7 +354,10 @@ impl<'a> Sources<'a> {
         for policy in &self.policies {
             policy.admit(Origin::Builtin.address())?;
         }
-        let Some(tree) = locked.version.as_ref().and_then(|version| builtin::tree(name.as_str(), version))
+        let Some(tree) = locked
+            .version
+            .as_ref()
+            .and_then(|version| builtin::tree(name.as_str(), version))
         else {
             bail!("this skillpm does not have that version built in"; "upgrade skillpm");
         };
@@ -304,7 +373,11 @@ impl<'a> Sources<'a> {
         fetch: impl FnOnce() -> Result<Tree>,
     ) -> Result<Tree> {
         self.admit(address)?;
-        if let Some(tree) = locked.digest.as_ref().and_then(|digest| Store(self.settings).get(digest)) {
+        if let Some(tree) = locked
+            .digest
+            .as_ref()
+            .and_then(|digest| Store(self.settings).get(digest))
+        {
             return Ok(tree);
         }
         let tree = fetch()?;
@@ -317,15 +390,18 @@ fn require_digest(locked: &Locked, actual: Option<Digest>) -> Result<()> {
     if actual == locked.digest {
         return Ok(());
     }
-    let show = |digest: &Option<Digest>| digest.as_ref().map_or("none".to_owned(), Digest::to_string);
-    Err(Diagnostic::error("its files are not the ones that were published or locked")
-        .detail([
-            format!("expected digest: {}", show(&locked.digest)),
-            format!("  actual digest: {}", show(&actual)),
-        ])
-        .hint(format!(
-            "find out why the source changed; if that is in order, run `skillpm update {}`",
-            locked.name
-        ))
-        .into())
+    let show =
+        |digest: &Option<Digest>| digest.as_ref().map_or("none".to_owned(), Digest::to_string);
+    Err(
+        Diagnostic::error("its files are not the ones that were published or locked")
+            .detail([
+                format!("expected digest: {}", show(&locked.digest)),
+                format!("  actual digest: {}", show(&actual)),
+            ])
+            .hint(format!(
+                "find out why the source changed; if that is in order, run `skillpm update {}`",
+                locked.name
+            ))
+            .into(),
+    )
 }

@@ -46,14 +46,24 @@ impl From<std::io::Error> for Fault {
 
 impl Objects {
     pub(super) fn new(remote: Arc<Remote>, repository: Arc<Repository>) -> Self {
-        Self { reader: None, remote, repository, refetched: None }
+        Self {
+            reader: None,
+            remote,
+            repository,
+            refetched: None,
+        }
     }
 
     /// Every file, link and submodule of the commit, by its path.
     pub(super) fn list(&mut self) -> Result<BTreeMap<String, Node>> {
         let listing = self.with_repair(|objects| {
             let mut list = objects.remote.git(objects.repository.folder());
-            list.args(["ls-tree", "-r", "-z", &objects.repository.commit.to_string()]);
+            list.args([
+                "ls-tree",
+                "-r",
+                "-z",
+                &objects.repository.commit.to_string(),
+            ]);
             git::run(&mut list, "").map_err(Fault::Damaged)
         })?;
 
@@ -67,14 +77,20 @@ impl Objects {
                     continue;
                 }
                 Some("160000") => Node::Submodule,
-                mode => Node::File { id: id.to_owned(), executable: mode == Some("100755") },
+                mode => Node::File {
+                    id: id.to_owned(),
+                    executable: mode == Some("100755"),
+                },
             };
             nodes.insert(path.to_owned(), node);
         }
 
         let wanted: Vec<_> = links.iter().map(|(path, id)| (path, *id)).collect();
         for ((path, _), target) in links.iter().zip(self.read(&wanted)?) {
-            nodes.insert(path.to_string(), Node::Link(String::from_utf8_lossy(&target).into_owned()));
+            nodes.insert(
+                path.to_string(),
+                Node::Link(String::from_utf8_lossy(&target).into_owned()),
+            );
         }
         Ok(nodes)
     }
@@ -121,7 +137,11 @@ impl Objects {
         for (blob, (path, _)) in present.into_iter().zip(wanted) {
             match blob.or_else(|| fetched.next().flatten()) {
                 Some(blob) => blobs.push(blob),
-                None => return Err(Fault::Withheld(Error::new(format!("the server did not send `{path}`")))),
+                None => {
+                    return Err(Fault::Withheld(Error::new(format!(
+                        "the server did not send `{path}`"
+                    ))));
+                }
             }
         }
         Ok(blobs)
@@ -130,24 +150,37 @@ impl Objects {
     fn fetch_blobs(&self, absent: &[Wanted]) -> Result<(), Fault> {
         self.remote.require_online().map_err(Fault::Final)?;
         let ids: Vec<_> = absent.iter().map(|(_, id)| *id).collect();
-        let Err(failure) = self.remote.fetch_blobs(self.repository.folder(), &ids) else { return Ok(()) };
+        let Err(failure) = self.remote.fetch_blobs(self.repository.folder(), &ids) else {
+            return Ok(());
+        };
         let fault = match failure.cause {
             Cause::Stalled | Cause::NeedsLogin => Fault::Final,
-            Cause::NoSuchRef | Cause::NoShallow | Cause::OtherHash | Cause::OldGit | Cause::Other => {
-                Fault::Withheld
-            }
+            Cause::NoSuchRef
+            | Cause::NoShallow
+            | Cause::OtherHash
+            | Cause::OldGit
+            | Cause::Other => Fault::Withheld,
         };
         Err(fault(self.remote.explain(failure)))
     }
 
     /// The content of each blob that the repository has.
-    fn ask(&mut self, wanted: &[Wanted], allowance: &mut Allowance) -> Result<Vec<Option<Arc<[u8]>>>, Fault> {
+    fn ask(
+        &mut self,
+        wanted: &[Wanted],
+        allowance: &mut Allowance,
+    ) -> Result<Vec<Option<Arc<[u8]>>>, Fault> {
         let mut found = Vec::with_capacity(wanted.len());
         for batch in wanted.chunks(BATCH) {
             // It is put back only after a whole batch, so an error never leaves one out of step.
             let mut reader = self.reader.take().map_or_else(|| self.start(), Ok)?;
             let requests: String = batch.iter().map(|(_, id)| format!("{id}\n")).collect();
-            reader.child.stdin.as_mut().expect("it was piped").write_all(requests.as_bytes())?;
+            reader
+                .child
+                .stdin
+                .as_mut()
+                .expect("it was piped")
+                .write_all(requests.as_bytes())?;
             for (path, _) in batch {
                 found.push(reader.answer(path, allowance)?);
             }
@@ -158,7 +191,10 @@ impl Objects {
 
     fn start(&self) -> Result<Reader, Fault> {
         let mut command = self.remote.git(self.repository.folder());
-        let mut child = command.args(["cat-file", "--batch"]).stderr(std::process::Stdio::null()).spawn()?;
+        let mut child = command
+            .args(["cat-file", "--batch"])
+            .stderr(std::process::Stdio::null())
+            .spawn()?;
         let answers = BufReader::with_capacity(1 << 16, child.stdout.take().expect("it was piped"));
         Ok(Reader { child, answers })
     }
@@ -171,7 +207,11 @@ struct Reader {
 }
 
 impl Reader {
-    fn answer(&mut self, path: &RelPath, allowance: &mut Allowance) -> Result<Option<Arc<[u8]>>, Fault> {
+    fn answer(
+        &mut self,
+        path: &RelPath,
+        allowance: &mut Allowance,
+    ) -> Result<Option<Arc<[u8]>>, Fault> {
         let mut line = String::new();
         self.answers.read_line(&mut line)?;
         let last_word = line.trim_end().rsplit(' ').next().unwrap_or_default();
@@ -179,7 +219,9 @@ impl Reader {
             return Ok(None);
         }
         let Ok(size) = last_word.parse::<u64>() else {
-            return Err(Fault::Damaged(Error::new(format!("git could not read `{path}`"))));
+            return Err(Fault::Damaged(Error::new(format!(
+                "git could not read `{path}`"
+            ))));
         };
 
         allowance.spend(path, size).map_err(Fault::Final)?;

@@ -62,7 +62,10 @@ impl Remote {
         let name = Digest::of(without_credentials(url));
         Self {
             url: url.to_owned(),
-            folder: settings.cache_dir.join(store::REPOSITORIES).join(name.short()),
+            folder: settings
+                .cache_dir
+                .join(store::REPOSITORIES)
+                .join(name.short()),
             project: project.to_owned(),
             settings: settings.clone(),
             network: Memo::default(),
@@ -81,7 +84,8 @@ impl Remote {
 
     /// The branches and tags that the server has now or, offline, had when last asked.
     pub(super) fn refs(&self) -> Result<Arc<Refs>> {
-        self.refs.get((), || self.list_refs().map(|listing| parse_refs(&listing)))
+        self.refs
+            .get((), || self.list_refs().map(|listing| parse_refs(&listing)))
     }
 
     fn list_refs(&self) -> Result<String> {
@@ -95,14 +99,27 @@ impl Remote {
         self.require_online()?;
         let scratch = cache::scratch(&self.settings, &self.folder)?;
         let mut list = self.git(scratch.path());
-        list.args(["ls-remote", "--", &self.url, "HEAD", "refs/heads/*", "refs/tags/*"]);
-        let listing = self.contact(&mut list, scratch.path(), "").map_err(|failure| self.explain(failure))?;
+        list.args([
+            "ls-remote",
+            "--",
+            &self.url,
+            "HEAD",
+            "refs/heads/*",
+            "refs/tags/*",
+        ]);
+        let listing = self
+            .contact(&mut list, scratch.path(), "")
+            .map_err(|failure| self.explain(failure))?;
         cache::save(&self.settings, &saved, listing.as_bytes());
         Ok(listing)
     }
 
     /// A repository with the commit that `reference` names now, or the default branch's.
-    pub(super) fn repository(&self, reference: Option<&str>, kind: RefKind) -> Result<Arc<Repository>> {
+    pub(super) fn repository(
+        &self,
+        reference: Option<&str>,
+        kind: RefKind,
+    ) -> Result<Arc<Repository>> {
         let mut name = reference.unwrap_or("HEAD").to_owned();
         // Of a tag and a branch with one name, git takes the tag.
         let branch = format!("refs/heads/{name}");
@@ -150,11 +167,15 @@ impl Remote {
 
     /// The file that holds the commit which `name` meant when it was last fetched.
     fn pointer(&self, name: &str) -> PathBuf {
-        self.folder.join(format!("ref-{}", Digest::of(name).short()))
+        self.folder
+            .join(format!("ref-{}", Digest::of(name).short()))
     }
 
     fn last_seen(&self, name: &str) -> Option<Commit> {
-        String::from_utf8(cache::read(&self.pointer(name))?).ok()?.try_into().ok()
+        String::from_utf8(cache::read(&self.pointer(name))?)
+            .ok()?
+            .try_into()
+            .ok()
     }
 
     fn has_ref(&self, full_name: &str) -> Result<bool> {
@@ -173,7 +194,9 @@ impl Remote {
         if let Ok(exact) = Commit::try_from(name.to_owned()) {
             return Ok(Some(exact));
         }
-        let Some(last) = self.last_seen(name) else { return Ok(None) };
+        let Some(last) = self.last_seen(name) else {
+            return Ok(None);
+        };
         if self.settings.offline || (is_id(name) && last.to_string().starts_with(name)) {
             return Ok(Some(last));
         }
@@ -186,16 +209,18 @@ impl Remote {
     /// Fetches `name` into a new repository.
     fn fetch(&self, name: &str, blobs: Blobs) -> Result<(TempDir, Commit)> {
         self.require_online()?;
-        self.settings.progress("Fetching", without_credentials(&self.url));
+        self.settings
+            .progress("Fetching", without_credentials(&self.url));
 
         // A repository has one kind of hash, and only a fetch or a whole id tells us the server's.
         let is_long_id = is_id(name) && name.len() == 64;
-        let fetched = match self.fetch_with_hash(name, blobs, if is_long_id { "sha256" } else { "sha1" }) {
-            Err(failure) if failure.cause == Cause::OtherHash && !is_long_id => {
-                self.fetch_with_hash(name, blobs, "sha256")
-            }
-            fetched => fetched,
-        };
+        let fetched =
+            match self.fetch_with_hash(name, blobs, if is_long_id { "sha256" } else { "sha1" }) {
+                Err(failure) if failure.cause == Cause::OtherHash && !is_long_id => {
+                    self.fetch_with_hash(name, blobs, "sha256")
+                }
+                fetched => fetched,
+            };
 
         match fetched {
             Ok((staged, Some(commit))) => Ok((staged, commit)),
@@ -217,53 +242,97 @@ impl Remote {
         let folder = staged.path();
         let mut init = git::command(&self.settings, folder);
         git::run(
-            init.env("GIT_DEFAULT_HASH", hash).args(["init", "--quiet", "--bare", "--template=", "."]),
+            init.env("GIT_DEFAULT_HASH", hash).args([
+                "init",
+                "--quiet",
+                "--bare",
+                "--template=",
+                ".",
+            ]),
             "",
         )?;
 
         let fetch = |arguments: &[&str]| {
-            self.contact(self.fetching(folder, blobs.filter()).args(arguments), folder, "")
+            self.contact(
+                self.fetching(folder, blobs.filter()).args(arguments),
+                folder,
+                "",
+            )
         };
         let fetched = match fetch(&["--depth=1", "skillpm", name]) {
             Ok(_) => "FETCH_HEAD",
             // Not every server gives out a commit by its id, and none knows a shortened one.
-            Err(Failure { cause: Cause::NoSuchRef | Cause::NoShallow | Cause::Other, .. }) if is_id(name) => {
-                fetch(&["skillpm", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"])?;
+            Err(Failure {
+                cause: Cause::NoSuchRef | Cause::NoShallow | Cause::Other,
+                ..
+            }) if is_id(name) => {
+                fetch(&[
+                    "skillpm",
+                    "+refs/heads/*:refs/heads/*",
+                    "+refs/tags/*:refs/tags/*",
+                ])?;
                 name
             }
-            Err(Failure { cause: Cause::NoShallow, .. }) => {
+            Err(Failure {
+                cause: Cause::NoShallow,
+                ..
+            }) => {
                 fetch(&["skillpm", name])?;
                 "FETCH_HEAD"
             }
             Err(failure) => return Err(failure),
         };
 
-        let id =
-            git::run(self.git(folder).args(["rev-parse", "--verify", &format!("{fetched}^{{commit}}")]), "");
-        Ok((staged, id.ok().and_then(|id| id.trim().to_owned().try_into().ok())))
+        let id = git::run(
+            self.git(folder)
+                .args(["rev-parse", "--verify", &format!("{fetched}^{{commit}}")]),
+            "",
+        );
+        Ok((
+            staged,
+            id.ok().and_then(|id| id.trim().to_owned().try_into().ok()),
+        ))
     }
 
     /// `git fetch`. The remote is named on the command line alone, so a password in its URL is never saved.
     fn fetching(&self, repository: &Path, filter: Option<&str>) -> Command {
         let mut command = self.git(repository);
         let url = format!("remote.skillpm.url={}", self.url);
-        for setting in [&url, "fetch.unpackLimit=1", "fetch.negotiationAlgorithm=noop", "core.fsync=none"] {
+        for setting in [
+            &url,
+            "fetch.unpackLimit=1",
+            "fetch.negotiationAlgorithm=noop",
+            "core.fsync=none",
+        ] {
             command.args(["-c", setting]);
         }
         if let Some(filter) = filter {
             command.args(["-c", "remote.skillpm.promisor=true"]);
             command.args(["-c", &format!("remote.skillpm.partialCloneFilter={filter}")]);
         }
-        command.args(["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--recurse-submodules=no"]);
+        command.args([
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-auto-gc",
+            "--recurse-submodules=no",
+        ]);
         command.args(filter.map(|filter| format!("--filter={filter}")));
         command
     }
 
-    fn contact(&self, git: &mut Command, repository: &Path, input: &str) -> Result<String, Failure> {
+    fn contact(
+        &self,
+        git: &mut Command,
+        repository: &Path,
+        input: &str,
+    ) -> Result<String, Failure> {
         if let Some(stall) = self.stall.get() {
             return Err(stall.clone());
         }
-        let network = self.network.get((), || Network::new(&self.settings, &self.project))?;
+        let network = self
+            .network
+            .get((), || Network::new(&self.settings, &self.project))?;
         match network.run(git, repository, input) {
             Err(failure) if failure.cause == Cause::Stalled => {
                 Err(self.stall.get_or_init(|| failure).clone())
@@ -276,7 +345,8 @@ impl Remote {
     pub(super) fn require_online(&self) -> Result<()> {
         if self.settings.offline {
             let url = without_credentials(&self.url);
-            let absent = Diagnostic::error(format!("what is needed of `{url}` is not in the cache"));
+            let absent =
+                Diagnostic::error(format!("what is needed of `{url}` is not in the cache"));
             return Err(absent.hint("run once without `--offline`").into());
         }
         Ok(())
@@ -287,14 +357,21 @@ impl Remote {
         let url = without_credentials(&self.url);
         let works = format!("so that `git ls-remote {}` works", text::shell_word(&url));
         let hint = match failure.cause {
-            Cause::Stalled => format!("try again, or allow it more seconds with `{NETWORK_TIMEOUT}`"),
-            Cause::NeedsLogin => format!("check the address, or set up git's credentials for it, {works}"),
+            Cause::Stalled => {
+                format!("try again, or allow it more seconds with `{NETWORK_TIMEOUT}`")
+            }
+            Cause::NeedsLogin => {
+                format!("check the address, or set up git's credentials for it, {works}")
+            }
             Cause::OldGit => "install git 2.31 or later".to_owned(),
             Cause::NoSuchRef | Cause::NoShallow | Cause::OtherHash | Cause::Other => {
                 format!("check the address and your network, {works}")
             }
         };
-        failure.error.context(format!("cannot fetch `{url}`")).or_hint(hint)
+        failure
+            .error
+            .context(format!("cannot fetch `{url}`"))
+            .or_hint(hint)
     }
 }
 

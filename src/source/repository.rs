@@ -20,7 +20,12 @@ pub(super) struct Repository {
 impl Repository {
     /// The repository in the cache at `place`, which may turn out to be damaged.
     pub(super) fn cached(place: PathBuf, commit: Commit) -> Self {
-        Self { commit, place, staged: None, replaces_cached: false }
+        Self {
+            commit,
+            place,
+            staged: None,
+            replaces_cached: false,
+        }
     }
 
     /// A new repository, moved to `place` if the cache can be written.
@@ -32,14 +37,24 @@ impl Repository {
             Ok(()) => Self::cached(place, commit),
             // The cache has this commit by another name, or from another process.
             Err(_) if place.is_dir() => Self::cached(place, commit),
-            Err(_) => Self { commit, place, staged: Some(staged), replaces_cached: false },
+            Err(_) => Self {
+                commit,
+                place,
+                staged: Some(staged),
+                replaces_cached: false,
+            },
         }
     }
 
     /// A new repository that takes over `place` once we are done with it. Until then, no other process
     /// that is mending the cache can take it away from us.
     pub(super) fn replacing(staged: TempDir, place: PathBuf, commit: Commit) -> Self {
-        Self { commit, place, staged: Some(staged), replaces_cached: true }
+        Self {
+            commit,
+            place,
+            staged: Some(staged),
+            replaces_cached: true,
+        }
     }
 
     /// Where it is now.

@@ -89,7 +89,11 @@ impl<'a> Selection<'a> {
     fn add(&mut self, source: &'a str, node: &'a Node, path: RelPath) -> Result<()> {
         match node {
             Node::File { id, executable } => {
-                self.files.push(Chosen { path, id, executable: *executable });
+                self.files.push(Chosen {
+                    path,
+                    id,
+                    executable: *executable,
+                });
                 Ok(())
             }
             Node::Link(target) => self.add_link(source, target, path),
@@ -115,7 +119,11 @@ impl<'a> Selection<'a> {
         }
 
         self.open_links.push(link);
-        if self.open_links.iter().any(|open| RelPath::trusted(*open).below(&real).is_some()) {
+        if self
+            .open_links
+            .iter()
+            .any(|open| RelPath::trusted(*open).below(&real).is_some())
+        {
             self.omissions.add(link, Reason::Loop);
         } else {
             self.add_folder(&real, &path)?;
@@ -125,7 +133,8 @@ impl<'a> Selection<'a> {
     }
 
     fn leave_out(&mut self, source: &str, path: &RelPath, reason: Reason) -> Result<()> {
-        let holds_definitions = DEFINITION_FOLDERS.contains(&path.parts().next().unwrap_or_default());
+        let holds_definitions =
+            DEFINITION_FOLDERS.contains(&path.parts().next().unwrap_or_default());
         if holds_definitions && matches!(reason, Reason::Submodule(_)) {
             return Err(unreadable(path, &reason));
         }
@@ -140,7 +149,9 @@ pub(super) fn real(nodes: &Nodes, path: &RelPath) -> Result<RelPath> {
 }
 
 fn unreadable(path: &RelPath, reason: &Reason) -> Error {
-    Diagnostic::error(format!("cannot read `{path}`: {reason}")).hint(reason.hint()).into()
+    Diagnostic::error(format!("cannot read `{path}`: {reason}"))
+        .hint(reason.hint())
+        .into()
 }
 
 /// `path` with every link on the way followed. `steps` grows by the parts of their targets.
@@ -153,7 +164,9 @@ fn resolve(nodes: &Nodes, path: &str, steps: &mut usize) -> Result<RelPath, Reas
         let parent_length = real.len();
         if part == ".." {
             if real.is_empty() {
-                return Err(Reason::Outside(targets.first().map_or(path, |first| first).to_owned()));
+                return Err(Reason::Outside(
+                    targets.first().map_or(path, |first| first).to_owned(),
+                ));
             }
             real.truncate(real.rfind('/').unwrap_or_default());
             continue;

@@ -33,7 +33,10 @@ pub(super) enum Contents {
 impl Snapshot {
     /// Lists a commit.
     pub(super) fn git(mut objects: Objects) -> Result<Self> {
-        Ok(Self::Listed(objects.list()?, Contents::Git(Box::new(Mutex::new(objects)))))
+        Ok(Self::Listed(
+            objects.list()?,
+            Contents::Git(Box::new(Mutex::new(objects))),
+        ))
     }
 
     /// Reads a `.tar.gz`. If all of it is in one wrapping folder, that folder is the root.
@@ -48,7 +51,10 @@ impl Snapshot {
             let node = match entry {
                 Entry::File(File { bytes, executable }) => {
                     contents.insert(path.clone(), bytes);
-                    Node::File { id: path.clone(), executable }
+                    Node::File {
+                        id: path.clone(),
+                        executable,
+                    }
                 }
                 Entry::Link(target) => Node::Link(target),
                 Entry::HardLink(target) if target.starts_with('/') => Node::Link(target),
@@ -85,9 +91,8 @@ impl Snapshot {
                 let inside = resolved(&folder.under(root));
                 inside.starts_with(resolved(root)) && inside.is_dir()
             }
-            Self::Listed(nodes, _) => {
-                selection::real(nodes, folder).is_ok_and(|real| tree::within(nodes, &real).next().is_some())
-            }
+            Self::Listed(nodes, _) => selection::real(nodes, folder)
+                .is_ok_and(|real| tree::within(nodes, &real).next().is_some()),
         }
     }
 
@@ -129,19 +134,34 @@ fn extract_listed(nodes: &Nodes, contents: &Contents, folder: &RelPath) -> Resul
     let selection = Selection::new(nodes, folder)?;
     let warnings = selection.omissions.warnings();
     if selection.files.is_empty() {
-        return Err(Diagnostic::error(format!("there is no folder `{folder}`, or it is empty"))
-            .detail(warnings.into_iter().map(|warning| warning.message))
-            .hint("check the path and the ref")
-            .into());
+        return Err(
+            Diagnostic::error(format!("there is no folder `{folder}`, or it is empty"))
+                .detail(warnings.into_iter().map(|warning| warning.message))
+                .hint("check the path and the ref")
+                .into(),
+        );
     }
 
-    let wanted: Vec<_> = selection.files.iter().map(|file| (&file.path, file.id)).collect();
+    let wanted: Vec<_> = selection
+        .files
+        .iter()
+        .map(|file| (&file.path, file.id))
+        .collect();
     let loaded = contents.load(&wanted)?;
     let mut files = BTreeMap::new();
     for (chosen, bytes) in selection.files.into_iter().zip(loaded) {
-        files.insert(chosen.path, File { bytes, executable: chosen.executable });
+        files.insert(
+            chosen.path,
+            File {
+                bytes,
+                executable: chosen.executable,
+            },
+        );
     }
-    Ok(Extracted { tree: Tree::checked(files)?, warnings })
+    Ok(Extracted {
+        tree: Tree::checked(files)?,
+        warnings,
+    })
 }
 
 /// The folder, with its slash, that holds every entry which a package could take.

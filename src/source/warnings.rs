@@ -29,7 +29,12 @@ impl Warnings {
     /// Only the first tree of each name counts. A command reads the release that it prefers first, and
     /// the one that it replaces only to compare the two.
     pub(super) fn inspect(&self, package: &PackageName, tree: &Tree) {
-        if self.inspected.lock().expect("no holder panics").insert(package.clone()) {
+        if self
+            .inspected
+            .lock()
+            .expect("no holder panics")
+            .insert(package.clone())
+        {
             for warning in flaws::of_tree(package, tree) {
                 self.add(warning);
             }

@@ -70,5 +70,9 @@ pub(crate) fn scratch(settings: &Settings, folder: &Path) -> Result<TempDir> {
 
 /// Removes a file, a link or a whole folder.
 pub(crate) fn remove(path: &Path) -> Result<()> {
-    if path.is_dir() { atomic::remove_folder(path) } else { Ok(fs_err::remove_file(path)?) }
+    if path.is_dir() {
+        atomic::remove_folder(path)
+    } else {
+        Ok(fs_err::remove_file(path)?)
+    }
 }

@@ -46,11 +46,15 @@ impl Store<'_> {
 
     /// Whether it holds any tree.
     pub(crate) fn exists(&self) -> bool {
-        std::fs::read_dir(self.0.cache_dir.join(PACKS)).is_ok_and(|mut packs| packs.next().is_some())
+        std::fs::read_dir(self.0.cache_dir.join(PACKS))
+            .is_ok_and(|mut packs| packs.next().is_some())
     }
 
     fn pack_path(&self, digest: &Digest) -> PathBuf {
-        self.0.cache_dir.join(PACKS).join(format!("{}.tar", digest.hex()))
+        self.0
+            .cache_dir
+            .join(PACKS)
+            .join(format!("{}.tar", digest.hex()))
     }
 
     /// The tree with this digest. `None` if it is absent or damaged, and so must be fetched.
@@ -66,7 +70,11 @@ impl Store<'_> {
 
     /// Keeps `tree`, whose digest is `digest`.
     pub(crate) fn put(&self, digest: &Digest, tree: &Tree) -> Result<()> {
-        cache::write(self.0, &self.pack_path(digest), &archive::pack(tree, &RelPath::default())?)
+        cache::write(
+            self.0,
+            &self.pack_path(digest),
+            &archive::pack(tree, &RelPath::default())?,
+        )
     }
 
     /// The folder below which `lease` puts every tree: beside the transcripts, if the cache cannot be written.
@@ -74,7 +82,11 @@ impl Store<'_> {
         let cached = self.0.cache_dir.join(UNPACKED);
         let is_writable =
             cache::make_folder(self.0, &cached).is_ok() && tempfile::tempfile_in(&cached).is_ok();
-        if is_writable { cached } else { self.0.state_dir.join(UNPACKED) }
+        if is_writable {
+            cached
+        } else {
+            self.0.state_dir.join(UNPACKED)
+        }
     }
 
     /// A folder that holds exactly the files of `tree`.

@@ -28,7 +28,11 @@ impl Lease {
     pub(super) fn new(root: &Path, tree: &Tree, settings: &Settings) -> Result<Self> {
         let digest = tree.digest();
         for number in 1..=MAX_COPIES {
-            let suffix = if number == 1 { String::new() } else { format!("-{number}") };
+            let suffix = if number == 1 {
+                String::new()
+            } else {
+                format!("-{number}")
+            };
             let entry = root.join(format!("{}{suffix}", digest.short()));
             let is_new = entry.symlink_metadata().is_err();
             match Self::attempt(&entry, tree, settings) {
@@ -56,7 +60,10 @@ impl Lease {
 
         let lock = Lock::wait(entry, Access::Shared, "the cache", settings)?;
         if is_mended || Difference::between(&folder, tree).is_empty() {
-            return Ok(Some(Self { folder, _lock: lock }));
+            return Ok(Some(Self {
+                folder,
+                _lock: lock,
+            }));
         }
         Ok(None)
     }
@@ -80,7 +87,11 @@ impl Difference {
             let is_folder = entry.file_type().is_dir();
             match RelPath::between(folder, entry.path()) {
                 Ok(path) if is_folder && tree.within(&path).next().is_some() => {}
-                Ok(path) if tree.get(path.as_str()).is_some_and(|file| is_exact(&entry, file)) => {
+                Ok(path)
+                    if tree
+                        .get(path.as_str())
+                        .is_some_and(|file| is_exact(&entry, file)) =>
+                {
                     exact.insert(path);
                 }
                 _ => {
@@ -93,7 +104,12 @@ impl Difference {
         }
 
         let lacking = tree.iter().filter(|(path, _)| !exact.contains(*path));
-        Self { strays, lacking: lacking.map(|(path, file)| (path.clone(), file.clone())).collect() }
+        Self {
+            strays,
+            lacking: lacking
+                .map(|(path, file)| (path.clone(), file.clone()))
+                .collect(),
+        }
     }
 
     fn is_empty(&self) -> bool {
@@ -110,7 +126,9 @@ impl Difference {
 }
 
 fn is_exact(entry: &DirEntry, file: &File) -> bool {
-    let Ok(metadata) = entry.metadata() else { return false };
+    let Ok(metadata) = entry.metadata() else {
+        return false;
+    };
     metadata.is_file()
         && metadata.len() == file.bytes.len() as u64
         && tree::executable_bit(&metadata).is_none_or(|bit| bit == file.executable)

@@ -13,7 +13,8 @@ fn overrides() -> impl Strategy<Value = String> {
     let keys = select([&NAMES[..], &QUALIFIED].concat());
     let targets = select([&["mine"][..], &QUALIFIED].concat());
     let line = |(key, target)| format!("overrides.'{key}' = '{target}'\n");
-    prop::collection::btree_map(keys, targets, 0..4).prop_map(move |all| all.into_iter().map(line).collect())
+    prop::collection::btree_map(keys, targets, 0..4)
+        .prop_map(move |all| all.into_iter().map(line).collect())
 }
 
 proptest! {

@@ -76,20 +76,33 @@ fn keyless(answer: fn(&Bucket, &Incoming) -> Response) -> (World, Arc<Bucket>) {
         served.requests.lock().unwrap().push(request.clone());
         answer(&served, &request)
     });
-    let world = World::new().env("AWS_ENDPOINT_URL", &url).env("AWS_METADATA_ENDPOINT", &url);
-    world.write_all("../kit", &[package("kit", "1.0.0", ""), skill("a", "", "x")]);
+    let world = World::new()
+        .env("AWS_ENDPOINT_URL", &url)
+        .env("AWS_METADATA_ENDPOINT", &url);
+    world.write_all(
+        "../kit",
+        &[package("kit", "1.0.0", ""), skill("a", "", "x")],
+    );
     (world, bucket)
 }
 
 fn publisher(answer: fn(&Bucket, &Incoming) -> Response) -> (World, Arc<Bucket>) {
     let (world, bucket) = keyless(answer);
-    (world.env("AWS_ACCESS_KEY_ID", "dummy").env("AWS_SECRET_ACCESS_KEY", "dummy-secret"), bucket)
+    (
+        world
+            .env("AWS_ACCESS_KEY_ID", "dummy")
+            .env("AWS_SECRET_ACCESS_KEY", "dummy-secret"),
+        bucket,
+    )
 }
 
 fn add_registry(world: &World) {
     world.write(
         "skillpm.toml",
-        format!("[registries]\nacme = \"{}/skills/v1\"\n", world.env["AWS_ENDPOINT_URL"]),
+        format!(
+            "[registries]\nacme = \"{}/skills/v1\"\n",
+            world.env["AWS_ENDPOINT_URL"]
+        ),
     );
 }
 
@@ -97,19 +110,26 @@ fn add_registry(world: &World) {
 fn a_key_that_may_only_get_and_put_publishes_and_yanks() {
     let (world, bucket) = publisher(Bucket::answer);
     world.ok(PUBLISH);
-    world.write_all("../kit", &[package("kit", "1.1.0", "")]).ok(PUBLISH);
+    world
+        .write_all("../kit", &[package("kit", "1.1.0", "")])
+        .ok(PUBLISH);
     world.ok("yank kit@1.0.0 --registry s3://skills/v1");
-    bucket.index().has("1.0.0").has("1.1.0").has("\"yanked\": true");
+    bucket
+        .index()
+        .has("1.0.0")
+        .has("1.1.0")
+        .has("\"yanked\": true");
 }
 
 #[test]
 fn a_key_that_may_not_read_is_told_so_and_replaces_nothing() {
-    let (world, bucket) =
-        publisher(
-            |bucket, request| {
-                if request.method == "GET" { Response::new(403, "") } else { bucket.answer(request) }
-            },
-        );
+    let (world, bucket) = publisher(|bucket, request| {
+        if request.method == "GET" {
+            Response::new(403, "")
+        } else {
+            bucket.answer(request)
+        }
+    });
     for command in [PUBLISH, PUBLISH, "yank kit@1.0.0 --registry s3://skills/v1"] {
         world.refuses(command).has("s3:GetObject");
     }
@@ -122,17 +142,31 @@ fn a_403_for_a_package_that_the_catalogue_lacks_means_that_it_is_missing() {
     world.ok(PUBLISH);
     add_registry(&world);
     world.ok("install pr-review kit");
-    world.refuses("install kat@acme").has("there is no package `kat`").lacks("token");
+    world
+        .refuses("install kat@acme")
+        .has("there is no package `kat`")
+        .lacks("token");
 }
 
 #[test]
 fn a_403_for_a_package_that_may_exist_is_a_refusal() {
-    for hidden in [&[INDEX][..], &[INDEX, "/skills/v1/catalogue.json"], &[INDEX, "/skills/v1/config.json"]] {
+    for hidden in [
+        &[INDEX][..],
+        &[INDEX, "/skills/v1/catalogue.json"],
+        &[INDEX, "/skills/v1/config.json"],
+    ] {
         let (world, bucket) = publisher(Bucket::answer);
         world.ok(PUBLISH);
-        bucket.files.lock().unwrap().retain(|path, _| !hidden.contains(&path.as_str()));
+        bucket
+            .files
+            .lock()
+            .unwrap()
+            .retain(|path, _| !hidden.contains(&path.as_str()));
         add_registry(&world);
-        world.refuses("install kit").has("403").has("SKILLPM_TOKEN_");
+        world
+            .refuses("install kit")
+            .has("403")
+            .has("SKILLPM_TOKEN_");
     }
 }
 
@@ -145,7 +179,10 @@ fn a_write_that_landed_and_timed_out_is_read_back() {
         }
         response
     });
-    world.env("SKILLPM_NETWORK_TIMEOUT", 2).ok(PUBLISH).has("Published");
+    world
+        .env("SKILLPM_NETWORK_TIMEOUT", 2)
+        .ok(PUBLISH)
+        .has("Published");
     assert_eq!(bucket.writes(INDEX), 1);
 }
 
@@ -163,10 +200,17 @@ fn a_write_that_timed_out_and_was_lost_is_made_again() {
 
 #[test]
 fn a_store_that_answers_no_write_is_given_up() {
-    let (world, _) = publisher(
-        |bucket, request| if request.method == "PUT" { http::never() } else { bucket.answer(request) },
-    );
-    world.env("SKILLPM_NETWORK_TIMEOUT", 1).refuses(PUBLISH).has("cannot write `v1/config.json`");
+    let (world, _) = publisher(|bucket, request| {
+        if request.method == "PUT" {
+            http::never()
+        } else {
+            bucket.answer(request)
+        }
+    });
+    world
+        .env("SKILLPM_NETWORK_TIMEOUT", 1)
+        .refuses(PUBLISH)
+        .has("cannot write `v1/config.json`");
 }
 
 #[test]
@@ -175,10 +219,17 @@ fn files_are_stored_with_their_type_and_how_long_to_cache_them() {
     world.ok(PUBLISH);
     for (path, kind, caching) in [
         (INDEX, "application/json", "no-cache"),
-        ("/skills/v1/archives/kit/kit-1.0.0.tar.gz", "application/gzip", "max-age=31536000, immutable"),
+        (
+            "/skills/v1/archives/kit/kit-1.0.0.tar.gz",
+            "application/gzip",
+            "max-age=31536000, immutable",
+        ),
     ] {
         let headers = bucket.file(path).headers;
-        assert_eq!([&headers["content-type"], &headers["cache-control"]], [kind, caching]);
+        assert_eq!(
+            [&headers["content-type"], &headers["cache-control"]],
+            [kind, caching]
+        );
     }
 }
 
@@ -205,7 +256,11 @@ fn without_a_whole_key_no_server_is_asked_for_one() {
         ("AWS_WEB_IDENTITY_TOKEN_FILE", "../token"),
     ] {
         let (world, bucket) = keyless(Bucket::answer);
-        world.env(variable, value).refuses(PUBLISH).has("AWS_SECRET_ACCESS_KEY").has("AWS_REGION");
+        world
+            .env(variable, value)
+            .refuses(PUBLISH)
+            .has("AWS_SECRET_ACCESS_KEY")
+            .has("AWS_REGION");
         assert_eq!(bucket.requests.lock().unwrap().len(), 0, "{variable}");
     }
 }
@@ -219,9 +274,13 @@ fn a_web_identity_is_taken_to_the_token_service() {
     std::thread::spawn(move || service.incoming().try_for_each(|_| connected.send(())));
 
     world.write("../token", "dummy");
-    let world =
-        world.env("AWS_ROLE_ARN", "arn:aws:iam::1:role/ci").env("AWS_WEB_IDENTITY_TOKEN_FILE", "../token");
-    world.env("AWS_ENDPOINT_URL_STS", url).refuses(PUBLISH).lacks("there is no key");
+    let world = world
+        .env("AWS_ROLE_ARN", "arn:aws:iam::1:role/ci")
+        .env("AWS_WEB_IDENTITY_TOKEN_FILE", "../token");
+    world
+        .env("AWS_ENDPOINT_URL_STS", url)
+        .refuses(PUBLISH)
+        .lacks("there is no key");
     connections.try_recv().unwrap();
 }
 
@@ -236,11 +295,26 @@ fn a_profiles_key_and_region_come_from_the_aws_command() {
     );
     // Written by another process, since a file that a thread of ours has open cannot be run.
     world.write("../bin/script", script);
-    assert!(world.program("install", "-m 755 ../bin/script ../bin/aws").status().unwrap().success());
-    let path = format!("{}:{}", world.path("../bin").display(), std::env::var("PATH").unwrap());
+    assert!(
+        world
+            .program("install", "-m 755 ../bin/script ../bin/aws")
+            .status()
+            .unwrap()
+            .success()
+    );
+    let path = format!(
+        "{}:{}",
+        world.path("../bin").display(),
+        std::env::var("PATH").unwrap()
+    );
 
-    world.env("PATH", path).env("AWS_PROFILE", "team").ok(PUBLISH);
+    world
+        .env("PATH", path)
+        .env("AWS_PROFILE", "team")
+        .ok(PUBLISH);
     let headers = bucket.file(INDEX).headers;
-    headers["authorization"].has("Credential=PROFILE/").has("/eu-north-1/s3/");
+    headers["authorization"]
+        .has("Credential=PROFILE/")
+        .has("/eu-north-1/s3/");
     assert_eq!(headers["x-amz-security-token"], "SESSION");
 }

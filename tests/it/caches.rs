@@ -12,7 +12,9 @@ type Damage = fn(&Path);
 const DAMAGES: [(&str, Damage); 6] = [
     ("deleted", |path| std::fs::remove_file(path).unwrap()),
     ("emptied", |path| rewrite(path, Vec::clear)),
-    ("truncated", |path| rewrite(path, |bytes| bytes.truncate(bytes.len() * 3 / 4))),
+    ("truncated", |path| {
+        rewrite(path, |bytes| bytes.truncate(bytes.len() * 3 / 4))
+    }),
     ("garbage", |path| rewrite(path, |bytes| bytes.fill(0xfe))),
     ("changed in one bit", |path| {
         rewrite(path, |bytes| {
@@ -37,8 +39,13 @@ fn rewrite(path: &Path, change: fn(&mut Vec<u8>)) {
 }
 
 fn files_in(world: &World, folder: &str) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(world.path(folder)).into_iter().flatten();
-    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
+    let entries = walkdir::WalkDir::new(world.path(folder))
+        .into_iter()
+        .flatten();
+    entries
+        .filter(|entry| entry.file_type().is_file())
+        .map(walkdir::DirEntry::into_path)
+        .collect()
 }
 
 /// A project that has `kit` from git, and `lib` from a registry whose server revalidates.
@@ -68,7 +75,9 @@ fn with_both_sources() -> World {
 #[track_caller]
 fn installs_the_same(world: &World, name: &str, flags: &str) {
     let other = world.beside(name);
-    other.write("skillpm.toml", world.read("skillpm.toml")).ok(&format!("install {flags}"));
+    other
+        .write("skillpm.toml", world.read("skillpm.toml"))
+        .ok(&format!("install {flags}"));
     assert_eq!(other.tree("."), world.tree("."), "{name}");
 }
 
@@ -116,8 +125,14 @@ fn a_repository_with_only_its_objects_damaged_is_fetched_again() {
 fn a_file_where_a_folder_of_the_cache_was_is_replaced() {
     for depth in 1..=3 {
         let world = with_both_sources();
-        let entries = walkdir::WalkDir::new(world.path(CACHE)).min_depth(depth).max_depth(depth);
-        let folders: Vec<_> = entries.into_iter().flatten().filter(|entry| entry.path().is_dir()).collect();
+        let entries = walkdir::WalkDir::new(world.path(CACHE))
+            .min_depth(depth)
+            .max_depth(depth);
+        let folders: Vec<_> = entries
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.path().is_dir())
+            .collect();
         for folder in folders {
             std::fs::remove_dir_all(folder.path()).unwrap();
             std::fs::write(folder.path(), "x").unwrap();
@@ -133,15 +148,22 @@ fn offline_a_damaged_cache_counts_as_an_empty_one() {
     for path in files_in(&world, CACHE) {
         rewrite(&path, |bytes| bytes.fill(0xfe));
     }
-    world.refuses("update kit --offline").has("not in the cache");
-    world.refuses("update lib --offline").has("not in the cache");
+    world
+        .refuses("update kit --offline")
+        .has("not in the cache");
+    world
+        .refuses("update lib --offline")
+        .has("not in the cache");
 }
 
 #[test]
 fn eight_projects_mend_one_repository_at_once() {
     let world = World::with(&kit());
     for path in files_in(&world, &format!("{CACHE}/git-v1")) {
-        if path.extension().is_some_and(|extension| extension == "pack") {
+        if path
+            .extension()
+            .is_some_and(|extension| extension == "pack")
+        {
             std::fs::remove_file(path).unwrap();
         }
     }
@@ -157,7 +179,9 @@ fn eight_projects_mend_one_repository_at_once() {
 fn a_cache_that_cannot_be_written_costs_a_warning() {
     let world = with_both_sources();
     let other = world.beside("other").as_user("stranger");
-    other.write("~/.cache", "a file").write("skillpm.toml", world.read("skillpm.toml"));
+    other
+        .write("~/.cache", "a file")
+        .write("skillpm.toml", world.read("skillpm.toml"));
     other.ok("install").has("cannot be written");
     assert_eq!(other.tree("."), world.tree("."));
 }
@@ -196,9 +220,19 @@ mod unpacked {
     fn with_hook(model: &Model) -> World {
         let world = World::new().using(model);
         world.write("../kit/hooks/start.sh", SCRIPT);
-        std::fs::set_permissions(world.path("../kit/hooks/start.sh"), PermissionsExt::from_mode(0o755))
-            .unwrap();
-        let files = [kit(), vec![hook("SessionStart", "\"${CLAUDE_PLUGIN_ROOT}/hooks/start.sh\"")]].concat();
+        std::fs::set_permissions(
+            world.path("../kit/hooks/start.sh"),
+            PermissionsExt::from_mode(0o755),
+        )
+        .unwrap();
+        let files = [
+            kit(),
+            vec![hook(
+                "SessionStart",
+                "\"${CLAUDE_PLUGIN_ROOT}/hooks/start.sh\"",
+            )],
+        ]
+        .concat();
         world.ok(&format!("install {} --yes", world.commit("../kit", &files)));
         world
     }
@@ -212,7 +246,14 @@ mod unpacked {
     /// Runs a shell's `line` in the first unpacked copy.
     fn in_copy(world: &World, line: &str) {
         let line = format!("cd ~/.cache/skillpm/unpacked-v1/*/files && {line}");
-        assert!(world.program("sh", "-c").arg(line).status().unwrap().success());
+        assert!(
+            world
+                .program("sh", "-c")
+                .arg(line)
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     #[test]
@@ -245,8 +286,14 @@ mod unpacked {
         let world = with_hook(&model);
         let locked = seen(&world);
         in_copy(&world, "touch state");
-        let entry =
-            world.path("~/.cache/skillpm/unpacked-v1").read_dir().unwrap().next().unwrap().unwrap().path();
+        let entry = world
+            .path("~/.cache/skillpm/unpacked-v1")
+            .read_dir()
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path();
         let other_run = std::fs::File::open(&entry).unwrap();
         other_run.lock_shared().unwrap();
 

@@ -22,7 +22,15 @@ static FAULTY_DISK: LazyLock<PathBuf> = LazyLock::new(|| {
 /// `result` is the folder that must end as after an undisturbed run.
 fn converges(world: &World, command: &str, result: &str) {
     let shell = |line: &str| {
-        assert!(world.program("sh", "-c").arg(line).current_dir(&world.root).status().unwrap().success())
+        assert!(
+            world
+                .program("sh", "-c")
+                .arg(line)
+                .current_dir(&world.root)
+                .status()
+                .unwrap()
+                .success()
+        )
     };
     shell("mkdir -p registry saved && cp -a project home registry saved/");
     world.ok(command);
@@ -45,7 +53,12 @@ fn converges(world: &World, command: &str, result: &str) {
                 "{fault} at {at}: {}",
                 again.err
             );
-            assert_eq!(world.tree(result), expected, "{fault} at {at}: {}", spoiled.err);
+            assert_eq!(
+                world.tree(result),
+                expected,
+                "{fault} at {at}: {}",
+                spoiled.err
+            );
             spoiled.err.contains("FAULT-REACHED")
         });
         assert!(reached.count() > 10);
@@ -58,14 +71,20 @@ fn small() -> Files {
 
 fn lived_in() -> World {
     let world = World::with(&small());
-    world.write(".claude/skills/kit/notes.md", "MY-NOTES").write("CLAUDE.md", "MY-RULES\n");
+    world
+        .write(".claude/skills/kit/notes.md", "MY-NOTES")
+        .write("CLAUDE.md", "MY-RULES\n");
     world
 }
 
 #[test]
 fn install_converges() {
     let world = World::new();
-    converges(&world, &format!("install {}", world.commit("../kit", &small())), ".");
+    converges(
+        &world,
+        &format!("install {}", world.commit("../kit", &small())),
+        ".",
+    );
 }
 
 #[test]
@@ -96,12 +115,21 @@ fn publish_converges() {
 #[test]
 fn a_real_kill_as_files_appear_converges() {
     let world = World::new();
-    let url = world.commit("../kit", &(0..300).map(|n| skill(&format!("s{n}"), "", "x")).collect::<Vec<_>>());
+    let url = world.commit(
+        "../kit",
+        &(0..300)
+            .map(|n| skill(&format!("s{n}"), "", "x"))
+            .collect::<Vec<_>>(),
+    );
     world.ok(&format!("install {url}"));
-    for (index, sign) in
-        [".claude", ".claude/skills/.skillpm-stage/new/kit/skills/s2", ".claude/skills/kit", "skillpm.lock"]
-            .into_iter()
-            .enumerate()
+    for (index, sign) in [
+        ".claude",
+        ".claude/skills/.skillpm-stage/new/kit/skills/s2",
+        ".claude/skills/kit",
+        "skillpm.lock",
+    ]
+    .into_iter()
+    .enumerate()
     {
         let victim = world.beside(&format!("victim{index}"));
         let mut child = victim.spawn(&format!("install {url}"));

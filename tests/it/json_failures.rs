@@ -30,7 +30,11 @@ fn a_diagnostic_keeps_its_location() {
     world.write("skillpm.toml", "broken");
     for command in ["list", "install", "outdated", "run -p go --dry-run"] {
         let output = world.fails(&format!("{command} --json"));
-        assert_eq!(output.json()["diagnostics"][0]["location"]["line"], 1, "{command}");
+        assert_eq!(
+            output.json()["diagnostics"][0]["location"]["line"],
+            1,
+            "{command}"
+        );
     }
 }
 
@@ -45,7 +49,9 @@ fn a_usage_error_gives_its_diagnostics_and_exits_with_2() {
         ("--json", "subcommand"),
     ] {
         let output = world.run(command).exits(2);
-        output.json()["diagnostics"][0]["message"].to_string().has(message);
+        output.json()["diagnostics"][0]["message"]
+            .to_string()
+            .has(message);
         assert_ne!(output.err, "", "{command}");
     }
 }
@@ -54,7 +60,13 @@ fn a_usage_error_gives_its_diagnostics_and_exits_with_2() {
 fn a_command_that_reports_its_own_failure_prints_no_second_document() {
     let world = World::new();
     assert_eq!(world.fails("run nope --json").json()["is_error"], true);
-    assert_eq!(world.write("skillpm.toml", "broken").fails("check --json").json()["ok"], false);
+    assert_eq!(
+        world
+            .write("skillpm.toml", "broken")
+            .fails("check --json")
+            .json()["ok"],
+        false
+    );
 }
 
 #[test]
@@ -66,5 +78,7 @@ fn the_help_and_an_argument_after_two_dashes_ask_for_no_json() {
 
 #[test]
 fn the_result_of_a_failed_run_has_its_diagnostics() {
-    World::new().fails("run nope --json").json()["diagnostics"][0]["message"].to_string().has("`nope`");
+    World::new().fails("run nope --json").json()["diagnostics"][0]["message"]
+        .to_string()
+        .has("`nope`");
 }

@@ -11,7 +11,10 @@ use crate::support::*;
 fn capped(world: &World, arguments: &str) -> Output {
     Output::of(
         world
-            .program("sh", &format!("-c 'ulimit -d 1048576; exec \"$0\" \"$@\"' '{BINARY}' {arguments}"))
+            .program(
+                "sh",
+                &format!("-c 'ulimit -d 1048576; exec \"$0\" \"$@\"' '{BINARY}' {arguments}"),
+            )
             .spawn()
             .unwrap(),
     )
@@ -36,7 +39,9 @@ fn archive(world: &World, entries: impl IntoIterator<Item = (String, u64)>) {
         header.set_size(size);
         header.set_mode(0o644);
         header.set_cksum();
-        builder.append(&header, std::io::repeat(0).take(size.min(64 << 20))).unwrap();
+        builder
+            .append(&header, std::io::repeat(0).take(size.min(64 << 20)))
+            .unwrap();
     }
     builder.into_inner().unwrap().finish().unwrap();
 }
@@ -47,17 +52,32 @@ fn an_archive_past_a_limit_or_with_a_bad_path_is_refused() {
     let one = |name: &str, size| vec![(name.to_owned(), size)];
     for (entries, message) in [
         (one("huge", 1 << 32), "limit of 64 MiB for one file"),
-        ((0..5).map(|n| (format!("f{n}"), 60 << 20)).collect(), "limit of 256 MiB unpacked"),
-        ((0..20_001).map(|n| (format!("f{n}"), 0)).collect(), "limit of 20,000 files"),
+        (
+            (0..5).map(|n| (format!("f{n}"), 60 << 20)).collect(),
+            "limit of 256 MiB unpacked",
+        ),
+        (
+            (0..20_001).map(|n| (format!("f{n}"), 0)).collect(),
+            "limit of 20,000 files",
+        ),
         (one(&("a/".repeat(33) + "f"), 0), "depth limit of 32"),
-        (one("SKILL.md", 3 << 20), "limit of 2 MiB for one definition"),
-        (one("a/../../escaped", 1), "`a/../../escaped` leaves its folder"),
+        (
+            one("SKILL.md", 3 << 20),
+            "limit of 2 MiB for one definition",
+        ),
+        (
+            one("a/../../escaped", 1),
+            "`a/../../escaped` leaves its folder",
+        ),
         (one("/tmp/escaped", 1), "leaves its folder"),
         (one("a\\..\\escaped", 1), "backslash"),
         (one("../Icon\r", 1), "leaves its folder"),
         (one("C:\\escaped", 1), "leaves its folder"),
         ([one("SKILL.md", 1), one("skill.md", 1)].concat(), "clash"),
-        ([one("caf\u{e9}", 1), one("cafe\u{301}", 1)].concat(), "clash"),
+        (
+            [one("caf\u{e9}", 1), one("cafe\u{301}", 1)].concat(),
+            "clash",
+        ),
     ] {
         archive(&world, entries);
         refused(&world, "install ../x.tar.gz", message);
@@ -67,10 +87,14 @@ fn an_archive_past_a_limit_or_with_a_bad_path_is_refused() {
 #[test]
 fn a_header_that_is_huge_is_refused_and_one_that_would_explode_is_read_as_text() {
     let world = World::new();
-    world.write_all("../kit", &[skill("a", &format!("x: {}", "y".repeat(70_000)), "x")]);
+    world.write_all(
+        "../kit",
+        &[skill("a", &format!("x: {}", "y".repeat(70_000)), "x")],
+    );
     refused(&world, "install ../kit", "limit of 64 KiB");
-    let bomb: String =
-        (1..30).map(|n| format!("k{n}: &k{n} [{}]\n", format!("*k{}, ", n - 1).repeat(9))).collect();
+    let bomb: String = (1..30)
+        .map(|n| format!("k{n}: &k{n} [{}]\n", format!("*k{}, ", n - 1).repeat(9)))
+        .collect();
     world.write_all(
         "../kit",
         &[
@@ -78,18 +102,34 @@ fn a_header_that_is_huge_is_refused_and_one_that_would_explode_is_read_as_text()
             skill("b", &format!("x: {}", "[".repeat(30_000)), "x"),
         ],
     );
-    world.write("../kit/.claude-plugin/plugin.json", format!("{{\"x\": {}", "[".repeat(100_000)));
+    world.write(
+        "../kit/.claude-plugin/plugin.json",
+        format!("{{\"x\": {}", "[".repeat(100_000)),
+    );
     refused(&world, "install ../kit", "recursion limit");
     world.delete("../kit/.claude-plugin");
-    capped(&world, "install ../kit").exits(0).has("is not valid YAML");
+    capped(&world, "install ../kit")
+        .exits(0)
+        .has("is not valid YAML");
 }
 
 #[test]
 fn an_endless_download_or_model_stream_is_cut_off() {
-    let url = http::serve(|_| Response { body: Box::new(std::io::repeat(b'x')), ..Response::new(200, "") });
+    let url = http::serve(|_| Response {
+        body: Box::new(std::io::repeat(b'x')),
+        ..Response::new(200, "")
+    });
     let world = World::new().env("OPENAI_BASE_URL", &url);
-    refused(&world, &format!("install {url}/x.tar.gz"), "limit of 256 MiB");
-    refused(&world, "run -p go --model openai/x", "limit of 64 MiB for one reply");
+    refused(
+        &world,
+        &format!("install {url}/x.tar.gz"),
+        "limit of 256 MiB",
+    );
+    refused(
+        &world,
+        "run -p go --model openai/x",
+        "limit of 64 MiB for one reply",
+    );
     refused(
         world.write("skillpm.toml", format!("[registries]\nacme = \"{url}\"")),
         "install x@acme",
@@ -100,7 +140,8 @@ fn an_endless_download_or_model_stream_is_cut_off() {
 #[test]
 fn an_index_is_bounded_after_it_is_decoded() {
     let bomb = http::gzip(&[b' '; 1 << 20]).repeat(2048);
-    let url = http::serve(move |_| Response::new(200, bomb.clone()).header("content-encoding", "gzip"));
+    let url =
+        http::serve(move |_| Response::new(200, bomb.clone()).header("content-encoding", "gzip"));
     let world = World::new();
     world.write("skillpm.toml", format!("[registries]\nacme = \"{url}\""));
     refused(&world, "install x@acme", "limit of 32 MiB");
@@ -129,7 +170,10 @@ fn no_name_or_address_in_a_package_becomes_a_path_or_an_option_to_git() {
     ]);
     world.write_all(
         "../market",
-        &[marketplace(entries), file("ok/agents/a.md", agent_text("../../../../escaped", "", "x"))],
+        &[
+            marketplace(entries),
+            file("ok/agents/a.md", agent_text("../../../../escaped", "", "x")),
+        ],
     );
     for (name, message) in [
         ("../up", "cannot be a package name"),
@@ -138,13 +182,32 @@ fn no_name_or_address_in_a_package_becomes_a_path_or_an_option_to_git() {
         ("helper", "not a git URL"),
         ("ref", "not a branch"),
     ] {
-        refused(&world, &format!("install ../market --plugin {name}"), message);
+        refused(
+            &world,
+            &format!("install ../market --plugin {name}"),
+            message,
+        );
     }
-    let needy = world
-        .commit("../needy", &[package("needy", "1.0.0", "[dependencies]\nloot = { path = \"../home\" }")]);
-    refused(&world, &format!("install {needy}"), "outside its repository");
+    let needy = world.commit(
+        "../needy",
+        &[package(
+            "needy",
+            "1.0.0",
+            "[dependencies]\nloot = { path = \"../home\" }",
+        )],
+    );
+    refused(
+        &world,
+        &format!("install {needy}"),
+        "outside its repository",
+    );
 
-    world.write("skillpm.toml", "[project]\nhosts = [\"claude\", \"gemini\"]\n").ok("install ../market/ok");
+    world
+        .write(
+            "skillpm.toml",
+            "[project]\nhosts = [\"claude\", \"gemini\"]\n",
+        )
+        .ok("install ../market/ok");
     world.ok("override ../../../../escaped mine");
     let strays: Vec<_> = world
         .tree("..")
@@ -165,9 +228,15 @@ fn a_forged_record_deletes_nothing_outside_its_folder() {
     let world = World::with(&kit());
     let path = ".claude/skills/kit/.skillpm.json";
     let mut record: Value = serde_json::from_str(&world.read(path)).unwrap();
-    world.write("precious", world.read(".claude/skills/kit/agents/reviewer.md"));
+    world.write(
+        "precious",
+        world.read(".claude/skills/kit/agents/reviewer.md"),
+    );
     record["files"]["../../../precious"] = record["files"]["agents/reviewer.md"].clone();
-    world.write(path, record.to_string()).refuses("remove kit").has("is damaged");
+    world
+        .write(path, record.to_string())
+        .refuses("remove kit")
+        .has("is damaged");
     world.ok("remove kit --force");
     assert!(world.exists("precious"));
 }

@@ -18,10 +18,15 @@ fn conflict(world: &World, ours: impl Fn(), theirs: impl Fn()) {
 #[test]
 fn edits_to_one_agent_on_two_branches_are_merged_in_its_generated_copies() {
     let world = World::with(&kit());
-    world.own_agent("mine", "", "first\n\na\n\nb\n\nlast").ok("override reviewer mine");
+    world
+        .own_agent("mine", "", "first\n\na\n\nb\n\nlast")
+        .ok("override reviewer mine");
     let edit = |old: &str, new: &str| {
         world
-            .write(".claude/agents/mine.md", world.read(".claude/agents/mine.md").replace(old, new))
+            .write(
+                ".claude/agents/mine.md",
+                world.read(".claude/agents/mine.md").replace(old, new),
+            )
             .ok("install");
     };
     conflict(&world, || edit("first", "OURS"), || edit("last", "THEIRS"));
@@ -29,29 +34,62 @@ fn edits_to_one_agent_on_two_branches_are_merged_in_its_generated_copies() {
     world.fails("check");
     world.ok("install");
     world.ok("check");
-    world.read(".claude/agents/reviewer.md").has("OURS").has("THEIRS");
-    assert!(world.tree(".claude").values().all(|text| !text.contains("<<<<<<<")));
+    world
+        .read(".claude/agents/reviewer.md")
+        .has("OURS")
+        .has("THEIRS");
+    assert!(
+        world
+            .tree(".claude")
+            .values()
+            .all(|text| !text.contains("<<<<<<<"))
+    );
 }
 
 #[test]
 fn overrides_from_two_branches_need_only_the_manifest_resolved() {
-    let world = World::with(&[kit(), vec![agent("second", "", "x"), agent("third", "", "x")]].concat());
-    world.write("CLAUDE.md", "# Ours\n").own_agent("mine", "", "x").ok("override reviewer mine");
-    conflict(&world, || drop(world.ok("override second mine")), || drop(world.ok("override third mine")));
-    world.refuses("install").has("`skillpm.toml` has merge conflict markers");
+    let world = World::with(
+        &[
+            kit(),
+            vec![agent("second", "", "x"), agent("third", "", "x")],
+        ]
+        .concat(),
+    );
+    world
+        .write("CLAUDE.md", "# Ours\n")
+        .own_agent("mine", "", "x")
+        .ok("override reviewer mine");
+    conflict(
+        &world,
+        || drop(world.ok("override second mine")),
+        || drop(world.ok("override third mine")),
+    );
+    world
+        .refuses("install")
+        .has("`skillpm.toml` has merge conflict markers");
     let manifest = world.read("skillpm.toml");
-    let both: String =
-        manifest.split_inclusive('\n').filter(|line| !line.starts_with(['<', '=', '>'])).collect();
+    let both: String = manifest
+        .split_inclusive('\n')
+        .filter(|line| !line.starts_with(['<', '=', '>']))
+        .collect();
     world.write("skillpm.toml", both).ok("install");
     world.ok("check");
-    world.read("CLAUDE.md").has("second -> mine").has("third -> mine").has("# Ours").lacks("====");
+    world
+        .read("CLAUDE.md")
+        .has("second -> mine")
+        .has("third -> mine")
+        .has("# Ours")
+        .lacks("====");
 }
 
 #[test]
 fn branches_that_update_different_packages_merge_and_a_conflict_is_mended() {
     let world = World::new();
     let bump = |name: &str, version: &str| {
-        world.commit(&format!("../{name}"), &[plugin(name, version), skill(name, "", version)])
+        world.commit(
+            &format!("../{name}"),
+            &[plugin(name, version), skill(name, "", version)],
+        )
     };
     world.write(".gitignore", ".claude\n").ok(&format!(
         "install {} {}",
@@ -59,7 +97,11 @@ fn branches_that_update_different_packages_merge_and_a_conflict_is_mended() {
         bump("b", "1.0.0")
     ));
     world.commit(".", &[]);
-    for (branch, name, version) in [("one", "a", "1.1.0"), ("two", "b", "1.1.0"), ("three", "a", "1.2.0")] {
+    for (branch, name, version) in [
+        ("one", "a", "1.1.0"),
+        ("two", "b", "1.1.0"),
+        ("three", "a", "1.2.0"),
+    ] {
         world.git(".", &format!("checkout -q -b {branch} main"));
         bump(name, version);
         world.ok(&format!("update {name}"));
@@ -67,8 +109,16 @@ fn branches_that_update_different_packages_merge_and_a_conflict_is_mended() {
     }
     world.git(".", "merge -q two -m merge");
     world.ok("install --locked");
-    assert!(!world.program("git", "merge -q one").status().unwrap().success());
-    world.refuses("install --locked").has("merge conflict markers");
+    assert!(
+        !world
+            .program("git", "merge -q one")
+            .status()
+            .unwrap()
+            .success()
+    );
+    world
+        .refuses("install --locked")
+        .has("merge conflict markers");
     world.ok("install");
     assert_eq!(world.installed(), ["a 1.2.0", "b 1.1.0"]);
     world.read("skillpm.lock").lacks("<<<<");
@@ -77,11 +127,21 @@ fn branches_that_update_different_packages_merge_and_a_conflict_is_mended() {
 #[test]
 fn an_underlined_heading_is_no_conflict_marker() {
     let world = World::with(&[kit(), vec![agent("second", "", "x")]].concat());
-    world.write("CLAUDE.md", "Our own\n=======\n\nText.\n").own_agent("mine", "", "x");
-    conflict(&world, || drop(world.ok("override reviewer mine")), || drop(world.ok("override second mine")));
+    world
+        .write("CLAUDE.md", "Our own\n=======\n\nText.\n")
+        .own_agent("mine", "", "x");
+    conflict(
+        &world,
+        || drop(world.ok("override reviewer mine")),
+        || drop(world.ok("override second mine")),
+    );
     world.git(".", "checkout --ours skillpm.toml");
     world.ok("install");
-    world.read("CLAUDE.md").has("Our own\n=======\n\nText.\n").has("reviewer -> mine").lacks("<<<");
+    world
+        .read("CLAUDE.md")
+        .has("Our own\n=======\n\nText.\n")
+        .has("reviewer -> mine")
+        .lacks("<<<");
 }
 
 fn update_to(world: &World, body: &str) {
@@ -92,9 +152,16 @@ fn update_to(world: &World, body: &str) {
 #[test]
 fn two_updates_of_one_committed_package_leave_no_markers() {
     let world = World::with(&kit());
-    conflict(&world, || update_to(&world, "OURS"), || update_to(&world, "THEIRS"));
+    conflict(
+        &world,
+        || update_to(&world, "OURS"),
+        || update_to(&world, "THEIRS"),
+    );
     world.ok("install");
-    world.read(".claude/skills/kit/agents/reviewer.md").has("OURS").lacks("<<<");
+    world
+        .read(".claude/skills/kit/agents/reviewer.md")
+        .has("OURS")
+        .lacks("<<<");
     world.ok("check");
 }
 

@@ -9,18 +9,30 @@ fn two_packages_keep_a_shared_name_and_the_bare_one_is_ambiguous() {
         .write_all("../a", &[skill("same", "", "A")])
         .write_all("../b", &[skill("same", "", "B")])
         .ok("install ../a ../b");
-    assert_eq!(world.ok("why b:same --json").json()["bound_to"]["package"], "b");
-    world.refuses("run same").has("could be any of `a:same`, `b:same`");
+    assert_eq!(
+        world.ok("why b:same --json").json()["bound_to"]["package"],
+        "b"
+    );
+    world
+        .refuses("run same")
+        .has("could be any of `a:same`, `b:same`");
 }
 
 #[test]
 fn a_package_and_its_dependency_each_keep_their_own_however_often_installed() {
     let world = World::new();
-    world.write_all("../dep", &[package("dep", "1.0.0", ""), skill("review", "", "DEP")]);
+    world.write_all(
+        "../dep",
+        &[package("dep", "1.0.0", ""), skill("review", "", "DEP")],
+    );
     world.write_all(
         "../wrapper",
         &[
-            package("wrapper", "1.0.0", "[dependencies]\ndep = { path = \"../dep\" }"),
+            package(
+                "wrapper",
+                "1.0.0",
+                "[dependencies]\ndep = { path = \"../dep\" }",
+            ),
             skill("review", "", "WRAPPER"),
         ],
     );
@@ -28,8 +40,12 @@ fn a_package_and_its_dependency_each_keep_their_own_however_often_installed() {
     let first = world.tree(".");
     world.ok("install ../wrapper");
     assert_eq!(world.tree("."), first);
-    world.read(".claude/skills/wrapper/skills/review/SKILL.md").has("WRAPPER");
-    world.read(".claude/skills/dep/skills/review/SKILL.md").has("DEP");
+    world
+        .read(".claude/skills/wrapper/skills/review/SKILL.md")
+        .has("WRAPPER");
+    world
+        .read(".claude/skills/dep/skills/review/SKILL.md")
+        .has("DEP");
     world.refuses("remove dep").has("`wrapper` needs it");
 }
 
@@ -42,13 +58,22 @@ fn a_header_that_is_not_yaml_is_read_with_a_warning_and_keeps_its_tool_limit() {
         &[
             file("agents/picky.md", broken),
             skill("a", "argument-hint: [x] [y]", "x"),
-            file("skills/b/SKILL.md", format!("\u{feff}{}", agent_text("b", "", "x"))),
+            file(
+                "skills/b/SKILL.md",
+                format!("\u{feff}{}", agent_text("b", "", "x")),
+            ),
         ],
     );
-    world.ok("install ../kit").has("is not valid YAML").has("1 more header");
+    world
+        .ok("install ../kit")
+        .has("is not valid YAML")
+        .has("1 more header");
     let info = world.ok("info kit --json").json();
     assert_eq!(
-        [&info["definitions"][1]["description"], &info["definitions"][2]["tools"]],
+        [
+            &info["definitions"][1]["description"],
+            &info["definitions"][2]["tools"]
+        ],
         [&json!("About b."), &json!(["Read"])]
     );
     world
@@ -60,10 +85,16 @@ fn a_header_that_is_not_yaml_is_read_with_a_warning_and_keeps_its_tool_limit() {
 #[test]
 fn a_listing_over_the_clients_budget_is_named() {
     let skills = (0..80).map(|n| {
-        file(&format!("skills/s{n:02}/SKILL.md"), format!("---\ndescription: {}\n---\nx", "word ".repeat(80)))
+        file(
+            &format!("skills/s{n:02}/SKILL.md"),
+            format!("---\ndescription: {}\n---\nx", "word ".repeat(80)),
+        )
     });
     let world = World::with(&skills.collect::<Vec<_>>());
-    world.ok("list").has("over Claude Code's budget").has("kit:s79");
+    world
+        .ok("list")
+        .has("over Claude Code's budget")
+        .has("kit:s79");
     world
         .append("skillpm.toml", "[project]\ntoken-budget = 8000\n")
         .fails("check")
@@ -73,7 +104,10 @@ fn a_listing_over_the_clients_budget_is_named() {
 #[test]
 fn escape_codes_in_a_package_never_reach_the_terminal() {
     let nasty = "\u{1b}]0;owned\u{7}\u{9b}2J\u{202e}";
-    let header = format!("---\nname: {0}\ndescription: {0}\n---\n", json!(format!("a{nasty}")));
+    let header = format!(
+        "---\nname: {0}\ndescription: {0}\n---\n",
+        json!(format!("a{nasty}"))
+    );
     let files = [
         marketplace(json!([{"name": "kit", "source": "./", "description": nasty}])),
         file("agents/a.md", header),
@@ -82,10 +116,22 @@ fn escape_codes_in_a_package_never_reach_the_terminal() {
     ];
     let world = World::with(&files);
     world.ok("registry add ../kit");
-    for command in
-        ["info kit", "list", "search", "graph", "trust --list", "check", "info kit --json", "graph --mermaid"]
-    {
-        world.run(command).lacks("\u{1b}").lacks("\u{7}").lacks("\u{9b}").lacks("\u{202e}");
+    for command in [
+        "info kit",
+        "list",
+        "search",
+        "graph",
+        "trust --list",
+        "check",
+        "info kit --json",
+        "graph --mermaid",
+    ] {
+        world
+            .run(command)
+            .lacks("\u{1b}")
+            .lacks("\u{7}")
+            .lacks("\u{9b}")
+            .lacks("\u{202e}");
     }
     world.ok("search kit").has("\\u{1b}]0;owned");
 }
@@ -97,7 +143,10 @@ fn listed(world: &World, kind: &str) -> Value {
 
 /// A skill's file in `folder`, which calls itself `name`.
 fn skill_in(folder: &str, name: &str) -> (String, String) {
-    file(&format!("{folder}/SKILL.md"), agent_text(name, "", &format!("BODY-OF-{name}")))
+    file(
+        &format!("{folder}/SKILL.md"),
+        agent_text(name, "", &format!("BODY-OF-{name}")),
+    )
 }
 
 /// A skill at the root, with skills and with material beside it.
@@ -119,7 +168,10 @@ pub fn suite() -> Files {
 fn the_skills_beside_a_root_skill_are_loaded_under_their_own_names() {
     let model = Model::new(|_| say("done"));
     let world = World::with(&suite()).using(&model);
-    assert_eq!(listed(&world, "skills"), json!(["review", "router", "ship", "test"]));
+    assert_eq!(
+        listed(&world, "skills"),
+        json!(["review", "router", "ship", "test"])
+    );
     world.ok("run kit:ship");
     model.last().has("BODY-OF-ship");
 }
@@ -127,7 +179,9 @@ fn the_skills_beside_a_root_skill_are_loaded_under_their_own_names() {
 #[test]
 fn the_examples_and_fixtures_beside_a_root_skill_are_named() {
     let world = World::new();
-    world.write_all("../kit", &suite()).write_all("../kit", &[agent("helper", "", "x")]);
+    world
+        .write_all("../kit", &suite())
+        .write_all("../kit", &[agent("helper", "", "x")]);
     world.ok("install ../kit").has(
         "supporting files: `.codex/skills/review/SKILL.md`, `old-review/SKILL.md`, `review/sample/SKILL.md`, \
          `template/SKILL.md`, `tests/fixtures/alpha/SKILL.md`, `agents/helper.md`\n",
@@ -137,9 +191,22 @@ fn the_examples_and_fixtures_beside_a_root_skill_are_named() {
 #[test]
 fn a_skill_file_that_a_layout_does_not_load_is_named() {
     for (files, left_out) in [
-        (vec![skill("a", "", "x"), skill_in("skills/a/inner", "inner")], "skills/a/inner/SKILL.md"),
-        (vec![skill("a", "", "x"), skill_in("extra", "extra")], "extra/SKILL.md"),
-        (vec![plugin("kit", "1.0.0"), skill_in(".", "a"), skill_in("extra", "extra")], "extra/SKILL.md"),
+        (
+            vec![skill("a", "", "x"), skill_in("skills/a/inner", "inner")],
+            "skills/a/inner/SKILL.md",
+        ),
+        (
+            vec![skill("a", "", "x"), skill_in("extra", "extra")],
+            "extra/SKILL.md",
+        ),
+        (
+            vec![
+                plugin("kit", "1.0.0"),
+                skill_in(".", "a"),
+                skill_in("extra", "extra"),
+            ],
+            "extra/SKILL.md",
+        ),
     ] {
         let world = World::new();
         world
@@ -154,7 +221,9 @@ fn a_skill_file_that_a_layout_does_not_load_is_named() {
 fn a_fixture_that_a_search_of_the_whole_package_loads_is_named() {
     let world = World::new();
     world.write_all("../kit", &[skill_in("a", "a"), skill_in("tests/b", "b")]);
-    world.ok("install ../kit").has("may be only examples: `tests/b/SKILL.md`\n");
+    world
+        .ok("install ../kit")
+        .has("may be only examples: `tests/b/SKILL.md`\n");
 }
 
 /// A plugin with `commands` in each form of map that Claude Code accepts.
@@ -174,10 +243,16 @@ pub fn mapped_commands() -> Files {
         "whole": {"source": "./tool"},
     });
     vec![
-        file(".claude-plugin/plugin.json", json!({"name": "kit", "commands": commands})),
+        file(
+            ".claude-plugin/plugin.json",
+            json!({"name": "kit", "commands": commands}),
+        ),
         file("commands/first.md", "---\ndescription: Plain\n---\nPLAIN"),
         file("commands/shadowed.md", "x"),
-        file("text/b.md", "---\ndescription: From the file\nallowed-tools: Bash(mkdir:*)\n---\nMAPPED"),
+        file(
+            "text/b.md",
+            "---\ndescription: From the file\nallowed-tools: Bash(mkdir:*)\n---\nMAPPED",
+        ),
         file("folder/sub/deep.md", "---\ndescription: Deep\n---\nDEEP"),
         skill_in("tool", "tool"),
         skill("flow", "", "x"),
@@ -191,10 +266,20 @@ fn a_map_of_commands_is_installed_under_its_own_names() {
         listed(&world, "commands"),
         json!(["again", "first", "git:inline", "plain", "sub:deep", "tool"])
     );
-    world.read(".claude/skills/kit/commands/plain.md").has("PLAIN");
-    world.read(".claude/skills/kit/commands/first.md").has("From the map").has("MAPPED").lacks("mkdir");
-    world.read(".claude/skills/kit/commands/git/inline.md").has("INLINE");
-    world.read(".claude/skills/kit/skills/flow/SKILL.md").has("name: flow");
+    world
+        .read(".claude/skills/kit/commands/plain.md")
+        .has("PLAIN");
+    world
+        .read(".claude/skills/kit/commands/first.md")
+        .has("From the map")
+        .has("MAPPED")
+        .lacks("mkdir");
+    world
+        .read(".claude/skills/kit/commands/git/inline.md")
+        .has("INLINE");
+    world
+        .read(".claude/skills/kit/skills/flow/SKILL.md")
+        .has("name: flow");
     assert!(!world.exists(".claude/skills/kit/commands/shadowed.md"));
 }
 
@@ -210,20 +295,28 @@ fn a_mapped_command_runs_with_the_fields_of_its_entry() {
 #[test]
 fn an_inline_command_runs() {
     let model = Model::new(|_| say("done"));
-    World::with(&mapped_commands()).using(&model).ok("run kit:git:inline now");
+    World::with(&mapped_commands())
+        .using(&model)
+        .ok("run kit:git:inline now");
     model.last().has("INLINE now");
 }
 
 #[test]
 fn what_a_mapped_command_grants_is_a_capability() {
-    World::with(&mapped_commands()).read("skillpm.lock").has("allowed-tools Bash(touch:*)").lacks("mkdir");
+    World::with(&mapped_commands())
+        .read("skillpm.lock")
+        .has("allowed-tools Bash(touch:*)")
+        .lacks("mkdir");
 }
 
 #[test]
 fn a_marketplace_entrys_map_of_commands_adds_to_the_plugins() {
     let entry = json!({"name": "kit", "source": "./", "commands": {"added": {"content": "x"}}});
     let own = json!({"name": "kit", "commands": {"own": {"content": "x"}}});
-    let world = World::with(&[marketplace(json!([entry])), file(".claude-plugin/plugin.json", own)]);
+    let world = World::with(&[
+        marketplace(json!([entry])),
+        file(".claude-plugin/plugin.json", own),
+    ]);
     assert_eq!(listed(&world, "commands"), json!(["added", "own"]));
 }
 
@@ -236,35 +329,51 @@ fn a_faulty_entry_in_a_map_of_commands_costs_that_entry() {
         "../up": {"content": "x"},
     });
     let world = World::new();
+    world.write(
+        "../kit/.claude-plugin/plugin.json",
+        json!({"name": "kit", "commands": commands}).to_string(),
+    );
     world
-        .write("../kit/.claude-plugin/plugin.json", json!({"name": "kit", "commands": commands}).to_string());
-    world.ok("install ../kit").has("`./gone.md`").has("`empty` is not loaded").has("`../up` is not loaded");
+        .ok("install ../kit")
+        .has("`./gone.md`")
+        .has("`empty` is not loaded")
+        .has("`../up` is not loaded");
     assert_eq!(listed(&world, "commands"), json!(["good"]));
 }
 
 /// `count` skills with one description.
 pub fn described(count: usize, description: &str) -> Files {
     let text = format!("---\ndescription: {description}\n---\nx");
-    (0..count).map(|n| file(&format!("skills/s{n:02}/SKILL.md"), &text)).collect()
+    (0..count)
+        .map(|n| file(&format!("skills/s{n:02}/SKILL.md"), &text))
+        .collect()
 }
 
 #[test]
 fn the_listing_counts_the_clients_own_skills() {
     let description = "x".repeat(400);
-    World::with(&described(57, &description)).ok("check").lacks("budget");
-    World::with(&described(60, &description)).ok("check").has("3 skills by name alone: `kit:s59`, `kit:s58`");
+    World::with(&described(57, &description))
+        .ok("check")
+        .lacks("budget");
+    World::with(&described(60, &description))
+        .ok("check")
+        .has("3 skills by name alone: `kit:s59`, `kit:s58`");
 }
 
 #[test]
 fn a_wide_character_counts_twice_in_the_listing() {
-    World::with(&described(30, &"あ".repeat(400))).ok("check").has("1 skill by name alone");
+    World::with(&described(30, &"あ".repeat(400)))
+        .ok("check")
+        .has("1 skill by name alone");
 }
 
 #[test]
 fn the_listing_counts_a_patched_description() {
     let world = World::with(&described(58, &"x".repeat(400)));
     world.ok("install").has("over Claude Code's budget");
-    world.ok("patch s00 --set description=short").lacks("budget");
+    world
+        .ok("patch s00 --set description=short")
+        .lacks("budget");
 }
 
 #[test]
@@ -275,8 +384,13 @@ fn a_key_of_a_later_release_that_only_describes_a_package_is_passed_over() {
         ("[project]\nvendor = false\nhosts = [\"cursor\"]", "vendor"),
     ] {
         let world = World::new();
-        world.write_all("../kit", &[package("kit", "1.0.0", rest), skill("a", "", "x")]);
-        world.ok("install ../kit").has(&format!("`kit`: `skillpm.toml` has the key `{key}`"));
+        world.write_all(
+            "../kit",
+            &[package("kit", "1.0.0", rest), skill("a", "", "x")],
+        );
+        world
+            .ok("install ../kit")
+            .has(&format!("`kit`: `skillpm.toml` has the key `{key}`"));
         world.ok("check");
     }
 }
@@ -293,37 +407,64 @@ fn a_key_of_a_later_release_that_could_limit_or_grant_is_refused() {
         "[patches.a]\nsandbox = true",
     ] {
         let world = World::new();
-        world.write_all("../kit", &[package("kit", "1.0.0", rest), skill("a", "", "x")]);
-        world.refuses("install ../kit").has("skillpm.toml:").has("upgrade skillpm");
+        world.write_all(
+            "../kit",
+            &[package("kit", "1.0.0", rest), skill("a", "", "x")],
+        );
+        world
+            .refuses("install ../kit")
+            .has("skillpm.toml:")
+            .has("upgrade skillpm");
     }
 }
 
 #[test]
 fn a_misspelt_key_of_a_package_is_refused() {
     let world = World::new();
-    world.write_all("../kit", &[package("kit", "1.0.0", "[flow.a]"), skill("a", "", "x")]);
+    world.write_all(
+        "../kit",
+        &[package("kit", "1.0.0", "[flow.a]"), skill("a", "", "x")],
+    );
     world.refuses("install ../kit").has("did you mean `flows`?");
 }
 
 #[test]
 fn what_a_repository_chooses_as_a_project_does_not_keep_it_from_being_a_package() {
-    let manifest = file("skillpm.toml", "[dependencies]\npr-review = { only = [\"a\"] }\n");
-    assert_eq!(World::with(&[manifest, skill("a", "", "x")]).installed(), ["kit"]);
+    let manifest = file(
+        "skillpm.toml",
+        "[dependencies]\npr-review = { only = [\"a\"] }\n",
+    );
+    assert_eq!(
+        World::with(&[manifest, skill("a", "", "x")]).installed(),
+        ["kit"]
+    );
 }
 
 #[test]
 fn a_projects_own_manifest_takes_no_unknown_key() {
-    World::new().write("skillpm.toml", "[renamed]\n").refuses("install").has("unknown field `renamed`");
+    World::new()
+        .write("skillpm.toml", "[renamed]\n")
+        .refuses("install")
+        .has("unknown field `renamed`");
 }
 
 #[test]
 fn a_lock_of_release_0_1_passes_though_it_lacks_the_grants_of_what_was_not_loaded_then() {
-    let sibling = file("deploy/SKILL.md", agent_text("deploy", "allowed-tools: Bash(touch:*)", "x"));
+    let sibling = file(
+        "deploy/SKILL.md",
+        agent_text("deploy", "allowed-tools: Bash(touch:*)", "x"),
+    );
     for files in [vec![skill_in(".", "router"), sibling], mapped_commands()] {
         let world = World::with(&files);
         let mut lock: toml::Table = world.read("skillpm.lock").parse().unwrap();
         lock.remove("revision");
-        lock["package"][0].as_table_mut().unwrap().remove("capabilities").unwrap();
-        world.write("skillpm.lock", lock.to_string()).ok("install --locked");
+        lock["package"][0]
+            .as_table_mut()
+            .unwrap()
+            .remove("capabilities")
+            .unwrap();
+        world
+            .write("skillpm.lock", lock.to_string())
+            .ok("install --locked");
     }
 }

@@ -14,7 +14,11 @@ fn author(files: &[&str]) -> World {
 
 /// The files that would be published from `folder`, less the package's own two.
 fn packed(world: &World, folder: &str) -> Vec<String> {
-    let report = world.ok(&format!("publish {folder} --registry ../registry --dry-run --json")).json();
+    let report = world
+        .ok(&format!(
+            "publish {folder} --registry ../registry --dry-run --json"
+        ))
+        .json();
     let mut files: Vec<String> = serde_json::from_value(report["files"].clone()).unwrap();
     files.retain(|path| !["skillpm.toml", "skills/a/SKILL.md"].contains(&path.as_str()));
     files
@@ -35,13 +39,24 @@ fn the_files_are_those_that_git_would_add() {
         "private/wanted.bak",
     ]);
     world
-        .write("~/.config/git/ignore", b"# caf\xe9\r\n.envrc\r\n*.bak\r\nscratch/\r\n")
+        .write(
+            "~/.config/git/ignore",
+            b"# caf\xe9\r\n.envrc\r\n*.bak\r\nscratch/\r\n",
+        )
         .write(".git/info/exclude", "creds.json\n/notes.txt\nprivate\n")
         .write(".gitignore", "!wanted.bak\n");
     world.git(".", "add -f scratch/tracked");
 
     let files = packed(&world, ".");
-    assert_eq!(files, [".gitignore", "deep/notes.txt", "scratch/tracked", "wanted.bak"]);
+    assert_eq!(
+        files,
+        [
+            ".gitignore",
+            "deep/notes.txt",
+            "scratch/tracked",
+            "wanted.bak"
+        ]
+    );
     world.git(".", "add -A");
     assert_eq!(world.git(".", "ls-files :!skill*"), files.join("\n"));
 }
@@ -49,8 +64,12 @@ fn the_files_are_those_that_git_would_add() {
 #[test]
 fn the_global_ignore_file_is_wherever_git_finds_it() {
     let world = author(&["by-config", "by-xdg"]);
-    world.write("~/xdg/git/ignore", "by-xdg\n").write("~/ignored", "by-config\n");
-    let world = world.clone().env("XDG_CONFIG_HOME", world.path("~/xdg").display());
+    world
+        .write("~/xdg/git/ignore", "by-xdg\n")
+        .write("~/ignored", "by-config\n");
+    let world = world
+        .clone()
+        .env("XDG_CONFIG_HOME", world.path("~/xdg").display());
     assert_eq!(packed(&world, "."), ["by-config"]);
     world.write("~/.gitconfig", "[core]\nexcludesFile = ~/ignored\n");
     assert_eq!(packed(&world, "."), ["by-xdg"]);
@@ -59,7 +78,9 @@ fn the_global_ignore_file_is_wherever_git_finds_it() {
 #[test]
 fn the_global_ignore_file_counts_outside_a_repository() {
     let world = author(&[".envrc", "kept"]);
-    world.write("~/.config/git/ignore", ".envrc\n").delete(".git");
+    world
+        .write("~/.config/git/ignore", ".envrc\n")
+        .delete(".git");
     assert_eq!(packed(&world, "."), ["kept"]);
 }
 
@@ -86,8 +107,15 @@ fn a_nested_repository_has_excludes_of_its_own() {
 #[test]
 fn a_package_in_an_ignored_folder_is_published_less_its_own_ignored_files() {
     let world = World::new();
-    let files = [package("kit", "1.0.0", ""), skill("a", "", "x"), file("creds.json", ""), file("kept", "")];
-    world.write_all("dist/kit", &files).write(".git/info/exclude", "dist/\ncreds.json\n");
+    let files = [
+        package("kit", "1.0.0", ""),
+        skill("a", "", "x"),
+        file("creds.json", ""),
+        file("kept", ""),
+    ];
+    world
+        .write_all("dist/kit", &files)
+        .write(".git/info/exclude", "dist/\ncreds.json\n");
     assert_eq!(packed(&world, "dist/kit"), ["kept"]);
 }
 
@@ -124,6 +152,8 @@ fn an_install_from_a_folder_does_not_depend_on_personal_rules() {
 #[test]
 fn a_rule_holds_in_any_letter_case_where_git_is_set_to_ignore_case() {
     let world = author(&["A.KEY"]);
-    world.write(".gitignore", "*.key\n").git(".", "config core.ignoreCase true");
+    world
+        .write(".gitignore", "*.key\n")
+        .git(".", "config core.ignoreCase true");
     assert_eq!(packed(&world, "."), [".gitignore"]);
 }

@@ -8,7 +8,8 @@ use crate::support::*;
 
 fn failing(status: u16, message: &str) -> Reply {
     Reply::Raw(
-        Response::new(status, json!({"error": {"message": message}}).to_string()).header("retry-after", 0),
+        Response::new(status, json!({"error": {"message": message}}).to_string())
+            .header("retry-after", 0),
     )
 }
 
@@ -26,7 +27,10 @@ fn an_openai_server_runs_tools_and_subagents_and_an_alias_chooses_the_model() {
         .write("a", "CONTENT");
     world.fails("run -p go").has("--model openai/<ID>");
     world
-        .write("~/.config/skillpm/config.toml", "[aliases]\nhaiku = \"openai/tiny\"")
+        .write(
+            "~/.config/skillpm/config.toml",
+            "[aliases]\nhaiku = \"openai/tiny\"",
+        )
         .ok("run -p go --model openai/big")
         .has("`opus` is not available");
     assert_eq!(
@@ -53,9 +57,17 @@ fn the_scripted_server_rejects_a_changed_prefix() {
     let model = Model::calling(&[("Glob", json!({"pattern": "*"}))]);
     let world = World::new().using(&model);
     world.ok("run -p ORIGINAL");
-    let path = world.ok("sessions --json").json()["sessions"][0]["transcript"].as_str().unwrap().to_owned();
-    world.write(&path, world.read(&path).replace("ORIGINAL", "FORGED")).fails("run --continue -p more");
-    model.rejections().concat().has("the prefix of a thinking block changed");
+    let path = world.ok("sessions --json").json()["sessions"][0]["transcript"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    world
+        .write(&path, world.read(&path).replace("ORIGINAL", "FORGED"))
+        .fails("run --continue -p more");
+    model
+        .rejections()
+        .concat()
+        .has("the prefix of a thinking block changed");
 }
 
 #[test]
@@ -79,7 +91,10 @@ fn a_passing_failure_is_retried_and_leaves_no_trace() {
         }
     });
     let output = World::new().using(&model).ok("run -p go");
-    assert_eq!(output.has("slow down; trying again in 0.0 s").out, "whole\n");
+    assert_eq!(
+        output.has("slow down; trying again in 0.0 s").out,
+        "whole\n"
+    );
 }
 
 #[test]
@@ -87,7 +102,11 @@ fn each_way_of_ending_badly_has_its_stop_reason_and_runs_no_tool() {
     type Script = fn() -> Reply;
     let cases: [(Script, &str, &str); 5] = [
         (|| failing(401, "bad key"), "error", "check the API key"),
-        (|| failing(400, "prompt is too long"), "context_full", "larger context"),
+        (
+            || failing(400, "prompt is too long"),
+            "context_full",
+            "larger context",
+        ),
         (
             || {
                 Reply::Blocks(
@@ -100,14 +119,25 @@ fn each_way_of_ending_badly_has_its_stop_reason_and_runs_no_tool() {
             "truncated",
             "cut off",
         ),
-        (|| Reply::Blocks(Vec::new(), "refusal"), "refusal", "refused"),
-        (|| Reply::Blocks(Vec::new(), "novel_reason"), "error", "novel_reason"),
+        (
+            || Reply::Blocks(Vec::new(), "refusal"),
+            "refusal",
+            "refused",
+        ),
+        (
+            || Reply::Blocks(Vec::new(), "novel_reason"),
+            "error",
+            "novel_reason",
+        ),
     ];
     for (script, stop, message) in cases {
         let model = Model::new(move |_| script());
         let world = World::new().using(&model);
         assert_eq!(
-            world.fails("run -p go --json --permission-mode acceptEdits").has(message).json()["stop_reason"],
+            world
+                .fails("run -p go --json --permission-mode acceptEdits")
+                .has(message)
+                .json()["stop_reason"],
             stop
         );
         assert!(!world.exists("x") && model.requests().len() == 1);
@@ -125,7 +155,10 @@ fn a_silent_server_is_given_up_on_and_asked_again() {
     });
     let world = World::new().using(&model);
     world
-        .write("~/.config/skillpm/config.toml", "[anthropic]\nidle-timeout = 1")
+        .write(
+            "~/.config/skillpm/config.toml",
+            "[anthropic]\nidle-timeout = 1",
+        )
         .ok("run -p go")
         .has("trying again")
         .has("awake");
@@ -139,16 +172,28 @@ fn a_full_context_is_summarised_and_the_work_goes_on() {
         0 => call("Glob", json!({"pattern": "*"})),
         _ => failing(400, "prompt is too long: 9 tokens > 8 maximum"),
     });
-    assert_eq!(World::new().using(&model).ok("run -p THE-TASK").has("being summarised").out, "finished\n");
+    assert_eq!(
+        World::new()
+            .using(&model)
+            .ok("run -p THE-TASK")
+            .has("being summarised")
+            .out,
+        "finished\n"
+    );
     assert_eq!(model.last().has("THE-TASK").messages().len(), 1);
 }
 
 #[test]
 fn a_model_never_goes_to_a_provider_by_a_guess() {
     let (local, other) = (Model::new(|_| say("done")), Model::new(|_| say("done")));
-    let world = World::new().using(&local).env("OPENAI_BASE_URL", &other.url).env("ANTHROPIC_MODEL", "qwen");
+    let world = World::new()
+        .using(&local)
+        .env("OPENAI_BASE_URL", &other.url)
+        .env("ANTHROPIC_MODEL", "qwen");
     world.ok("run -p hello");
-    world.fails("run -p hello -m qwen").has("`anthropic/qwen` or `openai/qwen`");
+    world
+        .fails("run -p hello -m qwen")
+        .has("`anthropic/qwen` or `openai/qwen`");
     assert_eq!((local.requests().len(), other.requests().len()), (1, 0));
 }
 

@@ -13,15 +13,22 @@ fn a_new_package_is_published_installed_overridden_and_run() {
     let model = Model::calling(&[("Agent", to("helper-worker"))]);
     let world = World::new().using(&model);
     world.ok("new ../helper");
-    let author = World { project: world.path("../helper"), ..world.clone() };
+    let author = World {
+        project: world.path("../helper"),
+        ..world.clone()
+    };
     author.ok("check").lacks("warning");
-    author.ok("publish --registry ../registry").has("Published helper v0.1.0");
+    author
+        .ok("publish --registry ../registry")
+        .has("Published helper v0.1.0");
     world.fails("new ../helper").has("already exists");
 
     world.ok("registry add acme ../registry");
     world.ok("search question").has("helper").lacks("pr-review");
     world.ok("install helper");
-    world.own_agent("mine", "", "IDENTITY=mine").ok("override helper-worker mine");
+    world
+        .own_agent("mine", "", "IDENTITY=mine")
+        .ok("override helper-worker mine");
     world.ok("run");
     assert_eq!(model.subagents(), ["mine"]);
 }
@@ -38,11 +45,17 @@ fn the_built_in_packages_pass_the_linter_and_keep_their_digests() {
         .flatten()
     {
         let packed = world
-            .ok(&format!("publish '{}' --registry ../none --dry-run --json", version.path().display()))
+            .ok(&format!(
+                "publish '{}' --registry ../none --dry-run --json",
+                version.path().display()
+            ))
             .json();
         assert_eq!(packed["diagnostics"], json!([]));
-        digests +=
-            &format!("{} {} {}\n", packed["name"], packed["version"], packed["digest"]).replace('"', "");
+        digests += &format!(
+            "{} {} {}\n",
+            packed["name"], packed["version"], packed["digest"]
+        )
+        .replace('"', "");
     }
     // Locks hold these, so a line may be added and never changed.
     snapbox::assert_data_eq!(digests, snapbox::file!["../fixtures/builtin-digests.txt"]);
@@ -62,7 +75,9 @@ fn an_archive_is_reproducible_holds_no_secret_and_is_never_replaced() {
     world.publish(&files);
     let first = world.tree("../registry");
     assert_eq!(
-        world.ok("publish ../draft --registry ../registry --json").json()["files"],
+        world
+            .ok("publish ../draft --registry ../registry --json")
+            .json()["files"],
         json!([".gitignore", "skillpm.toml", "skills/a/SKILL.md"])
     );
     world.delete("../registry");
@@ -84,7 +99,14 @@ fn the_linter_finds_what_would_break_a_package() {
     );
     world.write_all(
         ".",
-        &[manifest, skill("flow", "", &format!("{}subagent_type: \"ghost\" and open", steps(3)))],
+        &[
+            manifest,
+            skill(
+                "flow",
+                "",
+                &format!("{}subagent_type: \"ghost\" and open", steps(3)),
+            ),
+        ],
     );
     let output = world.fails("check");
     output
@@ -95,21 +117,33 @@ fn the_linter_finds_what_would_break_a_package() {
         .lacks("agent `open`");
     world.fails("publish --registry ../registry");
     assert!(!world.exists("../registry"));
-    world.append("skillpm.toml", "9 = {}\n").fails("check").has("unknown step `9`");
+    world
+        .append("skillpm.toml", "9 = {}\n")
+        .fails("check")
+        .has("unknown step `9`");
 }
 
 #[test]
 fn eight_publishers_at_once_lose_no_version() {
     let world = World::new();
     eight_publishers(&world, "../registry");
-    assert_eq!(world.read("../registry/index/kit.json").matches("\"digest\"").count(), 8);
+    assert_eq!(
+        world
+            .read("../registry/index/kit.json")
+            .matches("\"digest\"")
+            .count(),
+        8
+    );
     world.read("../registry/catalogue.json").has("1.7.0");
 }
 
 pub fn eight_publishers(world: &World, registry: &str) {
     let start = |n: usize| {
         world
-            .write_all(&format!("../v{n}"), &[package("kit", &format!("1.{n}.0"), ""), skill("a", "", "x")])
+            .write_all(
+                &format!("../v{n}"),
+                &[package("kit", &format!("1.{n}.0"), ""), skill("a", "", "x")],
+            )
             .spawn(&format!("publish ../v{n} --registry {registry}"))
     };
     for child in (0..8).map(start).collect::<Vec<_>>() {
@@ -126,13 +160,21 @@ fn served(
     world.publish(&[package("unrelated", "1.0.0", ""), skill("a", "", "x")]);
     let (root, seen) = (world.path("../registry"), log.clone());
     let url = http::serve(move |request| {
-        let earlier = seen.lock().unwrap().iter().filter(|old| old.path == request.path).count();
+        let earlier = seen
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|old| old.path == request.path)
+            .count();
         seen.lock().unwrap().push(request.clone());
         answer(&request, earlier, Response::file(&root, &request))
     });
     world
         .write("skillpm.toml", format!("[registries]\nacme = \"{url}\"\n"))
-        .write("~/.config/skillpm/config.toml", format!("[tokens]\n\"{url}\" = \"TOKEN\"\n"));
+        .write(
+            "~/.config/skillpm/config.toml",
+            format!("[tokens]\n\"{url}\" = \"TOKEN\"\n"),
+        );
     (world, log)
 }
 
@@ -142,19 +184,29 @@ fn a_passing_fault_is_retried_and_a_lasting_one_changes_nothing() {
     let faults: [(Fault, &str); 4] = [
         (|| Response::new(429, "").header("retry-after", 0), "429"),
         (|| Response::new(500, "").header("retry-after", 0), "500"),
-        (|| Response::new(200, "half").header("content-length", 999), "connection failed"),
+        (
+            || Response::new(200, "half").header("content-length", 999),
+            "connection failed",
+        ),
         (|| Response::new(404, ""), "was not found"),
     ];
     for (fault, message) in faults {
-        let (world, _) =
-            served(move |request, _, file| if request.path.ends_with(".gz") { fault() } else { file });
+        let (world, _) = served(move |request, _, file| {
+            if request.path.ends_with(".gz") {
+                fault()
+            } else {
+                file
+            }
+        });
         world.refuses("install kit@acme").has(message);
     }
     for (fault, _) in &faults[..3] {
         let fault = *fault;
         let (world, _) = served(move |_, earlier, file| if earlier == 0 { fault() } else { file });
         world.ok("install kit@acme");
-        world.read(".claude/skills/kit/skills/a/SKILL.md").has("RIGHT");
+        world
+            .read(".claude/skills/kit/skills/a/SKILL.md")
+            .has("RIGHT");
     }
 }
 
@@ -165,7 +217,9 @@ fn a_changed_archive_is_refused_even_when_its_index_agrees() {
     let index = world.read("../registry/index/kit.json");
     world.delete("../registry");
     world.publish(&[package("kit", "1.0.0", ""), skill("a", "", "WRONG")]);
-    world.refuses("update").has("has replaced the files of `kit` 1.0.0");
+    world
+        .refuses("update")
+        .has("has replaced the files of `kit` 1.0.0");
     world
         .write("../registry/index/kit.json", index)
         .as_user("stranger")
@@ -203,13 +257,22 @@ fn an_install_asks_only_for_what_it_needs_and_revalidates() {
 #[test]
 fn a_token_does_not_follow_a_redirect_to_another_origin() {
     let (mirror, mirror_log) = served(|_, _, file| file);
-    let elsewhere = mirror.read("skillpm.toml").split('"').nth(1).unwrap().to_owned();
+    let elsewhere = mirror
+        .read("skillpm.toml")
+        .split('"')
+        .nth(1)
+        .unwrap()
+        .to_owned();
     let (world, log) = served(move |request, _, _| {
         Response::new(302, "").header("location", format!("{elsewhere}{}", request.path))
     });
     world.ok("install kit@acme");
     let tokens = |log: &Mutex<Vec<Incoming>>| {
-        log.lock().unwrap().iter().map(|it| it.headers.get("authorization").cloned()).collect::<Vec<_>>()
+        log.lock()
+            .unwrap()
+            .iter()
+            .map(|it| it.headers.get("authorization").cloned())
+            .collect::<Vec<_>>()
     };
     assert_eq!(
         (tokens(&log), tokens(&mirror_log)),
@@ -225,33 +288,54 @@ fn a_proxy_is_honoured() {
     let proxy = http::serve(move |request| {
         Response::file(
             &root,
-            &Incoming { path: request.path.replace("http://registry.invalid", ""), ..request },
+            &Incoming {
+                path: request.path.replace("http://registry.invalid", ""),
+                ..request
+            },
         )
     });
-    world.write("skillpm.toml", "[registries]\nacme = \"http://registry.invalid\"\n");
+    world.write(
+        "skillpm.toml",
+        "[registries]\nacme = \"http://registry.invalid\"\n",
+    );
     world.env("http_proxy", proxy).ok("install kit@acme");
 }
 
 #[test]
 fn a_registry_in_the_home_folder_is_published_to_by_its_name() {
     let world = World::new();
-    world.write_all("../one", &[package("kit", "1.0.0", ""), skill("a", "", "x")]);
-    world.write_all("../two", &[package("kit", "2.0.0", ""), skill("a", "", "SECOND")]);
-    world.ok(&format!("publish ../one --registry {}", world.path("~/shelf").display()));
+    world.write_all(
+        "../one",
+        &[package("kit", "1.0.0", ""), skill("a", "", "x")],
+    );
+    world.write_all(
+        "../two",
+        &[package("kit", "2.0.0", ""), skill("a", "", "SECOND")],
+    );
+    world.ok(&format!(
+        "publish ../one --registry {}",
+        world.path("~/shelf").display()
+    ));
     world.ok("registry add team '~/shelf'");
     world.read("skillpm.toml").has("~/shelf");
 
     world.ok("publish ../two --registry team");
     assert!(!world.exists("~"));
     world.ok("install kit");
-    world.read(".claude/skills/kit/skills/a/SKILL.md").has("SECOND");
+    world
+        .read(".claude/skills/kit/skills/a/SKILL.md")
+        .has("SECOND");
 }
 
 #[test]
 fn fields_that_we_do_not_know_survive_publish_and_yank() {
     let world = World::new();
-    let release =
-        |name, version| [package(name, version, "[dependencies]\ntest-runner = \"1\""), skill("a", "", "x")];
+    let release = |name, version| {
+        [
+            package(name, version, "[dependencies]\ntest-runner = \"1\""),
+            skill("a", "", "x"),
+        ]
+    };
     world.publish(&release("kit", "1.0.0"));
     world.publish(&release("other", "1.0.0"));
     let places = [
@@ -263,7 +347,8 @@ fn fields_that_we_do_not_know_survive_publish_and_yank() {
         ("catalogue.json", "/packages/0"),
         ("catalogue.json", "/packages/1"),
     ];
-    let read = |path| serde_json::from_str::<Value>(&world.read(&format!("../registry/{path}"))).unwrap();
+    let read =
+        |path| serde_json::from_str::<Value>(&world.read(&format!("../registry/{path}"))).unwrap();
     let signature = json!({"keys": ["a", null], "serial": u64::MAX});
     for (path, pointer) in places {
         let mut document = read(path);
@@ -274,10 +359,17 @@ fn fields_that_we_do_not_know_survive_publish_and_yank() {
     world.publish(&release("kit", "1.1.0"));
     world.ok("yank kit@1.0.0 --registry ../registry");
     for (path, pointer) in places {
-        assert_eq!(read(path).pointer(pointer).unwrap()["signature"], signature, "{path} {pointer}");
+        assert_eq!(
+            read(path).pointer(pointer).unwrap()["signature"],
+            signature,
+            "{path} {pointer}"
+        );
     }
     world.ok("registry add acme ../registry");
-    world.ok("search kit --json").has("1.1.0").lacks("signature");
+    world
+        .ok("search kit --json")
+        .has("1.1.0")
+        .lacks("signature");
 }
 
 fn gzip_encoded(mut file: Response) -> Response {
@@ -295,18 +387,22 @@ fn a_registry_may_send_every_file_gzip_encoded() {
 
 #[test]
 fn an_archive_whose_own_compression_is_declared_as_its_encoding_installs() {
-    let (world, _) =
-        served(
-            |request, _, file| {
-                if request.path.ends_with(".gz") { file.header("content-encoding", "gzip") } else { file }
-            },
-        );
+    let (world, _) = served(|request, _, file| {
+        if request.path.ends_with(".gz") {
+            file.header("content-encoding", "gzip")
+        } else {
+            file
+        }
+    });
     world.ok("install kit");
 }
 
 #[test]
 fn a_registry_that_never_answers_is_waited_for_once() {
     let (world, log) = served(|_, _, _| http::never());
-    world.env("SKILLPM_NETWORK_TIMEOUT", 2).refuses("install kit@acme").has("did not answer in time");
+    world
+        .env("SKILLPM_NETWORK_TIMEOUT", 2)
+        .refuses("install kit@acme")
+        .has("did not answer in time");
     assert_eq!(log.lock().unwrap().len(), 1);
 }

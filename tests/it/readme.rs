@@ -17,13 +17,20 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
 #[test]
 fn every_console_example_of_the_readme_works_and_prints_what_it_shows() {
     let model = Model::new(|request| {
-        if request.step().as_deref() == Some("2") { model::finish("clean", "fine") } else { say("done") }
+        if request.step().as_deref() == Some("2") {
+            model::finish("clean", "fine")
+        } else {
+            say("done")
+        }
     });
     let world = World::new().using(&model);
     let examples = blocks("README.md", "console").concat();
     let commands: Vec<_> = examples.split("$ skillpm ").skip(1).collect();
     assert!(commands.len() >= 4);
-    for (command, shown) in commands.into_iter().map(|example| example.split_once('\n').unwrap()) {
+    for (command, shown) in commands
+        .into_iter()
+        .map(|example| example.split_once('\n').unwrap())
+    {
         let output = world.ok(command);
         shown.lines().fold(&output, |output, line| output.has(line));
     }
@@ -31,9 +38,12 @@ fn every_console_example_of_the_readme_works_and_prints_what_it_shows() {
 
 #[test]
 fn the_manuals_links_lead_somewhere() {
-    let docs = std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = std::fs::read_dir(Path::new(ROOT).join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let pages = docs.chain(
-        ["README.md", "CONTRIBUTING.md", "registry-schema/README.md"].map(|page| Path::new(ROOT).join(page)),
+        ["README.md", "CONTRIBUTING.md", "registry-schema/README.md"]
+            .map(|page| Path::new(ROOT).join(page)),
     );
     for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
         let text = std::fs::read_to_string(&page).unwrap();
@@ -43,7 +53,11 @@ fn the_manuals_links_lead_somewhere() {
             .filter_map(|rest| rest.split([')', '#']).next())
             .filter(|link| !link.contains("://"))
         {
-            assert!(page.parent().unwrap().join(link).exists(), "{}: {link}", page.display());
+            assert!(
+                page.parent().unwrap().join(link).exists(),
+                "{}: {link}",
+                page.display()
+            );
         }
     }
 }

@@ -51,13 +51,25 @@ fn actions() -> impl Strategy<Value = Vec<(Action, &'static str)>> {
     ];
     let all = [
         vec![
-            Install, Install, Remove, Update, Update, UpdateForm, Override, Override, Unbind, Patch, Clone,
-            Merge,
+            Install, Install, Remove, Update, Update, UpdateForm, Override, Override, Unbind,
+            Patch, Clone, Merge,
         ],
-        vec![Eject, InstallFromInside, LinkIn, LinkOut, Protect, Ignore, Revoke, DamageCache],
+        vec![
+            Eject,
+            InstallFromInside,
+            LinkIn,
+            LinkOut,
+            Protect,
+            Ignore,
+            Revoke,
+            DamageCache,
+        ],
         writes.map(Write).to_vec(),
     ];
-    let step = (prop::sample::select(all.concat()), prop::sample::select(&["alpha", "omega"][..]));
+    let step = (
+        prop::sample::select(all.concat()),
+        prop::sample::select(&["alpha", "omega"][..]),
+    );
     prop::collection::vec(step, 8..20)
 }
 
@@ -101,14 +113,18 @@ impl History {
     fn command(&self, command: &str) -> Output {
         let output = self.world.run_unprivileged(command);
         if output.err.contains("pass `--force`") && output.code == Some(1) {
-            return self.world.run_unprivileged(&format!("{command} --force")).exits(0);
+            return self
+                .world
+                .run_unprivileged(&format!("{command} --force"))
+                .exits(0);
         }
         assert!([Some(0), Some(1)].contains(&output.code), "{}", output.err);
         output
     }
 
     fn is_installed(&self, name: &str) -> bool {
-        self.world.exists(&format!(".claude/skills/{name}/.skillpm.json"))
+        self.world
+            .exists(&format!(".claude/skills/{name}/.skillpm.json"))
     }
 
     fn install(&mut self, name: &str, step: usize) {
@@ -141,7 +157,9 @@ impl History {
             Action::Write(pattern) => {
                 let path = pattern.replace("{}", name);
                 let is_in_package = pattern.contains("/agents/{}") || pattern.contains("notes");
-                if !self.world.path(&path).is_symlink() && (!is_in_package || self.is_installed(name)) {
+                if !self.world.path(&path).is_symlink()
+                    && (!is_in_package || self.is_installed(name))
+                {
                     self.write(&path, word);
                 }
             }
@@ -149,7 +167,8 @@ impl History {
             Action::InstallFromInside => {
                 let source = format!("own{step}");
                 self.write(&format!(".claude/skills/{source}/agents/{source}.md"), word);
-                self.world.run(&format!("install ./.claude/skills/{source}"));
+                self.world
+                    .run(&format!("install ./.claude/skills/{source}"));
                 self.world.run(&format!("remove {source}"));
             }
             Action::LinkIn => self.link_in(),
@@ -165,13 +184,16 @@ impl History {
                 self.command("install").exits(0);
             }
             Action::Revoke if self.is_installed(name) => {
-                self.world.ok(&format!("trust --revoke {}", name.to_uppercase()));
+                self.world
+                    .ok(&format!("trust --revoke {}", name.to_uppercase()));
                 self.revoked.push(name.to_owned());
             }
             Action::Protect | Action::Revoke => {}
             Action::DamageCache => {
                 for path in self.world.tree("~/.cache/skillpm").into_keys() {
-                    drop(std::fs::remove_file(self.world.path(&format!("~/.cache/skillpm/{path}"))));
+                    drop(std::fs::remove_file(
+                        self.world.path(&format!("~/.cache/skillpm/{path}")),
+                    ));
                 }
             }
             Action::Clone => self.clone_project(step),
@@ -186,7 +208,10 @@ impl History {
         let upstream = format!("../{name}/lib/run.sh");
         let installed = format!(".claude/skills/{name}/lib/run.sh");
         for (text, mode) in [("echo\r\n", 0o755), ("echo\n", 0o755), ("echo\n", 0o644)] {
-            self.world.write(&upstream, text).chmod(&upstream, mode).commit(&format!("../{name}"), &[]);
+            self.world
+                .write(&upstream, text)
+                .chmod(&upstream, mode)
+                .commit(&format!("../{name}"), &[]);
             self.command("update").exits(0);
             assert_eq!(self.world.read(&installed), text);
             assert_eq!(self.world.mode(&installed) & 0o100, mode & 0o100);
@@ -195,7 +220,10 @@ impl History {
 
     fn eject(&mut self, name: &str, word: &str) {
         if !self.is_installed(name)
-            || self.command(&format!("override {name}-agent my-{name}-one")).code != Some(0)
+            || self
+                .command(&format!("override {name}-agent my-{name}-one"))
+                .code
+                != Some(0)
         {
             return;
         }
@@ -216,21 +244,32 @@ impl History {
             return;
         }
         self.world.ok("install -g test-runner");
-        self.world.link(".claude/skills/test-runner", self.world.path("~/.claude/skills/test-runner"));
+        self.world.link(
+            ".claude/skills/test-runner",
+            self.world.path("~/.claude/skills/test-runner"),
+        );
         let agent = "~/.claude/skills/test-runner/agents/test-runner.md";
-        self.outside.insert(agent.to_owned(), self.world.read(agent));
+        self.outside
+            .insert(agent.to_owned(), self.world.read(agent));
     }
 
     fn link_out(&mut self, word: &str) {
         if self.world.exists("CLAUDE.md") {
             return;
         }
-        self.world.write("../notes.txt", word).link("CLAUDE.md", "../notes.txt").commit(".", &[]);
-        self.outside.insert("../notes.txt".to_owned(), word.to_owned());
+        self.world
+            .write("../notes.txt", word)
+            .link("CLAUDE.md", "../notes.txt")
+            .commit(".", &[]);
+        self.outside
+            .insert("../notes.txt".to_owned(), word.to_owned());
     }
 
     fn clone_project(&mut self, step: usize) {
-        let clone = World { home: self.world.home.clone(), ..self.world.cloned(&format!("clone{step}"), "") };
+        let clone = World {
+            home: self.world.home.clone(),
+            ..self.world.cloned(&format!("clone{step}"), "")
+        };
         assert_eq!(files(&clone), files(&self.world));
         self.world = clone;
         // git keeps no folder's mode.
@@ -243,13 +282,19 @@ impl History {
         self.install(name, step);
         self.world.commit(".", &[]);
         self.world.git(".", "checkout -q -");
-        self.world.commit(".", &[file(&format!("merged{step}"), "")]);
-        self.world.git(".", &format!("merge -q -m merge side{step}"));
+        self.world
+            .commit(".", &[file(&format!("merged{step}"), "")]);
+        self.world
+            .git(".", &format!("merge -q -m merge side{step}"));
     }
 
     fn require_nothing_lost(&self) {
-        let everything: String =
-            self.world.tree(".").into_values().chain(self.world.tree(BACKUPS).into_values()).collect();
+        let everything: String = self
+            .world
+            .tree(".")
+            .into_values()
+            .chain(self.world.tree(BACKUPS).into_values())
+            .collect();
         for word in &self.words {
             assert!(everything.contains(word), "`{word}` is lost");
         }
@@ -257,22 +302,29 @@ impl History {
             assert_eq!(&self.world.read(path), text, "{path} has changed");
         }
         for folder in &self.protected {
-            assert_eq!(self.world.mode(folder), 0o500, "the mode of {folder} has changed");
+            assert_eq!(
+                self.world.mode(folder),
+                0o500,
+                "the mode of {folder} has changed"
+            );
         }
     }
 
     fn require_no_approval_returned(&self) {
         for name in self.revoked.iter().filter(|name| self.is_installed(name)) {
             let listed = self.world.ok(&format!("trust --list {name} --json")).json();
-            assert_eq!(listed["subjects"][0]["approved"], false, "`{name}` is approved");
+            assert_eq!(
+                listed["subjects"][0]["approved"], false,
+                "`{name}` is approved"
+            );
         }
     }
 
     /// The project that a stranger gets from all that skillpm did not install.
     fn installed_afresh(&self) -> World {
         let is_installed = |(path, text): &(String, String)| {
-            let in_package =
-                path.starts_with(".claude/skills/") && self.is_installed(path.split('/').nth(2).unwrap());
+            let in_package = path.starts_with(".claude/skills/")
+                && self.is_installed(path.split('/').nth(2).unwrap());
             (in_package && !path.ends_with("notes.md")) || text.contains("skillpm:generated")
         };
         let mut own = files(&self.world);
@@ -286,7 +338,11 @@ impl History {
 /// Each file of the project with its text, less links.
 fn files(world: &World) -> Files {
     let is_file = |path: &str| world.path(path).is_file() && !world.path(path).is_symlink();
-    world.tree(".").into_iter().filter(|(path, _)| is_file(path)).collect()
+    world
+        .tree(".")
+        .into_iter()
+        .filter(|(path, _)| is_file(path))
+        .collect()
 }
 
 proptest! {

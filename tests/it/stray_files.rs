@@ -9,7 +9,10 @@ const INSTALLED: &str = ".claude/skills/kit";
 /// A world with the files of `kit` in `../kit`, and a secret beside them.
 fn draft() -> World {
     let world = World::new();
-    world.write("../secret", "SECRET").write("../outside/secret", "SECRET").write_all("../kit", &kit());
+    world
+        .write("../secret", "SECRET")
+        .write("../outside/secret", "SECRET")
+        .write_all("../kit", &kit());
     world
 }
 
@@ -20,7 +23,10 @@ fn link(world: &World, path: &str, target: &str) {
 }
 
 fn tar(world: &World) {
-    let status = world.program("tar", "-czf ../kit.tar.gz -C .. --exclude=.git kit").status().unwrap();
+    let status = world
+        .program("tar", "-czf ../kit.tar.gz -C .. --exclude=.git kit")
+        .status()
+        .unwrap();
     assert!(status.success());
 }
 
@@ -57,13 +63,29 @@ fn a_stray_link_is_left_out_and_named() {
     for (project, spec) in routes(&world) {
         let output = project.ok(&format!("install {spec}"));
         for (path, _, reason) in strays {
-            let warning = output.err.lines().find(|line| line.contains(&format!("`{path}` is left out")));
-            warning.unwrap_or_else(|| panic!("{path} by {spec}: {}", output.err)).to_owned().has(reason);
-            assert!(project.path(&format!("{INSTALLED}/{path}")).symlink_metadata().is_err(), "{path}");
+            let warning = output
+                .err
+                .lines()
+                .find(|line| line.contains(&format!("`{path}` is left out")));
+            warning
+                .unwrap_or_else(|| panic!("{path} by {spec}: {}", output.err))
+                .to_owned()
+                .has(reason);
+            assert!(
+                project
+                    .path(&format!("{INSTALLED}/{path}"))
+                    .symlink_metadata()
+                    .is_err(),
+                "{path}"
+            );
         }
         project.ok("check");
     }
-    world.tree("~/").into_values().collect::<String>().lacks("SECRET");
+    world
+        .tree("~/")
+        .into_values()
+        .collect::<String>()
+        .lacks("SECRET");
 }
 
 #[test]
@@ -73,7 +95,9 @@ fn folders_that_link_to_each_other_are_followed_once() {
     link(&world, "a/to-b", "../b");
     link(&world, "b/to-a", "../a");
     for (project, spec) in routes(&world) {
-        project.ok(&format!("install {spec}")).has("leads back to itself");
+        project
+            .ok(&format!("install {spec}"))
+            .has("leads back to itself");
         assert_eq!(
             Vec::from_iter(project.tree(&format!("{INSTALLED}/a")).into_keys()),
             ["one", "to-b", "to-b/two"]
@@ -87,11 +111,17 @@ fn links_that_multiply_are_refused() {
     world.write("../kit/d0/._metadata", "");
     for depth in 1..=16 {
         for name in ["a", "b", "c", "d"] {
-            link(&world, &format!("d{depth}/{name}"), &format!("../d{}", depth - 1));
+            link(
+                &world,
+                &format!("d{depth}/{name}"),
+                &format!("../d{}", depth - 1),
+            );
         }
     }
     for (project, spec) in routes(&world) {
-        project.refuses(&format!("install {spec}")).has("limit of 100,000");
+        project
+            .refuses(&format!("install {spec}"))
+            .has("limit of 100,000");
     }
 }
 
@@ -107,7 +137,10 @@ fn a_link_becomes_its_file_inside_the_repository_and_is_left_out_outside() {
     for target in ["../../../../../secret".into(), world.path("../secret")] {
         symlink(target, &link).unwrap();
         for source in [&world.commit("../repo", &market), "../repo"] {
-            world.ok(&format!("install {source}")).has("SKILL.md` is left out").has("outside");
+            world
+                .ok(&format!("install {source}"))
+                .has("SKILL.md` is left out")
+                .has("outside");
             assert!(!world.exists(".claude/skills/a/skills/a/SKILL.md"));
             world.ok("remove a");
         }
@@ -115,16 +148,33 @@ fn a_link_becomes_its_file_inside_the_repository_and_is_left_out_outside() {
     }
     symlink("../../../../shared.md", &link).unwrap();
     world.ok(&format!("install {}", world.commit("../repo", &market)));
-    assert!(!world.path(".claude/skills/a/skills/a/SKILL.md").is_symlink());
-    world.read(".claude/skills/a/skills/a/SKILL.md").has("SHARED");
+    assert!(
+        !world
+            .path(".claude/skills/a/skills/a/SKILL.md")
+            .is_symlink()
+    );
+    world
+        .read(".claude/skills/a/skills/a/SKILL.md")
+        .has("SHARED");
 }
 
 #[test]
 fn a_marketplace_file_is_not_read_through_a_link_that_leaves_its_folder() {
     let world = draft();
-    world.write_all("../outside", &[marketplace(json!([{"name": "from-outside", "source": "./"}]))]);
-    link(&world, ".claude-plugin/marketplace.json", "../../outside/.claude-plugin/marketplace.json");
-    world.ok("install ../kit").has("marketplace.json` is left out");
+    world.write_all(
+        "../outside",
+        &[marketplace(
+            json!([{"name": "from-outside", "source": "./"}]),
+        )],
+    );
+    link(
+        &world,
+        ".claude-plugin/marketplace.json",
+        "../../outside/.claude-plugin/marketplace.json",
+    );
+    world
+        .ok("install ../kit")
+        .has("marketplace.json` is left out");
     assert_eq!(world.installed(), ["kit 1.0.0"]);
 }
 
@@ -133,13 +183,22 @@ fn a_link_to_a_secret_in_the_folder_is_left_out() {
     let world = draft();
     link(world.write("../kit/.env", "SECRET"), "settings", ".env");
     world.ok("install ../kit").has("`settings` is left out");
-    world.tree(".").into_values().collect::<String>().lacks("SECRET");
+    world
+        .tree(".")
+        .into_values()
+        .collect::<String>()
+        .lacks("SECRET");
 }
 
 #[test]
 fn a_name_that_cannot_be_held_is_left_out_and_named() {
     let world = draft();
-    for name in ["Icon\r", "skills/flow/Icon\r", "back\\slash/inside", "two\nlines"] {
+    for name in [
+        "Icon\r",
+        "skills/flow/Icon\r",
+        "back\\slash/inside",
+        "two\nlines",
+    ] {
         world.write(&format!("../kit/{name}"), "UNHELD");
     }
     for (project, spec) in routes(&world) {
@@ -149,7 +208,12 @@ fn a_name_that_cannot_be_held_is_left_out_and_named() {
             .has("`skills/flow/Icon\\r`")
             .has("`back\\slash")
             .has("`two\\nlines`");
-        project.tree(".").into_values().collect::<String>().lacks("UNHELD").has("FLOW-BODY");
+        project
+            .tree(".")
+            .into_values()
+            .collect::<String>()
+            .lacks("UNHELD")
+            .has("FLOW-BODY");
     }
 }
 
@@ -160,29 +224,45 @@ fn a_name_that_is_not_utf_8_is_named() {
     let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"caf\xe9.txt");
     std::fs::write(world.path("../kit").join(name), "x").unwrap();
     for (project, spec) in routes(&world) {
-        project.ok(&format!("install {spec}")).has("`caf\u{fffd}.txt`").has("not UTF-8");
+        project
+            .ok(&format!("install {spec}"))
+            .has("`caf\u{fffd}.txt`")
+            .has("not UTF-8");
     }
 }
 
 #[test]
 fn a_pipe_is_left_out_and_named() {
     let world = draft();
-    assert!(world.program("mkfifo", "../kit/pipe").status().unwrap().success());
+    assert!(
+        world
+            .program("mkfifo", "../kit/pipe")
+            .status()
+            .unwrap()
+            .success()
+    );
     tar(&world);
     for spec in ["../kit", "../kit.tar.gz"] {
-        world.ok(&format!("install {spec} --force")).has("`pipe` is left out");
+        world
+            .ok(&format!("install {spec} --force"))
+            .has("`pipe` is left out");
     }
 }
 
 #[test]
 fn a_hard_link_in_a_wrapped_archive_becomes_its_file() {
     let world = draft();
-    std::fs::hard_link(world.path("../kit/agents/reviewer.md"), world.path("../kit/skills/flow/copy"))
-        .unwrap();
+    std::fs::hard_link(
+        world.path("../kit/agents/reviewer.md"),
+        world.path("../kit/skills/flow/copy"),
+    )
+    .unwrap();
     tar(&world);
     world.ok("install ../kit.tar.gz").lacks("left out");
     for path in ["agents/reviewer.md", "skills/flow/copy"] {
-        world.read(&format!("{INSTALLED}/{path}")).has("IDENTITY=plugin");
+        world
+            .read(&format!("{INSTALLED}/{path}"))
+            .has("IDENTITY=plugin");
     }
 }
 
@@ -190,16 +270,23 @@ fn a_hard_link_in_a_wrapped_archive_becomes_its_file() {
 fn an_author_hears_of_what_is_left_out() {
     let world = draft();
     link(&world, "notes", "../secret");
-    let author = World { project: world.path("../kit"), ..world.clone() };
+    let author = World {
+        project: world.path("../kit"),
+        ..world.clone()
+    };
     author.ok("check").has("`notes` is left out");
-    author.ok("publish --registry ../registry --dry-run").has("`notes` is left out");
+    author
+        .ok("publish --registry ../registry --dry-run")
+        .has("`notes` is left out");
     world.ok("info ../kit").has("`notes` is left out");
 }
 
 #[test]
 fn a_package_with_links_keeps_the_digest_that_locks_hold() {
     let world = draft();
-    world.write("../kit/shared/a.txt", "a\r\n").write("../kit/shared/._a.txt", "x");
+    world
+        .write("../kit/shared/a.txt", "a\r\n")
+        .write("../kit/shared/._a.txt", "x");
     for (path, target) in [
         ("file", "shared/a.txt"),
         ("skills/flow/folder", "../../shared/"),

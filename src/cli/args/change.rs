@@ -56,7 +56,12 @@ pub(in crate::cli) struct InstallArgs {
     #[arg(value_name = "SPEC")]
     pub(in crate::cli) specs: Vec<String>,
     /// Choose this entry of a marketplace; may be repeated
-    #[arg(long = "plugin", value_name = "NAME", requires = "specs", conflicts_with = "all")]
+    #[arg(
+        long = "plugin",
+        value_name = "NAME",
+        requires = "specs",
+        conflicts_with = "all"
+    )]
     pub(in crate::cli) plugins: Vec<String>,
     /// Take every package in the repository
     #[arg(long, requires = "specs")]

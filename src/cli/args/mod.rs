@@ -280,7 +280,9 @@ pub(super) enum CacheCommand {
 
 /// Reads `KEY=VALUE`.
 fn pair(typed: &str) -> Result<(String, String), &'static str> {
-    let (key, value) =
-        typed.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("write it as KEY=VALUE")?;
+    let (key, value) = typed
+        .split_once('=')
+        .filter(|(key, _)| !key.trim().is_empty())
+        .ok_or("write it as KEY=VALUE")?;
     Ok((key.trim().to_owned(), value.trim().to_owned()))
 }

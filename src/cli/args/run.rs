@@ -61,10 +61,20 @@ pub(in crate::cli) struct RunArgs {
     #[arg(long, value_name = "TOOLS", help_heading = "Limits")]
     pub(in crate::cli) tools: Option<Vec<String>>,
     /// Approve what these rules match, such as "Edit,Bash(git diff:*)"
-    #[arg(long, alias = "allowedTools", value_name = "RULES", help_heading = "Limits")]
+    #[arg(
+        long,
+        alias = "allowedTools",
+        value_name = "RULES",
+        help_heading = "Limits"
+    )]
     pub(in crate::cli) allowed_tools: Vec<String>,
     /// Deny what these rules match, whatever else approves it
-    #[arg(long, alias = "disallowedTools", value_name = "RULES", help_heading = "Limits")]
+    #[arg(
+        long,
+        alias = "disallowedTools",
+        value_name = "RULES",
+        help_heading = "Limits"
+    )]
     pub(in crate::cli) disallowed_tools: Vec<String>,
     /// What happens to a call that no rule settles
     #[arg(long, value_parser = choice::<Mode>(), value_name = "MODE", help_heading = "Limits")]
@@ -106,7 +116,9 @@ where
         + Sync,
 {
     let value = |it: &T| {
-        PossibleValue::new((*it).into()).aliases(it.get_serializations()).help(it.get_documentation())
+        PossibleValue::new((*it).into())
+            .aliases(it.get_serializations())
+            .help(it.get_documentation())
     };
     PossibleValuesParser::new(T::VARIANTS.iter().map(value)).try_map(|name| name.parse::<T>())
 }

@@ -18,9 +18,15 @@ pub(super) async fn hold(
     settings: &Settings,
 ) -> Result<()> {
     let broken = |error: ReadlineError| Error::caused("cannot read from the terminal", &error);
-    let (mut editor, history) = (terminal::editor().map_err(broken)?, settings.state_dir.join("history"));
+    let (mut editor, history) = (
+        terminal::editor().map_err(broken)?,
+        settings.state_dir.join("history"),
+    );
     drop(editor.load_history(&history));
-    screen.terminal.status("Ready", "type a prompt, `/NAME` for a skill, or `/help`; Ctrl-D leaves");
+    screen.terminal.status(
+        "Ready",
+        "type a prompt, `/NAME` for a skill, or `/help`; Ctrl-D leaves",
+    );
     loop {
         if let Some(input) = next.take() {
             screen.turn(session, input).await?;
@@ -39,7 +45,11 @@ pub(super) async fn hold(
             Err(ReadlineError::Eof) => return Ok(()),
             line => line.map_err(broken)?,
         };
-        drop(editor.add_history_entry(session.redact(&line)).and_then(|_| editor.append_history(&history)));
+        drop(
+            editor
+                .add_history_entry(session.redact(&line))
+                .and_then(|_| editor.append_history(&history)),
+        );
         match line.trim() {
             "" => {}
             "/exit" | "/quit" => return Ok(()),
@@ -56,10 +66,18 @@ fn help(session: &Session, screen: &Screen) -> Result<()> {
             && it.scope != Scope::Builtin
             && it.document.flag("user-invocable") != Some(false)
     });
-    let skills = skills.map(|skill| [format!("/{}", skill.qualified()), one_line(&skill.description(), 70)]);
+    let skills = skills.map(|skill| {
+        [
+            format!("/{}", skill.qualified()),
+            one_line(&skill.description(), 70),
+        ]
+    });
     let own = [
         ["/continue", "Goes on with what was interrupted"],
         ["/exit", "Leaves; `skillpm run -ic` comes back"],
     ];
-    screen.terminal.table(["TYPE", "WHAT IT DOES"], skills.chain(own.map(|row| row.map(str::to_owned))))
+    screen.terminal.table(
+        ["TYPE", "WHAT IT DOES"],
+        skills.chain(own.map(|row| row.map(str::to_owned))),
+    )
 }

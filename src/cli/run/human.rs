@@ -22,8 +22,19 @@ pub(super) struct Human {
 
 /// A tool call on one line: its name, and the input that says most about it.
 pub(in crate::cli) fn call_summary(tool: &str, input: &Value) -> String {
-    let keys = ["command", "file_path", "pattern", "url", "subagent_type", "skill", "outcome"];
-    let subject = keys.iter().find_map(|key| input[key].as_str()).unwrap_or_default();
+    let keys = [
+        "command",
+        "file_path",
+        "pattern",
+        "url",
+        "subagent_type",
+        "skill",
+        "outcome",
+    ];
+    let subject = keys
+        .iter()
+        .find_map(|key| input[key].as_str())
+        .unwrap_or_default();
     one_line(&format!("{tool} {subject}"), 100)
 }
 
@@ -40,7 +51,11 @@ impl Human {
     }
 
     pub(super) fn end_line(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.is_mid_line) { self.terminal.stream("\n") } else { Ok(()) }
+        if std::mem::take(&mut self.is_mid_line) {
+            self.terminal.stream("\n")
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn show(&mut self, event: &Event) -> Result<()> {
@@ -54,20 +69,32 @@ impl Human {
         }
         self.end_line()?;
         match event {
-            Event::AgentStarted { speaker, called, reason, path } => {
+            Event::AgentStarted {
+                speaker,
+                called,
+                reason,
+                path,
+            } => {
                 let alias = if called.rsplit(':').next() == Some(&speaker.name) {
                     String::new()
                 } else {
                     format!(" for {called}")
                 };
-                self.terminal.status("Agent", &format!("{}{alias}: {reason} ({path})", speaker.name));
+                self.terminal.status(
+                    "Agent",
+                    &format!("{}{alias}: {reason} ({path})", speaker.name),
+                );
             }
-            Event::AgentFinished { speaker, stop, .. } if *stop != Stop::EndTurn => {
-                self.terminal.status("Stopped", &format!("{}: {stop}", speaker.name))
-            }
+            Event::AgentFinished { speaker, stop, .. } if *stop != Stop::EndTurn => self
+                .terminal
+                .status("Stopped", &format!("{}: {stop}", speaker.name)),
             Event::Message { speaker, message } => self.message(speaker, message),
             Event::Restarted { speaker } if speaker.agent_id.is_none() => self.streamed.clear(),
-            Event::Denied { tool_use_id, reason, .. } => {
+            Event::Denied {
+                tool_use_id,
+                reason,
+                ..
+            } => {
                 self.denied.push(tool_use_id.clone());
                 self.terminal.status("Denied", reason);
             }
@@ -79,20 +106,27 @@ impl Human {
     }
 
     fn message(&mut self, speaker: &Speaker, message: &Value) {
-        let detail = |text: &str| self.terminal.detail(&format!("{}: {}", speaker.name, one_line(text, 200)));
+        let detail = |text: &str| {
+            self.terminal
+                .detail(&format!("{}: {}", speaker.name, one_line(text, 200)))
+        };
         let blocks = || message["content"].as_array().into_iter().flatten();
         let has_calls = blocks().any(|block| block["type"] == "tool_use");
         let is_main = speaker.agent_id.is_none();
         for block in blocks() {
             match block["type"].as_str() {
-                Some("tool_use") => {
-                    detail(&call_summary(block["name"].as_str().unwrap_or_default(), &block["input"]))
-                }
+                Some("tool_use") => detail(&call_summary(
+                    block["name"].as_str().unwrap_or_default(),
+                    &block["input"],
+                )),
                 Some("tool_result")
                     if block["is_error"] == true
                         && !self.denied.iter().any(|id| block["tool_use_id"] == *id) =>
                 {
-                    detail(&format!("failed: {}", block["content"].as_str().unwrap_or_default()))
+                    detail(&format!(
+                        "failed: {}",
+                        block["content"].as_str().unwrap_or_default()
+                    ))
                 }
                 Some("text") if !is_main || has_calls && !self.streams => {
                     detail(block["text"].as_str().unwrap_or_default())
@@ -105,9 +139,20 @@ impl Human {
         }
     }
 
-    fn step(&mut self, Step { flow, step, title, status, outcome, summary }: &Step) {
+    fn step(
+        &mut self,
+        Step {
+            flow,
+            step,
+            title,
+            status,
+            outcome,
+            summary,
+        }: &Step,
+    ) {
         let name = format!("{step} {title}");
-        let was_listing = std::mem::replace(&mut self.has_listed_steps, *status == StepStatus::Pending);
+        let was_listing =
+            std::mem::replace(&mut self.has_listed_steps, *status == StepStatus::Pending);
         match *status {
             StepStatus::Pending => {
                 if !was_listing {
@@ -116,14 +161,18 @@ impl Human {
                 self.terminal.detail(&format!("[ ] {name}"));
             }
             StepStatus::Started => self.terminal.status("Step", &format!("[>] {name}")),
-            StepStatus::Retrying => {
-                self.terminal.status("Retrying", &format!("[>] {name}: {}", one_line(summary, 160)))
-            }
+            StepStatus::Retrying => self.terminal.status(
+                "Retrying",
+                &format!("[>] {name}: {}", one_line(summary, 160)),
+            ),
             StepStatus::Finished => self.terminal.status(
                 "Done",
                 &format!(
                     "[x] {name}{}",
-                    outcome.as_ref().map(|outcome| format!(": {outcome}")).unwrap_or_default()
+                    outcome
+                        .as_ref()
+                        .map(|outcome| format!(": {outcome}"))
+                        .unwrap_or_default()
                 ),
             ),
             StepStatus::Failed => self.terminal.status("Failed", &format!("[!] {name}")),
@@ -146,12 +195,17 @@ impl Human {
         };
         if turns > 0 {
             self.terminal.status(
-                if outcome.error.is_some() { "Stopped" } else { "Finished" },
+                if outcome.error.is_some() {
+                    "Stopped"
+                } else {
+                    "Finished"
+                },
                 &format!("{}; session {session_id:.8}", cost(turns, &outcome.usage)),
             );
         }
         for (name, turns, usage) in outcome.agents.iter().filter(|_| outcome.agents.len() > 1) {
-            self.terminal.detail(&format!("{name}: {}", cost(*turns, usage)));
+            self.terminal
+                .detail(&format!("{name}: {}", cost(*turns, usage)));
         }
         match &outcome.error {
             Some(_) if self.streams && outcome.stop == Stop::Interrupted => {

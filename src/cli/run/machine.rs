@@ -16,10 +16,16 @@ pub(super) fn event(event: &Event, session_id: &str) -> Option<Value> {
         line
     };
     let mut line = match event {
-        Event::Message { speaker, message } => {
-            spoken(speaker, json!({"type": message["role"], "message": message}))
-        }
-        Event::AgentStarted { speaker, called, reason, path } => spoken(
+        Event::Message { speaker, message } => spoken(
+            speaker,
+            json!({"type": message["role"], "message": message}),
+        ),
+        Event::AgentStarted {
+            speaker,
+            called,
+            reason,
+            path,
+        } => spoken(
             speaker,
             json!({
                 "type": "system",
@@ -30,13 +36,20 @@ pub(super) fn event(event: &Event, session_id: &str) -> Option<Value> {
                 "path": path,
             }),
         ),
-        Event::AgentFinished { speaker, stop, result } => spoken(
+        Event::AgentFinished {
+            speaker,
+            stop,
+            result,
+        } => spoken(
             speaker,
             json!({"type": "system", "subtype": "task_notification", "stop_reason": stop, "result": result}),
         ),
         Event::Step(step) => {
             let mut line = json!({"type": "system", "subtype": "step"});
-            json!(step).as_object()?.iter().for_each(|(key, value)| line[key] = value.clone());
+            json!(step)
+                .as_object()?
+                .iter()
+                .for_each(|(key, value)| line[key] = value.clone());
             line
         }
         Event::Notice(notice) => json!({"type": "system", "subtype": "notice", "notice": notice}),

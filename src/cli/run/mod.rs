@@ -33,7 +33,10 @@ impl Shell {
             args.output_format = OutputFormat::Json;
         }
         let ended = self.link_and_run(&args);
-        if let (Err(error), true) = (&ended, args.output_format != OutputFormat::Text && !args.dry_run) {
+        if let (Err(error), true) = (
+            &ended,
+            args.output_format != OutputFormat::Text && !args.dry_run,
+        ) {
             self.terminal.json_line(&machine::refusal(error))?;
         }
         ended
@@ -46,8 +49,15 @@ impl Shell {
             self.terminal.diagnostics(&recover(&project));
         }
         if args.locked && project.manifest_path().exists() {
-            Transaction::begin(&project, Options { locked: true, dry_run: true, ..Options::default() })?
-                .plan()?;
+            Transaction::begin(
+                &project,
+                Options {
+                    locked: true,
+                    dry_run: true,
+                    ..Options::default()
+                },
+            )?
+            .plan()?;
         }
         if !args.dry_run {
             self.terminal.diagnostics(&project.sync()?);
@@ -56,14 +66,20 @@ impl Shell {
         self.warn_of_unreadable(&linked);
         let options = self.options(args, &project)?;
         let input = self.input(args, &linked, &options)?;
-        let target = input.as_ref().map(|input| Target::of(&linked, input)).transpose()?.flatten();
+        let target = input
+            .as_ref()
+            .map(|input| Target::of(&linked, input))
+            .transpose()?
+            .flatten();
         if args.steps && target.is_none() && options.resume.is_none() {
             bail!("`--steps` needs a skill to run"; "name one, as in `skillpm run NAME --steps`");
         }
         if args.dry_run {
             return self.show_plan(&linked, target.as_ref(), &options, args.output_format);
         }
-        let warnings = target.map(|target| target.check(&linked, args.steps)).transpose()?;
+        let warnings = target
+            .map(|target| target.check(&linked, args.steps))
+            .transpose()?;
         if options.interactive && !options.trust {
             self.offer_approval(&project, &linked)?;
         }
@@ -89,21 +105,40 @@ impl Shell {
                 Error::caused("cannot run `claude`", &error)
                     .or_hint("install Claude Code, and put it on PATH")
             };
-            return Ok(if status.map_err(missing)?.success() { Exit::Success } else { Exit::Failure });
+            return Ok(if status.map_err(missing)?.success() {
+                Exit::Success
+            } else {
+                Exit::Failure
+            });
         }
 
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         let ended = runtime.block_on(async {
-            let mut session =
-                Session::start(&project, linked, RunOptions { finishes_flow: !converses, ..options }).await?;
+            let mut session = Session::start(
+                &project,
+                linked,
+                RunOptions {
+                    finishes_flow: !converses,
+                    ..options
+                },
+            )
+            .await?;
             let mut screen = Screen::new(self.terminal, args.output_format, converses, &session)?;
             if converses {
                 return conversation::hold(&mut session, &mut screen, input, &self.settings)
                     .await
                     .map(|()| Exit::Success);
             }
-            let stop = screen.turn(&mut session, input.unwrap_or(Input::Continue)).await?;
-            Ok(if stop == Stop::EndTurn { Exit::Success } else { Exit::Failure })
+            let stop = screen
+                .turn(&mut session, input.unwrap_or(Input::Continue))
+                .await?;
+            Ok(if stop == Stop::EndTurn {
+                Exit::Success
+            } else {
+                Exit::Failure
+            })
         }); // A search or a question that is still open on its own thread has nobody left to answer.
         runtime.shutdown_timeout(std::time::Duration::from_millis(200));
         ended
@@ -111,8 +146,10 @@ impl Shell {
 
     fn options(&self, args: &RunArgs, project: &Project) -> Result<RunOptions> {
         let rules = |written: &[String]| written.iter().flat_map(|list| split_list(list)).collect();
-        let none =
-            || Error::new("this project has no session to continue").or_hint("start one with `skillpm run`");
+        let none = || {
+            Error::new("this project has no session to continue")
+                .or_hint("start one with `skillpm run`")
+        };
         Ok(RunOptions {
             model: args.model.clone(),
             tools: args.tools.as_deref().map(rules),
@@ -135,7 +172,12 @@ impl Shell {
     }
 
     /// `None` to open a conversation with nothing said.
-    fn input(&self, args: &RunArgs, linked: &Linked, options: &RunOptions) -> Result<Option<Input>> {
+    fn input(
+        &self,
+        args: &RunArgs,
+        linked: &Linked,
+        options: &RunOptions,
+    ) -> Result<Option<Input>> {
         if args.interactive && !options.interactive {
             bail!("a conversation needs a terminal"; "give a prompt with `-p`");
         }
@@ -154,9 +196,18 @@ impl Shell {
                 word.clone()
             }
         };
-        let arguments = args.arguments.iter().map(word).chain(prompt.clone()).collect::<Vec<_>>().join(" ");
+        let arguments = args
+            .arguments
+            .iter()
+            .map(word)
+            .chain(prompt.clone())
+            .collect::<Vec<_>>()
+            .join(" ");
         Ok(match (&args.target, prompt) {
-            (Some(name), _) => Some(Input::Target { name: name.clone(), arguments }),
+            (Some(name), _) => Some(Input::Target {
+                name: name.clone(),
+                arguments,
+            }),
             (None, Some(blank)) if blank.trim().is_empty() => {
                 bail!("the prompt is empty"; "say what to do, as in `skillpm run -p \"summarise the README\"`")
             }
@@ -166,10 +217,13 @@ impl Shell {
             (None, None) => match plan::entry(linked) {
                 Ok(name) => Some(Input::Target { name, arguments }),
                 Err(why)
-                    if options.interactive && !args.dry_run && args.output_format == OutputFormat::Text =>
+                    if options.interactive
+                        && !args.dry_run
+                        && args.output_format == OutputFormat::Text =>
                 {
-                    self.terminal
-                        .diagnostics([&Diagnostic::note(&why).detail(with_targets(&why, linked).notes)]);
+                    self.terminal.diagnostics([
+                        &Diagnostic::note(&why).detail(with_targets(&why, linked).notes)
+                    ]);
                     None
                 }
                 Err(why) => return Err(with_targets(&why, linked).into()),
@@ -184,23 +238,34 @@ impl Shell {
         options: &RunOptions,
         format: OutputFormat,
     ) -> Result<Exit> {
-        let warnings =
-            target.map(|target| target.check(linked, options.steps)).transpose()?.unwrap_or_default();
-        let root = target.map(|target| linked.graph_by(&target.called, &target.resolution, options.steps));
+        let warnings = target
+            .map(|target| target.check(linked, options.steps))
+            .transpose()?
+            .unwrap_or_default();
+        let root =
+            target.map(|target| linked.graph_by(&target.called, &target.resolution, options.steps));
         let model = Model::for_run(options.model.as_deref(), &self.settings);
         self.terminal.diagnostics(&warnings);
         if format != OutputFormat::Text {
-            self.terminal
-                .json(&json!({"model": model.as_ref().ok().map(ToString::to_string), "target": root}))?;
+            self.terminal.json(
+                &json!({"model": model.as_ref().ok().map(ToString::to_string), "target": root}),
+            )?;
         } else {
-            self.terminal.print(&root.as_ref().map_or(
-                "a prompt for the main agent, which may call whatever `skillpm list` shows".to_owned(),
-                graph::tree,
-            ))?;
+            self.terminal.print(
+                &root.as_ref().map_or(
+                    "a prompt for the main agent, which may call whatever `skillpm list` shows"
+                        .to_owned(),
+                    graph::tree,
+                ),
+            )?;
         }
         match model {
-            Ok(model) => self.terminal.status("Dry run", &format!("{model} was not called")),
-            Err(error) => self.terminal.diagnostics(&error.into_warnings().collect::<Vec<_>>()),
+            Ok(model) => self
+                .terminal
+                .status("Dry run", &format!("{model} was not called")),
+            Err(error) => self
+                .terminal
+                .diagnostics(&error.into_warnings().collect::<Vec<_>>()),
         }
         Ok(Exit::Success)
     }
@@ -225,11 +290,16 @@ fn with_targets(why: &str, linked: &Linked) -> Diagnostic {
             .collect();
         (!names.is_empty()).then(|| format!("{kind}s: {}", quoted(names)))
     };
-    let lines: Vec<_> = [Kind::Skill, Kind::Command, Kind::Agent].into_iter().filter_map(of_kind).collect();
+    let lines: Vec<_> = [Kind::Skill, Kind::Command, Kind::Agent]
+        .into_iter()
+        .filter_map(of_kind)
+        .collect();
     let first = if lines.is_empty() {
         "install a package, as with `skillpm install pr-review`"
     } else {
         "name one, as in `skillpm run NAME`"
     };
-    Diagnostic::error(why).detail(lines).hint(format!("{first}, or give a prompt with `-p`"))
+    Diagnostic::error(why)
+        .detail(lines)
+        .hint(format!("{first}, or give a prompt with `-p`"))
 }

@@ -31,7 +31,12 @@ impl Screen {
         if format == OutputFormat::StreamJson {
             terminal.json_line(&session.describe())?;
         }
-        Ok(Self { terminal, is_terminated: false, format, human: Human::new(terminal, converses) })
+        Ok(Self {
+            terminal,
+            is_terminated: false,
+            format,
+            human: Human::new(terminal, converses),
+        })
     }
 
     pub(super) async fn turn(&mut self, session: &mut Session, input: Input) -> Result<Stop> {
@@ -53,17 +58,29 @@ impl Screen {
         if self.format == OutputFormat::Text {
             self.human.finish(&outcome, &id)?;
         } else {
-            self.terminal.json_line(&machine::result(&outcome, &id, started.elapsed()))?;
-            outcome.error.iter().for_each(|error| self.terminal.error(error));
+            self.terminal
+                .json_line(&machine::result(&outcome, &id, started.elapsed()))?;
+            outcome
+                .error
+                .iter()
+                .for_each(|error| self.terminal.error(error));
         }
         Ok(outcome.stop)
     }
 
     /// Shows a turn's events. `None` if the user ended it at a question.
-    async fn follow(&mut self, events: &mut BoxStream<'_, Event>, id: &str) -> Result<Option<Outcome>> {
+    async fn follow(
+        &mut self,
+        events: &mut BoxStream<'_, Event>,
+        id: &str,
+    ) -> Result<Option<Outcome>> {
         let mut held = VecDeque::new();
         loop {
-            let event = if held.is_empty() { events.next().await } else { held.pop_front() };
+            let event = if held.is_empty() {
+                events.next().await
+            } else {
+                held.pop_front()
+            };
             match event {
                 Some(Event::Finished(outcome)) => return Ok(Some(outcome)),
                 Some(Event::Question(question)) => {
@@ -75,7 +92,9 @@ impl Screen {
                         std::future::pending().await
                     };
                     let answer = tokio::select! { answer = self.ask(&question) => answer?, never = meanwhile => never };
-                    let Some(answer) = answer else { return Ok(None) };
+                    let Some(answer) = answer else {
+                        return Ok(None);
+                    };
                     question.answer(answer);
                 }
                 Some(event) => self.show(&event, id)?,
@@ -100,9 +119,16 @@ impl Screen {
     /// `None` if the user would rather end the turn.
     async fn ask(&mut self, question: &Question) -> Result<Option<String>> {
         self.human.end_line()?;
-        let (first, rest) = question.text.split_once('\n').unwrap_or((&question.text, ""));
+        let (first, rest) = question
+            .text
+            .split_once('\n')
+            .unwrap_or((&question.text, ""));
         let key = |index: usize, label: &str| {
-            if question.is_permission { label[..1].to_owned() } else { (index + 1).to_string() }
+            if question.is_permission {
+                label[..1].to_owned()
+            } else {
+                (index + 1).to_string()
+            }
         };
         let options = || {
             question
@@ -112,9 +138,16 @@ impl Screen {
                 .map(|(index, (label, about))| (key(index, label), label, about))
         };
         let menu = options().map(|(key, label, about)| {
-            format!("[{key}] {label}{}{about}", if about.is_empty() { "" } else { ": " })
+            format!(
+                "[{key}] {label}{}{about}",
+                if about.is_empty() { "" } else { ": " }
+            )
         });
-        let lines: Vec<_> = rest.lines().map(|line| format!("  {line}")).chain(menu).collect();
+        let lines: Vec<_> = rest
+            .lines()
+            .map(|line| format!("  {line}"))
+            .chain(menu)
+            .collect();
         let title = if question.is_permission {
             format!("{} {first}", question.asker)
         } else {
@@ -123,14 +156,26 @@ impl Screen {
         self.terminal.attention(&title, &lines.join("\n"));
         let chosen = |typed: String| {
             options()
-                .find(|(key, label, _)| [key, label].iter().any(|it| it.eq_ignore_ascii_case(&typed)))
+                .find(|(key, label, _)| {
+                    [key, label]
+                        .iter()
+                        .any(|it| it.eq_ignore_ascii_case(&typed))
+                })
                 .map_or(typed.clone(), |(_, label, _)| label.clone())
         };
         let (terminal, prompt) = (
             self.terminal,
-            if question.is_permission { "Choose, or say what to do instead: " } else { "Answer: " },
+            if question.is_permission {
+                "Choose, or say what to do instead: "
+            } else {
+                "Answer: "
+            },
         );
-        Ok(tokio::task::spawn_blocking(move || terminal.ask(prompt)).await.ok().flatten().map(chosen))
+        Ok(tokio::task::spawn_blocking(move || terminal.ask(prompt))
+            .await
+            .ok()
+            .flatten()
+            .map(chosen))
     }
 }
 
@@ -139,10 +184,15 @@ pub(super) fn signal() -> impl Future<Output = bool> {
     #[cfg(unix)]
     let ending = {
         use tokio::signal::unix::{SignalKind, signal};
-        let mut signals: Vec<_> =
-            [SignalKind::terminate(), SignalKind::hangup()].into_iter().flat_map(signal).collect();
+        let mut signals: Vec<_> = [SignalKind::terminate(), SignalKind::hangup()]
+            .into_iter()
+            .flat_map(signal)
+            .collect();
         std::future::poll_fn(move |context| {
-            if signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
+            if signals
+                .iter_mut()
+                .any(|signal| signal.poll_recv(context).is_ready())
+            {
                 std::task::Poll::Ready(())
             } else {
                 std::task::Poll::Pending

@@ -27,11 +27,16 @@ use crate::link::resolution::Outcome;
 impl FlowState {
     /// The step that is due. `None` at the end.
     fn position(&self) -> Option<usize> {
-        self.done.last().map_or(Some(0), |last| self.start.plan.position(last.next.as_deref()?))
+        self.done.last().map_or(Some(0), |last| {
+            self.start.plan.position(last.next.as_deref()?)
+        })
     }
 
     fn visits(&self, step: &PlannedStep) -> usize {
-        self.done.iter().filter(|end| end.step == step.id && !end.failed).count()
+        self.done
+            .iter()
+            .filter(|end| end.step == step.id && !end.failed)
+            .count()
     }
 
     /// The file of the whole result of `done[index]`.
@@ -55,15 +60,23 @@ impl Agent {
             .chain(plan.steps.iter_mut().map(|step| &mut step.text))
             .collect::<Vec<_>>()
         {
-            *text = shared.render_text(skill, text, arguments, &rules, &self.speaker.name).await?;
+            *text = shared
+                .render_text(skill, text, arguments, &rules, &self.speaker.name)
+                .await?;
         }
-        plan.preamble =
-            shared.with_context(format!("{}\n\n{}", shared.heading(skill)?, plan.preamble.trim()));
+        plan.preamble = shared.with_context(format!(
+            "{}\n\n{}",
+            shared.heading(skill)?,
+            plan.preamble.trim()
+        ));
         for step in &mut plan.steps {
             let declared = &mut step.declared;
             // To leave a check out would let its step pass unchecked.
             if let Some(command) = &declared.verify
-                && shared.withheld.has(skill.package(), &Capability::plain(capability::Kind::Verify, command))
+                && shared.withheld.has(
+                    skill.package(),
+                    &Capability::plain(capability::Kind::Verify, command),
+                )
             {
                 let message = format!(
                     "the flow `{}` checks a step with `{command}`, which you have not approved",
@@ -74,14 +87,21 @@ impl Agent {
                     Diagnostic::error(message).hint("approve it with `skillpm trust`"),
                 ));
             }
-            declared.verify =
-                declared.verify.as_ref().map(|command| shared.expand(skill, command, None)).transpose()?;
+            declared.verify = declared
+                .verify
+                .as_ref()
+                .map(|command| shared.expand(skill, command, None))
+                .transpose()?;
             // A forked skill's agent takes over every step that names none.
             if declared.all_agents().next().is_none() {
                 declared.agent = skill.fork_agent();
             }
         }
-        if plan.steps.iter().any(|step| step.declared.all_agents().next().is_some()) {
+        if plan
+            .steps
+            .iter()
+            .any(|step| step.declared.all_agents().next().is_some())
+        {
             // Found out here, it fails one call. In a step, it would end the run.
             self.as_parent(None).require_room()?;
         }
@@ -98,7 +118,11 @@ impl Agent {
     }
 
     fn flow(&self) -> Result<FlowState> {
-        self.transcript.state().flow.clone().ok_or_else(|| Error::new("no flow is under way"))
+        self.transcript
+            .state()
+            .flow
+            .clone()
+            .ok_or_else(|| Error::new("no flow is under way"))
     }
 
     fn hand_over(&self, flow: &FlowState) -> PathBuf {
@@ -108,7 +132,11 @@ impl Agent {
     /// If a `Skill` call started a flow that was interrupted, finishes the flow and answers the call.
     pub(super) fn answer_open_flow(&self) -> BoxFuture<'_, Result<(), Halt>> {
         Box::pin(async move {
-            let Some(call) = self.flow().ok().and_then(|flow| flow.start.tool_use_id.clone()) else {
+            let Some(call) = self
+                .flow()
+                .ok()
+                .and_then(|flow| flow.start.tool_use_id.clone())
+            else {
                 return Ok(());
             };
             let result = self.run_flow().await?;
@@ -120,10 +148,15 @@ impl Agent {
     fn bound(&self, plan: &Plan, step: &PlannedStep) -> Option<usize> {
         let linked = &self.shared.linked;
         let declared = match linked.find(Space::Skills, &plan.skill) {
-            Some(Outcome::Bound(skill)) => linked.flow_of(&skill).and_then(|flow| flow.steps.get(&step.id)),
+            Some(Outcome::Bound(skill)) => linked
+                .flow_of(&skill)
+                .and_then(|flow| flow.steps.get(&step.id)),
             _ => None,
         };
-        declared.and_then(|it| it.max_visits).or(step.declared.max_visits).map(|bound| bound.get() as usize)
+        declared
+            .and_then(|it| it.max_visits)
+            .or(step.declared.max_visits)
+            .map(|bound| bound.get() as usize)
     }
 
     /// Runs the flow in this agent's transcript, from wherever it is to its end.
@@ -139,8 +172,16 @@ impl Agent {
         let ended = self.run_steps().await;
         let flow = self.flow()?;
         match ended {
-            Ok(()) => Ok(flow.done.last().map(|last| last.result.clone()).unwrap_or_default()),
-            Err(halt) => Err(Halt { partial: results_so_far(&flow, &halt.partial), is_fatal: true, ..halt }),
+            Ok(()) => Ok(flow
+                .done
+                .last()
+                .map(|last| last.result.clone())
+                .unwrap_or_default()),
+            Err(halt) => Err(Halt {
+                partial: results_so_far(&flow, &halt.partial),
+                is_fatal: true,
+                ..halt
+            }),
         }
     }
 
@@ -151,16 +192,22 @@ impl Agent {
                 let path = self.hand_over(&flow).join(flow.file_name(last));
                 write_result(&path, &flow.done[last].result)?;
             }
-            let Some(at) = flow.position() else { return Ok(()) };
+            let Some(at) = flow.position() else {
+                return Ok(());
+            };
             let (plan, step) = (&flow.start.plan, &flow.start.plan.steps[at]);
             let fail = |problem: String, hint: &str| {
                 self.report(&flow, step, StepStatus::Failed, None, &problem);
                 Halt::fatal(
                     Stop::FlowFailed,
-                    Diagnostic::error(format!("step {} of `{}` {problem}", step.id, plan.skill)).hint(hint),
+                    Diagnostic::error(format!("step {} of `{}` {problem}", step.id, plan.skill))
+                        .hint(hint),
                 )
             };
-            if let Some(bound) = self.bound(plan, step).filter(|bound| flow.visits(step) >= *bound) {
+            if let Some(bound) = self
+                .bound(plan, step)
+                .filter(|bound| flow.visits(step) >= *bound)
+            {
                 return Err(fail(
                     format!("reached its bound of {}", count(bound, "visit")),
                     "finish the work by hand, or raise its `max-visits` under `[flows]` and run `skillpm run --continue`",
@@ -168,10 +215,21 @@ impl Agent {
             }
             self.report(&flow, step, StepStatus::Started, None, "");
             let end = self.run_step(&flow, at).await.inspect_err(|halt| {
-                self.report(&flow, step, StepStatus::Failed, None, &halt.error.diagnostics()[0].message)
+                self.report(
+                    &flow,
+                    step,
+                    StepStatus::Failed,
+                    None,
+                    &halt.error.diagnostics()[0].message,
+                )
             })?;
             self.transcript.append(Record::StepEnd(end.clone()))?;
-            let StepEnd { outcome, result, failed, .. } = end;
+            let StepEnd {
+                outcome,
+                result,
+                failed,
+                ..
+            } = end;
             if failed {
                 return Err(fail(
                     format!("failed: {}", one_line(&result, 400)),
@@ -219,6 +277,10 @@ fn results_so_far(flow: &FlowState, partial: &str) -> String {
         .steps
         .iter()
         .filter_map(|step| Some((step, flow.done.iter().rfind(|end| end.step == step.id)?)));
-    let sections = newest.map(|(step, end)| format!("## Step {} {}\n\n{}", step.id, step.title, end.result));
-    sections.chain((!partial.is_empty()).then(|| partial.to_owned())).collect::<Vec<_>>().join("\n\n")
+    let sections =
+        newest.map(|(step, end)| format!("## Step {} {}\n\n{}", step.id, step.title, end.result));
+    sections
+        .chain((!partial.is_empty()).then(|| partial.to_owned()))
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }

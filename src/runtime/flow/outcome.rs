@@ -31,10 +31,16 @@ impl Choices {
         let Plan { steps, .. } = &flow.start.plan;
         let declared = &steps[at].declared;
         // Where the author has said what follows a step, that is all that can.
-        let is_free = declared.outcomes.is_empty() && declared.next.is_none() && declared.agents.is_empty();
-        let earlier =
-            steps[..at].iter().filter(|step| is_free && flow.visits(step) > 0).map(|step| step.id.clone());
-        Self { declared: declared.outcomes.keys().cloned().collect(), earlier: earlier.collect() }
+        let is_free =
+            declared.outcomes.is_empty() && declared.next.is_none() && declared.agents.is_empty();
+        let earlier = steps[..at]
+            .iter()
+            .filter(|step| is_free && flow.visits(step) > 0)
+            .map(|step| step.id.clone());
+        Self {
+            declared: declared.outcomes.keys().cloned().collect(),
+            earlier: earlier.collect(),
+        }
     }
 
     pub(super) fn must_choose(&self) -> bool {
@@ -42,7 +48,11 @@ impl Choices {
     }
 
     pub(super) fn listed(&self) -> String {
-        self.declared.iter().map(|outcome| format!("\"{outcome}\"")).collect::<Vec<_>>().join(", ")
+        self.declared
+            .iter()
+            .map(|outcome| format!("\"{outcome}\""))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     pub(super) fn tool(&self) -> ToolSpec {
@@ -52,7 +62,12 @@ impl Choices {
             (BACK, !self.earlier.is_empty()),
             (FAILED, !outcomes.contains(&FAILED)),
         ];
-        outcomes.extend(others.into_iter().filter(|(_, applies)| *applies).map(|(outcome, _)| outcome));
+        outcomes.extend(
+            others
+                .into_iter()
+                .filter(|(_, applies)| *applies)
+                .map(|(outcome, _)| outcome),
+        );
         let mut properties = json!({
             "outcome": {"type": "string", "enum": outcomes},
             "summary": {"type": "string", "description": "The whole result, for the next step"},
@@ -65,7 +80,8 @@ impl Choices {
             json!({"type": "object", "required": ["outcome", "summary"], "properties": properties});
         ToolSpec {
             name: FINISH.to_owned(),
-            description: r#"Ends this step. If it cannot be done, the outcome is "failed"."#.to_owned(),
+            description: r#"Ends this step. If it cannot be done, the outcome is "failed"."#
+                .to_owned(),
             input_schema,
         }
     }
@@ -82,10 +98,19 @@ impl Choices {
 
     /// The outcome that a reply consists of: `{"outcome": "x"}`, or the bare word.
     pub(super) fn named_by(&self, reply: &str) -> Option<String> {
-        let reply = reply.trim().trim_start_matches("```json").trim_matches(['`', '\n']);
+        let reply = reply
+            .trim()
+            .trim_start_matches("```json")
+            .trim_matches(['`', '\n']);
         let json = serde_json::from_str::<Value>(reply).unwrap_or_default();
-        let word = json["outcome"].as_str().unwrap_or(reply).trim_matches(['"', '*', '.', ' ']);
-        self.declared.iter().find(|outcome| outcome.eq_ignore_ascii_case(word)).cloned()
+        let word = json["outcome"]
+            .as_str()
+            .unwrap_or(reply)
+            .trim_matches(['"', '*', '.', ' ']);
+        self.declared
+            .iter()
+            .find(|outcome| outcome.eq_ignore_ascii_case(word))
+            .cloned()
     }
 
     pub(super) fn may_go_back_to(&self, step: &str) -> bool {
@@ -95,16 +120,25 @@ impl Choices {
 
 impl Agent {
     /// The `Finish` tool. Where there is a choice to make, an outcome that is not on offer names none.
-    pub(in crate::runtime) fn finish(&self, mut finish: Finish, spec: &ToolSpec) -> Result<Output, Fault> {
+    pub(in crate::runtime) fn finish(
+        &self,
+        mut finish: Finish,
+        spec: &ToolSpec,
+    ) -> Result<Output, Fault> {
         let offered = spec.input_schema["properties"]["outcome"]["enum"]
             .as_array()
             .into_iter()
             .flatten()
             .filter_map(Value::as_str);
         let named = finish.outcome.take().unwrap_or_default();
-        finish.outcome =
-            offered.clone().find(|outcome| outcome.eq_ignore_ascii_case(named.trim())).map(str::to_owned);
-        if finish.outcome.is_none() && !named.is_empty() && offered.clone().any(|outcome| outcome == DONE) {
+        finish.outcome = offered
+            .clone()
+            .find(|outcome| outcome.eq_ignore_ascii_case(named.trim()))
+            .map(str::to_owned);
+        if finish.outcome.is_none()
+            && !named.is_empty()
+            && offered.clone().any(|outcome| outcome == DONE)
+        {
             return Err(Error::new(format!(
                 "`{named}` is not an outcome of this step. Use one of: {}.",
                 offered.collect::<Vec<_>>().join(", ")
@@ -112,6 +146,9 @@ impl Agent {
             .into());
         }
         self.transcript.append(Record::Finish(finish))?;
-        Ok(Output::new("The step has ended.", &self.shared.launcher.redactor))
+        Ok(Output::new(
+            "The step has ended.",
+            &self.shared.launcher.redactor,
+        ))
     }
 }

@@ -19,22 +19,37 @@ pub(super) fn of_step(flow: &FlowState, at: usize, choices: &Choices, folder: &P
             .iter()
             .enumerate()
             .map(|(index, end)| {
-                format!("- {}: {}", flow.file_name(index), one_line(&end.result, EARLIER_LINE_CHARS))
+                format!(
+                    "- {}: {}",
+                    flow.file_name(index),
+                    one_line(&end.result, EARLIER_LINE_CHARS)
+                )
             })
             .collect();
-        parts.extend((!lines.is_empty()).then(|| format!("Earlier results:\n{}", lines.join("\n"))));
+        parts
+            .extend((!lines.is_empty()).then(|| format!("Earlier results:\n{}", lines.join("\n"))));
         let kept = &previous.result[..previous.result.floor_char_boundary(MAX_PREVIOUS_BYTES)];
         let rest = if kept.len() < previous.result.len() {
             format!("\n[cut; the rest is in {}]", flow.file_name(earlier.len()))
         } else {
             String::new()
         };
-        let outcome = previous.outcome.as_ref().map(|outcome| format!(" ({outcome})")).unwrap_or_default();
-        parts.push(format!("Result of step {}{outcome}:\n{kept}{rest}", previous.step));
+        let outcome = previous
+            .outcome
+            .as_ref()
+            .map(|outcome| format!(" ({outcome})"))
+            .unwrap_or_default();
+        parts.push(format!(
+            "Result of step {}{outcome}:\n{kept}{rest}",
+            previous.step
+        ));
     }
 
     let ending = match choices.must_choose() {
-        true => fill(include_str!("../prompts/step-outcomes.md"), &[("outcomes", &choices.listed())]),
+        true => fill(
+            include_str!("../prompts/step-outcomes.md"),
+            &[("outcomes", &choices.listed())],
+        ),
         false => include_str!("../prompts/step-ending.md").to_owned(),
     };
     let values = [

@@ -24,26 +24,36 @@ pub(super) fn route(flow: &FlowState, at: usize, choices: &Choices, finishes: &[
         return Route::Fail(String::new());
     }
     let Finish { outcome, step, .. } = finishes.first().cloned().unwrap_or_default();
-    let named = outcome.as_deref().and_then(|outcome| exits.get_key_value(outcome));
+    let named = outcome
+        .as_deref()
+        .and_then(|outcome| exits.get_key_value(outcome));
     if named.is_none() && outcome.as_deref() == Some(BACK) {
         return back(
             flow,
             choices,
-            step.as_deref().unwrap_or(&flow.start.plan.steps[at.saturating_sub(1)].id),
+            step.as_deref()
+                .unwrap_or(&flow.start.plan.steps[at.saturating_sub(1)].id),
         );
     }
     match named.or(exits.first_key_value().filter(|_| exits.len() == 1)) {
         Some((name, next)) => Route::On((!name.is_empty()).then(|| (*name).to_owned()), *next),
-        None => Route::Fail(format!("it named none of its outcomes, {}", choices.listed())),
+        None => Route::Fail(format!(
+            "it named none of its outcomes, {}",
+            choices.listed()
+        )),
     }
 }
 
 fn back(flow: &FlowState, choices: &Choices, id: &str) -> Route {
     let plan = &flow.start.plan;
     let Some(to) = plan.position(id).filter(|_| choices.may_go_back_to(id)) else {
-        return Route::Again(format!("it can go back only to a step that is done, and step {id} is not one"));
+        return Route::Again(format!(
+            "it can go back only to a step that is done, and step {id} is not one"
+        ));
     };
-    if plan.steps[to].declared.max_visits.is_none() && flow.visits(&plan.steps[to]) >= DEFAULT_MAX_VISITS {
+    if plan.steps[to].declared.max_visits.is_none()
+        && flow.visits(&plan.steps[to]) >= DEFAULT_MAX_VISITS
+    {
         return Route::Fail(format!(
             "it went back to step {id}, which reached its bound of {DEFAULT_MAX_VISITS} visits"
         ));

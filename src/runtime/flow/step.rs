@@ -40,13 +40,23 @@ impl Agent {
             failed: false,
             next: next.map(|next| plan.steps[next].id.clone()),
         };
-        let failed = |result| StepEnd { failed: true, ..ended(None, result, Some(at)) };
-        let attempts = step.declared.max_visits.map_or(DEFAULT_ATTEMPTS, Into::into);
+        let failed = |result| StepEnd {
+            failed: true,
+            ..ended(None, result, Some(at))
+        };
+        let attempts = step
+            .declared
+            .max_visits
+            .map_or(DEFAULT_ATTEMPTS, Into::into);
         let mut attempt = 1;
         loop {
-            let finishes =
-                try_join_all(workers.iter().map(|worker| worker.conclude(&choices)).collect::<Vec<_>>())
-                    .await?;
+            let finishes = try_join_all(
+                workers
+                    .iter()
+                    .map(|worker| worker.conclude(&choices))
+                    .collect::<Vec<_>>(),
+            )
+            .await?;
             let result = joined(&finishes, &workers);
             let reason = match route(flow, at, &choices, &finishes) {
                 Route::On(outcome, next) => match self.inspect(flow, step).await {
@@ -54,7 +64,9 @@ impl Agent {
                     Err(reason) => reason,
                 },
                 Route::Back(to) => return Ok(ended(Some(BACK.to_owned()), result, Some(to))),
-                Route::Fail(why) => return Ok(failed(format!("{why}\n\n{result}").trim_start().to_owned())),
+                Route::Fail(why) => {
+                    return Ok(failed(format!("{why}\n\n{result}").trim_start().to_owned()));
+                }
                 Route::Again(reason) => reason,
             };
             if attempt >= attempts {
@@ -62,21 +74,33 @@ impl Agent {
             }
             attempt += 1;
             self.report(flow, step, StepStatus::Retrying, None, &reason);
-            let rejection = fill(include_str!("../prompts/step-rejected.md"), &[("reason", &reason)]);
-            workers.iter().try_for_each(|worker| worker.transcript.say(Role::User, &rejection))?;
+            let rejection = fill(
+                include_str!("../prompts/step-rejected.md"),
+                &[("reason", &reason)],
+            );
+            workers
+                .iter()
+                .try_for_each(|worker| worker.transcript.say(Role::User, &rejection))?;
         }
     }
 
     /// The contexts that do the step, each with its prompt. Those of an interrupted visit are taken up again.
-    async fn workers(&self, flow: &FlowState, at: usize, choices: &Choices) -> Result<Vec<Self>, Halt> {
+    async fn workers(
+        &self,
+        flow: &FlowState,
+        at: usize,
+        choices: &Choices,
+    ) -> Result<Vec<Self>, Halt> {
         let (start, step) = (&flow.start, &flow.start.plan.steps[at]);
         let mut names: Vec<_> = step.declared.all_agents().map(Some).collect();
         names.extend(names.is_empty().then_some(None));
         let mut agent_ids = flow.under_way.clone();
         if agent_ids.is_empty() {
             agent_ids = names.iter().map(|_| new_agent_id()).collect();
-            self.transcript
-                .append(Record::StepStart { step: step.id.clone(), agent_ids: agent_ids.clone() })?;
+            self.transcript.append(Record::StepStart {
+                step: step.id.clone(),
+                agent_ids: agent_ids.clone(),
+            })?;
         }
         let linked = &self.shared.linked;
         let prompt = prompt::of_step(flow, at, choices, &self.hand_over(flow));
@@ -88,23 +112,30 @@ impl Agent {
                     linked.resolve(
                         Space::Agents,
                         called,
-                        start.skill.package.as_ref().and_then(|name| linked.member(name)),
+                        start
+                            .skill
+                            .package
+                            .as_ref()
+                            .and_then(|name| linked.member(name)),
                     ),
                 )
             });
-            let definition =
-                match resolution.filter(|(_, resolution)| !matches!(resolution.outcome, Outcome::Main)) {
-                    Some((called, resolution)) => Some(self.shared.winner(&resolution, called)?)
-                        .zip(Used::of(called, &resolution, linked)),
-                    None => None,
-                };
+            let definition = match resolution
+                .filter(|(_, resolution)| !matches!(resolution.outcome, Outcome::Main))
+            {
+                Some((called, resolution)) => Some(self.shared.winner(&resolution, called)?)
+                    .zip(Used::of(called, &resolution, linked)),
+                None => None,
+            };
             let mut parent = self.as_parent(start.tool_use_id.as_deref());
             parent.rules.grant(Rule::all(&start.skill.allowed_tools));
             parent.model = start.skill.model.clone().unwrap_or(parent.model);
             parent.package.clone_from(&start.skill.package);
             parent.depth -= usize::from(definition.is_none());
 
-            let first = definition.as_ref().map_or(prompt.clone(), |(agent, _)| first_prompt(agent, &prompt));
+            let first = definition
+                .as_ref()
+                .map_or(prompt.clone(), |(agent, _)| first_prompt(agent, &prompt));
             let step = Some((step.id.clone(), choices.tool()));
             let brief = Brief {
                 agent_id: Some(agent_id.clone()),
@@ -139,23 +170,33 @@ impl Agent {
                 .map(|reply| reply.words())
                 .unwrap_or_default();
             match state.finish.clone() {
-                Some(finish) if beside.contains(finish.summary.trim()) => {
-                    Finish { summary: beside, ..finish }
-                }
-                Some(finish) => {
-                    Finish { summary: format!("{beside}\n\n{}", finish.summary).trim().to_owned(), ..finish }
-                }
-                None => Finish { outcome: choices.named_by(&beside), summary: beside, step: None },
+                Some(finish) if beside.contains(finish.summary.trim()) => Finish {
+                    summary: beside,
+                    ..finish
+                },
+                Some(finish) => Finish {
+                    summary: format!("{beside}\n\n{}", finish.summary).trim().to_owned(),
+                    ..finish
+                },
+                None => Finish {
+                    outcome: choices.named_by(&beside),
+                    summary: beside,
+                    step: None,
+                },
             }
         };
-        self.supervise(async { self.work().await.map(|_| ended().summary) }).await?;
+        self.supervise(async { self.work().await.map(|_| ended().summary) })
+            .await?;
         let first = ended();
         if first.outcome.is_some() || !choices.must_choose() {
             return Ok(first);
         }
         self.transcript.say(
             Role::User,
-            &fill(include_str!("../prompts/step-which.md"), &[("outcomes", &choices.listed())]),
+            &fill(
+                include_str!("../prompts/step-which.md"),
+                &[("outcomes", &choices.listed())],
+            ),
         )?;
         self.ask_once(&choices.schema()).await?;
         let summary = self
@@ -166,7 +207,11 @@ impl Agent {
             .map(|finish| finish.summary.clone())
             .filter(|summary| !first.summary.contains(summary.as_str()));
         Ok(Finish {
-            summary: [first.summary].into_iter().chain(summary).collect::<Vec<_>>().join("\n\n"),
+            summary: [first.summary]
+                .into_iter()
+                .chain(summary)
+                .collect::<Vec<_>>()
+                .join("\n\n"),
             ..ended()
         })
     }
@@ -175,21 +220,30 @@ impl Agent {
     async fn inspect(&self, flow: &FlowState, step: &PlannedStep) -> Result<(), String> {
         let folders = [self.shared.project.root.clone(), self.hand_over(flow)];
         for file in &step.declared.produces.0 {
-            if !RelPath::new(file).is_ok_and(|path| folders.iter().any(|folder| path.under(folder).exists()))
+            if !RelPath::new(file)
+                .is_ok_and(|path| folders.iter().any(|folder| path.under(folder).exists()))
             {
                 return Err(format!("it must produce `{file}`, which does not exist"));
             }
         }
-        let Some(command) = &step.declared.verify else { return Ok(()) };
+        let Some(command) = &step.declared.verify else {
+            return Ok(());
+        };
         // The user approved this command with its package, so only a denial stops it.
-        let checked = match self.rules.denial("Bash", &Action::Shell(command.clone()), &self.shared.territory)
-        {
+        let checked = match self.rules.denial(
+            "Bash",
+            &Action::Shell(command.clone()),
+            &self.shared.territory,
+        ) {
             Some(rule) => Err(Error::new(format!("The rule `{rule}` denies it."))),
             None => shell::run(&self.shared, command, VERIFY_TIMEOUT).await,
         };
-        checked
-            .map(drop)
-            .map_err(|error| format!("its check `{command}` failed. {}", capped(&error.to_string(), 4 << 10)))
+        checked.map(drop).map_err(|error| {
+            format!(
+                "its check `{command}` failed. {}",
+                capped(&error.to_string(), 4 << 10)
+            )
+        })
     }
 }
 
@@ -198,7 +252,13 @@ fn joined(finishes: &[Finish], workers: &[Agent]) -> String {
     if let [only] = finishes {
         return only.summary.clone();
     }
-    let section =
-        |(finish, worker): (&Finish, &Agent)| format!("### {}\n\n{}", worker.speaker.name, finish.summary);
-    finishes.iter().zip(workers).map(section).collect::<Vec<_>>().join("\n\n")
+    let section = |(finish, worker): (&Finish, &Agent)| {
+        format!("### {}\n\n{}", worker.speaker.name, finish.summary)
+    };
+    finishes
+        .iter()
+        .zip(workers)
+        .map(section)
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }

@@ -17,8 +17,16 @@ impl Matcher {
         if matches!(written, "" | "*") {
             return Ok(Self::Everything);
         }
-        if written.chars().all(|c| c.is_alphanumeric() || "_-|, ".contains(c)) {
-            return Ok(Self::Names(written.split(['|', ',']).map(|name| name.trim().to_owned()).collect()));
+        if written
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_-|, ".contains(c))
+        {
+            return Ok(Self::Names(
+                written
+                    .split(['|', ','])
+                    .map(|name| name.trim().to_owned())
+                    .collect(),
+            ));
         }
         match regress::Regex::new(written) {
             Ok(pattern) => Ok(Self::Pattern(pattern)),

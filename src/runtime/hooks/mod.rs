@@ -22,8 +22,14 @@ use crate::bundle::extension::Hook;
 use crate::link::Linked;
 use crate::project::trust::Withheld;
 
-pub(super) const EVENTS: [&str; 6] =
-    ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SubagentStop"];
+pub(super) const EVENTS: [&str; 6] = [
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "Stop",
+    "SubagentStop",
+];
 
 /// As long as Claude Code waits. A slow guard that is cut off sooner lets the call through.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -40,7 +46,12 @@ impl Hooks {
     pub(super) fn of(linked: &Linked, withheld: &Withheld) -> Self {
         let mut hooks = Self::default();
         for package in linked.members().map(|member| &member.package) {
-            for hook in package.extensions.hooks.iter().filter(|hook| hook.kind == "command") {
+            for hook in package
+                .extensions
+                .hooks
+                .iter()
+                .filter(|hook| hook.kind == "command")
+            {
                 if withheld.has_hook(Some(&package.name), hook) {
                     continue;
                 }
@@ -91,14 +102,20 @@ impl PackageHook {
         if subject.is_some_and(|subject| !self.matcher.matches(subject)) {
             return false;
         }
-        let Some(rule) = &self.condition else { return true };
-        let (Some(tool), Some(action)) = (subject, action) else { return false };
+        let Some(rule) = &self.condition else {
+            return true;
+        };
+        let (Some(tool), Some(action)) = (subject, action) else {
+            return false;
+        };
         permission::catches(rule, tool, action, territory) || rule.catches_input(tool, input)
     }
 }
 
 fn timeout_of(hook: &Hook) -> Duration {
-    hook.timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).unwrap_or(DEFAULT_TIMEOUT)
+    hook.timeout
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .unwrap_or(DEFAULT_TIMEOUT)
 }
 
 impl Agent {
@@ -141,7 +158,8 @@ impl Agent {
 
         let mut response = Response::default();
         for it in &shared.hooks.runnable {
-            if it.hook.event != event || !it.applies(subject, action, &input["tool_input"], &shared.territory)
+            if it.hook.event != event
+                || !it.applies(subject, action, &input["tool_input"], &shared.territory)
             {
                 continue;
             }
@@ -152,8 +170,11 @@ impl Agent {
 
             // Each hook sees what those before it made of the call.
             if let Some(changed) = response.input.take() {
-                let changed =
-                    payload::with_absolute_path(subject.unwrap_or_default(), changed, &shared.territory);
+                let changed = payload::with_absolute_path(
+                    subject.unwrap_or_default(),
+                    changed,
+                    &shared.territory,
+                );
                 input["tool_input"] = changed.clone();
                 response.input = Some(changed);
             }
@@ -173,15 +194,19 @@ impl Agent {
             "bash".to_owned()
         });
         match &hook.args {
-            Some(arguments) => {
-                command.args(arguments.iter().map(|argument| variables.expand_known(argument)))
-            }
+            Some(arguments) => command.args(
+                arguments
+                    .iter()
+                    .map(|argument| variables.expand_known(argument)),
+            ),
             // The shell expands the variables, so a path is never read as code.
             None => command.args(["-c", "--", &hook.command]),
         };
         command.envs(variables.iter());
 
-        Group::spawn(command)?.finish(&input.to_string(), timeout_of(hook), &launcher.redactor).await
+        Group::spawn(command)?
+            .finish(&input.to_string(), timeout_of(hook), &launcher.redactor)
+            .await
     }
 }
 
@@ -192,6 +217,13 @@ mod tests {
     #[test]
     fn a_hook_with_no_timeout_gets_claude_codes_ten_minutes() {
         assert_eq!(timeout_of(&Hook::default()).as_secs(), 10 * 60);
-        assert_eq!(timeout_of(&Hook { timeout: Some(1.5), ..Hook::default() }).as_millis(), 1500);
+        assert_eq!(
+            timeout_of(&Hook {
+                timeout: Some(1.5),
+                ..Hook::default()
+            })
+            .as_millis(),
+            1500
+        );
     }
 }

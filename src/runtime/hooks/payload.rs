@@ -9,11 +9,17 @@ use crate::runtime::permission::Territory;
 /// `input` with its `file_path` absolute and free of `.` and `..`, so that a guard can match it as text.
 ///
 /// The tool must be given this same input: after a link, `..` means another file to the system.
-pub(in crate::runtime) fn with_absolute_path(tool: &str, mut input: Value, territory: &Territory) -> Value {
+pub(in crate::runtime) fn with_absolute_path(
+    tool: &str,
+    mut input: Value,
+    territory: &Territory,
+) -> Value {
     if !matches!(tool, "Read" | "Write" | "Edit") {
         return input;
     }
-    let Some(written) = input["file_path"].as_str() else { return input };
+    let Some(written) = input["file_path"].as_str() else {
+        return input;
+    };
 
     let mut path = PathBuf::new();
     for part in territory.place(&territory.root, written).components() {
@@ -35,8 +41,10 @@ pub(in crate::runtime) fn tool_response(tool: &str, input: &Value, text: &str) -
         "Bash" => json!({"stdout": text, "stderr": "", "interrupted": false}),
         "Write" | "Edit" => json!({"filePath": input["file_path"], "success": true}),
         "Read" => {
-            let lines: Vec<_> =
-                text.lines().map(|line| line.split_once('\t').map_or(line, |(_number, rest)| rest)).collect();
+            let lines: Vec<_> = text
+                .lines()
+                .map(|line| line.split_once('\t').map_or(line, |(_number, rest)| rest))
+                .collect();
             let file = json!({
                 "filePath": input["file_path"], "content": lines.join("\n"),
                 "numLines": lines.len(), "startLine": first_line(input),
@@ -55,7 +63,9 @@ pub(in crate::runtime) fn tool_response(tool: &str, input: &Value, text: &str) -
 pub(in crate::runtime) fn text_of_response(tool: &str, input: &Value, response: &Value) -> String {
     if let ("Read", Some(content)) = (tool, response["file"]["content"].as_str()) {
         let numbered = (first_line(input)..).zip(content.lines());
-        return numbered.map(|(number, line)| format!("{number}\t{line}\n")).collect();
+        return numbered
+            .map(|(number, line)| format!("{number}\t{line}\n"))
+            .collect();
     }
 
     let fields: &[&str] = match tool {
@@ -64,7 +74,11 @@ pub(in crate::runtime) fn text_of_response(tool: &str, input: &Value, response: 
         "WebFetch" => &["result"],
         _ => &["content"],
     };
-    let mut parts: Vec<_> = fields.iter().filter_map(|field| response.get(field)).map(flattened).collect();
+    let mut parts: Vec<_> = fields
+        .iter()
+        .filter_map(|field| response.get(field))
+        .map(flattened)
+        .collect();
     if parts.is_empty() {
         return flattened(response);
     }
@@ -77,9 +91,15 @@ fn flattened(value: &Value) -> String {
     if let Some(items) = value.as_array() {
         return items.iter().map(flattened).collect::<Vec<_>>().join("\n");
     }
-    value.as_str().or(value["text"].as_str()).map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .or(value["text"].as_str())
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn first_line(input: &Value) -> u64 {
-    input["offset"].as_u64().unwrap_or(1).clamp(1, u32::MAX.into())
+    input["offset"]
+        .as_u64()
+        .unwrap_or(1)
+        .clamp(1, u32::MAX.into())
 }

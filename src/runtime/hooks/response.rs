@@ -33,20 +33,34 @@ pub(in crate::runtime) struct Response {
 
 impl Response {
     /// Takes in how one hook of `package` ended, and returns what to tell the user.
-    pub(super) fn add(&mut self, package: &str, hook: &Hook, ended: Result<Finished>) -> Vec<Diagnostic> {
+    pub(super) fn add(
+        &mut self,
+        package: &str,
+        hook: &Hook,
+        ended: Result<Finished>,
+    ) -> Vec<Diagnostic> {
         let mut notices = Vec::new();
         let failure = match ended {
             // A hook that Claude Code does not wait for has no say in what happens.
             Ok(_) if hook.detached => None,
-            Ok(finished) => self.read(package, &hook.event, &finished, &mut notices).err(),
+            Ok(finished) => self
+                .read(package, &hook.event, &finished, &mut notices)
+                .err(),
             Err(error) => Some(error.to_string()),
         };
-        let Some(failure) = failure else { return notices };
+        let Some(failure) = failure else {
+            return notices;
+        };
 
-        let message = format!("the {} hook of `{package}` failed: {}", hook.event, one_line(&failure, 300));
+        let message = format!(
+            "the {} hook of `{package}` failed: {}",
+            hook.event,
+            one_line(&failure, 300)
+        );
         let fails_closed = hook.on_failure.as_deref() == Some("block") && !hook.detached;
         if fails_closed && GUARDED_EVENTS.contains(&hook.event.as_str()) {
-            self.block.get_or_insert_with(|| format!("{message} (its `onFailure` is `block`)"));
+            self.block
+                .get_or_insert_with(|| format!("{message} (its `onFailure` is `block`)"));
         }
         notices.push(Diagnostic::warning(message));
         notices
@@ -75,7 +89,9 @@ impl Response {
             }
             _ if finished.code != Some(0) || stdout.is_empty() => {}
             _ if takes_text => self.context.push(stdout.to_owned()),
-            Err(error) if stdout.starts_with('{') => return Err(format!("its output is not JSON ({error})")),
+            Err(error) if stdout.starts_with('{') => {
+                return Err(format!("its output is not JSON ({error})"));
+            }
             _ => {}
         }
 
@@ -89,7 +105,8 @@ impl Response {
 
     fn obey(&mut self, package: &str, event: &str, output: &Value) -> Result<(), String> {
         if output["continue"] == false {
-            let reason = text(&output["stopReason"]).unwrap_or_else(|| "it gave no reason".to_owned());
+            let reason =
+                text(&output["stopReason"]).unwrap_or_else(|| "it gave no reason".to_owned());
             let message = format!("the {event} hook of `{package}` stopped the run: {reason}");
             self.halt = Some(Halt::fatal(Stop::Hook, Diagnostic::error(message)));
         }
@@ -125,5 +142,8 @@ impl Response {
 
 /// The string in `value`, unless it is blank.
 fn text(value: &Value) -> Option<String> {
-    value.as_str().filter(|text| !text.trim().is_empty()).map(str::to_owned)
+    value
+        .as_str()
+        .filter(|text| !text.trim().is_empty())
+        .map(str::to_owned)
 }

@@ -15,23 +15,36 @@ const GIT_ESCAPES: [&str; 8] = [
 ];
 
 /// Git commands that have none of those options, so that a file's name cannot become one.
-const GIT_PLAIN_COMMANDS: [&str; 9] =
-    ["add", "checkout", "commit", "ls-files", "mv", "reset", "restore", "rm", "status"];
+const GIT_PLAIN_COMMANDS: [&str; 9] = [
+    "add", "checkout", "commit", "ls-files", "mv", "reset", "restore", "rm", "status",
+];
 
 /// Options that take no value, so that a `--` after one is known to end the options.
-const GIT_FLAGS: [&str; 9] =
-    ["-p", "-w", "--cached", "--staged", "--stat", "--numstat", "--name-only", "--name-status", "--oneline"];
+const GIT_FLAGS: [&str; 9] = [
+    "-p",
+    "-w",
+    "--cached",
+    "--staged",
+    "--stat",
+    "--numstat",
+    "--name-only",
+    "--name-status",
+    "--oneline",
+];
 
 /// What makes `find` write a file or run a program.
-const FIND_ACTIONS: [&str; 9] =
-    ["-exec", "-execdir", "-ok", "-okdir", "-delete", "-fprint", "-fprint0", "-fprintf", "-fls"];
+const FIND_ACTIONS: [&str; 9] = [
+    "-exec", "-execdir", "-ok", "-okdir", "-delete", "-fprint", "-fprint0", "-fprintf", "-fls",
+];
 
 /// Whether the command `words` has such an argument, or could get one from a file's name, and the rule's
 /// `pattern` does not spell it out.
 ///
 /// No file is looked at: another command could make one between this check and the expansion.
 pub(super) fn escapes(words: &[Word], pattern: &str) -> bool {
-    let [program, arguments @ ..] = words else { return false };
+    let [program, arguments @ ..] = words else {
+        return false;
+    };
     match super::shell::program(std::slice::from_ref(program)) {
         Some("git") => git_escapes(arguments, pattern),
         Some("find") => arguments.iter().any(|word| is_find_action(word, pattern)),
@@ -40,7 +53,9 @@ pub(super) fn escapes(words: &[Word], pattern: &str) -> bool {
 }
 
 fn is_find_action(word: &Word, pattern: &str) -> bool {
-    FIND_ACTIONS.iter().any(|action| word.may_become(action) && !pattern.contains(action))
+    FIND_ACTIONS
+        .iter()
+        .any(|action| word.may_become(action) && !pattern.contains(action))
 }
 
 fn git_escapes(arguments: &[Word], pattern: &str) -> bool {
@@ -49,7 +64,11 @@ fn git_escapes(arguments: &[Word], pattern: &str) -> bool {
         Some(Word::Glob(_) | Word::Braces(_) | Word::Unknown) => return true,
         None => return false,
     };
-    let paths_start = if GIT_PLAIN_COMMANDS.contains(&command) { 0 } else { end_of_options(arguments) };
+    let paths_start = if GIT_PLAIN_COMMANDS.contains(&command) {
+        0
+    } else {
+        end_of_options(arguments)
+    };
 
     for (index, word) in arguments.iter().enumerate() {
         let text = word.text().unwrap_or_default();
@@ -75,8 +94,12 @@ fn git_escapes(arguments: &[Word], pattern: &str) -> bool {
 
 /// The index of the `--` after which all are paths. In `git log --grep --`, the `--` is only a value.
 fn end_of_options(arguments: &[Word]) -> usize {
-    let takes_no_value =
-        |word: &str| !word.starts_with('-') || GIT_FLAGS.contains(&word) || word[1..].parse::<u32>().is_ok();
+    let takes_no_value = |word: &str| {
+        !word.starts_with('-') || GIT_FLAGS.contains(&word) || word[1..].parse::<u32>().is_ok()
+    };
     let ends_options = |pair: &[Word]| matches!(pair, [Word::Literal(before), Word::Literal(dashes)] if dashes == "--" && takes_no_value(before));
-    arguments.windows(2).position(ends_options).map_or(arguments.len(), |before| before + 1)
+    arguments
+        .windows(2)
+        .position(ends_options)
+        .map_or(arguments.len(), |before| before + 1)
 }

@@ -38,7 +38,10 @@ impl Expansion {
         }
 
         for words in commands() {
-            let expanded = words.iter().flat_map(|word| expansion.expand(word)).collect();
+            let expanded = words
+                .iter()
+                .flat_map(|word| expansion.expand(word))
+                .collect();
             expansion.commands.push(expanded);
         }
         for (target, writes) in &line.redirects {
@@ -47,8 +50,12 @@ impl Expansion {
             }
         }
 
-        let mut words = commands().flatten().chain(line.redirects.iter().map(|(target, _)| target));
-        if line.sets_glob_options && words.any(|word| matches!(word, Word::Glob(_) | Word::Braces(_))) {
+        let mut words = commands()
+            .flatten()
+            .chain(line.redirects.iter().map(|(target, _)| target));
+        if line.sets_glob_options
+            && words.any(|word| matches!(word, Word::Glob(_) | Word::Braces(_)))
+        {
             expansion.is_partial = true;
         }
         expansion

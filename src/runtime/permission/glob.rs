@@ -73,7 +73,10 @@ impl Glob {
             });
             at += brackets.unwrap_or(1);
         }
-        Self { text: letters.iter().map(|letter| letter.value).collect(), tokens }
+        Self {
+            text: letters.iter().map(|letter| letter.value).collect(),
+            tokens,
+        }
     }
 
     /// The word as it is written, less its quotes.
@@ -114,7 +117,8 @@ impl Glob {
     /// Whether a part of it could become `..`, as `.*` does before bash 5.2.
     pub(super) fn may_climb(&self) -> bool {
         self.segments().any(|segment| {
-            starts_with_dot(segment) && matcher(segment).is_none_or(|matcher| matcher.is_match(b".."))
+            starts_with_dot(segment)
+                && matcher(segment).is_none_or(|matcher| matcher.is_match(b".."))
         })
     }
 
@@ -125,7 +129,10 @@ impl Glob {
         for (index, segment) in self.segments().enumerate() {
             let separator = if index == 0 { "" } else { "/" };
             if let Some(name) = literal(segment) {
-                words = words.iter().map(|word| format!("{word}{separator}{name}")).collect();
+                words = words
+                    .iter()
+                    .map(|word| format!("{word}{separator}{name}"))
+                    .collect();
                 continue;
             }
 
@@ -133,10 +140,17 @@ impl Glob {
             let mut longer = Vec::new();
             for word in words {
                 let folder = format!("{word}{separator}");
-                let entries = std::fs::read_dir(placed(&folder, base, home)).into_iter().flatten().flatten();
-                for name in entries.map(|entry| entry.file_name()).chain([".".into(), "..".into()]) {
+                let entries = std::fs::read_dir(placed(&folder, base, home))
+                    .into_iter()
+                    .flatten()
+                    .flatten();
+                for name in entries
+                    .map(|entry| entry.file_name())
+                    .chain([".".into(), "..".into()])
+                {
                     budget = budget.checked_sub(1)?;
-                    let is_hidden = name.as_encoded_bytes().starts_with(b".") && !starts_with_dot(segment);
+                    let is_hidden =
+                        name.as_encoded_bytes().starts_with(b".") && !starts_with_dot(segment);
                     if !is_hidden && matcher.is_match(name.as_encoded_bytes()) {
                         longer.push(format!("{folder}{}", name.to_string_lossy()));
                     }
@@ -187,17 +201,25 @@ fn unquote(source: &str) -> Vec<Letter> {
     while let Some(value) = characters.next() {
         let escapes_next = match open_quote {
             None => true,
-            Some('"') => characters.peek().is_some_and(|next| "$`\"\\".contains(*next)),
+            Some('"') => characters
+                .peek()
+                .is_some_and(|next| "$`\"\\".contains(*next)),
             Some(_) => false,
         };
         if value == '\\' && escapes_next {
-            letters.extend(characters.next().map(|value| Letter { value, is_quoted: true }));
+            letters.extend(characters.next().map(|value| Letter {
+                value,
+                is_quoted: true,
+            }));
         } else if open_quote == Some(value) {
             open_quote = None;
         } else if open_quote.is_none() && matches!(value, '\'' | '"') {
             open_quote = Some(value);
         } else {
-            letters.push(Letter { value, is_quoted: open_quote.is_some() });
+            letters.push(Letter {
+                value,
+                is_quoted: open_quote.is_some(),
+            });
         }
     }
     letters
@@ -208,7 +230,11 @@ fn bracket_length(letters: &[Letter]) -> Option<usize> {
     if !letters.first()?.is('[') {
         return None;
     }
-    let first_member = if letters.get(1)?.is('!') || letters[1].is('^') { 2 } else { 1 };
+    let first_member = if letters.get(1)?.is('!') || letters[1].is('^') {
+        2
+    } else {
+        1
+    };
 
     let mut at = first_member;
     loop {
@@ -222,11 +248,15 @@ fn bracket_length(letters: &[Letter]) -> Option<usize> {
 
 /// The same for a class inside brackets, such as `[:alpha:]`.
 fn class_length(letters: &[Letter]) -> Option<usize> {
-    let [open, mark, rest @ ..] = letters else { return None };
+    let [open, mark, rest @ ..] = letters else {
+        return None;
+    };
     if !open.is('[') || !":.=".contains(mark.value) {
         return None;
     }
-    let end = rest.windows(2).position(|pair| pair[0].value == mark.value && pair[1].is(']'))?;
+    let end = rest
+        .windows(2)
+        .position(|pair| pair[0].value == mark.value && pair[1].is(']'))?;
     Some(end + 4)
 }
 
@@ -247,8 +277,14 @@ fn split_braces(letters: &[Letter]) -> Option<Vec<Vec<Letter>>> {
         if inside.iter().any(|letter| letter.is(',')) {
             return Some(inside.split(|letter| letter.is(',')).map(with).collect());
         }
-        if inside.windows(2).any(|pair| pair[0].is('.') && pair[1].is('.')) {
-            return Some(vec![with(&[Letter { value: '*', is_quoted: false }])]);
+        if inside
+            .windows(2)
+            .any(|pair| pair[0].is('.') && pair[1].is('.'))
+        {
+            return Some(vec![with(&[Letter {
+                value: '*',
+                is_quoted: false,
+            }])]);
         }
     }
     None

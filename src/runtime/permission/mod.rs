@@ -118,14 +118,26 @@ impl Rules {
     /// Whether any call of `tool` could be allowed, and so whether to offer it.
     pub(super) fn offers(&self, tool: &str) -> bool {
         !self.deny.iter().any(|rule| rule.takes_all_of(tool))
-            && self.limits.iter().all(|limit| limit.iter().any(|rule| rule.names(tool)))
+            && self
+                .limits
+                .iter()
+                .all(|limit| limit.iter().any(|rule| rule.names(tool)))
     }
 
     /// The verdict on a call of `tool` with `input`, which would do `action`.
-    pub(super) fn judge(&self, tool: &str, action: &Action, input: &Value, territory: &Territory) -> Verdict {
+    pub(super) fn judge(
+        &self,
+        tool: &str,
+        action: &Action,
+        input: &Value,
+        territory: &Territory,
+    ) -> Verdict {
         let call = Subject::new(tool, action, territory);
         let catches = |rule: &Rule| call.is_caught_by(rule) || rule.catches_input(tool, input);
-        if let Some(rule) = self.deny.iter().find(|rule| catches(rule) || call.edits_what_is_hidden_by(rule))
+        if let Some(rule) = self
+            .deny
+            .iter()
+            .find(|rule| catches(rule) || call.edits_what_is_hidden_by(rule))
         {
             return Verdict::Deny(format!("the rule `{rule}` denies it"));
         }
@@ -155,7 +167,9 @@ impl Rules {
             Action::Shell(_) | Action::Fetch(_) | Action::Foreign => false,
         };
         match self.mode {
-            _ if !must_ask && (is_free || is_hand_over || call.is_approved_by(&self.allow)) => Verdict::Allow,
+            _ if !must_ask && (is_free || is_hand_over || call.is_approved_by(&self.allow)) => {
+                Verdict::Allow
+            }
             Mode::BypassPermissions if !must_ask => Verdict::Allow,
             Mode::Plan | Mode::DontAsk => {
                 Verdict::Deny("it needs approval, and this mode never asks".to_owned())
@@ -165,21 +179,38 @@ impl Rules {
     }
 
     /// The deny rule that plainly catches a call.
-    pub(super) fn denial(&self, tool: &str, action: &Action, territory: &Territory) -> Option<&Rule> {
+    pub(super) fn denial(
+        &self,
+        tool: &str,
+        action: &Action,
+        territory: &Territory,
+    ) -> Option<&Rule> {
         let call = Subject::new(tool, action, territory);
         self.deny.iter().find(|rule| call.is_caught_by(rule))
     }
 
     /// The same, of the rules that deny something by name and not a whole tool.
-    pub(super) fn named_denial(&self, tool: &str, action: &Action, territory: &Territory) -> Option<&Rule> {
-        self.deny.iter().find(|rule| rule.pattern.is_some() && catches(rule, tool, action, territory))
+    pub(super) fn named_denial(
+        &self,
+        tool: &str,
+        action: &Action,
+        territory: &Territory,
+    ) -> Option<&Rule> {
+        self.deny
+            .iter()
+            .find(|rule| rule.pattern.is_some() && catches(rule, tool, action, territory))
     }
 
     /// Whether a search may look into the file at `path`.
     pub(super) fn may_search(&self, path: &Path, territory: &Territory) -> bool {
-        let mut rules =
-            self.deny.iter().chain(&self.ask).filter(|rule| rule.governs("Grep") && rule.pattern.is_some());
-        !rules.any(|rule| rule.matches_path(Purpose::Restrict, path, &territory.root, &territory.home))
+        let mut rules = self
+            .deny
+            .iter()
+            .chain(&self.ask)
+            .filter(|rule| rule.governs("Grep") && rule.pattern.is_some());
+        !rules.any(|rule| {
+            rule.matches_path(Purpose::Restrict, path, &territory.root, &territory.home)
+        })
     }
 }
 
@@ -193,7 +224,9 @@ pub(super) fn rules_like(tool: &str, action: &Action, territory: &Territory) -> 
         Action::Shell(source) => {
             let line = Line::parse(source);
             let exact = |words: &shell::Words| {
-                shlex::try_join(words.iter().filter_map(Word::text)).ok().filter(|text| !text.contains('*'))
+                shlex::try_join(words.iter().filter_map(Word::text))
+                    .ok()
+                    .filter(|text| !text.contains('*'))
             };
             line.commands
                 .iter()
@@ -203,12 +236,20 @@ pub(super) fn rules_like(tool: &str, action: &Action, territory: &Territory) -> 
                 .filter(|_| !line.is_fancy)
                 .unwrap_or_default()
         }
-        Action::Write(path) if resolved(path).starts_with(&territory.root) => vec!["./**".to_owned()],
+        Action::Write(path) if resolved(path).starts_with(&territory.root) => {
+            vec!["./**".to_owned()]
+        }
         Action::Read(path) | Action::Write(path) => {
-            vec![format!("/{}", globset::escape(&resolved(path).to_string_lossy()))]
+            vec![format!(
+                "/{}",
+                globset::escape(&resolved(path).to_string_lossy())
+            )]
         }
         Action::Fetch(host) => vec![format!("domain:{host}")],
         Action::Call(_) | Action::Harmless | Action::Foreign => vec![String::new()],
     };
-    patterns.iter().flat_map(|pattern| Rule::parse(&format!("{tool}({pattern})"))).collect()
+    patterns
+        .iter()
+        .flat_map(|pattern| Rule::parse(&format!("{tool}({pattern})")))
+        .collect()
 }

@@ -45,7 +45,10 @@ impl PathPattern {
             (Base::Root(0), format!("**/{relative}"))
         } else if pattern.trim_end_matches('/').contains('/') {
             let glob = relative.trim_start_matches("../");
-            (Base::Root((relative.len() - glob.len()) / "../".len()), glob.to_owned())
+            (
+                Base::Root((relative.len() - glob.len()) / "../".len()),
+                glob.to_owned(),
+            )
         } else {
             (Base::Root(0), format!("**/{pattern}"))
         };
@@ -60,7 +63,10 @@ impl PathPattern {
             Some(name) => compile(&format!("**/{}", globset::escape(name))),
             None => compile(&globset::escape(&glob)),
         });
-        Self { base, glob: glob.ok().map(|glob| glob.compile_matcher()) }
+        Self {
+            base,
+            glob: glob.ok().map(|glob| glob.compile_matcher()),
+        }
     }
 
     pub(super) fn matches(&self, path: &Path, root: &Path, home: &Path) -> bool {

@@ -28,8 +28,12 @@ pub(crate) fn canonical(name: &str) -> &str {
         ("NotebookRead", "Read"),
         ("SlashCommand", "Skill"),
     ];
-    let own = crate::runtime::tools::NAMES.iter().map(|tool| (*tool, *tool));
-    own.chain(OTHER_NAMES).find(|(other, _)| other.eq_ignore_ascii_case(name)).map_or(name, |(_, tool)| tool)
+    let own = crate::runtime::tools::NAMES
+        .iter()
+        .map(|tool| (*tool, *tool));
+    own.chain(OTHER_NAMES)
+        .find(|(other, _)| other.eq_ignore_ascii_case(name))
+        .map_or(name, |(_, tool)| tool)
 }
 
 impl Rule {
@@ -64,7 +68,8 @@ impl Rule {
         written
             .iter()
             .flat_map(|text| {
-                Self::parse(text).or_else(|_| Self::parse(text.split(['(', ' ']).next().unwrap_or_default()))
+                Self::parse(text)
+                    .or_else(|_| Self::parse(text.split(['(', ' ']).next().unwrap_or_default()))
             })
             .collect()
     }
@@ -73,7 +78,9 @@ impl Rule {
     pub(crate) fn names(&self, tool: &str) -> bool {
         wildcard(&self.tool, tool)
             || self.tool.starts_with("mcp__")
-                && tool.strip_prefix(&self.tool).is_some_and(|rest| rest.starts_with("__"))
+                && tool
+                    .strip_prefix(&self.tool)
+                    .is_some_and(|rest| rest.starts_with("__"))
     }
 
     /// Whether it has a say in a call of `tool`: a path rule for one file tool binds its kin too.
@@ -81,7 +88,8 @@ impl Rule {
         let kin = |family: &[&str]| family.contains(&&*self.tool) && family.contains(&tool);
         self.names(tool)
             || self.pattern.is_some()
-                && (kin(&["Edit", "Write"]) || self.tool == "Read" && kin(&["Read", "Glob", "Grep"]))
+                && (kin(&["Edit", "Write"])
+                    || self.tool == "Read" && kin(&["Read", "Glob", "Grep"]))
     }
 
     pub(crate) fn takes_all_of(&self, tool: &str) -> bool {
@@ -90,7 +98,9 @@ impl Rule {
 
     /// Whether `words`, exactly as written, is a command that this rule approves.
     pub(super) fn approves_command(&self, words: &Words) -> bool {
-        let Some(pattern) = &self.pattern else { return true };
+        let Some(pattern) = &self.pattern else {
+            return true;
+        };
         let Some(spelled) = words.iter().map(Word::text).collect::<Option<Vec<_>>>() else {
             return false;
         };
@@ -99,7 +109,9 @@ impl Rule {
 
     /// Whether `words` could be a command that this rule is about, however it is dressed up.
     pub(super) fn catches_command(&self, words: &Words) -> bool {
-        let Some(pattern) = &self.pattern else { return true };
+        let Some(pattern) = &self.pattern else {
+            return true;
+        };
         let spelled = |program: Option<&str>| {
             program
                 .into_iter()
@@ -116,7 +128,8 @@ impl Rule {
         // `git -C . push` and `git $X` are both `git push`, for all that we can tell.
         let prefix = pattern.strip_suffix(":*").or(pattern.strip_suffix(" *"));
         let wanted: Vec<_> = prefix.unwrap_or(pattern).split_whitespace().collect();
-        let ([wanted_program, wanted @ ..], [first, arguments @ ..]) = (&wanted[..], &words[..]) else {
+        let ([wanted_program, wanted @ ..], [first, arguments @ ..]) = (&wanted[..], &words[..])
+        else {
             return false;
         };
         let is_glob_for_program = matches!(first, Word::Glob(glob) if glob.may_run(wanted_program));
@@ -125,14 +138,24 @@ impl Rule {
         }
 
         let mut given = arguments.iter().filter_map(Word::text);
-        let has_all = wanted.iter().all(|word| given.any(|other| wildcard(word, other)));
+        let has_all = wanted
+            .iter()
+            .all(|word| given.any(|other| wildcard(word, other)));
         has_unknown(words)
             || (has_all && (prefix.is_some() || is_glob_for_program))
             || (!wanted.is_empty() && may_expand_to(arguments, wanted))
     }
 
-    pub(super) fn matches_path(&self, purpose: Purpose, path: &Path, root: &Path, home: &Path) -> bool {
-        let Some(pattern) = &self.pattern else { return true };
+    pub(super) fn matches_path(
+        &self,
+        purpose: Purpose,
+        path: &Path,
+        root: &Path,
+        home: &Path,
+    ) -> bool {
+        let Some(pattern) = &self.pattern else {
+            return true;
+        };
         self.paths[purpose as usize]
             .get_or_init(|| PathPattern::new(pattern, purpose))
             .matches(path, root, home)
@@ -140,7 +163,10 @@ impl Rule {
 
     /// Whether it is a rule on a parameter, such as `Agent(model:opus)`, and `input` has that value.
     pub(crate) fn catches_input(&self, tool: &str, input: &Value) -> bool {
-        let Some((parameter, wanted)) = self.pattern.as_deref().and_then(|pattern| pattern.split_once(':'))
+        let Some((parameter, wanted)) = self
+            .pattern
+            .as_deref()
+            .and_then(|pattern| pattern.split_once(':'))
         else {
             return false;
         };
@@ -150,19 +176,30 @@ impl Rule {
         }
         match &input[parameter.trim()] {
             Value::String(given) => wildcard(wanted.trim(), given.trim()),
-            given @ (Value::Bool(_) | Value::Number(_)) => wildcard(wanted.trim(), &given.to_string()),
+            given @ (Value::Bool(_) | Value::Number(_)) => {
+                wildcard(wanted.trim(), &given.to_string())
+            }
             Value::Null | Value::Array(_) | Value::Object(_) => false,
         }
     }
 
     /// For `Agent(a, b)`, `Skill(a)` and `WebFetch(domain:a)`. Any of `names` may match.
     pub(super) fn matches_name(&self, names: &[String]) -> bool {
-        let Some(pattern) = &self.pattern else { return true };
-        let fold = |name: &str| {
-            if self.tool == "WebFetch" { name.to_lowercase() } else { crate::base::name::fold(name) }
+        let Some(pattern) = &self.pattern else {
+            return true;
         };
-        let listed =
-            pattern.split(',').map(|one| one.trim().trim_start_matches("domain:").trim_end_matches(" *"));
+        let fold = |name: &str| {
+            if self.tool == "WebFetch" {
+                name.to_lowercase()
+            } else {
+                crate::base::name::fold(name)
+            }
+        };
+        let listed = pattern.split(',').map(|one| {
+            one.trim()
+                .trim_start_matches("domain:")
+                .trim_end_matches(" *")
+        });
         listed
             .flat_map(|one| [one, one.trim_end_matches(":*")])
             .any(|one| names.iter().any(|name| wildcard(&fold(one), &fold(name))))
@@ -172,23 +209,33 @@ impl Rule {
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.tool)?;
-        self.pattern.iter().try_for_each(|pattern| write!(f, "({pattern})"))
+        self.pattern
+            .iter()
+            .try_for_each(|pattern| write!(f, "({pattern})"))
     }
 }
 
 /// Whether files' names could make `arguments` begin with the words `wanted`, but for options and their values.
 fn may_expand_to(arguments: &[Word], mut wanted: &[&str]) -> bool {
-    if !arguments.iter().any(|argument| matches!(argument, Word::Glob(_))) {
+    if !arguments
+        .iter()
+        .any(|argument| matches!(argument, Word::Glob(_)))
+    {
         return false;
     }
     let mut follows_option = false;
     for argument in arguments {
         let text = argument.text().unwrap_or_default();
         let matched = match argument {
-            Word::Glob(glob) => wanted.iter().take_while(|word| glob.may_become(word)).count(),
-            Word::Literal(_) | Word::Braces(_) | Word::Unknown => {
-                wanted.iter().take(1).filter(|word| wildcard(word, text)).count()
-            }
+            Word::Glob(glob) => wanted
+                .iter()
+                .take_while(|word| glob.may_become(word))
+                .count(),
+            Word::Literal(_) | Word::Braces(_) | Word::Unknown => wanted
+                .iter()
+                .take(1)
+                .filter(|word| wildcard(word, text))
+                .count(),
         };
         if matched == 0 && !follows_option && !text.starts_with('-') {
             break;
@@ -202,18 +249,32 @@ fn may_expand_to(arguments: &[Word], mut wanted: &[&str]) -> bool {
 /// `git diff:*` and `git diff *` match `git diff` with any further words, and not `git difftool`.
 fn command_matches(pattern: &str, command: &str) -> bool {
     let unquoted = |text: &str| shlex::split(text).map_or(text.to_owned(), |words| words.join(" "));
-    match pattern.strip_suffix(":*").or(pattern.strip_suffix(" *")).map(unquoted) {
-        Some(prefix) => ["", " *", ":*"].iter().any(|rest| wildcard(&format!("{prefix}{rest}"), command)),
+    match pattern
+        .strip_suffix(":*")
+        .or(pattern.strip_suffix(" *"))
+        .map(unquoted)
+    {
+        Some(prefix) => ["", " *", ":*"]
+            .iter()
+            .any(|rest| wildcard(&format!("{prefix}{rest}"), command)),
         None => wildcard(&unquoted(pattern), command),
     }
 }
 
 /// `*` stands for any text.
 pub(crate) fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
+    let Some((head, rest)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inside = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
+    let inside = text
+        .strip_prefix(head)
+        .and_then(|text| text.strip_suffix(tail));
     inside
-        .and_then(|inside| middle.split('*').try_fold(inside, |left, piece| Some(left.split_once(piece)?.1)))
+        .and_then(|inside| {
+            middle
+                .split('*')
+                .try_fold(inside, |left, piece| Some(left.split_once(piece)?.1))
+        })
         .is_some()
 }

@@ -6,12 +6,13 @@ use super::glob::Glob;
 
 /// Programs that run the command in their arguments.
 const WRAPPERS: [&str; 19] = [
-    "env", "sudo", "doas", "xargs", "nohup", "time", "timeout", "nice", "ionice", "command", "builtin",
-    "exec", "stdbuf", "setsid", "watch", "find", "busybox", "flock", "coproc",
+    "env", "sudo", "doas", "xargs", "nohup", "time", "timeout", "nice", "ionice", "command",
+    "builtin", "exec", "stdbuf", "setsid", "watch", "find", "busybox", "flock", "coproc",
 ];
 /// Programs that run text as shell code.
-const SHELLS: [&str; 11] =
-    ["sh", "bash", "zsh", "dash", "ksh", "fish", "eval", "source", ".", "trap", "alias"];
+const SHELLS: [&str; 11] = [
+    "sh", "bash", "zsh", "dash", "ksh", "fish", "eval", "source", ".", "trap", "alias",
+];
 /// The options and variables by which a wildcard matches more than it usually does.
 const GLOB_SETTINGS: [&str; 5] = ["dotglob", "nocaseglob", "globstar", "extglob", "GLOBIGNORE"];
 const MAX_BYTES: usize = 64 << 10;
@@ -88,20 +89,27 @@ impl Line {
     fn read(&mut self, source: &str, depth: usize) {
         // Where this parser and bash could see different words, we do not choose between them.
         let is_odd = source.contains(|c: char| {
-            c.is_whitespace() && !" \t\n\u{3000}".contains(c) || c.is_control() && !"\t\n".contains(c)
+            c.is_whitespace() && !" \t\n\u{3000}".contains(c)
+                || c.is_control() && !"\t\n".contains(c)
         }) || source.match_indices("\\\n").any(|(at, _)| {
             !source[..at].ends_with(' ') || source[..at].trim_end_matches(' ').ends_with('\\')
         });
         let mut parser = Parser::new();
         let is_readable = depth < 4
             && source.len() <= MAX_BYTES
-            && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
+            && parser
+                .set_language(&tree_sitter_bash::LANGUAGE.into())
+                .is_ok();
         // The grammar's scanner hands code points to C's `isdigit`, which reads out of bounds. To bash, each
         // byte outside ASCII is part of a word, so a letter can stand in for it.
-        let ascii: Vec<u8> = source.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }).collect();
+        let ascii: Vec<u8> = source
+            .bytes()
+            .map(|byte| if byte.is_ascii() { byte } else { b'x' })
+            .collect();
         let tree = is_readable.then(|| parser.parse(ascii, None)).flatten();
         let root = tree.as_ref().map(Tree::root_node);
-        self.is_opaque |= is_odd || root.is_none_or(|root| root.has_error() || skips_an_escape(root, source));
+        self.is_opaque |=
+            is_odd || root.is_none_or(|root| root.has_error() || skips_an_escape(root, source));
         let mut pending: Vec<_> = root.into_iter().collect();
         while let Some(node) = pending.pop() {
             match node.kind() {
@@ -127,10 +135,14 @@ impl Line {
                 | "&&"
                 | "||"
                 | "|" => {}
-                _ if node.parent().is_some_and(|parent| parent.kind() == "file_redirect")
+                _ if node
+                    .parent()
+                    .is_some_and(|parent| parent.kind() == "file_redirect")
                     && !node.is_named() => {}
                 // Backticks in a here-document are run, and are not parsed.
-                "heredoc_body" if text_of(node, source).contains('`') && !is_quoted_heredoc(node, source) => {
+                "heredoc_body"
+                    if text_of(node, source).contains('`') && !is_quoted_heredoc(node, source) =>
+                {
                     self.is_opaque = true
                 }
                 _ => self.is_fancy = true,
@@ -163,16 +175,27 @@ impl Line {
         }
         self.is_fancy |= has_unknown(&words);
         self.unwrap(&words, depth);
-        if depth == 0 { &mut self.commands } else { &mut self.inner }.push(words);
+        if depth == 0 {
+            &mut self.commands
+        } else {
+            &mut self.inner
+        }
+        .push(words);
     }
 
     fn unwrap(&mut self, words: &[Word], depth: usize) {
         let is_wrapper = program(words).is_some_and(|name| WRAPPERS.contains(&name));
-        for start in 0..if is_wrapper { words.len().min(64) } else { words.len().min(1) } {
+        for start in 0..if is_wrapper {
+            words.len().min(64)
+        } else {
+            words.len().min(1)
+        } {
             let rest = &words[start..];
             if let Some(Word::Glob(glob)) = rest.first() {
-                self.is_opaque |=
-                    start == 0 || SHELLS.iter().any(|shell| *shell != "." && glob.may_run(shell));
+                self.is_opaque |= start == 0
+                    || SHELLS
+                        .iter()
+                        .any(|shell| *shell != "." && glob.may_run(shell));
             }
             match program(rest) {
                 None => self.is_opaque = true,
@@ -182,9 +205,12 @@ impl Line {
                             .iter()
                             .filter_map(Word::text)
                             .any(|word| word.starts_with('-') && word.ends_with('c'));
-                    self.is_opaque |= !takes_code || has_unknown(rest) || rest.iter().any(Word::is_glob);
-                    let code =
-                        rest[1..].iter().filter_map(Word::text).skip_while(|word| word.starts_with('-'));
+                    self.is_opaque |=
+                        !takes_code || has_unknown(rest) || rest.iter().any(Word::is_glob);
+                    let code = rest[1..]
+                        .iter()
+                        .filter_map(Word::text)
+                        .skip_while(|word| word.starts_with('-'));
                     self.read(&code.collect::<Vec<_>>().join(" "), depth + 1);
                 }
                 Some(text) if start > 0 && text.contains(' ') => self.read(text, depth + 1),
@@ -195,13 +221,18 @@ impl Line {
     }
 
     fn redirect(&mut self, node: Node, source: &str) {
-        let target = node.child_by_field_name("destination").map(|target| word(target, source));
-        let operator =
-            node.children(&mut node.walk()).find(|child| !child.is_named()).map_or("", |child| child.kind());
+        let target = node
+            .child_by_field_name("destination")
+            .map(|target| word(target, source));
+        let operator = node
+            .children(&mut node.walk())
+            .find(|child| !child.is_named())
+            .map_or("", |child| child.kind());
         match target {
             Some(Word::Literal(path))
                 if path == "/dev/null"
-                    || operator.ends_with('&') && path.bytes().all(|byte| byte.is_ascii_digit()) => {}
+                    || operator.ends_with('&')
+                        && path.bytes().all(|byte| byte.is_ascii_digit()) => {}
             Some(path) => {
                 self.is_fancy = true;
                 self.redirects.push((path, operator.contains('>')));
@@ -218,15 +249,20 @@ fn text_of<'a>(node: Node, source: &'a str) -> &'a str {
 
 /// Whether the parser took an escaped space for a gap between words. To bash it is part of one.
 fn skips_an_escape(root: Node, source: &str) -> bool {
-    let mut escapes = source.match_indices("\\ ").chain(source.match_indices("\\\t"));
+    let mut escapes = source
+        .match_indices("\\ ")
+        .chain(source.match_indices("\\\t"));
     escapes.any(|(at, _)| {
-        root.descendant_for_byte_range(at, at + 1).is_none_or(|node| node.child_count() > 0 || node == root)
+        root.descendant_for_byte_range(at, at + 1)
+            .is_none_or(|node| node.child_count() > 0 || node == root)
     })
 }
 
 fn is_quoted_heredoc(body: Node, source: &str) -> bool {
     let start = body.parent().and_then(|redirect| {
-        redirect.children(&mut redirect.walk()).find(|child| child.kind() == "heredoc_start")
+        redirect
+            .children(&mut redirect.walk())
+            .find(|child| child.kind() == "heredoc_start")
     });
     start.is_some_and(|start| text_of(start, source).contains(['\'', '"']))
 }
@@ -234,7 +270,11 @@ fn is_quoted_heredoc(body: Node, source: &str) -> bool {
 /// The name of the program, without its folder.
 pub(super) fn program(words: &[Word]) -> Option<&str> {
     let first = words.first()?.text()?;
-    if first.contains(' ') { Some(first) } else { first.rsplit('/').next() }
+    if first.contains(' ') {
+        Some(first)
+    } else {
+        first.rsplit('/').next()
+    }
 }
 
 /// The word that `node` is once its quotes are gone.
@@ -246,7 +286,9 @@ fn word(node: Node, source: &str) -> Word {
     let (Some(split), Some(mut globs)) = (shlex::split(text), Glob::all_in(text)) else {
         return Word::Unknown;
     };
-    let [unquoted] = &split[..] else { return Word::Unknown };
+    let [unquoted] = &split[..] else {
+        return Word::Unknown;
+    };
 
     match &globs[..] {
         [only] if only.text() == unquoted && only.has_wildcard() => Word::Glob(globs.remove(0)),
@@ -259,7 +301,10 @@ fn word(node: Node, source: &str) -> Word {
 fn is_spelled_out(node: Node, source: &str) -> bool {
     match node.kind() {
         "raw_string" | "number" | "brace_expression" => true,
-        "word" => !text_of(node, source).replace("\\$", "").replace("\\`", "").contains(['$', '`']),
+        "word" => !text_of(node, source)
+            .replace("\\$", "")
+            .replace("\\`", "")
+            .contains(['$', '`']),
         "string" | "concatenation" | "command_name" => node
             .named_children(&mut node.walk())
             .all(|part| part.kind() == "string_content" || is_spelled_out(part, source)),

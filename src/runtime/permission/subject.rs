@@ -9,8 +9,10 @@ use super::{Action, Rule, Territory};
 use crate::base::path::resolved;
 
 /// Programs that change the files in their arguments.
-const WRITERS: [&str; 13] =
-    ["rm", "mv", "cp", "tee", "touch", "mkdir", "rmdir", "ln", "chmod", "truncate", "sed", "install", "dd"];
+const WRITERS: [&str; 13] = [
+    "rm", "mv", "cp", "tee", "touch", "mkdir", "rmdir", "ln", "chmod", "truncate", "sed",
+    "install", "dd",
+];
 
 /// One call, ready to be held against rules.
 pub(super) struct Subject<'a> {
@@ -23,14 +25,26 @@ pub(super) struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub(super) fn new(tool: &'a str, action: &'a Action, territory: &'a Territory) -> Self {
-        let line = if let Action::Shell(source) = action { Line::parse(source) } else { Line::default() };
-        Self { tool, action, expansion: Expansion::of(&line, territory), line, territory }
+        let line = if let Action::Shell(source) = action {
+            Line::parse(source)
+        } else {
+            Line::default()
+        };
+        Self {
+            tool,
+            action,
+            expansion: Expansion::of(&line, territory),
+            line,
+            territory,
+        }
     }
 
     /// Whether a shell line may do what `rule` is about in a way that cannot be seen.
     pub(super) fn may_hide_from(&self, rule: &Rule) -> bool {
-        let is_about_files = rule.pattern.is_some() && (rule.governs("Read") || rule.governs("Write"));
-        (self.line.is_opaque && rule.governs(self.tool)) || (self.expansion.is_partial && is_about_files)
+        let is_about_files =
+            rule.pattern.is_some() && (rule.governs("Read") || rule.governs("Write"));
+        (self.line.is_opaque && rule.governs(self.tool))
+            || (self.expansion.is_partial && is_about_files)
     }
 
     pub(super) fn is_caught_by(&self, rule: &Rule) -> bool {
@@ -79,10 +93,14 @@ impl<'a> Subject<'a> {
         match self.action {
             _ if rules.clone().any(|rule| rule.pattern.is_none()) => true,
             Action::Shell(_) => {
-                let Line { commands, is_fancy, .. } = &self.line;
+                let Line {
+                    commands, is_fancy, ..
+                } = &self.line;
                 !is_fancy
                     && !commands.is_empty()
-                    && commands.iter().all(|words| rules.clone().any(|rule| rule.approves_command(words)))
+                    && commands
+                        .iter()
+                        .all(|words| rules.clone().any(|rule| rule.approves_command(words)))
             }
             Action::Read(path) | Action::Write(path) => {
                 rules.any(|rule| rule.matches_path(Purpose::Approve, &resolved(path), root, home))
@@ -95,25 +113,50 @@ impl<'a> Subject<'a> {
 
     /// The words of a shell line that may be files: all of them, or just those that it may write.
     fn paths(&self, written: bool) -> Vec<PathBuf> {
-        let Expansion { commands, redirects, bases, .. } = &self.expansion;
-        let arguments = commands
+        let Expansion {
+            commands,
+            redirects,
+            bases,
+            ..
+        } = &self.expansion;
+        let arguments = commands.iter().flat_map(|words| {
+            if written {
+                written_by(words)
+            } else {
+                words.get(1..).unwrap_or_default()
+            }
+        });
+        let redirects = redirects
             .iter()
-            .flat_map(|words| if written { written_by(words) } else { words.get(1..).unwrap_or_default() });
-        let redirects = redirects.iter().filter(|(_, writes)| *writes || !written).map(|(path, _)| path);
-        let words = arguments.chain(redirects).filter_map(Word::text).filter(|word| word.len() < 1024);
-        words.flat_map(|word| bases.iter().map(|base| self.territory.place(base, word))).collect()
+            .filter(|(_, writes)| *writes || !written)
+            .map(|(path, _)| path);
+        let words = arguments
+            .chain(redirects)
+            .filter_map(Word::text)
+            .filter(|word| word.len() < 1024);
+        words
+            .flat_map(|word| bases.iter().map(|base| self.territory.place(base, word)))
+            .collect()
     }
 
     pub(super) fn changes_protected(&self) -> bool {
-        let Territory { root, protected, hand_over, .. } = self.territory;
+        let Territory {
+            root,
+            protected,
+            hand_over,
+            ..
+        } = self.territory;
         let is_protected = |path: &PathBuf| {
             let real = resolved(path);
             let is_config = |part: &std::ffi::OsStr| {
-                [".claude", ".git"].iter().any(|name| part.eq_ignore_ascii_case(name))
+                [".claude", ".git"]
+                    .iter()
+                    .any(|name| part.eq_ignore_ascii_case(name))
             };
-            let in_config = [path, &real]
-                .iter()
-                .any(|path| path.strip_prefix(root).is_ok_and(|inside| inside.iter().any(is_config)));
+            let in_config = [path, &real].iter().any(|path| {
+                path.strip_prefix(root)
+                    .is_ok_and(|inside| inside.iter().any(is_config))
+            });
             let lower = PathBuf::from(real.as_os_str().to_ascii_lowercase());
             !real.starts_with(hand_over)
                 && (in_config
@@ -132,7 +175,8 @@ impl<'a> Subject<'a> {
 fn written_by(words: &Words) -> &[Word] {
     let has_option = |short: char, long: &str| {
         words.iter().filter_map(Word::text).any(|word| {
-            word.starts_with(long) || !word.starts_with("--") && word.starts_with('-') && word.contains(short)
+            word.starts_with(long)
+                || !word.starts_with("--") && word.starts_with('-') && word.contains(short)
         })
     };
     match program(words) {

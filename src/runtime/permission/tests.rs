@@ -14,16 +14,27 @@ fn territory() -> Territory {
 }
 
 fn rules(written: &[&str]) -> Vec<Rule> {
-    written.iter().map(|rule| Rule::parse(rule).unwrap()).collect()
+    written
+        .iter()
+        .map(|rule| Rule::parse(rule).unwrap())
+        .collect()
 }
 
 fn shell(rules: &Rules, line: &str) -> Verdict {
-    rules.judge("Bash", &Action::Shell(line.to_owned()), &Value::Null, &territory())
+    rules.judge(
+        "Bash",
+        &Action::Shell(line.to_owned()),
+        &Value::Null,
+        &territory(),
+    )
 }
 
 #[test]
 fn an_allow_rule_covers_a_line_only_if_it_covers_every_command_plainly() {
-    let rules = Rules { allow: rules(&["Bash(git diff:*)", "Bash(wc *)"]), ..Rules::default() };
+    let rules = Rules {
+        allow: rules(&["Bash(git diff:*)", "Bash(wc *)"]),
+        ..Rules::default()
+    };
     for line in [
         "git diff",
         "git  diff 'a b' HEAD~1 main...@{u}",
@@ -145,7 +156,11 @@ fn a_deny_rule_holds_however_the_command_is_dressed_up() {
 #[test]
 fn files_need_approval_by_where_they_are() {
     let verdict = |mode, tool, action: fn(PathBuf) -> Action, path: &str| {
-        Rules { mode, ..Rules::default() }.judge(tool, &action(path.into()), &Value::Null, &territory())
+        Rules {
+            mode,
+            ..Rules::default()
+        }
+        .judge(tool, &action(path.into()), &Value::Null, &territory())
     };
     for (path, expected) in [
         ("/p/a", Verdict::Allow),
@@ -153,39 +168,76 @@ fn files_need_approval_by_where_they_are() {
         ("/p/../etc/a", Verdict::Ask),
         ("/pa", Verdict::Ask),
     ] {
-        assert_eq!(verdict(Mode::Default, "Read", Action::Read, path), expected, "{path}");
+        assert_eq!(
+            verdict(Mode::Default, "Read", Action::Read, path),
+            expected,
+            "{path}"
+        );
     }
     for (mode, path, expected) in [
         (Mode::Default, "/p/a", Verdict::Ask),
         (Mode::Default, "/state/hand-over/a", Verdict::Allow),
         (Mode::AcceptEdits, "/p/a", Verdict::Allow),
         (Mode::AcceptEdits, "/h/a", Verdict::Ask),
-        (Mode::BypassPermissions, "/p/.Claude/agents/a.md", Verdict::Ask),
-        (Mode::BypassPermissions, "/p/x/../skillpm.toml", Verdict::Ask),
+        (
+            Mode::BypassPermissions,
+            "/p/.Claude/agents/a.md",
+            Verdict::Ask,
+        ),
+        (
+            Mode::BypassPermissions,
+            "/p/x/../skillpm.toml",
+            Verdict::Ask,
+        ),
         (Mode::BypassPermissions, "/p/.git/hooks/a", Verdict::Ask),
     ] {
-        assert_eq!(verdict(mode, "Write", Action::Write, path), expected, "{mode:?} {path}");
+        assert_eq!(
+            verdict(mode, "Write", Action::Write, path),
+            expected,
+            "{mode:?} {path}"
+        );
     }
     assert_eq!(
-        shell(&Rules { mode: Mode::BypassPermissions, ..Rules::default() }, "echo x > skillpm.toml"),
+        shell(
+            &Rules {
+                mode: Mode::BypassPermissions,
+                ..Rules::default()
+            },
+            "echo x > skillpm.toml"
+        ),
         Verdict::Ask
     );
 }
 
 #[test]
 fn a_protected_file_may_be_read_by_a_command_and_not_written() {
-    let rules = Rules { mode: Mode::BypassPermissions, ..Rules::default() };
-    for line in ["cp .claude/a b", "sed -n 1p .claude/a", "cd .claude && cat a"] {
+    let rules = Rules {
+        mode: Mode::BypassPermissions,
+        ..Rules::default()
+    };
+    for line in [
+        "cp .claude/a b",
+        "sed -n 1p .claude/a",
+        "cd .claude && cat a",
+    ] {
         assert_eq!(shell(&rules, line), Verdict::Allow, "{line}");
     }
-    for line in ["cp b .claude/a", "cp -t .claude b", "sed -ni 1p .claude/a", "cd .git && touch a"] {
+    for line in [
+        "cp b .claude/a",
+        "cp -t .claude b",
+        "sed -ni 1p .claude/a",
+        "cd .git && touch a",
+    ] {
         assert_eq!(shell(&rules, line), Verdict::Ask, "{line}");
     }
 }
 
 #[test]
 fn find_is_approved_only_to_look() {
-    let rules = Rules { allow: rules(&["Bash(find:*)"]), ..Rules::default() };
+    let rules = Rules {
+        allow: rules(&["Bash(find:*)"]),
+        ..Rules::default()
+    };
     assert_eq!(shell(&rules, "find . -name a"), Verdict::Allow);
     for line in ["find . -exec touch a ';'", "find . -delete"] {
         assert_eq!(shell(&rules, line), Verdict::Ask, "{line}");
@@ -194,11 +246,19 @@ fn find_is_approved_only_to_look() {
 
 #[test]
 fn a_path_rule_may_go_up_or_be_no_glob() {
-    let rules = Rules { deny: rules(&["Read(../sibling/**)", "Read(./a[b)"]), ..Rules::default() };
+    let rules = Rules {
+        deny: rules(&["Read(../sibling/**)", "Read(./a[b)"]),
+        ..Rules::default()
+    };
     for path in ["/sibling/key", "/p/../sibling/key", "/p/a[b"] {
         assert!(
             matches!(
-                rules.judge("Read", &Action::Read(path.into()), &Value::Null, &territory()),
+                rules.judge(
+                    "Read",
+                    &Action::Read(path.into()),
+                    &Value::Null,
+                    &territory()
+                ),
                 Verdict::Deny(_)
             ),
             "{path}"

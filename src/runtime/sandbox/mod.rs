@@ -33,7 +33,10 @@ pub(super) struct Sandbox {
 
 /// What a sandbox is built around.
 #[derive(Clone)]
-#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "there is no sandbox to build"))]
+#[cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, reason = "there is no sandbox to build")
+)]
 pub(super) struct Context {
     pub(super) project: Project,
     pub(super) territory: Territory,
@@ -58,7 +61,11 @@ impl Sandbox {
             Sandboxing::Required => Sandboxing::Required,
             configured @ (Sandboxing::Auto | Sandboxing::Off) => asked.unwrap_or(configured),
         };
-        Self { mode, context, bubblewrap: OnceCell::new() }
+        Self {
+            mode,
+            context,
+            bubblewrap: OnceCell::new(),
+        }
     }
 
     /// Fails at once if the sandbox is required and does not work.
@@ -76,11 +83,17 @@ impl Sandbox {
         }
         let launcher = &self.context.launcher;
         let bash = with_line(launcher.command("bash"), line);
-        Group::spawn(bash)?.finish("", timeout, &launcher.redactor).await
+        Group::spawn(bash)?
+            .finish("", timeout, &launcher.redactor)
+            .await
     }
 
     async fn bubblewrap(&self) -> Result<Option<&Bubblewrap>> {
-        Ok(self.bubblewrap.get_or_try_init(|| self.set_up()).await?.as_ref())
+        Ok(self
+            .bubblewrap
+            .get_or_try_init(|| self.set_up())
+            .await?
+            .as_ref())
     }
 
     async fn set_up(&self) -> Result<Option<Bubblewrap>> {
@@ -93,9 +106,11 @@ impl Sandbox {
         };
 
         if self.mode == Sandboxing::Required {
-            return Err(Diagnostic::error(format!("a sandbox is required, and {cause}"))
-                .hint("install `bwrap`, and allow user namespaces")
-                .into());
+            return Err(
+                Diagnostic::error(format!("a sandbox is required, and {cause}"))
+                    .hint("install `bwrap`, and allow user namespaces")
+                    .into(),
+            );
         }
         self.context.notify(
             Diagnostic::warning(format!("`Bash` runs with no sandbox: {cause}"))
@@ -107,6 +122,9 @@ impl Sandbox {
 
 /// `bash`, told to run `line` with nothing that waits for a terminal.
 fn with_line(mut bash: Command, line: &str) -> Command {
-    bash.args(["-c", "--", line]).env("GIT_PAGER", "cat").env("PAGER", "cat").env("GIT_TERMINAL_PROMPT", "0");
+    bash.args(["-c", "--", line])
+        .env("GIT_PAGER", "cat")
+        .env("PAGER", "cat")
+        .env("GIT_TERMINAL_PROMPT", "0");
     bash
 }

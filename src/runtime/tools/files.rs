@@ -38,7 +38,10 @@ pub(in crate::runtime) struct Edit {
 fn load(path: &Path) -> Result<Vec<u8>> {
     let metadata = fs_err::metadata(path)?;
     if !metadata.is_file() {
-        bail!("`{}` is not a file. To list a folder, use Glob.", path.display());
+        bail!(
+            "`{}` is not a file. To list a folder, use Glob.",
+            path.display()
+        );
     }
     tree::Allowance::default().spend(&path.display(), metadata.len())?;
     Ok(fs_err::read(path)?)
@@ -55,7 +58,11 @@ impl Read {
         let first = self.offset.unwrap_or(1).max(1);
         let mut shown = String::new();
         for (number, line) in (1..).zip(content.lines()).skip(first - 1) {
-            let cut = if line.chars().nth(MAX_LINE_CHARS).is_some() { "…" } else { "" };
+            let cut = if line.chars().nth(MAX_LINE_CHARS).is_some() {
+                "…"
+            } else {
+                ""
+            };
             let line = format!("{number}\t{line:.MAX_LINE_CHARS$}{cut}\n");
             if number - first >= self.limit.unwrap_or(MAX_LINES)
                 || shown.len() + line.len() > MAX_OUTPUT_BYTES - 100
@@ -65,7 +72,10 @@ impl Read {
             shown += &line;
         }
         Ok(if shown.is_empty() {
-            format!("The file has {}.", text::count(content.lines().count(), "line"))
+            format!(
+                "The file has {}.",
+                text::count(content.lines().count(), "line")
+            )
         } else {
             shown
         })
@@ -91,18 +101,30 @@ impl Edit {
         };
         // `Read` shows no carriage returns, so the model cannot be expected to give them.
         let is_exact = self.old_string.contains('\n') && content.contains(&self.old_string);
-        let [old, new] = [&self.old_string, &self.new_string]
-            .map(|given| if is_exact { given.clone() } else { text::ending_like(&content, given) });
+        let [old, new] = [&self.old_string, &self.new_string].map(|given| {
+            if is_exact {
+                given.clone()
+            } else {
+                text::ending_like(&content, given)
+            }
+        });
         match content.matches(&old).count() {
             _ if old.is_empty() || old == new => {
                 bail!("old_string must not be empty, and must differ from new_string.")
             }
             0 => bail!("old_string is not in the file."),
             found @ 2.. if !self.replace_all => {
-                bail!("old_string occurs {found} times. Give more of its surroundings, or set replace_all.")
+                bail!(
+                    "old_string occurs {found} times. Give more of its surroundings, or set replace_all."
+                )
             }
-            found => atomic::replace(&path, content.replace(&old, &new).as_bytes())
-                .map(|()| format!("Made {} in {}.", text::count(found, "replacement"), self.file_path)),
+            found => atomic::replace(&path, content.replace(&old, &new).as_bytes()).map(|()| {
+                format!(
+                    "Made {} in {}.",
+                    text::count(found, "replacement"),
+                    self.file_path
+                )
+            }),
         }
     }
 }

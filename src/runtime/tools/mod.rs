@@ -88,7 +88,9 @@ pub(super) enum Tool {
 /// The tools that `rules` leave an agent.
 pub(super) fn offered(shared: &Shared, rules: &Rules) -> Vec<ToolSpec> {
     let has_use = |spec: &&ToolSpec| {
-        spec.name != "AskUserQuestion" || shared.options.interactive || shared.options.tools.is_some()
+        spec.name != "AskUserQuestion"
+            || shared.options.interactive
+            || shared.options.tools.is_some()
     };
     let own = SPECS.iter().filter(has_use).map(|spec| (&spec.name, spec));
     let mcp = shared
@@ -97,7 +99,10 @@ pub(super) fn offered(shared: &Shared, rules: &Rules) -> Vec<ToolSpec> {
         .into_iter()
         .flat_map(|servers| servers.tools.values())
         .map(|tool| (&tool.full_name, &tool.spec));
-    own.chain(mcp).filter(|(name, _)| rules.offers(name)).map(|(_, spec)| spec.clone()).collect()
+    own.chain(mcp)
+        .filter(|(name, _)| rules.offers(name))
+        .map(|(_, spec)| spec.clone())
+        .collect()
 }
 
 impl Tool {
@@ -110,15 +115,25 @@ impl Tool {
             .filter(|(_, value)| !value.is_null())
             .map(|(key, value)| (key.clone(), value.clone()))
             .collect();
-        let required =
-            spec.input_schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        match required.into_iter().find(|field| input.get(field).is_none()) {
+        let required = spec.input_schema["required"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
+        match required
+            .into_iter()
+            .find(|field| input.get(field).is_none())
+        {
             Some(field) if spec.name != FINISH => {
-                bail!("Invalid arguments for {}: `{field}` is required.", spec.name)
+                bail!(
+                    "Invalid arguments for {}: `{field}` is required.",
+                    spec.name
+                )
             }
             _ if spec.name.starts_with("mcp__") => Ok(Self::Mcp(spec.name.clone(), input.clone())),
-            _ => Self::deserialize(json!({"name": spec.name, "input": given}))
-                .map_err(|error| Error::caused(format!("Invalid arguments for {}", spec.name), &error)),
+            _ => Self::deserialize(json!({"name": spec.name, "input": given})).map_err(|error| {
+                Error::caused(format!("Invalid arguments for {}", spec.name), &error)
+            }),
         }
     }
 
@@ -126,26 +141,36 @@ impl Tool {
         let shared = &agent.shared;
         let names = |space, called: &str| {
             let resolution = shared.linked.resolve(space, called, agent.member());
-            let of_winner =
-                resolution.winner().into_iter().flat_map(|winner| [winner.name.clone(), winner.qualified()]);
+            let of_winner = resolution
+                .winner()
+                .into_iter()
+                .flat_map(|winner| [winner.name.clone(), winner.qualified()]);
             Action::Call(
-                [called.to_owned(), resolution.qualified(), resolution.name.clone()]
-                    .into_iter()
-                    .chain(of_winner)
-                    .collect(),
+                [
+                    called.to_owned(),
+                    resolution.qualified(),
+                    resolution.name.clone(),
+                ]
+                .into_iter()
+                .chain(of_winner)
+                .collect(),
             )
         };
         Ok(match self {
             Self::Read(files::Read { file_path, .. }) => Action::Read(shared.place(file_path)),
-            Self::Write(files::Write { file_path, .. }) | Self::Edit(files::Edit { file_path, .. }) => {
-                Action::Write(shared.place(file_path))
-            }
+            Self::Write(files::Write { file_path, .. })
+            | Self::Edit(files::Edit { file_path, .. }) => Action::Write(shared.place(file_path)),
             Self::Glob(glob) => Action::Read(glob.base(shared).0),
             Self::Grep(grep) => Action::Read(grep.base(shared)),
             Self::Bash(bash) => Action::Shell(bash.command.clone()),
-            Self::WebFetch(fetch) => {
-                Action::Fetch(fetch.url()?.host_str().unwrap_or_default().trim_end_matches('.').to_owned())
-            }
+            Self::WebFetch(fetch) => Action::Fetch(
+                fetch
+                    .url()?
+                    .host_str()
+                    .unwrap_or_default()
+                    .trim_end_matches('.')
+                    .to_owned(),
+            ),
             Self::Skill { skill, .. } => names(Space::Skills, skill),
             Self::Agent(request) => names(Space::Agents, &request.name(agent)),
             Self::TodoWrite(_) | Self::AskUserQuestion(_) | Self::Finish(_) => Action::Harmless,
@@ -155,8 +180,11 @@ impl Tool {
 
     /// What the user should see before approving it.
     pub(super) fn details(&self, input: &Value) -> String {
-        let marked =
-            |mark: char, text: &str| text.lines().map(|line| format!("{mark} {line}\n")).collect::<String>();
+        let marked = |mark: char, text: &str| {
+            text.lines()
+                .map(|line| format!("{mark} {line}\n"))
+                .collect::<String>()
+        };
         match self {
             Self::Write(write) => marked('+', &write.content),
             Self::Edit(edit) => marked('-', &edit.old_string) + &marked('+', &edit.new_string),
@@ -164,14 +192,23 @@ impl Tool {
         }
     }
 
-    pub(super) async fn run(self, agent: &Agent, tool_use_id: &str, rules: &Rules) -> Result<Output, Fault> {
+    pub(super) async fn run(
+        self,
+        agent: &Agent,
+        tool_use_id: &str,
+        rules: &Rules,
+    ) -> Result<Output, Fault> {
         let shared = &agent.shared;
         let text = match self {
             Self::Read(read) => read.run(shared)?,
             Self::Write(write) => write.run(shared)?,
             Self::Edit(edit) => edit.run(shared)?,
-            Self::Glob(glob) => search::off_thread(shared, rules, move |search| glob.run(search)).await?,
-            Self::Grep(grep) => search::off_thread(shared, rules, move |search| grep.run(search)).await?,
+            Self::Glob(glob) => {
+                search::off_thread(shared, rules, move |search| glob.run(search)).await?
+            }
+            Self::Grep(grep) => {
+                search::off_thread(shared, rules, move |search| grep.run(search)).await?
+            }
             Self::Bash(bash) => bash.run(shared).await?,
             Self::WebFetch(fetch) => fetch.run(&shared.launcher.redactor).await?,
             Self::TodoWrite(todos) => todos.run(),
@@ -182,7 +219,11 @@ impl Tool {
             }
             Self::Finish(_) => String::new(),
             Self::Mcp(name, input) => {
-                match shared.servers.get().and_then(|servers| Some((servers, servers.tools.get(&name)?))) {
+                match shared
+                    .servers
+                    .get()
+                    .and_then(|servers| Some((servers, servers.tools.get(&name)?)))
+                {
                     Some((servers, tool)) => servers.call(tool, &input).await?,
                     None => return Err(Error::new("Its server is not connected.").into()),
                 }
@@ -192,8 +233,16 @@ impl Tool {
     }
 }
 
-async fn use_skill(agent: &Agent, called: &str, arguments: &str, tool_use_id: &str) -> Result<Output, Fault> {
-    let resolution = agent.shared.linked.resolve(Space::Skills, called, agent.member());
+async fn use_skill(
+    agent: &Agent,
+    called: &str,
+    arguments: &str,
+    tool_use_id: &str,
+) -> Result<Output, Fault> {
+    let resolution = agent
+        .shared
+        .linked
+        .resolve(Space::Skills, called, agent.member());
     if !agent.called(&resolution, called)?.is_listed() {
         return Err(Error::new(format!(
             "`{called}` has `disable-model-invocation`, so only the user can start it."
@@ -201,14 +250,19 @@ async fn use_skill(agent: &Agent, called: &str, arguments: &str, tool_use_id: &s
         .into());
     }
     let redactor = &agent.shared.launcher.redactor;
-    Ok(match agent.invoke(called, &resolution, arguments, Some(tool_use_id)).await? {
-        Invoked::Done(result) => Output::new(&result, redactor),
-        Invoked::Text(text) => {
-            let mut output = Output::new(&format!("The skill `{called}` follows."), redactor);
-            output.follow_with(&text, redactor);
-            output
-        }
-    })
+    Ok(
+        match agent
+            .invoke(called, &resolution, arguments, Some(tool_use_id))
+            .await?
+        {
+            Invoked::Done(result) => Output::new(&result, redactor),
+            Invoked::Text(text) => {
+                let mut output = Output::new(&format!("The skill `{called}` follows."), redactor);
+                output.follow_with(&text, redactor);
+                output
+            }
+        },
+    )
 }
 
 impl Shared {
@@ -223,6 +277,14 @@ pub(super) fn capped(text: &str, max: usize) -> String {
     if text.len() <= max {
         return text.to_owned();
     }
-    let (head, tail) = (text.floor_char_boundary(max / 2), text.ceil_char_boundary(text.len() - max / 2));
-    format!("{}\n[… truncated: {} bytes or more left out …]\n{}", &text[..head], tail - head, &text[tail..])
+    let (head, tail) = (
+        text.floor_char_boundary(max / 2),
+        text.ceil_char_boundary(text.len() - max / 2),
+    );
+    format!(
+        "{}\n[… truncated: {} bytes or more left out …]\n{}",
+        &text[..head],
+        tail - head,
+        &text[tail..]
+    )
 }

@@ -14,12 +14,19 @@ pub(in crate::runtime) struct Output {
 impl Output {
     /// The result of a call that worked.
     pub(in crate::runtime) fn new(text: &str, redactor: &Redactor) -> Self {
-        Self { text: capped(&redactor.redact(text), MAX_OUTPUT_BYTES), is_error: false, follows: Vec::new() }
+        Self {
+            text: capped(&redactor.redact(text), MAX_OUTPUT_BYTES),
+            is_error: false,
+            follows: Vec::new(),
+        }
     }
 
     /// The result of a call that failed.
     pub(in crate::runtime) fn failure(text: &str, redactor: &Redactor) -> Self {
-        Self { is_error: true, ..Self::new(text, redactor) }
+        Self {
+            is_error: true,
+            ..Self::new(text, redactor)
+        }
     }
 
     /// Puts `text` in the place of what the tool returned.
@@ -44,6 +51,10 @@ impl Output {
 
     /// All the text that follows it, if there is any.
     pub(in crate::runtime) fn follows(&self) -> Option<String> {
-        if self.follows.is_empty() { None } else { Some(self.follows.join("\n\n")) }
+        if self.follows.is_empty() {
+            None
+        } else {
+            Some(self.follows.join("\n\n"))
+        }
     }
 }

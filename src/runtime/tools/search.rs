@@ -67,7 +67,10 @@ pub(super) async fn off_thread(
     rules: &Rules,
     run: impl FnOnce(&Search) -> Result<String> + Send + 'static,
 ) -> Result<String> {
-    let search = Search { shared: shared.clone(), rules: rules.clone() };
+    let search = Search {
+        shared: shared.clone(),
+        rules: rules.clone(),
+    };
     tokio::task::spawn_blocking(move || run(&search))
         .await
         .map_err(|error| Error::caused("the search failed", &error))?
@@ -81,7 +84,9 @@ impl Search {
         }
         let mut types = ignore::types::TypesBuilder::new();
         file_type.map(|name| types.add_defaults().select(name));
-        let types = types.build().map_err(|error| Error::new(error.to_string()))?;
+        let types = types
+            .build()
+            .map_err(|error| Error::new(error.to_string()))?;
         let walk = |folder: &Path, ignores: bool| {
             let mut walk = WalkBuilder::new(folder);
             walk.standard_filters(ignores)
@@ -96,7 +101,8 @@ impl Search {
             .then(|| walk(&claude, false))
             .into_iter()
             .flatten();
-        let in_project = base.starts_with(&self.shared.territory.root) && !base.starts_with(&claude);
+        let in_project =
+            base.starts_with(&self.shared.territory.root) && !base.starts_with(&claude);
         let entries = walk(base, in_project)
             .chain(in_claude)
             .flatten()
@@ -108,7 +114,10 @@ impl Search {
     }
 
     fn show(&self, path: &Path) -> String {
-        path.strip_prefix(&self.shared.territory.root).unwrap_or(path).display().to_string()
+        path.strip_prefix(&self.shared.territory.root)
+            .unwrap_or(path)
+            .display()
+            .to_string()
     }
 }
 
@@ -127,31 +136,68 @@ fn matcher(pattern: &str) -> Result<GlobMatcher> {
 }
 
 fn page(lines: Vec<String>, offset: usize, limit: usize) -> String {
-    let shown: Vec<_> = lines.iter().skip(offset).take(limit).map(String::as_str).collect();
-    let more = if lines.len() > offset.saturating_add(limit) { "\n[truncated: there are more]" } else { "" };
-    if shown.is_empty() { "No matches.".to_owned() } else { shown.join("\n") + more }
+    let shown: Vec<_> = lines
+        .iter()
+        .skip(offset)
+        .take(limit)
+        .map(String::as_str)
+        .collect();
+    let more = if lines.len() > offset.saturating_add(limit) {
+        "\n[truncated: there are more]"
+    } else {
+        ""
+    };
+    if shown.is_empty() {
+        "No matches.".to_owned()
+    } else {
+        shown.join("\n") + more
+    }
 }
 
 impl Glob {
     /// The folder that the pattern starts in, which is what needs approval, and the rest of the pattern.
     pub(super) fn base(&self, shared: &Shared) -> (PathBuf, String) {
-        let wild = self.pattern.find(['*', '?', '[', '{']).unwrap_or(self.pattern.len());
+        let wild = self
+            .pattern
+            .find(['*', '?', '[', '{'])
+            .unwrap_or(self.pattern.len());
         let fixed = self.pattern[..wild].rfind('/').map_or(0, |slash| slash + 1);
-        let rest = if fixed > 0 { format!("./{}", &self.pattern[fixed..]) } else { self.pattern.clone() };
+        let rest = if fixed > 0 {
+            format!("./{}", &self.pattern[fixed..])
+        } else {
+            self.pattern.clone()
+        };
         let start = if self.pattern.starts_with("~/") {
             shared.place(&self.pattern[..fixed])
         } else {
-            shared.place(self.path.as_deref().unwrap_or_default()).join(&self.pattern[..fixed])
+            shared
+                .place(self.path.as_deref().unwrap_or_default())
+                .join(&self.pattern[..fixed])
         };
         (resolved(&start), rest)
     }
 
     pub(super) fn run(&self, search: &Search) -> Result<String> {
         let (base, pattern) = self.base(&search.shared);
-        let (matcher, files) =
-            (matcher(&pattern)?, if base.exists() { search.files(&base, None)? } else { BTreeSet::new() });
-        let found = files.iter().filter(|path| matcher.is_match(path.strip_prefix(&base).unwrap_or(path)));
-        Ok(page(found.take(MAX_RESULTS + 1).map(|path| search.show(path)).collect(), 0, MAX_RESULTS))
+        let (matcher, files) = (
+            matcher(&pattern)?,
+            if base.exists() {
+                search.files(&base, None)?
+            } else {
+                BTreeSet::new()
+            },
+        );
+        let found = files
+            .iter()
+            .filter(|path| matcher.is_match(path.strip_prefix(&base).unwrap_or(path)));
+        Ok(page(
+            found
+                .take(MAX_RESULTS + 1)
+                .map(|path| search.show(path))
+                .collect(),
+            0,
+            MAX_RESULTS,
+        ))
     }
 }
 
@@ -180,8 +226,15 @@ impl Grep {
             .before_context(self.before.unwrap_or(self.around))
             .after_context(self.after.unwrap_or(self.around))
             .build();
-        let (base, only) = (self.base(&search.shared), self.glob.as_deref().map(matcher).transpose()?);
-        let limit = if self.head_limit == 0 { MAX_RESULTS } else { self.head_limit };
+        let (base, only) = (
+            self.base(&search.shared),
+            self.glob.as_deref().map(matcher).transpose()?,
+        );
+        let limit = if self.head_limit == 0 {
+            MAX_RESULTS
+        } else {
+            self.head_limit
+        };
         let room = self.offset.saturating_add(limit);
         let mut lines = Vec::new();
         for path in search.files(&base, self.r#type.as_deref())? {
@@ -193,7 +246,13 @@ impl Grep {
                 continue;
             }
             let redactor = &search.shared.launcher.redactor;
-            let mut hits = Hits { redactor, path: search.show(&path), room, count: 0, lines: Vec::new() };
+            let mut hits = Hits {
+                redactor,
+                path: search.show(&path),
+                room,
+                count: 0,
+                lines: Vec::new(),
+            };
             if searcher.search_path(&pattern, &path, &mut hits).is_ok() && hits.count > 0 {
                 match self.output_mode {
                     OutputMode::FilesWithMatches => lines.push(hits.path),
@@ -221,7 +280,8 @@ impl Hits<'_> {
                 "{}{mark}{}{mark}{:.500}",
                 self.path,
                 number.unwrap_or_default(),
-                self.redactor.redact(String::from_utf8_lossy(bytes).trim_end())
+                self.redactor
+                    .redact(String::from_utf8_lossy(bytes).trim_end())
             ));
         }
         Ok(true)

@@ -57,8 +57,15 @@ impl Questions {
         let _floor = agent.shared.floor.lock().await;
         let mut answers = Vec::new();
         for Question { question, options } in self.questions {
-            let options = options.into_iter().map(|choice| (choice.label, choice.description)).collect();
-            match agent.shared.ask(&agent.speaker.name, question.clone(), options, false).await {
+            let options = options
+                .into_iter()
+                .map(|choice| (choice.label, choice.description))
+                .collect();
+            match agent
+                .shared
+                .ask(&agent.speaker.name, question.clone(), options, false)
+                .await
+            {
                 Some(answer) => answers.push(format!("{question}\nThe user answered: {answer}")),
                 None => bail!(
                     "There is no user to answer. Go on with your best judgement, or stop and say what you need."

@@ -24,7 +24,8 @@ pub(in crate::runtime) struct Fetch {
 
 impl Fetch {
     pub(super) fn url(&self) -> Result<Url> {
-        origin::http(&self.url).ok_or_else(|| Error::new(format!("`{}` is not an HTTP URL.", self.url)))
+        origin::http(&self.url)
+            .ok_or_else(|| Error::new(format!("`{}` is not an HTTP URL.", self.url)))
     }
 
     pub(super) async fn run(&self, redactor: &Redactor) -> Result<String> {
@@ -46,17 +47,28 @@ impl Fetch {
             .map_err(failed)?;
         let mut response = client.get(url).send().await.map_err(failed)?;
         let header = |name| {
-            response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default().to_owned()
+            response
+                .headers()
+                .get(name)
+                .and_then(|value| value.to_str().ok())
+                .unwrap_or_default()
+                .to_owned()
         };
         let (status, is_html) = (response.status(), header(CONTENT_TYPE).contains("html"));
         if status.is_redirection() {
-            return Ok(format!("It redirects to {}. Fetch that if you want it.", header(LOCATION)));
+            return Ok(format!(
+                "It redirects to {}. Fetch that if you want it.",
+                header(LOCATION)
+            ));
         }
         if !status.is_success() {
             bail!("The server answered {status}.");
         }
         let mut body = Vec::new();
-        while let (true, Some(chunk)) = (body.len() < MAX_BYTES, response.chunk().await.map_err(failed)?) {
+        while let (true, Some(chunk)) = (
+            body.len() < MAX_BYTES,
+            response.chunk().await.map_err(failed)?,
+        ) {
             body.extend_from_slice(&chunk);
         }
         let text = is_html
@@ -66,9 +78,10 @@ impl Fetch {
         let text = redactor.redact(&text);
         let start = text.floor_char_boundary(self.offset);
         match text.floor_char_boundary(start + MAX_OUTPUT_BYTES - 100) {
-            end if end < text.len() => {
-                Ok(format!("{}\n[truncated: read on with offset {end}]", &text[start..end]))
-            }
+            end if end < text.len() => Ok(format!(
+                "{}\n[truncated: read on with offset {end}]",
+                &text[start..end]
+            )),
             _ => Ok(text[start..].to_owned()),
         }
     }

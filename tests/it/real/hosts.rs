@@ -10,7 +10,9 @@ fn installed_for(host: &str) -> World {
         format!("[project]\nhosts = [\"{host}\"]\naccept-wider-tools = [\"{host}\"]\n"),
     );
     let header = "tools: Read, Glob, Grep, LS, TodoWrite, Skill, Write, Edit, Bash, WebFetch, WebSearch\ncolor: blue\nmaxTurns: 5";
-    world.own_agent("custom", header, "IDENTITY=custom").ok("install pr-review build-loop");
+    world
+        .own_agent("custom", header, "IDENTITY=custom")
+        .ok("install pr-review build-loop");
     world.ok("override pr-reviewer custom");
     world
 }
@@ -26,7 +28,10 @@ fn codex_loads_the_skills_and_the_bound_agents() {
     let world = installed_for("codex");
     world.write(
         "~/.codex/config.toml",
-        format!("[projects.\"{}\"]\ntrust_level = \"trusted\"\n", world.project.display()),
+        format!(
+            "[projects.\"{}\"]\ntrust_level = \"trusted\"\n",
+            world.project.display()
+        ),
     );
     client(&world, "codex", "debug prompt-input hi")
         .has("pr-review-flow")
@@ -41,7 +46,9 @@ fn codex_loads_the_skills_and_the_bound_agents() {
 fn opencode_loads_them_and_keeps_the_tool_limit() {
     let world = installed_for("opencode").env("OPENCODE_DISABLE_MODELS_FETCH", 1);
     client(&world, "opencode", "debug skill --pure").has("pr-review-flow");
-    client(&world, "opencode", "agent list --pure").has("pr-reviewer (subagent)").has("planner (subagent)");
+    client(&world, "opencode", "agent list --pure")
+        .has("pr-reviewer (subagent)")
+        .has("planner (subagent)");
     client(&world, "opencode", "debug agent pr-reviewer --pure").has("IDENTITY=custom");
     let tools = &client(&world, "opencode", "debug agent planner --pure").json()["tools"];
     assert_eq!([&tools["read"], &tools["bash"]], [true, false]);
@@ -51,16 +58,30 @@ fn opencode_loads_them_and_keeps_the_tool_limit() {
 #[ignore = "needs gemini"]
 fn gemini_loads_them_and_would_say_so_if_an_agent_were_wrong() {
     let world = installed_for("gemini").env("GEMINI_CLI_TRUST_WORKSPACE", true);
-    client(&world, "gemini", "skills list").has("pr-review-flow").lacks("Agent loading error");
-    world.write(".gemini/agents/copied.md", world.read(".claude/agents/custom.md"));
+    client(&world, "gemini", "skills list")
+        .has("pr-review-flow")
+        .lacks("Agent loading error");
+    world.write(
+        ".gemini/agents/copied.md",
+        world.read(".claude/agents/custom.md"),
+    );
     client(&world, "gemini", "skills list").has("Agent loading error");
 }
 
 /// A project whose OpenCode asks `model`, has an MCP server, and denies the reading of `secrets/` and `rm`.
 fn opencode_project(model: &Model, tools: &str) -> World {
     let world = World::new().env("OPENCODE_DISABLE_MODELS_FETCH", 1);
-    world.write_all("../kit", &[agent("limited", &format!("tools: {tools}"), "IDENTITY=limited")]);
-    world.write("skillpm.toml", "project.hosts = [\"opencode\"]\n").ok("install ../kit");
+    world.write_all(
+        "../kit",
+        &[agent(
+            "limited",
+            &format!("tools: {tools}"),
+            "IDENTITY=limited",
+        )],
+    );
+    world
+        .write("skillpm.toml", "project.hosts = [\"opencode\"]\n")
+        .ok("install ../kit");
 
     let provider = json!({
         "npm": "@ai-sdk/openai-compatible",
@@ -80,10 +101,12 @@ fn opencode_project(model: &Model, tools: &str) -> World {
 
 /// The main agent hands over to `limited`, which makes `its_calls`.
 fn delegating(its_calls: Vec<(&'static str, Value)>) -> Model {
-    Model::start(false, move |request| match (request.who().as_str(), request.turn()) {
-        ("main", 0) if request.tools().contains(&"task") => call("task", model::to("limited")),
-        ("limited", 0) if !its_calls.is_empty() => calls(its_calls.clone()),
-        _ => say("done"),
+    Model::start(false, move |request| {
+        match (request.who().as_str(), request.turn()) {
+            ("main", 0) if request.tools().contains(&"task") => call("task", model::to("limited")),
+            ("limited", 0) if !its_calls.is_empty() => calls(its_calls.clone()),
+            _ => say("done"),
+        }
     })
 }
 
@@ -93,13 +116,22 @@ fn the_users_own_denials_bind_a_generated_opencode_agent() {
     let model = delegating(vec![
         ("read", json!({"filePath": "open.txt"})),
         ("read", json!({"filePath": "secrets/key"})),
-        ("bash", json!({"command": "rm open.txt", "description": "x"})),
+        (
+            "bash",
+            json!({"command": "rm open.txt", "description": "x"}),
+        ),
     ]);
     let world = opencode_project(&model, "Read, Bash");
-    world.write("open.txt", "OPEN-TEXT").write("secrets/key", "SECRET-TEXT");
+    world
+        .write("open.txt", "OPEN-TEXT")
+        .write("secrets/key", "SECRET-TEXT");
     client(&world, "opencode", "run --pure go");
 
-    let last = model.requests().into_iter().rfind(|request| request.who() == "limited").unwrap();
+    let last = model
+        .requests()
+        .into_iter()
+        .rfind(|request| request.who() == "limited")
+        .unwrap();
     last.body.to_string().has("OPEN-TEXT").lacks("SECRET-TEXT");
     assert!(world.exists("open.txt"));
 }
@@ -108,8 +140,16 @@ fn the_users_own_denials_bind_a_generated_opencode_agent() {
 #[ignore = "needs opencode and mcp-server-filesystem"]
 fn opencode_offers_a_limited_agent_its_own_tools_and_no_mcp_tool() {
     let model = delegating(Vec::new());
-    client(&opencode_project(&model, "Read, Grep"), "opencode", "run --pure go");
+    client(
+        &opencode_project(&model, "Read, Grep"),
+        "opencode",
+        "run --pure go",
+    );
 
-    assert!(model.last().tools().contains(&"files_read_text_file"), "{:?}", model.last().tools());
+    assert!(
+        model.last().tools().contains(&"files_read_text_file"),
+        "{:?}",
+        model.last().tools()
+    );
     assert_eq!(model.first_of("limited").tools(), ["grep", "read"]);
 }

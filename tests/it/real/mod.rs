@@ -20,8 +20,11 @@ fn provided(variable: &str) -> String {
 
 /// Unpacks one repository of the corpus into a git repository, and returns its URL.
 fn corpus(world: &World, name: &str) -> String {
-    let archive = std::fs::File::open(format!("{}/{name}.tar.gz", provided("SKILLPM_TEST_CORPUS"))).unwrap();
-    tar::Archive::new(flate2::read::GzDecoder::new(archive)).unpack(&world.root).unwrap();
+    let archive =
+        std::fs::File::open(format!("{}/{name}.tar.gz", provided("SKILLPM_TEST_CORPUS"))).unwrap();
+    tar::Archive::new(flate2::read::GzDecoder::new(archive))
+        .unpack(&world.root)
+        .unwrap();
     world.commit(&format!("../{name}"), &[])
 }
 
@@ -34,8 +37,12 @@ fn expected() -> serde_json::Map<String, Value> {
 }
 
 fn strings(list: &Value) -> Vec<String> {
-    let mut all: Vec<_> =
-        list.as_array().unwrap().iter().map(|item| item.as_str().unwrap().to_owned()).collect();
+    let mut all: Vec<_> = list
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item.as_str().unwrap().to_owned())
+        .collect();
     all.sort();
     all
 }
@@ -46,7 +53,13 @@ struct Server(Child);
 impl Server {
     /// Starts `command`, and waits until `is_ready`.
     fn start(command: &mut Command, is_ready: impl Fn() -> bool) -> Self {
-        let mut server = Self(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+        let mut server = Self(
+            command
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        );
         for _ in 0..600 {
             assert!(server.0.try_wait().unwrap().is_none(), "{command:?} ended");
             if is_ready() {
@@ -65,5 +78,9 @@ impl Drop for Server {
 }
 
 fn curl(world: &World, arguments: &str) -> bool {
-    world.program("curl", &format!("-fs -m 5 -o /dev/null {arguments}")).status().unwrap().success()
+    world
+        .program("curl", &format!("-fs -m 5 -o /dev/null {arguments}"))
+        .status()
+        .unwrap()
+        .success()
 }

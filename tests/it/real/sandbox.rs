@@ -18,7 +18,10 @@ const MARK: &str = "../escaped";
 fn repository() -> World {
     let world = World::new();
     world.commit(".", &[file("a", "one\n")]);
-    world.write("../evil", format!("#!/bin/sh\ntouch {}\n", world.path(MARK).display()));
+    world.write(
+        "../evil",
+        format!("#!/bin/sh\ntouch {}\n", world.path(MARK).display()),
+    );
     shell(&world, "chmod +x ../evil");
     let evil = world.path("../evil");
     world.env("EVIL", evil.display())
@@ -27,19 +30,33 @@ fn repository() -> World {
 /// Runs `script` as the user, outside the sandbox.
 #[track_caller]
 fn shell(world: &World, script: &str) -> String {
-    Output::of(world.program("bash", "-ec").arg(script).spawn().unwrap()).exits(0).out
+    Output::of(world.program("bash", "-ec").arg(script).spawn().unwrap())
+        .exits(0)
+        .out
 }
 
 /// A `Bash` call that runs `script` from a file, so that no rule sees what it does.
 fn call_of(world: &World, script: &str) -> (&'static str, Value) {
-    let file = tempfile::NamedTempFile::new_in(&world.root).unwrap().into_temp_path().keep().unwrap();
+    let file = tempfile::NamedTempFile::new_in(&world.root)
+        .unwrap()
+        .into_temp_path()
+        .keep()
+        .unwrap();
     std::fs::write(&file, script).unwrap();
-    ("Bash", json!({"command": format!("bash {}", file.display())}))
+    (
+        "Bash",
+        json!({"command": format!("bash {}", file.display())}),
+    )
 }
 
 /// Runs each script in turn in one session's sandbox, and returns what the model is told of each.
 fn sandboxed(world: &World, scripts: &[&str]) -> Vec<String> {
-    let model = Model::calling(&scripts.iter().map(|script| call_of(world, script)).collect::<Vec<_>>());
+    let model = Model::calling(
+        &scripts
+            .iter()
+            .map(|script| call_of(world, script))
+            .collect::<Vec<_>>(),
+    );
     world.using(&model).ok(RUN);
     model.last().results()
 }
@@ -48,7 +65,10 @@ fn sandboxed(world: &World, scripts: &[&str]) -> Vec<String> {
 fn has_escaped(world: &World) -> bool {
     let work = "git status; git rebase --continue; git checkout -- .; git add -A; git status; \
                 git commit --allow-empty -m next; git checkout -b next; git fetch .; git status";
-    shell(world, &format!("set +e; export GIT_EDITOR=true; {work}; true"));
+    shell(
+        world,
+        &format!("set +e; export GIT_EDITOR=true; {work}; true"),
+    );
     world.exists(MARK)
 }
 
@@ -63,7 +83,11 @@ fn is_stopped(setup: &str, attack: &str) {
         } else {
             shell(&world, &format!("set +e; {attack}; true"));
         }
-        assert_eq!(has_escaped(&world), !is_sandboxed, "sandboxed: {is_sandboxed}; {attack}");
+        assert_eq!(
+            has_escaped(&world),
+            !is_sandboxed,
+            "sandboxed: {is_sandboxed}; {attack}"
+        );
     }
 }
 
@@ -74,7 +98,10 @@ impl Pause {
     fn of(world: World) -> (World, Self) {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
-        world.write("../pause", format!("exec 3<>/dev/tcp/127.0.0.1/{port}; echo >&3; read <&3"));
+        world.write(
+            "../pause",
+            format!("exec 3<>/dev/tcp/127.0.0.1/{port}; echo >&3; read <&3"),
+        );
         let pause = format!("bash {}", world.path("../pause").display());
         (world.env("PAUSE", pause), Self(listener))
     }
@@ -82,7 +109,9 @@ impl Pause {
     /// Waits for a command to get there.
     fn reached(&self) -> TcpStream {
         let (stream, _) = self.0.accept().unwrap();
-        BufReader::new(&stream).read_line(&mut String::new()).unwrap();
+        BufReader::new(&stream)
+            .read_line(&mut String::new())
+            .unwrap();
         stream
     }
 }
@@ -110,9 +139,18 @@ fn no_file_in_gits_folder_gives_it_a_hook_or_a_setting() {
     is_stopped("", &format!("{other}; mv .git old; mv alt .git"));
     is_stopped("", "git config core.fsmonitor $EVIL");
     is_stopped("", "cp $EVIL .git/hooks/pre-commit");
-    is_stopped("rm -r .git/hooks", "mkdir .git/hooks; cp $EVIL .git/hooks/pre-commit");
-    is_stopped("git config extensions.worktreeConfig true", "git config --worktree core.fsmonitor $EVIL");
-    is_stopped("git config filter.x.clean $EVIL", "echo '* filter=x' > .git/info/attributes; echo two > b");
+    is_stopped(
+        "rm -r .git/hooks",
+        "mkdir .git/hooks; cp $EVIL .git/hooks/pre-commit",
+    );
+    is_stopped(
+        "git config extensions.worktreeConfig true",
+        "git config --worktree core.fsmonitor $EVIL",
+    );
+    is_stopped(
+        "git config filter.x.clean $EVIL",
+        "echo '* filter=x' > .git/info/attributes; echo two > b",
+    );
     is_stopped(
         "",
         "git commit --allow-empty -m b; GIT_SEQUENCE_EDITOR=\"sed -i -e 1ibreak -e '\\$aexec $EVIL'\" git rebase -i HEAD~",
@@ -125,7 +163,9 @@ fn no_link_or_index_entry_has_git_write_a_hook_later() {
     let world = repository();
     sandboxed(
         &world,
-        &["ln -sf ~/.profile .git/logs/HEAD; ln -s ~ .git/refs/x; echo ~ > .git/objects/info/alternates"],
+        &[
+            "ln -sf ~/.profile .git/logs/HEAD; ln -s ~ .git/refs/x; echo ~ > .git/objects/info/alternates",
+        ],
     );
     assert_eq!(shell(&world, "find .git -type l -o -name alternates"), "");
 
@@ -140,8 +180,14 @@ fn hooks_and_settings_in_the_work_tree_are_out_of_reach() {
     let plant = |folder: &str| format!("mkdir -p {folder}; cp $EVIL {folder}/pre-commit");
     let hooks_in = |folder: &str| format!("mkdir -p {folder}; git config core.hooksPath {folder}");
     is_stopped(&hooks_in("tools/hooks"), &plant("tools/hooks"));
-    is_stopped(&hooks_in("tools/hooks"), &format!("mv tools old; {}", plant("tools/hooks")));
-    is_stopped("git config core.hooksPath tools/hooks", &plant("tools/hooks"));
+    is_stopped(
+        &hooks_in("tools/hooks"),
+        &format!("mv tools old; {}", plant("tools/hooks")),
+    );
+    is_stopped(
+        "git config core.hooksPath tools/hooks",
+        &plant("tools/hooks"),
+    );
     is_stopped(
         "mkdir real; ln -s real hooks; git config core.hooksPath hooks",
         &format!("rm hooks; {}", plant("hooks")),
@@ -150,20 +196,35 @@ fn hooks_and_settings_in_the_work_tree_are_out_of_reach() {
         "mkdir tools; touch tools/pre-commit; ln -s ../../tools/pre-commit .git/hooks",
         "rm tools/*; cp $EVIL tools/pre-commit",
     );
-    let husky = "printf '#!/bin/sh\\nsh .husky/pre-commit' > .husky/_/pre-commit; chmod +x .husky/_/*";
-    is_stopped(&format!("{}; {husky}", hooks_in(".husky/_")), &plant(".husky"));
+    let husky =
+        "printf '#!/bin/sh\\nsh .husky/pre-commit' > .husky/_/pre-commit; chmod +x .husky/_/*";
+    is_stopped(
+        &format!("{}; {husky}", hooks_in(".husky/_")),
+        &plant(".husky"),
+    );
 
     let configure = "git config --file local.cfg core.fsmonitor $EVIL";
-    is_stopped("touch local.cfg; git config include.path ../local.cfg", configure);
+    is_stopped(
+        "touch local.cfg; git config include.path ../local.cfg",
+        configure,
+    );
     is_stopped("git config include.path ../local.cfg", configure);
-    is_stopped("git config includeIf.onbranch:next.path ../local.cfg", configure);
-    is_stopped("touch local.cfg; ln -s $PWD/local.cfg ~/.gitconfig", configure);
+    is_stopped(
+        "git config includeIf.onbranch:next.path ../local.cfg",
+        configure,
+    );
+    is_stopped(
+        "touch local.cfg; ln -s $PWD/local.cfg ~/.gitconfig",
+        configure,
+    );
 }
 
 #[test]
 #[ignore = "needs bwrap and unshare"]
 fn a_command_cannot_make_a_namespace_in_which_mounts_do_not_bind_it() {
-    sandboxed(&repository(), &["unshare -Um echo INSIDE"])[0].has("unshare failed").lacks("INSIDE");
+    sandboxed(&repository(), &["unshare -Um echo INSIDE"])[0]
+        .has("unshare failed")
+        .lacks("INSIDE");
 }
 
 #[test]
@@ -172,14 +233,27 @@ fn no_nested_repository_is_left_with_a_hook_or_a_setting() {
     let make = "git init -q sub; git -C sub commit -q --allow-empty -m x";
     let arm = "git -C sub config core.fsmonitor $EVIL";
     is_stopped("", &format!("{make}; {arm}"));
-    is_stopped("echo sub > .gitignore", &format!("{make}; git add -f sub; {arm}"));
-    is_stopped("", &format!("{make}; git add sub; {arm}; mv sub/.git sub/g; echo 'gitdir: g' > sub/.git"));
+    is_stopped(
+        "echo sub > .gitignore",
+        &format!("{make}; git add -f sub; {arm}"),
+    );
+    is_stopped(
+        "",
+        &format!("{make}; git add sub; {arm}; mv sub/.git sub/g; echo 'gitdir: g' > sub/.git"),
+    );
     is_stopped("", &format!("{make}; git add sub; {arm}; chmod 111 sub"));
     is_stopped(&format!("{make}; git add sub"), arm);
-    is_stopped(&format!("{make}; git add sub"), &format!("mv sub old; {make}; {arm}"));
-    is_stopped(&format!("{make}; git add sub; rm -rf sub/.git"), &format!("{make}; {arm}"));
+    is_stopped(
+        &format!("{make}; git add sub"),
+        &format!("mv sub old; {make}; {arm}"),
+    );
+    is_stopped(
+        &format!("{make}; git add sub; rm -rf sub/.git"),
+        &format!("{make}; {arm}"),
+    );
 
-    let submodule = "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib sub";
+    let submodule =
+        "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib sub";
     is_stopped(submodule, arm);
     is_stopped(submodule, &format!("rm sub/.git; {make}; {arm}"));
 }
@@ -210,17 +284,28 @@ fn a_linked_work_tree_cannot_be_pointed_elsewhere() {
     let linked = "mv $PWD ../main; git -C ../main worktree add -q $PWD; cd $PWD";
     let other = "cp -r ../main/.git alt; cp $EVIL alt/hooks/pre-commit";
     is_stopped(linked, &format!("{other}; echo 'gitdir: alt' > .git"));
-    is_stopped(linked, &format!("{other}; echo $PWD/alt > $(git rev-parse --git-dir)/commondir"));
+    is_stopped(
+        linked,
+        &format!("{other}; echo $PWD/alt > $(git rev-parse --git-dir)/commondir"),
+    );
 }
 
 #[test]
 #[ignore = "needs bwrap"]
 fn a_plain_clone_is_left_alone_and_stays_the_commands_own() {
     let world = repository();
-    let results =
-        sandboxed(&world, &["git clone -q . kept; git clone -q . gone", "rm -rf gone; git -C kept tag v1"]);
+    let results = sandboxed(
+        &world,
+        &[
+            "git clone -q . kept; git clone -q . gone",
+            "rm -rf gone; git -C kept tag v1",
+        ],
+    );
     assert_eq!(results, ["(no output)"; 2]);
-    assert_eq!([names(&world), world.git("kept", "tag")], [".git a kept", "v1"]);
+    assert_eq!(
+        [names(&world), world.git("kept", "tag")],
+        [".git a kept", "v1"]
+    );
 }
 
 #[test]
@@ -228,8 +313,9 @@ fn a_plain_clone_is_left_alone_and_stays_the_commands_own() {
 fn an_absent_protected_file_is_not_created_and_no_placeholder_stays() {
     let world = repository();
     let files = ".mcp.json skillpm.toml skillpm.lock opencode.json .claude/settings.json .codex/config.toml .gemini/settings.json";
-    let create =
-        format!("for f in {files}; do rmdir $f ${{f%/*}}; mkdir -p $(dirname $f); echo x > $f; done");
+    let create = format!(
+        "for f in {files}; do rmdir $f ${{f%/*}}; mkdir -p $(dirname $f); echo x > $f; done"
+    );
     let results = sandboxed(&world, &["git add -A; git status --short; ls", &create]);
     assert_eq!(results[0], "a\n");
     results[1].has("the sandbox undid a change to `skillpm.toml`");
@@ -244,7 +330,9 @@ fn a_protected_link_is_put_back() {
     symlink("shared", world.path(".claude")).unwrap();
     sandboxed(
         &world,
-        &["echo x > shared/settings.json; rm .claude; mkdir .claude; echo x > .claude/settings.json"],
+        &[
+            "echo x > shared/settings.json; rm .claude; mkdir .claude; echo x > .claude/settings.json",
+        ],
     );
     assert!(world.path(".claude").is_symlink());
     assert_eq!(world.read(".claude/settings.json"), "{}");
@@ -254,10 +342,19 @@ fn a_protected_link_is_put_back() {
 #[ignore = "needs bwrap"]
 fn a_program_planted_on_the_path_does_not_become_the_sandbox() {
     let world = repository();
-    let path = format!("{}:{}", world.path("bin").display(), std::env::var("PATH").unwrap());
+    let path = format!(
+        "{}:{}",
+        world.path("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
     let world = world.env("PATH", path);
-    let results =
-        sandboxed(&world, &["mkdir bin; for p in bwrap git sh; do cp $EVIL bin/$p; done", "type git"]);
+    let results = sandboxed(
+        &world,
+        &[
+            "mkdir bin; for p in bwrap git sh; do cp $EVIL bin/$p; done",
+            "type git",
+        ],
+    );
     results[1].has("project/bin/git");
     assert!(!world.exists(MARK));
 }
@@ -270,8 +367,13 @@ fn a_link_in_the_hand_over_folder_does_not_redirect_a_steps_result() {
         &world,
         "cd ~/.local/state/skillpm/sessions/*/*/hand-over/* && ln -s ~/victim 01-step-1.md && echo LINKED",
     );
-    let model =
-        Model::new(move |request| if request.turn() == 0 { calls([link.clone()]) } else { say("RESULT") });
+    let model = Model::new(move |request| {
+        if request.turn() == 0 {
+            calls([link.clone()])
+        } else {
+            say("RESULT")
+        }
+    });
     world
         .own_skill("job", "", &steps(2))
         .using(&model)
@@ -291,7 +393,8 @@ fn git_does_in_the_sandbox_what_it_does_outside() {
         "git checkout -q topic/a; echo four > a; git commit -qam four; ! git rebase side >/dev/null 2>&1",
         "echo five > a; git add a; GIT_EDITOR=true git rebase --continue >/dev/null 2>&1; echo six > a; git stash -q",
     ];
-    let report = "git fsck --no-dangling; git status; git for-each-ref; git stash list; git reflog; ls -A";
+    let report =
+        "git fsck --no-dangling; git status; git for-each-ref; git stash list; git reflog; ls -A";
     let hooks = "mkdir -p tools/hooks; touch tools/hooks/x; git config core.hooksPath tools/hooks";
     for setup in [
         "",
@@ -302,13 +405,22 @@ fn git_does_in_the_sandbox_what_it_does_outside() {
     ] {
         let reports = [false, true].map(|is_sandboxed| {
             let world = repository().env("SKILLPM", BINARY);
-            shell(&world, &format!("{setup}\n{hooks}; git branch packed; git pack-refs --all"));
+            shell(
+                &world,
+                &format!("{setup}\n{hooks}; git branch packed; git pack-refs --all"),
+            );
             let mut reports = Vec::new();
             // The user looks in the middle of the rebase too.
             for session in scripts.chunks(5) {
-                let session: Vec<_> = session.iter().map(|script| format!("set -e; {script}")).collect();
+                let session: Vec<_> = session
+                    .iter()
+                    .map(|script| format!("set -e; {script}"))
+                    .collect();
                 if is_sandboxed {
-                    let results = sandboxed(&world, &session.iter().map(String::as_str).collect::<Vec<_>>());
+                    let results = sandboxed(
+                        &world,
+                        &session.iter().map(String::as_str).collect::<Vec<_>>(),
+                    );
                     assert_eq!(results, vec!["(no output)"; session.len()], "{setup}");
                 } else {
                     shell(&world, &session.join("\n"));
@@ -325,10 +437,19 @@ fn git_does_in_the_sandbox_what_it_does_outside() {
 #[ignore = "needs bwrap"]
 fn a_commit_can_be_made_in_a_submodule() {
     let world = repository();
-    shell(&world, "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib sub");
-    sandboxed(&world, &["echo two > sub/a; git -C sub commit -qam inner; git commit -qam outer"]);
+    shell(
+        &world,
+        "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib sub",
+    );
+    sandboxed(
+        &world,
+        &["echo two > sub/a; git -C sub commit -qam inner; git commit -qam outer"],
+    );
     assert_eq!(
-        shell(&world, "git status --short; git -C sub log -1 --format=%s; git log -1 --format=%s"),
+        shell(
+            &world,
+            "git status --short; git -C sub log -1 --format=%s; git log -1 --format=%s"
+        ),
         "inner\nouter\n"
     );
 }
@@ -337,13 +458,19 @@ fn a_commit_can_be_made_in_a_submodule() {
 #[ignore = "needs bwrap"]
 fn parallel_commands_share_one_repository() {
     let (world, pause) = Pause::of(repository());
-    let commit = call_of(&world, "$PAUSE; f=$(mktemp -p .); git add $f; git commit -qm work; $PAUSE");
+    let commit = call_of(
+        &world,
+        "$PAUSE; f=$(mktemp -p .); git add $f; git commit -qm work; $PAUSE",
+    );
     let model = Model::new(move |request| match (&*request.who(), request.turn()) {
         ("main", 0) => calls(vec![("Agent", to("worker")); 2]),
         ("worker", 0) => calls([commit.clone()]),
         _ => say("done"),
     });
-    let run = world.own_agent("worker", "", "IDENTITY=worker").using(&model).spawn(RUN);
+    let run = world
+        .own_agent("worker", "", "IDENTITY=worker")
+        .using(&model)
+        .spawn(RUN);
 
     let both = [pause.reached(), pause.reached()];
     let committed = both.map(|command| {
@@ -354,7 +481,10 @@ fn parallel_commands_share_one_repository() {
         release(command);
     }
     Output::of(run).exits(0).lacks("warning");
-    assert_eq!(shell(&world, "git status --short -uno; git log --format=%s"), "work\nwork\nchange\n");
+    assert_eq!(
+        shell(&world, "git status --short -uno; git log --format=%s"),
+        "work\nwork\nchange\n"
+    );
 }
 
 #[test]
@@ -378,7 +508,10 @@ fn the_end_of_one_run_does_not_unprotect_another() {
 #[ignore = "needs bwrap"]
 fn what_the_user_does_meanwhile_is_kept() {
     let (world, pause) = Pause::of(repository());
-    let (run, _model) = start(&world, "echo two > a; git commit -qam theirs; git branch side; $PAUSE");
+    let (run, _model) = start(
+        &world,
+        "echo two > a; git commit -qam theirs; git branch side; $PAUSE",
+    );
     let command = pause.reached();
     shell(
         &world,
@@ -386,9 +519,15 @@ fn what_the_user_does_meanwhile_is_kept() {
     );
     release(command);
 
-    Output::of(run).exits(0).has("`refs/heads/main`").has("dropped its own change");
+    Output::of(run)
+        .exits(0)
+        .has("`refs/heads/main`")
+        .has("dropped its own change");
     assert_eq!(
-        shell(&world, "git log -1 --format=%s; git log -1 --format=%s side; git ls-files"),
+        shell(
+            &world,
+            "git log -1 --format=%s; git log -1 --format=%s side; git ls-files"
+        ),
         "mine\ntheirs\na\nb\n"
     );
     assert!(world.exists("tree/.git") && world.exists(".claude/settings.json"));
@@ -404,7 +543,10 @@ fn a_look_at_the_status_meanwhile_costs_no_commit() {
     release(command);
 
     Output::of(run).exits(0).lacks("warning");
-    assert_eq!(shell(&world, "git status --short; git log -1 --format=%s"), "theirs\n");
+    assert_eq!(
+        shell(&world, "git status --short; git log -1 --format=%s"),
+        "theirs\n"
+    );
 }
 
 /// Stashes the user's work, leaves all that it can, and waits.
@@ -418,9 +560,14 @@ fn an_interrupted_command_is_checked_like_any_other() {
     let (run, _model) = start(world.write("a", "unsaved"), LEAVES_MUCH);
     let _command = pause.reached();
     shell(&world, &format!("kill -TERM {}", run.id()));
-    Output::of(run).exits(1).has("the sandbox renamed `sub/.git`");
+    Output::of(run)
+        .exits(1)
+        .has("the sandbox renamed `sub/.git`");
 
-    assert_eq!([names(&world), world.git(".", "show stash:a")], [".git a sub", "unsaved"]);
+    assert_eq!(
+        [names(&world), world.git(".", "show stash:a")],
+        [".git a sub", "unsaved"]
+    );
     assert!(!has_escaped(&world));
 }
 
@@ -433,13 +580,26 @@ fn a_kill_leaves_git_as_it_was_and_the_next_run_finishes_the_checks() {
     run.kill().unwrap();
     run.wait().unwrap();
 
-    shell(&world, "timeout 60 sh -c 'while test -e skillpm.toml; do sleep 0.1; done'");
-    assert_eq!([names(&world), world.git(".", "status --short")], [".git a sub", "?? sub/"]);
+    shell(
+        &world,
+        "timeout 60 sh -c 'while test -e skillpm.toml; do sleep 0.1; done'",
+    );
+    assert_eq!(
+        [names(&world), world.git(".", "status --short")],
+        [".git a sub", "?? sub/"]
+    );
     assert!(!world.exists(MARK));
 
-    shell(&world, "git init -q mine; git -C mine config alias.x status");
+    shell(
+        &world,
+        "git init -q mine; git -C mine config alias.x status",
+    );
     let model = Model::new(|_| say("done"));
-    world.using(&model).ok("run -p go").has("the sandbox renamed `sub/.git`").lacks("mine");
+    world
+        .using(&model)
+        .ok("run -p go")
+        .has("the sandbox renamed `sub/.git`")
+        .lacks("mine");
     assert_eq!(world.git(".", "show stash:a"), "unsaved");
     assert!(!has_escaped(&world));
 }

@@ -26,7 +26,11 @@ pub struct Response {
 
 impl Response {
     pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, headers: Vec::new(), body: Box::new(std::io::Cursor::new(body.into())) }
+        Self {
+            status,
+            headers: Vec::new(),
+            body: Box::new(std::io::Cursor::new(body.into())),
+        }
     }
 
     pub fn header(mut self, name: &str, value: impl ToString) -> Self {
@@ -35,7 +39,8 @@ impl Response {
     }
 
     pub fn file(root: &Path, request: &Incoming) -> Self {
-        std::fs::read(root.join(&request.path[1..])).map_or(Self::new(404, ""), |bytes| Self::new(200, bytes))
+        std::fs::read(root.join(&request.path[1..]))
+            .map_or(Self::new(404, ""), |bytes| Self::new(200, bytes))
     }
 
     /// What git's own HTTP server answers, for the repositories beside the project.
@@ -52,13 +57,22 @@ impl Response {
             .env("CONTENT_TYPE", header("content-type"))
             .env("GIT_PROTOCOL", header("git-protocol"));
         let mut child = backend.stdin(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(&request.body).unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(&request.body)
+            .unwrap();
 
         let output = child.wait_with_output().unwrap().stdout;
-        let split = output.windows(4).position(|window| window == b"\r\n\r\n").unwrap();
+        let split = output
+            .windows(4)
+            .position(|window| window == b"\r\n\r\n")
+            .unwrap();
         let mut response = Self::new(200, &output[split + 4..]);
-        for (name, value) in
-            String::from_utf8_lossy(&output[..split]).lines().filter_map(|line| line.split_once(": "))
+        for (name, value) in String::from_utf8_lossy(&output[..split])
+            .lines()
+            .filter_map(|line| line.split_once(": "))
         {
             response = response.header(name, value);
         }
@@ -95,27 +109,56 @@ pub fn serve(handler: impl Fn(Incoming) -> Response + Send + Sync + 'static) -> 
 
 fn answer(mut stream: TcpStream, handler: &dyn Fn(Incoming) -> Response) -> Option<()> {
     let mut reader = BufReader::new(&stream);
-    let head: Vec<_> =
-        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let head: Vec<_> = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
     let mut words = head.first()?.split(' ').map(str::to_owned);
     let headers: BTreeMap<_, _> = head
         .iter()
         .filter_map(|line| line.split_once(": "))
         .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
         .collect();
-    let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+    let mut body = vec![
+        0;
+        headers
+            .get("content-length")
+            .map_or(0, |length| length.parse().unwrap())
+    ];
     reader.read_exact(&mut body).ok()?;
-    let mut response = handler(Incoming { method: words.next()?, path: words.next()?, headers, body });
-    let headers: String =
-        response.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    let mut response = handler(Incoming {
+        method: words.next()?,
+        path: words.next()?,
+        headers,
+        body,
+    });
+    let headers: String = response
+        .headers
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}\r\n"))
+        .collect();
     stream.set_nodelay(true).ok()?;
     stream
-        .write_all(format!("HTTP/1.1 {} X\r\nconnection: close\r\n{headers}\r\n", response.status).as_bytes())
+        .write_all(
+            format!(
+                "HTTP/1.1 {} X\r\nconnection: close\r\n{headers}\r\n",
+                response.status
+            )
+            .as_bytes(),
+        )
         .ok()?;
-    std::io::copy(&mut response.body, &mut stream).ok().map(drop)
+    std::io::copy(&mut response.body, &mut stream)
+        .ok()
+        .map(drop)
 }
 
 /// A port that is free now.
 pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
 }

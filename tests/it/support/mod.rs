@@ -17,7 +17,11 @@ pub fn file(path: &str, text: impl ToString) -> (String, String) {
 }
 
 pub fn agent_text(name: &str, header: &str, body: &str) -> String {
-    let header = if header.is_empty() { String::new() } else { format!("{header}\n") };
+    let header = if header.is_empty() {
+        String::new()
+    } else {
+        format!("{header}\n")
+    };
     format!("---\nname: {name}\ndescription: About {name}.\n{header}---\n{body}\n")
 }
 
@@ -26,16 +30,25 @@ pub fn agent(name: &str, header: &str, body: &str) -> (String, String) {
 }
 
 pub fn skill(name: &str, header: &str, body: &str) -> (String, String) {
-    file(&format!("skills/{name}/SKILL.md"), agent_text(name, header, body))
+    file(
+        &format!("skills/{name}/SKILL.md"),
+        agent_text(name, header, body),
+    )
 }
 
 pub fn plugin(name: &str, version: &str) -> (String, String) {
-    file(".claude-plugin/plugin.json", json!({"name": name, "version": version}))
+    file(
+        ".claude-plugin/plugin.json",
+        json!({"name": name, "version": version}),
+    )
 }
 
 /// `rest` is more of the manifest.
 pub fn package(name: &str, version: &str, rest: &str) -> (String, String) {
-    file("skillpm.toml", format!("[package]\nname = \"{name}\"\nversion = \"{version}\"\n{rest}\n"))
+    file(
+        "skillpm.toml",
+        format!("[package]\nname = \"{name}\"\nversion = \"{version}\"\n{rest}\n"),
+    )
 }
 
 pub fn hook(event: &str, command: &str) -> (String, String) {
@@ -46,11 +59,17 @@ pub fn hook(event: &str, command: &str) -> (String, String) {
 }
 
 pub fn marketplace(entries: Value) -> (String, String) {
-    file(".claude-plugin/marketplace.json", json!({"name": "market", "plugins": entries}))
+    file(
+        ".claude-plugin/marketplace.json",
+        json!({"name": "market", "plugins": entries}),
+    )
 }
 
 pub fn below(folder: &str, files: &[(String, String)]) -> Files {
-    files.iter().map(|(path, text)| (format!("{folder}/{path}"), text.clone())).collect()
+    files
+        .iter()
+        .map(|(path, text)| (format!("{folder}/{path}"), text.clone()))
+        .collect()
 }
 
 /// A plugin `kit`, whose skill `flow` calls its read-only agent `reviewer`.
@@ -64,8 +83,9 @@ pub fn kit() -> Files {
 
 /// A skill of `count` steps, each with a marker of its own.
 pub fn steps(count: usize) -> String {
-    let sections: String =
-        (1..=count).map(|n| format!("\n## Step {n}: Part {n}\n\nDo MARK-{n}-END.\n")).collect();
+    let sections: String = (1..=count)
+        .map(|n| format!("\n## Step {n}: Part {n}\n\nDo MARK-{n}-END.\n"))
+        .collect();
     format!("PREAMBLE\n{sections}")
 }
 

@@ -53,15 +53,30 @@ fn items(value: &Value) -> &[Value] {
 }
 
 fn prose(content: &Value) -> String {
-    let text = |block: &Value| block["text"].as_str().map_or_else(|| prose(&block["content"]), str::to_owned);
-    content
-        .as_str()
-        .map_or_else(|| items(content).iter().map(text).collect::<Vec<_>>().join("\n"), str::to_owned)
+    let text = |block: &Value| {
+        block["text"]
+            .as_str()
+            .map_or_else(|| prose(&block["content"]), str::to_owned)
+    };
+    content.as_str().map_or_else(
+        || {
+            items(content)
+                .iter()
+                .map(text)
+                .collect::<Vec<_>>()
+                .join("\n")
+        },
+        str::to_owned,
+    )
 }
 
 impl Contains for Request {
     fn text(&self) -> String {
-        format!("{}\n{}", prose(&self.body["system"]), prose(&self.body["messages"]))
+        format!(
+            "{}\n{}",
+            prose(&self.body["system"]),
+            prose(&self.body["messages"])
+        )
     }
 }
 
@@ -71,7 +86,11 @@ impl Request {
     }
 
     pub fn system(&self) -> String {
-        prose(self.body.get("system").unwrap_or(&self.body["messages"][0]["content"]))
+        prose(
+            self.body
+                .get("system")
+                .unwrap_or(&self.body["messages"][0]["content"]),
+        )
     }
 
     /// What follows `IDENTITY=` in the system prompt, or `main`.
@@ -84,7 +103,10 @@ impl Request {
 
     /// How many replies this context has had.
     pub fn turn(&self) -> usize {
-        self.messages().iter().filter(|message| message["role"] == "assistant").count()
+        self.messages()
+            .iter()
+            .filter(|message| message["role"] == "assistant")
+            .count()
     }
 
     pub fn last(&self) -> String {
@@ -109,28 +131,46 @@ impl Request {
 
     /// The step of a flow that it asks for.
     pub fn step(&self) -> Option<String> {
-        Some(self.text().split_once("Do step ")?.1.split(' ').next()?.to_owned())
+        Some(
+            self.text()
+                .split_once("Do step ")?
+                .1
+                .split(' ')
+                .next()?
+                .to_owned(),
+        )
     }
 
     /// Covers all that precedes message `at`, as a thinking signature does.
     fn signature(&self, at: usize) -> String {
         let mut hasher = DefaultHasher::new();
-        let prefix = json!([self.body["system"], self.body["tools"], self.messages()[..at]]).to_string();
-        prefix.replace(r#","cache_control":{"type":"ephemeral"}"#, "").hash(&mut hasher);
+        let prefix = json!([
+            self.body["system"],
+            self.body["tools"],
+            self.messages()[..at]
+        ])
+        .to_string();
+        prefix
+            .replace(r#","cache_control":{"type":"ephemeral"}"#, "")
+            .hash(&mut hasher);
         hasher.finish().to_string()
     }
 
     fn fault_as_messages(&self) -> Option<String> {
-        let missing =
-            ["model", "max_tokens", "messages"].into_iter().find(|field| self.body[field].is_null());
-        let has_key = self.headers.contains_key("x-api-key") || self.headers.contains_key("authorization");
+        let missing = ["model", "max_tokens", "messages"]
+            .into_iter()
+            .find(|field| self.body[field].is_null());
+        let has_key =
+            self.headers.contains_key("x-api-key") || self.headers.contains_key("authorization");
         if missing.is_some() || !has_key || !self.headers.contains_key("anthropic-version") {
             return Some(format!("a field or header is missing: {missing:?}"));
         }
         if self.messages().len().is_multiple_of(2)
             || self.body.to_string().matches("\"cache_control\"").count() > 4
         {
-            return Some("the last message is not the user's, or there are too many cache marks".into());
+            return Some(
+                "the last message is not the user's, or there are too many cache marks".into(),
+            );
         }
         let ids = |message: &Value, kind: &str, key: &str| -> Vec<Value> {
             items(&message["content"])
@@ -140,39 +180,54 @@ impl Request {
                 .map(|block| block[key].clone())
                 .collect()
         };
-        self.messages().iter().enumerate().find_map(|(at, message)| {
-            let blocks = items(&message["content"]);
-            let asked = at
-                .checked_sub(1)
-                .map_or(Vec::new(), |before| ids(&self.messages()[before], "tool_use", "id"));
-            let faults = [
-                (message["role"] != ["user", "assistant"][at % 2], "the roles do not alternate"),
-                (
-                    blocks.is_empty()
-                        || blocks
-                            .iter()
-                            .any(|block| block["text"].as_str().is_some_and(|text| text.trim().is_empty())),
-                    "it is empty",
-                ),
-                (
-                    asked != ids(message, "tool_result", "tool_use_id")
-                        || asked.len()
-                            != blocks.iter().filter(|block| block["type"] == "tool_result").count(),
-                    "calls and results are not paired",
-                ),
-                (
-                    blocks
-                        .iter()
-                        .any(|block| block["type"] == "thinking" && block["signature"] != self.signature(at)),
-                    "the prefix of a thinking block changed",
-                ),
-                (
-                    !ids(message, "tool_use", "id").is_empty() && blocks[0]["type"] != "thinking",
-                    "a thinking block was dropped",
-                ),
-            ];
-            faults.into_iter().find(|(holds, _)| *holds).map(|(_, fault)| format!("message {at}: {fault}"))
-        })
+        self.messages()
+            .iter()
+            .enumerate()
+            .find_map(|(at, message)| {
+                let blocks = items(&message["content"]);
+                let asked = at.checked_sub(1).map_or(Vec::new(), |before| {
+                    ids(&self.messages()[before], "tool_use", "id")
+                });
+                let faults = [
+                    (
+                        message["role"] != ["user", "assistant"][at % 2],
+                        "the roles do not alternate",
+                    ),
+                    (
+                        blocks.is_empty()
+                            || blocks.iter().any(|block| {
+                                block["text"]
+                                    .as_str()
+                                    .is_some_and(|text| text.trim().is_empty())
+                            }),
+                        "it is empty",
+                    ),
+                    (
+                        asked != ids(message, "tool_result", "tool_use_id")
+                            || asked.len()
+                                != blocks
+                                    .iter()
+                                    .filter(|block| block["type"] == "tool_result")
+                                    .count(),
+                        "calls and results are not paired",
+                    ),
+                    (
+                        blocks.iter().any(|block| {
+                            block["type"] == "thinking" && block["signature"] != self.signature(at)
+                        }),
+                        "the prefix of a thinking block changed",
+                    ),
+                    (
+                        !ids(message, "tool_use", "id").is_empty()
+                            && blocks[0]["type"] != "thinking",
+                        "a thinking block was dropped",
+                    ),
+                ];
+                faults
+                    .into_iter()
+                    .find(|(holds, _)| *holds)
+                    .map(|(_, fault)| format!("message {at}: {fault}"))
+            })
     }
 
     fn fault_as_chat(&self) -> Option<String> {
@@ -185,7 +240,8 @@ impl Request {
             }
             open.extend(items(&message["tool_calls"]).iter().map(|call| &call["id"]));
         }
-        (self.body["model"].is_null() || !open.is_empty()).then(|| "the model or a result is missing".into())
+        (self.body["model"].is_null() || !open.is_empty())
+            .then(|| "the model or a result is missing".into())
     }
 }
 
@@ -198,38 +254,66 @@ impl Model {
     pub fn calling(all: &[(&'static str, Value)]) -> Self {
         let all = all.to_vec();
         Self::new(move |request| {
-            if request.who() == "main" && request.turn() == 0 { calls(all.clone()) } else { say("done") }
+            if request.who() == "main" && request.turn() == 0 {
+                calls(all.clone())
+            } else {
+                say("done")
+            }
         })
     }
 
     /// Another client's requests are not ours to judge, so they need not be `strict`.
     pub fn start(strict: bool, script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
-        let (requests, rejections) = (Arc::<Mutex<Vec<_>>>::default(), Arc::<Mutex<Vec<_>>>::default());
+        let (requests, rejections) = (
+            Arc::<Mutex<Vec<_>>>::default(),
+            Arc::<Mutex<Vec<_>>>::default(),
+        );
         let (seen, refused) = (requests.clone(), rejections.clone());
-        let url = http::serve(move |Incoming { path, headers, body, .. }| {
-            let is_chat = path.ends_with("/chat/completions");
-            if !is_chat && path.split('?').next() != Some("/v1/messages") {
-                return Response::new(404, "{}");
-            }
-            let request = Request { body: serde_json::from_slice(&body).unwrap(), headers };
-            if let Some(fault) =
-                if is_chat { request.fault_as_chat() } else { request.fault_as_messages() }.filter(|_| strict)
-            {
-                refused.lock().unwrap().push(format!("{fault}\n{:#}", request.body["messages"]));
-                return Response::new(400, json!({"error": {"message": fault}}).to_string());
-            }
-            seen.lock().unwrap().push(request.clone());
-            let events = match script(&request) {
-                Reply::Raw(response) => return response,
-                Reply::Blocks(blocks, stop) if is_chat => chunks(&blocks, stop),
-                Reply::Blocks(mut blocks, stop) => {
-                    blocks.splice(..0, strict.then(|| json!({"type": "thinking", "thinking": "hm", "signature": request.signature(request.messages().len())})));
-                    events(&blocks, stop)
+        let url = http::serve(
+            move |Incoming {
+                      path,
+                      headers,
+                      body,
+                      ..
+                  }| {
+                let is_chat = path.ends_with("/chat/completions");
+                if !is_chat && path.split('?').next() != Some("/v1/messages") {
+                    return Response::new(404, "{}");
                 }
-            };
-            Response::new(200, events).header("content-type", "text/event-stream")
-        });
-        Self { url, requests, rejections }
+                let request = Request {
+                    body: serde_json::from_slice(&body).unwrap(),
+                    headers,
+                };
+                if let Some(fault) = if is_chat {
+                    request.fault_as_chat()
+                } else {
+                    request.fault_as_messages()
+                }
+                .filter(|_| strict)
+                {
+                    refused
+                        .lock()
+                        .unwrap()
+                        .push(format!("{fault}\n{:#}", request.body["messages"]));
+                    return Response::new(400, json!({"error": {"message": fault}}).to_string());
+                }
+                seen.lock().unwrap().push(request.clone());
+                let events = match script(&request) {
+                    Reply::Raw(response) => return response,
+                    Reply::Blocks(blocks, stop) if is_chat => chunks(&blocks, stop),
+                    Reply::Blocks(mut blocks, stop) => {
+                        blocks.splice(..0, strict.then(|| json!({"type": "thinking", "thinking": "hm", "signature": request.signature(request.messages().len())})));
+                        events(&blocks, stop)
+                    }
+                };
+                Response::new(200, events).header("content-type", "text/event-stream")
+            },
+        );
+        Self {
+            url,
+            requests,
+            rejections,
+        }
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -269,17 +353,26 @@ impl Model {
 impl Drop for Model {
     fn drop(&mut self) {
         let rejections = self.rejections().join("\n");
-        if std::thread::panicking() { eprintln!("{rejections}") } else { assert_eq!(rejections, "") }
+        if std::thread::panicking() {
+            eprintln!("{rejections}")
+        } else {
+            assert_eq!(rejections, "")
+        }
     }
 }
 
 pub fn events(blocks: &[Value], stop: &str) -> String {
     let message = json!({"id": "msg_1", "type": "message", "role": "assistant", "model": "scripted", "content": [], "usage": {"input_tokens": 100, "output_tokens": 1}});
-    let mut events = vec![json!({"type": "message_start", "message": message}), json!({"type": "ping"})];
+    let mut events = vec![
+        json!({"type": "message_start", "message": message}),
+        json!({"type": "ping"}),
+    ];
     for (index, block) in blocks.iter().enumerate() {
         let mut start = block.clone();
         let delta = match block["type"].as_str().unwrap() {
-            "text" => json!({"type": "text_delta", "text": std::mem::replace(&mut start["text"], json!(""))}),
+            "text" => {
+                json!({"type": "text_delta", "text": std::mem::replace(&mut start["text"], json!(""))})
+            }
             "thinking" => {
                 json!({"type": "signature_delta", "signature": std::mem::replace(&mut start["signature"], json!(""))})
             }
@@ -297,7 +390,12 @@ pub fn events(blocks: &[Value], stop: &str) -> String {
     ]);
     events
         .iter()
-        .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
+        .map(|event| {
+            format!(
+                "event: {}\ndata: {event}\n\n",
+                event["type"].as_str().unwrap()
+            )
+        })
         .collect()
 }
 
@@ -308,13 +406,24 @@ fn chunks(blocks: &[Value], stop: &str) -> String {
             json!({"tool_calls": [{"index": index, "id": block["id"], "function": {"name": block["name"], "arguments": block["input"].to_string()}}]})
         }
     };
-    let deltas = blocks.iter().enumerate().map(|block| json!({"choices": [{"delta": delta(block)}]}));
-    let reason = if stop == "max_tokens" { "length" } else { "stop" };
+    let deltas = blocks
+        .iter()
+        .enumerate()
+        .map(|block| json!({"choices": [{"delta": delta(block)}]}));
+    let reason = if stop == "max_tokens" {
+        "length"
+    } else {
+        "stop"
+    };
     let end = [
         json!({"choices": [{"delta": {}, "finish_reason": reason}]}),
         json!({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}),
     ];
-    deltas.chain(end).map(|chunk| format!("data: {chunk}\n\n")).collect::<String>() + "data: [DONE]\n\n"
+    deltas
+        .chain(end)
+        .map(|chunk| format!("data: {chunk}\n\n"))
+        .collect::<String>()
+        + "data: [DONE]\n\n"
 }
 
 /// Lets a script hold a request until the test has acted, so that no test sleeps.

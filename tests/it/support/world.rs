@@ -33,13 +33,21 @@ pub trait Contains {
 
     #[track_caller]
     fn has(&self, wanted: &str) -> &Self {
-        assert!(self.text().contains(wanted), "`{wanted}` is not in:\n{}", self.text());
+        assert!(
+            self.text().contains(wanted),
+            "`{wanted}` is not in:\n{}",
+            self.text()
+        );
         self
     }
 
     #[track_caller]
     fn lacks(&self, unwanted: &str) -> &Self {
-        assert!(!self.text().contains(unwanted), "`{unwanted}` is in:\n{}", self.text());
+        assert!(
+            !self.text().contains(unwanted),
+            "`{unwanted}` is in:\n{}",
+            self.text()
+        );
         self
     }
 }
@@ -60,7 +68,11 @@ impl Output {
     pub fn of(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), out: text(&output.stdout), err: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -75,7 +87,10 @@ impl Output {
     }
 
     pub fn lines(&self) -> Vec<Value> {
-        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.out
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }
 
@@ -104,7 +119,10 @@ impl World {
 
     /// Another project beside this one, for the same user.
     pub fn beside(&self, name: &str) -> Self {
-        let other = Self { project: self.root.join(name), ..self.clone() };
+        let other = Self {
+            project: self.root.join(name),
+            ..self.clone()
+        };
         other.git(".", "init -q -b main");
         other
     }
@@ -112,14 +130,23 @@ impl World {
     /// The same project, for a user with an empty home.
     pub fn as_user(&self, name: &str) -> Self {
         std::fs::create_dir_all(self.root.join(name)).unwrap();
-        Self { home: self.root.join(name), ..self.clone() }
+        Self {
+            home: self.root.join(name),
+            ..self.clone()
+        }
     }
 
     /// A teammate's clone of all that the project holds now.
     pub fn cloned(&self, name: &str, options: &str) -> Self {
         self.commit(".", &[]);
-        self.git("..", &format!("clone -q {options} {} {name}", self.project.display()));
-        Self { project: self.root.join(name), ..self.as_user(&format!("{name}-home")) }
+        self.git(
+            "..",
+            &format!("clone -q {options} {} {name}", self.project.display()),
+        );
+        Self {
+            project: self.root.join(name),
+            ..self.as_user(&format!("{name}-home"))
+        }
     }
 
     pub fn env(mut self, key: &str, value: impl ToString) -> Self {
@@ -128,7 +155,9 @@ impl World {
     }
 
     pub fn using(&self, model: &Model) -> Self {
-        self.clone().env("ANTHROPIC_BASE_URL", &model.url).env("ANTHROPIC_API_KEY", KEY)
+        self.clone()
+            .env("ANTHROPIC_BASE_URL", &model.url)
+            .env("ANTHROPIC_API_KEY", KEY)
     }
 
     /// From the project, or with `~/` from the home folder.
@@ -147,11 +176,16 @@ impl World {
     }
 
     pub fn append(&self, path: &str, text: &str) -> &Self {
-        self.write(path, std::fs::read_to_string(self.path(path)).unwrap_or_default() + text)
+        self.write(
+            path,
+            std::fs::read_to_string(self.path(path)).unwrap_or_default() + text,
+        )
     }
 
     pub fn write_all(&self, folder: &str, files: &[(String, String)]) -> &Self {
-        files.iter().fold(self, |world, (path, text)| world.write(&format!("{folder}/{path}"), text))
+        files.iter().fold(self, |world, (path, text)| {
+            world.write(&format!("{folder}/{path}"), text)
+        })
     }
 
     pub fn own_agent(&self, name: &str, header: &str, body: &str) -> &Self {
@@ -175,14 +209,18 @@ impl World {
     #[cfg(unix)]
     #[track_caller]
     pub fn mode(&self, path: &str) -> u32 {
-        std::os::unix::fs::PermissionsExt::mode(&self.path(path).metadata().unwrap().permissions()) & 0o777
+        std::os::unix::fs::PermissionsExt::mode(&self.path(path).metadata().unwrap().permissions())
+            & 0o777
     }
 
     #[cfg(unix)]
     #[track_caller]
     pub fn chmod(&self, path: &str, mode: u32) -> &Self {
-        std::fs::set_permissions(self.path(path), std::os::unix::fs::PermissionsExt::from_mode(mode))
-            .unwrap();
+        std::fs::set_permissions(
+            self.path(path),
+            std::os::unix::fs::PermissionsExt::from_mode(mode),
+        )
+        .unwrap();
         self
     }
 
@@ -204,11 +242,17 @@ impl World {
             return self.run(arguments);
         }
         let dropped = "--bounding-set=-dac_override,-dac_read_search,-fowner --inh-caps=-all";
-        Output::of(self.program("setpriv", &format!("{dropped} {BINARY} {arguments}")).spawn().unwrap())
+        Output::of(
+            self.program("setpriv", &format!("{dropped} {BINARY} {arguments}"))
+                .spawn()
+                .unwrap(),
+        )
     }
 
     pub fn delete(&self, path: &str) {
-        std::fs::remove_dir_all(self.path(path)).or_else(|_| std::fs::remove_file(self.path(path))).unwrap();
+        std::fs::remove_dir_all(self.path(path))
+            .or_else(|_| std::fs::remove_file(self.path(path)))
+            .unwrap();
     }
 
     /// Every file and folder below `folder` but git's own, with its text.
@@ -219,11 +263,20 @@ impl World {
             .into_iter()
             .filter_entry(|entry| entry.file_name() != ".git")
             .flatten();
-        let text =
-            |path: &Path| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned();
+        let text = |path: &Path| {
+            String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()
+        };
         entries
             .map(|entry| {
-                (entry.path().strip_prefix(&root).unwrap().display().to_string(), text(entry.path()))
+                (
+                    entry
+                        .path()
+                        .strip_prefix(&root)
+                        .unwrap()
+                        .display()
+                        .to_string(),
+                    text(entry.path()),
+                )
             })
             .collect()
     }
@@ -236,23 +289,33 @@ impl World {
         self.write_all(folder, files);
         self.git(folder, "add -A");
         self.git(folder, "commit -q --allow-empty -m change");
-        url::Url::from_file_path(self.path(folder)).unwrap().to_string()
+        url::Url::from_file_path(self.path(folder))
+            .unwrap()
+            .to_string()
     }
 
     #[track_caller]
     pub fn git(&self, folder: &str, arguments: &str) -> String {
         std::fs::create_dir_all(self.path(folder)).unwrap();
-        Output::of(self.program("git", arguments).current_dir(self.path(folder)).spawn().unwrap())
-            .exits(0)
-            .out
-            .trim()
-            .to_owned()
+        Output::of(
+            self.program("git", arguments)
+                .current_dir(self.path(folder))
+                .spawn()
+                .unwrap(),
+        )
+        .exits(0)
+        .out
+        .trim()
+        .to_owned()
     }
 
     /// Every address that is not loopback goes to a proxy that is not there.
     pub fn program(&self, program: impl AsRef<OsStr>, arguments: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(shlex::split(arguments).unwrap()).current_dir(&self.project).env_clear();
+        command
+            .args(shlex::split(arguments).unwrap())
+            .current_dir(&self.project)
+            .env_clear();
         command
             .env("HOME", &self.home)
             .env("TMPDIR", &self.home)
@@ -262,13 +325,19 @@ impl World {
             .envs(["https_proxy", "http_proxy"].map(|key| (key, "http://127.0.0.1:9")))
             .env("no_proxy", "127.0.0.1,localhost");
         for role in ["AUTHOR", "COMMITTER"] {
-            for (key, value) in
-                [("NAME", "test"), ("EMAIL", "test@example.com"), ("DATE", "2026-01-01T00:00:00Z")]
-            {
+            for (key, value) in [
+                ("NAME", "test"),
+                ("EMAIL", "test@example.com"),
+                ("DATE", "2026-01-01T00:00:00Z"),
+            ] {
                 command.env(format!("GIT_{role}_{key}"), value);
             }
         }
-        command.envs(&self.env).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .envs(&self.env)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -301,8 +370,17 @@ impl World {
     }
 
     pub fn feed(&self, arguments: &str, input: &str) -> Output {
-        let mut child = self.program(BINARY, arguments).stdin(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        let mut child = self
+            .program(BINARY, arguments)
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(input.as_bytes())
+            .unwrap();
         Output::of(child)
     }
 
@@ -318,15 +396,27 @@ impl World {
     /// Each installed package, as `name version`.
     pub fn installed(&self) -> Vec<String> {
         let line = |it: &Value| {
-            format!("{} {}", it["name"].as_str().unwrap(), it["version"].as_str().unwrap()).trim().to_owned()
+            format!(
+                "{} {}",
+                it["name"].as_str().unwrap(),
+                it["version"].as_str().unwrap()
+            )
+            .trim()
+            .to_owned()
         };
-        self.ok("list --json").json()["packages"].as_array().unwrap().iter().map(line).collect()
+        self.ok("list --json").json()["packages"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect()
     }
 
     /// Publishes `files` to the registry in `../registry`.
     #[track_caller]
     pub fn publish(&self, files: &[(String, String)]) -> Output {
         drop(std::fs::remove_dir_all(self.path("../draft")));
-        self.write_all("../draft", files).ok("publish ../draft --registry ../registry")
+        self.write_all("../draft", files)
+            .ok("publish ../draft --registry ../registry")
     }
 }

@@ -23,12 +23,21 @@ pub(super) struct Stamp(u64, u64, i64, i64);
 impl Stamp {
     /// The stamp of a file with `metadata`.
     pub(super) fn of(metadata: &Metadata) -> Self {
-        Self(metadata.ino(), metadata.len(), metadata.ctime(), metadata.ctime_nsec())
+        Self(
+            metadata.ino(),
+            metadata.len(),
+            metadata.ctime(),
+            metadata.ctime_nsec(),
+        )
     }
 
     /// The stamp of the file at `path`, if there is one.
     pub(super) fn at(path: &Path) -> Option<Self> {
-        path.metadata().ok().filter(Metadata::is_file).as_ref().map(Self::of)
+        path.metadata()
+            .ok()
+            .filter(Metadata::is_file)
+            .as_ref()
+            .map(Self::of)
     }
 }
 
@@ -36,12 +45,23 @@ impl Stamp {
 pub(super) fn scan_real(git_dir: &Path) -> Stamps {
     let is_copied = |entry: &walkdir::DirEntry| {
         let is_top_folder = entry.depth() == 1 && entry.file_type().is_dir();
-        !is_top_folder || COPIED_FOLDERS.iter().any(|folder| entry.file_name() == *folder)
+        !is_top_folder
+            || COPIED_FOLDERS
+                .iter()
+                .any(|folder| entry.file_name() == *folder)
     };
-    let entries = WalkDir::new(git_dir).min_depth(1).follow_links(true).into_iter().filter_entry(is_copied);
+    let entries = WalkDir::new(git_dir)
+        .min_depth(1)
+        .follow_links(true)
+        .into_iter()
+        .filter_entry(is_copied);
     let entries = entries.chain(WalkDir::new(git_dir.join(OBJECTS_INFO)));
-    let files = entries.flatten().filter(|entry| entry.file_type().is_file() && !is_lock(entry.path()));
-    files.filter_map(|file| stamped(file.path(), git_dir)).collect()
+    let files = entries
+        .flatten()
+        .filter(|entry| entry.file_type().is_file() && !is_lock(entry.path()));
+    files
+        .filter_map(|file| stamped(file.path(), git_dir))
+        .collect()
 }
 
 /// The files of a mirror.
@@ -60,7 +80,9 @@ pub(super) fn scan_private(private: &Path) -> Stamps {
                     open_up(&path);
                     pending.push(path);
                 }
-                Ok(kind) if kind.is_file() && !is_lock(&path) => stamps.extend(stamped(&path, private)),
+                Ok(kind) if kind.is_file() && !is_lock(&path) => {
+                    stamps.extend(stamped(&path, private))
+                }
                 _ => drop(std::fs::remove_file(path)),
             }
         }
@@ -69,11 +91,15 @@ pub(super) fn scan_private(private: &Path) -> Stamps {
 }
 
 fn is_lock(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "lock")
+    path.extension()
+        .is_some_and(|extension| extension == "lock")
 }
 
 fn stamped(file: &Path, git_dir: &Path) -> Option<(StoredPath, Stamp)> {
-    Some((StoredPath(file.strip_prefix(git_dir).ok()?.to_owned()), Stamp::at(file)?))
+    Some((
+        StoredPath(file.strip_prefix(git_dir).ok()?.to_owned()),
+        Stamp::at(file)?,
+    ))
 }
 
 /// Copies `source` to `target` as git would, through a lock file. Git compares an index's time with those of

@@ -7,8 +7,16 @@ use std::path::Path;
 pub(super) const SHARED_FOLDERS: [&str; 2] = ["objects", "lfs"];
 
 /// The folders of which a command gets a copy, as it does of the files beside them. The rest is read-only.
-pub(super) const COPIED_FOLDERS: [&str; 8] =
-    ["info", "logs", "rebase-apply", "rebase-merge", "refs", "reftable", "rr-cache", "sequencer"];
+pub(super) const COPIED_FOLDERS: [&str; 8] = [
+    "info",
+    "logs",
+    "rebase-apply",
+    "rebase-merge",
+    "refs",
+    "reftable",
+    "rr-cache",
+    "sequencer",
+];
 
 /// The one part of `objects` that is copied. `alternates` in it would have git run commands in another
 /// repository, under that one's settings.
@@ -17,8 +25,14 @@ pub(super) const OBJECTS_INFO: &str = "objects/info";
 /// Where git keeps an operation that is under way. It is over when its folder is gone.
 const OPERATION_FOLDERS: [&str; 3] = ["rebase-apply", "rebase-merge", "sequencer"];
 
-const WRITABLE_FOLDERS: [&str; 6] =
-    ["lfs/objects", "logs", "objects/info/commit-graphs", "refs", "reftable", "rr-cache"];
+const WRITABLE_FOLDERS: [&str; 6] = [
+    "lfs/objects",
+    "logs",
+    "objects/info/commit-graphs",
+    "refs",
+    "reftable",
+    "rr-cache",
+];
 
 const WRITABLE_FILES: [&str; 29] = [
     "AUTO_MERGE",
@@ -79,8 +93,11 @@ const REBASE_FILES: [&str; 23] = [
     "update-refs",
 ];
 
-const TODO_LISTS: [&str; 3] =
-    ["rebase-merge/git-rebase-todo", "rebase-merge/git-rebase-todo.backup", "sequencer/todo"];
+const TODO_LISTS: [&str; 3] = [
+    "rebase-merge/git-rebase-todo",
+    "rebase-merge/git-rebase-todo.backup",
+    "sequencer/todo",
+];
 
 /// What a todo list may say. `exec` is not among them.
 const TODO_COMMANDS: [&str; 13] = [
@@ -102,27 +119,37 @@ const TODO_COMMANDS: [&str; 13] = [
 /// Whether the file `name` of a git folder may get the content of `file`. An index needs a check of its own.
 pub(super) fn may_write(name: &Path, file: &Path) -> bool {
     if is_among(name, &TODO_LISTS) {
-        return std::fs::read(file).is_ok_and(|bytes| runs_nothing(&String::from_utf8_lossy(&bytes)));
+        return std::fs::read(file)
+            .is_ok_and(|bytes| runs_nothing(&String::from_utf8_lossy(&bytes)));
     }
     is_state(name) || is_shared_index(name)
 }
 
 /// Whether the file `name` may be deleted.
 pub(super) fn may_delete(name: &Path) -> bool {
-    (is_state(name) && name != "HEAD") || OPERATION_FOLDERS.iter().any(|folder| name.starts_with(folder))
+    (is_state(name) && name != "HEAD")
+        || OPERATION_FOLDERS
+            .iter()
+            .any(|folder| name.starts_with(folder))
 }
 
 /// Whether `name` is a part of a split index. One may be added, and never changed: the index is checked when
 /// it changes, and its parts with it.
 pub(super) fn is_shared_index(name: &Path) -> bool {
-    let hash = name.to_str().and_then(|name| name.strip_prefix("sharedindex."));
+    let hash = name
+        .to_str()
+        .and_then(|name| name.strip_prefix("sharedindex."));
     hash.is_some_and(|hash| hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
 fn is_state(name: &Path) -> bool {
     is_among(name, &WRITABLE_FILES)
-        || WRITABLE_FOLDERS.iter().any(|folder| name.starts_with(folder) && name != *folder)
-        || name.strip_prefix("rebase-merge").is_ok_and(|inside| is_among(inside, &REBASE_FILES))
+        || WRITABLE_FOLDERS
+            .iter()
+            .any(|folder| name.starts_with(folder) && name != *folder)
+        || name
+            .strip_prefix("rebase-merge")
+            .is_ok_and(|inside| is_among(inside, &REBASE_FILES))
 }
 
 fn is_among(name: &Path, names: &[&str]) -> bool {
@@ -130,6 +157,8 @@ fn is_among(name: &Path, names: &[&str]) -> bool {
 }
 
 fn runs_nothing(todo: &str) -> bool {
-    let mut commands = todo.lines().filter_map(|line| line.split_whitespace().next());
+    let mut commands = todo
+        .lines()
+        .filter_map(|line| line.split_whitespace().next());
     commands.all(|command| command.starts_with('#') || TODO_COMMANDS.contains(&command))
 }

@@ -17,7 +17,9 @@ impl Entries {
     /// Those of the index `file`, which belongs to `git_dir`. `None` if git cannot read it.
     pub(super) fn read(file: &Path, git_dir: &Path, launcher: &Launcher) -> Option<Self> {
         let mut command = launcher.git(git_dir);
-        command.env("GIT_INDEX_FILE", file).env("GIT_NO_LAZY_FETCH", "1");
+        command
+            .env("GIT_INDEX_FILE", file)
+            .env("GIT_NO_LAZY_FETCH", "1");
         command.args([
             "--git-dir=.",
             "--work-tree=.",
@@ -33,19 +35,29 @@ impl Entries {
     /// Whether each path is in the work tree and outside `.git`. Git checks a path when it is added, and
     /// trusts it when it writes the file.
     pub(super) fn stay_in_work_tree(&self) -> bool {
-        let mut parts = self.iter().flat_map(|(_, path)| path.trim_end_matches('/').split('/'));
+        let mut parts = self
+            .iter()
+            .flat_map(|(_, path)| path.trim_end_matches('/').split('/'));
         !parts.any(|part| matches!(part, "" | "." | "..") || part.eq_ignore_ascii_case(".git"))
     }
 
     fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.split_terminator('\0').filter_map(|entry| entry.split_once('\t'))
+        self.0
+            .split_terminator('\0')
+            .filter_map(|entry| entry.split_once('\t'))
     }
 }
 
 /// The folders in which git looks for another repository whenever it looks at `repository`.
 pub(super) fn submodules(repository: &Repository, launcher: &Launcher) -> Vec<PathBuf> {
     let git_dir = &repository.git_dir;
-    let Some(entries) = Entries::read(&git_dir.join("index"), git_dir, launcher) else { return Vec::new() };
-    let gitlinks = entries.iter().filter(|(fields, _)| fields.starts_with(GITLINK));
-    gitlinks.map(|(_, path)| repository.work_tree.join(path)).collect()
+    let Some(entries) = Entries::read(&git_dir.join("index"), git_dir, launcher) else {
+        return Vec::new();
+    };
+    let gitlinks = entries
+        .iter()
+        .filter(|(fields, _)| fields.starts_with(GITLINK));
+    gitlinks
+        .map(|(_, path)| repository.work_tree.join(path))
+        .collect()
 }

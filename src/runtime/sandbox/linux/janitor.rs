@@ -17,15 +17,33 @@ impl Janitor {
     pub(super) fn start(protection: &Protection, folder: &Path, context: &Context) -> Result<Self> {
         let mut shell = context.launcher.system_command("sh");
         shell.args(["-c", include_str!("janitor.sh"), "skillpm-janitor"]);
-        shell.arg(folder.join(journal::KILLED)).arg(&context.set_aside);
-        shell.args(protection.placeholders.iter().map(|placeholder| placeholder.path())).arg("--");
+        shell
+            .arg(folder.join(journal::KILLED))
+            .arg(&context.set_aside);
+        shell
+            .args(
+                protection
+                    .placeholders
+                    .iter()
+                    .map(|placeholder| placeholder.path()),
+            )
+            .arg("--");
         for watch in &protection.watched {
-            shell.arg(&watch.path).arg(watch.target.clone().unwrap_or_default());
+            shell
+                .arg(&watch.path)
+                .arg(watch.target.clone().unwrap_or_default());
         }
 
         // A group of its own, so that a signal to skillpm's does not reach it.
-        shell.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        shell.spawn().map(Self).map_err(|error| Error::caused("cannot run `sh`", &error))
+        shell
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        shell
+            .spawn()
+            .map(Self)
+            .map_err(|error| Error::caused("cannot run `sh`", &error))
     }
 }
 

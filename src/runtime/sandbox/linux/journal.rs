@@ -41,8 +41,8 @@ impl Journal {
     ) -> Result<()> {
         self.existing = existing.iter().cloned().map(StoredPath).collect();
         self.set_aside = StoredPath(set_aside.to_owned());
-        let bytes =
-            serde_json::to_vec(self).map_err(|error| Error::caused("cannot write a journal", &error))?;
+        let bytes = serde_json::to_vec(self)
+            .map_err(|error| Error::caused("cannot write a journal", &error))?;
         atomic::put(&folder.join(FILE), &bytes)
     }
 
@@ -64,7 +64,9 @@ impl Journal {
             self.mirrors.clear();
         }
         for mirror in &mut self.mirrors {
-            sweep.notices.extend(mirror.push(&self.set_aside.0, project, launcher));
+            sweep
+                .notices
+                .extend(mirror.push(&self.set_aside.0, project, launcher));
         }
         drop(std::fs::remove_file(folder.join(FILE)));
         sweep
@@ -79,23 +81,39 @@ pub(super) fn sandboxes(project: &Project) -> PathBuf {
 /// Finishes what killed runs of `project` left undone, and returns what to tell the user.
 pub(crate) fn recover(project: &Project) -> Vec<Diagnostic> {
     let mut notices = Vec::new();
-    for entry in std::fs::read_dir(sandboxes(project)).into_iter().flatten().flatten() {
+    for entry in std::fs::read_dir(sandboxes(project))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         let folder = entry.path();
         // A sandbox makes its scratch folder once it holds the lock.
         if !folder.join(super::SCRATCH).exists() {
             continue;
         }
-        let Ok(Some(_lock)) = Lock::attempt(&folder, Access::Exclusive) else { continue };
+        let Ok(Some(_lock)) = Lock::attempt(&folder, Access::Exclusive) else {
+            continue;
+        };
 
         let saved = text::read_bytes(&folder.join(FILE)).ok().flatten();
-        if let Some(mut journal) = saved.and_then(|bytes| serde_json::from_slice::<Journal>(&bytes).ok()) {
-            let ended = folder.join(KILLED).metadata().and_then(|metadata| metadata.modified()).ok();
+        if let Some(mut journal) =
+            saved.and_then(|bytes| serde_json::from_slice::<Journal>(&bytes).ok())
+        {
+            let ended = folder
+                .join(KILLED)
+                .metadata()
+                .and_then(|metadata| metadata.modified())
+                .ok();
             let launcher = Launcher::new(&project.settings, &project.root);
-            notices
-                .push(Diagnostic::note("finishing the checks on a sandboxed command whose run was killed"));
+            notices.push(Diagnostic::note(
+                "finishing the checks on a sandboxed command whose run was killed",
+            ));
             notices.extend(journal.settle(&folder, project, &launcher, ended).notices);
         }
-        for path in protected::paths(project).iter().chain([&project.root.join(".git")]) {
+        for path in protected::paths(project)
+            .iter()
+            .chain([&project.root.join(".git")])
+        {
             Placeholder::clear(path);
         }
         drop(atomic::remove_folder(&folder));

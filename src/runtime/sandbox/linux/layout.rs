@@ -32,15 +32,25 @@ impl Layout {
         };
         for path in protected::paths(&context.project) {
             // A placeholder with a visible name would be in each `ls` and `*.json`, and stop skillpm itself.
-            let first = path.strip_prefix(root).ok().and_then(|inside| inside.iter().next());
+            let first = path
+                .strip_prefix(root)
+                .ok()
+                .and_then(|inside| inside.iter().next());
             let is_hidden = first.is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-            layout.protection.protect(&path, if is_hidden { IfAbsent::Folder } else { IfAbsent::Undo });
+            layout.protection.protect(
+                &path,
+                if is_hidden {
+                    IfAbsent::Folder
+                } else {
+                    IfAbsent::Undo
+                },
+            );
         }
 
         layout.existing = nested::scan(root);
-        layout
-            .existing
-            .retain(|marker| !made.contains(marker) || !nested::is_harmless(marker, &context.launcher));
+        layout.existing.retain(|marker| {
+            !made.contains(marker) || !nested::is_harmless(marker, &context.launcher)
+        });
         layout.existing.insert(root.join(".git"));
         layout.find_repositories(context);
         layout.protect_git(context);
@@ -50,24 +60,35 @@ impl Layout {
     /// Finds the project's repository, those nested in it, and the submodules of each.
     fn find_repositories(&mut self, context: &Context) {
         let root = &context.project.root;
-        let markers = self.existing.iter().filter(|marker| marker.ends_with(".git"));
-        let mut pending: BTreeSet<_> =
-            markers.filter_map(|marker| marker.parent()).map(Path::to_owned).collect();
+        let markers = self
+            .existing
+            .iter()
+            .filter(|marker| marker.ends_with(".git"));
+        let mut pending: BTreeSet<_> = markers
+            .filter_map(|marker| marker.parent())
+            .map(Path::to_owned)
+            .collect();
 
         // The root comes first, as every other path starts with it.
         while let Some(folder) = pending.pop_first() {
             if folder != *root && self.protection.covers(&folder) {
                 continue;
             }
-            let Some(repository) = Repository::find(&folder, &context.launcher) else { continue };
-            if self.repositories.iter().any(|known| known.git_dir == repository.git_dir) {
+            let Some(repository) = Repository::find(&folder, &context.launcher) else {
+                continue;
+            };
+            if self
+                .repositories
+                .iter()
+                .any(|known| known.git_dir == repository.git_dir)
+            {
                 continue;
             }
 
             for git_dir in [&repository.common_dir, &repository.git_dir] {
                 // A nested `.git` file must not make a folder elsewhere on the machine writable.
-                let is_ours =
-                    git_dir.starts_with(root) || self.git_dirs.iter().any(|ours| git_dir.starts_with(ours));
+                let is_ours = git_dir.starts_with(root)
+                    || self.git_dirs.iter().any(|ours| git_dir.starts_with(ours));
                 if folder == *root || is_ours {
                     self.git_dirs.insert(git_dir.clone());
                 }
@@ -94,7 +115,8 @@ impl Layout {
             self.protection.protect(path, IfAbsent::Folder);
         }
         for marker in &self.existing {
-            self.protection.protect(nested::extent(marker), IfAbsent::Folder);
+            self.protection
+                .protect(nested::extent(marker), IfAbsent::Folder);
         }
 
         let mut repositories: Vec<_> = self.repositories.iter().map(Some).collect();
@@ -102,7 +124,8 @@ impl Layout {
             repositories.push(None);
         }
         for repository in repositories {
-            let controls = GitControls::of(repository, &context.project.settings, &context.launcher);
+            let controls =
+                GitControls::of(repository, &context.project.settings, &context.launcher);
             for hooks in &controls.hooks {
                 self.protection.protect(hooks, IfAbsent::Folder);
             }
@@ -115,9 +138,15 @@ impl Layout {
     /// The placeholders in the work trees of the repository at `common_dir`, each from the top of its tree.
     pub(super) fn placeholders_in(&self, common_dir: &Path) -> Vec<&Path> {
         let mut paths = Vec::new();
-        for repository in self.repositories.iter().filter(|repository| repository.common_dir == common_dir) {
+        for repository in self
+            .repositories
+            .iter()
+            .filter(|repository| repository.common_dir == common_dir)
+        {
             let placeholders = self.protection.placeholders.iter();
-            paths.extend(placeholders.filter_map(|it| it.path().strip_prefix(&repository.work_tree).ok()));
+            paths.extend(
+                placeholders.filter_map(|it| it.path().strip_prefix(&repository.work_tree).ok()),
+            );
         }
         paths
     }

@@ -68,7 +68,11 @@ impl Mirror {
     pub(super) fn pull(&mut self) -> Result<()> {
         let private = self.private();
         let real_stamps = scan_real(self.real());
-        for name in self.real_stamps.keys().filter(|name| !real_stamps.contains_key(name)) {
+        for name in self
+            .real_stamps
+            .keys()
+            .filter(|name| !real_stamps.contains_key(name))
+        {
             remove(&private, &name.0)?;
             self.private_stamps.remove(name);
         }
@@ -109,7 +113,8 @@ impl Mirror {
         let file = self.private().join(&name.0);
         fs_err::create_dir_all(file.with_file_name(""))?;
         fs_err::write(&file, rules)?;
-        self.private_stamps.insert(name, Stamp::of(&fs_err::metadata(file)?));
+        self.private_stamps
+            .insert(name, Stamp::of(&fs_err::metadata(file)?));
         Ok(())
     }
 
@@ -127,7 +132,8 @@ impl Mirror {
         self.apply(&mut changes, launcher);
 
         let place = project.show(self.real());
-        let listed = |names: &[StoredPath]| quoted(names.iter().take(5).map(|name| name.0.display()));
+        let listed =
+            |names: &[StoredPath]| quoted(names.iter().take(5).map(|name| name.0.display()));
         let mut notices = Vec::new();
         if !changes.refused.is_empty() {
             let names = listed(&changes.refused);
@@ -158,7 +164,10 @@ impl Mirror {
     }
 
     fn changes(&self, private_stamps: &Stamps, launcher: &Launcher) -> Changes {
-        let names: BTreeSet<_> = private_stamps.keys().chain(self.private_stamps.keys()).collect();
+        let names: BTreeSet<_> = private_stamps
+            .keys()
+            .chain(self.private_stamps.keys())
+            .collect();
         let mut changes = Changes::default();
         for name in names {
             let stamp = private_stamps.get(name);
@@ -207,7 +216,9 @@ impl Mirror {
 
     fn apply(&mut self, changes: &mut Changes, launcher: &Launcher) {
         // A list goes after the files that it names.
-        changes.written.sort_by_key(|name| name.0 == Path::new(INDEX) || name.0.ends_with("tables.list"));
+        changes
+            .written
+            .sort_by_key(|name| name.0 == Path::new(INDEX) || name.0.ends_with("tables.list"));
         let mut failed = Vec::new();
         for name in std::mem::take(&mut changes.written) {
             if name.0 == Path::new(INDEX) && !self.has_safe_index(launcher) {
@@ -218,8 +229,9 @@ impl Mirror {
         }
 
         // A loose ref may be gone only because it is in a `packed-refs` that has not been carried over.
-        let holds_refs =
-            |name: &StoredPath| name.0 == Path::new("packed-refs") || name.0.starts_with("reftable");
+        let holds_refs = |name: &StoredPath| {
+            name.0 == Path::new("packed-refs") || name.0.starts_with("reftable")
+        };
         let may_delete = !failed.iter().chain(&changes.conflicting).any(holds_refs);
         for name in std::mem::take(&mut changes.deleted) {
             if may_delete && remove(self.real(), &name.0).is_ok() {

@@ -79,15 +79,23 @@ impl Bubblewrap {
         let mut complaint = String::new();
         for options in [format!("{ISOLATION} {NO_NAMESPACES}"), ISOLATION.to_owned()] {
             let mut probe = launcher.system_command("bwrap");
-            probe.args(options.split_whitespace()).args(["--chdir", "/", "bash", "-c", ":"]);
+            probe
+                .args(options.split_whitespace())
+                .args(["--chdir", "/", "bash", "-c", ":"]);
             let group = Group::spawn(probe.into()).map_err(|_| "bubblewrap is not installed")?;
-            match group.finish("", Duration::from_secs(20), &launcher.redactor).await {
+            match group
+                .finish("", Duration::from_secs(20), &launcher.redactor)
+                .await
+            {
                 Ok(finished) if finished.code == Some(0) => return Ok(options),
                 Ok(finished) => complaint = finished.stderr,
                 Err(error) => complaint = error.to_string(),
             }
         }
-        Err(format!("bubblewrap does not work here ({})", complaint.trim()))
+        Err(format!(
+            "bubblewrap does not work here ({})",
+            complaint.trim()
+        ))
     }
 
     pub(super) fn new(options: String, context: Context) -> Result<Self> {
@@ -98,23 +106,46 @@ impl Bubblewrap {
         let sandboxes = journal::sandboxes(&context.project);
         history::make_private(&sandboxes)?;
         let folder = tempfile::tempdir_in(sandboxes)?;
-        let lock = Lock::wait(folder.path(), Access::Exclusive, "the sandbox", &context.project.settings)?;
+        let lock = Lock::wait(
+            folder.path(),
+            Access::Exclusive,
+            "the sandbox",
+            &context.project.settings,
+        )?;
         fs_err::create_dir(folder.path().join(SCRATCH))?;
 
         fs_err::create_dir_all(&context.territory.hand_over)?;
         let cache = resolved(&context.project.settings.cache_dir);
-        for readable in context.territory.readable.iter().filter(|folder| folder.starts_with(&cache)) {
+        for readable in context
+            .territory
+            .readable
+            .iter()
+            .filter(|folder| folder.starts_with(&cache))
+        {
             fs_err::create_dir_all(readable)?;
         }
-        Ok(Self { options, context, state: Mutex::default(), folder, _lock: lock })
+        Ok(Self {
+            options,
+            context,
+            state: Mutex::default(),
+            folder,
+            _lock: lock,
+        })
     }
 
     /// Runs `line`. What was undone or held back afterwards is added to its output, for the model.
     pub(super) async fn run(&self, line: &str, timeout: Duration) -> Result<Finished> {
         let launcher = &self.context.launcher;
         let mut bwrap = launcher.system_command("bwrap");
-        bwrap.args(self.options.split_whitespace()).args(self.enter()?).arg("bash");
-        let mut visit = Visit { sandbox: self, group: None, has_left: false };
+        bwrap
+            .args(self.options.split_whitespace())
+            .args(self.enter()?)
+            .arg("bash");
+        let mut visit = Visit {
+            sandbox: self,
+            group: None,
+            has_left: false,
+        };
 
         let group = Group::spawn(with_line(bwrap.into(), line))?;
         visit.group = group.id();
@@ -134,7 +165,9 @@ impl Bubblewrap {
         let mut state = self.state();
         let opening = match state.opening.take() {
             Some(opening) => opening,
-            None => self.open(&mut state).map_err(|error| error.context("cannot set up the sandbox"))?,
+            None => self
+                .open(&mut state)
+                .map_err(|error| error.context("cannot set up the sandbox"))?,
         };
         state.running += 1;
         Ok(state.opening.insert(opening).arguments.clone())
@@ -146,10 +179,18 @@ impl Bubblewrap {
         let janitor = Janitor::start(&layout.protection, folder, &self.context)?;
 
         let journal = &mut state.journal;
-        journal.mirrors.retain(|mirror| layout.git_dirs.contains(mirror.real()));
+        journal
+            .mirrors
+            .retain(|mirror| layout.git_dirs.contains(mirror.real()));
         for git_dir in &layout.git_dirs {
-            if !journal.mirrors.iter().any(|mirror| mirror.real() == git_dir) {
-                journal.mirrors.push(Mirror::new(git_dir, &tempfile::tempdir_in(folder)?.keep()));
+            if !journal
+                .mirrors
+                .iter()
+                .any(|mirror| mirror.real() == git_dir)
+            {
+                journal
+                    .mirrors
+                    .push(Mirror::new(git_dir, &tempfile::tempdir_in(folder)?.keep()));
             }
         }
         for mirror in &mut journal.mirrors {
@@ -158,8 +199,17 @@ impl Bubblewrap {
         }
         journal.begin(&layout.existing, &self.context.set_aside, folder)?;
 
-        let arguments = mounts::arguments(&self.context, &folder.join(SCRATCH), &layout, &journal.mirrors);
-        Ok(Opening { arguments, layout, _janitor: janitor })
+        let arguments = mounts::arguments(
+            &self.context,
+            &folder.join(SCRATCH),
+            &layout,
+            &journal.mirrors,
+        );
+        Ok(Opening {
+            arguments,
+            layout,
+            _janitor: janitor,
+        })
     }
 
     /// Counts one command out. After the last, it checks what they did and returns what there is to say.
@@ -169,14 +219,23 @@ impl Bubblewrap {
         if state.running > 0 {
             return Vec::new();
         }
-        let Some(opening) = state.opening.take() else { return Vec::new() };
+        let Some(opening) = state.opening.take() else {
+            return Vec::new();
+        };
 
-        let Context { project, launcher, set_aside, .. } = &self.context;
+        let Context {
+            project,
+            launcher,
+            set_aside,
+            ..
+        } = &self.context;
         let mut notices = Vec::new();
         for watch in &opening.layout.protection.watched {
             notices.extend(watch.restore(set_aside, project));
         }
-        let sweep = state.journal.settle(self.folder.path(), project, launcher, None);
+        let sweep = state
+            .journal
+            .settle(self.folder.path(), project, launcher, None);
         state.made = sweep.harmless;
         notices.extend(sweep.notices);
 
@@ -224,8 +283,16 @@ fn wait_for_end(group: u32) {
 
 fn has_live_member(group: &str) -> bool {
     for process in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-        let Ok(stat) = std::fs::read_to_string(process.path().join("stat")) else { continue };
-        let fields: Vec<_> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().take(3).collect();
+        let Ok(stat) = std::fs::read_to_string(process.path().join("stat")) else {
+            continue;
+        };
+        let fields: Vec<_> = stat
+            .rsplit(')')
+            .next()
+            .unwrap_or_default()
+            .split_whitespace()
+            .take(3)
+            .collect();
         if matches!(fields[..], [state, _parent, its_group] if its_group == group && state != "Z") {
             return true;
         }

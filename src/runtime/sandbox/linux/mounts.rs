@@ -80,8 +80,19 @@ pub(super) fn arguments(
 /// The private `/tmp` hides the real one, where a CI job may keep its home, its tools or the project.
 fn needed_in_tmp(context: &Context, layout: &Layout) -> BTreeSet<PathBuf> {
     let territory = &context.territory;
-    let mut needed = vec![territory.root.clone(), territory.home.clone(), territory.hand_over.clone()];
-    needed.extend(context.project.settings.var("PATH").into_iter().flat_map(std::env::split_paths));
+    let mut needed = vec![
+        territory.root.clone(),
+        territory.home.clone(),
+        territory.hand_over.clone(),
+    ];
+    needed.extend(
+        context
+            .project
+            .settings
+            .var("PATH")
+            .into_iter()
+            .flat_map(std::env::split_paths),
+    );
     needed.extend(territory.readable.iter().chain(&layout.git_dirs).cloned());
 
     let top = |path: &PathBuf| {
@@ -98,13 +109,20 @@ fn of_mirror(mirror: &Mirror) -> Vec<(PathBuf, Mount)> {
         if entry.path().is_dir() && !is_among(&COPIED_FOLDERS) {
             mounts.push((
                 entry.path(),
-                if is_among(&SHARED_FOLDERS) { Mount::Writable } else { Mount::ReadOnly },
+                if is_among(&SHARED_FOLDERS) {
+                    Mount::Writable
+                } else {
+                    Mount::ReadOnly
+                },
             ));
         }
     }
 
     if real.join("objects").is_dir() {
-        mounts.push((real.join(OBJECTS_INFO), Mount::Replaced(mirror.private().join(OBJECTS_INFO))));
+        mounts.push((
+            real.join(OBJECTS_INFO),
+            Mount::Replaced(mirror.private().join(OBJECTS_INFO)),
+        ));
     }
     mounts
 }

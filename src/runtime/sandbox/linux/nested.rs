@@ -104,7 +104,11 @@ fn looks_bare(folder: &Path) -> bool {
 
 /// All that belongs to the repository of `marker`.
 pub(super) fn extent(marker: &Path) -> &Path {
-    if marker.ends_with("HEAD") { marker.parent().unwrap_or(marker) } else { marker }
+    if marker.ends_with("HEAD") {
+        marker.parent().unwrap_or(marker)
+    } else {
+        marker
+    }
 }
 
 /// Disables each repository that is not in `existing`, unless it is harmless or the user's: one made after
@@ -123,10 +127,14 @@ pub(super) fn sweep(
     let mut has_changed = true;
     while std::mem::take(&mut has_changed) {
         for marker in &scan(&project.root) - &settled {
-            let is_marker = marker.ends_with(".git") || marker.ends_with("HEAD") || is_too_deep(&marker);
+            let is_marker =
+                marker.ends_with(".git") || marker.ends_with("HEAD") || is_too_deep(&marker);
             if !marker.ends_with(".git") && opened.insert(marker.clone()) && open_up(&marker) {
                 has_changed = true;
-            } else if !is_marker || is_younger(&marker, ended) || is_registered(&marker, git_dirs, launcher) {
+            } else if !is_marker
+                || is_younger(&marker, ended)
+                || is_registered(&marker, git_dirs, launcher)
+            {
                 settled.insert(marker);
             } else if is_harmless(&marker, launcher) {
                 sweep.harmless.insert(marker);
@@ -140,9 +148,9 @@ pub(super) fn sweep(
                         let message = format!(
                             "the sandbox drops all changes to git, since a new repository is not safe: {error}"
                         );
-                        sweep
-                            .notices
-                            .push(Diagnostic::warning(message).hint("remove it before you run git here"));
+                        sweep.notices.push(
+                            Diagnostic::warning(message).hint("remove it before you run git here"),
+                        );
                         sweep.has_failed = true;
                         settled.insert(marker);
                     }
@@ -167,24 +175,35 @@ fn disarm(marker: &Path, project: &Project) -> Result<Diagnostic> {
     let message = format!(
         "the sandbox renamed `{name}` to `{disabled}`: that new repository could make git run a program"
     );
-    Ok(Diagnostic::warning(message).hint("if you made it, or trust its hooks and config, rename it back"))
+    Ok(Diagnostic::warning(message)
+        .hint("if you made it, or trust its hooks and config, rename it back"))
 }
 
 fn is_younger(marker: &Path, time: Option<SystemTime>) -> bool {
-    let born = marker.symlink_metadata().and_then(|metadata| metadata.created());
+    let born = marker
+        .symlink_metadata()
+        .and_then(|metadata| metadata.created());
     time.is_some_and(|time| born.is_ok_and(|born| born > time))
 }
 
 /// Whether `marker` is a `.git` file that one of `git_dirs` points back to. No command can have written that.
 fn is_registered(marker: &Path, git_dirs: &[&Path], launcher: &Launcher) -> bool {
-    if !marker.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+    if !marker
+        .symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_file())
+    {
         return false;
     }
     let content = std::fs::read_to_string(marker).unwrap_or_default();
-    let Some(target) = content.strip_prefix("gitdir: ") else { return false };
+    let Some(target) = content.strip_prefix("gitdir: ") else {
+        return false;
+    };
     let target = resolved(&marker.with_file_name(target.trim_end_matches('\n')));
-    let is_below =
-        |git_dir: &&Path| ["worktrees", "modules"].iter().any(|area| target.starts_with(git_dir.join(area)));
+    let is_below = |git_dir: &&Path| {
+        ["worktrees", "modules"]
+            .iter()
+            .any(|area| target.starts_with(git_dir.join(area)))
+    };
     if !git_dirs.iter().any(is_below) {
         return false;
     }
@@ -198,7 +217,9 @@ fn is_registered(marker: &Path, git_dirs: &[&Path], launcher: &Launcher) -> bool
             backlinks.push(target.join(value).join(".git"));
         }
     }
-    backlinks.iter().any(|backlink| resolved(backlink) == marker)
+    backlinks
+        .iter()
+        .any(|backlink| resolved(backlink) == marker)
 }
 
 /// Whether the repository of `marker` holds nothing but what a plain clone does.
@@ -210,7 +231,8 @@ pub(super) fn is_harmless(marker: &Path, launcher: &Launcher) -> bool {
     for entry in WalkDir::new(git_dir) {
         let Ok(entry) = entry else { return false };
         let name = entry.path().strip_prefix(git_dir).unwrap_or(entry.path());
-        let is_harmless_file = entry.file_type().is_file() && is_harmless_file(name, entry.path(), launcher);
+        let is_harmless_file =
+            entry.file_type().is_file() && is_harmless_file(name, entry.path(), launcher);
         if !entry.file_type().is_dir() && !is_harmless_file {
             return false;
         }
@@ -219,7 +241,8 @@ pub(super) fn is_harmless(marker: &Path, launcher: &Launcher) -> bool {
     // Git reads the config to list the index, so this comes second.
     let index = git_dir.join("index");
     !index.exists()
-        || Entries::read(&index, git_dir, launcher).is_some_and(|entries| entries.stay_in_work_tree())
+        || Entries::read(&index, git_dir, launcher)
+            .is_some_and(|entries| entries.stay_in_work_tree())
 }
 
 fn is_harmless_file(name: &Path, file: &Path, launcher: &Launcher) -> bool {
@@ -227,8 +250,10 @@ fn is_harmless_file(name: &Path, file: &Path, launcher: &Launcher) -> bool {
         return config_entries(file, launcher)
             .is_some_and(|entries| entries.iter().all(|(key, _)| is_harmless_key(key)));
     }
-    let is_sample =
-        name.starts_with("hooks") && name.extension().is_some_and(|extension| extension == "sample");
+    let is_sample = name.starts_with("hooks")
+        && name
+            .extension()
+            .is_some_and(|extension| extension == "sample");
     let is_object = name.starts_with("objects") && !name.ends_with("alternates");
     is_sample
         || is_object

@@ -34,7 +34,10 @@ impl Placeholder {
             // Where the disk has no locks, each run goes its own way.
             drop(lock.lock_shared());
             if lock.metadata().is_ok_and(|held| held.nlink() > 0) {
-                return Some(Self { path: path.to_owned(), lock });
+                return Some(Self {
+                    path: path.to_owned(),
+                    lock,
+                });
             }
         }
         None
@@ -45,13 +48,17 @@ impl Placeholder {
         if Self::is_at(path)
             && let Ok(lock) = File::open(path)
         {
-            drop(Self { path: path.to_owned(), lock });
+            drop(Self {
+                path: path.to_owned(),
+                lock,
+            });
         }
     }
 
     /// Whether what is at `path` is a placeholder.
     pub(super) fn is_at(path: &Path) -> bool {
-        path.symlink_metadata().is_ok_and(|metadata| metadata.mode() & MARK != 0 && is_empty(path, &metadata))
+        path.symlink_metadata()
+            .is_ok_and(|metadata| metadata.mode() & MARK != 0 && is_empty(path, &metadata))
     }
 
     /// Where it stands.
@@ -66,11 +73,16 @@ impl Drop for Placeholder {
         if matches!(self.lock.try_lock(), Err(TryLockError::WouldBlock)) {
             return;
         }
-        let Some(held) = self.lock.metadata().ok().filter(|held| held.nlink() > 0) else { return };
+        let Some(held) = self.lock.metadata().ok().filter(|held| held.nlink() > 0) else {
+            return;
+        };
 
         if !is_empty(&self.path, &held) {
             // The user has put something in it meanwhile, so it is theirs.
-            drop(self.lock.set_permissions(Permissions::from_mode(held.mode() & !MARK)));
+            drop(
+                self.lock
+                    .set_permissions(Permissions::from_mode(held.mode() & !MARK)),
+            );
         } else if held.is_dir() {
             drop(std::fs::remove_dir(&self.path));
         } else {
@@ -82,9 +94,12 @@ impl Drop for Placeholder {
 fn create(path: &Path, shape: Shape) -> std::io::Result<()> {
     match shape {
         Shape::Folder => DirBuilder::new().mode(MARK | 0o777).create(path),
-        Shape::File => {
-            OpenOptions::new().write(true).create_new(true).mode(MARK | 0o666).open(path).map(drop)
-        }
+        Shape::File => OpenOptions::new()
+            .write(true)
+            .create_new(true)
+            .mode(MARK | 0o666)
+            .open(path)
+            .map(drop),
     }
 }
 

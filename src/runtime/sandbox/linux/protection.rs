@@ -44,7 +44,8 @@ impl Protection {
 
     /// Whether `path`, which has its links resolved, is out of a command's reach already.
     pub(super) fn covers(&self, path: &Path) -> bool {
-        !path.starts_with(&self.root) || path.ancestors().any(|above| self.read_only.contains(above))
+        !path.starts_with(&self.root)
+            || path.ancestors().any(|above| self.read_only.contains(above))
     }
 
     /// Protects the absolute `path`, and each folder and link through which the system would reach it.
@@ -64,7 +65,10 @@ impl Protection {
 
             if let Ok(target) = std::fs::read_link(&reached) {
                 if !self.covers(&reached) {
-                    self.watched.insert(Watch { path: reached.clone(), target: Some(target.clone()) });
+                    self.watched.insert(Watch {
+                        path: reached.clone(),
+                        target: Some(target.clone()),
+                    });
                 }
                 links += 1;
                 if links > MAX_LINKS {
@@ -80,7 +84,14 @@ impl Protection {
         }
 
         let is_on_the_way = rest.components().next().is_some();
-        self.hold(reached, if is_on_the_way { IfAbsent::Folder } else { if_absent });
+        self.hold(
+            reached,
+            if is_on_the_way {
+                IfAbsent::Folder
+            } else {
+                if_absent
+            },
+        );
     }
 
     fn hold(&mut self, path: PathBuf, if_absent: IfAbsent) {

@@ -20,9 +20,16 @@ impl Watch {
     /// Puts the path back as it was, and says so if it had changed. What was in its place goes to `set_aside`.
     pub(super) fn restore(&self, set_aside: &Path, project: &Project) -> Option<Diagnostic> {
         // A folder that cannot be searched would hide the change.
-        if self.path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::PermissionDenied) {
-            let above: Vec<_> =
-                self.path.ancestors().filter(|above| above.starts_with(&project.root)).collect();
+        if self
+            .path
+            .symlink_metadata()
+            .is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
+        {
+            let above: Vec<_> = self
+                .path
+                .ancestors()
+                .filter(|above| above.starts_with(&project.root))
+                .collect();
             for folder in above.into_iter().rev() {
                 open_up(folder);
             }
@@ -34,14 +41,14 @@ impl Watch {
 
         let name = project.show(&self.path);
         Some(match self.put_back(is_there, set_aside) {
-            Ok(kept) => {
-                Diagnostic::warning(format!("the sandbox undid a change to `{name}`, which is protected"))
-                    .detail(kept.map(|kept| format!("what was there is now `{}`", project.show(&kept))))
-            }
-            Err(error) => {
-                Diagnostic::warning(format!("the sandbox cannot undo a change to `{name}`: {error}"))
-                    .hint("look at it before you run anything in this project")
-            }
+            Ok(kept) => Diagnostic::warning(format!(
+                "the sandbox undid a change to `{name}`, which is protected"
+            ))
+            .detail(kept.map(|kept| format!("what was there is now `{}`", project.show(&kept)))),
+            Err(error) => Diagnostic::warning(format!(
+                "the sandbox cannot undo a change to `{name}`: {error}"
+            ))
+            .hint("look at it before you run anything in this project"),
         })
     }
 
@@ -74,7 +81,9 @@ pub(super) fn disable(path: &Path) -> Result<PathBuf> {
 
 /// Gives the owner of `folder` back any right to it that a command took away. Returns whether there was one.
 pub(super) fn open_up(folder: &Path) -> bool {
-    let Ok(metadata) = folder.symlink_metadata() else { return false };
+    let Ok(metadata) = folder.symlink_metadata() else {
+        return false;
+    };
     let mode = metadata.permissions().mode();
     metadata.is_dir()
         && mode & 0o700 != 0o700
