@@ -31,23 +31,16 @@
 //! | `$XDG_STATE_HOME/skillpm/` | transcripts, approvals and backups |
 
 mod apply;
-mod archive;
 mod base;
-mod bundle;
 mod cli;
-mod git;
+mod formats;
 mod host;
-mod http;
-mod instructions;
 mod link;
-mod lockfile;
-mod manifest;
 mod model;
 mod ops;
 mod project;
 #[cfg(test)]
 mod properties;
-mod record;
 mod registry;
 mod runtime;
 #[cfg(test)]
@@ -55,9 +48,9 @@ mod schemas;
 mod solve;
 mod source;
 mod store;
+mod sys;
 
 pub use base::diagnostic::{Diagnostic, Error, Result};
-pub use base::settings::Settings;
 /// The binary's entry. It is no part of the library's API.
 #[doc(hidden)]
 pub use cli::main as __main;
@@ -67,3 +60,4 @@ pub use project::Project;
 pub use runtime::{
     Event, Input, Outcome, Question, RunOptions, Session, Speaker, Step, StepStatus, Stop,
 };
+pub use sys::settings::Settings;

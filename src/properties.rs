@@ -3,10 +3,10 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::bundle::document::Document;
-use crate::bundle::steps;
-use crate::instructions::{self, Instructions};
-use crate::manifest::spec::Spec;
+use crate::formats::claude_md::{self, Instructions};
+use crate::formats::definition::document::Document;
+use crate::formats::definition::steps;
+use crate::formats::manifest::spec::Spec;
 
 pub(crate) fn seeded(cases: u32) -> Config {
     let cases = std::env::var("PROPTEST_CASES")
@@ -65,7 +65,7 @@ proptest! {
     ) {
         if let Ok(Spec::Repo { repo, .. }) = Spec::parse(&typed, |_| false) {
             prop_assert!(repo.subdir.parts().all(|part| part != ".."));
-            if let crate::manifest::origin::Place::Git { url, reference, .. } = repo.place {
+            if let crate::formats::manifest::origin::Place::Git { url, reference, .. } = repo.place {
                 prop_assert!([Some(url), reference].iter().flatten().all(|word| !word.starts_with('-')));
             }
         }
@@ -86,7 +86,7 @@ proptest! {
     fn our_block_comes_and_goes_without_a_trace(
         text in soup("\n|\n|\r\n|\u{feff}|```|~~~|<!-- skillpm:begin|<!-- skillpm:end -->|- |  |a-b| -> |→|:|Python|`|\n<<<<<<< a\n|\n=======\n|\n>>>>>>> b\n")
     ) {
-        prop_assert!(instructions::hand_rules(&text).into_iter().all(|rule| text.get(rule.span).is_some()));
+        prop_assert!(claude_md::hand_rules(&text).into_iter().all(|rule| text.get(rule.span).is_some()));
         if let Some(mut file) = Instructions::parse(&text, &"").ok().filter(|file| file.block.is_none()) {
             file.block = Some("- a -> b\n".to_owned());
             let mut again = Instructions::parse(&file.render().unwrap(), &"").unwrap();

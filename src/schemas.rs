@@ -2,8 +2,8 @@
 
 use schemars::schema_for;
 
+use crate::formats::{lockfile, manifest};
 use crate::registry::wire;
-use crate::{lockfile, manifest};
 
 #[test]
 fn the_schemas_are_those_of_the_types() {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
 use crate::project::Project;
 
@@ -22,7 +23,7 @@ pub(super) fn keep(paths: &[PathBuf], project: &Project) -> Result<Option<PathBu
         .iter()
         .flat_map(|path| WalkDir::new(path).follow_root_links(path.is_file()))
     {
-        let entry = entry.map_err(|error| Error::new(error.to_string()))?;
+        let entry = entry.map_err(|error| Error::new(Code::Todo, error.to_string()))?;
         let inside = entry
             .path()
             .strip_prefix(&project.root)

@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use super::change::{Cause, FileChange};
 use super::gate::Gate;
 use super::links;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::Scope;
-use crate::base::text;
-use crate::instructions::Instructions;
+use crate::formats::claude_md::Instructions;
+use crate::formats::install_record;
 use crate::project::Project;
-use crate::record;
+use crate::sys::fs;
 
 /// What a CLAUDE.md that skillpm creates ends with, for an AGENTS.md that is written after it.
 const IMPORTS: &str = "\n@AGENTS.md\n@.claude/AGENTS.md\n";
@@ -53,7 +54,7 @@ pub(super) fn survey(
                 .extend_from_slice(error.diagnostics());
             return Ok(Vec::new());
         }
-        bail!("`{}` is not UTF-8 text, so the override map cannot be added to it", project.show(&path); "save it as UTF-8");
+        bail!(Code::Todo, "`{}` is not UTF-8 text, so the override map cannot be added to it", project.show(&path); "save it as UTF-8");
     }
 
     let is_moving = for_rules.is_some() && main.as_ref().is_some_and(|file| file.holds(for_rules));
@@ -94,7 +95,7 @@ fn has_agents_md(project: &Project) -> bool {
     let mut walk = ignore::WalkBuilder::new(&project.root);
     walk.git_global(false)
         .require_git(false)
-        .filter_entry(|entry| !entry.path().join(record::FILE).exists());
+        .filter_entry(|entry| !entry.path().join(install_record::FILE).exists());
     walk.build()
         .flatten()
         .any(|entry| entry.file_name() == "AGENTS.md")
@@ -114,7 +115,7 @@ impl BlockFile {
         if links::require_inside(project, &path).is_err() || (path.exists() && !path.is_file()) {
             return Ok(None);
         }
-        let bytes = text::read_bytes(&path)?;
+        let bytes = fs::read_bytes(&path)?;
         let Ok(found) = bytes.as_deref().map(std::str::from_utf8).transpose() else {
             return Ok(None);
         };
@@ -182,7 +183,7 @@ impl BlockFile {
                 "the skillpm block in `{}` was edited by hand",
                 gate.project.show(&self.path)
             );
-            let conflict = Diagnostic::error(message)
+            let conflict = Diagnostic::error(Code::Todo, message)
                 .hint("move your text out of the block, and delete the block");
             if !gate.may_replace(&self.path, conflict) {
                 return None;

@@ -7,7 +7,9 @@ use super::gate::Gate;
 use super::owner::{FileOwner, Owners, file_name, owner_of_file};
 use crate::base::diagnostic::Result;
 use crate::base::{conflict, text};
-use crate::{host, record};
+use crate::formats::install_record;
+use crate::host;
+use crate::sys::fs;
 
 /// The change that gives `path` the marked text `wanted`, or with `None` removes it if it is ours.
 pub(super) fn survey(
@@ -32,7 +34,7 @@ pub(super) fn survey(
             has_only_our_text(path, &found, wanted) || gate.may_replace_merged(path)
         }
         FileOwner::Edited(found)
-            if wanted.is_some_and(|wanted| record::has_same_marker(wanted, &found)) =>
+            if wanted.is_some_and(|wanted| install_record::has_same_marker(wanted, &found)) =>
         {
             gate.restores_edit(path)
         }
@@ -57,13 +59,16 @@ fn has_only_our_text(path: &Path, found: &str, wanted: Option<&str>) -> bool {
     let name = file_name(path);
     let (ours, theirs) = conflict::sides(found);
     [ours, theirs].iter().all(|side| {
-        record::is_intact(&name, side, &name).unwrap_or(false)
-            || wanted.is_some_and(|wanted| record::unmark(side) == record::unmark(wanted))
+        install_record::is_intact(&name, side, &name).unwrap_or(false)
+            || wanted.is_some_and(|wanted| {
+                install_record::unmark(side) == install_record::unmark(wanted)
+            })
     })
 }
 
 /// Whether the user's link at `path` already leads to the `wanted` text.
 fn holds(path: &Path, wanted: &str) -> bool {
     path.is_file()
-        && text::read(path).is_ok_and(|found| found.is_some_and(|found| text::lf(&found) == wanted))
+        && fs::read_text(path)
+            .is_ok_and(|found| found.is_some_and(|found| text::lf(&found) == wanted))
 }

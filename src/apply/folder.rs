@@ -8,13 +8,15 @@ use walkdir::{DirEntry, WalkDir};
 use super::change::{Cause, Dropped, FolderChange};
 use super::gate::Gate;
 use super::owner::{FolderOwner, Owners, file_name};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::path::RelPath;
 use crate::base::tree::{self, File, Tree};
 use crate::base::{conflict, format, text};
-use crate::bundle::layout::is_skill_file;
-use crate::bundle::plugin;
-use crate::record::{self, Record};
+use crate::formats::install_record::{self, Record};
+use crate::formats::package::layout::is_skill_file;
+use crate::formats::package::plugin;
+use crate::sys::fs;
 
 /// The change that makes `place` hold `wanted`, or with `None` removes what is ours in it.
 pub(super) fn survey(
@@ -43,9 +45,10 @@ pub(super) fn survey(
             Ok(is_due.then(|| whole(place, tree)))
         }
         (FolderOwner::Source, Some(_)) => {
-            let overlap = Diagnostic::error(format!(
-                "`{shown}` holds a package's source, so nothing can be installed there"
-            ));
+            let overlap = Diagnostic::error(
+                Code::Todo,
+                format!("`{shown}` holds a package's source, so nothing can be installed there"),
+            );
             gate.obstacles.conflicts.push(overlap.hint(
                 "move the source out of that folder, as to `plugins/`, and install it from there",
             ));
@@ -53,7 +56,7 @@ pub(super) fn survey(
         }
         // skillpm 0.1 could put a record in a source. Only the record is ours.
         (FolderOwner::FormerSource, None) => Ok(Some(FolderChange {
-            dropped: Dropped::Only([PathBuf::from(record::FILE)].into()),
+            dropped: Dropped::Only([PathBuf::from(install_record::FILE)].into()),
             ..whole(place, &empty)
         })),
         (
@@ -78,7 +81,7 @@ fn with_record(tree: &Tree, record: &Record) -> Tree {
     let mut tree = tree.clone();
     if !tree.is_empty() {
         tree.insert(
-            RelPath::trusted(record::FILE),
+            RelPath::trusted(install_record::FILE),
             File::plain(format::to_json(record)),
         );
     }
@@ -120,7 +123,7 @@ impl<'a, 'g> Comparison<'a, 'g> {
             gate,
             cause: None,
             seen: BTreeSet::new(),
-            dropped: BTreeSet::from([PathBuf::from(record::FILE)]),
+            dropped: BTreeSet::from([PathBuf::from(install_record::FILE)]),
             kept_edits: Vec::new(),
             users_files: Vec::new(),
             no_longer_executable: BTreeSet::new(),
@@ -129,7 +132,7 @@ impl<'a, 'g> Comparison<'a, 'g> {
 
     fn run(mut self) -> Result<Option<FolderChange>> {
         for entry in WalkDir::new(self.place).min_depth(1).sort_by_file_name() {
-            self.visit(&entry.map_err(|error| Error::new(error.to_string()))?)?;
+            self.visit(&entry.map_err(|error| Error::new(Code::Todo, error.to_string()))?)?;
         }
         let absent: Vec<_> = self
             .wanted
@@ -162,7 +165,7 @@ impl<'a, 'g> Comparison<'a, 'g> {
             self.gate
                 .obstacles
                 .warnings
-                .push(Diagnostic::warning(message));
+                .push(Diagnostic::warning(Code::Todo, message));
         }
         let mut tree = with_record(self.wanted, &self.next);
         for path in &self.kept_edits {
@@ -224,7 +227,7 @@ impl<'a, 'g> Comparison<'a, 'g> {
             self.visit_file(&path, entry)?
         } else if is_ours || will_be_our_folder {
             self.visit_obstacle(entry, was_our_folder)
-        } else if path.as_str() == record::FILE || path.file_name() == ".DS_Store" {
+        } else if path.as_str() == install_record::FILE || path.file_name() == ".DS_Store" {
             true
         } else {
             self.users_files.push(inside.clone());
@@ -272,7 +275,7 @@ impl<'a, 'g> Comparison<'a, 'g> {
             self.compare_mode(path, file, entry);
             return Ok(true);
         }
-        let found = record::digest(&bytes);
+        let found = install_record::digest(&bytes);
         if let Some(file) =
             wanted.filter(|_| may_be_ours && self.next.files.get(path) == Some(&found))
         {
@@ -307,10 +310,10 @@ impl<'a, 'g> Comparison<'a, 'g> {
         let (ours, theirs) = conflict::sides(&source);
         if ours != theirs {
             // Both branches updated the package. Either is in git's history, and the file is kept as well.
-            if [ours, theirs]
-                .iter()
-                .any(|side| self.last.has(path, &record::digest(side.as_bytes())))
-            {
+            if [ours, theirs].iter().any(|side| {
+                self.last
+                    .has(path, &install_record::digest(side.as_bytes()))
+            }) {
                 self.gate.obstacles.backups.push(file.to_owned());
                 return true;
             }
@@ -329,7 +332,7 @@ impl<'a, 'g> Comparison<'a, 'g> {
         let is_executable = entry
             .metadata()
             .ok()
-            .and_then(|metadata| tree::executable_bit(&metadata));
+            .and_then(|metadata| fs::executable_bit(&metadata));
         if is_executable.is_none_or(|is_executable| is_executable == wanted.executable) {
             return;
         }
@@ -339,8 +342,8 @@ impl<'a, 'g> Comparison<'a, 'g> {
         }
 
         // Some file systems show every file as executable, the record too.
-        let record = self.place.join(record::FILE).metadata();
-        if record.is_ok_and(|metadata| tree::executable_bit(&metadata) == Some(true)) {
+        let record = self.place.join(install_record::FILE).metadata();
+        if record.is_ok_and(|metadata| fs::executable_bit(&metadata) == Some(true)) {
             return;
         }
         if self.last.is_of_earlier_release() {
@@ -362,7 +365,7 @@ impl<'a, 'g> Comparison<'a, 'g> {
             self.gate
                 .obstacles
                 .warnings
-                .push(Diagnostic::warning(message).hint(hint));
+                .push(Diagnostic::warning(Code::Todo, message).hint(hint));
             return;
         }
         self.no_longer_executable.insert(path.clone());

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::path::resolved;
 use crate::base::text::shell_word;
 use crate::project::Project;
+use crate::sys::fs::canonicalize_lenient;
 
 /// What may be replaced though skillpm cannot vouch for it.
 #[derive(Clone, Default)]
@@ -56,7 +57,11 @@ impl<'a> Gate<'a> {
     }
 
     fn is_released(&self, path: &Path) -> bool {
-        !path.is_symlink() && self.permission.released.contains(&resolved(path))
+        !path.is_symlink()
+            && self
+                .permission
+                .released
+                .contains(&canonicalize_lenient(path))
     }
 
     /// Whether `path` may be replaced. If not, `conflict` is recorded.
@@ -80,7 +85,7 @@ impl<'a> Gate<'a> {
             "`{}` is in the way, and skillpm did not write it",
             self.project.show(path)
         );
-        let conflict = Diagnostic::error(message)
+        let conflict = Diagnostic::error(Code::Todo, message)
             .hint("move it, or install the package under another name with `--as NAME`");
         self.may_replace(path, conflict)
     }
@@ -111,7 +116,8 @@ impl<'a> Gate<'a> {
         );
         self.may_replace(
             path,
-            Diagnostic::error(message).hint("take out any edit of yours, and delete the file"),
+            Diagnostic::error(Code::Todo, message)
+                .hint("take out any edit of yours, and delete the file"),
         )
     }
 
@@ -122,6 +128,6 @@ impl<'a> Gate<'a> {
             self.project.flag(),
             shell_word(&shown)
         );
-        Diagnostic::error(format!("`{shown}` was edited by hand")).hint(keep)
+        Diagnostic::error(Code::Todo, format!("`{shown}` was edited by hand")).hint(keep)
     }
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
-use crate::git;
+use crate::formats::install_record;
 use crate::project::Project;
-use crate::record;
+use crate::sys::git;
 
 const FILE: &str = ".gitignore";
 const HEADING: &str = "# Written by skillpm, so that a commit holds the whole package.\n";
@@ -53,7 +53,7 @@ pub(crate) fn is_ignored(project: &Project, path: &Path) -> bool {
     let Ok(path) = RelPath::between(&project.root, path) else {
         return true;
     };
-    let asked = [path.join(&RelPath::trusted(record::FILE))];
+    let asked = [path.join(&RelPath::trusted(install_record::FILE))];
     deciding_rules(project, &asked)
         .values()
         .any(|rule| rule.ignores)
@@ -63,7 +63,7 @@ pub(crate) fn is_ignored(project: &Project, path: &Path) -> bool {
 fn files_of(tree: &Tree) -> impl Iterator<Item = RelPath> {
     tree.paths()
         .cloned()
-        .chain([record::FILE, FILE].map(RelPath::trusted))
+        .chain([install_record::FILE, FILE].map(RelPath::trusted))
 }
 
 /// The last rule that matches a path.

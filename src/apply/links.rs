@@ -3,12 +3,13 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::name::Scope;
-use crate::base::path::resolved;
-use crate::git;
 use crate::host::Area;
 use crate::project::Project;
+use crate::sys::fs::canonicalize_lenient;
+use crate::sys::git;
 
 /// Fails if a link that git tracks would take a write to `path` out of the repository's work tree.
 pub(crate) fn require_inside(project: &Project, path: &Path) -> Result<()> {
@@ -19,15 +20,15 @@ pub(crate) fn require_inside(project: &Project, path: &Path) -> Result<()> {
     let (Scope::Project, Some(work_tree)) = (project.scope, work_tree) else {
         return Ok(());
     };
-    if is_in_work_tree(&resolved(path), work_tree) {
+    if is_in_work_tree(&canonicalize_lenient(path), work_tree) {
         return Ok(());
     }
     for link in links_on_the_way(path) {
         if is_in_work_tree(&link, work_tree)
-            && !is_in_work_tree(&resolved(&link), work_tree)
+            && !is_in_work_tree(&canonicalize_lenient(&link), work_tree)
             && is_tracked(project, &link)
         {
-            bail!(
+            bail!(Code::Todo,
                 "`{}` is a link that the repository tracks, and it leads out of the repository", project.show(&link);
                 "remove the link; if it is your own, keep it out of git with `git rm --cached`"
             );
@@ -42,7 +43,7 @@ fn links_on_the_way(path: &Path) -> Vec<PathBuf> {
     let mut pending = vec![path.to_owned()];
     while let Some(path) = pending.pop() {
         for step in path.ancestors().filter(|step| step.is_symlink()) {
-            let folder = resolved(step.parent().unwrap_or(step));
+            let folder = canonicalize_lenient(step.parent().unwrap_or(step));
             let link = folder.join(step.file_name().unwrap_or_default());
             if !links.contains(&link) {
                 pending.extend(link.read_link().map(|target| folder.join(target)));
@@ -58,13 +59,13 @@ pub(super) fn require_own_area(project: &Project, area: Area) -> Result<()> {
     let folder = project.area(area);
     require_inside(project, &folder)?;
 
-    let real = resolved(&folder);
+    let real = canonicalize_lenient(&folder);
     let user = Project::user(&project.settings);
     if project.scope == Scope::Project
         && real != folder
-        && Area::all().any(|area| resolved(&user.area(area)) == real)
+        && Area::all().any(|area| canonicalize_lenient(&user.area(area)) == real)
     {
-        bail!(
+        bail!(Code::Todo,
             "`{}` is a link to a folder of your user scope", project.show(&folder);
             "remove the link, or install there with `-g`"
         );

@@ -29,13 +29,14 @@ pub(crate) use self::links::require_inside;
 use self::owner::Owners;
 pub(crate) use self::owner::{FileOwner, LocalSources, owner_of_file};
 pub(crate) use self::stage::recover;
-use crate::base::atomic;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::path::resolved;
 use crate::base::tree::Tree;
+use crate::formats::install_record;
 use crate::host::{Area, Output};
 use crate::project::Project;
-use crate::record;
+use crate::sys::atomic;
+use crate::sys::fs::canonicalize_lenient;
 
 /// All that must change on disk for a scope to hold what its hosts need.
 pub(crate) struct Changes {
@@ -126,7 +127,7 @@ impl Changes {
             has_installed_folders: targets
                 .folders
                 .keys()
-                .any(|place| place.join(record::FILE).exists()),
+                .any(|place| place.join(install_record::FILE).exists()),
             is_removal: false,
             conflicts: Diagnostic::distinct(conflicts),
             folders,
@@ -139,7 +140,7 @@ impl Changes {
 
     /// Leaves alone a generated file that is about to become the user's.
     pub(crate) fn spare(&mut self, path: &Path) {
-        let path = resolved(path);
+        let path = canonicalize_lenient(path);
         self.files.retain(|change| change.path != path);
     }
 
@@ -190,7 +191,7 @@ impl Targets {
                 .chain(output.files.keys())
                 .any(|(wanted, _)| *wanted == area);
             match links::require_own_area(project, area) {
-                Ok(()) => drop(usable.insert(area, resolved(&project.area(area)))),
+                Ok(()) => drop(usable.insert(area, canonicalize_lenient(&project.area(area)))),
                 Err(error) if is_wanted => gate
                     .obstacles
                     .conflicts
@@ -207,7 +208,7 @@ impl Targets {
                 continue;
             };
             if let Some(Some(_)) = targets.folders.insert(place.clone(), Some(tree.clone())) {
-                bail!(
+                bail!(Code::Todo,
                     "two hosts need `{}`, since their skill folders are linked", project.show(&place);
                     "install the package under another name with `--as`, or remove the link"
                 );
@@ -217,7 +218,7 @@ impl Targets {
             if let Some(folder) = usable.get(area) {
                 targets
                     .files
-                    .insert(folder.join(name), Some(record::mark(name, text)));
+                    .insert(folder.join(name), Some(install_record::mark(name, text)));
             }
         }
         Ok(targets)
@@ -231,7 +232,7 @@ impl Targets {
                 Area::Agents(_) if path.is_file() && !atomic::is_staged(&path) => {
                     self.files.insert(path, None);
                 }
-                Area::Plugins | Area::Skills if path.join(record::FILE).exists() => {
+                Area::Plugins | Area::Skills if path.join(install_record::FILE).exists() => {
                     self.folders.insert(path, None);
                 }
                 Area::Agents(_) | Area::Plugins | Area::Skills => {}

@@ -6,11 +6,13 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::{LINK_PLUGIN, Scope};
-use crate::base::{atomic, format, text};
+use crate::base::{format, text};
+use crate::formats::install_record::{self, Record};
 use crate::project::Project;
-use crate::record::{self, Record};
+use crate::sys::{atomic, fs};
 
 /// In the state folder: what a project has installed in folders outside its root.
 const SHARED: &str = "shared-v1";
@@ -109,8 +111,8 @@ impl<'a> Owners<'a> {
             return Ok(FolderOwner::FormerSource);
         }
 
-        let path = place.join(record::FILE);
-        let Some(bytes) = text::read_bytes(&path)? else {
+        let path = place.join(install_record::FILE);
+        let Some(bytes) = fs::read_bytes(&path)? else {
             return Ok(if is_remainder(place) {
                 FolderOwner::Remainder
             } else {
@@ -119,18 +121,19 @@ impl<'a> Owners<'a> {
         };
         let shown = self.project.show(&path);
         if let Ok(declared) = format::json::<format::Versioned>(&bytes, &shown) {
-            record::VERSION.check(declared.version, &shown)?;
+            install_record::VERSION.check(declared.version, &shown)?;
         }
         Ok(match Record::parse(&bytes, &shown) {
             Ok(record) if record.folder == file_name(place) => FolderOwner::Skillpm(record),
             // A copy under another name is the user's.
             Ok(_) => FolderOwner::User,
             Err(error) => FolderOwner::Damaged(
-                Diagnostic::error(format!("the install record `{shown}` is damaged"))
-                    .at(error.diagnostics()[0].location.clone())
-                    .hint(
-                        "run `skillpm install --force`, which keeps a backup of whatever differs",
-                    ),
+                Diagnostic::error(
+                    Code::Todo,
+                    format!("the install record `{shown}` is damaged"),
+                )
+                .at(error.diagnostics()[0].location.clone())
+                .hint("run `skillpm install --force`, which keeps a backup of whatever differs"),
             ),
         })
     }
@@ -141,14 +144,14 @@ pub(crate) fn owner_of_file(path: &Path, project: &Project) -> Result<FileOwner>
     if path.is_symlink() {
         return Ok(FileOwner::User);
     }
-    let bytes = match text::read_bytes(path) {
+    let bytes = match fs::read_bytes(path) {
         Ok(None) => return Ok(FileOwner::Nobody),
-        Ok(Some(bytes)) if record::is_marked(&bytes) => bytes,
+        Ok(Some(bytes)) if install_record::is_marked(&bytes) => bytes,
         Ok(Some(_)) | Err(_) => return Ok(FileOwner::User),
     };
     let found =
         text::lf(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).into_owned();
-    if record::is_intact(&file_name(path), &found, &project.show(path))? {
+    if install_record::is_intact(&file_name(path), &found, &project.show(path))? {
         Ok(FileOwner::Skillpm(found))
     } else {
         Ok(FileOwner::Edited(found))

@@ -13,11 +13,13 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::change::{Dropped, FolderChange};
 use super::{backup, block, links};
-use crate::base::atomic::{is_staged, make_writable, remove_folder};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::path::RelPath;
 use crate::host::Area;
 use crate::project::Project;
+use crate::sys::atomic::{is_staged, make_writable, remove_folder};
+use crate::sys::fs;
 
 const STAGE: &str = ".skillpm-stage";
 
@@ -46,7 +48,7 @@ fn staged(place: &Path, part: &str) -> PathBuf {
 /// Makes the successor of a folder: skillpm's files, and all else that is in the old one now.
 fn build(change: &FolderChange) -> Result<()> {
     let new = staged(&change.place, "new");
-    change.tree.write(&new)?;
+    fs::write_tree(&change.tree, &new)?;
     let Dropped::Only(dropped) = &change.dropped else {
         return Ok(());
     };
@@ -56,7 +58,7 @@ fn build(change: &FolderChange) -> Result<()> {
         .min_depth(1)
         .contents_first(true)
     {
-        let entry = entry.map_err(|error| Error::new(error.to_string()))?;
+        let entry = entry.map_err(|error| Error::new(Code::Todo, error.to_string()))?;
         let inside = entry
             .path()
             .strip_prefix(&change.place)
@@ -82,7 +84,7 @@ fn carry(entry: &DirEntry, to: &Path) -> Result<()> {
         return Ok(fs_err::create_dir_all(to)?);
     }
     if to.exists() {
-        bail!("`{}` appeared while the command was at work, so it changed nothing", entry.path().display(); "run it again");
+        bail!(Code::Todo, "`{}` appeared while the command was at work, so it changed nothing", entry.path().display(); "run it again");
     }
     fs_err::create_dir_all(to.parent().unwrap_or(to))?;
     // A second name for the same file, so that it is never absent and an open editor loses nothing.
@@ -143,7 +145,7 @@ fn swap(change: &FolderChange) -> Result<()> {
     if place.exists() || place.is_symlink() {
         let aside = staged(place, if new.exists() { "old" } else { "gone" });
         fs_err::create_dir_all(aside.parent().unwrap_or(&aside))?;
-        // Moving a folder changes its `..`, which takes leave to write in it.
+        // UpgradePolicy a folder changes its `..`, which takes leave to write in it.
         make_writable(place)?;
         fs_err::rename(place, aside)?;
     }

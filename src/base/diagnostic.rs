@@ -5,18 +5,20 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::code::Code;
+
 /// The result of anything in skillpm that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Returns an [`Error`] with a formatted message and, after a `;`, a formatted hint.
+/// Returns an [`Error`] with a code, a formatted message and, after a `;`, a formatted hint.
 macro_rules! bail {
-    ($($message:expr),+ ; $($hint:expr),+ $(,)?) => {
-        return Err($crate::base::diagnostic::Diagnostic::error(format!($($message),+))
+    ($code:expr, $($message:expr),+ ; $($hint:expr),+ $(,)?) => {
+        return Err($crate::base::diagnostic::Diagnostic::error($code, format!($($message),+))
             .hint(format!($($hint),+))
             .into())
     };
-    ($($message:expr),+ $(,)?) => {
-        return Err($crate::base::diagnostic::Error::new(format!($($message),+)))
+    ($code:expr, $($message:expr),+ $(,)?) => {
+        return Err($crate::base::diagnostic::Error::new($code, format!($($message),+)))
     };
 }
 pub(crate) use bail;
@@ -70,6 +72,8 @@ impl Location {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub(crate) severity: Severity,
+    #[serde(default)]
+    pub(crate) code: Code,
     pub(crate) message: String,
     pub(crate) location: Option<Location>,
     pub(crate) notes: Vec<String>,
@@ -77,9 +81,10 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    fn new(severity: Severity, message: String) -> Self {
+    fn new(severity: Severity, code: Code, message: String) -> Self {
         Self {
             severity,
+            code,
             message,
             location: None,
             notes: Vec::new(),
@@ -87,16 +92,16 @@ impl Diagnostic {
         }
     }
 
-    pub(crate) fn error(message: impl Into<String>) -> Self {
-        Self::new(Severity::Error, message.into())
+    pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, message.into())
     }
 
-    pub(crate) fn warning(message: impl Into<String>) -> Self {
-        Self::new(Severity::Warning, message.into())
+    pub(crate) fn warning(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, message.into())
     }
 
-    pub(crate) fn note(message: impl Into<String>) -> Self {
-        Self::new(Severity::Note, message.into())
+    pub(crate) fn note(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, code, message.into())
     }
 
     pub(crate) fn at(mut self, location: impl Into<Option<Location>>) -> Self {
@@ -122,7 +127,7 @@ impl Diagnostic {
         known: impl IntoIterator<Item = S>,
         otherwise: impl Into<String>,
     ) -> Self {
-        match super::name::nearest(typed, known) {
+        match super::name::suggestion(typed, known) {
             Some(near) => self.hint(format!("did you mean `{near}`?")),
             None => self.hint(otherwise),
         }
@@ -177,14 +182,18 @@ impl fmt::Display for Diagnostic {
 pub struct Error(Vec<Diagnostic>);
 
 impl Error {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Diagnostic::error(message).into()
+    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
+        Diagnostic::error(code, message).into()
     }
 
     /// An error whose message follows `cause` down to its root.
-    pub(crate) fn caused(what: impl fmt::Display, cause: &dyn std::error::Error) -> Self {
+    pub(crate) fn caused(
+        code: Code,
+        what: impl fmt::Display,
+        cause: &dyn std::error::Error,
+    ) -> Self {
         let root = std::iter::successors(Some(cause), |cause| cause.source()).last();
-        Self::new(format!("{what}: {}", root.unwrap_or(cause)))
+        Self::new(code, format!("{what}: {}", root.unwrap_or(cause)))
     }
 
     /// Fails with all of `diagnostics`, if there are any.
@@ -245,6 +254,6 @@ impl From<Diagnostic> for Error {
 /// File errors come from `fs_err`, so they already name their path.
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Self::new(error.to_string())
+        Self::new(Code::Io, error.to_string())
     }
 }

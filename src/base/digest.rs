@@ -1,5 +1,6 @@
 //! SHA-256 digests, written `sha256:<hex>`.
 
+use crate::base::code::Code;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -55,7 +56,7 @@ impl TryFrom<String> for Digest {
             {
                 Ok(Self(text))
             }
-            _ => bail!("`{text}` is not a `sha256:` digest"),
+            _ => bail!(Code::Todo, "`{text}` is not a `sha256:` digest"),
         }
     }
 }

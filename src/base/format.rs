@@ -1,5 +1,6 @@
 //! Reading TOML and JSON into types, with errors that show the line and mend a mistyped key.
 
+use crate::base::code::Code;
 use std::fmt::Display;
 
 use serde::de::DeserializeOwned;
@@ -8,7 +9,7 @@ use toml::Spanned;
 use toml::de::DeTable;
 
 use super::diagnostic::{Diagnostic, Location, Result, bail};
-use super::name::nearest;
+use super::name::suggestion;
 use super::{conflict, text};
 
 /// Reads TOML into a type.
@@ -67,14 +68,14 @@ fn invalid(path: &dyn Display, message: &str, at: Option<Location>) -> Diagnosti
         .as_ref()
         .is_some_and(|at| at.text.starts_with(conflict::OPENING))
     {
-        return Diagnostic::error(format!("`{path}` has merge conflict markers"))
+        return Diagnostic::error(Code::Todo, format!("`{path}` has merge conflict markers"))
             .at(at)
             .hint("resolve the conflict, then run the command again");
     }
     // serde words these as "unknown field `a`, expected one of `b`, `c`".
     let mut names = message.split('`').skip(1).step_by(2);
     let typed = names.next().filter(|_| message.starts_with("unknown "));
-    let (message, hint) = match typed.and_then(|typed| nearest(typed, names)) {
+    let (message, hint) = match typed.and_then(|typed| suggestion(typed, names)) {
         Some(near) => (
             message.split(", expected").next().unwrap_or(message),
             format!("did you mean `{near}`?"),
@@ -87,7 +88,7 @@ fn invalid(path: &dyn Display, message: &str, at: Option<Location>) -> Diagnosti
             |(m, h)| (m, h.into()),
         ),
     };
-    Diagnostic::error(format!("`{path}` is not valid: {message}"))
+    Diagnostic::error(Code::Todo, format!("`{path}` is not valid: {message}"))
         .at(at)
         .hint(hint)
 }
@@ -108,7 +109,7 @@ impl FormatVersion {
     /// Fails if the file at `path`, which has the version `found`, was written by a newer skillpm.
     pub(crate) fn check(self, found: u32, path: &dyn Display) -> Result<()> {
         if found > self.0 {
-            bail!(
+            bail!(Code::Todo,
                 "`{path}` has format version {found}, and this skillpm reads up to {}", self.0;
                 "upgrade skillpm"
             );

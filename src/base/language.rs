@@ -1,5 +1,6 @@
 //! Programming languages: their names, their files, and which one dominates.
 
+use crate::base::code::Code;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -88,9 +89,10 @@ impl Language {
     pub(crate) fn new(name: &str) -> Result<Self> {
         Self::named(name).ok_or_else(|| {
             let known: Vec<_> = LANGUAGES.iter().map(|(name, ..)| *name).collect();
-            Diagnostic::error(format!(
-                "`{name}` is not a language that skillpm can detect"
-            ))
+            Diagnostic::error(
+                Code::Todo,
+                format!("`{name}` is not a language that skillpm can detect"),
+            )
             .suggest(name, &known, format!("use one of: {}", known.join(", ")))
             .into()
         })

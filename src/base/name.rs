@@ -1,5 +1,6 @@
 //! Names of packages, definitions and scopes, and how loosely they are compared.
 
+use crate::base::code::Code;
 use std::borrow::Borrow;
 use std::fmt;
 
@@ -29,13 +30,13 @@ impl PackageName {
             || name.ends_with('.')
             || name.len() > 128
         {
-            bail!(
+            bail!(Code::Todo,
                 "`{name}` cannot be a package name";
                 "use up to 128 letters, digits, `-`, `_` and `.`, starting with a letter or digit"
             );
         }
         if name.to_lowercase().starts_with(LINK_PLUGIN) {
-            bail!("the package name `{name}` is reserved"; "install it under another with `--as NAME`");
+            bail!(Code::Todo, "the package name `{name}` is reserved"; "install it under another with `--as NAME`");
         }
         Ok(Self(name.to_owned()))
     }
@@ -93,7 +94,7 @@ impl fmt::Display for Scope {
 }
 
 /// A name as Claude Code compares it: without case, width, spaces, `_` or dashes.
-pub(crate) fn fold(name: &str) -> String {
+pub(crate) fn match_key(name: &str) -> String {
     let kept = |c: &char| !(c.is_whitespace() || matches!(c, '_' | '-' | '\u{2010}'..='\u{2015}'));
     if name.is_ascii() {
         return name
@@ -128,7 +129,7 @@ pub(crate) fn qualified(package: Option<impl fmt::Display>, name: &str) -> Strin
 }
 
 /// The one of `known` that `typed` is most likely a slip for, with its distance in edits.
-pub(crate) fn closest<S: AsRef<str>>(
+pub(crate) fn closest_match<S: AsRef<str>>(
     typed: &str,
     known: impl IntoIterator<Item = S>,
 ) -> Option<(usize, String)> {
@@ -141,12 +142,12 @@ pub(crate) fn closest<S: AsRef<str>>(
 }
 
 /// The one of `known` that is near enough to `typed` to suggest.
-pub(crate) fn nearest<S: AsRef<str>>(
+pub(crate) fn suggestion<S: AsRef<str>>(
     typed: &str,
     known: impl IntoIterator<Item = S>,
 ) -> Option<String> {
     let reach = (typed.chars().count() / 3).clamp(1, 3);
-    closest(typed, known)
+    closest_match(typed, known)
         .filter(|(distance, _)| *distance <= reach)
         .map(|(_, name)| name)
 }
@@ -163,9 +164,9 @@ mod tests {
             "pr\u{2013}reviewer",
             "ｐｒ-reviewer",
         ] {
-            assert_eq!(fold(loose), fold("pr-reviewer"), "{loose}");
+            assert_eq!(match_key(loose), match_key("pr-reviewer"), "{loose}");
         }
-        assert_ne!(fold("pr.reviewer"), fold("pr-reviewer"));
+        assert_ne!(match_key("pr.reviewer"), match_key("pr-reviewer"));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Relative paths that cannot leave the folder they are joined to.
 
+use crate::base::code::Code;
 use std::borrow::Borrow;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ const MAX_BYTES: usize = 1024;
 const MAX_NAME_BYTES: usize = 255;
 
 /// The file that `typed` names from the folder `base`, where `~/` stands for `home`.
-pub(crate) fn placed(typed: &str, base: &Path, home: &Path) -> PathBuf {
+pub(crate) fn expand_user_path(typed: &str, base: &Path, home: &Path) -> PathBuf {
     typed
         .strip_prefix("~/")
         .map_or_else(|| base.join(typed), |rest| home.join(rest))
@@ -50,10 +51,16 @@ pub(crate) fn flaw(path: &str) -> Option<&'static str> {
 /// Fails if `path` is too deep or too long.
 pub(crate) fn check_limits(path: &str) -> Result<()> {
     if parts(path).count() > MAX_DEPTH {
-        bail!("the path `{path}` is over the depth limit of {MAX_DEPTH}");
+        bail!(
+            Code::Todo,
+            "the path `{path}` is over the depth limit of {MAX_DEPTH}"
+        );
     }
     if path.len() > MAX_BYTES {
-        bail!("a path is over the limit of {MAX_BYTES} bytes: `{path:.80}…`");
+        bail!(
+            Code::Todo,
+            "a path is over the limit of {MAX_BYTES} bytes: `{path:.80}…`"
+        );
     }
     Ok(())
 }
@@ -80,13 +87,16 @@ impl RelPath {
     /// Accepts `./a//b/` as `a/b`.
     pub(crate) fn new(path: &str) -> Result<Self> {
         if escapes(path) || (cfg!(windows) && path.contains(':')) {
-            bail!("the path `{path}` leaves its folder");
+            bail!(Code::Todo, "the path `{path}` leaves its folder");
         }
         if has_odd_character(path) {
-            bail!("the path `{path}` holds a backslash or a control character");
+            bail!(
+                Code::Todo,
+                "the path `{path}` holds a backslash or a control character"
+            );
         }
         if is_inside_git(path) {
-            bail!("the path `{path}` is inside `.git`");
+            bail!(Code::Todo, "the path `{path}` is inside `.git`");
         }
         check_limits(path)?;
         Ok(Self(parts(path).collect::<Vec<_>>().join("/")))
@@ -101,7 +111,7 @@ impl RelPath {
     pub(crate) fn between(root: &Path, file: &Path) -> Result<Self> {
         match file.strip_prefix(root).ok().and_then(Path::to_str) {
             Some(path) => Self::new(&path.replace(std::path::MAIN_SEPARATOR, "/")),
-            None => bail!("the name of `{}` is not UTF-8", file.display()),
+            None => bail!(Code::Todo, "the name of `{}` is not UTF-8", file.display()),
         }
     }
 
@@ -200,37 +210,6 @@ impl fmt::Display for RelPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.0)
     }
-}
-
-/// `path` with links resolved as far as it exists, and `..` resolved in the rest.
-pub(crate) fn resolved(path: &Path) -> PathBuf {
-    // Forty is the kernel's own bound on a chain of links.
-    fn resolve(path: &Path, hops: u8) -> PathBuf {
-        if let Ok(real) = dunce::canonicalize(path) {
-            return real;
-        }
-        let Some(parent) = path.parent().map(|parent| resolve(parent, hops)) else {
-            return path.to_owned();
-        };
-        let Some(name) = path.file_name() else {
-            return parent.parent().map_or(parent.clone(), Path::to_owned);
-        };
-        match std::fs::read_link(parent.join(name)) {
-            Ok(target) if hops < 40 => resolve(&parent.join(target), hops + 1),
-            _ => parent.join(name),
-        }
-    }
-    resolve(path, 0)
-}
-
-/// The bytes in the file at `path`, or in all the files below it.
-pub(crate) fn size_on_disk(path: &Path) -> u64 {
-    let entries = walkdir::WalkDir::new(path).into_iter().flatten();
-    entries
-        .filter_map(|entry| entry.metadata().ok())
-        .filter(|metadata| metadata.is_file())
-        .map(|metadata| metadata.len())
-        .sum()
 }
 
 #[cfg(test)]

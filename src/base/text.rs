@@ -1,8 +1,8 @@
 //! Text as people save it, and text made safe to show.
 
+use crate::base::code::Code;
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::path::Path;
 
 use super::diagnostic::{Result, bail};
 
@@ -10,28 +10,11 @@ use super::diagnostic::{Result, bail};
 pub(crate) fn decode<'a>(bytes: &'a [u8], path: &dyn Display) -> Result<Cow<'a, str>> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) if text.trim().contains('\r') && !text.contains('\n') => {
-            bail!("`{path}` ends its lines with CR alone"; "save it with LF or CRLF line endings")
+            bail!(Code::Todo, "`{path}` ends its lines with CR alone"; "save it with LF or CRLF line endings")
         }
         (text, _, false) => Ok(text),
-        (_, _, true) => bail!("`{path}` is not UTF-8 text"; "save it as UTF-8"),
+        (_, _, true) => bail!(Code::Todo, "`{path}` is not UTF-8 text"; "save it as UTF-8"),
     }
-}
-
-/// The bytes of a file, or `None` if there is no such file.
-pub(crate) fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
-    use std::io::ErrorKind::{NotADirectory, NotFound};
-    match fs_err::read(path) {
-        Ok(bytes) => Ok(Some(bytes)),
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
-        Err(error) => Err(error.into()),
-    }
-}
-
-/// The text of a file, or `None` if there is no such file.
-pub(crate) fn read(path: &Path) -> Result<Option<String>> {
-    read_bytes(path)?
-        .map(|bytes| Ok(decode(&bytes, &path.display())?.into_owned()))
-        .transpose()
 }
 
 pub(crate) fn lf(text: &str) -> Cow<'_, str> {
@@ -69,7 +52,7 @@ pub(crate) fn is_invisible(c: char) -> bool {
 }
 
 /// `text` with everything that a terminal would act on spelled out, but for newlines and tabs.
-pub(crate) fn harmless(text: &str) -> String {
+pub(crate) fn escape_for_terminal(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in lf(text).chars() {
         if (c.is_control() && c != '\n' && c != '\t') || is_invisible(c) {
@@ -140,7 +123,7 @@ mod tests {
     #[test]
     fn escapes_never_reach_a_terminal() {
         assert_eq!(
-            harmless("a\x1b]0;x\x07\u{9b}\u{202e}\rb\n"),
+            escape_for_terminal("a\x1b]0;x\x07\u{9b}\u{202e}\rb\n"),
             "a\\u{1b}]0;x\\u{7}\\u{9b}\\u{202e}\\rb\n"
         );
     }

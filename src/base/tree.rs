@@ -1,8 +1,8 @@
 //! A package's files in memory, within limits and free of clashing names.
 
+use crate::base::code::Code;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
-use std::path::Path;
 use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
@@ -44,18 +44,20 @@ impl Allowance {
         self.bytes = self.bytes.saturating_add(size);
         if size > MAX_FILE_BYTES {
             bail!(
+                Code::Todo,
                 "`{path}` is over the limit of {} MiB for one file",
                 MAX_FILE_BYTES >> 20
             );
         }
         if self.bytes > MAX_BYTES {
             bail!(
+                Code::Todo,
                 "the package is over the limit of {} MiB unpacked",
                 MAX_BYTES >> 20
             );
         }
         if self.files > MAX_FILES {
-            bail!("the package is over the limit of 20,000 files");
+            bail!(Code::Todo, "the package is over the limit of 20,000 files");
         }
         Ok(())
     }
@@ -70,7 +72,7 @@ impl LinkSteps {
     pub(crate) fn spend(&mut self, link: &dyn std::fmt::Display, steps: usize) -> Result<()> {
         self.0 += steps;
         if self.0 > MAX_LINK_STEPS {
-            bail!(
+            bail!(Code::Todo,
                 "the package's links, such as `{link}`, lead to more than the limit of 100,000 files and folders";
                 "remove links to folders that hold more links"
             );
@@ -96,6 +98,7 @@ impl Tree {
                 let other = *seen.entry(key).or_insert(entry);
                 if other != entry {
                     bail!(
+                        Code::Todo,
                         "`{}` and `{}` clash: some file systems take them for one name",
                         other.0,
                         entry.0
@@ -155,30 +158,6 @@ impl Tree {
             [path.as_str().as_bytes(), mode, &file.bytes]
         }))
     }
-
-    /// Writes every file below `root`, which nothing else may be using yet.
-    pub(crate) fn write(&self, root: &Path) -> Result<()> {
-        let mut made = None;
-        for (path, file) in &self.0 {
-            let folder = path.parent();
-            if made.as_ref() != Some(&folder) {
-                fs_err::create_dir_all(folder.under(root))?;
-                made = Some(folder);
-            }
-            let mut options = fs_err::OpenOptions::new();
-            #[cfg(unix)]
-            fs_err::os::unix::fs::OpenOptionsExt::mode(
-                &mut options,
-                if file.executable { 0o777 } else { 0o666 },
-            );
-            let mut out = options
-                .write(true)
-                .create_new(true)
-                .open(path.under(root))?;
-            std::io::Write::write_all(&mut out, &file.bytes)?;
-        }
-        Ok(())
-    }
 }
 
 impl FromIterator<(RelPath, File)> for Tree {
@@ -204,14 +183,6 @@ pub(crate) fn within<'a, K: std::borrow::Borrow<str> + Ord, V>(
 /// Whether `path` is in macOS's metadata. Every reader drops it, so a tree is the same by any route.
 pub(crate) fn is_metadata(path: &str) -> bool {
     path.split('/').any(|part| part.starts_with("._"))
-}
-
-/// Whether a file on disk has its executable bit. `None` where the system has no such bit.
-pub(crate) fn executable_bit(metadata: &std::fs::Metadata) -> Option<bool> {
-    #[cfg(unix)]
-    return Some(std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0);
-    #[cfg(not(unix))]
-    return metadata.is_dir().then_some(false);
 }
 
 #[cfg(test)]

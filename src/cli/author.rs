@@ -5,12 +5,11 @@ use std::path::Path;
 use serde_json::json;
 
 use super::Shell;
-
 use crate::base::diagnostic::Result;
-use crate::base::path::resolved;
 use crate::base::text::{count, shell_word};
 use crate::ops::{cache, publish, registries, scaffold};
 use crate::project::Project;
+use crate::sys::fs::canonicalize_lenient;
 
 impl Shell {
     fn json_if_asked(&self, value: &impl serde::Serialize) -> Result<()> {
@@ -108,7 +107,7 @@ impl Shell {
         {
             folder = added;
         }
-        Ok(resolved(&folder).display().to_string())
+        Ok(canonicalize_lenient(&folder).display().to_string())
     }
 
     pub(super) fn prune(&self, all: bool, dry_run: bool) -> Result<()> {

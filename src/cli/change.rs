@@ -5,16 +5,17 @@ use serde_json::json;
 use super::Shell;
 use super::args::{ChangeArgs, InstallArgs, OverrideArgs, PatchArgs, ScopeArgs};
 use crate::apply::Verb;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::Scope;
-use crate::base::path::resolved;
 use crate::base::text::{count, one_line, quoted};
-use crate::manifest::rules::When;
+use crate::formats::manifest::rules::When;
 use crate::ops::difference::{Action, Change, DefinitionChange, Side};
 use crate::ops::finder::Selection;
 use crate::ops::patch::Edits;
 use crate::ops::sync::{Consent, Options, Plan, Report, Transaction};
 use crate::ops::{bind, stamp};
+use crate::sys::fs::canonicalize_lenient;
 
 impl Shell {
     pub(super) fn install(
@@ -28,11 +29,11 @@ impl Shell {
         }: InstallArgs,
     ) -> Result<()> {
         if rename.is_some() && specs.len() > 1 {
-            bail!("`--as` renames one package"; "install them one at a time");
+            bail!(Code::Todo, "`--as` renames one package"; "install them one at a time");
         }
         let project = self.project(&change.scope)?;
         if specs.is_empty() && !project.manifest_path().exists() {
-            bail!(
+            bail!(Code::Todo,
                 "there is no `{}` to install from", project.show(&project.manifest_path());
                 "name a package, as in `skillpm install pr-review`"
             );
@@ -152,7 +153,7 @@ impl Shell {
         edit(&mut transaction)?;
         let plan = transaction.plan()?;
         plan.require_clear()?;
-        if project.scope == Scope::Project && project.root != resolved(&self.cwd) {
+        if project.scope == Scope::Project && project.root != canonicalize_lenient(&self.cwd) {
             self.terminal
                 .status("Project", &self.settings.show(&project.root, None));
         }
@@ -166,10 +167,10 @@ impl Shell {
             let backups = plan.commit(consent)?;
             self.report_approvals(&plan, consent);
             if let Some(folder) = backups {
-                self.terminal.diagnostics([&Diagnostic::warning(format!(
-                    "what was replaced is kept in `{}`",
-                    folder.display()
-                ))]);
+                self.terminal.diagnostics([&Diagnostic::warning(
+                    Code::Todo,
+                    format!("what was replaced is kept in `{}`", folder.display()),
+                )]);
             }
         }
         self.conclude(&plan.report)
@@ -282,9 +283,12 @@ impl Shell {
 
         let names = quoted(needing.iter().map(|change| &change.name));
         if !self.terminal.can_ask() {
-            let refusal = Diagnostic::error(format!(
-                "{names} would be allowed to do more, which needs a yes; nothing was changed"
-            ));
+            let refusal = Diagnostic::error(
+                Code::Todo,
+                format!(
+                    "{names} would be allowed to do more, which needs a yes; nothing was changed"
+                ),
+            );
             return Err(refusal
                 .detail(lines)
                 .hint("if that is in order, run the command again with `--yes`")
@@ -295,7 +299,7 @@ impl Shell {
             &lines.join("\n"),
         );
         if !self.terminal.confirm("Go ahead?") {
-            bail!("nothing was changed");
+            bail!(Code::Todo, "nothing was changed");
         }
         Ok(Consent::Given)
     }
@@ -324,9 +328,12 @@ impl Shell {
                     }
                 }
                 Consent::NotGiven => {
-                    let note = Diagnostic::note(format!(
-                        "`skillpm run` uses the capabilities of `{name}` only once you approve them"
-                    ));
+                    let note = Diagnostic::note(
+                        Code::Todo,
+                        format!(
+                            "`skillpm run` uses the capabilities of `{name}` only once you approve them"
+                        ),
+                    );
                     self.terminal
                         .diagnostics([&note.hint(format!("run `skillpm trust {name}`"))]);
                 }

@@ -5,6 +5,7 @@ use serde_json::json;
 use super::args::ScopeArgs;
 use super::change::capability_lines;
 use super::{Exit, Shell};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::name;
 use crate::base::text::{count, one_line};
@@ -21,7 +22,7 @@ impl Shell {
     /// Says that there is nothing to show.
     pub(super) fn nothing(&self, message: &str, hint: &str) -> Result<()> {
         self.terminal
-            .diagnostics([&Diagnostic::note(message).hint(hint)]);
+            .diagnostics([&Diagnostic::note(Code::Todo, message).hint(hint)]);
         Ok(())
     }
 
@@ -161,7 +162,7 @@ impl Shell {
             } = it.cost;
             let tools = it.tools.map_or_else(
                 || {
-                    if kind == crate::bundle::definition::Kind::Agent {
+                    if kind == crate::formats::definition::Kind::Agent {
                         "all".to_owned()
                     } else {
                         String::new()

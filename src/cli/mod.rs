@@ -20,12 +20,13 @@ use clap::{CommandFactory, Parser};
 
 use self::args::{CacheCommand, Cli, Command, RegistryCommand, ScopeArgs};
 use self::terminal::Terminal;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::Scope;
-use crate::base::settings::Settings;
 use crate::base::text::one_line;
 use crate::ops;
 use crate::project::Project;
+use crate::sys::settings::Settings;
 
 /// The process's surroundings, read once.
 struct Shell {
@@ -104,7 +105,7 @@ fn usage_diagnostic(error: &clap::Error) -> Diagnostic {
         .strip_prefix("error: ")
         .unwrap_or("a subcommand is missing");
 
-    let mut diagnostic = Diagnostic::error(one_line(message, usize::MAX));
+    let mut diagnostic = Diagnostic::error(Code::Todo, one_line(message, usize::MAX));
     for tip in rest
         .lines()
         .filter_map(|line| line.trim().strip_prefix("tip: "))
@@ -116,7 +117,7 @@ fn usage_diagnostic(error: &clap::Error) -> Diagnostic {
 
 fn settings() -> Result<Settings> {
     let home = dirs::home_dir()
-        .ok_or_else(|| Error::new("there is no home folder").or_hint("set `HOME`"))?;
+        .ok_or_else(|| Error::new(Code::Todo, "there is no home folder").or_hint("set `HOME`"))?;
     Settings::new(home, std::env::vars_os())
 }
 
@@ -146,7 +147,7 @@ impl Shell {
             .on_progress(move |verb, object| terminal.status(verb, object));
         settings.interactive = terminal.can_ask();
         let cwd = std::env::current_dir()
-            .map_err(|error| Error::caused("cannot read the working folder", &error))?;
+            .map_err(|error| Error::caused(Code::Todo, "cannot read the working folder", &error))?;
         Ok(Self {
             terminal,
             settings,

@@ -8,9 +8,10 @@ use rustyline::error::ReadlineError;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Location, Result, Severity};
 use crate::base::format;
-use crate::base::text::{self, harmless};
+use crate::base::text::{self, escape_for_terminal};
 
 const GREEN: Style = AnsiColor::Green.on_default().bold();
 const CYAN: Style = AnsiColor::Cyan.on_default().bold();
@@ -38,7 +39,7 @@ impl Terminal {
         let mut out = anstream::stdout().lock();
         match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                Err(Error::caused("cannot write the output", &error))
+                Err(Error::caused(Code::Todo, "cannot write the output", &error))
             }
             _ => Ok(()),
         }
@@ -49,16 +50,16 @@ impl Terminal {
     }
 
     pub(super) fn print(self, line: &str) -> Result<()> {
-        self.stdout(&(harmless(line) + "\n"))
+        self.stdout(&(escape_for_terminal(line) + "\n"))
     }
 
     /// A piece of a line.
     pub(super) fn stream(self, piece: &str) -> Result<()> {
-        self.stdout(&harmless(piece))
+        self.stdout(&escape_for_terminal(piece))
     }
 
     pub(super) fn heading(self, line: &str) -> Result<()> {
-        self.stdout(&format!("{BOLD}{}{BOLD:#}\n", harmless(line)))
+        self.stdout(&format!("{BOLD}{}{BOLD:#}\n", escape_for_terminal(line)))
     }
 
     pub(super) fn json(self, value: &impl Serialize) -> Result<()> {
@@ -77,7 +78,7 @@ impl Terminal {
     ) -> Result<()> {
         let rows: Vec<_> = rows
             .into_iter()
-            .map(|row| row.map(|cell| harmless(&cell.replace(['\n', '\t'], " "))))
+            .map(|row| row.map(|cell| escape_for_terminal(&cell.replace(['\n', '\t'], " "))))
             .collect();
         let header = header.map(str::to_owned);
         let widths: [usize; N] = std::array::from_fn(|column| {
@@ -111,7 +112,7 @@ impl Terminal {
         if !self.quiet {
             self.stderr(&format!(
                 "{style}{verb:>12}{style:#} {}",
-                harmless(&object.replace('\n', " "))
+                escape_for_terminal(&object.replace('\n', " "))
             ));
         }
     }
@@ -122,7 +123,7 @@ impl Terminal {
             self.stderr(&format!(
                 "{:13}{DIM}{}{DIM:#}",
                 "",
-                harmless(&line.replace('\n', " "))
+                escape_for_terminal(&line.replace('\n', " "))
             ));
         }
     }
@@ -131,9 +132,12 @@ impl Terminal {
     pub(super) fn attention(self, title: &str, lines: &str) {
         let lines: String = lines
             .lines()
-            .map(|line| format!("\n  {}", harmless(line)))
+            .map(|line| format!("\n  {}", escape_for_terminal(line)))
             .collect();
-        self.stderr(&format!("{YELLOW}{}{YELLOW:#}{lines}", harmless(title)));
+        self.stderr(&format!(
+            "{YELLOW}{}{YELLOW:#}{lines}",
+            escape_for_terminal(title)
+        ));
     }
 
     pub(super) fn diagnostics<'a>(self, all: impl IntoIterator<Item = &'a Diagnostic>) {
@@ -200,7 +204,7 @@ fn render(diagnostic: &Diagnostic) -> String {
         Severity::Warning => (YELLOW, "warning"),
         Severity::Note => (CYAN, "note"),
     };
-    let indented = |text: &str| harmless(text).replace('\n', "\n  ");
+    let indented = |text: &str| escape_for_terminal(text).replace('\n', "\n  ");
     let mut lines = vec![format!(
         "{style}{label}:{style:#} {}",
         indented(&diagnostic.message)
@@ -222,11 +226,11 @@ fn render(diagnostic: &Diagnostic) -> String {
 }
 
 fn snippet(at: &Location) -> String {
-    let (source, path) = (harmless(&at.text), harmless(&at.path));
+    let (source, path) = (escape_for_terminal(&at.text), escape_for_terminal(&at.path));
     let offset = |end: usize| {
         at.text
             .get(..end)
-            .map_or(0, |before| harmless(before).len())
+            .map_or(0, |before| escape_for_terminal(before).len())
     };
     let marked = AnnotationKind::Primary.span(offset(at.span.start)..offset(at.span.end));
     let group = Group::with_level(Level::ERROR).element(

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::Shell;
 use super::change::capability_lines;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::link::Linked;
 use crate::ops::load::{self, Branch};
@@ -34,9 +35,11 @@ impl Shell {
         for name in names {
             let Some(member) = linked.member(name) else {
                 let known = linked.members().map(|member| member.name());
-                return Err(Diagnostic::error(format!("`{name}` is not installed"))
-                    .suggest(name, known, "see what is with `skillpm list`")
-                    .into());
+                return Err(
+                    Diagnostic::error(Code::Todo, format!("`{name}` is not installed"))
+                        .suggest(name, known, "see what is with `skillpm list`")
+                        .into(),
+                );
             };
             named.push(Some(member.name()));
         }
@@ -57,7 +60,7 @@ impl Shell {
             && self.terminal.can_ask()
             && !self.is_approved_at_prompt(&due)
         {
-            bail!("nothing was approved");
+            bail!(Code::Todo, "nothing was approved");
         }
         for subject in &due {
             if revokes {

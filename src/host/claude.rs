@@ -2,18 +2,18 @@
 
 use super::relink::{self, PLUGIN_ROOT};
 use super::{Area, Output, free_name, hook, manifest, rules, side_effects};
-use crate::base::name::{Scope, fold, slug};
+use crate::base::name::{Scope, match_key, slug};
 use crate::base::path::RelPath;
 use crate::base::text::fill;
 use crate::base::tree::{File, Tree};
-use crate::bundle::definition::{Definition, Kind, Space};
-use crate::bundle::document::Document;
-use crate::bundle::reference::Via;
-use crate::bundle::{layout, marketplace};
+use crate::formats::definition::document::Document;
+use crate::formats::definition::reference::Via;
+use crate::formats::definition::{Definition, Kind, Namespace};
+use crate::formats::manifest::Host;
+use crate::formats::package::{layout, marketplace};
 use crate::link::resolution::{Outcome, Resolution, Rule};
 use crate::link::uses::Use;
 use crate::link::{Binding, Linked, Member, by_name};
-use crate::manifest::Host;
 
 /// Fields that the client ignores in a plugin's agent and obeys in a project's.
 const PRIVILEGES: [&str; 3] = ["hooks", "mcpServers", "permissionMode"];
@@ -163,10 +163,15 @@ impl Claude<'_> {
 
     /// The project agent that makes a bare, overridden `name` resolve.
     fn bare_agent(&self, name: &str) -> Option<Document> {
-        if name.contains(':') || self.linked.own(self.scope, Space::Agents, name).is_some() {
+        if name.contains(':')
+            || self
+                .linked
+                .own(self.scope, Namespace::Agents, name)
+                .is_some()
+        {
             return None;
         }
-        let resolution = self.linked.resolve(Space::Agents, name, None);
+        let resolution = self.linked.resolve(Namespace::Agents, name, None);
         let winner = resolution.winner()?;
         let document = detached(
             self.linked,
@@ -187,12 +192,12 @@ impl Claude<'_> {
         let winner = resolution.winner()?;
         let is_bare = !reference.name.contains(':');
         let is_own = winner.package().is_none()
-            && fold(&winner.name) == fold(&reference.name)
+            && match_key(&winner.name) == match_key(&reference.name)
             && resolution.patches.is_empty();
         if is_own || is_bare && reference.via == Via::Preload && !resolution.rule.is_override() {
             return None;
         }
-        let has_bare_agent = resolution.space == Space::Agents
+        let has_bare_agent = resolution.space == Namespace::Agents
             && by_name(
                 &self.linked.layer(self.scope).manifest.overrides,
                 &resolution.name,
@@ -200,14 +205,14 @@ impl Claude<'_> {
             .is_some()
             && self
                 .linked
-                .own(self.scope, Space::Agents, &resolution.name)
+                .own(self.scope, Namespace::Agents, &resolution.name)
                 .is_none();
         Some(match filed_under(self.linked, resolution) {
             Some(address) => address,
             None if has_bare_agent
                 && self
                     .linked
-                    .resolve(Space::Agents, &resolution.name, None)
+                    .resolve(Namespace::Agents, &resolution.name, None)
                     .winner()
                     == Some(winner) =>
             {

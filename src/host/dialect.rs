@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::bundle::definition::Definition;
-use crate::bundle::document::Document;
-use crate::manifest::Host;
+use crate::formats::definition::Definition;
+use crate::formats::definition::document::Document;
+use crate::formats::manifest::Host;
 
 pub(super) struct Agent<'a> {
     pub(super) name: &'a str,

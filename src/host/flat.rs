@@ -6,26 +6,27 @@ use std::sync::Arc;
 use super::dialect::{self, Agent};
 use super::relink::{self, PLUGIN_ROOT};
 use super::{Area, Output, free_name, side_effects};
+use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::{Scope, slug};
 use crate::base::path::RelPath;
 use crate::base::text::{count, quoted};
 use crate::base::tree::{File, Tree};
-use crate::bundle::definition::{Definition, Kind, Space};
-use crate::bundle::document::Document;
-use crate::bundle::layout::is_skill_file;
-use crate::bundle::reference::Via;
+use crate::formats::definition::document::Document;
+use crate::formats::definition::reference::Via;
+use crate::formats::definition::{Definition, Kind, Namespace};
+use crate::formats::manifest::Host;
+use crate::formats::package::layout::is_skill_file;
 use crate::link::Linked;
 use crate::link::resolution::Resolution;
-use crate::manifest::Host;
 
 struct Flat<'a> {
     linked: &'a Linked,
     scope: Scope,
     /// These hosts have no namespaces, so each winner gets one plain name.
-    winners: BTreeMap<(Space, String), Arc<Definition>>,
+    winners: BTreeMap<(Namespace, String), Arc<Definition>>,
     /// That name, by the qualified one.
-    names: BTreeMap<(Space, String), String>,
+    names: BTreeMap<(Namespace, String), String>,
 }
 
 /// Names of what the hosts cannot express, by what it is.
@@ -38,7 +39,7 @@ pub(super) fn install(linked: &Linked, scope: Scope, hosts: &[Host], output: &mu
     let mut left_out = BTreeMap::<Host, Vec<&str>>::new();
     for ((space, name), winner) in &flat.winners {
         let document = flat.text(winner, &mut losses);
-        if *space == Space::Skills {
+        if *space == Namespace::Skills {
             output.folders.insert(
                 (Area::Skills, name.clone()),
                 flat.skill(name, winner, document, &mut losses),
@@ -85,7 +86,7 @@ pub(super) fn install(linked: &Linked, scope: Scope, hosts: &[Host], output: &mu
         );
         output
             .warnings
-            .push(Diagnostic::warning(message).hint(hint));
+            .push(Diagnostic::warning(Code::Todo, message).hint(hint));
     }
     if !losses.is_empty() {
         let hosts = hosts
@@ -98,7 +99,7 @@ pub(super) fn install(linked: &Linked, scope: Scope, hosts: &[Host], output: &mu
             count(losses.len(), "feature")
         );
         output.warnings.push(
-            Diagnostic::warning(message).detail(
+            Diagnostic::warning(Code::Todo, message).detail(
                 losses
                     .iter()
                     .map(|(what, names)| format!("{what}: {}", quoted(names))),
@@ -119,7 +120,7 @@ impl<'a> Flat<'a> {
             .manifest
             .overrides
             .keys()
-            .map(|name| linked.resolve(Space::Agents, name, None));
+            .map(|name| linked.resolve(Namespace::Agents, name, None));
         let all: Vec<_> = bindings
             .map(|binding| binding.resolution)
             .chain(overridden)
@@ -223,7 +224,7 @@ impl<'a> Flat<'a> {
             return document;
         }
         let siblings = self.winners.iter().filter(|((space, _), other)| {
-            *space == Space::Skills && other.package() == winner.package()
+            *space == Namespace::Skills && other.package() == winner.package()
         });
         for (name, folder) in
             siblings.filter_map(|((_, name), skill)| Some((name, skill.path()?.parent())))

@@ -7,8 +7,8 @@ use crate::base::format;
 use crate::base::name::{LINK_PLUGIN, Scope};
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
-use crate::bundle::definition::{Home, Kind, Space};
-use crate::bundle::plugin;
+use crate::formats::definition::{Home, Kind, Namespace};
+use crate::formats::package::plugin;
 use crate::link::Linked;
 use crate::link::resolution::{Outcome, Resolution, Rule};
 
@@ -19,7 +19,7 @@ const COMMAND: &str = "command -v skillpm >/dev/null 2>&1 && skillpm hook || tru
 pub(super) fn plugin(linked: &Linked, scope: Scope) -> Option<(String, Tree)> {
     let needs_hook = |binding: crate::link::Binding| {
         // Any project may replace a user's agent, and only the hook can see that project.
-        let replaceable = scope == Scope::User && binding.resolution.space == Space::Agents;
+        let replaceable = scope == Scope::User && binding.resolution.space == Namespace::Agents;
         replaceable || binding.resolution.rule != Rule::Package
     };
     let manifest = &linked.layer(scope).manifest;
@@ -59,7 +59,7 @@ pub(super) fn plugin(linked: &Linked, scope: Scope) -> Option<(String, Tree)> {
 
 /// A call of the `Agent` or `Skill` tool.
 pub(crate) struct Call<'a> {
-    pub(crate) space: Space,
+    pub(crate) space: Namespace,
     pub(crate) name: &'a str,
     field: &'static str,
     event: &'a Value,
@@ -73,14 +73,14 @@ impl<'a> Call<'a> {
             "Agent" | "Task" => {
                 let name = input["subagent_type"].as_str().unwrap_or("general-purpose");
                 Some(Self {
-                    space: Space::Agents,
+                    space: Namespace::Agents,
                     name,
                     field: "subagent_type",
                     event,
                 })
             }
             "Skill" => Some(Self {
-                space: Space::Skills,
+                space: Namespace::Skills,
                 name: input["skill"].as_str()?,
                 field: "skill",
                 event,

@@ -6,9 +6,9 @@ use super::metadata;
 use crate::base::format;
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
-use crate::bundle::Package;
-use crate::bundle::definition::Kind;
-use crate::bundle::plugin::{self, Fields};
+use crate::formats::definition::Kind;
+use crate::formats::package::Package;
+use crate::formats::package::plugin::{self, Fields};
 
 /// Writes the manifest into `tree`, unless the author's will do. `placed` is where each definition is.
 pub(super) fn mend(package: &Package, placed: &[(Kind, RelPath)], tree: &mut Tree) {

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::path::RelPath;
-use crate::bundle::Package;
-use crate::bundle::definition::{Definition, Home, Kind};
-use crate::bundle::document::Document;
-use crate::bundle::identity::Identity;
-use crate::bundle::plugin::Fields;
+use crate::formats::definition::document::Document;
+use crate::formats::definition::{Definition, Home, Kind};
+use crate::formats::package::Package;
+use crate::formats::package::identity::Identity;
+use crate::formats::package::plugin::Fields;
 
 /// The value of `metadata.skillpm`. Most packages need none.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -99,7 +100,7 @@ pub(crate) fn restore(package: &mut Package) {
                 name: package.name.clone(),
                 path,
             },
-            document: Document::unreadable(b"", &Diagnostic::error(problem).into()),
+            document: Document::unreadable(b"", &Diagnostic::error(Code::Todo, problem).into()),
         }));
     }
 }

@@ -15,9 +15,9 @@ use std::collections::BTreeMap;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::Scope;
 use crate::base::tree::Tree;
+use crate::formats::install_record::unmark;
+use crate::formats::manifest::Host;
 use crate::link::Linked;
-use crate::manifest::Host;
-use crate::record::unmark;
 
 /// A folder in which clients look. The project knows where each one is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

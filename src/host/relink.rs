@@ -1,9 +1,9 @@
 //! Turning the winner of a name into the text that a client reads under that name.
 
 use crate::base::text::fill;
-use crate::bundle::definition::{Definition, Home, Kind};
-use crate::bundle::document::Document;
-use crate::bundle::reference::Via;
+use crate::formats::definition::document::Document;
+use crate::formats::definition::reference::Via;
+use crate::formats::definition::{Definition, Home, Kind};
 use crate::link::Linked;
 use crate::link::uses::Use;
 

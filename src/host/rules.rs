@@ -2,9 +2,9 @@
 
 use crate::base::name::Scope;
 use crate::base::text::one_line;
+use crate::formats::manifest::rules::When;
 use crate::link::Linked;
 use crate::link::resolution::Rule;
-use crate::manifest::rules::When;
 
 pub(super) fn block(linked: &Linked, scope: Scope) -> Option<String> {
     let mut lines = Vec::new();

@@ -6,8 +6,8 @@ use ignore::gitignore::GitignoreBuilder;
 
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
-use crate::bundle::Package;
-use crate::bundle::definition::Definition;
+use crate::formats::definition::Definition;
+use crate::formats::package::Package;
 
 /// Claude Code sends a file of one of these names to the model, once it reads any file beside or below it.
 const INSTRUCTION_FILES: [&str; 3] = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];

@@ -1,7 +1,7 @@
 //! The names that Claude Code fills by itself. `skillpm run` has nothing under them.
 
-use crate::base::name::fold;
-use crate::bundle::definition::Space;
+use crate::base::name::match_key;
+use crate::formats::definition::Namespace;
 
 /// The agents of Claude Code 2.1.358, less those in `builtin/`. It has `claude-code-guide` only at a
 /// terminal, and starts `fork` though it does not list it.
@@ -25,10 +25,10 @@ const SKILLS: [&str; 13] = [
 ];
 
 /// Whether Claude Code has an agent or skill of its own called `name`.
-pub(super) fn has(space: Space, name: &str) -> bool {
+pub(super) fn has(space: Namespace, name: &str) -> bool {
     let names = match space {
-        Space::Agents => &AGENTS[..],
-        Space::Skills => &SKILLS[..],
+        Namespace::Agents => &AGENTS[..],
+        Namespace::Skills => &SKILLS[..],
     };
-    names.iter().any(|own| fold(own) == fold(name))
+    names.iter().any(|own| match_key(own) == match_key(name))
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::Linked;
 use super::resolution::{Claim, Outcome, Rule};
 use crate::base::language::Language;
-use crate::base::name::fold;
-use crate::bundle::definition::Definition;
+use crate::base::name::match_key;
+use crate::formats::definition::Definition;
 
 /// `ref-S` offers an agent for the skill `S` without loading it. No skill need have that name.
 pub(super) fn is_marker(listed: &str) -> bool {
@@ -19,7 +19,7 @@ pub(super) fn is_marker(listed: &str) -> bool {
 impl Linked {
     /// The project's agents whose `skills:` names `skill` or `ref-skill`.
     pub(super) fn listing_agents(&self, skill: &str) -> Vec<Arc<Definition>> {
-        let bare = |name: &str| fold(name.rsplit(':').next().unwrap_or(name));
+        let bare = |name: &str| match_key(name.rsplit(':').next().unwrap_or(name));
         let wanted = [bare(skill), format!("ref{}", bare(skill))];
         self.project
             .iter()

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::text::quoted;
-use crate::bundle::definition::Definition;
-use crate::bundle::steps::{self, Refusal};
-use crate::manifest::flow::{END, Flow, Step};
+use crate::formats::definition::Definition;
+use crate::formats::definition::steps::{self, Refusal};
+use crate::formats::manifest::flow::{END, Flow, Step};
 
 /// Whole in itself, so that a run can be resumed from it whatever has become of the skill.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,15 +32,17 @@ impl Plan {
     pub(crate) fn new(skill: &Definition, flow: &Flow) -> Result<Self> {
         let (name, body) = (skill.qualified(), skill.document.body());
         let split = steps::split(body).map_err(|refusal| match refusal {
-            Refusal::NoSteps => Diagnostic::error(format!(
-                "`{name}` cannot run as a flow: it has fewer than two step headings"
-            ))
+            Refusal::NoSteps => Diagnostic::error(
+                Code::Todo,
+                format!("`{name}` cannot run as a flow: it has fewer than two step headings"),
+            )
             .hint("give each step a heading such as `## Step 1`, or run it without `--steps`"),
             Refusal::Disorder { id, after, at } => {
                 let offset = skill.document.body_offset();
-                Diagnostic::error(format!(
-                    "`{name}` cannot run as a flow: step {id} comes after step {after}"
-                ))
+                Diagnostic::error(
+                    Code::Todo,
+                    format!("`{name}` cannot run as a flow: step {id} comes after step {after}"),
+                )
                 .at(skill.locate(at.start + offset..at.end + offset))
                 .hint("number the steps upwards, each once, or run it without `--steps`")
             }
@@ -78,7 +81,7 @@ impl Plan {
 
     fn contradictions(&self, flow: &Flow) -> Vec<Diagnostic> {
         let fault = |problem: String, hint: String| {
-            Diagnostic::error(format!("the flow `{}` {problem}", self.skill)).hint(hint)
+            Diagnostic::error(Code::Todo, format!("the flow `{}` {problem}", self.skill)).hint(hint)
         };
         let mut found = Vec::new();
         for (id, step) in &flow.steps {
@@ -123,20 +126,26 @@ impl Plan {
             .filter(|at| !reached.contains(at))
             .map(|at| &self.steps[at])
         {
-            let fault = Diagnostic::error(format!(
-                "step {} of the flow `{}` is unreachable",
-                step.id, self.skill
-            ));
+            let fault = Diagnostic::error(
+                Code::Todo,
+                format!(
+                    "step {} of the flow `{}` is unreachable",
+                    step.id, self.skill
+                ),
+            );
             faults.push(fault.hint("lead to it from `next` or `outcomes`, or remove it"));
         }
         let unbounded = |at: usize| self.steps[at].declared.max_visits.is_none();
         if let Some(at) = (0..self.steps.len())
             .find(|&at| unbounded(at) && self.after(at, unbounded).contains(&at))
         {
-            let fault = Diagnostic::error(format!(
-                "the flow `{}` has a loop without a bound, through step {}",
-                self.skill, self.steps[at].id
-            ));
+            let fault = Diagnostic::error(
+                Code::Todo,
+                format!(
+                    "the flow `{}` has a loop without a bound, through step {}",
+                    self.skill, self.steps[at].id
+                ),
+            );
             faults.push(fault.hint("give one step of the loop `max-visits`"));
         }
         faults

@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::Linked;
 use super::flow::Plan;
 use super::resolution::{Outcome, Resolution, Rule};
-use crate::bundle::definition::Definition;
-use crate::bundle::reference::Via;
-use crate::manifest::flow::{END, Flow};
+use crate::formats::definition::Definition;
+use crate::formats::definition::reference::Via;
+use crate::formats::manifest::flow::{END, Flow};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Node {
@@ -136,7 +136,7 @@ impl Linked {
             self.node(
                 name,
                 &self.resolve(
-                    crate::bundle::definition::Space::Agents,
+                    crate::formats::definition::Namespace::Agents,
                     name,
                     self.home_of(skill),
                 ),

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::Linked;
 use super::listing::Listing;
+use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::Scope;
 use crate::base::text::{count, quoted, shell_word};
-use crate::bundle::definition::{Definition, Kind, MAX_LISTED_CHARS, Space};
-use crate::bundle::reference::Via;
+use crate::formats::definition::reference::Via;
+use crate::formats::definition::{Definition, Kind, MAX_LISTED_CHARS, Namespace};
 
 const HEAVY_PRELOAD_TOKENS: usize = 10_000;
 
@@ -48,10 +49,13 @@ impl Linked {
                 None => format!("add a `tools:` line to `{}`", first.shown),
             };
             advice.push(
-                Diagnostic::note(format!(
-                    "{} with no tool limit: {names}",
-                    count(unlimited.len(), "agent")
-                ))
+                Diagnostic::note(
+                    Code::Todo,
+                    format!(
+                        "{} with no tool limit: {names}",
+                        count(unlimited.len(), "agent")
+                    ),
+                )
                 .hint(hint),
             );
         }
@@ -59,10 +63,13 @@ impl Linked {
             .map(|agent| (agent, self.preload_tokens(agent)))
             .filter(|(_, tokens)| *tokens > HEAVY_PRELOAD_TOKENS)
         {
-            let heavy = Diagnostic::warning(format!(
-                "`{}` preloads about {tokens} tokens of skills each time it starts",
-                agent.qualified()
-            ));
+            let heavy = Diagnostic::warning(
+                Code::Todo,
+                format!(
+                    "`{}` preloads about {tokens} tokens of skills each time it starts",
+                    agent.qualified()
+                ),
+            );
             advice.push(heavy.hint(format!(
                 "list fewer with `skillpm patch {} --set skills=…`",
                 shell_word(&agent.qualified())
@@ -82,7 +89,7 @@ impl Linked {
                 quoted(cut)
             );
             advice.push(
-                Diagnostic::warning(message)
+                Diagnostic::warning(Code::Todo, message)
                     .hint("shorten it with `skillpm patch <NAME> --set description=…`"),
             );
         }
@@ -103,10 +110,13 @@ impl Linked {
                 .any(|theirs| theirs.name == package.name)
         });
         let packages = twice.map(|package| {
-            Diagnostic::warning(format!(
-                "in Claude Code, your user-scope `{}` hides the project's",
-                package.name
-            ))
+            Diagnostic::warning(
+                Code::Todo,
+                format!(
+                    "in Claude Code, your user-scope `{}` hides the project's",
+                    package.name
+                ),
+            )
             .hint(format!("run `skillpm remove -g {}`", package.name))
         });
         let skills = self
@@ -116,22 +126,28 @@ impl Linked {
             .iter()
             .filter(|own| own.kind != Kind::Agent)
             .filter_map(|own| {
-                let theirs = self.own(Scope::User, Space::Skills, &own.name)?;
+                let theirs = self.own(Scope::User, Namespace::Skills, &own.name)?;
                 Some(
-                    Diagnostic::warning(format!(
-                        "in Claude Code, `{}` hides the project's `{}`",
-                        theirs.shown, own.shown
-                    ))
+                    Diagnostic::warning(
+                        Code::Todo,
+                        format!(
+                            "in Claude Code, `{}` hides the project's `{}`",
+                            theirs.shown, own.shown
+                        ),
+                    )
                     .hint("rename one of them"),
                 )
             });
         let managed = self.inputs.project.own.iter().filter_map(|own| {
             let theirs = self.own(Scope::Managed, own.kind.space(), &own.name)?;
             Some(
-                Diagnostic::warning(format!(
-                    "the managed `{}` hides the project's `{}`",
-                    theirs.shown, own.shown
-                ))
+                Diagnostic::warning(
+                    Code::Todo,
+                    format!(
+                        "the managed `{}` hides the project's `{}`",
+                        theirs.shown, own.shown
+                    ),
+                )
                 .hint("rename the project's"),
             )
         });

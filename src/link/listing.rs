@@ -6,10 +6,11 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::Linked;
+use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::{Scope, qualified};
 use crate::base::text::{count, one_line, quoted};
-use crate::bundle::definition::{Definition, Kind, MAX_LISTED_CHARS};
+use crate::formats::definition::{Definition, Kind, MAX_LISTED_CHARS};
 
 /// The columns that the listing may take, with a window of a million tokens.
 const BUDGET: usize = 30_000;
@@ -39,7 +40,7 @@ impl Listing {
         let mut lines = Vec::new();
         let own = [&linked.managed, &linked.user, &linked.project]
             .into_iter()
-            .flat_map(|shelf| shelf.iter());
+            .flat_map(|index| index.iter());
         // The client lists such a skill only once the model touches a file in its `paths`.
         for skill in own.filter(|it| it.kind != Kind::Agent && it.document.get("paths").is_none()) {
             lines.extend(Line::of(skill, skill));
@@ -87,7 +88,7 @@ impl Listing {
             ),
         ];
         Some(
-            Diagnostic::warning(message)
+            Diagnostic::warning(Code::Todo, message)
                 .detail(detail)
                 .hint("turn off what you do not use with `skillpm disable <NAME>`"),
         )

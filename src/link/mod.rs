@@ -4,6 +4,7 @@ mod client;
 mod discover;
 pub(crate) mod flow;
 pub(crate) mod graph;
+mod index;
 pub(crate) mod lint;
 mod listing;
 mod names;
@@ -12,7 +13,6 @@ pub(crate) mod problem;
 mod protect;
 pub(crate) mod resolution;
 mod resolve;
-mod shelf;
 #[cfg(test)]
 mod tests;
 pub(crate) mod uses;
@@ -21,19 +21,18 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use self::index::DefinitionIndex;
 use self::resolution::Resolution;
-use self::shelf::Shelf;
 use crate::base::diagnostic::Location;
 use crate::base::language::Language;
-use crate::base::name::{PackageName, Scope, fold};
+use crate::base::name::{PackageName, Scope, match_key};
 use crate::base::path::RelPath;
-use crate::bundle::Package;
-use crate::bundle::definition::{Definition, Home, Kind, Space};
-use crate::bundle::document::Document;
-
-use crate::manifest::Manifest;
-use crate::manifest::rules::Slot;
-use crate::manifest::source::ManifestSource;
+use crate::formats::definition::document::Document;
+use crate::formats::definition::{Definition, Home, Kind, Namespace};
+use crate::formats::manifest::Manifest;
+use crate::formats::manifest::rules::Slot;
+use crate::formats::manifest::source::ManifestSource;
+use crate::formats::package::Package;
 
 /// All that one scope brings to a link.
 #[derive(Clone, Default)]
@@ -87,7 +86,7 @@ pub(crate) struct Member {
     pub(crate) slots: BTreeMap<String, Slot>,
     /// The slots that none of its skills names.
     unnamed_slots: Vec<String>,
-    shelf: Shelf,
+    index: DefinitionIndex,
 }
 
 /// A project with every name settled, ready to run.
@@ -95,13 +94,13 @@ pub(crate) struct Member {
 pub struct Linked {
     pub(crate) inputs: Inputs,
     pub(crate) facts: Facts,
-    managed: Shelf,
-    project: Shelf,
-    user: Shelf,
-    builtin: Shelf,
+    managed: DefinitionIndex,
+    project: DefinitionIndex,
+    user: DefinitionIndex,
+    builtin: DefinitionIndex,
     members: BTreeMap<PackageName, Member>,
     /// The packages that define, or have a slot for, each folded name.
-    providers: BTreeMap<(Space, String), Vec<PackageName>>,
+    providers: BTreeMap<(Namespace, String), Vec<PackageName>>,
 }
 
 /// One name that a package defines or has a slot for, and what it gets.
@@ -121,9 +120,12 @@ impl Linked {
         }
         let mut providers = BTreeMap::<_, Vec<_>>::new();
         for (name, member) in &members {
-            let slots = member.slots.keys().map(|slot| (Space::Agents, fold(slot)));
+            let slots = member
+                .slots
+                .keys()
+                .map(|slot| (Namespace::Agents, match_key(slot)));
             for key in member
-                .shelf
+                .index
                 .keys()
                 .cloned()
                 .chain(slots)
@@ -133,10 +135,10 @@ impl Linked {
             }
         }
         Self {
-            managed: Shelf::new(inputs.managed.clone()),
-            project: Shelf::new(inputs.project.own.clone()),
-            user: Shelf::new(inputs.user.own.clone()),
-            builtin: Shelf::new(builtin_agents()),
+            managed: DefinitionIndex::new(inputs.managed.clone()),
+            project: DefinitionIndex::new(inputs.project.own.clone()),
+            user: DefinitionIndex::new(inputs.user.own.clone()),
+            builtin: DefinitionIndex::new(builtin_agents()),
             facts: Facts::default(),
             members,
             providers,
@@ -159,7 +161,7 @@ impl Linked {
     pub(crate) fn member(&self, name: &str) -> Option<&Member> {
         self.members.get(name).or_else(|| {
             self.members()
-                .find(|member| fold(member.name().as_str()) == fold(name))
+                .find(|member| match_key(member.name().as_str()) == match_key(name))
         })
     }
 
@@ -167,7 +169,7 @@ impl Linked {
     pub(crate) fn loose(&self) -> impl Iterator<Item = &Arc<Definition>> {
         [&self.managed, &self.project, &self.user, &self.builtin]
             .into_iter()
-            .flat_map(Shelf::iter)
+            .flat_map(DefinitionIndex::iter)
     }
 
     /// Every definition that is not disabled.
@@ -178,15 +180,20 @@ impl Linked {
 
     /// The definitions of every scope that are left out because their files cannot be read.
     pub(crate) fn unreadable(&self) -> impl Iterator<Item = &Arc<Definition>> {
-        let packages = self.members().map(|member| &member.shelf);
+        let packages = self.members().map(|member| &member.index);
         [&self.managed, &self.project, &self.user]
             .into_iter()
             .chain(packages)
-            .flat_map(Shelf::unreadable)
+            .flat_map(DefinitionIndex::unreadable)
     }
 
     /// The definition of `name` that `scope` itself holds.
-    pub(crate) fn own(&self, scope: Scope, space: Space, name: &str) -> Option<&Arc<Definition>> {
+    pub(crate) fn own(
+        &self,
+        scope: Scope,
+        space: Namespace,
+        name: &str,
+    ) -> Option<&Arc<Definition>> {
         match scope {
             Scope::Managed => &self.managed,
             Scope::Project => &self.project,
@@ -208,15 +215,15 @@ impl Linked {
         };
         let originals = member
             .definitions()
-            .chain(member.shelf.unreadable().filter(holds_its_name));
+            .chain(member.index.unreadable().filter(holds_its_name));
         let defined =
             originals.map(|original| (original.kind.space(), &original.name, Some(original)));
         let empty = member
             .slots
             .keys()
-            .filter(|slot| member.get(Space::Agents, slot).is_none());
+            .filter(|slot| member.get(Namespace::Agents, slot).is_none());
 
-        let names = defined.chain(empty.map(|slot| (Space::Agents, slot, None)));
+        let names = defined.chain(empty.map(|slot| (Namespace::Agents, slot, None)));
         let bindings = names.map(move |(space, name, original)| Binding {
             member,
             original,
@@ -231,7 +238,7 @@ impl Linked {
         self.members().flat_map(|member| self.bindings_of(member))
     }
 
-    fn arms(&self) -> impl Iterator<Item = &crate::manifest::rules::Arm> {
+    fn arms(&self) -> impl Iterator<Item = &crate::formats::manifest::rules::Arm> {
         [&self.inputs.project, &self.inputs.user]
             .into_iter()
             .flat_map(|layer| layer.manifest.overrides.values())
@@ -281,13 +288,14 @@ impl Member {
         let manifests = || user.into_iter().chain([&inputs.project.manifest]);
         let disabled: Vec<_> = manifests()
             .flat_map(|manifest| &manifest.project.disable)
-            .map(|name| fold(name))
+            .map(|name| match_key(name))
             .collect();
         let enabled = |it: &&Arc<Definition>| {
             disabled.is_empty()
-                || !disabled.contains(&fold(&it.name)) && !disabled.contains(&fold(&it.qualified()))
+                || !disabled.contains(&match_key(&it.name))
+                    && !disabled.contains(&match_key(&it.qualified()))
         };
-        let shelf = Shelf::new(
+        let index = DefinitionIndex::new(
             package
                 .definitions
                 .iter()
@@ -296,7 +304,7 @@ impl Member {
                 .cloned(),
         );
 
-        let is_named = |slot: &str| shelf.iter().any(|it| uses::names_slot(it, slot));
+        let is_named = |slot: &str| index.iter().any(|it| uses::names_slot(it, slot));
         let mut slots = package.manifest().slots.clone();
         for (key, slot) in manifests().flat_map(|manifest| &manifest.slots) {
             match key.split_once(':') {
@@ -318,7 +326,7 @@ impl Member {
             package: package.clone(),
             slots,
             unnamed_slots,
-            shelf,
+            index,
         }
     }
 
@@ -327,17 +335,17 @@ impl Member {
     }
 
     pub(crate) fn definitions(&self) -> impl Iterator<Item = &Arc<Definition>> {
-        self.shelf.iter()
+        self.index.iter()
     }
 
-    pub(crate) fn get(&self, space: Space, name: &str) -> Option<&Arc<Definition>> {
-        self.shelf.get(space, name)
+    pub(crate) fn get(&self, space: Namespace, name: &str) -> Option<&Arc<Definition>> {
+        self.index.get(space, name)
     }
 
     /// Whether it defines `name` or has a slot for it.
-    pub(crate) fn provides(&self, space: Space, name: &str) -> bool {
+    pub(crate) fn provides(&self, space: Namespace, name: &str) -> bool {
         self.get(space, name).is_some()
-            || space == Space::Agents && by_name(&self.slots, name).is_some()
+            || space == Namespace::Agents && by_name(&self.slots, name).is_some()
     }
 }
 
@@ -346,9 +354,11 @@ pub(crate) fn by_name<'a, T>(
     table: &'a BTreeMap<String, T>,
     name: &str,
 ) -> Option<(&'a String, &'a T)> {
-    table
-        .get_key_value(name)
-        .or_else(|| table.iter().find(|(key, _)| fold(key) == fold(name)))
+    table.get_key_value(name).or_else(|| {
+        table
+            .iter()
+            .find(|(key, _)| match_key(key) == match_key(name))
+    })
 }
 
 fn builtin_agents() -> [Arc<Definition>; 3] {

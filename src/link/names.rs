@@ -2,13 +2,14 @@
 
 use super::Linked;
 use super::uses::Use;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::name::fold;
-use crate::bundle::definition::Space;
+use crate::base::name::match_key;
+use crate::formats::definition::Namespace;
 
 impl Linked {
     /// Every name that some scope defines, declares or uses, bare and qualified.
-    pub(crate) fn known_names(&self) -> Vec<(Space, String)> {
+    pub(crate) fn known_names(&self) -> Vec<(Namespace, String)> {
         let mut names = Vec::new();
         for definition in self.definitions() {
             let space = definition.kind.space();
@@ -50,7 +51,7 @@ impl Linked {
         names.extend(
             slots
                 .chain(self.inputs.project.manifest.slots.keys().cloned())
-                .map(|slot| (Space::Agents, slot)),
+                .map(|slot| (Namespace::Agents, slot)),
         );
         names.sort();
         names.dedup();
@@ -58,22 +59,23 @@ impl Linked {
     }
 
     /// `typed` as some scope spells it, and what kinds of thing have that name. Agents come first.
-    pub(crate) fn known(&self, typed: &str) -> Result<(String, Vec<Space>)> {
+    pub(crate) fn known(&self, typed: &str) -> Result<(String, Vec<Namespace>)> {
         let all = self.known_names();
         let mut alike: Vec<_> = all
             .iter()
-            .filter(|(_, name)| fold(name) == fold(typed.trim_start_matches('/')))
+            .filter(|(_, name)| match_key(name) == match_key(typed.trim_start_matches('/')))
             .collect();
         alike.sort_by_key(|(space, name)| (*space, name != typed));
         if let Some((_, name)) = alike.first() {
-            let spaces = Space::BOTH
+            let spaces = Namespace::BOTH
                 .into_iter()
                 .filter(|space| alike.iter().any(|(found, _)| found == space));
             return Ok((name.clone(), spaces.collect()));
         }
-        let unknown = Diagnostic::error(format!(
-            "nothing defines or calls an agent or skill named `{typed}`"
-        ));
+        let unknown = Diagnostic::error(
+            Code::Todo,
+            format!("nothing defines or calls an agent or skill named `{typed}`"),
+        );
         Err(match self.member(typed) {
             Some(_) => unknown.hint(format!(
                 "that is a package; `skillpm info {typed}` shows its names"

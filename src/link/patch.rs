@@ -6,9 +6,9 @@ use super::resolution::{Outcome, Resolution};
 use super::resolve::Query;
 use super::{Layer, Linked, by_name};
 use crate::base::name::Scope;
-use crate::bundle::definition::Definition;
-use crate::bundle::document::Document;
-use crate::manifest::rules::Patch;
+use crate::formats::definition::Definition;
+use crate::formats::definition::document::Document;
+use crate::formats::manifest::rules::Patch;
 
 impl Linked {
     /// Applies the general before the specific, and the user's before the project's.

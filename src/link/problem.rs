@@ -6,12 +6,13 @@ use super::flow::Plan;
 use super::resolution::{Outcome, Resolution, Rule};
 use super::uses::Use;
 use super::{Layer, Linked, by_name};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Location};
-use crate::base::name::{Scope, fold, slug};
+use crate::base::name::{Scope, match_key, slug};
 use crate::base::text::{quoted, shell_word};
-use crate::bundle::definition::{Definition, Kind, Space};
-use crate::bundle::reference::Via;
-use crate::manifest::Host;
+use crate::formats::definition::reference::Via;
+use crate::formats::definition::{Definition, Kind, Namespace};
+use crate::formats::manifest::Host;
 
 impl Linked {
     /// What `scope` would run: its own definitions and the winner of each name of its packages.
@@ -81,7 +82,7 @@ impl Linked {
     pub(crate) fn open_uses(&self, definition: &Definition) -> Vec<(Outcome, Diagnostic)> {
         let mut open = self.distinct_uses(definition);
         open.retain(|it| it.resolution.is_open());
-        open.retain(|it| !(it.needs_claude_code() && it.resolution.space == Space::Agents));
+        open.retain(|it| !(it.needs_claude_code() && it.resolution.space == Namespace::Agents));
         open.iter()
             .map(|it| (it.resolution.outcome.clone(), self.open_use(definition, it)))
             .collect()
@@ -115,11 +116,14 @@ impl Linked {
     fn lost_flow(&self, binding: &super::Binding) -> Option<Diagnostic> {
         let (original, winner) = (binding.original?, binding.resolution.winner()?);
         (self.flow_of(original).is_some() && self.flow_of(winner).is_none()).then(|| {
-            Diagnostic::warning(format!(
-                "`{}` is a flow, and `{}` in its place runs as prose",
-                original.qualified(),
-                winner.qualified()
-            ))
+            Diagnostic::warning(
+                Code::Todo,
+                format!(
+                    "`{}` is a flow, and `{}` in its place runs as prose",
+                    original.qualified(),
+                    winner.qualified()
+                ),
+            )
             .hint(format!(
                 "to run it step by step, declare `[flows.{}]` in `skillpm.toml`",
                 winner.name
@@ -174,7 +178,7 @@ impl Linked {
 
         match &resolution.outcome {
             Outcome::Broken(target) => self.missing_target(target, self.locate_override(resolution, target)),
-            Outcome::Unbound if resolution.is_claude_codes() => Diagnostic::error(format!(
+            Outcome::Unbound if resolution.is_claude_codes() => Diagnostic::error(Code::Todo, format!(
                 "{subject}, which is Claude Code's own: `skillpm run` and other clients do not have it"
             ))
             .hint(format!(
@@ -183,7 +187,7 @@ impl Linked {
             )),
             Outcome::Ambiguous(rivals) => {
                 let names: Vec<_> = rivals.iter().map(|rival| rival.qualified()).collect();
-                Diagnostic::error(format!("{subject}, which could be any of {}", quoted(&names)))
+                Diagnostic::error(Code::Todo, format!("{subject}, which could be any of {}", quoted(&names)))
                     .detail([resolution.reason.clone()])
                     .hint(format!(
                         "choose one: `skillpm override {} {}`",
@@ -193,12 +197,12 @@ impl Linked {
             }
             _ => {
                 let file = match space {
-                    Space::Agents => format!(".claude/agents/{}.md", slug(name)),
-                    Space::Skills => format!(".claude/skills/{}/SKILL.md", slug(name)),
+                    Namespace::Agents => format!(".claude/agents/{}.md", slug(name)),
+                    Namespace::Skills => format!(".claude/skills/{}/SKILL.md", slug(name)),
                 };
                 let elsewhere =
                     if resolution.varies { " unless a condition on the branch holds" } else { "" };
-                Diagnostic::error(format!("{subject}, which nothing provides{elsewhere}"))
+                Diagnostic::error(Code::Todo, format!("{subject}, which nothing provides{elsewhere}"))
                     .hint(format!("add `{file}`, or run `{}`", resolution.fix()))
             }
         }
@@ -228,9 +232,10 @@ impl Linked {
     }
 
     fn missing_target(&self, target: &str, at: Option<Location>) -> Diagnostic {
-        Diagnostic::error(format!(
-            "an override names `{target}`, and nothing of the right kind has that name"
-        ))
+        Diagnostic::error(
+            Code::Todo,
+            format!("an override names `{target}`, and nothing of the right kind has that name"),
+        )
         .at(at)
         .suggest(
             target,
@@ -279,16 +284,17 @@ impl Linked {
 
     /// Why the override of `name` cannot have `target`, if it cannot.
     fn target_problem(&self, name: &str, target: &str) -> Option<Diagnostic> {
-        match Space::BOTH
+        match Namespace::BOTH
             .iter()
             .find_map(|space| self.find(*space, target))
         {
             None => Some(self.missing_target(target, None)),
             Some(Outcome::Ambiguous(rivals)) => {
                 let rivals = quoted(rivals.iter().map(|it| it.qualified()));
-                let problem = Diagnostic::error(format!(
-                    "the override of `{name}` could mean any of {rivals}"
-                ));
+                let problem = Diagnostic::error(
+                    Code::Todo,
+                    format!("the override of `{name}` could mean any of {rivals}"),
+                );
                 Some(problem.hint("write the target as `PACKAGE:NAME`"))
             }
             Some(Outcome::Bound(found)) => {
@@ -312,13 +318,16 @@ impl Linked {
             .chain(self.unreadable())
             .collect();
 
-        let is_defined = all
-            .iter()
-            .any(|it| fold(&it.name) == fold(key) || fold(&it.qualified()) == fold(key));
-        if is_defined || !self.resolve(Space::Agents, key, None).is_open() {
+        let is_defined = all.iter().any(|it| {
+            match_key(&it.name) == match_key(key) || match_key(&it.qualified()) == match_key(key)
+        });
+        if is_defined || !self.resolve(Namespace::Agents, key, None).is_open() {
             return None;
         }
-        let idle = Diagnostic::warning(format!("the {what} for `{key}` matches no definition"));
+        let idle = Diagnostic::warning(
+            Code::Todo,
+            format!("the {what} for `{key}` matches no definition"),
+        );
         Some(idle.suggest(
             key,
             all.iter().map(|it| it.qualified()),
@@ -352,10 +361,13 @@ impl Linked {
                 shell_word(&name)
             );
             Some(
-                Diagnostic::note(format!(
-                    "`{}` replaces the {} `{name}`{gains}",
-                    winner.shown, original.kind
-                ))
+                Diagnostic::note(
+                    Code::Todo,
+                    format!(
+                        "`{}` replaces the {} `{name}`{gains}",
+                        winner.shown, original.kind
+                    ),
+                )
                 .hint(keep),
             )
         };

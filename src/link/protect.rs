@@ -2,12 +2,13 @@
 
 use super::resolution::{Resolution, Rule};
 use super::{Binding, Linked, Member};
+use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::name::fold;
-use crate::bundle::Package;
-use crate::bundle::definition::Space;
-use crate::manifest::flow::Step;
-use crate::manifest::policy::{self, Policy};
+use crate::base::name::match_key;
+use crate::formats::definition::Namespace;
+use crate::formats::manifest::flow::Step;
+use crate::formats::manifest::policy::{self, Policy};
+use crate::formats::package::Package;
 
 impl Linked {
     /// Whether the package that is called `name` at its source is here, and no other can hide it.
@@ -24,9 +25,9 @@ impl Linked {
     /// The packages that are installed under `name`, in either scope. Here the project's hides the user's,
     /// and in Claude Code it is the other way round.
     pub(crate) fn installed_as(&self, name: &str) -> impl Iterator<Item = &Package> + use<'_> {
-        let name = fold(name);
+        let name = match_key(name);
         self.packages()
-            .filter(move |package| fold(package.name.as_str()) == name)
+            .filter(move |package| match_key(package.name.as_str()) == name)
     }
 
     fn packages(&self) -> impl Iterator<Item = &Package> {
@@ -123,7 +124,7 @@ impl Linked {
         let mut found = Vec::new();
         for (name, shipped) in &member.package.manifest().flows {
             let Some(flow) = member
-                .get(Space::Skills, name)
+                .get(Namespace::Skills, name)
                 .and_then(|skill| self.flow_of(skill))
             else {
                 continue;
@@ -176,9 +177,12 @@ fn protects(policy: &Policy, package: &Package, name: &str) -> bool {
 }
 
 fn forbidden(name: &str, reason: &str) -> Diagnostic {
-    Diagnostic::error(format!(
-        "`{}` does not allow `{name}` to be overridden, but {reason}",
-        policy::FILE
-    ))
+    Diagnostic::error(
+        Code::Todo,
+        format!(
+            "`{}` does not allow `{name}` to be overridden, but {reason}",
+            policy::FILE
+        ),
+    )
     .hint("undo that, or ask your administrator")
 }

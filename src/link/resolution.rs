@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::name::{PackageName, qualified};
 use crate::base::text::shell_word;
-use crate::bundle::definition::{Definition, Space};
+use crate::formats::definition::{Definition, Namespace};
 
 /// The steps of the linker's order, strongest first, and the ways to come out of it with no winner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,7 +65,7 @@ pub(crate) struct Claim {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Resolution {
-    pub(crate) space: Space,
+    pub(crate) space: Namespace,
     /// With no package prefix.
     pub(crate) name: String,
     /// The package whose name it is, or else the one that used it.

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::resolution::{Claim, Outcome, Resolution, Rule};
 use super::{Linked, Member, by_name};
-use crate::base::name::{Scope, fold};
-use crate::bundle::definition::{Definition, Space};
-use crate::manifest::rules::{Fallback, Slot, When};
+use crate::base::name::{Scope, match_key};
+use crate::formats::definition::{Definition, Namespace};
+use crate::formats::manifest::rules::{Fallback, Slot, When};
 
 /// A name, and the package that asks for it.
 #[derive(Clone, Copy)]
 pub(super) struct Query<'a> {
-    pub(super) space: Space,
+    pub(super) space: Namespace,
     pub(super) name: &'a str,
     pub(super) member: Option<&'a Member>,
     /// The `P` of `P:N`. The package may not be installed.
@@ -51,7 +51,12 @@ fn bound(rule: Rule, definition: &Arc<Definition>, reason: impl Into<String>) ->
 
 impl Linked {
     /// What `written`, bare or as `P:N`, means when `from` uses it.
-    pub(crate) fn resolve(&self, space: Space, written: &str, from: Option<&Member>) -> Resolution {
+    pub(crate) fn resolve(
+        &self,
+        space: Namespace,
+        written: &str,
+        from: Option<&Member>,
+    ) -> Resolution {
         let written = written
             .trim()
             .trim_start_matches('/')
@@ -81,7 +86,7 @@ impl Linked {
         }
     }
 
-    pub(super) fn resolve_as(&self, space: Space, name: &str, member: &Member) -> Resolution {
+    pub(super) fn resolve_as(&self, space: Namespace, name: &str, member: &Member) -> Resolution {
         self.settle(
             Query {
                 space,
@@ -312,7 +317,7 @@ impl Linked {
     }
 
     fn providers(&self, query: Query) -> impl Iterator<Item = &Member> + use<'_> {
-        let names = self.providers.get(&(query.space, fold(query.name)));
+        let names = self.providers.get(&(query.space, match_key(query.name)));
         names.into_iter().flatten().map(|name| &self.members[name])
     }
 
@@ -322,7 +327,7 @@ impl Linked {
             .and_then(|member| by_name(&member.slots, query.name));
         let (_, slot) =
             declared.or_else(|| by_name(&self.inputs.project.manifest.slots, query.name))?;
-        (query.space == Space::Agents).then_some(slot)
+        (query.space == Namespace::Agents).then_some(slot)
     }
 
     /// The first arm that holds, of `P:N` and then of `N`.
@@ -379,10 +384,10 @@ impl Linked {
 
     /// The claim of an override. `None` if it is about a namesake of the other kind.
     fn aim(&self, rule: Rule, query: Query, target: &str, reason: String) -> Option<Claim> {
-        let other = if query.space == Space::Agents {
-            Space::Skills
+        let other = if query.space == Namespace::Agents {
+            Namespace::Skills
         } else {
-            Space::Agents
+            Namespace::Agents
         };
         let outcome = match self.find(query.space, target) {
             Some(outcome) => outcome,
@@ -401,13 +406,13 @@ impl Linked {
         })
     }
 
-    fn is_known_as(&self, space: Space, query: Query) -> bool {
+    fn is_known_as(&self, space: Namespace, query: Query) -> bool {
         self.providers(Query { space, ..query }).next().is_some()
             || self.find(space, query.name).is_some()
     }
 
     /// The definition that `target` names outright. No override applies, so there are no cycles.
-    pub(crate) fn find(&self, space: Space, target: &str) -> Option<Outcome> {
+    pub(crate) fn find(&self, space: Namespace, target: &str) -> Option<Outcome> {
         let found = |definition: &Arc<Definition>| Outcome::Bound(definition.clone());
         if let Some((member, name)) = target
             .split_once(':')

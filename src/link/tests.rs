@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use super::resolution::Rule;
 use super::*;
 use crate::base::tree::{File, Tree};
-use crate::bundle::Placement;
+use crate::formats::package::Placement;
 use crate::host::{Area, Output};
 use crate::properties::seeded;
 
@@ -40,7 +40,7 @@ fn package(scope: Scope, name: &str, agents: &[&str], manifest: &str) -> Arc<Pac
             name,
             scope,
             entry: None,
-            pointed_at: true,
+            plain_markdown_is_commands: true,
             shown,
         },
     )
@@ -122,7 +122,7 @@ fn each_rule_beats_all_that_follow_it() {
             ("p:n", None),
             ("P:N", linked.member("stranger")),
         ] {
-            let resolution = linked.resolve(Space::Agents, written, from);
+            let resolution = linked.resolve(Namespace::Agents, written, from);
             assert_eq!(
                 (resolution.rule, author(&resolution)),
                 expected,
@@ -192,7 +192,7 @@ fn link(project: Layer) -> Linked {
 fn answers(linked: &Linked) -> Vec<String> {
     let askers = linked.members().map(Some).chain([None]);
     let answer = |from, name| {
-        let resolution = linked.resolve(Space::Agents, name, from);
+        let resolution = linked.resolve(Namespace::Agents, name, from);
         format!("{} {}", resolution.rule, author(&resolution))
     };
     askers

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::discover::is_marker;
 use super::resolution::{Outcome, Resolution};
 use super::{Linked, Member, by_name};
-use crate::base::name::{Scope, fold};
+use crate::base::name::{Scope, match_key};
 use crate::base::text::fill;
-use crate::bundle::definition::{Definition, Kind};
-use crate::bundle::reference::{self, Reference, Via};
-use crate::manifest::flow::Flow;
+use crate::formats::definition::reference::{self, Reference, Via};
+use crate::formats::definition::{Definition, Kind};
+use crate::formats::manifest::flow::Flow;
 
 /// One reference, resolved.
 pub(crate) struct Use {
@@ -102,11 +102,11 @@ impl Linked {
         uses.sort_by_cached_key(|it| {
             (
                 it.resolution.space,
-                fold(&it.resolution.qualified()),
+                match_key(&it.resolution.qualified()),
                 it.reference.via,
             )
         });
-        uses.dedup_by_key(|it| (it.resolution.space, fold(&it.resolution.qualified())));
+        uses.dedup_by_key(|it| (it.resolution.space, match_key(&it.resolution.qualified())));
         uses.sort_by_key(|it| it.reference.span.start);
         uses
     }

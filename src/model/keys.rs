@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use regex::bytes::Regex;
 use serde_json::Value;
 
-use crate::base::settings::Settings;
+use crate::sys::settings::Settings;
 
 const KEY_VARIABLES: [&str; 4] = [
     "ANTHROPIC_API_KEY",

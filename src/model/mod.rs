@@ -18,10 +18,11 @@ use serde_json::Value;
 use self::keys::Redactor;
 use self::message::{Reply, Request};
 use self::select::{Endpoint, Model, Provider};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
-use crate::base::settings::Settings;
 use crate::base::text::one_line;
-use crate::http::{self, Failure};
+use crate::sys::http::{self, Failure};
+use crate::sys::settings::Settings;
 
 const RETRIES: usize = 4;
 /// Several times the longest reply of any model, in the wordiest stream.
@@ -105,7 +106,7 @@ impl Models {
                 .redirect(reqwest::redirect::Policy::none());
             builder
                 .build()
-                .map_err(|error| Error::caused("cannot set up HTTP", &error))
+                .map_err(|error| Error::caused(Code::Todo, "cannot set up HTTP", &error))
         });
         let mut request = client
             .clone()
@@ -125,6 +126,7 @@ impl Models {
         let response = request.send().await.map_err(|error| Failure {
             transient: !error.is_builder(),
             error: Error::caused(
+                Code::Todo,
                 format!("cannot reach the model at {server}"),
                 &error.without_url(),
             )
@@ -215,11 +217,14 @@ async fn rejection(mut response: reqwest::Response, redactor: &Redactor) -> Fail
         _ => "once the cause is mended, go on with `skillpm run --continue`",
     };
     Failure {
-        error: Diagnostic::error(format!(
-            "the model's server answered {}: {}",
-            status.as_u16(),
-            one_line(&redactor.redact(message), 500)
-        ))
+        error: Diagnostic::error(
+            Code::Todo,
+            format!(
+                "the model's server answered {}: {}",
+                status.as_u16(),
+                one_line(&redactor.redact(message), 500)
+            ),
+        )
         .hint(hint)
         .into(),
         transient: told.unwrap_or(
@@ -252,7 +257,9 @@ async fn decode<E: std::error::Error + Send + Sync + 'static>(
     let mut received = 0;
     let bounded = bytes.map(|chunk| {
         let chunk = chunk.map_err(|error| {
-            std::io::Error::other(Error::caused("the connection failed", &error).to_string())
+            std::io::Error::other(
+                Error::caused(Code::Todo, "the connection failed", &error).to_string(),
+            )
         })?;
         received += chunk.len();
         if received > MAX_STREAM_BYTES {
@@ -278,7 +285,7 @@ async fn decode<E: std::error::Error + Send + Sync + 'static>(
             break;
         };
         let event = event.map_err(|error| {
-            let error = Error::caused("the model's stream broke", &error);
+            let error = Error::caused(Code::Todo, "the model's stream broke", &error);
             Failure {
                 transient: !error.to_string().contains(TOO_LONG),
                 error,
@@ -294,6 +301,7 @@ async fn decode<E: std::error::Error + Send + Sync + 'static>(
             Err(_) if saw_done || event.event.as_deref() == Some("ping") => continue,
             Err(error) => {
                 return Err(Failure::passing(Error::caused(
+                    Code::Todo,
                     "the model's stream is not JSON",
                     &error,
                 )));
@@ -311,10 +319,10 @@ async fn decode<E: std::error::Error + Send + Sync + 'static>(
             });
             let transient = !is_ours && !is_overflow(&message);
             return Err(Failure {
-                error: Error::new(format!(
-                    "the model's stream failed: {}",
-                    one_line(&message, 500)
-                )),
+                error: Error::new(
+                    Code::Todo,
+                    format!("the model's stream failed: {}", one_line(&message, 500)),
+                ),
                 transient,
                 wait: None,
             });
@@ -333,7 +341,10 @@ async fn decode<E: std::error::Error + Send + Sync + 'static>(
         chunks.finish(saw_done)
     };
     let mut reply = reply.ok_or_else(|| {
-        Failure::passing(Error::new("the model's stream ended before its reply did"))
+        Failure::passing(Error::new(
+            Code::Todo,
+            "the model's stream ended before its reply did",
+        ))
     })?;
 
     show(shown.finish());

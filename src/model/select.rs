@@ -5,10 +5,11 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::base::config;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::settings::Settings;
-use crate::manifest::origin;
+use crate::formats::manifest::origin;
+use crate::sys::config;
+use crate::sys::settings::Settings;
 
 const ALIASES: [(&str, &str); 4] = [
     ("opus", "claude-opus-5-6"),
@@ -85,7 +86,7 @@ impl Provider {
             "{}/{path}",
             base.unwrap_or(default).trim().trim_end_matches('/')
         )) else {
-            bail!("`{variable}_BASE_URL` is not an HTTP URL"; "write it like `{default}`");
+            bail!(Code::Todo, "`{variable}_BASE_URL` is not an HTTP URL"; "write it like `{default}`");
         };
         Ok(Some(Endpoint {
             url,
@@ -100,9 +101,11 @@ impl Provider {
 
     pub(super) fn not_set_up(self) -> Diagnostic {
         match self {
-            Self::Anthropic => Diagnostic::error("there is no key for the Anthropic API")
-                .hint("set `ANTHROPIC_API_KEY`; for a local server, any value will do"),
-            Self::Openai => Diagnostic::error("there is no OpenAI-compatible server")
+            Self::Anthropic => {
+                Diagnostic::error(Code::Todo, "there is no key for the Anthropic API")
+                    .hint("set `ANTHROPIC_API_KEY`; for a local server, any value will do")
+            }
+            Self::Openai => Diagnostic::error(Code::Todo, "there is no OpenAI-compatible server")
                 .hint("set `OPENAI_BASE_URL`, as in `http://localhost:8080/v1`"),
         }
     }
@@ -154,12 +157,12 @@ impl Model {
             .or(settings.config.model.as_deref());
         let Some((name, implied)) = named.map(|name| (name, None)).or(by_provider) else {
             if openai {
-                bail!(
+                bail!(Code::Todo,
                     "no model is named for the OpenAI-compatible server";
                     "pass `--model openai/<ID>`, or set `SKILLPM_MODEL`"
                 );
             }
-            return Err(Diagnostic::error("no model is set up")
+            return Err(Diagnostic::error(Code::Todo, "no model is set up")
                 .hint("set `ANTHROPIC_API_KEY`, or set `OPENAI_BASE_URL` and pass `--model openai/<ID>`")
                 .hint("with a Claude subscription, use `skillpm run --via claude`")
                 .into());
@@ -168,7 +171,7 @@ impl Model {
         let provider = match provider.or(implied) {
             Some(provider) => provider,
             None if anthropic && openai => {
-                bail!(
+                bail!(Code::Todo,
                     "two providers are set up, and `{id}` could be a model of either";
                     "write `anthropic/{id}` or `openai/{id}`"
                 )

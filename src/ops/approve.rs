@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::difference::{Action, Change};
 use crate::base::diagnostic::Result;
-use crate::base::settings::Settings;
-use crate::bundle::Package;
-use crate::bundle::capability::Capability;
+use crate::formats::package::Package;
+use crate::formats::package::capability::Capability;
 use crate::project::trust::Subject;
+use crate::sys::settings::Settings;
 
 /// The user's answer to what a change asks of them.
 #[derive(Clone, Copy, PartialEq)]

@@ -6,17 +6,19 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::sync::{NewFile, Transaction};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::name::{Scope, closest, fold, slug};
+use crate::base::name::{Scope, closest_match, match_key, slug};
 use crate::base::text::{fill, quoted};
-use crate::bundle::definition::{Definition, Home, Kind, Space};
-use crate::bundle::document::Document;
+use crate::formats::definition::document::Document;
+use crate::formats::definition::{Definition, Home, Kind, Namespace};
+use crate::formats::manifest::Host;
+use crate::formats::manifest::rules::{Arm, Override, When};
 use crate::host::{Area, claude};
 use crate::link::resolution::Outcome;
 use crate::link::{Linked, by_name};
-use crate::manifest::Host;
-use crate::manifest::rules::{Arm, Override, When};
 use crate::project::Project;
+use crate::sys::fs;
 
 /// One arm of one override, for listing.
 #[derive(Serialize)]
@@ -49,7 +51,7 @@ impl Transaction<'_> {
         let (name, spaces) = linked.known(typed)?;
         let target = match spaces.iter().find_map(|space| linked.find(*space, with)) {
             Some(Outcome::Ambiguous(rivals)) => {
-                bail!(
+                bail!(Code::Todo,
                     "`{with}` could be any of {}", quoted(rivals.iter().map(|it| it.qualified()));
                     "write it as `PACKAGE:NAME`"
                 )
@@ -80,10 +82,13 @@ impl Transaction<'_> {
     pub(crate) fn unbind(&mut self, typed: &str, when: &When) -> Result<()> {
         let overrides = self.editor.manifest()?.overrides;
         let Some((key, rule)) = by_name(&overrides, typed) else {
-            let none = Diagnostic::error(format!(
-                "`{typed}` has no override in the {} scope",
-                self.project.scope
-            ));
+            let none = Diagnostic::error(
+                Code::Todo,
+                format!(
+                    "`{typed}` has no override in the {} scope",
+                    self.project.scope
+                ),
+            );
             return Err(none
                 .suggest(typed, overrides.keys(), "list them with `skillpm override`")
                 .into());
@@ -95,7 +100,7 @@ impl Transaction<'_> {
             .cloned()
             .collect();
         if kept.len() == rule.0.len() {
-            bail!("the override of `{key}` has no arm for {when}"; "list its arms with `skillpm override`");
+            bail!(Code::Todo, "the override of `{key}` has no arm for {when}"; "list its arms with `skillpm override`");
         }
         self.report.edits.push(("Unbinding", key.clone()));
         self.editor.set_override(key, &Override(kept));
@@ -107,7 +112,7 @@ impl Transaction<'_> {
     fn create_stand_in(
         &mut self,
         linked: &Linked,
-        space: Space,
+        space: Namespace,
         name: &str,
         with: &str,
     ) -> Result<String> {
@@ -118,15 +123,15 @@ impl Transaction<'_> {
             .iter()
             .filter(|own| own.kind.space() == space);
         if let Some((_, near)) =
-            closest(with, own.map(|own| &own.name)).filter(|(edits, _)| *edits <= 2)
+            closest_match(with, own.map(|own| &own.name)).filter(|(edits, _)| *edits <= 2)
         {
-            bail!("there is no {space} `{with}`"; "did you mean `{near}`? If not, create the file first");
+            bail!(Code::Todo, "there is no {space} `{with}`"; "did you mean `{near}`? If not, create the file first");
         }
-        if let Some(Outcome::Bound(other)) = Space::BOTH
+        if let Some(Outcome::Bound(other)) = Namespace::BOTH
             .into_iter()
             .find_map(|other| linked.find(other, with))
         {
-            bail!(
+            bail!(Code::Todo,
                 "`{with}` is a {}, and cannot stand in for the {space} `{name}`", other.kind;
                 "name another {space}, or a new one"
             );
@@ -136,9 +141,10 @@ impl Transaction<'_> {
                 .definitions()
                 .filter(|it| it.kind.space() == space)
                 .map(|it| it.qualified());
-            let odd = Diagnostic::error(format!(
-                "there is no {space} `{with}`, and a new one cannot have that name"
-            ));
+            let odd = Diagnostic::error(
+                Code::Todo,
+                format!("there is no {space} `{with}`, and a new one cannot have that name"),
+            );
             return Err(odd
                 .suggest(with, known, "use letters, digits, `-` and `_`")
                 .into());
@@ -151,7 +157,7 @@ impl Transaction<'_> {
             .chain(resolution.shadowed.iter().map(|(_, loser)| loser));
         let original = candidates
             .clone()
-            .find(|it| fold(&it.name) == fold(&resolution.name))
+            .find(|it| match_key(&it.name) == match_key(&resolution.name))
             .or_else(|| candidates.next());
         let document = match original {
             Some(original) => claude::adopted(linked, original),
@@ -171,7 +177,7 @@ impl Transaction<'_> {
                 Document::from_text(format!("{body}\n")).with("description", description)
             }
         };
-        let kind = if space == Space::Agents {
+        let kind = if space == Namespace::Agents {
             Kind::Agent
         } else {
             Kind::Skill
@@ -246,16 +252,20 @@ impl Transaction<'_> {
         document: Document,
     ) -> Result<()> {
         let shown = self.project.show(&path);
-        let in_package = path.with_file_name(crate::record::FILE).exists();
-        let is_free = match crate::base::text::read_bytes(&path)? {
+        let in_package = path
+            .with_file_name(crate::formats::install_record::FILE)
+            .exists();
+        let is_free = match fs::read_bytes(&path)? {
             Some(bytes) => {
                 bytes == document.text().as_bytes()
-                    || self.released.contains(&crate::base::path::resolved(&path))
+                    || self
+                        .released
+                        .contains(&crate::sys::fs::canonicalize_lenient(&path))
             }
             None => !path.is_symlink(),
         };
         if in_package || !is_free {
-            bail!("`{shown}` is already taken"; "choose another name, or move that file");
+            bail!(Code::Todo, "`{shown}` is already taken"; "choose another name, or move that file");
         }
         self.created.insert(
             path.clone(),

@@ -7,21 +7,22 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::origins::{self, Lookup};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::format;
 use crate::base::name::PackageName;
-use crate::base::parallel::fetch_each;
-use crate::bundle::About;
-use crate::lockfile::{self, Locked, Lockfile, Pin};
-use crate::manifest::dependency::BUILTIN;
-use crate::manifest::origin::{Origin, Place, Repo, Request};
+use crate::formats::lockfile::{self, Locked, Lockfile, Pin};
+use crate::formats::manifest::dependency::BUILTIN;
+use crate::formats::manifest::origin::{Origin, Place, Repo, Request};
+use crate::formats::package::PackageMetadata;
 use crate::registry::wire;
 use crate::solve::{self, Need};
 use crate::source::{Fetched, builtin};
+use crate::sys::parallel::fetch_each;
 
 /// Which locked packages may move.
 #[derive(Clone, Default, PartialEq)]
-pub(crate) enum Moving {
+pub(crate) enum UpgradePolicy {
     /// None, and none may be added.
     Frozen,
     /// Only those that no longer fit the manifest.
@@ -52,7 +53,7 @@ pub(super) struct Entry {
 pub(super) struct Catalogue<'a> {
     pub(super) lookup: &'a Lookup<'a>,
     pub(super) lock: &'a Lockfile,
-    pub(super) moving: &'a Moving,
+    pub(super) moving: &'a UpgradePolicy,
     /// The packages all of whose releases are on offer.
     pub(super) wide: &'a BTreeSet<PackageName>,
     pub(super) entries: BTreeMap<PackageName, Entry>,
@@ -61,9 +62,12 @@ pub(super) struct Catalogue<'a> {
 }
 
 pub(super) fn stale(reason: &str) -> Error {
-    Diagnostic::error(format!("`{}` is out of date: {reason}", lockfile::FILE))
-        .hint("run `skillpm install`, and commit the lock")
-        .into()
+    Diagnostic::error(
+        Code::Todo,
+        format!("`{}` is out of date: {reason}", lockfile::FILE),
+    )
+    .hint("run `skillpm install`, and commit the lock")
+    .into()
 }
 
 impl Release {
@@ -105,9 +109,10 @@ impl Catalogue<'_> {
                 &entry.asked_by,
                 parent,
             ) {
-                return Err(Diagnostic::error(format!(
-                    "two packages need `{name}` from different sources"
-                ))
+                return Err(Diagnostic::error(
+                    Code::Todo,
+                    format!("two packages need `{name}` from different sources"),
+                )
                 .detail([
                     format!("`{first}` takes it from `{}`", entry.origin),
                     format!("`{second}` takes it from `{other}`"),
@@ -141,7 +146,7 @@ impl Catalogue<'_> {
     ) -> Result<Entry> {
         let upstream = request.package.as_ref().unwrap_or(name);
         let old = self.lock.packages.get(name);
-        let is_frozen = *self.moving == Moving::Frozen;
+        let is_frozen = *self.moving == UpgradePolicy::Frozen;
         if is_frozen && old.is_none() {
             return Err(stale(&format!("it does not have `{name}`")));
         }
@@ -170,8 +175,8 @@ impl Catalogue<'_> {
         }
 
         let moves = match self.moving {
-            Moving::These(names) => names.contains(name),
-            all => *all == Moving::All,
+            UpgradePolicy::These(names) => names.contains(name),
+            all => *all == UpgradePolicy::All,
         };
         let kept = fitting.filter(|_| !is_live && !moves);
         let mut entry = Entry {
@@ -213,7 +218,7 @@ impl Catalogue<'_> {
                 .absent(
                     upstream,
                     &[(
-                        &crate::manifest::origin::without_credentials(origin.address()),
+                        &crate::formats::manifest::origin::without_credentials(origin.address()),
                         origin,
                     )],
                 )
@@ -309,7 +314,7 @@ impl Catalogue<'_> {
                         && old.digest != locked.digest
                 };
                 if self.lock.packages.get(name).is_some_and(is_replaced) {
-                    bail!(
+                    bail!(Code::Todo,
                         "the registry has replaced the files of `{name}` {}", published.version;
                         "ask its owner why; to take the new files, remove the package and install it again"
                     );
@@ -359,7 +364,7 @@ impl Catalogue<'_> {
             return published.dependencies.iter().map(request).collect();
         }
         let (_, fetched) = self.get(name, release)?;
-        let manifest = About::read(&fetched.tree, fetched.entry.as_ref())
+        let manifest = PackageMetadata::read(&fetched.tree, fetched.entry.as_ref())
             .map_err(in_parent)?
             .manifest;
         let is_settled = |needed: &PackageName| {
@@ -367,24 +372,26 @@ impl Catalogue<'_> {
                 .get(needed)
                 .is_some_and(|entry| entry.asked_by.is_none())
         };
-        let request =
-            |(needed, dependency): (&PackageName, &crate::manifest::dependency::Dependency)| {
-                match is_settled(needed) {
-                    true => Ok((
-                        needed.clone(),
-                        Request {
-                            version: dependency.version.clone(),
-                            ..Request::default()
-                        },
-                    )),
-                    false => Ok((
-                        needed.clone(),
-                        self.lookup
-                            .request(dependency, &manifest, origin, &fetched.pin)
-                            .map_err(in_parent)?,
-                    )),
-                }
-            };
+        let request = |(needed, dependency): (
+            &PackageName,
+            &crate::formats::manifest::dependency::Dependency,
+        )| {
+            match is_settled(needed) {
+                true => Ok((
+                    needed.clone(),
+                    Request {
+                        version: dependency.version.clone(),
+                        ..Request::default()
+                    },
+                )),
+                false => Ok((
+                    needed.clone(),
+                    self.lookup
+                        .request(dependency, &manifest, origin, &fetched.pin)
+                        .map_err(in_parent)?,
+                )),
+            }
+        };
         manifest.dependencies.iter().map(request).collect()
     }
 

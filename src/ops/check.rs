@@ -11,15 +11,15 @@ use super::load::{self, Branch};
 use super::sync::{Options, Plan, Transaction};
 use super::{enabled_plugins, stamp};
 use crate::apply::{self, Cause, PathChange, Verb};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Location, Result};
 use crate::base::name::Scope;
-use crate::base::text;
-
-use crate::bundle::plugin;
-use crate::instructions::{self, Instructions};
+use crate::formats::claude_md::{self, Instructions};
+use crate::formats::package::plugin;
 use crate::link::Linked;
 use crate::project::Project;
 use crate::source::folder;
+use crate::sys::fs;
 
 #[derive(Default, Serialize)]
 pub(crate) struct Verdict {
@@ -66,10 +66,13 @@ impl Verdict {
         self.attempt(super::policy::require(project, &linked));
         self.add(linked.problems(project.scope));
         if let Some(budget) = self.token_budget.filter(|budget| self.tokens > *budget) {
-            let over = Diagnostic::error(format!(
-                "about {} tokens are loaded in every conversation, over the budget of {budget}",
-                self.tokens
-            ));
+            let over = Diagnostic::error(
+                Code::Todo,
+                format!(
+                    "about {} tokens are loaded in every conversation, over the budget of {budget}",
+                    self.tokens
+                ),
+            );
             self.add([over.at(layer.locate("token-budget")).hint(
                 "see the costs with `skillpm list`, and cut them with `skillpm disable <NAME>`",
             )]);
@@ -171,16 +174,27 @@ fn installed_files(project: &Project, plan: &Plan) -> Vec<Diagnostic> {
 fn difference(project: &Project, change: &PathChange) -> Diagnostic {
     let shown = project.show(change.path);
     let found = match (change.cause, change.verb) {
-        (Cause::Content, Verb::Create) => Diagnostic::error(format!("`{shown}` is missing")),
-        (Cause::Content, Verb::Update) => Diagnostic::error(format!("`{shown}` is out of date")),
-        (Cause::Content, Verb::Delete) => Diagnostic::error(format!("`{shown}` is left over")),
-        (Cause::Form, _) => Diagnostic::warning(format!(
-            "`{shown}` has other line endings, or other git files, than skillpm would write"
-        )),
-        (Cause::EarlierRelease, _) => {
-            Diagnostic::note("some installed files are as an earlier skillpm wrote them")
+        (Cause::Content, Verb::Create) => {
+            Diagnostic::error(Code::Todo, format!("`{shown}` is missing"))
         }
+        (Cause::Content, Verb::Update) => {
+            Diagnostic::error(Code::Todo, format!("`{shown}` is out of date"))
+        }
+        (Cause::Content, Verb::Delete) => {
+            Diagnostic::error(Code::Todo, format!("`{shown}` is left over"))
+        }
+        (Cause::Form, _) => Diagnostic::warning(
+            Code::Todo,
+            format!(
+                "`{shown}` has other line endings, or other git files, than skillpm would write"
+            ),
+        ),
+        (Cause::EarlierRelease, _) => Diagnostic::note(
+            Code::Todo,
+            "some installed files are as an earlier skillpm wrote them",
+        ),
         (Cause::HidesInstructions, _) => Diagnostic::warning(
+            Code::Todo,
             "the CLAUDE.md that skillpm wrote can keep Claude Code from reading an AGENTS.md",
         ),
     };
@@ -189,19 +203,22 @@ fn difference(project: &Project, change: &PathChange) -> Diagnostic {
 
 fn rules_by_hand(project: &Project, linked: &Linked) -> Vec<Diagnostic> {
     let path = project.instructions_path();
-    let source = text::read(&path).ok().flatten().unwrap_or_default();
+    let source = fs::read_text(&path).ok().flatten().unwrap_or_default();
     let rest = Instructions::parse(&source, &"")
         .ok()
         .and_then(|file| file.rest)
         .unwrap_or_default();
-    let warning = |rule: instructions::HandRule| {
+    let warning = |rule: claude_md::HandRule| {
         let at = source
             .rfind(&rest[rule.span])
             .map(|at| Location::new(project.show(&path), &source, at..source.len()));
-        Diagnostic::warning(format!(
-            "this rule asks the model to replace `{}`, and nothing makes it",
-            rule.name
-        ))
+        Diagnostic::warning(
+            Code::Todo,
+            format!(
+                "this rule asks the model to replace `{}`, and nothing makes it",
+                rule.name
+            ),
+        )
         .at(at)
         .hint("make it an override with `skillpm import`")
     };

@@ -5,15 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use semver::Version;
 use serde::Serialize;
 
-use crate::base::name::{PackageName, fold};
+use crate::base::name::{PackageName, match_key};
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
-use crate::bundle::capability::{self, Capability};
-use crate::bundle::definition::{Definition, Kind};
-use crate::bundle::{Package, code, plugin};
+use crate::formats::definition::{Definition, Kind};
+use crate::formats::lockfile::Locked;
+use crate::formats::package::capability::{self, Capability};
+use crate::formats::package::{Package, code, plugin};
 use crate::link::Linked;
 use crate::link::resolution::Rule;
-use crate::lockfile::Locked;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -155,7 +155,7 @@ impl Change {
         let mut pairs = BTreeMap::<_, [Option<&Definition>; 2]>::new();
         for (side, package) in [before, after].into_iter().enumerate() {
             package.definitions.iter().for_each(|it| {
-                pairs.entry((it.kind, fold(&it.name))).or_default()[side] = Some(it)
+                pairs.entry((it.kind, match_key(&it.name))).or_default()[side] = Some(it)
             });
         }
         for [old, new] in pairs.into_values() {

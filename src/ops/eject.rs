@@ -7,27 +7,29 @@ use walkdir::WalkDir;
 
 use super::sync::{NewFile, Transaction};
 use crate::apply::{FileOwner, owner_of_file};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
-use crate::base::path::{RelPath, placed, resolved};
+use crate::base::path::{RelPath, expand_user_path};
 use crate::base::text::{self, quoted};
-use crate::bundle::definition::{Definition, Kind};
-use crate::bundle::document::Document;
+use crate::formats::definition::document::Document;
+use crate::formats::definition::{Definition, Kind};
+use crate::formats::install_record::{self, Record};
+use crate::formats::manifest::Host;
+use crate::formats::manifest::rules::{Arm, Override, When};
 use crate::host::{Area, claude};
 use crate::link::{Binding, Linked, by_name};
-use crate::manifest::Host;
-use crate::manifest::rules::{Arm, Override, When};
-use crate::record::{self, Record};
+use crate::sys::fs::{self, canonicalize_lenient};
 
 impl Transaction<'_> {
     /// `typed` is a name, or the path of an installed file.
     pub(crate) fn eject(&mut self, typed: &str, cwd: &Path) -> Result<()> {
         let linked = self.preview()?;
-        let path =
-            [cwd, &self.project.root].map(|base| placed(typed, base, &self.project.settings.home));
+        let path = [cwd, &self.project.root]
+            .map(|base| expand_user_path(typed, base, &self.project.settings.home));
         let path = path
             .into_iter()
             .find(|path| path.is_file())
-            .map(|path| resolved(&path));
+            .map(|path| canonicalize_lenient(&path));
         let name = if path.is_none() {
             linked.known(typed)?.0
         } else {
@@ -36,15 +38,15 @@ impl Transaction<'_> {
 
         let bare = path
             .clone()
-            .unwrap_or_else(|| resolved(&self.own_path(Kind::Agent, &name)));
-        let agents = resolved(&self.project.area(Area::Agents(Host::Claude)));
+            .unwrap_or_else(|| canonicalize_lenient(&self.own_path(Kind::Agent, &name)));
+        let agents = canonicalize_lenient(&self.project.area(Area::Agents(Host::Claude)));
         let generated = match owner_of_file(&bare, self.project)? {
             FileOwner::Edited(source) => Some(source),
             FileOwner::Skillpm(source) if path.is_some() => Some(source),
             FileOwner::Skillpm(_) | FileOwner::Nobody | FileOwner::User => None,
         };
         if let Some(source) = generated.filter(|_| bare.parent() == Some(&agents)) {
-            let document = Document::from_text(record::unmark(&source));
+            let document = Document::from_text(install_record::unmark(&source));
             let name = document.string("name").unwrap_or(name);
             self.released.insert(bare.clone());
             self.undo_rules(&linked, std::slice::from_ref(&name))?;
@@ -68,12 +70,12 @@ impl Transaction<'_> {
             .collect();
         match &meant[..] {
             [binding] => self.eject_binding(&linked, binding),
-            [] => bail!(
+            [] => bail!(Code::Todo,
                 "`{typed}` is not a skill, agent or command that skillpm installed for Claude Code in this scope";
                 "copy what you need from it, then run `skillpm install{} --force`", self.project.flag()
             ),
             several => {
-                bail!(
+                bail!(Code::Todo,
                     "`{typed}` could be any of {}", quoted(several.iter().map(|it| it.resolution.qualified()));
                     "give its path, or `PACKAGE:NAME`"
                 )
@@ -97,7 +99,7 @@ impl Transaction<'_> {
             original.and_then(|original| original.path()),
             &member.package.tree,
         );
-        Some(resolved(
+        Some(canonicalize_lenient(
             &path.under(
                 &self
                     .project
@@ -110,7 +112,7 @@ impl Transaction<'_> {
 
     /// Whether an installed file differs from its record.
     fn is_edited(&self, file: &Path, binding: &Binding) -> bool {
-        let folder = resolved(
+        let folder = canonicalize_lenient(
             &self
                 .project
                 .area(Area::Plugins)
@@ -118,8 +120,8 @@ impl Transaction<'_> {
         );
         let recorded = || {
             let record = Record::parse(
-                &fs_err::read(folder.join(record::FILE)).ok()?,
-                &record::FILE,
+                &fs_err::read(folder.join(install_record::FILE)).ok()?,
+                &install_record::FILE,
             )
             .ok()?;
             record
@@ -127,7 +129,10 @@ impl Transaction<'_> {
                 .get(&RelPath::between(&folder, file).ok()?)
                 .cloned()
         };
-        recorded() != fs_err::read(file).ok().map(|bytes| record::digest(&bytes))
+        recorded()
+            != fs_err::read(file)
+                .ok()
+                .map(|bytes| install_record::digest(&bytes))
     }
 
     fn eject_binding(&mut self, linked: &Linked, binding: &Binding) -> Result<()> {
@@ -156,7 +161,7 @@ impl Transaction<'_> {
             .as_ref()
             .is_some_and(|file| self.is_edited(file, binding));
         if winner.package().is_none() && winner.scope == self.project.scope && !is_edited {
-            bail!("`{}` already means your own {}", resolution.name, winner.kind; "edit `{}`", winner.shown);
+            bail!(Code::Todo, "`{}` already means your own {}", resolution.name, winner.kind; "edit `{}`", winner.shown);
         }
         let document = on_disk.map_or_else(
             || claude::adopted(linked, winner),
@@ -178,7 +183,7 @@ impl Transaction<'_> {
             .count()
             > 1;
         let is_usable = !is_shared
-            && !wanted.with_file_name(record::FILE).exists()
+            && !wanted.with_file_name(install_record::FILE).exists()
             && (kind == Kind::Command || !resolution.name.contains(':'));
         let name = if is_usable {
             resolution.name.clone()
@@ -189,10 +194,10 @@ impl Transaction<'_> {
         self.released.extend(file.clone());
         // An override's generated agent may be in that place.
         match owner_of_file(&path, self.project)? {
-            FileOwner::Skillpm(_) => drop(self.released.insert(resolved(&path))),
+            FileOwner::Skillpm(_) => drop(self.released.insert(canonicalize_lenient(&path))),
             FileOwner::Edited(_) => {
                 let shown = self.project.show(&path);
-                bail!(
+                bail!(Code::Todo,
                     "`{shown}` was edited by hand too, and `eject` would replace it";
                     "put both edits in that file, and run `skillpm eject{} {} --force`, which keeps a backup of the other",
                     self.project.flag(), text::shell_word(&shown)
@@ -239,13 +244,15 @@ impl Transaction<'_> {
     /// Copies a skill's supporting files.
     fn carry_folder(&mut self, from: &Path, to: &Path) -> Result<()> {
         let is_the_packages = |name: &std::ffi::OsStr| {
-            name == record::FILE || name == ".claude-plugin" || name == crate::manifest::FILE
+            name == install_record::FILE
+                || name == ".claude-plugin"
+                || name == crate::formats::manifest::FILE
         };
         for entry in WalkDir::new(from)
             .into_iter()
             .filter_entry(|entry| !is_the_packages(entry.file_name()))
         {
-            let entry = entry.map_err(|error| Error::new(error.to_string()))?;
+            let entry = entry.map_err(|error| Error::new(Code::Todo, error.to_string()))?;
             let copy = to.join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
             if !entry.file_type().is_file() || copy == to.join("SKILL.md") {
                 continue;
@@ -255,8 +262,8 @@ impl Transaction<'_> {
                 bytes: fs_err::read(entry.path())?,
                 mode: Some(mode),
             };
-            if text::read_bytes(&copy)?.is_some_and(|other| *other != *file.bytes) {
-                bail!("`{}` is already taken", self.project.show(&copy); "move that file");
+            if fs::read_bytes(&copy)?.is_some_and(|other| *other != *file.bytes) {
+                bail!(Code::Todo, "`{}` is already taken", self.project.show(&copy); "move that file");
             }
             self.released.insert(entry.into_path());
             self.created.insert(copy, file);

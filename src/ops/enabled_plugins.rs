@@ -2,11 +2,13 @@
 
 use serde_json::Value;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Location};
 use crate::base::{format, text};
+use crate::formats::manifest::Host;
 use crate::link::{Linked, Member};
-use crate::manifest::Host;
 use crate::project::Project;
+use crate::sys::fs;
 
 /// The client's own copy of a plugin beats the one that skillpm links. So this is an error for a package
 /// in which anything is overridden, patched or disabled, and a warning for any other.
@@ -22,7 +24,7 @@ pub(super) fn shadowing(project: &Project, linked: &Linked) -> Vec<Diagnostic> {
     }
     // Settings that do not parse enable nothing.
     let path = project.claude_dir().join("settings.json");
-    let source = text::read(&path).ok().flatten().unwrap_or_default();
+    let source = fs::read_text(&path).ok().flatten().unwrap_or_default();
     let settings: Value = format::json(source.as_bytes(), &"").unwrap_or_default();
 
     let shown = project.show(&path);
@@ -43,7 +45,7 @@ pub(super) fn shadowing(project: &Project, linked: &Linked) -> Vec<Diagnostic> {
         let at = source
             .find(&format!("\"{id}\""))
             .map(|start| Location::new(&shown, &source, start + 1..start + 1 + id.len()));
-        let problem = Diagnostic::error(format!(
+        let problem = Diagnostic::error(Code::Todo, format!(
             "`{shown}` has Claude Code install `{id}` itself, and that copy hides the one that skillpm links"
         ))
         .at(at)

@@ -5,17 +5,19 @@ use std::path::{Path, PathBuf};
 
 use super::load;
 use super::origins::Lookup;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{PackageName, Scope, slug};
-use crate::base::path::{RelPath, resolved};
+use crate::base::path::RelPath;
 use crate::base::text::{count, quoted, shell_word};
-use crate::bundle::{Package, Placement, layout};
-use crate::manifest::dependency::{self, BUILTIN, Dependency, Registry};
-use crate::manifest::origin::{Origin, Place, Repo, without_credentials};
-use crate::manifest::range::Range;
-use crate::manifest::spec::Spec;
+use crate::formats::manifest::dependency::{self, BUILTIN, Dependency, Registry};
+use crate::formats::manifest::origin::{Origin, Place, Repo, without_credentials};
+use crate::formats::manifest::range::Range;
+use crate::formats::manifest::spec::Spec;
+use crate::formats::package::{Package, Placement, layout};
 use crate::project::Project;
 use crate::source::{Contents, Obstacle, Sources};
+use crate::sys::fs::canonicalize_lenient;
 
 /// Which packages of a source to take.
 #[derive(Default)]
@@ -84,7 +86,10 @@ impl<'a> Finder<'a> {
         if !place.is_local() || typed.starts_with("file:") || typed.starts_with("~/") {
             return place.clone();
         }
-        let (path, root) = (resolved(&self.cwd.join(typed)), &self.project.root);
+        let (path, root) = (
+            canonicalize_lenient(&self.cwd.join(typed)),
+            &self.project.root,
+        );
         let stays_absolute = self.project.scope == Scope::User
             || Path::new(typed).is_absolute() && !path.starts_with(root);
         let relative = root.ancestors().enumerate().find_map(|(ups, above)| {
@@ -172,7 +177,7 @@ impl<'a> Finder<'a> {
             .iter()
             .any(|plugin| plugin != name.as_str())
         {
-            bail!(
+            bail!(Code::Todo,
                 "`--plugin` chooses from a marketplace, and `{name}` is not one";
                 "write `PLUGIN@REGISTRY`, or give a repository"
             );
@@ -223,7 +228,7 @@ impl<'a> Finder<'a> {
                     .iter()
                     .find(|plugin| *plugin != name.as_str())
                 {
-                    bail!(
+                    bail!(Code::Todo,
                         "`{address}` is the one package `{name}`, and has no `{other}`";
                         "leave out `--plugin`"
                     );
@@ -254,10 +259,13 @@ impl<'a> Finder<'a> {
                 entries.into_iter().map(|(name, _)| name).collect()
             }
             Contents::Market(entries) => {
-                return Err(Diagnostic::error(format!(
-                    "`{address}` is a marketplace of {}",
-                    count(entries.len(), "package")
-                ))
+                return Err(Diagnostic::error(
+                    Code::Todo,
+                    format!(
+                        "`{address}` is a marketplace of {}",
+                        count(entries.len(), "package")
+                    ),
+                )
                 .detail([quoted(entries.iter().map(|(name, _)| name))])
                 .hint(format!(
                     "choose with `--plugin {}`, or take them all with `--all`",
@@ -267,7 +275,7 @@ impl<'a> Finder<'a> {
             }
         };
         if names.is_empty() {
-            bail!("`{address}` has no package to install"; "name an entry with `--plugin NAME`");
+            bail!(Code::Todo, "`{address}` has no package to install"; "name an entry with `--plugin NAME`");
         }
         names
             .iter()
@@ -291,10 +299,10 @@ impl<'a> Finder<'a> {
         }
 
         for (obstacle, names) in passed_over {
-            let warning = Diagnostic::warning(format!(
-                "`--all` passes over {}: {obstacle}",
-                quoted(&names)
-            ));
+            let warning = Diagnostic::warning(
+                Code::Todo,
+                format!("`--all` passes over {}: {obstacle}", quoted(&names)),
+            );
             self.sources
                 .warn(warning.hint("ask for one by name with `--plugin NAME`"));
         }
@@ -308,7 +316,7 @@ impl<'a> Finder<'a> {
             name: name.clone(),
             scope: self.project.scope,
             entry: None,
-            pointed_at: false,
+            plain_markdown_is_commands: false,
             shown: load::shown(self.project, name),
         };
         Ok(if Package::read(tree.clone(), placement)?.is_hollow() {

@@ -8,13 +8,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::load::{self, Branch};
-
 use crate::base::diagnostic::{Error, Result};
 use crate::base::name::PackageName;
 use crate::base::tree::Tree;
-use crate::bundle::definition::Space;
-use crate::bundle::{Package, Placement};
-
+use crate::formats::definition::Namespace;
+use crate::formats::package::{Package, Placement};
 use crate::host::hook::{self, Call};
 use crate::host::metadata;
 use crate::link::resolution::Rule;
@@ -98,7 +96,7 @@ fn installed(scope: &Project) -> Result<Layer> {
             name,
             scope: scope.scope,
             entry: None,
-            pointed_at: false,
+            plain_markdown_is_commands: false,
         };
         let mut package = Package::read(tree, placement)?;
         metadata::restore(&mut package);
@@ -111,6 +109,6 @@ fn installed(scope: &Project) -> Result<Layer> {
         .collect::<Result<_>>()?;
     Ok(Layer {
         packages,
-        ..scope.saved_layer(&Space::BOTH)?
+        ..scope.saved_layer(&Namespace::BOTH)?
     })
 }

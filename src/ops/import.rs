@@ -6,32 +6,41 @@ use serde_json::Value;
 
 use super::finder::Selection;
 use super::sync::Transaction;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::name::{Scope, fold};
+use crate::base::name::{Scope, match_key};
 use crate::base::path::RelPath;
 use crate::base::{format, text};
-use crate::bundle::definition::Space;
-use crate::bundle::header;
-use crate::instructions::{self, HandRule, Instructions};
+use crate::formats::claude_md::{self, HandRule, Instructions};
+use crate::formats::definition::{Namespace, frontmatter};
+use crate::formats::manifest::Host;
+use crate::formats::manifest::dependency::OFFICIAL;
+use crate::formats::manifest::origin::{self, Place, Repo};
+use crate::formats::manifest::range::Range;
+use crate::formats::manifest::spec::Spec;
 use crate::link::{Linked, by_name};
-use crate::manifest::Host;
-use crate::manifest::dependency::OFFICIAL;
-use crate::manifest::origin::{self, Place, Repo};
-use crate::manifest::range::Range;
-use crate::manifest::spec::Spec;
+use crate::sys::fs;
 
 /// The rules in `text` that are about an agent or skill, and not prose that happens to hold an arrow.
 pub(super) fn rules_about_agents(text: &str, linked: &Linked) -> Vec<HandRule> {
-    let mut rules = instructions::hand_rules(text);
+    let mut rules = claude_md::hand_rules(text);
     let known = if rules.is_empty() {
         Vec::new()
     } else {
         linked.known_names()
     };
-    let is_known = |name: &str| known.iter().any(|(_, known)| fold(known) == fold(name));
+    let is_known = |name: &str| {
+        known
+            .iter()
+            .any(|(_, known)| match_key(known) == match_key(name))
+    };
     // `Explore -> Plan` and `research -> plan` are how people describe their way of working.
-    let is_defined =
-        |name: &str| is_known(name) && linked.own(Scope::Builtin, Space::Agents, name).is_none();
+    let is_defined = |name: &str| {
+        is_known(name)
+            && linked
+                .own(Scope::Builtin, Namespace::Agents, name)
+                .is_none()
+    };
     rules.retain(|rule| {
         let may_be_called = is_known(&rule.name) || rule.name.contains(['-', ':']);
         is_defined(&rule.name)
@@ -52,7 +61,7 @@ impl Transaction<'_> {
             && self.instructions.is_none()
             && self.report.diagnostics.is_empty()
         {
-            self.report.diagnostics.push(Diagnostic::note("there is nothing new to import from `enabledPlugins`, `apm.yml`, `skills-lock.json` or CLAUDE.md"));
+            self.report.diagnostics.push(Diagnostic::note(Code::Todo, "there is nothing new to import from `enabledPlugins`, `apm.yml`, `skills-lock.json` or CLAUDE.md"));
         }
         Ok(())
     }
@@ -80,11 +89,11 @@ impl Transaction<'_> {
     fn left_behind(&mut self, message: String, hint: &str) {
         self.report
             .diagnostics
-            .push(Diagnostic::warning(message).hint(hint));
+            .push(Diagnostic::warning(Code::Todo, message).hint(hint));
     }
 
     fn json(&self, path: &std::path::Path) -> Result<Value> {
-        text::read_bytes(path)?.map_or(Ok(Value::Null), |bytes| {
+        fs::read_bytes(path)?.map_or(Ok(Value::Null), |bytes| {
             format::json(&bytes, &self.project.show(path))
         })
     }
@@ -130,7 +139,7 @@ impl Transaction<'_> {
             .into_iter()
             .find_map(|key| source[key].as_str())
         else {
-            bail!("nothing says where its marketplace is"; "add it with `skillpm registry add {name} <SOURCE>`")
+            bail!(Code::Todo, "nothing says where its marketplace is"; "add it with `skillpm registry add {name} <SOURCE>`")
         };
         let reference = source["ref"]
             .as_str()
@@ -144,11 +153,11 @@ impl Transaction<'_> {
     }
 
     fn import_apm(&mut self) -> Result<()> {
-        let Some(source) = text::read(&self.project.root.join("apm.yml"))? else {
+        let Some(source) = fs::read_text(&self.project.root.join("apm.yml"))? else {
             return Ok(());
         };
-        let Some(apm) = header::yaml(&source).map(Value::from) else {
-            bail!("`apm.yml` is not valid YAML"; "mend it, then run the command again")
+        let Some(apm) = frontmatter::yaml(&source).map(Value::from) else {
+            bail!(Code::Todo, "`apm.yml` is not valid YAML"; "mend it, then run the command again")
         };
         let root = self.project.root.clone();
         for entry in apm["dependencies"]["apm"].as_array().into_iter().flatten() {
@@ -192,9 +201,10 @@ impl Transaction<'_> {
                 .then(|| "the commits in `apm.lock.yaml`".to_owned()),
         ];
         for lost in lost.into_iter().flatten() {
-            self.report.diagnostics.push(Diagnostic::warning(format!(
-                "from `apm.yml`, {lost} were not carried over"
-            )));
+            self.report.diagnostics.push(Diagnostic::warning(
+                Code::Todo,
+                format!("from `apm.yml`, {lost} were not carried over"),
+            ));
         }
         self.left_behind(
             "the files that apm deployed count as the project's own, and so replace the packages'"
@@ -240,7 +250,7 @@ impl Transaction<'_> {
         folder: &str,
     ) -> Result<()> {
         let Some(repository) = repository else {
-            bail!("it names no repository")
+            bail!(Code::Todo, "it names no repository")
         };
         let url = if repository.contains(':') {
             repository.to_owned()
@@ -263,18 +273,18 @@ impl Transaction<'_> {
     fn import_rules(&mut self) -> Result<()> {
         let path = self.project.instructions_path();
         let shown = self.project.show(&path);
-        let Some(bytes) = text::read_bytes(&path)? else {
+        let Some(bytes) = fs::read_bytes(&path)? else {
             return Ok(());
         };
         let Ok(source) = String::from_utf8(bytes) else {
-            bail!("`{shown}` is not UTF-8 text"; "save it as UTF-8")
+            bail!(Code::Todo, "`{shown}` is not UTF-8 text"; "save it as UTF-8")
         };
         let mut file = Instructions::parse(&source, &shown)?;
         let (linked, mut rest) = (self.preview()?, file.rest.clone().unwrap_or_default());
         let mut moved = Vec::new();
         for rule in rules_about_agents(&rest, &linked) {
             let missing = rule.arms.iter().find(|arm| {
-                Space::BOTH
+                Namespace::BOTH
                     .iter()
                     .all(|space| linked.find(*space, &arm.target).is_none())
             });

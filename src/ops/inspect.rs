@@ -9,16 +9,17 @@ use super::finder::{Finder, Selection};
 use super::inventory::{self, Cost};
 use super::load::{self, Branch};
 use super::resolve;
-use super::sync::Moving;
+use super::sync::UpgradePolicy;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
 use crate::base::name::{PackageName, Scope};
-use crate::bundle::definition::{Definition, Kind, Space};
+use crate::formats::definition::{Definition, Kind, Namespace};
+use crate::formats::lockfile::Lockfile;
+use crate::formats::manifest::Manifest;
 use crate::link::graph::Node;
 use crate::link::resolution::{Outcome, Resolution, Rule};
 use crate::link::{Layer, Linked, Member};
-use crate::lockfile::Lockfile;
-use crate::manifest::Manifest;
 use crate::project::Project;
 use crate::source::flaws;
 
@@ -138,13 +139,13 @@ pub(crate) fn graph(linked: &Linked, typed: Option<&str>) -> Result<Vec<Node>> {
         .map(|binding| binding.resolution)
         .chain(own)
         .collect();
-    roots.sort_by_key(|it| it.space == Space::Agents);
+    roots.sort_by_key(|it| it.space == Namespace::Agents);
     let mut nodes: Vec<Node> = Vec::new();
     for root in &roots {
         let node = linked.graph(&root.qualified(), root);
         let is_drawn = nodes.iter().any(|above| match root.space {
-            Space::Agents => above.reaches(node.bound_to.as_deref()),
-            Space::Skills => node.bound_to.is_some() && above.bound_to == node.bound_to,
+            Namespace::Agents => above.reaches(node.bound_to.as_deref()),
+            Namespace::Skills => node.bound_to.is_some() && above.bound_to == node.bound_to,
         });
         nodes.extend((!is_drawn && (package.is_some() || !node.calls.is_empty())).then_some(node));
     }
@@ -229,7 +230,7 @@ pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<Info> {
         &sources,
         &manifest,
         &Lockfile::default(),
-        &Moving::Needed,
+        &UpgradePolicy::Needed,
     )?
     .packages;
     let linked = load::alone(
@@ -243,7 +244,7 @@ pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<Info> {
         .first()
         .and_then(|(name, _)| linked.member(name.as_str()))
     else {
-        bail!("`{typed}` is not one package");
+        bail!(Code::Todo, "`{typed}` is not one package");
     };
     let mut info = describe(&linked, member, false);
     info.diagnostics = Diagnostic::distinct([info.diagnostics, sources.take_warnings()].concat());
@@ -269,7 +270,7 @@ fn describe(linked: &Linked, member: &Member, is_installed: bool) -> Info {
             cost,
         }
     };
-    let slot = |(name, slot): (&String, &crate::manifest::rules::Slot)| Slot {
+    let slot = |(name, slot): (&String, &crate::formats::manifest::rules::Slot)| Slot {
         name: name.clone(),
         description: slot.description.clone(),
         bound_to: winner(Kind::Agent, name).map(|it| it.qualified()),

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::finder::{Finder, Selection};
-use super::sync::{Moving, Transaction};
+use super::sync::{Transaction, UpgradePolicy};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{PackageName, Scope};
 use crate::base::path::RelPath;
-use crate::manifest::dependency::Dependency;
-use crate::manifest::origin::{Origin, without_credentials};
-use crate::manifest::spec::Spec;
+use crate::formats::manifest::dependency::Dependency;
+use crate::formats::manifest::origin::{Origin, without_credentials};
+use crate::formats::manifest::spec::Spec;
 
 impl Transaction<'_> {
     pub(crate) fn add(&mut self, typed: &str, selection: &Selection, cwd: &Path) -> Result<()> {
@@ -38,13 +39,13 @@ impl Transaction<'_> {
             );
             self.unversioned.insert(name.clone());
         }
-        let mut moving = if let Moving::These(names) = &self.moving {
+        let mut moving = if let UpgradePolicy::These(names) = &self.moving {
             names.clone()
         } else {
             BTreeSet::new()
         };
         moving.insert(name.clone());
-        self.moving = Moving::These(moving);
+        self.moving = UpgradePolicy::These(moving);
         Ok(())
     }
 
@@ -86,7 +87,7 @@ impl Transaction<'_> {
         }
         let (found, registries) = (finder.find(spec, selection)?, finder.registries);
         if selection.rename.is_some() && found.len() > 1 {
-            bail!("`--as` renames one package, and this is {}", found.len(); "choose one with `--plugin NAME`");
+            bail!(Code::Todo, "`--as` renames one package, and this is {}", found.len(); "choose one with `--plugin NAME`");
         }
         for (upstream, mut dependency) in found {
             let name = selection
@@ -100,7 +101,7 @@ impl Transaction<'_> {
                     != whereabouts(request.origin.clone())
                     && !self.options.force
                 {
-                    bail!(
+                    bail!(Code::Todo,
                         "`{name}` is already installed, from another source";
                         "keep both with `--as NAME`, or replace it with `--force`"
                     );
@@ -146,7 +147,7 @@ impl Transaction<'_> {
                 .iter()
                 .any(|needed| needed.as_str() == name)
         }) {
-            bail!(
+            bail!(Code::Todo,
                 "`{name}` is installed because `{}` needs it", parent.name;
                 "remove `{}`, and it goes too", parent.name
             );
@@ -168,9 +169,9 @@ impl Transaction<'_> {
                 .insert(known.cloned().ok_or_else(|| self.not_installed(name))?);
         }
         self.moving = if names.is_empty() {
-            Moving::All
+            UpgradePolicy::All
         } else {
-            Moving::These(self.named.clone())
+            UpgradePolicy::These(self.named.clone())
         };
         self.refreshes_language = true;
         Ok(())
@@ -182,10 +183,13 @@ impl Transaction<'_> {
         } else {
             "pass `-g`"
         };
-        let missing = Diagnostic::error(format!(
-            "`{name}` is not installed in the {} scope",
-            self.project.scope
-        ));
+        let missing = Diagnostic::error(
+            Code::Todo,
+            format!(
+                "`{name}` is not installed in the {} scope",
+                self.project.scope
+            ),
+        );
         missing.suggest(
             name,
             self.old.packages.keys(),

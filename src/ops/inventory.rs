@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::load;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::Scope;
-use crate::bundle::definition::Kind;
+use crate::formats::definition::Kind;
 use crate::link::{Linked, Member};
 use crate::project::Project;
 
@@ -135,7 +136,7 @@ impl Inventory {
             .filter(|name| linked.member(name.as_str()).is_none())
         {
             inventory.advice.push(
-                Diagnostic::warning(format!("`{name}` is not installed yet"))
+                Diagnostic::warning(Code::Todo, format!("`{name}` is not installed yet"))
                     .hint(format!("run `skillpm install{}`", project.flag())),
             );
         }

@@ -5,11 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::load;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::{PackageName, Scope, slug};
-use crate::bundle::definition::{Definition, Home, Kind, Space};
-use crate::bundle::document::Document;
-use crate::bundle::{About, Package, Placement};
+use crate::formats::definition::document::Document;
+use crate::formats::definition::{Definition, Home, Kind, Namespace};
+use crate::formats::package::{Package, PackageMetadata, Placement};
 use crate::link::Layer;
 use crate::link::resolution::Outcome;
 use crate::source::flaws::{self, Extracted};
@@ -32,12 +33,16 @@ impl Deref for Draft {
 /// The package whose source is in `root`.
 pub(super) fn read_package(root: &Path, files: Extracted) -> Result<Draft> {
     let folder = slug(&root.file_name().unwrap_or_default().to_string_lossy());
-    let name = PackageName::new(About::read(&files.tree, None)?.name().unwrap_or(&folder))?;
+    let name = PackageName::new(
+        PackageMetadata::read(&files.tree, None)?
+            .name()
+            .unwrap_or(&folder),
+    )?;
     let placement = Placement {
         name,
         scope: Scope::Project,
         entry: None,
-        pointed_at: true,
+        plain_markdown_is_commands: true,
         shown: String::new(),
     };
     Ok(Draft {
@@ -90,10 +95,13 @@ pub(super) fn lint(draft: &Draft) -> Vec<Diagnostic> {
         found.extend(definition.flaws().map(|(_, flaw)| flaw));
         if definition.kind != Kind::Command && definition.document.string("description").is_none() {
             found.push(
-                Diagnostic::warning(format!(
-                    "`{}` has no `description`, so no model will choose it",
-                    definition.shown
-                ))
+                Diagnostic::warning(
+                    Code::Todo,
+                    format!(
+                        "`{}` has no `description`, so no model will choose it",
+                        definition.shown
+                    ),
+                )
                 .hint("add one to its header"),
             );
         }
@@ -121,13 +129,14 @@ pub(super) fn lint(draft: &Draft) -> Vec<Diagnostic> {
         .into_iter()
         .chain(manifest.flows.keys().map(|name| ("flow", name.as_str())));
     for (what, name) in names.filter(|(_, name)| {
-        !Space::BOTH
+        !Namespace::BOTH
             .iter()
             .any(|space| member.is_some_and(|member| member.get(*space, name).is_some()))
     }) {
-        let unknown = Diagnostic::error(format!(
-            "the {what} `{name}` in `skillpm.toml` is not in the package"
-        ));
+        let unknown = Diagnostic::error(
+            Code::Todo,
+            format!("the {what} `{name}` in `skillpm.toml` is not in the package"),
+        );
         found.push(unknown.suggest(
             name,
             package.definitions.iter().map(|it| &it.name),
@@ -139,8 +148,11 @@ pub(super) fn lint(draft: &Draft) -> Vec<Diagnostic> {
         && manifest.dependencies.is_empty()
     {
         found.push(
-            Diagnostic::error(format!("`{}` has no skill, agent or command", package.name))
-                .hint("add `skills/NAME/SKILL.md` or `agents/NAME.md`"),
+            Diagnostic::error(
+                Code::Todo,
+                format!("`{}` has no skill, agent or command", package.name),
+            )
+            .hint("add `skills/NAME/SKILL.md` or `agents/NAME.md`"),
         );
     }
     found

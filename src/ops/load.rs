@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::{PackageName, Scope};
-use crate::base::parallel::fetch_each;
-use crate::bundle::definition::Space;
-use crate::bundle::identity::Identity;
-use crate::bundle::{Package, Placement};
+use crate::formats::definition::Namespace;
+use crate::formats::lockfile::{Locked, Lockfile, Pin};
+use crate::formats::package::identity::Identity;
+use crate::formats::package::{Package, Placement};
 use crate::host::Area;
 use crate::link::{Inputs, Layer, Linked};
-use crate::lockfile::{Locked, Lockfile, Pin};
-
 use crate::project::{Project, managed};
 use crate::source::{Fetched, Sources};
+use crate::sys::parallel::fetch_each;
 
 /// Whether conditions on the branch's changes are evaluated.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,7 +40,7 @@ pub(super) fn shown(project: &Project, name: &PackageName) -> String {
 }
 
 pub(super) fn package(project: &Project, locked: &Locked, fetched: Fetched) -> Result<Package> {
-    let pointed_at = match &locked.pin {
+    let plain_markdown_is_commands = match &locked.pin {
         Pin::Folder { .. } => true,
         Pin::Git { subdir, .. } | Pin::Archive { subdir, .. } => !subdir.is_root(),
         Pin::Registry {} => false,
@@ -52,7 +52,7 @@ pub(super) fn package(project: &Project, locked: &Locked, fetched: Fetched) -> R
             name,
             scope: project.scope,
             entry: fetched.entry,
-            pointed_at,
+            plain_markdown_is_commands,
             shown,
         },
     )?;
@@ -80,7 +80,7 @@ pub(super) fn layer(project: &Project) -> Result<Layer> {
     if project.is_user_in_disguise() {
         return Ok(Layer::default());
     }
-    let mut layer = project.saved_layer(&Space::BOTH)?;
+    let mut layer = project.saved_layer(&Namespace::BOTH)?;
     if let Some((lock, _)) = project.lockfile()? {
         layer.packages = packages(project, &lock, &sources(project)?)?;
     }
@@ -165,10 +165,13 @@ pub(crate) fn for_run(project: &Project, overrides: BTreeMap<String, String>) ->
                 .definitions()
                 .filter(|it| spaces.contains(&it.kind.space()))
                 .map(|it| &it.name);
-            let missing = Diagnostic::error(format!(
-                "`--override` names `{target}`, and no {} has that name",
-                spaces[0]
-            ));
+            let missing = Diagnostic::error(
+                Code::Todo,
+                format!(
+                    "`--override` names `{target}`, and no {} has that name",
+                    spaces[0]
+                ),
+            );
             return Err(missing
                 .suggest(target, known, "see what there is with `skillpm list`")
                 .into());

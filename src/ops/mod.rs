@@ -33,6 +33,7 @@ pub(crate) mod via;
 
 use self::load::Branch;
 use self::sync::{Consent, Options, Transaction};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::link::Linked;
 use crate::project::Project;
@@ -56,7 +57,7 @@ impl Project {
             .iter()
             .find(|change| change.moves_pin || change.needs_consent)
         {
-            bail!(
+            bail!(Code::Todo,
                 "the lock does not cover `{}` as the project now has it", change.name;
                 "review the change with `skillpm install{}`", self.flag()
             );

@@ -1,11 +1,12 @@
 //! What a sync says once, as packages arrive.
 
+use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::Scope;
 use crate::base::text::count;
-use crate::bundle::Package;
+use crate::formats::manifest::Host;
+use crate::formats::package::Package;
 use crate::link::Linked;
-use crate::manifest::Host;
 use crate::project::Project;
 
 /// What to say of a package as it arrives. Its mended headers come as one warning.
@@ -59,5 +60,5 @@ pub(super) fn of_clients(project: &Project, linked: &Linked) -> Option<Diagnosti
         .into_iter()
         .filter(|(host, _)| project.scope == Scope::Project && hosts.contains(host))
         .map(|(_, line)| line.to_owned());
-    Some(Diagnostic::note(lines.next()?).detail(lines))
+    Some(Diagnostic::note(Code::Todo, lines.next()?).detail(lines))
 }

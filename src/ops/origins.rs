@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::PackageName;
-use crate::base::parallel::fetch_each;
 use crate::base::path::RelPath;
 use crate::base::text::quoted;
-use crate::lockfile::{Locked, Pin};
-use crate::manifest::Manifest;
-use crate::manifest::dependency::{self, BUILTIN, Dependency, Registry};
-use crate::manifest::origin::{Origin, Place, Repo, Request, is_local};
+use crate::formats::lockfile::{Locked, Pin};
+use crate::formats::manifest::Manifest;
+use crate::formats::manifest::dependency::{self, BUILTIN, Dependency, Registry};
+use crate::formats::manifest::origin::{Origin, Place, Repo, Request, is_local};
 use crate::source::Sources;
+use crate::sys::parallel::fetch_each;
 
 /// The registries that a name may be looked up in.
 pub(super) struct Lookup<'a> {
@@ -45,7 +46,7 @@ impl Lookup<'_> {
         match having[..] {
             [only] => Ok(only),
             [] => Err(self.absent(package, &all).into()),
-            _ => bail!(
+            _ => bail!(Code::Todo,
                 "`{package}` is in more than one registry";
                 "say which you mean: {}", quoted(having.iter().map(|registry| format!("{package}@{registry}")))
             ),
@@ -57,10 +58,13 @@ impl Lookup<'_> {
             .iter()
             .flat_map(|(_, origin)| self.sources.listings(origin).unwrap_or_default())
             .map(|listing| listing.name);
-        Diagnostic::error(format!(
-            "there is no package `{package}` in {}",
-            quoted(searched.iter().map(|(name, _)| name))
-        ))
+        Diagnostic::error(
+            Code::Todo,
+            format!(
+                "there is no package `{package}` in {}",
+                quoted(searched.iter().map(|(name, _)| name))
+            ),
+        )
         .suggest(
             package.as_str(),
             known,
@@ -175,7 +179,7 @@ pub(super) fn beside(named: Origin, parent: &Origin, pin: &Pin) -> Result<Origin
     match sibling {
         Some(sibling) => Ok(sibling),
         None => {
-            bail!(
+            bail!(Code::Todo,
                 "it names `{address}`, which is on this machine and outside its repository";
                 "ask its author to name a registry or a git URL"
             )

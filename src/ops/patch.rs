@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::sync::Transaction;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::name::fold;
-use crate::base::path::{RelPath, resolved};
-use crate::bundle::document::split_list;
+use crate::base::name::match_key;
+use crate::base::path::RelPath;
+use crate::formats::definition::document::split_list;
+use crate::formats::manifest::rules::Patch;
 use crate::link::by_name;
-use crate::manifest::rules::Patch;
+use crate::sys::fs::canonicalize_lenient;
 
 #[derive(Default)]
 pub(crate) struct Edits {
@@ -29,7 +31,7 @@ impl Transaction<'_> {
                 .members()
                 .all(|member| !member.provides(spaces[0], &name))
         {
-            bail!("`{name}` is your own {}, and a patch is for a package's", own.kind; "edit `{}`", own.shown);
+            bail!(Code::Todo, "`{name}` is your own {}, and a patch is for a package's", own.kind; "edit `{}`", own.shown);
         }
         let name = by_name(&self.editor.manifest()?.patches, &name)
             .map_or(name.clone(), |(key, _)| key.clone());
@@ -64,12 +66,15 @@ impl Transaction<'_> {
 
     fn inside(&self, file: &Path) -> Result<RelPath> {
         if !file.is_file() {
-            bail!("there is no file `{}`", self.project.show(&resolved(file)); "write the text in it first");
+            bail!(Code::Todo, "there is no file `{}`", self.project.show(&canonicalize_lenient(file)); "write the text in it first");
         }
-        match RelPath::between(&resolved(&self.project.root), &resolved(file)) {
+        match RelPath::between(
+            &canonicalize_lenient(&self.project.root),
+            &canonicalize_lenient(file),
+        ) {
             Ok(path) => Ok(path),
             Err(_) => {
-                bail!(
+                bail!(Code::Todo,
                     "`{}` is not beside the manifest", file.display();
                     "move it into `{}`", self.project.root.display()
                 )
@@ -80,9 +85,11 @@ impl Transaction<'_> {
     pub(crate) fn unpatch(&mut self, typed: &str) -> Result<()> {
         let patches = self.editor.manifest()?.patches;
         let Some((key, _)) = by_name(&patches, typed) else {
-            return Err(Diagnostic::error(format!("`{typed}` has no patch"))
-                .suggest(typed, patches.keys(), "see `[patches]` in `skillpm.toml`")
-                .into());
+            return Err(
+                Diagnostic::error(Code::Todo, format!("`{typed}` has no patch"))
+                    .suggest(typed, patches.keys(), "see `[patches]` in `skillpm.toml`")
+                    .into(),
+            );
         };
         self.report.edits.push(("Unpatching", key.clone()));
         self.editor.remove(&["patches"], key);
@@ -102,16 +109,17 @@ impl Transaction<'_> {
             })
             .flat_map(|it| [it.name.clone(), it.qualified()]);
         let all: Vec<_> = all.collect();
-        let Some(name) = all.iter().find(|name| fold(name) == fold(typed)) else {
+        let Some(name) = all.iter().find(|name| match_key(name) == match_key(typed)) else {
             if linked.member(typed).is_some() {
-                bail!(
+                bail!(Code::Todo,
                     "`{typed}` is a package, and `disable` leaves out a part of one";
                     "run `skillpm remove {typed}`"
                 );
             }
-            return Err(Diagnostic::error(format!(
-                "no package has a skill, agent or command named `{typed}`"
-            ))
+            return Err(Diagnostic::error(
+                Code::Todo,
+                format!("no package has a skill, agent or command named `{typed}`"),
+            )
             .suggest(typed, &all, "`skillpm list` shows the names")
             .into());
         };
@@ -123,15 +131,17 @@ impl Transaction<'_> {
     pub(crate) fn enable(&mut self, typed: &str) -> Result<()> {
         let disabled = self.editor.manifest()?.project.disable;
         let means = |entry: &&String| {
-            fold(entry) == fold(typed)
+            match_key(entry) == match_key(typed)
                 || entry
                     .split_once(':')
-                    .is_some_and(|(_, name)| fold(name) == fold(typed))
+                    .is_some_and(|(_, name)| match_key(name) == match_key(typed))
         };
         if !disabled.iter().any(|entry| means(&entry)) {
-            return Err(Diagnostic::error(format!("`{typed}` is not disabled"))
-                .suggest(typed, &disabled, "see `disable` in `skillpm.toml`")
-                .into());
+            return Err(
+                Diagnostic::error(Code::Todo, format!("`{typed}` is not disabled"))
+                    .suggest(typed, &disabled, "see `disable` in `skillpm.toml`")
+                    .into(),
+            );
         }
         for entry in disabled.iter().filter(means) {
             self.report.edits.push(("Enabling", entry.clone()));
@@ -149,12 +159,15 @@ fn field(key: &str, typed: &str) -> Result<toml_edit::Value> {
         }
         "maxTurns" => match typed.parse::<u32>() {
             Ok(turns @ 1..) => i64::from(turns).into(),
-            _ => bail!("`{key}` takes a number above zero, not `{typed}`"),
+            _ => bail!(
+                Code::Todo,
+                "`{key}` takes a number above zero, not `{typed}`"
+            ),
         },
         "background" | "user-invocable" | "disable-model-invocation" => {
             match typed.to_lowercase().parse::<bool>() {
                 Ok(flag) => flag.into(),
-                Err(_) => bail!("`{key}` takes `true` or `false`, not `{typed}`"),
+                Err(_) => bail!(Code::Todo, "`{key}` takes `true` or `false`, not `{typed}`"),
             }
         }
         _ => typed.into(),

@@ -1,12 +1,13 @@
 //! Holding a link against the administrator's policies.
 
 use super::load;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::{PackageName, Scope};
 use crate::base::text::quoted;
+use crate::formats::lockfile::Lockfile;
+use crate::formats::manifest::policy;
 use crate::link::Linked;
-use crate::lockfile::Lockfile;
-use crate::manifest::policy;
 use crate::project::{Project, managed};
 
 /// Fails unless `linked` is as every policy demands.
@@ -75,7 +76,10 @@ fn breaches(project: &Project, linked: &Linked) -> Result<(Vec<Diagnostic>, Vec<
 }
 
 fn lacking(name: &PackageName, linked: &Linked) -> Diagnostic {
-    let required = Diagnostic::error(format!("`{}` requires the package `{name}`", policy::FILE));
+    let required = Diagnostic::error(
+        Code::Todo,
+        format!("`{}` requires the package `{name}`", policy::FILE),
+    );
     let Some(other) = linked
         .installed_as(name.as_str())
         .find(|it| !it.identity.is(name.as_str()))

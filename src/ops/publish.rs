@@ -6,17 +6,19 @@ use semver::Version;
 use serde::Serialize;
 
 use super::lint::{lint, read_package};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::digest::Digest;
 use crate::base::name::PackageName;
-use crate::base::path::{RelPath, resolved};
-use crate::base::settings::Settings;
-use crate::manifest::Manifest;
-use crate::manifest::dependency::Dependency;
-use crate::manifest::origin::{self, Origin};
+use crate::base::path::RelPath;
+use crate::formats::manifest::Manifest;
+use crate::formats::manifest::dependency::Dependency;
+use crate::formats::manifest::origin::{self, Origin};
 use crate::registry::publish::{self, Publisher};
 use crate::registry::wire::{Release, Requirement, Unknown};
 use crate::source::folder;
+use crate::sys::fs::canonicalize_lenient;
+use crate::sys::settings::Settings;
 
 #[derive(Serialize)]
 pub(crate) struct Publication {
@@ -39,7 +41,10 @@ pub(crate) fn publish(
 ) -> Result<Publication> {
     let mut files = folder::read_to_publish(root, settings)?;
     // A registry in the package's own folder is no part of it.
-    if let Ok(inner) = RelPath::between(&resolved(root), &resolved(Path::new(registry))) {
+    if let Ok(inner) = RelPath::between(
+        &canonicalize_lenient(root),
+        &canonicalize_lenient(Path::new(registry)),
+    ) {
         let published: Vec<_> = files
             .tree
             .within(&inner)
@@ -56,7 +61,7 @@ pub(crate) fn publish(
         .version()
         .filter(|_| package.about.name().is_some())
     else {
-        bail!(
+        bail!(Code::Todo,
             "the package in `{}` needs a name and a version to be published", root.display();
             "set them under `[package]` in `skillpm.toml`, or start one with `skillpm new`"
         );
@@ -103,7 +108,7 @@ fn requirement(
     manifest: &Manifest,
 ) -> Result<Requirement> {
     let registry = match dependency.request(&manifest.registries)?.origin {
-        Some(Origin::Repo(_)) => bail!(
+        Some(Origin::Repo(_)) => bail!(Code::Todo,
             "the dependency `{name}` is not from a static registry, so the package cannot be published";
             "publish `{name}` too, and depend on a version of it"
         ),
@@ -131,10 +136,10 @@ pub(crate) fn yank(
     let Some((name, version)) = release.split_once('@').and_then(|(name, version)| {
         Some((name, Version::parse(version.trim_start_matches('v')).ok()?))
     }) else {
-        bail!("`{release}` is not one release"; "write it like `my-package@1.2.3`");
+        bail!(Code::Todo, "`{release}` is not one release"; "write it like `my-package@1.2.3`");
     };
     if !registry.contains("://") && !Path::new(registry).is_dir() {
-        bail!("there is no registry in `{registry}`"; "give the folder that it was published to");
+        bail!(Code::Todo, "there is no registry in `{registry}`"; "give the folder that it was published to");
     }
     let name = PackageName::new(name)?;
     Publisher::open(registry, settings)?

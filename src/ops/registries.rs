@@ -7,16 +7,17 @@ use serde::Serialize;
 use super::finder::Finder;
 use super::load;
 use super::sync::Transaction;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{PackageName, Scope};
-use crate::base::parallel::fetch_each;
-use crate::base::path::placed;
+use crate::base::path::expand_user_path;
 use crate::base::text::quoted;
-use crate::manifest::dependency::{self, BUILTIN, Registry};
-use crate::manifest::origin::{self, Origin, Place, Repo, without_credentials};
-use crate::manifest::spec::{self, Spec};
+use crate::formats::manifest::dependency::{self, BUILTIN, Registry};
+use crate::formats::manifest::origin::{self, Origin, Place, Repo, without_credentials};
+use crate::formats::manifest::spec::{self, Spec};
 use crate::project::Project;
 use crate::registry::wire::Listing;
+use crate::sys::parallel::fetch_each;
 
 #[derive(Serialize)]
 pub(crate) struct Listed {
@@ -139,11 +140,13 @@ pub(crate) fn folder_of(scopes: &[Project], name: &str) -> Result<Option<std::pa
             continue;
         }
         return match dependency::registry(name, &registries)? {
-            Origin::Registry(address) if !address.contains(':') => {
-                Ok(Some(placed(&address, &scope.root, &scope.settings.home)))
-            }
+            Origin::Registry(address) if !address.contains(':') => Ok(Some(expand_user_path(
+                &address,
+                &scope.root,
+                &scope.settings.home,
+            ))),
             _ => {
-                bail!(
+                bail!(Code::Todo,
                     "`{name}` is where the registry is read, and not where it is written";
                     "give its folder, or `s3://BUCKET/PREFIX`"
                 )
@@ -173,14 +176,14 @@ impl Transaction<'_> {
             version: None,
         } = finder.parse(spelled)?
         else {
-            bail!("`{typed}` is not a registry or a marketplace"; "give a URL, `OWNER/REPO` or a folder");
+            bail!(Code::Todo, "`{typed}` is not a registry or a marketplace"; "give a URL, `OWNER/REPO` or a folder");
         };
         let (origin, own_name) = self.identify(repo)?;
         let Some(name) = name
             .or(own_name.as_deref())
             .filter(|name| PackageName::new(name).is_ok() && *name != BUILTIN)
         else {
-            bail!(
+            bail!(Code::Todo,
                 "the registry needs a name, of letters, digits and `-`, other than `{BUILTIN}`";
                 "run `skillpm registry add NAME {}`", without_credentials(typed)
             );
@@ -190,7 +193,7 @@ impl Transaction<'_> {
             .is_some_and(|old| old.0.to_string() != origin.to_string())
             && !self.options.force
         {
-            bail!(
+            bail!(Code::Todo,
                 "there is already a registry named `{name}`";
                 "choose another name, or replace it with `--force`"
             );
@@ -235,7 +238,7 @@ impl Transaction<'_> {
                     Err(spec::json_url(&address))
                 }
                 Err(error) => Err(as_static.err().unwrap_or(error)),
-                Ok(None) => bail!(
+                Ok(None) => bail!(Code::Todo,
                     "`{}` is neither a registry nor a marketplace", without_credentials(&address);
                     "if it is a single package, install it with `skillpm install`"
                 ),
@@ -246,10 +249,13 @@ impl Transaction<'_> {
     pub(crate) fn remove_registry(&mut self, name: &str) -> Result<()> {
         let manifest = self.editor.manifest()?;
         if !manifest.registries.contains_key(name) {
-            let unknown = Diagnostic::error(format!(
-                "the {} scope has no registry named `{name}`",
-                self.project.scope
-            ));
+            let unknown = Diagnostic::error(
+                Code::Todo,
+                format!(
+                    "the {} scope has no registry named `{name}`",
+                    self.project.scope
+                ),
+            );
             return Err(unknown
                 .suggest(
                     name,
@@ -265,7 +271,7 @@ impl Transaction<'_> {
             .map(|(name, _)| name)
             .collect();
         if !users.is_empty() {
-            bail!("the registry `{name}` is in use, by {}", quoted(&users); "remove them first");
+            bail!(Code::Todo, "the registry `{name}` is in use, by {}", quoted(&users); "remove them first");
         }
         self.report
             .edits

@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::catalogue::{Catalogue, Moving};
+use super::catalogue::{Catalogue, UpgradePolicy};
 use super::load;
 use super::origins::Lookup;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
-use crate::base::name::{PackageName, fold};
-use crate::base::parallel::fetch_each;
-use crate::bundle::Package;
-use crate::lockfile::Lockfile;
-use crate::manifest::Manifest;
+use crate::base::name::{PackageName, match_key};
+use crate::formats::lockfile::Lockfile;
+use crate::formats::manifest::Manifest;
+use crate::formats::package::Package;
 use crate::project::Project;
 use crate::solve;
 use crate::source::Sources;
+use crate::sys::parallel::fetch_each;
 
 #[derive(Default)]
 pub(super) struct Resolved {
@@ -31,7 +32,7 @@ pub(super) fn resolve(
     sources: &Sources,
     manifest: &Manifest,
     lock: &Lockfile,
-    moving: &Moving,
+    moving: &UpgradePolicy,
 ) -> Result<Resolved> {
     let lookup = Lookup {
         sources,
@@ -72,7 +73,7 @@ pub(super) fn resolve(
                 .cloned()
                 .collect();
         }
-        if more.is_empty() || *moving == Moving::Frozen {
+        if more.is_empty() || *moving == UpgradePolicy::Frozen {
             return Err(conflict.into());
         }
         wide.extend(more);
@@ -87,9 +88,9 @@ fn read(
     let mut folded = BTreeMap::new();
     if let Some((first, second)) = chosen
         .keys()
-        .find_map(|name| Some((folded.insert(fold(name.as_str()), name)?, name)))
+        .find_map(|name| Some((folded.insert(match_key(name.as_str()), name)?, name)))
     {
-        bail!(
+        bail!(Code::Todo,
             "clients take the packages `{first}` and `{second}` for one";
             "install one under another name with `--as NAME`"
         );

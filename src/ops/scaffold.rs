@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::name::PackageName;
-use crate::base::path::{RelPath, resolved};
+use crate::base::path::RelPath;
 use crate::base::text::{fill, lf};
 use crate::base::tree::{File, Tree};
+use crate::sys::fs::{self, canonicalize_lenient};
 
 const FILES: [(&str, &str); 5] = [
     ("skillpm.toml", include_str!("templates/manifest.toml")),
@@ -25,7 +27,7 @@ const FILES: [(&str, &str); 5] = [
 /// Makes a package named after `folder`, and returns its name and files.
 pub(crate) fn new(folder: &Path) -> Result<(PackageName, Vec<RelPath>)> {
     let name = PackageName::new(
-        &resolved(folder)
+        &canonicalize_lenient(folder)
             .file_name()
             .unwrap_or_default()
             .to_string_lossy(),
@@ -45,8 +47,8 @@ pub(crate) fn new(folder: &Path) -> Result<(PackageName, Vec<RelPath>)> {
         .map(|path| path.under(folder))
         .find(|path| path.exists() || path.is_symlink())
     {
-        bail!("`{}` already exists", taken.display(); "choose another name, or move that file");
+        bail!(Code::Todo, "`{}` already exists", taken.display(); "choose another name, or move that file");
     }
-    tree.write(folder)?;
+    fs::write_tree(&tree, folder)?;
     Ok((name, tree.paths().cloned().collect()))
 }

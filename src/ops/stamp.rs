@@ -9,14 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use super::inventory::Inventory;
 use crate::apply;
-use crate::base::atomic;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
-
+use crate::formats::manifest::policy;
 use crate::link::Linked;
-use crate::manifest::policy;
 use crate::project::Project;
 use crate::store::Store;
+use crate::sys::atomic;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Stamp {

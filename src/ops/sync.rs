@@ -12,30 +12,31 @@ use serde::Serialize;
 
 pub(crate) use super::approve::Consent;
 use super::approve::PendingApproval;
-pub(crate) use super::catalogue::Moving;
+pub(crate) use super::catalogue::UpgradePolicy;
 use super::catalogue::stale;
 use super::difference::{Action, Change};
 use super::inventory::Inventory;
 use super::resolve::{Resolved, resolve};
 use super::{enabled_plugins, load, notes, policy, stamp};
 use crate::apply::{self, Changes, LocalSources, Permission, Verb, Wanted};
-use crate::base::atomic;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::digest::Digest;
-use crate::base::lock::{Access, Lock};
 use crate::base::name::{PackageName, Scope};
-use crate::base::parallel::fetch_each;
-use crate::base::path::resolved;
 use crate::base::text;
-use crate::bundle::definition::Definition;
-use crate::bundle::{Package, capability};
+use crate::formats::definition::Definition;
+use crate::formats::lockfile::{Lockfile, Pin};
+use crate::formats::manifest::edit::Editor;
+use crate::formats::manifest::range::Range;
+use crate::formats::package::{Package, capability};
 use crate::host::Output;
 use crate::link::{Layer, Linked};
-use crate::lockfile::{Lockfile, Pin};
-use crate::manifest::edit::Editor;
-use crate::manifest::range::Range;
 use crate::project::Project;
 use crate::source::Sources;
+use crate::sys::atomic;
+use crate::sys::fs::{self, canonicalize_lenient};
+use crate::sys::lock::{Access, Lock};
+use crate::sys::parallel::fetch_each;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Options {
@@ -52,7 +53,7 @@ pub(crate) struct Transaction<'a> {
     pub(super) sources: Sources<'a>,
     pub(super) editor: Editor,
     pub(super) old: Lockfile,
-    pub(super) moving: Moving,
+    pub(super) moving: UpgradePolicy,
     /// The packages that the user asked for, whose capabilities a yes approves.
     pub(super) named: BTreeSet<PackageName>,
     /// Dependencies that are to get a range from whichever version is chosen.
@@ -132,7 +133,7 @@ pub(crate) struct Plan<'a> {
 impl<'a> Transaction<'a> {
     pub(crate) fn begin(project: &'a Project, options: Options) -> Result<Self> {
         if project.is_user_in_disguise() {
-            bail!(
+            bail!(Code::Todo,
                 "this folder's `.claude` is your user scope, so it cannot be a project";
                 "pass `-g`, or go to a project's folder"
             );
@@ -146,7 +147,7 @@ impl<'a> Transaction<'a> {
             (project.editor()?, project.lockfile()?.unwrap_or_default());
         Ok(Self {
             sources: load::sources(project)?,
-            moving: Moving::Needed,
+            moving: UpgradePolicy::Needed,
             named: BTreeSet::new(),
             unversioned: BTreeSet::new(),
             refreshes_language: false,
@@ -169,8 +170,8 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn resolve(&self) -> Result<Resolved> {
-        let moving = if self.options.locked && self.moving == Moving::Needed {
-            &Moving::Frozen
+        let moving = if self.options.locked && self.moving == UpgradePolicy::Needed {
+            &UpgradePolicy::Frozen
         } else {
             &self.moving
         };
@@ -299,10 +300,10 @@ impl<'a> Transaction<'a> {
                 .take_warnings()
                 .into_iter()
                 .map(|warning| warning.message);
-            return Err(Diagnostic::error(format!(
-                "`{}` has no skill, agent or command",
-                hollow.name
-            ))
+            return Err(Diagnostic::error(
+                Code::Todo,
+                format!("`{}` has no skill, agent or command", hollow.name),
+            )
             .detail(left_out)
             .hint("name the folder that has them, as in `OWNER/REPO/FOLDER`, or pass `--all`")
             .into());
@@ -373,7 +374,7 @@ impl<'a> Transaction<'a> {
             if let Pin::Folder { subdir, .. } = &locked.pin {
                 path = subdir.under(&path);
             }
-            paths.push(resolved(&path));
+            paths.push(canonicalize_lenient(&path));
         }
         paths
     }
@@ -429,7 +430,7 @@ impl<'a> Transaction<'a> {
 
     /// The approvals of the packages that the user asked for or moves, and of all that comes with them.
     fn approvals(&self, packages: &[Arc<Package>], report: &Report) -> Vec<PendingApproval> {
-        let asks_for_any = !self.named.is_empty() || self.moving == Moving::All;
+        let asks_for_any = !self.named.is_empty() || self.moving == UpgradePolicy::All;
         let mut approvals = Vec::new();
         for package in packages {
             let change = report
@@ -485,7 +486,7 @@ impl<'a> Transaction<'a> {
         }
         let lock = if is_due {
             Some(text::ending_like(
-                &text::read(&path)?.unwrap_or_default(),
+                &fs::read_text(&path)?.unwrap_or_default(),
                 &lock.render(),
             ))
         } else {
@@ -547,11 +548,11 @@ impl Plan<'_> {
             .find(|change| change.needs_consent)
             && consent == Consent::NotGiven
         {
-            bail!("`{}` would be allowed to do more, which needs a yes", change.name; "run `skillpm install{}`", project.flag());
+            bail!(Code::Todo, "`{}` would be allowed to do more, which needs a yes", change.name; "run `skillpm install{}`", project.flag());
         }
         // A fetch or a question may have taken long, and the plan knows nothing of an edit made meanwhile.
         if Some(project.state([])) != self.transaction.state {
-            bail!(
+            bail!(Code::Todo,
                 "files of this scope changed while the command was at work, so it changed nothing";
                 "run it again"
             );

@@ -6,14 +6,15 @@ use std::process::Command;
 use serde_json::{Map, Value, json};
 
 use super::hook::OVERRIDES_VARIABLE;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::format;
 use crate::base::name::{LINK_PLUGIN, PackageName, Scope};
-use crate::bundle::definition::{Definition, Kind, Space};
+use crate::formats::definition::{Definition, Kind, Namespace};
+use crate::formats::manifest::Host;
 use crate::host::{Area, claude};
 use crate::link::Linked;
 use crate::link::resolution::{Resolution, Rule};
-use crate::manifest::Host;
 use crate::project::trust::Withheld;
 use crate::project::{Project, managed};
 use crate::runtime::plan::Target;
@@ -33,7 +34,7 @@ pub(crate) fn claude(
         ("--sandbox", options.sandbox.is_some()),
     ];
     if let Some((flag, _)) = own_only.into_iter().find(|(_, given)| *given) {
-        bail!("Claude Code has nothing like `{flag}`"; "leave out `{flag}`, or `--via claude`");
+        bail!(Code::Todo, "Claude Code has nothing like `{flag}`"; "leave out `{flag}`, or `--via claude`");
     }
     if !linked
         .inputs
@@ -43,7 +44,7 @@ pub(crate) fn claude(
         .hosts
         .contains(&Host::Claude)
     {
-        bail!("this project does not install for Claude Code"; "add `claude` to `hosts` in `skillpm.toml`");
+        bail!(Code::Todo, "this project does not install for Claude Code"; "add `claude` to `hosts` in `skillpm.toml`");
     }
     // `--plugin-dir` passes over the client's own question of trust, so ours must have been answered.
     let withheld = if options.trust {
@@ -175,8 +176,10 @@ fn client_warnings(linked: &Linked, withheld: &Withheld) -> Vec<Diagnostic> {
             "`{}` has a program that you have not approved, so Claude Code loads it only in a folder that it trusts",
             member.name()
         );
-        warnings
-            .push(Diagnostic::warning(message).hint("review and approve it with `skillpm trust`"));
+        warnings.push(
+            Diagnostic::warning(Code::Todo, message)
+                .hint("review and approve it with `skillpm trust`"),
+        );
     }
     warnings
 }
@@ -187,7 +190,8 @@ fn unfiled_agents(linked: &Linked) -> Map<String, Value> {
         let from_elsewhere = it.winner().is_some_and(|winner| {
             winner.scope == Scope::Managed || (winner.scope == Scope::User) != is_users
         });
-        it.space == Space::Agents && (it.varies || it.rule == Rule::RunOverride || from_elsewhere)
+        it.space == Namespace::Agents
+            && (it.varies || it.rule == Rule::RunOverride || from_elsewhere)
     };
     let mut agents = Map::new();
     let bound = linked.bindings().map(|binding| {
@@ -207,7 +211,7 @@ fn unfiled_agents(linked: &Linked) -> Map<String, Value> {
             false,
             Resolution {
                 package: None,
-                ..linked.resolve(Space::Agents, name, None)
+                ..linked.resolve(Namespace::Agents, name, None)
             },
         )
     });

@@ -8,9 +8,10 @@ use serde_json::{Map, Value};
 
 use super::Project;
 use crate::base::diagnostic::Result;
+use crate::base::format;
 use crate::base::name::Scope;
-use crate::base::{format, text};
-use crate::bundle::extension::{self, Server};
+use crate::formats::package::extension::{self, Server};
+use crate::sys::fs;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -115,7 +116,7 @@ impl Project {
 
         let read = |path: &PathBuf| {
             Ok::<_, crate::Error>(
-                text::read_bytes(path)?.filter(|bytes| !bytes.trim_ascii().is_empty()),
+                fs::read_bytes(path)?.filter(|bytes| !bytes.trim_ascii().is_empty()),
             )
         };
         let has_managed_servers = self

@@ -1,10 +1,11 @@
 //! Measuring what conditions read: the project's language and the branch's changes.
 
 use super::Project;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::language::Language;
-use crate::git;
 use crate::link::Changes;
+use crate::sys::git;
 
 /// Leaves out what `.gitattributes` marks as not the project's own work.
 const OWN_WORK: [&str; 6] = [
@@ -113,13 +114,13 @@ impl Project {
             if base.is_none()
                 && self.git(&["rev-parse", "--is-shallow-repository"])?.trim() == "true"
             {
-                bail!(
+                bail!(Code::Todo,
                     "an override depends on the branch's changes, and this shallow clone lacks their base";
                     "fetch the default branch and the history, as with `git fetch --unshallow origin main:main`, or `fetch-depth: 0` in CI"
                 );
             }
             let Some(base) = base.as_deref().map(str::trim) else {
-                bail!("an override depends on the branch's changes, and there is no default branch to compare it with";
+                bail!(Code::Todo, "an override depends on the branch's changes, and there is no default branch to compare it with";
 "name it with `git remote set-head origin --auto`, or create `main`");
             };
             let counts = self.git(&[
@@ -170,6 +171,11 @@ impl Project {
 
     fn is_installed(&self, path: &str) -> bool {
         let folder: std::path::PathBuf = path.split('/').take(3).collect();
-        path.starts_with('.') && self.root.join(folder).join(crate::record::FILE).exists()
+        path.starts_with('.')
+            && self
+                .root
+                .join(folder)
+                .join(crate::formats::install_record::FILE)
+                .exists()
     }
 }

@@ -5,10 +5,10 @@ use rayon::prelude::*;
 use super::Project;
 use crate::base::diagnostic::Result;
 use crate::base::name::PackageName;
-use crate::base::text;
 use crate::base::tree::{File, Tree};
+use crate::formats::install_record::{self, Record};
 use crate::host::Area;
-use crate::record::{self, Record};
+use crate::sys::fs;
 
 impl Project {
     /// Of each, the recorded files that can define a name. Whatever else is in its folder is not opened.
@@ -26,8 +26,8 @@ impl Project {
             })
             .collect();
         let read = named.into_par_iter().map(|(name, folder)| {
-            let path = folder.join(record::FILE);
-            let Some(record) = text::read_bytes(&path)? else {
+            let path = folder.join(install_record::FILE);
+            let Some(record) = fs::read_bytes(&path)? else {
                 return Ok(None);
             };
             let mut tree = Tree::default();
@@ -39,7 +39,7 @@ impl Project {
                     .unwrap_or_default()
                     .to_lowercase();
                 if ["md", "json", "toml"].contains(&extension.as_str())
-                    && let Some(bytes) = text::read_bytes(&file.under(&folder))?
+                    && let Some(bytes) = fs::read_bytes(&file.under(&folder))?
                 {
                     tree.insert(file, File::plain(bytes));
                 }

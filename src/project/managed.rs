@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::own;
 use crate::base::diagnostic::Result;
+use crate::base::format;
 use crate::base::name::Scope;
-use crate::base::settings::Settings;
-use crate::base::{format, text};
-use crate::bundle::definition::{Definition, Space};
-use crate::manifest::policy::{self, Policy};
+use crate::formats::definition::{Definition, Namespace};
+use crate::formats::manifest::policy::{self, Policy};
+use crate::sys::fs;
+use crate::sys::settings::Settings;
 
 /// Every policy in force. One that cannot be read stops the command, and is never taken for none.
 pub(crate) fn policies(settings: &Settings) -> Result<Vec<Policy>> {
@@ -18,7 +19,7 @@ pub(crate) fn policies(settings: &Settings) -> Result<Vec<Policy>> {
         .iter()
         .map(|folder| folder.join(policy::FILE))
     {
-        if let Some(source) = text::read(&path)? {
+        if let Some(source) = fs::read_text(&path)? {
             policy::VERSION.check_declared(&source, &path.display())?;
             policies.push(format::toml(&source, &path.display())?);
         }
@@ -34,7 +35,7 @@ pub(crate) fn definitions(settings: &Settings) -> Vec<Arc<Definition>> {
         .iter()
         .flat_map(|folder| [folder.clone(), folder.join(".claude")])
     {
-        let mut found = own::read(&folder, Scope::Managed, &Space::BOTH, &|path| {
+        let mut found = own::read(&folder, Scope::Managed, &Namespace::BOTH, &|path| {
             path.display().to_string()
         });
         found.retain(|new| {

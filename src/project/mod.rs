@@ -11,22 +11,23 @@ pub(crate) mod trust;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
-use crate::base::lock::{Access, Lock};
 use crate::base::name::Scope;
-use crate::base::path::{RelPath, resolved};
-use crate::base::settings::Settings;
+use crate::base::path::RelPath;
 use crate::base::text;
-use crate::bundle::definition::Space;
-use crate::bundle::document;
+use crate::formats::definition::{Namespace, document};
+use crate::formats::lockfile::{self, Lockfile};
+use crate::formats::manifest::edit::Editor;
+use crate::formats::manifest::source::ManifestSource;
+use crate::formats::manifest::{self, Host, Manifest};
+use crate::formats::{claude_md, install_record};
 use crate::host::Area;
 use crate::link::Layer;
-use crate::lockfile::{self, Lockfile};
-use crate::manifest::edit::Editor;
-use crate::manifest::source::ManifestSource;
-use crate::manifest::{self, Host, Manifest};
-use crate::{instructions, record};
+use crate::sys::fs::{self, canonicalize_lenient};
+use crate::sys::lock::{Access, Lock};
+use crate::sys::settings::Settings;
 
 /// A folder with a `skillpm.toml`, or one that could have it.
 #[derive(Clone, Debug)]
@@ -42,11 +43,11 @@ impl Project {
         let folder = dunce::simplified(&fs_err::canonicalize(folder.as_ref())?).to_owned();
         let has_manifest = |at: &&Path| {
             at.join(manifest::FILE).is_file()
-                && !at.join(record::FILE).exists()
+                && !at.join(install_record::FILE).exists()
                 && **at != settings.config_dir
         };
         // A home folder that is kept in git does not make one project of everything in it.
-        let home = resolved(&settings.home);
+        let home = canonicalize_lenient(&settings.home);
         let is_git_root = |at: &&Path| at.join(".git").exists() && *at != home;
         let root = folder
             .ancestors()
@@ -77,7 +78,8 @@ impl Project {
     pub(crate) fn is_user_in_disguise(&self) -> bool {
         self.scope == Scope::Project
             && (self.root == self.settings.config_dir
-                || resolved(&self.claude_dir()) == resolved(&self.settings.claude_dir))
+                || canonicalize_lenient(&self.claude_dir())
+                    == canonicalize_lenient(&self.settings.claude_dir))
     }
 
     pub(crate) fn manifest_path(&self) -> PathBuf {
@@ -110,7 +112,7 @@ impl Project {
         } else {
             &self.root
         }
-        .join(instructions::FILE)
+        .join(claude_md::FILE)
     }
 
     pub(crate) fn area(&self, area: Area) -> PathBuf {
@@ -158,40 +160,43 @@ impl Project {
     /// The manifest, which is empty if there is none yet.
     pub(crate) fn manifest(&self) -> Result<Manifest> {
         let path = self.manifest_path();
-        Manifest::parse(&text::read(&path)?.unwrap_or_default(), &self.show(&path))
+        Manifest::parse(
+            &fs::read_text(&path)?.unwrap_or_default(),
+            &self.show(&path),
+        )
     }
 
     /// The same, open for editing.
     pub(crate) fn editor(&self) -> Result<Editor> {
         let path = self.manifest_path();
-        Editor::new(text::read(&path)?.unwrap_or_default(), self.show(&path))
+        Editor::new(fs::read_text(&path)?.unwrap_or_default(), self.show(&path))
     }
 
     /// The lock, if there is one, and its merge conflict, if it has one.
     pub(crate) fn lockfile(&self) -> Result<Option<(Lockfile, Option<Diagnostic>)>> {
         let path = self.lock_path();
-        text::read(&path)?
+        fs::read_text(&path)?
             .map(|source| Lockfile::parse(&source, &self.show(&path)))
             .transpose()
     }
 
     /// What this scope brings to a link under `editor`'s manifest, less its packages.
     pub(crate) fn layer(&self, editor: &Editor) -> Result<Layer> {
-        self.layer_from(editor.text(), &Space::BOTH)
+        self.layer_from(editor.text(), &Namespace::BOTH)
     }
 
     /// The same under the manifest on disk, with its own definitions in `spaces` alone.
-    pub(crate) fn saved_layer(&self, spaces: &[Space]) -> Result<Layer> {
+    pub(crate) fn saved_layer(&self, spaces: &[Namespace]) -> Result<Layer> {
         if self.is_user_in_disguise() {
             return Ok(Layer::default());
         }
         self.layer_from(
-            text::read(&self.manifest_path())?.unwrap_or_default(),
+            fs::read_text(&self.manifest_path())?.unwrap_or_default(),
             spaces,
         )
     }
 
-    fn layer_from(&self, source: String, spaces: &[Space]) -> Result<Layer> {
+    fn layer_from(&self, source: String, spaces: &[Namespace]) -> Result<Layer> {
         let path = self.show(&self.manifest_path());
         let manifest = Manifest::parse(&source, &path)?;
         Ok(Layer {
@@ -215,10 +220,10 @@ impl Project {
                 .chain(&patch.append)
                 .map(move |path| (name, path))
         }) {
-            let file = resolved(&path.under(&self.root));
+            let file = canonicalize_lenient(&path.under(&self.root));
             // A repository must not get a file from elsewhere on this machine into a prompt.
             if self.scope == Scope::Project && !file.starts_with(&self.root) {
-                bail!(
+                bail!(Code::Todo,
                     "the patch of `{name}` names `{path}`, which is a link out of the project";
                     "replace the link with a copy"
                 );
@@ -226,12 +231,15 @@ impl Project {
             if fs_err::metadata(&file)
                 .is_ok_and(|metadata| metadata.len() > document::MAX_BYTES as u64)
             {
-                bail!("`{path}` is over the limit of 2 MiB for one definition");
+                bail!(
+                    Code::Todo,
+                    "`{path}` is over the limit of 2 MiB for one definition"
+                );
             }
-            match text::read(&file)? {
+            match fs::read_text(&file)? {
                 Some(found) => texts.insert(path.clone(), text::lf(&found).into_owned()),
                 None => {
-                    bail!(
+                    bail!(Code::Todo,
                         "the patch of `{name}` names `{path}`, which does not exist";
                         "create it, or run `skillpm patch {name} --remove`"
                     )

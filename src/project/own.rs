@@ -6,19 +6,20 @@ use std::sync::Arc;
 
 use walkdir::WalkDir;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::Error;
 use crate::base::name::Scope;
 use crate::base::path::RelPath;
-use crate::bundle::definition::{Definition, Home, Kind, Space};
-use crate::bundle::document::{self, Document};
-use crate::bundle::layout::{is_boilerplate, nested_name};
-use crate::record;
+use crate::formats::definition::document::{self, Document};
+use crate::formats::definition::{Definition, Home, Kind, Namespace};
+use crate::formats::install_record;
+use crate::formats::package::layout::{is_boilerplate, nested_name};
 
 /// The definitions below `folder` in `spaces`. One whose file cannot be read is among them, to hold its name.
 pub(crate) fn read(
     folder: &Path,
     scope: Scope,
-    spaces: &[Space],
+    spaces: &[Namespace],
     show: &dyn Fn(&Path) -> String,
 ) -> Vec<Arc<Definition>> {
     let areas = [
@@ -78,13 +79,17 @@ fn read_document(path: &Path, shown: &str) -> Option<Document> {
         file.take(document::MAX_BYTES as u64 + 1)
             .read_to_end(&mut bytes)
     });
-    if record::is_marked(&bytes) {
+    if install_record::is_marked(&bytes) {
         return None;
     }
 
     let parsed = match read {
         Ok(_) => Document::parse_any(&bytes, &shown),
-        Err(error) => Err(Error::caused(format!("`{shown}` cannot be read"), &error)),
+        Err(error) => Err(Error::caused(
+            Code::Todo,
+            format!("`{shown}` cannot be read"),
+            &error,
+        )),
     };
     Some(parsed.unwrap_or_else(|error| Document::unreadable(&bytes, &error)))
 }
@@ -114,7 +119,7 @@ fn skill_files(area: &Path) -> Vec<PathBuf> {
         .flatten()
         .flatten()
         .map(|entry| entry.path());
-    let own = folders.filter(|folder| !folder.join(record::FILE).exists());
+    let own = folders.filter(|folder| !folder.join(install_record::FILE).exists());
     let mut files: Vec<_> = own.filter_map(|folder| skill_file(&folder)).collect();
     files.sort();
     files

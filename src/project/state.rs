@@ -9,8 +9,8 @@ use walkdir::WalkDir;
 
 use super::Project;
 use crate::base::digest::Digest;
+use crate::formats::install_record;
 use crate::host::Area;
-use crate::record;
 
 /// The part of an install record that says which files are skillpm's.
 #[derive(Default, Deserialize)]
@@ -80,7 +80,7 @@ fn definitions_below(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// `folder`, with its recorded files if skillpm installed it, and else with its definition.
 fn files_of_skill(folder: PathBuf) -> Vec<PathBuf> {
-    let record = folder.join(record::FILE);
+    let record = folder.join(install_record::FILE);
     let mut paths = Vec::new();
     if let Ok(bytes) = std::fs::read(&record) {
         let recorded: RecordedFiles = serde_json::from_slice(&bytes).unwrap_or_default();

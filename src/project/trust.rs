@@ -7,19 +7,21 @@ use serde::{Deserialize, Serialize};
 
 use super::Project;
 use super::client::ClientSettings;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
 use crate::base::format::{self, FormatVersion};
 use crate::base::name::{PackageName, Scope};
-use crate::base::path::resolved;
-use crate::base::settings::Settings;
-use crate::base::{atomic, text};
-use crate::bundle::Package;
-use crate::bundle::capability::{self, Capability, Kind};
-use crate::bundle::document::Document;
-use crate::bundle::extension::{Hook, Server};
+use crate::base::text;
+use crate::formats::definition::document::Document;
+use crate::formats::manifest::origin::Origin;
+use crate::formats::package::Package;
+use crate::formats::package::capability::{self, Capability, Kind};
+use crate::formats::package::extension::{Hook, Server};
 use crate::link::Linked;
-use crate::manifest::origin::Origin;
+use crate::sys::atomic;
+use crate::sys::fs::{self, canonicalize_lenient};
+use crate::sys::settings::Settings;
 
 /// Version 1 is an empty file in `approvals-v1/`, which approves all that skillpm 0.1 saw.
 const VERSION: FormatVersion = FormatVersion(2);
@@ -205,7 +207,7 @@ impl Withheld {
                 .iter()
                 .map(|it| text::one_line(&it.to_string(), 160));
             warnings.push(
-                Diagnostic::warning(message)
+                Diagnostic::warning(Code::Todo, message)
                     .detail(lines)
                     .hint(APPROVE_HINT),
             );
@@ -278,10 +280,13 @@ fn not_approved(subjects: &[Subject]) -> Diagnostic {
         }
     }
     lines.truncate(20);
-    Diagnostic::error(format!(
-        "you have not approved the capabilities of {}",
-        names.join(", ")
-    ))
+    Diagnostic::error(
+        Code::Todo,
+        format!(
+            "you have not approved the capabilities of {}",
+            names.join(", ")
+        ),
+    )
     .detail(lines)
     .hint(APPROVE_HINT)
 }
@@ -387,13 +392,13 @@ fn with_scripts(capability: Capability, root: &Path) -> Capability {
 
 /// The content of the file at `path`, if it is a script of the project in `root`.
 fn script(path: &Path, root: &Path) -> Option<Vec<u8>> {
-    if !path.is_file() || !resolved(path).starts_with(root) {
+    if !path.is_file() || !canonicalize_lenient(path).starts_with(root) {
         return None;
     }
     let has_extension = path
         .extension()
         .is_some_and(|it| SCRIPT_EXTENSIONS.iter().any(|known| it == *known));
-    let is_executable = crate::base::tree::executable_bit(&path.metadata().ok()?) == Some(true);
+    let is_executable = fs::executable_bit(&path.metadata().ok()?) == Some(true);
     if has_extension || is_executable {
         std::fs::read(path).ok()
     } else {

@@ -9,9 +9,10 @@ use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::{ClientOptions, RetryConfig};
 use serde::Deserialize;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
-use crate::base::settings::Settings;
 use crate::base::text;
+use crate::sys::settings::Settings;
 
 const KEY_HINT: &str = "set `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`, or `AWS_PROFILE`; \
     and `AWS_REGION`, or `AWS_ENDPOINT_URL` if it is not AWS";
@@ -36,7 +37,7 @@ pub(super) fn client(bucket: &str, settings: &Settings) -> Result<AmazonS3> {
         options.contains_key("aws_web_identity_token_file") && options.contains_key("aws_role_arn");
     if !has_key && !has_web_identity {
         if !has_profile(settings) {
-            bail!("there is no key for `s3://{bucket}`"; "{KEY_HINT}");
+            bail!(Code::Todo, "there is no key for `s3://{bucket}`"; "{KEY_HINT}");
         }
         add_profile(&mut options, settings)?;
     }
@@ -60,7 +61,7 @@ pub(super) fn client(bucket: &str, settings: &Settings) -> Result<AmazonS3> {
     }
     let built = builder.with_bucket_name(bucket).build();
     built.map_err(|error| {
-        Error::caused(format!("cannot open `s3://{bucket}`"), &error).or_hint(KEY_HINT)
+        Error::caused(Code::Todo, format!("cannot open `s3://{bucket}`"), &error).or_hint(KEY_HINT)
     })
 }
 
@@ -95,7 +96,7 @@ fn add_profile(options: &mut Options, settings: &Settings) -> Result<()> {
     let printed = configure(settings, &["export-credentials", "--format", "process"])?;
     // The parser's own message could quote a secret.
     let Ok(exported) = serde_json::from_str::<Exported>(&printed) else {
-        bail!("`aws configure export-credentials` printed no key"; "{KEY_HINT}");
+        bail!(Code::Todo, "`aws configure export-credentials` printed no key"; "{KEY_HINT}");
     };
     options.insert("aws_access_key_id".to_owned(), exported.access_key_id);
     options.insert(
@@ -136,11 +137,11 @@ fn configure(settings: &Settings, arguments: &[&str]) -> Result<String> {
         .stdin(Stdio::null());
 
     let output = aws.output().map_err(|error| {
-        Diagnostic::error(format!("cannot run `aws` to read your profile: {error}"))
+        Diagnostic::error(Code::Todo, format!("cannot run `aws` to read your profile: {error}"))
             .hint("install version 2 of the AWS CLI, or set `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`")
     })?;
     if !output.status.success() {
-        bail!(
+        bail!(Code::Todo,
             "`aws` gave no key for your profile: {}", text::one_line(&String::from_utf8_lossy(&output.stderr), 200);
             "log in with version 2 of the AWS CLI, so that `aws configure export-credentials` works"
         );

@@ -11,9 +11,11 @@ use object_store::{
 };
 
 use super::{Change, MAX_JSON_BYTES, aws};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
-use crate::base::settings::Settings;
-use crate::{archive, http};
+use crate::formats::archive;
+use crate::sys::http;
+use crate::sys::settings::Settings;
 
 const MAX_ATTEMPTS: usize = 40;
 /// How many writes of one file may go unanswered. Each has cost a whole timeout.
@@ -57,7 +59,8 @@ impl Bucket {
     }
 
     fn key(&self, path: &str) -> Result<Key> {
-        Key::parse(format!("{}/{path}", self.prefix)).map_err(|error| Error::caused(path, &error))
+        Key::parse(format!("{}/{path}", self.prefix))
+            .map_err(|error| Error::caused(Code::Todo, path, &error))
     }
 
     async fn swap(&self, key: &Key, change: Change<'_>) -> Result<()> {
@@ -74,7 +77,7 @@ impl Bucket {
             let (old, mode) = match self.get(key).await? {
                 Stored::Found(bytes, version) => (Some(bytes), PutMode::Update(version)),
                 Stored::Forbidden if is_taken => {
-                    bail!("the key may not read `{key}`"; "allow it `s3:GetObject` as well as `s3:PutObject`")
+                    bail!(Code::Todo, "the key may not read `{key}`"; "allow it `s3:GetObject` as well as `s3:PutObject`")
                 }
                 Stored::Absent | Stored::Forbidden => (None, PutMode::Create),
             };
@@ -162,6 +165,6 @@ fn is_unanswered(error: &object_store::Error) -> bool {
 }
 
 fn failed(verb: &str, key: &Key, error: &object_store::Error) -> Error {
-    Error::caused(format!("cannot {verb} `{key}`"), error)
+    Error::caused(Code::Todo, format!("cannot {verb} `{key}`"), error)
         .or_hint("check the bucket, the key, `AWS_REGION` and `AWS_ENDPOINT_URL`")
 }

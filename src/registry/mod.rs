@@ -3,7 +3,7 @@
 mod aws;
 mod bucket;
 pub(crate) mod publish;
-mod shelf;
+mod storage;
 pub(crate) mod wire;
 
 use std::path::PathBuf;
@@ -13,11 +13,13 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 use self::wire::{Catalogue, Config, Index};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::name::PackageName;
-use crate::base::{text, tree};
-use crate::http::{Download, Downloader};
-use crate::manifest::origin::without_credentials;
+use crate::base::tree;
+use crate::formats::manifest::origin::without_credentials;
+use crate::sys::fs;
+use crate::sys::http::{Download, Downloader};
 
 const MAX_JSON_BYTES: u64 = 32 << 20;
 
@@ -45,9 +47,9 @@ impl Reader<'_> {
         };
         if index.is_none() && !self.exists()? {
             if matches!(self, Self::Folder(folder) if !folder.is_dir()) {
-                bail!("there is no folder `{}`", self.show(""); "check the registry's path in `skillpm.toml`");
+                bail!(Code::Todo, "there is no folder `{}`", self.show(""); "check the registry's path in `skillpm.toml`");
             }
-            bail!(
+            bail!(Code::Todo,
                 "`{}` is not a registry: it has no `{}`", self.show(""), wire::CONFIG;
                 "check its address; a marketplace is written `{{ git = \"URL\" }}`"
             );
@@ -74,13 +76,13 @@ impl Reader<'_> {
     pub(crate) fn archive(&self, name: &PackageName, version: &Version) -> Result<Vec<u8>> {
         let path = wire::archive_path(name, version);
         let found = match self {
-            Self::Folder(root) => text::read_bytes(&root.join(&path))?,
+            Self::Folder(root) => fs::read_bytes(&root.join(&path))?,
             Self::Web(root, http) => http.get_archive(&below(root, &path), tree::MAX_BYTES)?,
         };
         match found {
             Some(bytes) => Ok(bytes),
             None => {
-                bail!(
+                bail!(Code::Todo,
                     "`{}` was not found", self.show(&path);
                     "tell the registry's owner, or choose another version"
                 )
@@ -95,7 +97,7 @@ impl Reader<'_> {
     fn download(&self, path: &str) -> Result<Download> {
         match self {
             Self::Folder(root) => {
-                Ok(text::read_bytes(&root.join(path))?.map_or(Download::Absent, Download::Found))
+                Ok(fs::read_bytes(&root.join(path))?.map_or(Download::Absent, Download::Found))
             }
             Self::Web(root, http) => http.get_cached(&below(root, path), MAX_JSON_BYTES),
         }

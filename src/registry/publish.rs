@@ -7,15 +7,16 @@ use std::io::Write;
 
 use semver::Version;
 
-use super::shelf::Shelf;
+use super::storage::RegistryStorage;
 use super::wire::{self, Catalogue, Config, Index, Release, Unknown, VERSION};
-use crate::archive;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::format;
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
-use crate::base::settings::Settings;
 use crate::base::tree::Tree;
+use crate::formats::archive;
+use crate::sys::settings::Settings;
 
 /// `NAME-VERSION.tar.gz`: the same bytes whenever and wherever it is built.
 pub(crate) fn pack(name: &PackageName, version: &Version, tree: &Tree) -> Result<Vec<u8>> {
@@ -27,11 +28,11 @@ pub(crate) fn pack(name: &PackageName, version: &Version, tree: &Tree) -> Result
     Ok(gzip.finish()?)
 }
 
-pub(crate) struct Publisher(Shelf);
+pub(crate) struct Publisher(RegistryStorage);
 
 impl Publisher {
     pub(crate) fn open(address: &str, settings: &Settings) -> Result<Self> {
-        Shelf::open(address, settings).map(Self)
+        RegistryStorage::open(address, settings).map(Self)
     }
 
     /// Returns whether the release is new. Publishing the very same files again changes nothing.
@@ -43,9 +44,10 @@ impl Publisher {
     ) -> Result<bool> {
         let version = &release.version;
         let taken = || {
-            Diagnostic::error(format!(
-                "`{name}` {version} is already published, with other files"
-            ))
+            Diagnostic::error(
+                Code::Todo,
+                format!("`{name}` {version} is already published, with other files"),
+            )
             .hint("a published version is never replaced: raise the version")
         };
         let is_listed = |index: &Index| match index
@@ -91,7 +93,7 @@ impl Publisher {
                 release.yanked = yanked;
                 Ok(())
             }
-            None => bail!(
+            None => bail!(Code::Todo,
                 "the registry has no `{name}` {version}";
                 "check the name, the version and `--registry`"
             ),
@@ -101,7 +103,7 @@ impl Publisher {
     /// Fails unless we can read the registry. Only then does a file that a bucket forbids count as missing.
     fn require_readable(&self) -> Result<()> {
         let Some(config) = self.0.read(wire::CONFIG)? else {
-            bail!(
+            bail!(Code::Todo,
                 "the registry's `{}` is missing, or may not be read", wire::CONFIG;
                 "check `--registry`; a bucket's key needs `s3:GetObject` and `s3:PutObject`"
             );

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::digest::Digest;
 use crate::base::format::FormatVersion;
 use crate::base::name::PackageName;
-use crate::manifest::range::Range;
+use crate::formats::manifest::range::Range;
 
 pub(crate) const VERSION: FormatVersion = FormatVersion(1);
 pub(crate) const CONFIG: &str = "config.json";

@@ -12,6 +12,7 @@ use super::permission::{Rule, Rules};
 use super::record::{Finish, Record};
 use super::shared::Shared;
 use super::transcript::Transcript;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::text::count;
 use crate::link::Member;
@@ -84,7 +85,7 @@ impl Agent {
                 );
                 return Err(Halt::local(
                     Stop::MaxTurns,
-                    Diagnostic::error(message)
+                    Diagnostic::error(Code::Todo, message)
                         .hint("raise it with `skillpm patch <NAME> --set maxTurns=<N>`"),
                 ));
             }
@@ -147,7 +148,7 @@ impl Agent {
                 Ok(reply) if reply.stop_reason != "model_context_window_exceeded" => {
                     return Ok(reply);
                 }
-                Ok(_) => Error::new("the context filled up during the reply"),
+                Ok(_) => Error::new(Code::Todo, "the context filled up during the reply"),
                 Err(overflow) => overflow,
             };
             if !std::mem::take(&mut may_compact) || !self.compact(&messages).await? {
@@ -158,7 +159,7 @@ impl Agent {
                     .clone();
                 return Err(Halt::local(
                     Stop::ContextFull,
-                    Diagnostic::error(full)
+                    Diagnostic::error(Code::Todo, full)
                         .hint("use a model with a larger context, fewer `--tools`, or `--steps`"),
                 ));
             }
@@ -182,11 +183,14 @@ impl Agent {
                 shared.emit(Event::Restarted {
                     speaker: self.speaker.clone(),
                 });
-                shared.emit(Event::Notice(Diagnostic::warning(format!(
-                    "{}; trying again in {:.1} s",
-                    error.diagnostics()[0].message,
-                    wait.as_secs_f32()
-                ))));
+                shared.emit(Event::Notice(Diagnostic::warning(
+                    Code::Todo,
+                    format!(
+                        "{}; trying again in {:.1} s",
+                        error.diagnostics()[0].message,
+                        wait.as_secs_f32()
+                    ),
+                )));
             }
         };
         match shared
@@ -224,9 +228,12 @@ impl Agent {
             "end_turn" | "stop_sequence" | "tool_use" | "pause_turn" => None,
 
             "max_tokens" => Some(self.shared.tokens_left().err().unwrap_or_else(|| {
-                let cut = Diagnostic::error(format!(
-                    "the reply of `{name}` was cut off at the model's limit (`max_tokens`)"
-                ));
+                let cut = Diagnostic::error(
+                    Code::Todo,
+                    format!(
+                        "the reply of `{name}` was cut off at the model's limit (`max_tokens`)"
+                    ),
+                );
                 Halt::local(
                     Stop::Truncated,
                     cut.hint(
@@ -238,13 +245,19 @@ impl Agent {
                 let details = stop_details.map(|details| details.to_string());
                 Some(Halt::local(
                     Stop::Refusal,
-                    Diagnostic::error(format!("the model refused to go on as `{name}`"))
-                        .detail(details),
+                    Diagnostic::error(
+                        Code::Todo,
+                        format!("the model refused to go on as `{name}`"),
+                    )
+                    .detail(details),
                 ))
             }
             other => Some(Halt::local(
                 Stop::Error,
-                Error::new(format!("the model stopped for the reason `{other}`")),
+                Error::new(
+                    Code::Todo,
+                    format!("the model stopped for the reason `{other}`"),
+                ),
             )),
         };
         content.retain(|block| halt.is_none() || block["type"] == "text");
@@ -301,8 +314,8 @@ impl Agent {
         let Some(joined) = joined else {
             return Ok(false);
         };
-        let (agent_id, report) =
-            joined.map_err(|error| Error::caused("a background agent failed", &error))??;
+        let (agent_id, report) = joined
+            .map_err(|error| Error::caused(Code::Todo, "a background agent failed", &error))??;
         self.transcript.say(Role::User, &report)?;
         self.transcript.append(Record::Reported { agent_id })?;
         Ok(true)
@@ -330,10 +343,13 @@ impl Agent {
         if times >= MAX_STOP_BLOCKS {
             return Err(Halt::local(
                 Stop::Hook,
-                Error::new(format!(
-                    "a {event} hook sent `{}` back to work {times} times: {reason}",
-                    self.speaker.name
-                )),
+                Error::new(
+                    Code::Todo,
+                    format!(
+                        "a {event} hook sent `{}` back to work {times} times: {reason}",
+                        self.speaker.name
+                    ),
+                ),
             ));
         }
         self.transcript

@@ -38,7 +38,7 @@ impl Shared {
             if hook_approves == Some(true) && rules.mode != Mode::Plan {
                 rules.mode = Mode::BypassPermissions;
             }
-            match rules.judge(tool, action, input, &self.territory) {
+            match rules.judge(tool, action, input, &self.path_policy) {
                 Verdict::Allow if hook_approves == Some(false) => None,
                 Verdict::Allow => Some(Ok(())),
                 Verdict::Deny(reason) => Some(Err(reason)),
@@ -53,13 +53,13 @@ impl Shared {
         if let Some(settled) = judge() {
             return settled;
         }
-        let like = permission::rules_like(tool, action, &self.territory);
+        let like = permission::rules_like(tool, action, &self.path_policy);
         let mut with_like = Rules {
             allow: Vec::new(),
             ..rules.clone()
         };
         with_like.grant(like.clone());
-        let like = if with_like.judge(tool, action, input, &self.territory) == Verdict::Allow {
+        let like = if with_like.judge(tool, action, input, &self.path_policy) == Verdict::Allow {
             like
         } else {
             Vec::new()

@@ -6,6 +6,7 @@ use super::agent::Agent;
 use super::event::{Event, Halt};
 use super::record::Record;
 use super::tools::capped;
+use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::fill;
 use crate::model::message::{Message, Request, Role};
@@ -16,10 +17,13 @@ impl Agent {
         if messages.len() < 2 {
             return Ok(false);
         }
-        self.shared.emit(Event::Notice(Diagnostic::note(format!(
-            "the context of `{}` is full, so its history is being summarised",
-            self.speaker.name
-        ))));
+        self.shared.emit(Event::Notice(Diagnostic::note(
+            Code::Todo,
+            format!(
+                "the context of `{}` is full, so its history is being summarised",
+                self.speaker.name
+            ),
+        )));
         let history = messages
             .iter()
             .map(as_text)

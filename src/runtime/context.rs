@@ -9,11 +9,12 @@ use super::permission::{Action, Rule, Rules};
 use super::record::{Limits, Record, Start, Used};
 use super::shared::{MAX_DEPTH, Shared};
 use super::transcript::Transcript;
-use super::{history, support, tools};
+use super::{history, tools, unsupported};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::one_line;
-use crate::bundle::definition::{Definition, MAX_LISTED_CHARS, Space};
-use crate::bundle::reference::Via;
+use crate::formats::definition::reference::Via;
+use crate::formats::definition::{Definition, MAX_LISTED_CHARS, Namespace};
 use crate::link::Linked;
 use crate::model::message::ToolSpec;
 use crate::model::select::Model;
@@ -88,7 +89,10 @@ impl Parent {
     pub(super) fn require_room(&self) -> Result<(), Halt> {
         if self.depth > MAX_DEPTH {
             let message = format!("agents nest {MAX_DEPTH} deep at most, and this needs one more");
-            return Err(Halt::local(Stop::Error, Diagnostic::error(message)));
+            return Err(Halt::local(
+                Stop::Error,
+                Diagnostic::error(Code::Todo, message),
+            ));
         }
         Ok(())
     }
@@ -104,14 +108,16 @@ impl Parent {
                 used.name.clone(),
                 used.qualified(),
             ])
-            && let Some(rule) = self.rules.named_denial("Agent", &names, &shared.territory)
+            && let Some(rule) = self
+                .rules
+                .named_denial("Agent", &names, &shared.path_policy)
         {
             return Err(Halt::local(
                 Stop::Error,
-                Diagnostic::error(format!(
-                    "the rule `{rule}` denies the agent `{}`",
-                    used.called
-                )),
+                Diagnostic::error(
+                    Code::Todo,
+                    format!("the rule `{rule}` denies the agent `{}`", used.called),
+                ),
             ));
         }
         let mut limits = definition.map_or(Limits::default(), |it| Limits {
@@ -149,7 +155,7 @@ impl Parent {
         );
         let offers = |tool: &str| tools.iter().any(|spec| spec.name == tool);
         system.extend(
-            [("Skill", Space::Skills), ("Agent", Space::Agents)]
+            [("Skill", Namespace::Skills), ("Agent", Namespace::Agents)]
                 .into_iter()
                 .filter(|(tool, _)| offers(tool))
                 .filter_map(|(_, space)| listing(&shared.linked, space)),
@@ -238,10 +244,13 @@ impl Parent {
         self.model
             .for_definition(name, &self.shared.project.settings)
             .unwrap_or_else(|| {
-                let kept = Diagnostic::note(format!(
-                    "the model `{name}` is not available, so `{}` is used for it",
-                    self.model
-                ));
+                let kept = Diagnostic::note(
+                    Code::Todo,
+                    format!(
+                        "the model `{name}` is not available, so `{}` is used for it",
+                        self.model
+                    ),
+                );
                 self.shared.notice(kept.hint(format!(
                     "to choose, set `{name}` under `[aliases]` in `config.toml`"
                 )));
@@ -262,7 +271,7 @@ impl Parent {
                 Vec::new(),
             ));
         };
-        support::of_definition(definition, shared)
+        unsupported::of_definition(definition, shared)
             .into_iter()
             .for_each(|warning| shared.notice(warning));
         let (mut parts, mut used) = (
@@ -292,7 +301,7 @@ fn narrowed(mut rules: Rules, limits: &Limits) -> Rules {
 }
 
 /// Each name that the model may call, as skills spell it, with the description of what it is bound to.
-fn listing(linked: &Linked, space: Space) -> Option<String> {
+fn listing(linked: &Linked, space: Namespace) -> Option<String> {
     let mut lines = BTreeMap::new();
     let loose = linked
         .loose()
@@ -300,7 +309,7 @@ fn listing(linked: &Linked, space: Space) -> Option<String> {
         .map(|it| &it.name)
         .chain(linked.inputs.project.manifest.overrides.keys());
     let loose = loose
-        .filter(|name| !name.contains(':') || space == Space::Skills)
+        .filter(|name| !name.contains(':') || space == Namespace::Skills)
         .map(|name| linked.resolve(space, name, None));
     for resolution in linked
         .bindings()
@@ -328,7 +337,7 @@ fn listing(linked: &Linked, space: Space) -> Option<String> {
     (!lines.is_empty()).then(|| {
         format!(
             "# {}\n\n{}",
-            if space == Space::Agents {
+            if space == Namespace::Agents {
                 "Agents"
             } else {
                 "Skills"

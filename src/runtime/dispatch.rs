@@ -12,6 +12,7 @@ use super::hooks::payload;
 use super::permission::canonical;
 use super::record::Record;
 use super::tools::{self, Fault, Output, Tool};
+use crate::base::code::Code;
 use crate::base::diagnostic::Error;
 use crate::base::text::fill;
 use crate::model::message::{Call, result_block};
@@ -42,7 +43,7 @@ impl Agent {
 
     async fn answer(&self, call: &Call, is_malformed: bool) -> Result<(), Halt> {
         let answered = if is_malformed {
-            Err(Error::new("The arguments were not a JSON object.").into())
+            Err(Error::new(Code::Todo, "The arguments were not a JSON object.").into())
         } else {
             self.run_call(call).await
         };
@@ -98,7 +99,7 @@ impl Agent {
             ));
         };
         let input =
-            payload::with_absolute_path(offered, call.input.clone(), &self.shared.territory);
+            payload::with_absolute_path(offered, call.input.clone(), &self.shared.path_policy);
         let mut tool = Tool::parse(spec, &input)?;
         if let Tool::Finish(finish) = tool {
             return self.finish(finish, spec);
@@ -169,10 +170,13 @@ impl Agent {
         self.shared.tally().denials.push(
             json!({"tool_name": call.name, "tool_use_id": call.id, "tool_input": call.input}),
         );
-        Error::new(fill(
-            include_str!("prompts/denied.md"),
-            &[("reason", reason.trim_end_matches('.'))],
-        ))
+        Error::new(
+            Code::Todo,
+            fill(
+                include_str!("prompts/denied.md"),
+                &[("reason", reason.trim_end_matches('.'))],
+            ),
+        )
         .into()
     }
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::event::Stop;
 use super::record::{Kept, Record, Used};
 use super::transcript;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::model::message::{Role, Usage};
 use crate::project::Project;
@@ -70,8 +71,10 @@ pub(crate) fn find(project: &Project, prefix: &str) -> Result<String> {
         .collect::<Vec<_>>()[..]
     {
         [only] => Ok(only.clone()),
-        [] => bail!("this project has no session `{prefix}`"; "list them with `skillpm sessions`"),
-        _ => bail!("several sessions start with `{prefix}`"; "give more of the id"),
+        [] => {
+            bail!(Code::Todo, "this project has no session `{prefix}`"; "list them with `skillpm sessions`")
+        }
+        _ => bail!(Code::Todo, "several sessions start with `{prefix}`"; "give more of the id"),
     }
 }
 

@@ -15,10 +15,11 @@ use super::process;
 use super::server_policy::{self, Address};
 use super::shared::Shared;
 use super::variables::Variables;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::digest::Digest;
-use crate::bundle::Package;
-use crate::bundle::extension::Server;
+use crate::formats::package::Package;
+use crate::formats::package::extension::Server;
 use crate::model::keys::Redactor;
 use crate::model::message::ToolSpec;
 use crate::project::client::ClientSettings;
@@ -77,11 +78,14 @@ impl Servers {
         let mut servers = Self::default();
         for ((name, package, _), attempt) in wanted.iter().zip(started) {
             let name = &prefix_of(name, package.is_some());
-            match attempt.unwrap_or_else(|_| Err(Error::new("it did not answer in time"))) {
+            match attempt
+                .unwrap_or_else(|_| Err(Error::new(Code::Todo, "it did not answer in time")))
+            {
                 Ok((service, tools)) => {
                     servers.add(name, service, tools, &shared.launcher.redactor)
                 }
                 Err(error) => shared.notice(Diagnostic::warning(
+                    Code::Todo,
                     shared
                         .launcher
                         .redactor
@@ -138,9 +142,9 @@ impl Servers {
             tokio::time::timeout(CALL_TIMEOUT, self.services[tool.service].call_tool(request))
                 .await
         else {
-            bail!("the server did not answer in time")
+            bail!(Code::Todo, "the server did not answer in time")
         };
-        let result = json!(result.map_err(|error| Error::new(error.to_string()))?);
+        let result = json!(result.map_err(|error| Error::new(Code::Todo, error.to_string()))?);
         let text = |block: &Value| {
             block["text"]
                 .as_str()
@@ -161,7 +165,7 @@ impl Servers {
             .filter(|_| parts.is_empty())
             .map_or_else(|| parts.join("\n"), Value::to_string);
         if result["isError"] == true {
-            Err(Error::new(text))
+            Err(Error::new(Code::Todo, text))
         } else {
             Ok(text)
         }
@@ -186,10 +190,13 @@ async fn start(
 ) -> Result<(Service, Vec<rmcp::model::Tool>)> {
     let variables = Variables::of(shared, package)?;
     let expand = |text: &String| variables.expand_all(text, &shared.project.settings);
-    let failed = |error: &dyn std::error::Error| Error::new(error.to_string());
+    let failed = |error: &dyn std::error::Error| Error::new(Code::Todo, error.to_string());
     let require_allowed =
         |address: Address| match server_policy::forbidden_by(name, &address, client) {
-            Some(setting) => Err(Error::new(format!("Claude Code's `{setting}` forbids it"))),
+            Some(setting) => Err(Error::new(
+                Code::Todo,
+                format!("Claude Code's `{setting}` forbids it"),
+            )),
             None => Ok(()),
         };
     let service = match (server.transport.as_deref(), &server.command, &server.url) {
@@ -216,7 +223,9 @@ async fn start(
                 .spawn();
             ().serve(
                 spawned
-                    .map_err(|error| Error::caused(format!("cannot run `{program}`"), &error))?
+                    .map_err(|error| {
+                        Error::caused(Code::Todo, format!("cannot run `{program}`"), &error)
+                    })?
                     .0,
             )
             .await
@@ -235,6 +244,7 @@ async fn start(
                 .await
         }
         (transport, ..) => bail!(
+            Code::Todo,
             "its transport `{}` is not supported",
             transport.unwrap_or("unknown")
         ),

@@ -31,10 +31,10 @@ mod shared;
 mod skill;
 mod state;
 mod subagent;
-mod support;
 mod tools;
 mod transcript;
 mod turn;
+mod unsupported;
 mod variables;
 
 pub use self::event::{Event, Outcome, Question, Speaker, Step, StepStatus, Stop};

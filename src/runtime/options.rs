@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::permission::Mode;
-use crate::base::config::Sandboxing;
+use crate::sys::config::Sandboxing;
 
 /// The limits and permissions of a session. The default approves nothing beyond reading the project.
 #[derive(Clone, Debug, Default)]

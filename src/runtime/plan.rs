@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::options::Input;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::text::quoted;
-use crate::bundle::definition::{Definition, Kind, Space};
+use crate::formats::definition::{Definition, Kind, Namespace};
 use crate::link::Linked;
 use crate::link::flow::Plan;
 use crate::link::resolution::{Outcome, Resolution};
@@ -25,7 +26,7 @@ impl Target {
             Input::Target { name, arguments } => (
                 name.trim_start_matches('/'),
                 arguments.as_str(),
-                &[Space::Skills, Space::Agents][..],
+                &[Namespace::Skills, Namespace::Agents][..],
             ),
             Input::Prompt(text) => {
                 let Some(typed) = text.trim().strip_prefix('/') else {
@@ -37,7 +38,7 @@ impl Target {
                 if name.contains('/') || name.is_empty() {
                     return Ok(None);
                 }
-                (name, arguments.trim(), &[Space::Skills][..])
+                (name, arguments.trim(), &[Namespace::Skills][..])
             }
             Input::Continue => return Ok(None),
         };
@@ -72,11 +73,12 @@ impl Target {
             } else {
                 "skill, command or agent"
             };
-            return Err(
-                Diagnostic::error(format!("there is no {what} named `{called}`"))
-                    .suggest(called, known, "see what there is with `skillpm list`")
-                    .into(),
-            );
+            return Err(Diagnostic::error(
+                Code::Todo,
+                format!("there is no {what} named `{called}`"),
+            )
+            .suggest(called, known, "see what there is with `skillpm list`")
+            .into());
         };
         let Some(definition) = resolution.winner().cloned() else {
             return Err(linked
@@ -86,7 +88,7 @@ impl Target {
         if matches!(input, Input::Prompt(_))
             && definition.document.flag("user-invocable") == Some(false)
         {
-            bail!(
+            bail!(Code::Todo,
                 "`{called}` has `user-invocable: false`, so it is not for `/`";
                 "run it with `skillpm run {called}`"
             );
@@ -102,10 +104,13 @@ impl Target {
     /// Fails if the run could not go through, and otherwise returns the warnings.
     pub(crate) fn check(&self, linked: &Linked, by_steps: bool) -> Result<Vec<Diagnostic>> {
         if by_steps && self.definition.kind == Kind::Agent {
-            bail!("`{}` is an agent, and only a skill has steps", self.called; "leave out `--steps`");
+            bail!(Code::Todo, "`{}` is an agent, and only a skill has steps", self.called; "leave out `--steps`");
         }
         if by_steps {
-            Plan::new(&self.definition, &crate::manifest::flow::Flow::default())?;
+            Plan::new(
+                &self.definition,
+                &crate::formats::manifest::flow::Flow::default(),
+            )?;
         }
         preflight(linked, &self.definition)
     }

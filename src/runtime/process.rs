@@ -6,10 +6,11 @@ use std::time::Duration;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
-use crate::base::path::resolved;
-use crate::base::settings::Settings;
 use crate::model::keys::{Redactor, is_key_variable};
+use crate::sys::fs::canonicalize_lenient;
+use crate::sys::settings::Settings;
 
 /// What is kept of each end of an output.
 const KEPT_BYTES: usize = 256 << 10;
@@ -59,7 +60,7 @@ impl Launcher {
 
     /// Git in `folder`, found in the same way.
     pub(super) fn git(&self, folder: &std::path::Path) -> std::process::Command {
-        let mut git = crate::git::command(&self.settings, folder);
+        let mut git = crate::sys::git::command(&self.settings, folder);
         self.withhold_keys(&mut git);
         self.withhold_project_path(&mut git);
         git
@@ -72,7 +73,7 @@ impl Launcher {
         let is_outside = |folder: &std::path::PathBuf| {
             folder.is_absolute()
                 && !folder.starts_with(&self.root)
-                && !resolved(folder).starts_with(&self.root)
+                && !canonicalize_lenient(folder).starts_with(&self.root)
         };
         // An empty `PATH` would mean the working folder.
         match std::env::join_paths(std::env::split_paths(path).filter(is_outside)) {
@@ -124,7 +125,7 @@ impl Group {
             .stderr(Stdio::piped());
         let child = grouped(command).spawn();
         Ok(Self(child.map_err(|error| {
-            Error::caused(format!("cannot run `{program}`"), &error)
+            Error::caused(Code::Todo, format!("cannot run `{program}`"), &error)
         })?))
     }
 

@@ -9,7 +9,7 @@ use super::options::Input;
 use crate::base::digest::Digest;
 use crate::base::format::FormatVersion;
 use crate::base::name::{Scope, qualified};
-use crate::bundle::definition::Kind;
+use crate::formats::definition::Kind;
 use crate::link::flow::Plan;
 use crate::link::resolution::Rule;
 use crate::link::{Changes, Linked};

@@ -10,10 +10,11 @@ use super::permission::{Action, Rule, Rules};
 use super::shared::Shared;
 use super::tools;
 use super::variables::Variables;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
 use crate::base::text::shell_word;
-use crate::bundle::capability::{self, Capability, inline_shell};
-use crate::bundle::definition::{Definition, Home, Kind};
+use crate::formats::definition::{Definition, Home, Kind};
+use crate::formats::package::capability::{self, Capability, inline_shell};
 use crate::link::resolution::Resolution;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
@@ -166,7 +167,7 @@ impl Shared {
                 }
                 self.authorise(asker, &rules, "Bash", &Action::Shell(command.clone()), None)
                     .await
-                    .map_err(Error::new)?;
+                    .map_err(|text| Error::new(Code::Todo, text))?;
                 tools::shell::run(self, &command, Duration::from_secs(120)).await
             };
             let failed = |error: Error| {

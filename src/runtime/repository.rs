@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::process::Launcher;
-use crate::base::path::placed;
-use crate::base::settings::Settings;
-use crate::git;
+use crate::base::path::expand_user_path;
+use crate::sys::git;
+use crate::sys::settings::Settings;
 
 /// How many config files are followed. Includes may form a loop that spells each path anew.
 const MAX_CONFIG_FILES: usize = 100;
@@ -91,13 +91,13 @@ impl GitControls {
                 let is_include = key == "include.path"
                     || (key.starts_with("includeif.") && key.ends_with(".path"));
                 if is_include {
-                    pending.push(placed(
+                    pending.push(expand_user_path(
                         &value,
                         config.parent().unwrap_or(&config),
                         &settings.home,
                     ));
                 } else if key == "core.hookspath" && !value.is_empty() {
-                    controls.add_hooks(placed(&value, work_tree, &settings.home));
+                    controls.add_hooks(expand_user_path(&value, work_tree, &settings.home));
                 }
             }
         }

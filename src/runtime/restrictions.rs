@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::permission::Mode;
+use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::name::{Scope, fold};
+use crate::base::name::{Scope, match_key};
 use crate::base::text::quoted;
 use crate::link::Linked;
 use crate::project::client::{ClientSettings, SettingsFile};
@@ -51,7 +52,7 @@ pub(super) fn warnings(client: &ClientSettings, linked: &Linked) -> Vec<Diagnost
                 member.name()
             );
             warnings.push(
-                Diagnostic::warning(message)
+                Diagnostic::warning(Code::Todo, message)
                     .hint(format!("run `skillpm remove {}`", member.name())),
             );
         }
@@ -61,7 +62,7 @@ pub(super) fn warnings(client: &ClientSettings, linked: &Linked) -> Vec<Diagnost
         .managed()
         .any(|file| file.allow_managed_permission_rules_only)
     {
-        warnings.push(Diagnostic::note(
+        warnings.push(Diagnostic::note(Code::Todo,
             "only the allow rules in Claude Code's managed settings count (`allowManagedPermissionRulesOnly`)",
         ));
     }
@@ -69,14 +70,17 @@ pub(super) fn warnings(client: &ClientSettings, linked: &Linked) -> Vec<Diagnost
         .members()
         .any(|member| !member.package.extensions.hooks.is_empty());
     if has_hooks && client.managed().any(|file| file.allow_managed_hooks_only) {
-        warnings.push(Diagnostic::warning(
+        warnings.push(Diagnostic::warning(Code::Todo,
             "packages' hooks are not run: Claude Code's managed settings have `allowManagedHooksOnly`",
         ));
     }
     if client.has_managed_servers {
         warnings.push(
-            Diagnostic::warning("the servers in Claude Code's `managed-mcp.json` are not started")
-                .hint("use `--via claude`"),
+            Diagnostic::warning(
+                Code::Todo,
+                "the servers in Claude Code's `managed-mcp.json` are not started",
+            )
+            .hint("use `--via claude`"),
         );
     }
     warnings
@@ -87,14 +91,17 @@ fn of_file(scope: Scope, file: &SettingsFile) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     if !file.hooks.is_empty() {
         warnings.push(
-            Diagnostic::warning(format!("the hooks in {place} are not run"))
+            Diagnostic::warning(Code::Todo, format!("the hooks in {place} are not run"))
                 .hint("move them into a package's `hooks/hooks.json`, or use `--via claude`"),
         );
     }
     if !file.permissions.additional_directories.is_empty() {
         warnings.push(
-            Diagnostic::warning(format!("`additionalDirectories` in {place} has no effect"))
-                .hint("allow a folder with a rule, such as `Read(../docs/**)`"),
+            Diagnostic::warning(
+                Code::Todo,
+                format!("`additionalDirectories` in {place} has no effect"),
+            )
+            .hint("allow a folder with a rule, such as `Read(../docs/**)`"),
         );
     }
     // `manual` is Claude Code's other name for `default`.
@@ -102,18 +109,19 @@ fn of_file(scope: Scope, file: &SettingsFile) -> Vec<Diagnostic> {
         && mode != "manual"
         && mode.parse::<Mode>().is_err()
     {
-        warnings.push(Diagnostic::warning(format!(
-            "the mode `{mode}` in {place} is taken for `default`"
-        )));
+        warnings.push(Diagnostic::warning(
+            Code::Todo,
+            format!("the mode `{mode}` in {place} is taken for `default`"),
+        ));
     }
 
     let keys = unenforced_keys(scope, file);
     if !keys.is_empty() {
         warnings.push(
-            Diagnostic::warning(format!(
-                "`skillpm run` does not enforce {} in {place}",
-                quoted(keys)
-            ))
+            Diagnostic::warning(
+                Code::Todo,
+                format!("`skillpm run` does not enforce {} in {place}", quoted(keys)),
+            )
             .hint("use `--via claude` where that matters"),
         );
     }
@@ -148,7 +156,7 @@ fn is_in_force(key: &str, value: &Value) -> bool {
 fn is_turned_off(package: &str, client: &ClientSettings) -> bool {
     let is_installed_copy = |id: &str| {
         id.strip_suffix("@skills-dir")
-            .is_some_and(|name| fold(name) == fold(package))
+            .is_some_and(|name| match_key(name) == match_key(package))
     };
     let mut entries = client
         .files

@@ -18,17 +18,16 @@ use super::process::Launcher;
 use super::record::{Kept, Record, Used};
 use super::sandbox::{self, Sandbox};
 use super::shared::Shared;
-
-use super::{history, restrictions, setup, support};
+use super::{history, restrictions, setup, unsupported};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
-use crate::base::lock::{Access, Lock};
-use crate::bundle::definition::Kind;
+use crate::formats::definition::Kind;
 use crate::link::Linked;
 use crate::model::Models;
-
 use crate::model::select::Model;
 use crate::project::Project;
 use crate::project::trust::Withheld;
+use crate::sys::lock::{Access, Lock};
 
 /// A conversation with a linked project. It needs a Tokio runtime with I/O and time enabled.
 pub struct Session {
@@ -96,7 +95,7 @@ impl Session {
 
         history::make_private(&folder)?;
         let Some(lock) = Lock::attempt(&folder, Access::Exclusive)? else {
-            bail!("the session `{id}` is still running"; "wait for it, or start a new one")
+            bail!(Code::Todo, "the session `{id}` is still running"; "wait for it, or start a new one")
         };
         let (sender, events) = mpsc::unbounded_channel();
         let is_off = |setting: fn(&crate::project::client::SettingsFile) -> bool| {
@@ -105,16 +104,16 @@ impl Session {
         let hooks_are_off = is_off(|file| file.disable_all_hooks)
             || client.managed().any(|file| file.allow_managed_hooks_only);
         let launcher = Launcher::new(settings, &project.root);
-        let territory = setup::territory(project, &folder, &launcher);
+        let path_policy = setup::path_policy(project, &folder, &launcher);
         let context = sandbox::Context {
             project: project.clone(),
-            territory: territory.clone(),
+            path_policy: path_policy.clone(),
             launcher: launcher.clone(),
             set_aside: folder.join("set-aside"),
             events: sender.clone(),
         };
         let shared = Arc::new(Shared {
-            territory,
+            path_policy,
             hooks: if hooks_are_off {
                 Hooks::default()
             } else {
@@ -143,7 +142,7 @@ impl Session {
         let unsupported = shared
             .linked
             .members()
-            .filter_map(|member| support::of_package(&member.package));
+            .filter_map(|member| unsupported::of_package(&member.package));
         for warning in unsupported
             .chain(shared.withheld.warnings())
             .chain(shared.hooks.warnings.clone())
@@ -217,7 +216,7 @@ impl Session {
         for notice in self.take_notices() {
             self.turns.parent.shared.emit(Event::Notice(notice));
         }
-        let stopped = Diagnostic::error("the run was interrupted")
+        let stopped = Diagnostic::error(Code::Todo, "the run was interrupted")
             .hint("go on with `skillpm run --continue`");
         self.turns
             .close(Err(Halt::fatal(Stop::Interrupted, stopped)))
@@ -349,9 +348,11 @@ impl Turns {
                     .as_ref()
                     .is_some_and(|(_, used)| main.transcript.start.name != used.name) =>
             {
-                return Err(Error::new("a session cannot become another agent")
-                    .or_hint("start a new run")
-                    .into());
+                return Err(
+                    Error::new(Code::Todo, "a session cannot become another agent")
+                        .or_hint("start a new run")
+                        .into(),
+                );
             }
             Some(main) => main,
             none => none.insert(

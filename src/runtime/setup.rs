@@ -3,18 +3,19 @@
 use std::path::Path;
 
 use super::options::RunOptions;
-use super::permission::{Mode, Rule, Rules, Territory};
+use super::permission::{Mode, PathPolicy, Rule, Rules};
 use super::process::Launcher;
 use super::repository::{GitControls, Repository};
 use super::shared::PLUGIN_DATA;
 use super::{protected, tools};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::name::Scope;
-use crate::base::path::resolved;
 use crate::base::text;
-use crate::instructions::Instructions;
+use crate::formats::claude_md::Instructions;
 use crate::project::client::ClientSettings;
 use crate::project::{Project, managed};
+use crate::sys::fs::{self, canonicalize_lenient};
 
 pub(super) fn rules(
     project: &Project,
@@ -29,11 +30,13 @@ pub(super) fn rules(
             {
                 Ok(rule)
             }
-            rule => match crate::base::name::nearest(
+            rule => match crate::base::name::suggestion(
                 text.split('(').next().unwrap_or(text),
                 tools::NAMES,
             ) {
-                Some(near) => bail!("there is no tool `{text}`"; "did you mean `{near}`?"),
+                Some(near) => {
+                    bail!(Code::Todo, "there is no tool `{text}`"; "did you mean `{near}`?")
+                }
                 None => Ok(rule),
             },
         };
@@ -84,7 +87,7 @@ pub(super) fn rules(
         && permissions()
             .any(|file| file.disable_bypass_permissions_mode.as_deref() == Some("disable"))
     {
-        bail!(
+        bail!(Code::Todo,
             "Claude Code's settings forbid `bypassPermissions`";
             "approve what is needed with `--allowed-tools`"
         );
@@ -96,7 +99,8 @@ pub(super) fn rules(
 fn restrictions(written: &[String], scope: Scope, project: &Project) -> Vec<Rule> {
     let mut all = written.to_vec();
     if scope == Scope::User {
-        let folder = globset::escape(&resolved(&project.settings.claude_dir).to_string_lossy());
+        let folder =
+            globset::escape(&canonicalize_lenient(&project.settings.claude_dir).to_string_lossy());
         for (tool, path) in written.iter().filter_map(|rule| rule.split_once("(/")) {
             if matches!(tool, "Read" | "Edit" | "Write") && !path.starts_with('/') {
                 all.push(format!("{tool}(/{folder}/{path}"));
@@ -106,7 +110,7 @@ fn restrictions(written: &[String], scope: Scope, project: &Project) -> Vec<Rule
     Rule::all_denials(&all)
 }
 
-pub(super) fn territory(project: &Project, session: &Path, launcher: &Launcher) -> Territory {
+pub(super) fn path_policy(project: &Project, session: &Path, launcher: &Launcher) -> PathPolicy {
     let settings = &project.settings;
     let definitions = [settings.claude_dir.clone(), project.claude_dir()]
         .into_iter()
@@ -126,31 +130,34 @@ pub(super) fn territory(project: &Project, session: &Path, launcher: &Launcher) 
         configs
             .into_iter()
             .chain(hooks)
-            .filter(|path| resolved(path).starts_with(&project.root)),
+            .filter(|path| canonicalize_lenient(path).starts_with(&project.root)),
     );
 
-    Territory {
+    PathPolicy {
         root: project.root.clone(),
-        home: resolved(&settings.home),
+        home: canonicalize_lenient(&settings.home),
         // A repository's link must not make the rest of the machine readable.
         readable: readable
             .iter()
             .filter(|folder| {
                 !folder.starts_with(&project.root) || folder.starts_with(&settings.cache_dir)
             })
-            .map(|folder| resolved(folder))
+            .map(|folder| canonicalize_lenient(folder))
             .collect(),
-        hand_over: resolved(&session.join("hand-over")),
-        protected: protected.iter().map(|path| resolved(path)).collect(),
+        hand_over: canonicalize_lenient(&session.join("hand-over")),
+        protected: protected
+            .iter()
+            .map(|path| canonicalize_lenient(path))
+            .collect(),
     }
 }
 
 /// The project's CLAUDE.md, else its AGENTS.md. Our block is left out, since here the linker does its job.
 pub(super) fn instructions(project: &Project) -> Result<String> {
     let read = |name: &str| -> Result<Option<String>> {
-        let path = resolved(&project.root.join(name));
+        let path = canonicalize_lenient(&project.root.join(name));
         let source = if path.starts_with(&project.root) && path.is_file() {
-            text::read(&path)?
+            fs::read_text(&path)?
         } else {
             None
         };

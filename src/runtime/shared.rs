@@ -11,13 +11,14 @@ use super::event::{Event, Halt, Question, Stop};
 use super::hooks::Hooks;
 use super::mcp::Servers;
 use super::options::RunOptions;
-use super::permission::{Rule, Territory};
+use super::permission::{PathPolicy, Rule};
 use super::process::Launcher;
 use super::sandbox::Sandbox;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::PackageName;
 use crate::base::text::count;
-use crate::bundle::Package;
+use crate::formats::package::Package;
 use crate::link::Linked;
 use crate::model::Models;
 use crate::model::message::Usage;
@@ -42,7 +43,7 @@ pub(super) struct Shared {
     pub(super) instructions: String,
     pub(super) inline_shell: bool,
     pub(super) withheld: Withheld,
-    pub(super) territory: Territory,
+    pub(super) path_policy: PathPolicy,
     pub(super) models: Models,
     pub(super) launcher: Launcher,
     pub(super) sandbox: Sandbox,
@@ -181,10 +182,13 @@ impl Shared {
 }
 
 fn reached(stop: Stop, limit: u64, unit: &str) -> Halt {
-    let reached = Diagnostic::error(format!(
-        "the run reached its limit of {}",
-        count(limit as usize, unit)
-    ));
+    let reached = Diagnostic::error(
+        Code::Todo,
+        format!(
+            "the run reached its limit of {}",
+            count(limit as usize, unit)
+        ),
+    );
     Halt::fatal(
         stop,
         reached.hint(format!(

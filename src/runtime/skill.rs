@@ -5,16 +5,15 @@ use std::sync::Arc;
 use super::agent::Agent;
 use super::context::{Brief, new_agent_id};
 use super::event::Halt;
-
 use super::record::{Active, Record, Used};
 use super::subagent::first_prompt;
-use super::support;
+use super::unsupported;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::bundle::definition::{Definition, Space};
-use crate::bundle::steps;
+use crate::formats::definition::{Definition, Namespace, steps};
+use crate::formats::manifest::flow::Flow;
 use crate::link::flow::Plan;
 use crate::link::resolution::{Outcome, Resolution};
-use crate::manifest::flow::Flow;
 use crate::model::message::Role;
 
 /// Past this many steps, a model that reads them all as prose starts to skip some.
@@ -41,7 +40,7 @@ impl Agent {
         shared
             .preflight(&skill)
             .map_err(|error| Halt::fatal(super::event::Stop::Unbound, error))?;
-        support::of_definition(&skill, shared)
+        unsupported::of_definition(&skill, shared)
             .into_iter()
             .for_each(|warning| shared.notice(warning));
         Used::of(called, resolution, &shared.linked)
@@ -78,9 +77,10 @@ impl Agent {
             .map(|split| split.sections.len())
             .filter(|steps| *steps > MANY_STEPS)
         {
-            let long = Diagnostic::note(format!(
-                "`{called}` has {steps} steps, and a model may skip some"
-            ));
+            let long = Diagnostic::note(
+                Code::Todo,
+                format!("`{called}` has {steps} steps, and a model may skip some"),
+            );
             shared.notice(long.hint(format!("`skillpm run {called} --steps` runs each in turn")));
         }
         let text = shared
@@ -105,7 +105,7 @@ impl Agent {
             return Ok(None);
         };
         let linked = &self.shared.linked;
-        let resolution = linked.resolve(Space::Agents, &called, linked.home_of(skill));
+        let resolution = linked.resolve(Namespace::Agents, &called, linked.home_of(skill));
         let parent = self.as_parent(tool_use_id);
         if matches!(resolution.outcome, Outcome::Main)
             || self.is(&resolution)

@@ -10,9 +10,10 @@ use super::event::{Event, Halt, Stop};
 use super::record::{Record, Used};
 use super::shared::Shared;
 use super::tools::{Fault, Output};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
-use crate::base::name::{fold, nearest};
-use crate::bundle::definition::{Definition, Space};
+use crate::base::name::{match_key, suggestion};
+use crate::formats::definition::{Definition, Namespace};
 use crate::link::resolution::{Outcome, Resolution};
 use crate::model::message::Role;
 
@@ -93,26 +94,30 @@ impl Agent {
         let linked = &self.shared.linked;
         let is_used = || {
             linked.known_names().iter().any(|(space, name)| {
-                *space == resolution.space && fold(name) == fold(&resolution.name)
+                *space == resolution.space && match_key(name) == match_key(&resolution.name)
             })
         };
         match &resolution.outcome {
-            Outcome::Main => Err(Error::new(format!(
-                "No agent fills `{called}` in this project. Do its work yourself."
-            ))
+            Outcome::Main => Err(Error::new(
+                Code::Todo,
+                format!("No agent fills `{called}` in this project. Do its work yourself."),
+            )
             .into()),
             Outcome::Ambiguous(rivals)
                 if !resolution.is_slot
                     && resolution.rule == crate::link::resolution::Rule::Ambiguous =>
             {
-                Err(Error::new(format!(
-                    "`{called}` is ambiguous. Use one of {}.",
-                    crate::base::text::quoted(rivals.iter().map(|it| it.qualified()))
-                ))
+                Err(Error::new(
+                    Code::Todo,
+                    format!(
+                        "`{called}` is ambiguous. Use one of {}.",
+                        crate::base::text::quoted(rivals.iter().map(|it| it.qualified()))
+                    ),
+                )
                 .into())
             }
             Outcome::Unbound if !resolution.is_slot && !is_used() => {
-                let near = nearest(
+                let near = suggestion(
                     called,
                     linked
                         .definitions()
@@ -122,10 +127,13 @@ impl Agent {
                 let advice = near.map_or("Use one from the list.".to_owned(), |near| {
                     format!("Did you mean `{near}`?")
                 });
-                Err(Error::new(format!(
-                    "There is no {} named `{called}`. {advice}",
-                    resolution.space
-                ))
+                Err(Error::new(
+                    Code::Todo,
+                    format!(
+                        "There is no {} named `{called}`. {advice}",
+                        resolution.space
+                    ),
+                )
                 .into())
             }
             _ => Ok(self.shared.winner(resolution, called)?),
@@ -150,13 +158,18 @@ impl Agent {
                 .all(|c| c.is_ascii_alphanumeric() || c == '_')
                 && parent.path_of(Some(&agent_id)).exists())
         {
-            return Err(Error::new(format!(
-                "This session has no agent with the id `{agent_id}`."
-            ))
+            return Err(Error::new(
+                Code::Todo,
+                format!("This session has no agent with the id `{agent_id}`."),
+            )
             .into());
         }
         if !self.shared.tally().busy.insert(agent_id.clone()) {
-            return Err(Error::new(format!("The agent {agent_id} is still at work.")).into());
+            return Err(Error::new(
+                Code::Todo,
+                format!("The agent {agent_id} is still at work."),
+            )
+            .into());
         }
         let busy = Busy(self.shared.clone(), agent_id.clone());
         let (child, prompt, in_background) = if is_resumed {
@@ -175,10 +188,10 @@ impl Agent {
             let resolution = self
                 .shared
                 .linked
-                .resolve(Space::Agents, called, self.member());
+                .resolve(Namespace::Agents, called, self.member());
             let agent = self.called(&resolution, called)?;
             if self.is(&resolution) {
-                return Err(Error::new(format!(
+                return Err(Error::new(Code::Todo, format!(
                     "You are `{called}` here, and an agent never delegates to itself. Do the work yourself."
                 ))
                 .into());

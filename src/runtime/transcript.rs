@@ -6,10 +6,12 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::record::{Record, Start, VERSION};
 use super::state::State;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::format;
 use crate::base::text::fill;
 use crate::model::message::{Message, Role};
+use crate::sys::fs;
 
 pub(super) struct Transcript {
     pub(super) path: PathBuf,
@@ -32,6 +34,7 @@ pub(crate) fn read(path: &Path) -> Result<(Vec<Record>, usize)> {
         }
         let damaged = |error| {
             Error::caused(
+                Code::Todo,
                 format!("line {} of `{}` is damaged", number + 1, path.display()),
                 &error,
             )
@@ -44,7 +47,7 @@ pub(crate) fn read(path: &Path) -> Result<(Vec<Record>, usize)> {
 
 /// Whether the file at `path` has a whole record, which starting afresh would erase.
 pub(super) fn has_begun(path: &Path) -> Result<bool> {
-    Ok(crate::base::text::read_bytes(path)?.is_some_and(|bytes| bytes.contains(&b'\n')))
+    Ok(fs::read_bytes(path)?.is_some_and(|bytes| bytes.contains(&b'\n')))
 }
 
 impl Transcript {
@@ -64,7 +67,7 @@ impl Transcript {
     pub(super) fn open(path: PathBuf) -> Result<Self> {
         let (records, length) = read(&path)?;
         let Some(Record::Start(start)) = records.first().cloned() else {
-            bail!("`{}` was cut off before anything was sent", path.display(); "start a new run");
+            bail!(Code::Todo, "`{}` was cut off before anything was sent", path.display(); "start a new run");
         };
         let file = fs_err::OpenOptions::new().append(true).open(&path)?;
         file.set_len(length as u64)?;
@@ -84,7 +87,7 @@ impl Transcript {
 
     pub(super) fn append(&self, record: Record) -> Result<()> {
         let mut line = serde_json::to_vec(&record)
-            .map_err(|error| Error::caused("cannot write the transcript", &error))?;
+            .map_err(|error| Error::caused(Code::Todo, "cannot write the transcript", &error))?;
         line.push(b'\n');
         let mut state = self.state();
         (&self.file).write_all(&line)?;

@@ -8,8 +8,9 @@ use super::options::Input;
 use super::plan::Target;
 use super::skill::Invoked;
 use super::subagent;
+use crate::base::code::Code;
 use crate::base::diagnostic::Error;
-use crate::bundle::definition::Kind;
+use crate::formats::definition::Kind;
 use crate::model::message::Role;
 
 /// `input` as the user would type it.
@@ -40,7 +41,7 @@ impl Agent {
         if let Some(reason) = submitted.block {
             return Err(Halt::fatal(
                 Stop::Hook,
-                Error::new(format!("a hook blocked the prompt: {reason}")),
+                Error::new(Code::Todo, format!("a hook blocked the prompt: {reason}")),
             ));
         }
         context.extend(submitted.context);

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::shared::{PLUGIN_DATA, Shared};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
-use crate::base::settings::Settings;
-use crate::bundle::Package;
+use crate::formats::package::Package;
+use crate::sys::settings::Settings;
 
 #[derive(Default)]
 pub(super) struct Variables(BTreeMap<&'static str, String>);
@@ -60,14 +61,17 @@ impl Variables {
         let mut expanded = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             let Some((inside, rest)) = piece.split_once('}') else {
-                bail!("`{text}` has a `${{` that is not closed")
+                bail!(Code::Todo, "`{text}` has a `${{` that is not closed")
             };
             let (name, default) = inside
                 .split_once(":-")
                 .map_or((inside, None), |(name, default)| (name, Some(default)));
             match self.get(name).or(settings.var(name)).or(default) {
                 Some(value) => expanded.extend([value, rest]),
-                None => bail!("it needs the variable `{name}`, which is not set"),
+                None => bail!(
+                    Code::Todo,
+                    "it needs the variable `{name}`, which is not set"
+                ),
             }
         }
         Ok(expanded)

@@ -16,9 +16,10 @@ use pubgrub::{
 };
 use semver::Version;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::PackageName;
-use crate::manifest::range::Range;
+use crate::formats::manifest::range::Range;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Need {
@@ -153,7 +154,7 @@ impl Provider<'_> {
                 false => format!("`{node}` has {}{more}", labels.join(", ")),
             });
         }
-        Ok(Diagnostic::error(format!("no version of {} meets every requirement", crate::base::text::quoted(&wanted)))
+        Ok(Diagnostic::error(Code::Todo, format!("no version of {} meets every requirement", crate::base::text::quoted(&wanted)))
             .detail(lines)
             .hint("ask for another version with `skillpm install NAME@RANGE`, or remove one of the packages that disagree"))
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::PackageName;
 use crate::base::text::{count, quoted};
@@ -94,14 +95,16 @@ impl Omissions {
         for (path, reason) in self.0.iter().take(MAX_NAMED) {
             let shown = path.replace('\n', "\\n");
             warnings.push(
-                Diagnostic::warning(format!("`{shown}` is left out: {reason}")).hint(reason.hint()),
+                Diagnostic::warning(Code::Todo, format!("`{shown}` is left out: {reason}"))
+                    .hint(reason.hint()),
             );
         }
         if self.0.len() > MAX_NAMED {
             let more = count(self.0.len() - MAX_NAMED, "more file");
-            warnings.push(Diagnostic::warning(format!(
-                "{more} of the package had to be left out"
-            )));
+            warnings.push(Diagnostic::warning(
+                Code::Todo,
+                format!("{more} of the package had to be left out"),
+            ));
         }
         warnings
     }
@@ -122,7 +125,7 @@ pub(crate) fn of_tree(package: &PackageName, tree: &Tree) -> Vec<Diagnostic> {
             quoted(pointers)
         );
         let hint = "skillpm does not fetch from LFS: install or publish a clone in which `git lfs pull` has run";
-        warnings.push(Diagnostic::warning(message).hint(hint));
+        warnings.push(Diagnostic::warning(Code::Todo, message).hint(hint));
     }
 
     let renamed: Vec<_> = tree
@@ -135,7 +138,7 @@ pub(crate) fn of_tree(package: &PackageName, tree: &Tree) -> Vec<Diagnostic> {
             quoted(renamed)
         );
         warnings.push(
-            Diagnostic::warning(message)
+            Diagnostic::warning(Code::Todo, message)
                 .hint("if the package needs them, its author should rename them"),
         );
     }

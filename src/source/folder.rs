@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 
 use super::flaws::{Extracted, Omissions, Reason};
 use super::ignores::{CommittedRules, PersonalRules};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
-use crate::base::path::{self, RelPath, resolved};
-use crate::base::settings::Settings;
+use crate::base::path::{self, RelPath};
 use crate::base::tree::{self, Allowance, File, LinkSteps, Tree};
-use crate::{git, record};
+use crate::formats::install_record;
+use crate::sys::fs::{self, canonicalize_lenient};
+use crate::sys::git;
+use crate::sys::settings::Settings;
 
 /// Secrets, litter, and the dependencies and state of the folder as a project.
 fn is_never_packed(name: &str) -> bool {
@@ -35,14 +38,14 @@ fn is_never_packed(name: &str) -> bool {
 
 /// The files below `root`, less what its `.gitignore` files ignore and what skillpm installed there.
 pub(crate) fn read(root: &Path) -> Result<Extracted> {
-    walk(&resolved(root), None)
+    walk(&canonicalize_lenient(root), None)
 }
 
 /// Like [`read`], less what this user's own git ignores as well.
 pub(crate) fn read_to_publish(root: &Path, settings: &Settings) -> Result<Extracted> {
-    let extracted = walk(&resolved(root), Some(settings))?;
+    let extracted = walk(&canonicalize_lenient(root), Some(settings))?;
     if extracted.tree.is_empty() && !read(root)?.tree.is_empty() {
-        bail!(
+        bail!(Code::Todo,
             "git ignores every file in `{}`", root.display();
             "see by which rule with `git check-ignore -v FILE`, or track the files with `git add -f`"
         );
@@ -52,7 +55,7 @@ pub(crate) fn read_to_publish(root: &Path, settings: &Settings) -> Result<Extrac
 
 /// The content of the file at `path` below `root`. `None` if there is none, or only a stray link.
 pub(super) fn read_file(root: &Path, path: &RelPath) -> Result<Option<Vec<u8>>> {
-    let root = resolved(root);
+    let root = canonicalize_lenient(root);
     match follow(&path.under(&root), boundary(&root)) {
         Ok(real) if real.is_file() => {
             Allowance::default().spend(path, fs_err::metadata(&real)?.len())?;
@@ -190,7 +193,7 @@ impl<'a> Walk<'a> {
     fn is_unwanted(&mut self, source: &Path, place: &Path) -> bool {
         let is_folder = source.is_dir();
         is_never_packed(&source.file_name().unwrap_or_default().to_string_lossy())
-            || (is_folder && source.join(record::FILE).exists())
+            || (is_folder && source.join(install_record::FILE).exists())
             || self.committed.verdict(place, is_folder).is_ignore()
             || self.is_kept_private(source, is_folder)
     }
@@ -238,9 +241,9 @@ impl<'a> Walk<'a> {
 
         self.allowance.spend(&path, metadata.len())?;
         let bytes = fs_err::read(source)?;
-        let is_generated = path.as_str().starts_with('.') && record::is_marked(&bytes);
+        let is_generated = path.as_str().starts_with('.') && install_record::is_marked(&bytes);
         if !is_generated {
-            let executable = tree::executable_bit(&metadata).unwrap_or_default();
+            let executable = fs::executable_bit(&metadata).unwrap_or_default();
             self.files.insert(
                 path,
                 File {

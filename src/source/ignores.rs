@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::base::path::resolved;
-use crate::base::settings::Settings;
-use crate::git;
+use crate::sys::fs::canonicalize_lenient;
+use crate::sys::git;
+use crate::sys::settings::Settings;
 
 /// The rules of the `.gitignore` files, each read when first needed.
 pub(super) struct CommittedRules {
@@ -57,7 +57,8 @@ impl CommittedRules {
     fn folder(&mut self, path: &Path) -> &Folder {
         self.folders.entry(path.to_owned()).or_insert_with(|| {
             let file = path.join(".gitignore");
-            let is_stray = file.is_symlink() && !resolved(&file).starts_with(&self.boundary);
+            let is_stray =
+                file.is_symlink() && !canonicalize_lenient(&file).starts_with(&self.boundary);
             let files = if is_stray { Vec::new() } else { vec![file] };
             let mut builder = GitignoreBuilder::new(path);
             drop(builder.case_insensitive(self.ignores_case));

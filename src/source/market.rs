@@ -6,12 +6,15 @@ use semver::Version;
 
 use super::snapshot::Snapshot;
 use super::{Fetched, Sources, builtin};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{PackageName, slug};
 use crate::base::path::RelPath;
-use crate::bundle::marketplace::{self, Entry, Marketplace, Source};
-use crate::bundle::{self, About, plugin};
-use crate::manifest::origin::{Origin, Place, Repo, is_same_repository, without_credentials};
+use crate::formats::manifest::origin::{
+    Origin, Place, Repo, is_same_repository, without_credentials,
+};
+use crate::formats::package::marketplace::{self, Entry, Marketplace, Source};
+use crate::formats::package::{self, PackageMetadata, plugin};
 use crate::registry::wire::{Listing, Unknown};
 
 /// What a repository offers to someone who names no package.
@@ -71,7 +74,7 @@ impl Sources<'_> {
     pub(crate) fn contents(&self, repo: &Repo) -> Result<Contents> {
         let market = self.market(repo)?;
         let Some(market) = &*market else {
-            let about = About::read(&self.extract(repo)?.0, None)?;
+            let about = PackageMetadata::read(&self.extract(repo)?.0, None)?;
             return Ok(Contents::Package(
                 about
                     .name()
@@ -79,10 +82,13 @@ impl Sources<'_> {
             ));
         };
         if market.nameless() > 0 {
-            self.warn(Diagnostic::warning(format!(
-                "the marketplace has entries with no name ({}), which cannot be installed",
-                market.nameless()
-            )));
+            self.warn(Diagnostic::warning(
+                Code::Todo,
+                format!(
+                    "the marketplace has entries with no name ({}), which cannot be installed",
+                    market.nameless()
+                ),
+            ));
         }
 
         let (snapshot, _) = self.snapshot(repo)?;
@@ -95,7 +101,9 @@ impl Sources<'_> {
     fn folder_name(&self, repo: &Repo) -> String {
         let address = repo.place.address().split('?').next().unwrap_or_default();
         let address = self.local(address).map_or(address.to_owned(), |path| {
-            crate::base::path::resolved(&path).display().to_string()
+            crate::sys::fs::canonicalize_lenient(&path)
+                .display()
+                .to_string()
         });
         let last = address
             .trim_end_matches("/.git")
@@ -137,6 +145,7 @@ impl Sources<'_> {
                         if remote.place.is_local() && !repo.place.is_local() =>
                     {
                         bail!(
+                            Code::Todo,
                             "a remote marketplace may not name the local repository `{}`",
                             remote.place.address()
                         );
@@ -147,8 +156,10 @@ impl Sources<'_> {
                 self.warnings.inspect(name, &tree);
                 let overlay =
                     entry.and_then(|entry| entry.overlay(tree.find(plugin::FILE).is_some()));
-                let listed = entry.and_then(|entry| bundle::parse_version(entry.text("version")?));
-                let version = About::read(&tree, overlay.as_ref())?.version().or(listed);
+                let listed = entry.and_then(|entry| package::parse_version(entry.text("version")?));
+                let version = PackageMetadata::read(&tree, overlay.as_ref())?
+                    .version()
+                    .or(listed);
                 Ok(Fetched {
                     digest: self.keep(&tree, &pin),
                     tree,
@@ -173,7 +184,7 @@ impl Sources<'_> {
         }
         let address = without_credentials(repo.place.address());
         if let Some(new) = market.renames[name.as_str()].as_str() {
-            bail!("`{address}` has renamed `{name}` to `{new}`"; "install `{new}` instead");
+            bail!(Code::Todo, "`{address}` has renamed `{name}` to `{new}`"; "install `{new}` instead");
         }
         let manifest = self
             .snapshot(repo)?
@@ -185,7 +196,7 @@ impl Sources<'_> {
             return Ok(None);
         }
         let names: Vec<_> = market.entries().map(|entry| entry.name).collect();
-        let missing = Diagnostic::error(format!("`{address}` has no package `{name}`"));
+        let missing = Diagnostic::error(Code::Todo, format!("`{address}` has no package `{name}`"));
         Err(missing
             .suggest(
                 name.as_str(),
@@ -258,7 +269,7 @@ impl Sources<'_> {
             unknown: Unknown::new(),
         };
         let newest = |name| {
-            let about = About::read(
+            let about = PackageMetadata::read(
                 &builtin::tree(name, builtin::versions(name).first()?)?,
                 None,
             )
@@ -268,7 +279,7 @@ impl Sources<'_> {
         let listed = |entry: Entry| {
             listing(
                 entry.name,
-                entry.text("version").and_then(bundle::parse_version),
+                entry.text("version").and_then(package::parse_version),
                 entry.text("description").unwrap_or_default(),
             )
         };

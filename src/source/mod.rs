@@ -26,23 +26,25 @@ use self::objects::Objects;
 use self::remote::Remote;
 use self::snapshot::Snapshot;
 use self::warnings::Warnings;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
 use crate::base::format;
-use crate::base::lock::Lock;
 use crate::base::name::PackageName;
-use crate::base::path::{RelPath, placed, resolved};
-use crate::base::settings::Settings;
+use crate::base::path::{RelPath, expand_user_path};
 use crate::base::tree::{self, Tree};
-use crate::bundle::marketplace::Marketplace;
-use crate::bundle::plugin::Fields;
-use crate::http::Downloader;
-use crate::lockfile::{self, Locked, Pin};
-use crate::manifest::origin::{self, Origin, Place, Repo, without_credentials};
-use crate::manifest::policy::Policy;
+use crate::formats::lockfile::{self, Locked, Pin};
+use crate::formats::manifest::origin::{self, Origin, Place, Repo, without_credentials};
+use crate::formats::manifest::policy::Policy;
+use crate::formats::package::marketplace::Marketplace;
+use crate::formats::package::plugin::Fields;
 use crate::registry::Reader;
 use crate::registry::wire::Index;
 use crate::store::Store;
+use crate::sys::fs::canonicalize_lenient;
+use crate::sys::http::Downloader;
+use crate::sys::lock::Lock;
+use crate::sys::settings::Settings;
 
 /// A package's files, and all that the lock needs to find them again.
 #[derive(Clone)]
@@ -108,7 +110,8 @@ impl<'a> Sources<'a> {
         if address.starts_with("file:") {
             return url::Url::parse(address).ok()?.to_file_path().ok();
         }
-        origin::is_local(address).then(|| placed(address, &self.root, &self.settings.home))
+        origin::is_local(address)
+            .then(|| expand_user_path(address, &self.root, &self.settings.home))
     }
 
     /// `address` as it is to be fetched, if policy admits it.
@@ -116,7 +119,7 @@ impl<'a> Sources<'a> {
         let absolute = self
             .local(address)
             .filter(|_| !address.starts_with("file:"))
-            .map(|path| resolved(&path).display().to_string());
+            .map(|path| canonicalize_lenient(&path).display().to_string());
         let address = absolute.as_deref().unwrap_or(address);
         self.policies
             .iter()
@@ -198,10 +201,10 @@ impl<'a> Sources<'a> {
     fn folder(&self, address: &str) -> Result<Snapshot> {
         let folder = PathBuf::from(self.admit(address)?);
         if folder.is_file() {
-            bail!("`{address}` is a file, and not a folder or a `.tar.gz`"; "give the package's or marketplace's folder");
+            bail!(Code::Todo, "`{address}` is a file, and not a folder or a `.tar.gz`"; "give the package's or marketplace's folder");
         }
         if !folder.is_dir() {
-            bail!(
+            bail!(Code::Todo,
                 "there is no folder `{address}`";
                 "a package is a folder, a `.tar.gz` or a git repository; check the path"
             );
@@ -220,10 +223,12 @@ impl<'a> Sources<'a> {
                     .progress("Downloading", without_credentials(address));
                 match self.http.get_archive(&url, tree::MAX_BYTES)? {
                     Some(bytes) => Snapshot::archive(&*bytes),
-                    None => bail!("the server answered 404 Not Found"; "check the address"),
+                    None => {
+                        bail!(Code::Todo, "the server answered 404 Not Found"; "check the address")
+                    }
                 }
             }
-            (None, None) => bail!("it is neither a file nor an HTTP URL"),
+            (None, None) => bail!(Code::Todo, "it is neither a file nor an HTTP URL"),
         }
     }
 
@@ -257,7 +262,8 @@ impl<'a> Sources<'a> {
                 "the cache `{cache}` cannot be written, so packages are fetched every time"
             );
             self.warn(
-                Diagnostic::warning(message).hint("make room there, or set `XDG_CACHE_HOME`"),
+                Diagnostic::warning(Code::Todo, message)
+                    .hint("make room there, or set `XDG_CACHE_HOME`"),
             );
         }
         Some(digest)
@@ -268,7 +274,7 @@ impl<'a> Sources<'a> {
             (Some(url), _) => Ok(Reader::Web(url, &self.http)),
             (None, Some(folder)) => Ok(Reader::Folder(folder)),
             (None, None) => {
-                bail!(
+                bail!(Code::Todo,
                     "cannot read the registry `{address}`";
                     "give the HTTP URL or the folder that it is served from"
                 )
@@ -359,7 +365,7 @@ impl<'a> Sources<'a> {
             .as_ref()
             .and_then(|version| builtin::tree(name.as_str(), version))
         else {
-            bail!("this skillpm does not have that version built in"; "upgrade skillpm");
+            bail!(Code::Todo, "this skillpm does not have that version built in"; "upgrade skillpm");
         };
         require_digest(locked, Some(tree.digest()))?;
         Ok(tree)
@@ -392,16 +398,17 @@ fn require_digest(locked: &Locked, actual: Option<Digest>) -> Result<()> {
     }
     let show =
         |digest: &Option<Digest>| digest.as_ref().map_or("none".to_owned(), Digest::to_string);
-    Err(
-        Diagnostic::error("its files are not the ones that were published or locked")
-            .detail([
-                format!("expected digest: {}", show(&locked.digest)),
-                format!("  actual digest: {}", show(&actual)),
-            ])
-            .hint(format!(
-                "find out why the source changed; if that is in order, run `skillpm update {}`",
-                locked.name
-            ))
-            .into(),
+    Err(Diagnostic::error(
+        Code::Todo,
+        "its files are not the ones that were published or locked",
     )
+    .detail([
+        format!("expected digest: {}", show(&locked.digest)),
+        format!("  actual digest: {}", show(&actual)),
+    ])
+    .hint(format!(
+        "find out why the source changed; if that is in order, run `skillpm update {}`",
+        locked.name
+    ))
+    .into())
 }

@@ -8,11 +8,12 @@ use std::sync::Arc;
 use super::remote::{Blobs, Remote};
 use super::repository::Repository;
 use super::selection::Node;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
 use crate::base::path::RelPath;
 use crate::base::tree::Allowance;
-use crate::git;
-use crate::git::network::Cause;
+use crate::sys::git;
+use crate::sys::git::network::Cause;
 
 /// Few enough requests to fit any pipe, so that we never block writing while git blocks answering.
 const BATCH: usize = 60;
@@ -40,7 +41,11 @@ enum Fault {
 
 impl From<std::io::Error> for Fault {
     fn from(error: std::io::Error) -> Self {
-        Self::Damaged(Error::caused("git could not read the commit", &error))
+        Self::Damaged(Error::caused(
+            Code::Todo,
+            "git could not read the commit",
+            &error,
+        ))
     }
 }
 
@@ -138,9 +143,10 @@ impl Objects {
             match blob.or_else(|| fetched.next().flatten()) {
                 Some(blob) => blobs.push(blob),
                 None => {
-                    return Err(Fault::Withheld(Error::new(format!(
-                        "the server did not send `{path}`"
-                    ))));
+                    return Err(Fault::Withheld(Error::new(
+                        Code::Todo,
+                        format!("the server did not send `{path}`"),
+                    )));
                 }
             }
         }
@@ -219,9 +225,10 @@ impl Reader {
             return Ok(None);
         }
         let Ok(size) = last_word.parse::<u64>() else {
-            return Err(Fault::Damaged(Error::new(format!(
-                "git could not read `{path}`"
-            ))));
+            return Err(Fault::Damaged(Error::new(
+                Code::Todo,
+                format!("git could not read `{path}`"),
+            )));
         };
 
         allowance.spend(path, size).map_err(Fault::Final)?;

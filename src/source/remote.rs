@@ -12,15 +12,16 @@ use tempfile::TempDir;
 
 use super::memo::Memo;
 use super::repository::Repository;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::digest::Digest;
-use crate::base::settings::{NETWORK_TIMEOUT, Settings};
 use crate::base::text;
-use crate::git::network::{Cause, Failure, Network};
-use crate::lockfile::Commit;
-use crate::manifest::origin::{RefKind, without_credentials};
-use crate::store::cache;
-use crate::{git, store};
+use crate::formats::lockfile::Commit;
+use crate::formats::manifest::origin::{RefKind, without_credentials};
+use crate::store::{self, cache};
+use crate::sys::git;
+use crate::sys::git::network::{Cause, Failure, Network};
+use crate::sys::settings::{NETWORK_TIMEOUT, Settings};
 
 /// Each ref's commit, by its full name.
 pub(super) type Refs = BTreeMap<String, Commit>;
@@ -225,7 +226,7 @@ impl Remote {
         match fetched {
             Ok((staged, Some(commit))) => Ok((staged, commit)),
             Err(failure) if failure.cause != Cause::NoSuchRef => Err(self.explain(failure)),
-            Ok((_, None)) | Err(_) => bail!(
+            Ok((_, None)) | Err(_) => bail!(Code::Todo,
                 "`{}` has no branch, tag or commit `{name}`", without_credentials(&self.url);
                 "check the ref; if the lock names a commit that is gone, run `skillpm update`"
             ),
@@ -345,8 +346,10 @@ impl Remote {
     pub(super) fn require_online(&self) -> Result<()> {
         if self.settings.offline {
             let url = without_credentials(&self.url);
-            let absent =
-                Diagnostic::error(format!("what is needed of `{url}` is not in the cache"));
+            let absent = Diagnostic::error(
+                Code::Todo,
+                format!("what is needed of `{url}` is not in the cache"),
+            );
             return Err(absent.hint("run once without `--offline`").into());
         }
         Ok(())

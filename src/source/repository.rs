@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::lockfile::Commit;
+use crate::formats::lockfile::Commit;
 use crate::store::cache;
 
 /// A bare repository that holds one commit.

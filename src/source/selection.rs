@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::flaws::{Omissions, Reason};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::path::{self, RelPath};
 use crate::base::tree::{self, LinkSteps};
@@ -79,7 +80,7 @@ impl<'a> Selection<'a> {
                 None => self.add(source, node, RelPath::new(&format!("./{at}/{rest}"))?)?,
             }
             if self.files.len() > tree::MAX_FILES {
-                bail!("the package is over the limit of 20,000 files");
+                bail!(Code::Todo, "the package is over the limit of 20,000 files");
             }
         }
         Ok(())
@@ -149,7 +150,7 @@ pub(super) fn real(nodes: &Nodes, path: &RelPath) -> Result<RelPath> {
 }
 
 fn unreadable(path: &RelPath, reason: &Reason) -> Error {
-    Diagnostic::error(format!("cannot read `{path}`: {reason}"))
+    Diagnostic::error(Code::Todo, format!("cannot read `{path}`: {reason}"))
         .hint(reason.hint())
         .into()
 }

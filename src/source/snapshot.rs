@@ -9,10 +9,12 @@ use super::flaws::Extracted;
 use super::folder;
 use super::objects::{Objects, Wanted};
 use super::selection::{self, Node, Nodes, Selection};
-use crate::archive::{self, Entry, Gunzip};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::path::{self, RelPath, resolved};
+use crate::base::path::{self, RelPath};
 use crate::base::tree::{self, Allowance, File, Tree};
+use crate::formats::archive::{self, Entry, Gunzip};
+use crate::sys::fs::canonicalize_lenient;
 
 /// An archive that holds only one of these is a package, and not a wrapping around one.
 const CONTENT_FOLDERS: [&str; 5] = ["skills", "agents", "commands", ".claude", ".claude-plugin"];
@@ -88,8 +90,8 @@ impl Snapshot {
     pub(super) fn has_folder(&self, folder: &RelPath) -> bool {
         match self {
             Self::Folder(root) => {
-                let inside = resolved(&folder.under(root));
-                inside.starts_with(resolved(root)) && inside.is_dir()
+                let inside = canonicalize_lenient(&folder.under(root));
+                inside.starts_with(canonicalize_lenient(root)) && inside.is_dir()
             }
             Self::Listed(nodes, _) => selection::real(nodes, folder)
                 .is_ok_and(|real| tree::within(nodes, &real).next().is_some()),
@@ -101,12 +103,15 @@ impl Snapshot {
         match self {
             Self::Listed(nodes, contents) => extract_listed(nodes, contents, folder),
             Self::Folder(root) => {
-                let inside = resolved(&folder.under(root));
-                if !inside.starts_with(resolved(root)) {
-                    bail!("`{folder}` is a link to something outside its repository");
+                let inside = canonicalize_lenient(&folder.under(root));
+                if !inside.starts_with(canonicalize_lenient(root)) {
+                    bail!(
+                        Code::Todo,
+                        "`{folder}` is a link to something outside its repository"
+                    );
                 }
                 if !inside.is_dir() {
-                    bail!("there is no folder `{folder}`");
+                    bail!(Code::Todo, "there is no folder `{folder}`");
                 }
                 folder::read(&inside)
             }
@@ -134,12 +139,13 @@ fn extract_listed(nodes: &Nodes, contents: &Contents, folder: &RelPath) -> Resul
     let selection = Selection::new(nodes, folder)?;
     let warnings = selection.omissions.warnings();
     if selection.files.is_empty() {
-        return Err(
-            Diagnostic::error(format!("there is no folder `{folder}`, or it is empty"))
-                .detail(warnings.into_iter().map(|warning| warning.message))
-                .hint("check the path and the ref")
-                .into(),
-        );
+        return Err(Diagnostic::error(
+            Code::Todo,
+            format!("there is no folder `{folder}`, or it is empty"),
+        )
+        .detail(warnings.into_iter().map(|warning| warning.message))
+        .hint("check the path and the ref")
+        .into());
     }
 
     let wanted: Vec<_> = selection

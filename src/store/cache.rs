@@ -4,10 +4,10 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use crate::base::atomic;
 use crate::base::diagnostic::Result;
 use crate::base::digest::Digest;
-use crate::base::settings::Settings;
+use crate::sys::atomic;
+use crate::sys::settings::Settings;
 
 /// The bytes of a file, or `None` if there is no file there that can be read.
 pub(crate) fn read(path: &Path) -> Option<Vec<u8>> {

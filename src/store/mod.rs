@@ -11,13 +11,14 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 pub(crate) use self::unpacked::Lease;
-use crate::archive::{self, Entry};
 use crate::base::diagnostic::Result;
 use crate::base::digest::Digest;
-use crate::base::lock::{Access, Lock};
-use crate::base::path::{RelPath, size_on_disk};
-use crate::base::settings::Settings;
+use crate::base::path::RelPath;
 use crate::base::tree::Tree;
+use crate::formats::archive::{self, Entry};
+use crate::sys::fs::size_on_disk;
+use crate::sys::lock::{Access, Lock};
+use crate::sys::settings::Settings;
 
 const PACKS: &str = "store-v1";
 const UNPACKED: &str = "unpacked-v1";

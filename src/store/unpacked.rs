@@ -9,11 +9,13 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::cache;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
-use crate::base::lock::{Access, Lock};
 use crate::base::path::RelPath;
-use crate::base::settings::Settings;
-use crate::base::tree::{self, File, Tree};
+use crate::base::tree::{File, Tree};
+use crate::sys::fs;
+use crate::sys::lock::{Access, Lock};
+use crate::sys::settings::Settings;
 
 const MAX_COPIES: usize = 256;
 
@@ -42,7 +44,7 @@ impl Lease {
                 Ok(None) | Err(_) => {}
             }
         }
-        bail!("cannot unpack a package in `{}`", root.display(); "run `skillpm cache prune`")
+        bail!(Code::Todo, "cannot unpack a package in `{}`", root.display(); "run `skillpm cache prune`")
     }
 
     /// `None` if the copy in `entry` is altered and in use.
@@ -121,7 +123,7 @@ impl Difference {
             cache::remove(stray)?;
         }
         fs_err::create_dir_all(folder)?;
-        self.lacking.write(folder)
+        fs::write_tree(&self.lacking, folder)
     }
 }
 
@@ -131,6 +133,6 @@ fn is_exact(entry: &DirEntry, file: &File) -> bool {
     };
     metadata.is_file()
         && metadata.len() == file.bytes.len() as u64
-        && tree::executable_bit(&metadata).is_none_or(|bit| bit == file.executable)
+        && fs::executable_bit(&metadata).is_none_or(|bit| bit == file.executable)
         && std::fs::read(entry.path()).is_ok_and(|bytes| bytes == *file.bytes)
 }

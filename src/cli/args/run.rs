@@ -7,8 +7,8 @@ use clap::{Args, ValueEnum};
 use strum::{EnumMessage, VariantArray};
 
 use super::{examples, pair};
-use crate::base::config::Sandboxing;
 use crate::runtime::Mode;
+use crate::sys::config::Sandboxing;
 
 #[derive(Args)]
 #[command(after_help = examples!(

@@ -3,13 +3,14 @@
 use rustyline::error::ReadlineError;
 
 use super::turn::{Screen, signal};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
 use crate::base::name::Scope;
-use crate::base::settings::Settings;
 use crate::base::text::one_line;
-use crate::bundle::definition::Kind;
 use crate::cli::terminal;
+use crate::formats::definition::Kind;
 use crate::runtime::{Input, Session};
+use crate::sys::settings::Settings;
 
 pub(super) async fn hold(
     session: &mut Session,
@@ -17,7 +18,8 @@ pub(super) async fn hold(
     mut next: Option<Input>,
     settings: &Settings,
 ) -> Result<()> {
-    let broken = |error: ReadlineError| Error::caused("cannot read from the terminal", &error);
+    let broken =
+        |error: ReadlineError| Error::caused(Code::Todo, "cannot read from the terminal", &error);
     let (mut editor, history) = (
         terminal::editor().map_err(broken)?,
         settings.state_dir.join("history"),
@@ -37,7 +39,7 @@ pub(super) async fn hold(
         let reading = tokio::task::spawn_blocking(move || (editor.readline("> "), editor));
         let read;
         (read, editor) = tokio::select! {
-        done = reading => done.map_err(|error| Error::caused("cannot read from the terminal", &error))?,
+        done = reading => done.map_err(|error| Error::caused(Code::Todo, "cannot read from the terminal", &error))?,
         _ = signal() => return Ok(()),
         };
         let line = match read {

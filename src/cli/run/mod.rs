@@ -14,11 +14,12 @@ pub(super) use self::human::call_summary;
 use self::turn::Screen;
 use super::args::{OutputFormat, RunArgs};
 use super::{Exit, Shell, graph};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::name::Scope;
 use crate::base::text::{quoted, shell_word};
-use crate::bundle::definition::Kind;
-use crate::bundle::document::split_list;
+use crate::formats::definition::Kind;
+use crate::formats::definition::document::split_list;
 use crate::link::Linked;
 use crate::model::select::Model;
 use crate::ops::sync::{Options, Transaction};
@@ -72,7 +73,7 @@ impl Shell {
             .transpose()?
             .flatten();
         if args.steps && target.is_none() && options.resume.is_none() {
-            bail!("`--steps` needs a skill to run"; "name one, as in `skillpm run NAME --steps`");
+            bail!(Code::Todo, "`--steps` needs a skill to run"; "name one, as in `skillpm run NAME --steps`");
         }
         if args.dry_run {
             return self.show_plan(&linked, target.as_ref(), &options, args.output_format);
@@ -102,7 +103,7 @@ impl Shell {
             self.terminal.diagnostics(&warnings);
             let status = command.status();
             let missing = |error| {
-                Error::caused("cannot run `claude`", &error)
+                Error::caused(Code::Todo, "cannot run `claude`", &error)
                     .or_hint("install Claude Code, and put it on PATH")
             };
             return Ok(if status.map_err(missing)?.success() {
@@ -147,7 +148,7 @@ impl Shell {
     fn options(&self, args: &RunArgs, project: &Project) -> Result<RunOptions> {
         let rules = |written: &[String]| written.iter().flat_map(|list| split_list(list)).collect();
         let none = || {
-            Error::new("this project has no session to continue")
+            Error::new(Code::Todo, "this project has no session to continue")
                 .or_hint("start one with `skillpm run`")
         };
         Ok(RunOptions {
@@ -179,14 +180,14 @@ impl Shell {
         options: &RunOptions,
     ) -> Result<Option<Input>> {
         if args.interactive && !options.interactive {
-            bail!("a conversation needs a terminal"; "give a prompt with `-p`");
+            bail!(Code::Todo, "a conversation needs a terminal"; "give a prompt with `-p`");
         }
         let mut prompt = args.prompt.clone();
         if let Some(prompt) = prompt.as_mut().filter(|prompt| *prompt == "-") {
             prompt.clear();
-            std::io::stdin()
-                .read_to_string(prompt)
-                .map_err(|error| Error::caused("cannot read the prompt from stdin", &error))?;
+            std::io::stdin().read_to_string(prompt).map_err(|error| {
+                Error::caused(Code::Todo, "cannot read the prompt from stdin", &error)
+            })?;
         }
         // One argument is the user's own text. Of several, each stays one word.
         let word = |word: &String| {
@@ -209,7 +210,7 @@ impl Shell {
                 arguments,
             }),
             (None, Some(blank)) if blank.trim().is_empty() => {
-                bail!("the prompt is empty"; "say what to do, as in `skillpm run -p \"summarise the README\"`")
+                bail!(Code::Todo, "the prompt is empty"; "say what to do, as in `skillpm run -p \"summarise the README\"`")
             }
             (None, Some(prompt)) => Some(Input::Prompt(prompt)),
             (None, None) if args.interactive => None,
@@ -221,9 +222,9 @@ impl Shell {
                         && !args.dry_run
                         && args.output_format == OutputFormat::Text =>
                 {
-                    self.terminal.diagnostics([
-                        &Diagnostic::note(&why).detail(with_targets(&why, linked).notes)
-                    ]);
+                    self.terminal
+                        .diagnostics([&Diagnostic::note(Code::Todo, &why)
+                            .detail(with_targets(&why, linked).notes)]);
                     None
                 }
                 Err(why) => return Err(with_targets(&why, linked).into()),
@@ -276,7 +277,13 @@ impl Shell {
 fn hide_from_children() -> Result<()> {
     #[cfg(target_os = "linux")]
     rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)
-        .map_err(|error| Error::caused("cannot hide the keys from child processes", &error))?;
+        .map_err(|error| {
+            Error::caused(
+                Code::Todo,
+                "cannot hide the keys from child processes",
+                &error,
+            )
+        })?;
     Ok(())
 }
 
@@ -299,7 +306,7 @@ fn with_targets(why: &str, linked: &Linked) -> Diagnostic {
     } else {
         "name one, as in `skillpm run NAME`"
     };
-    Diagnostic::error(why)
+    Diagnostic::error(Code::Todo, why)
         .detail(lines)
         .hint(format!("{first}, or give a prompt with `-p`"))
 }

@@ -16,13 +16,14 @@ use super::event::{self, Event, Halt, StepStatus, Stop};
 use super::record::{Active, FlowStart, Record, StepEnd};
 use super::state::FlowState;
 use super::tools::Output;
-use crate::base::atomic;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::text::{count, one_line};
-use crate::bundle::capability::{self, Capability};
-use crate::bundle::definition::{Definition, Space};
+use crate::formats::definition::{Definition, Namespace};
+use crate::formats::package::capability::{self, Capability};
 use crate::link::flow::{Plan, PlannedStep};
 use crate::link::resolution::Outcome;
+use crate::sys::atomic;
 
 impl FlowState {
     /// The step that is due. `None` at the end.
@@ -84,7 +85,7 @@ impl Agent {
                 );
                 return Err(Halt::fatal(
                     Stop::Error,
-                    Diagnostic::error(message).hint("approve it with `skillpm trust`"),
+                    Diagnostic::error(Code::Todo, message).hint("approve it with `skillpm trust`"),
                 ));
             }
             declared.verify = declared
@@ -122,11 +123,11 @@ impl Agent {
             .state()
             .flow
             .clone()
-            .ok_or_else(|| Error::new("no flow is under way"))
+            .ok_or_else(|| Error::new(Code::Todo, "no flow is under way"))
     }
 
     fn hand_over(&self, flow: &FlowState) -> PathBuf {
-        self.shared.territory.hand_over.join(&flow.start.folder)
+        self.shared.path_policy.hand_over.join(&flow.start.folder)
     }
 
     /// If a `Skill` call started a flow that was interrupted, finishes the flow and answers the call.
@@ -147,7 +148,7 @@ impl Agent {
     /// A step's bound as it is declared now, so that the user can raise it and go on.
     fn bound(&self, plan: &Plan, step: &PlannedStep) -> Option<usize> {
         let linked = &self.shared.linked;
-        let declared = match linked.find(Space::Skills, &plan.skill) {
+        let declared = match linked.find(Namespace::Skills, &plan.skill) {
             Some(Outcome::Bound(skill)) => linked
                 .flow_of(&skill)
                 .and_then(|flow| flow.steps.get(&step.id)),
@@ -200,8 +201,11 @@ impl Agent {
                 self.report(&flow, step, StepStatus::Failed, None, &problem);
                 Halt::fatal(
                     Stop::FlowFailed,
-                    Diagnostic::error(format!("step {} of `{}` {problem}", step.id, plan.skill))
-                        .hint(hint),
+                    Diagnostic::error(
+                        Code::Todo,
+                        format!("step {} of `{}` {problem}", step.id, plan.skill),
+                    )
+                    .hint(hint),
                 )
             };
             if let Some(bound) = self
@@ -264,7 +268,7 @@ impl Agent {
 /// write outside for it.
 fn write_result(path: &Path, result: &str) -> Result<()> {
     if let Some(folder) = path.parent().filter(|folder| folder.is_symlink()) {
-        bail!("the hand-over folder `{}` has become a link", folder.display(); "remove the link, and run `skillpm run --continue`");
+        bail!(Code::Todo, "the hand-over folder `{}` has become a link", folder.display(); "remove the link, and run `skillpm run --continue`");
     }
     atomic::put(path, result.as_bytes())
 }

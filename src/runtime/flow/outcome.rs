@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::base::code::Code;
 use crate::base::diagnostic::Error;
 use crate::link::flow::Plan;
 use crate::model::message::ToolSpec;
@@ -139,10 +140,13 @@ impl Agent {
             && !named.is_empty()
             && offered.clone().any(|outcome| outcome == DONE)
         {
-            return Err(Error::new(format!(
-                "`{named}` is not an outcome of this step. Use one of: {}.",
-                offered.collect::<Vec<_>>().join(", ")
-            ))
+            return Err(Error::new(
+                Code::Todo,
+                format!(
+                    "`{named}` is not an outcome of this step. Use one of: {}.",
+                    offered.collect::<Vec<_>>().join(", ")
+                ),
+            )
             .into());
         }
         self.transcript.append(Record::Finish(finish))?;

@@ -7,10 +7,11 @@ use futures_util::future::try_join_all;
 use super::outcome::{BACK, Choices};
 use super::prompt;
 use super::route::{Route, route};
+use crate::base::code::Code;
 use crate::base::diagnostic::Error;
 use crate::base::path::RelPath;
 use crate::base::text::fill;
-use crate::bundle::definition::Space;
+use crate::formats::definition::Namespace;
 use crate::link::flow::PlannedStep;
 use crate::link::resolution::Outcome;
 use crate::model::message::Role;
@@ -110,7 +111,7 @@ impl Agent {
                 (
                     called,
                     linked.resolve(
-                        Space::Agents,
+                        Namespace::Agents,
                         called,
                         start
                             .skill
@@ -233,9 +234,12 @@ impl Agent {
         let checked = match self.rules.denial(
             "Bash",
             &Action::Shell(command.clone()),
-            &self.shared.territory,
+            &self.shared.path_policy,
         ) {
-            Some(rule) => Err(Error::new(format!("The rule `{rule}` denies it."))),
+            Some(rule) => Err(Error::new(
+                Code::Todo,
+                format!("The rule `{rule}` denies it."),
+            )),
             None => shell::run(&self.shared, command, VERIFY_TIMEOUT).await,
         };
         checked.map(drop).map_err(|error| {

@@ -1,5 +1,6 @@
 //! A hook's `matcher`: which tools or agents it is for.
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 
 /// A compiled matcher.
@@ -30,7 +31,10 @@ impl Matcher {
         }
         match regress::Regex::new(written) {
             Ok(pattern) => Ok(Self::Pattern(pattern)),
-            Err(error) => bail!("its matcher `{written}` is not a regular expression ({error})"),
+            Err(error) => bail!(
+                Code::Todo,
+                "its matcher `{written}` is not a regular expression ({error})"
+            ),
         }
     }
 

@@ -13,12 +13,13 @@ use self::matcher::Matcher;
 use self::response::Response;
 use super::agent::Agent;
 use super::event::Halt;
-use super::permission::{self, Action, Rule, Territory};
+use super::permission::{self, Action, PathPolicy, Rule};
 use super::process::{Finished, Group};
 use super::variables::Variables;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::bundle::Package;
-use crate::bundle::extension::Hook;
+use crate::formats::package::Package;
+use crate::formats::package::extension::Hook;
 use crate::link::Linked;
 use crate::project::trust::Withheld;
 
@@ -58,12 +59,15 @@ impl Hooks {
                 match PackageHook::new(package, hook) {
                     Ok(runnable) => hooks.runnable.push(runnable),
                     Err(error) => hooks.warnings.push(
-                        Diagnostic::warning(format!(
-                            "a {} hook of `{}` will never run: {}",
-                            hook.event,
-                            package.name,
-                            error.diagnostics()[0].message
-                        ))
+                        Diagnostic::warning(
+                            Code::Todo,
+                            format!(
+                                "a {} hook of `{}` will never run: {}",
+                                hook.event,
+                                package.name,
+                                error.diagnostics()[0].message
+                            ),
+                        )
                         .hint("correct it in the package's `hooks/hooks.json`"),
                     ),
                 }
@@ -97,7 +101,7 @@ impl PackageHook {
         subject: Option<&str>,
         action: Option<&Action>,
         input: &Value,
-        territory: &Territory,
+        path_policy: &PathPolicy,
     ) -> bool {
         if subject.is_some_and(|subject| !self.matcher.matches(subject)) {
             return false;
@@ -108,7 +112,7 @@ impl PackageHook {
         let (Some(tool), Some(action)) = (subject, action) else {
             return false;
         };
-        permission::catches(rule, tool, action, territory) || rule.catches_input(tool, input)
+        permission::catches(rule, tool, action, path_policy) || rule.catches_input(tool, input)
     }
 }
 
@@ -159,7 +163,7 @@ impl Agent {
         let mut response = Response::default();
         for it in &shared.hooks.runnable {
             if it.hook.event != event
-                || !it.applies(subject, action, &input["tool_input"], &shared.territory)
+                || !it.applies(subject, action, &input["tool_input"], &shared.path_policy)
             {
                 continue;
             }
@@ -173,7 +177,7 @@ impl Agent {
                 let changed = payload::with_absolute_path(
                     subject.unwrap_or_default(),
                     changed,
-                    &shared.territory,
+                    &shared.path_policy,
                 );
                 input["tool_input"] = changed.clone();
                 response.input = Some(changed);

@@ -4,7 +4,7 @@ use std::path::{Component, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::runtime::permission::Territory;
+use crate::runtime::permission::PathPolicy;
 
 /// `input` with its `file_path` absolute and free of `.` and `..`, so that a guard can match it as text.
 ///
@@ -12,7 +12,7 @@ use crate::runtime::permission::Territory;
 pub(in crate::runtime) fn with_absolute_path(
     tool: &str,
     mut input: Value,
-    territory: &Territory,
+    path_policy: &PathPolicy,
 ) -> Value {
     if !matches!(tool, "Read" | "Write" | "Edit") {
         return input;
@@ -22,7 +22,7 @@ pub(in crate::runtime) fn with_absolute_path(
     };
 
     let mut path = PathBuf::new();
-    for part in territory.place(&territory.root, written).components() {
+    for part in path_policy.place(&path_policy.root, written).components() {
         if part == Component::ParentDir {
             path.pop();
         } else {

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::one_line;
-use crate::bundle::extension::Hook;
+use crate::formats::package::extension::Hook;
 use crate::runtime::event::{Halt, Stop};
 use crate::runtime::process::Finished;
 
@@ -62,7 +63,7 @@ impl Response {
             self.block
                 .get_or_insert_with(|| format!("{message} (its `onFailure` is `block`)"));
         }
-        notices.push(Diagnostic::warning(message));
+        notices.push(Diagnostic::warning(Code::Todo, message));
         notices
     }
 
@@ -83,7 +84,10 @@ impl Response {
         match serde_json::from_str::<Value>(stdout) {
             Ok(output) if output.is_object() => {
                 if let Some(message) = text(&output["systemMessage"]) {
-                    notices.push(Diagnostic::note(format!("`{package}`: {message}")));
+                    notices.push(Diagnostic::note(
+                        Code::Todo,
+                        format!("`{package}`: {message}"),
+                    ));
                 }
                 self.obey(package, event, &output)?;
             }
@@ -108,7 +112,10 @@ impl Response {
             let reason =
                 text(&output["stopReason"]).unwrap_or_else(|| "it gave no reason".to_owned());
             let message = format!("the {event} hook of `{package}` stopped the run: {reason}");
-            self.halt = Some(Halt::fatal(Stop::Hook, Diagnostic::error(message)));
+            self.halt = Some(Halt::fatal(
+                Stop::Hook,
+                Diagnostic::error(Code::Todo, message),
+            ));
         }
 
         let specific = &output["hookSpecificOutput"];

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Territory;
+use super::PathPolicy;
 use super::shell::{Line, Word, Words, program};
 
 /// How many folders that a line enters are followed.
@@ -23,18 +23,18 @@ pub(super) struct Expansion {
 
 impl Expansion {
     /// Expands `line` by looking at the disk.
-    pub(super) fn of(line: &Line, territory: &Territory) -> Self {
+    pub(super) fn of(line: &Line, path_policy: &PathPolicy) -> Self {
         let mut expansion = Self {
             commands: Vec::new(),
             redirects: Vec::new(),
-            bases: vec![territory.root.clone()],
+            bases: vec![path_policy.root.clone()],
             is_partial: false,
-            home: territory.home.clone(),
+            home: path_policy.home.clone(),
         };
         // The parser lists a line's commands from last to first.
         let commands = || line.commands.iter().rev().chain(line.inner.iter().rev());
         for words in commands().filter(|words| matches!(program(words), Some("cd" | "pushd"))) {
-            expansion.enter(&words[words.len() - 1], territory);
+            expansion.enter(&words[words.len() - 1], path_policy);
         }
 
         for words in commands() {
@@ -61,12 +61,12 @@ impl Expansion {
         expansion
     }
 
-    fn enter(&mut self, folder: &Word, territory: &Territory) {
+    fn enter(&mut self, folder: &Word, path_policy: &PathPolicy) {
         let current = self.bases[self.bases.len() - 1].clone();
         for name in self.expand(folder).iter().filter_map(Word::text) {
             // A `cd` in a subshell does not last, so the next may start from the root again.
-            for start in [&territory.root, &current] {
-                let base = territory.place(start, name);
+            for start in [&path_policy.root, &current] {
+                let base = path_policy.place(start, name);
                 if self.bases.len() < MAX_BASES && !self.bases.contains(&base) {
                     self.bases.push(base);
                 }

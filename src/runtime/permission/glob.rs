@@ -4,7 +4,7 @@ use std::path::Path;
 
 use regex::bytes::Regex;
 
-use crate::base::path::placed;
+use crate::base::path::expand_user_path;
 
 /// How many directory entries one expansion may look at.
 const MAX_ENTRIES: usize = 100_000;
@@ -140,7 +140,7 @@ impl Glob {
             let mut longer = Vec::new();
             for word in words {
                 let folder = format!("{word}{separator}");
-                let entries = std::fs::read_dir(placed(&folder, base, home))
+                let entries = std::fs::read_dir(expand_user_path(&folder, base, home))
                     .into_iter()
                     .flatten()
                     .flatten();

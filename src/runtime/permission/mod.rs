@@ -18,7 +18,8 @@ use self::paths::Purpose;
 pub(crate) use self::rule::{Rule, canonical, wildcard};
 use self::shell::{Line, Word};
 use self::subject::Subject;
-use crate::base::path::{placed, resolved};
+use crate::base::path::expand_user_path;
+use crate::sys::fs::canonicalize_lenient;
 
 /// What happens to a call that no rule settles.
 #[derive(
@@ -76,7 +77,7 @@ pub(super) enum Verdict {
 
 /// The folders that decide what needs approval. All have their links resolved.
 #[derive(Clone, Default)]
-pub(super) struct Territory {
+pub(super) struct PathPolicy {
     pub(super) root: PathBuf,
     pub(super) home: PathBuf,
     /// Readable besides the root: installed packages and the like.
@@ -87,10 +88,10 @@ pub(super) struct Territory {
     pub(super) protected: Vec<PathBuf>,
 }
 
-impl Territory {
+impl PathPolicy {
     /// The file that `path` names from the folder `base`.
     pub(super) fn place(&self, base: &Path, path: &str) -> PathBuf {
-        placed(path, base, &self.home)
+        expand_user_path(path, base, &self.home)
     }
 }
 
@@ -130,9 +131,9 @@ impl Rules {
         tool: &str,
         action: &Action,
         input: &Value,
-        territory: &Territory,
+        path_policy: &PathPolicy,
     ) -> Verdict {
-        let call = Subject::new(tool, action, territory);
+        let call = Subject::new(tool, action, path_policy);
         let catches = |rule: &Rule| call.is_caught_by(rule) || rule.catches_input(tool, input);
         if let Some(rule) = self
             .deny
@@ -144,7 +145,7 @@ impl Rules {
         if !self.limits.iter().all(|limit| call.is_approved_by(limit)) {
             return Verdict::Deny("it is outside this agent's `tools:`".to_owned());
         }
-        let is_hand_over = matches!(action, Action::Read(path) | Action::Write(path) if resolved(path).starts_with(&territory.hand_over));
+        let is_hand_over = matches!(action, Action::Read(path) | Action::Write(path) if canonicalize_lenient(path).starts_with(&path_policy.hand_over));
         if self.mode == Mode::Plan && matches!(action, Action::Write(_)) && !is_hand_over {
             return Verdict::Deny("plan mode makes no edits".to_owned());
         }
@@ -156,12 +157,13 @@ impl Rules {
             || !is_hand_over && call.changes_protected()
             || self.ask.iter().any(catches);
         let is_free = match action {
-            Action::Read(path) => [&territory.root]
+            Action::Read(path) => [&path_policy.root]
                 .into_iter()
-                .chain(&territory.readable)
-                .any(|folder| resolved(path).starts_with(folder)),
+                .chain(&path_policy.readable)
+                .any(|folder| canonicalize_lenient(path).starts_with(folder)),
             Action::Write(path) => {
-                self.mode == Mode::AcceptEdits && resolved(path).starts_with(&territory.root)
+                self.mode == Mode::AcceptEdits
+                    && canonicalize_lenient(path).starts_with(&path_policy.root)
             }
             Action::Call(_) | Action::Harmless => true,
             Action::Shell(_) | Action::Fetch(_) | Action::Foreign => false,
@@ -183,9 +185,9 @@ impl Rules {
         &self,
         tool: &str,
         action: &Action,
-        territory: &Territory,
+        path_policy: &PathPolicy,
     ) -> Option<&Rule> {
-        let call = Subject::new(tool, action, territory);
+        let call = Subject::new(tool, action, path_policy);
         self.deny.iter().find(|rule| call.is_caught_by(rule))
     }
 
@@ -194,32 +196,37 @@ impl Rules {
         &self,
         tool: &str,
         action: &Action,
-        territory: &Territory,
+        path_policy: &PathPolicy,
     ) -> Option<&Rule> {
         self.deny
             .iter()
-            .find(|rule| rule.pattern.is_some() && catches(rule, tool, action, territory))
+            .find(|rule| rule.pattern.is_some() && catches(rule, tool, action, path_policy))
     }
 
     /// Whether a search may look into the file at `path`.
-    pub(super) fn may_search(&self, path: &Path, territory: &Territory) -> bool {
+    pub(super) fn may_search(&self, path: &Path, path_policy: &PathPolicy) -> bool {
         let mut rules = self
             .deny
             .iter()
             .chain(&self.ask)
             .filter(|rule| rule.governs("Grep") && rule.pattern.is_some());
         !rules.any(|rule| {
-            rule.matches_path(Purpose::Restrict, path, &territory.root, &territory.home)
+            rule.matches_path(
+                Purpose::Restrict,
+                path,
+                &path_policy.root,
+                &path_policy.home,
+            )
         })
     }
 }
 
-pub(super) fn catches(rule: &Rule, tool: &str, action: &Action, territory: &Territory) -> bool {
-    Subject::new(tool, action, territory).is_caught_by(rule)
+pub(super) fn catches(rule: &Rule, tool: &str, action: &Action, path_policy: &PathPolicy) -> bool {
+    Subject::new(tool, action, path_policy).is_caught_by(rule)
 }
 
 /// The rules that an answer of "always" adds: calls like this one, and no others.
-pub(super) fn rules_like(tool: &str, action: &Action, territory: &Territory) -> Vec<Rule> {
+pub(super) fn rules_like(tool: &str, action: &Action, path_policy: &PathPolicy) -> Vec<Rule> {
     let patterns = match action {
         Action::Shell(source) => {
             let line = Line::parse(source);
@@ -236,13 +243,13 @@ pub(super) fn rules_like(tool: &str, action: &Action, territory: &Territory) -> 
                 .filter(|_| !line.is_fancy)
                 .unwrap_or_default()
         }
-        Action::Write(path) if resolved(path).starts_with(&territory.root) => {
+        Action::Write(path) if canonicalize_lenient(path).starts_with(&path_policy.root) => {
             vec!["./**".to_owned()]
         }
         Action::Read(path) | Action::Write(path) => {
             vec![format!(
                 "/{}",
-                globset::escape(&resolved(path).to_string_lossy())
+                globset::escape(&canonicalize_lenient(path).to_string_lossy())
             )]
         }
         Action::Fetch(host) => vec![format!("domain:{host}")],

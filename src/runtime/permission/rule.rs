@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::escape::escapes;
 use super::paths::{PathPattern, Purpose};
 use super::shell::{Word, Words, has_unknown, program};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 
 #[derive(Clone, Debug)]
@@ -50,7 +51,7 @@ impl Rule {
                 paths: Arc::default(),
             }),
             _ => {
-                bail!(
+                bail!(Code::Todo,
                     "`{text}` is not a permission rule";
                     "write it like `Edit`, `Read(./docs/**)` or `Bash(git diff:*)`"
                 )
@@ -192,7 +193,7 @@ impl Rule {
             if self.tool == "WebFetch" {
                 name.to_lowercase()
             } else {
-                crate::base::name::fold(name)
+                crate::base::name::match_key(name)
             }
         };
         let listed = pattern.split(',').map(|one| {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::expansion::Expansion;
 use super::paths::Purpose;
 use super::shell::{Line, Word, Words, program};
-use super::{Action, Rule, Territory};
-use crate::base::path::resolved;
+use super::{Action, PathPolicy, Rule};
+use crate::sys::fs::canonicalize_lenient;
 
 /// Programs that change the files in their arguments.
 const WRITERS: [&str; 13] = [
@@ -20,11 +20,11 @@ pub(super) struct Subject<'a> {
     action: &'a Action,
     line: Line,
     expansion: Expansion,
-    territory: &'a Territory,
+    path_policy: &'a PathPolicy,
 }
 
 impl<'a> Subject<'a> {
-    pub(super) fn new(tool: &'a str, action: &'a Action, territory: &'a Territory) -> Self {
+    pub(super) fn new(tool: &'a str, action: &'a Action, path_policy: &'a PathPolicy) -> Self {
         let line = if let Action::Shell(source) = action {
             Line::parse(source)
         } else {
@@ -33,9 +33,9 @@ impl<'a> Subject<'a> {
         Self {
             tool,
             action,
-            expansion: Expansion::of(&line, territory),
+            expansion: Expansion::of(&line, path_policy),
             line,
-            territory,
+            path_policy,
         }
     }
 
@@ -48,10 +48,10 @@ impl<'a> Subject<'a> {
     }
 
     pub(super) fn is_caught_by(&self, rule: &Rule) -> bool {
-        let Territory { root, home, .. } = self.territory;
+        let PathPolicy { root, home, .. } = self.path_policy;
         // Both as written and as resolved, so that neither a link to it nor its being a link gets round a rule.
         let catches = |path: &Path| {
-            [path.to_owned(), resolved(path)]
+            [path.to_owned(), canonicalize_lenient(path)]
                 .iter()
                 .any(|path| rule.matches_path(Purpose::Restrict, path, root, home))
         };
@@ -84,11 +84,11 @@ impl<'a> Subject<'a> {
     pub(super) fn edits_what_is_hidden_by(&self, rule: &Rule) -> bool {
         matches!(self.action, Action::Write(_))
             && rule.pattern.is_some()
-            && Subject::new("Read", self.action, self.territory).is_caught_by(rule)
+            && Subject::new("Read", self.action, self.path_policy).is_caught_by(rule)
     }
 
     pub(super) fn is_approved_by(&self, rules: &[Rule]) -> bool {
-        let Territory { root, home, .. } = self.territory;
+        let PathPolicy { root, home, .. } = self.path_policy;
         let mut rules = rules.iter().filter(|rule| rule.governs(self.tool));
         match self.action {
             _ if rules.clone().any(|rule| rule.pattern.is_none()) => true,
@@ -102,9 +102,9 @@ impl<'a> Subject<'a> {
                         .iter()
                         .all(|words| rules.clone().any(|rule| rule.approves_command(words)))
             }
-            Action::Read(path) | Action::Write(path) => {
-                rules.any(|rule| rule.matches_path(Purpose::Approve, &resolved(path), root, home))
-            }
+            Action::Read(path) | Action::Write(path) => rules.any(|rule| {
+                rule.matches_path(Purpose::Approve, &canonicalize_lenient(path), root, home)
+            }),
             Action::Fetch(host) => rules.any(|rule| rule.matches_name(std::slice::from_ref(host))),
             Action::Call(names) => rules.any(|rule| rule.matches_name(names)),
             Action::Harmless | Action::Foreign => false,
@@ -135,19 +135,19 @@ impl<'a> Subject<'a> {
             .filter_map(Word::text)
             .filter(|word| word.len() < 1024);
         words
-            .flat_map(|word| bases.iter().map(|base| self.territory.place(base, word)))
+            .flat_map(|word| bases.iter().map(|base| self.path_policy.place(base, word)))
             .collect()
     }
 
     pub(super) fn changes_protected(&self) -> bool {
-        let Territory {
+        let PathPolicy {
             root,
             protected,
             hand_over,
             ..
-        } = self.territory;
+        } = self.path_policy;
         let is_protected = |path: &PathBuf| {
-            let real = resolved(path);
+            let real = canonicalize_lenient(path);
             let is_config = |part: &std::ffi::OsStr| {
                 [".claude", ".git"]
                     .iter()

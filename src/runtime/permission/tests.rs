@@ -2,9 +2,9 @@
 
 use super::*;
 
-fn territory() -> Territory {
+fn path_policy() -> PathPolicy {
     let (root, home, hand_over) = ("/p".into(), "/h".into(), "/state/hand-over".into());
-    Territory {
+    PathPolicy {
         root,
         home,
         hand_over,
@@ -25,7 +25,7 @@ fn shell(rules: &Rules, line: &str) -> Verdict {
         "Bash",
         &Action::Shell(line.to_owned()),
         &Value::Null,
-        &territory(),
+        &path_policy(),
     )
 }
 
@@ -160,7 +160,7 @@ fn files_need_approval_by_where_they_are() {
             mode,
             ..Rules::default()
         }
-        .judge(tool, &action(path.into()), &Value::Null, &territory())
+        .judge(tool, &action(path.into()), &Value::Null, &path_policy())
     };
     for (path, expected) in [
         ("/p/a", Verdict::Allow),
@@ -257,7 +257,7 @@ fn a_path_rule_may_go_up_or_be_no_glob() {
                     "Read",
                     &Action::Read(path.into()),
                     &Value::Null,
-                    &territory()
+                    &path_policy()
                 ),
                 Verdict::Deny(_)
             ),
@@ -277,7 +277,7 @@ proptest::proptest! {
         let rules = Rules { deny: Rule::all_denials(std::slice::from_ref(&written)), ..Rules::default() };
         proptest::prop_assert!(rules.deny.iter().all(|rule| !rule.takes_all_of("Bash")) || shell(&rules, &line) != Verdict::Allow);
         shell(&rules, &line);
-        rules.judge("Read", &Action::Read(line.into()), &Value::Null, &territory());
+        rules.judge("Read", &Action::Read(line.into()), &Value::Null, &path_policy());
         if let Ok(rule) = Rule::parse(&written) {
             proptest::prop_assert_eq!(Rule::parse(&rule.to_string()).unwrap().to_string(), rule.to_string());
         }

@@ -17,11 +17,12 @@ pub(crate) use self::platform::recover;
 #[cfg(not(target_os = "linux"))]
 use self::unsupported as platform;
 use super::event::Event;
-use super::permission::Territory;
+use super::permission::PathPolicy;
 use super::process::{Finished, Group, Launcher};
-use crate::base::config::Sandboxing;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::project::Project;
+use crate::sys::config::Sandboxing;
 
 /// Where the shell commands of one session run.
 pub(super) struct Sandbox {
@@ -39,7 +40,7 @@ pub(super) struct Sandbox {
 )]
 pub(super) struct Context {
     pub(super) project: Project,
-    pub(super) territory: Territory,
+    pub(super) path_policy: PathPolicy,
     pub(super) launcher: Launcher,
     /// Where files that the sandbox took out of the project are kept.
     pub(super) set_aside: std::path::PathBuf,
@@ -106,14 +107,15 @@ impl Sandbox {
         };
 
         if self.mode == Sandboxing::Required {
-            return Err(
-                Diagnostic::error(format!("a sandbox is required, and {cause}"))
-                    .hint("install `bwrap`, and allow user namespaces")
-                    .into(),
-            );
+            return Err(Diagnostic::error(
+                Code::Todo,
+                format!("a sandbox is required, and {cause}"),
+            )
+            .hint("install `bwrap`, and allow user namespaces")
+            .into());
         }
         self.context.notify(
-            Diagnostic::warning(format!("`Bash` runs with no sandbox: {cause}"))
+            Diagnostic::warning(Code::Todo, format!("`Bash` runs with no sandbox: {cause}"))
                 .hint("install `bwrap`, or pass `--sandbox off` to accept this"),
         );
         Ok(None)

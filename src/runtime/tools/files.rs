@@ -5,9 +5,11 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::MAX_OUTPUT_BYTES;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
-use crate::base::{atomic, text, tree};
+use crate::base::{text, tree};
 use crate::runtime::shared::Shared;
+use crate::sys::atomic;
 
 const MAX_LINES: usize = 2000;
 const MAX_LINE_CHARS: usize = 2000;
@@ -39,6 +41,7 @@ fn load(path: &Path) -> Result<Vec<u8>> {
     let metadata = fs_err::metadata(path)?;
     if !metadata.is_file() {
         bail!(
+            Code::Todo,
             "`{}` is not a file. To list a folder, use Glob.",
             path.display()
         );
@@ -52,7 +55,7 @@ impl Read {
         let bytes = load(&shared.place(&self.file_path))?;
         let (content, ..) = encoding_rs::UTF_8.decode(&bytes);
         if content.contains('\0') {
-            bail!("`{}` is not text.", self.file_path);
+            bail!(Code::Todo, "`{}` is not text.", self.file_path);
         }
         let content = shared.launcher.redactor.redact(&content);
         let first = self.offset.unwrap_or(1).max(1);
@@ -86,7 +89,7 @@ impl Write {
     pub(super) fn run(&self, shared: &Shared) -> Result<String> {
         let path = shared.place(&self.file_path);
         if path.exists() && !path.is_file() {
-            bail!("`{}` is not a file.", self.file_path);
+            bail!(Code::Todo, "`{}` is not a file.", self.file_path);
         }
         atomic::replace(&path, self.content.as_bytes())?;
         Ok(format!("Wrote {}.", self.file_path))
@@ -97,7 +100,7 @@ impl Edit {
     pub(super) fn run(&self, shared: &Shared) -> Result<String> {
         let path = shared.place(&self.file_path);
         let Ok(content) = String::from_utf8(load(&path)?) else {
-            bail!("`{}` is not UTF-8 text.", self.file_path)
+            bail!(Code::Todo, "`{}` is not UTF-8 text.", self.file_path)
         };
         // `Read` shows no carriage returns, so the model cannot be expected to give them.
         let is_exact = self.old_string.contains('\n') && content.contains(&self.old_string);
@@ -110,11 +113,15 @@ impl Edit {
         });
         match content.matches(&old).count() {
             _ if old.is_empty() || old == new => {
-                bail!("old_string must not be empty, and must differ from new_string.")
+                bail!(
+                    Code::Todo,
+                    "old_string must not be empty, and must differ from new_string."
+                )
             }
-            0 => bail!("old_string is not in the file."),
+            0 => bail!(Code::Todo, "old_string is not in the file."),
             found @ 2.. if !self.replace_all => {
                 bail!(
+                    Code::Todo,
                     "old_string occurs {found} times. Give more of its surroundings, or set replace_all."
                 )
             }

@@ -21,8 +21,9 @@ use super::record::Finish;
 use super::shared::Shared;
 use super::skill::Invoked;
 use super::subagent::Delegation;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
-use crate::bundle::definition::Space;
+use crate::formats::definition::Namespace;
 use crate::model::message::ToolSpec;
 
 pub(super) const NAMES: [&str; 11] = [
@@ -126,13 +127,18 @@ impl Tool {
         {
             Some(field) if spec.name != FINISH => {
                 bail!(
+                    Code::Todo,
                     "Invalid arguments for {}: `{field}` is required.",
                     spec.name
                 )
             }
             _ if spec.name.starts_with("mcp__") => Ok(Self::Mcp(spec.name.clone(), input.clone())),
             _ => Self::deserialize(json!({"name": spec.name, "input": given})).map_err(|error| {
-                Error::caused(format!("Invalid arguments for {}", spec.name), &error)
+                Error::caused(
+                    Code::Todo,
+                    format!("Invalid arguments for {}", spec.name),
+                    &error,
+                )
             }),
         }
     }
@@ -171,8 +177,8 @@ impl Tool {
                     .trim_end_matches('.')
                     .to_owned(),
             ),
-            Self::Skill { skill, .. } => names(Space::Skills, skill),
-            Self::Agent(request) => names(Space::Agents, &request.name(agent)),
+            Self::Skill { skill, .. } => names(Namespace::Skills, skill),
+            Self::Agent(request) => names(Namespace::Agents, &request.name(agent)),
             Self::TodoWrite(_) | Self::AskUserQuestion(_) | Self::Finish(_) => Action::Harmless,
             Self::Mcp(..) => Action::Foreign,
         })
@@ -225,7 +231,9 @@ impl Tool {
                     .and_then(|servers| Some((servers, servers.tools.get(&name)?)))
                 {
                     Some((servers, tool)) => servers.call(tool, &input).await?,
-                    None => return Err(Error::new("Its server is not connected.").into()),
+                    None => {
+                        return Err(Error::new(Code::Todo, "Its server is not connected.").into());
+                    }
                 }
             }
         };
@@ -242,11 +250,12 @@ async fn use_skill(
     let resolution = agent
         .shared
         .linked
-        .resolve(Space::Skills, called, agent.member());
+        .resolve(Namespace::Skills, called, agent.member());
     if !agent.called(&resolution, called)?.is_listed() {
-        return Err(Error::new(format!(
-            "`{called}` has `disable-model-invocation`, so only the user can start it."
-        ))
+        return Err(Error::new(
+            Code::Todo,
+            format!("`{called}` has `disable-model-invocation`, so only the user can start it."),
+        )
         .into());
     }
     let redactor = &agent.shared.launcher.redactor;
@@ -268,7 +277,7 @@ async fn use_skill(
 impl Shared {
     /// The file that a tool's `path` names.
     fn place(&self, path: &str) -> PathBuf {
-        self.territory.place(&self.project.root, path)
+        self.path_policy.place(&self.project.root, path)
     }
 }
 

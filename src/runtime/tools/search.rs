@@ -10,11 +10,12 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContex
 use ignore::WalkBuilder;
 use serde::Deserialize;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
-use crate::base::path::resolved;
 use crate::model::keys::Redactor;
 use crate::runtime::permission::Rules;
 use crate::runtime::shared::Shared;
+use crate::sys::fs::canonicalize_lenient;
 
 const MAX_RESULTS: usize = 250;
 
@@ -73,20 +74,20 @@ pub(super) async fn off_thread(
     };
     tokio::task::spawn_blocking(move || run(&search))
         .await
-        .map_err(|error| Error::caused("the search failed", &error))?
+        .map_err(|error| Error::caused(Code::Todo, "the search failed", &error))?
 }
 
 impl Search {
     /// Links are not followed, so a search never leaves the folder that was approved.
     fn files(&self, base: &Path, file_type: Option<&str>) -> Result<BTreeSet<PathBuf>> {
         if !base.exists() {
-            bail!("`{}` does not exist.", base.display());
+            bail!(Code::Todo, "`{}` does not exist.", base.display());
         }
         let mut types = ignore::types::TypesBuilder::new();
         file_type.map(|name| types.add_defaults().select(name));
         let types = types
             .build()
-            .map_err(|error| Error::new(error.to_string()))?;
+            .map_err(|error| Error::new(Code::Todo, error.to_string()))?;
         let walk = |folder: &Path, ignores: bool| {
             let mut walk = WalkBuilder::new(folder);
             walk.standard_filters(ignores)
@@ -96,25 +97,25 @@ impl Search {
                 .filter_entry(|entry| entry.file_name() != ".git")
                 .build()
         };
-        let claude = self.shared.territory.root.join(".claude");
+        let claude = self.shared.path_policy.root.join(".claude");
         let in_claude = (claude.starts_with(base) && !claude.is_symlink())
             .then(|| walk(&claude, false))
             .into_iter()
             .flatten();
         let in_project =
-            base.starts_with(&self.shared.territory.root) && !base.starts_with(&claude);
+            base.starts_with(&self.shared.path_policy.root) && !base.starts_with(&claude);
         let entries = walk(base, in_project)
             .chain(in_claude)
             .flatten()
             .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         Ok(entries
             .map(ignore::DirEntry::into_path)
-            .filter(|path| self.rules.may_search(path, &self.shared.territory))
+            .filter(|path| self.rules.may_search(path, &self.shared.path_policy))
             .collect())
     }
 
     fn show(&self, path: &Path) -> String {
-        path.strip_prefix(&self.shared.territory.root)
+        path.strip_prefix(&self.shared.path_policy.root)
             .unwrap_or(path)
             .display()
             .to_string()
@@ -131,7 +132,7 @@ fn matcher(pattern: &str) -> Result<GlobMatcher> {
     Ok(GlobBuilder::new(&pattern)
         .literal_separator(true)
         .build()
-        .map_err(|error| Error::new(error.to_string()))?
+        .map_err(|error| Error::new(Code::Todo, error.to_string()))?
         .compile_matcher())
 }
 
@@ -174,7 +175,7 @@ impl Glob {
                 .place(self.path.as_deref().unwrap_or_default())
                 .join(&self.pattern[..fixed])
         };
-        (resolved(&start), rest)
+        (canonicalize_lenient(&start), rest)
     }
 
     pub(super) fn run(&self, search: &Search) -> Result<String> {
@@ -203,7 +204,7 @@ impl Glob {
 
 impl Grep {
     pub(super) fn base(&self, shared: &Shared) -> PathBuf {
-        resolved(&shared.place(self.path.as_deref().unwrap_or_default()))
+        canonicalize_lenient(&shared.place(self.path.as_deref().unwrap_or_default()))
     }
 
     pub(super) fn run(&self, search: &Search) -> Result<String> {
@@ -213,7 +214,7 @@ impl Grep {
             .crlf(!self.multiline)
             .dot_matches_new_line(self.multiline)
             .build(&self.pattern);
-        let pattern = pattern.map_err(|error| Error::new(error.to_string()))?;
+        let pattern = pattern.map_err(|error| Error::new(Code::Todo, error.to_string()))?;
         let mut searcher = SearcherBuilder::new();
         searcher
             .binary_detection(BinaryDetection::quit(0))

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::runtime::shared::Shared;
 
@@ -36,9 +37,13 @@ pub(in crate::runtime) async fn run(
     match finished.code {
         Some(0) => Ok(output),
         _ if finished.timed_out => {
-            bail!("Timed out after {:.1} s.\n{output}", timeout.as_secs_f32())
+            bail!(
+                Code::Todo,
+                "Timed out after {:.1} s.\n{output}",
+                timeout.as_secs_f32()
+            )
         }
-        Some(code) => bail!("Exit code {code}.\n{output}"),
-        None => bail!("Killed by a signal.\n{output}"),
+        Some(code) => bail!(Code::Todo, "Exit code {code}.\n{output}"),
+        None => bail!(Code::Todo, "Killed by a signal.\n{output}"),
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::runtime::agent::Agent;
 
@@ -68,6 +69,7 @@ impl Questions {
             {
                 Some(answer) => answers.push(format!("{question}\nThe user answered: {answer}")),
                 None => bail!(
+                    Code::Todo,
                     "There is no user to answer. Go on with your best judgement, or stop and say what you need."
                 ),
             }

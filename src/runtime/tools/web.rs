@@ -8,10 +8,11 @@ use serde::Deserialize;
 use url::Url;
 
 use super::MAX_OUTPUT_BYTES;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
-use crate::http;
-use crate::manifest::origin;
+use crate::formats::manifest::origin;
 use crate::model::keys::Redactor;
+use crate::sys::http;
 
 const MAX_BYTES: usize = 4 << 20;
 
@@ -25,7 +26,7 @@ pub(in crate::runtime) struct Fetch {
 impl Fetch {
     pub(super) fn url(&self) -> Result<Url> {
         origin::http(&self.url)
-            .ok_or_else(|| Error::new(format!("`{}` is not an HTTP URL.", self.url)))
+            .ok_or_else(|| Error::new(Code::Todo, format!("`{}` is not an HTTP URL.", self.url)))
     }
 
     pub(super) async fn run(&self, redactor: &Redactor) -> Result<String> {
@@ -39,7 +40,8 @@ impl Fetch {
                 next.stop()
             }
         });
-        let failed = |error: reqwest::Error| Error::caused("The request failed", &error);
+        let failed =
+            |error: reqwest::Error| Error::caused(Code::Todo, "The request failed", &error);
         let client = http::client(&url)
             .redirect(redirects)
             .timeout(Duration::from_secs(60))
@@ -62,7 +64,7 @@ impl Fetch {
             ));
         }
         if !status.is_success() {
-            bail!("The server answered {status}.");
+            bail!(Code::Todo, "The server answered {status}.");
         }
         let mut body = Vec::new();
         while let (true, Some(chunk)) = (

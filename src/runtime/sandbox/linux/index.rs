@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::git;
 use crate::runtime::process::Launcher;
 use crate::runtime::repository::Repository;
+use crate::sys::git;
 
 /// The mode of an entry that stands for another repository.
 const GITLINK: &str = "160000 ";

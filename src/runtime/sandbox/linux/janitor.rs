@@ -6,6 +6,7 @@ use std::process::{Child, Stdio};
 
 use super::journal;
 use super::protection::Protection;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
 use crate::runtime::sandbox::Context;
 
@@ -43,7 +44,7 @@ impl Janitor {
         shell
             .spawn()
             .map(Self)
-            .map_err(|error| Error::caused("cannot run `sh`", &error))
+            .map_err(|error| Error::caused(Code::Todo, "cannot run `sh`", &error))
     }
 }
 

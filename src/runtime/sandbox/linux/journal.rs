@@ -11,12 +11,13 @@ use super::mirror::Mirror;
 use super::nested::{self, Sweep};
 use super::placeholder::Placeholder;
 use super::stored_path::StoredPath;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
-use crate::base::lock::{Access, Lock};
-use crate::base::{atomic, text};
 use crate::project::Project;
 use crate::runtime::process::Launcher;
 use crate::runtime::protected;
+use crate::sys::lock::{Access, Lock};
+use crate::sys::{atomic, fs};
 
 const FILE: &str = "journal.json";
 /// The janitor makes this file when it finds skillpm gone.
@@ -42,7 +43,7 @@ impl Journal {
         self.existing = existing.iter().cloned().map(StoredPath).collect();
         self.set_aside = StoredPath(set_aside.to_owned());
         let bytes = serde_json::to_vec(self)
-            .map_err(|error| Error::caused("cannot write a journal", &error))?;
+            .map_err(|error| Error::caused(Code::Todo, "cannot write a journal", &error))?;
         atomic::put(&folder.join(FILE), &bytes)
     }
 
@@ -95,7 +96,7 @@ pub(crate) fn recover(project: &Project) -> Vec<Diagnostic> {
             continue;
         };
 
-        let saved = text::read_bytes(&folder.join(FILE)).ok().flatten();
+        let saved = fs::read_bytes(&folder.join(FILE)).ok().flatten();
         if let Some(mut journal) =
             saved.and_then(|bytes| serde_json::from_slice::<Journal>(&bytes).ok())
         {
@@ -106,6 +107,7 @@ pub(crate) fn recover(project: &Project) -> Vec<Diagnostic> {
                 .ok();
             let launcher = Launcher::new(&project.settings, &project.root);
             notices.push(Diagnostic::note(
+                Code::Todo,
                 "finishing the checks on a sandboxed command whose run was killed",
             ));
             notices.extend(journal.settle(&folder, project, &launcher, ended).notices);

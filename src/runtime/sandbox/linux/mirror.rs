@@ -13,10 +13,12 @@ use super::git_files;
 use super::index::Entries;
 use super::stored_path::StoredPath;
 use super::watch::unused;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::text::{self, quoted};
+use crate::base::text::quoted;
 use crate::project::Project;
 use crate::runtime::process::Launcher;
+use crate::sys::fs;
 
 const INDEX: &str = "index";
 /// In a mirror's own folder, the index as it was when both sides last agreed.
@@ -105,7 +107,7 @@ impl Mirror {
     /// Makes git in the sandbox ignore `paths`, so that `git clean` and `git stash -u` leave them alone.
     pub(super) fn ignore(&mut self, paths: &[&Path]) -> Result<()> {
         let name = StoredPath("info/exclude".into());
-        let mut rules = text::read_bytes(&self.real().join(&name.0))?.unwrap_or_default();
+        let mut rules = fs::read_bytes(&self.real().join(&name.0))?.unwrap_or_default();
         for path in paths {
             rules.extend(format!("\n/{}\n", globset::escape(&path.to_string_lossy())).bytes());
         }
@@ -138,9 +140,10 @@ impl Mirror {
         if !changes.refused.is_empty() {
             let names = listed(&changes.refused);
             notices.push(
-                Diagnostic::warning(format!(
-                    "the sandbox keeps a change to {names} out of the real `{place}`"
-                ))
+                Diagnostic::warning(
+                    Code::Todo,
+                    format!("the sandbox keeps a change to {names} out of the real `{place}`"),
+                )
                 .hint("if you want it, make it yourself"),
             );
         }
@@ -153,7 +156,7 @@ impl Mirror {
             }
             let names = listed(&changes.conflicting);
             notices.push(
-                Diagnostic::warning(format!(
+                Diagnostic::warning(Code::Todo, format!(
                     "another program was using {names} in `{place}`, so the sandbox dropped its own change"
                 ))
                 .detail([format!("the sandbox's files are in `{}`", project.show(&kept))])

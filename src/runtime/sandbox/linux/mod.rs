@@ -31,10 +31,10 @@ use self::layout::Layout;
 use self::mirror::Mirror;
 use super::{Context, with_line};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::lock::{Access, Lock};
-use crate::base::path::resolved;
 use crate::runtime::history;
 use crate::runtime::process::{Finished, Group, Launcher};
+use crate::sys::fs::canonicalize_lenient;
+use crate::sys::lock::{Access, Lock};
 
 /// The options of every sandbox.
 const ISOLATION: &str = "--unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL \
@@ -114,10 +114,10 @@ impl Bubblewrap {
         )?;
         fs_err::create_dir(folder.path().join(SCRATCH))?;
 
-        fs_err::create_dir_all(&context.territory.hand_over)?;
-        let cache = resolved(&context.project.settings.cache_dir);
+        fs_err::create_dir_all(&context.path_policy.hand_over)?;
+        let cache = canonicalize_lenient(&context.project.settings.cache_dir);
         for readable in context
-            .territory
+            .path_policy
             .readable
             .iter()
             .filter(|folder| folder.starts_with(&cache))

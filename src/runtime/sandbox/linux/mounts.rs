@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use super::git_files::{COPIED_FOLDERS, OBJECTS_INFO, SHARED_FOLDERS};
 use super::layout::Layout;
 use super::mirror::Mirror;
-use crate::base::path::resolved;
 use crate::runtime::sandbox::Context;
+use crate::sys::fs::canonicalize_lenient;
 
 /// What a command finds at a path.
 enum Mount {
@@ -61,7 +61,7 @@ pub(super) fn arguments(
     for mirror in mirrors {
         mounts.extend(of_mirror(mirror));
     }
-    mounts.insert(context.territory.hand_over.clone(), Mount::Writable);
+    mounts.insert(context.path_policy.hand_over.clone(), Mount::Writable);
     if let Ok(config) = settings.config_dir.join("config.toml").canonicalize() {
         mounts.insert(config, Mount::Hidden);
     }
@@ -79,11 +79,11 @@ pub(super) fn arguments(
 
 /// The private `/tmp` hides the real one, where a CI job may keep its home, its tools or the project.
 fn needed_in_tmp(context: &Context, layout: &Layout) -> BTreeSet<PathBuf> {
-    let territory = &context.territory;
+    let path_policy = &context.path_policy;
     let mut needed = vec![
-        territory.root.clone(),
-        territory.home.clone(),
-        territory.hand_over.clone(),
+        path_policy.root.clone(),
+        path_policy.home.clone(),
+        path_policy.hand_over.clone(),
     ];
     needed.extend(
         context
@@ -93,10 +93,18 @@ fn needed_in_tmp(context: &Context, layout: &Layout) -> BTreeSet<PathBuf> {
             .into_iter()
             .flat_map(std::env::split_paths),
     );
-    needed.extend(territory.readable.iter().chain(&layout.git_dirs).cloned());
+    needed.extend(path_policy.readable.iter().chain(&layout.git_dirs).cloned());
 
     let top = |path: &PathBuf| {
-        Some(Path::new("/tmp").join(resolved(path).strip_prefix("/tmp").ok()?.iter().next()?))
+        Some(
+            Path::new("/tmp").join(
+                canonicalize_lenient(path)
+                    .strip_prefix("/tmp")
+                    .ok()?
+                    .iter()
+                    .next()?,
+            ),
+        )
     };
     needed.iter().filter_map(top).collect()
 }

@@ -13,11 +13,12 @@ use walkdir::WalkDir;
 use super::git_files;
 use super::index::Entries;
 use super::watch::{disable, open_up};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::path::resolved;
 use crate::project::Project;
 use crate::runtime::process::Launcher;
 use crate::runtime::repository::config_entries;
+use crate::sys::fs::canonicalize_lenient;
 
 /// The longest path of a folder that is searched. With one more name, it is still within the kernel's limit.
 const MAX_PATH_BYTES: usize = 3800;
@@ -149,7 +150,8 @@ pub(super) fn sweep(
                             "the sandbox drops all changes to git, since a new repository is not safe: {error}"
                         );
                         sweep.notices.push(
-                            Diagnostic::warning(message).hint("remove it before you run git here"),
+                            Diagnostic::warning(Code::Todo, message)
+                                .hint("remove it before you run git here"),
                         );
                         sweep.has_failed = true;
                         settled.insert(marker);
@@ -166,16 +168,17 @@ fn disarm(marker: &Path, project: &Project) -> Result<Diagnostic> {
     if is_too_deep(marker) && marker.is_dir() {
         open_up(marker.parent().unwrap_or(marker));
         fs_err::remove_dir_all(marker)?;
-        return Ok(Diagnostic::warning(format!(
-            "the sandbox removed `{name:.80}…`, which was too deep to check"
-        )));
+        return Ok(Diagnostic::warning(
+            Code::Todo,
+            format!("the sandbox removed `{name:.80}…`, which was too deep to check"),
+        ));
     }
 
     let disabled = project.show(&disable(marker)?);
     let message = format!(
         "the sandbox renamed `{name}` to `{disabled}`: that new repository could make git run a program"
     );
-    Ok(Diagnostic::warning(message)
+    Ok(Diagnostic::warning(Code::Todo, message)
         .hint("if you made it, or trust its hooks and config, rename it back"))
 }
 
@@ -198,7 +201,7 @@ fn is_registered(marker: &Path, git_dirs: &[&Path], launcher: &Launcher) -> bool
     let Some(target) = content.strip_prefix("gitdir: ") else {
         return false;
     };
-    let target = resolved(&marker.with_file_name(target.trim_end_matches('\n')));
+    let target = canonicalize_lenient(&marker.with_file_name(target.trim_end_matches('\n')));
     let is_below = |git_dir: &&Path| {
         ["worktrees", "modules"]
             .iter()
@@ -219,7 +222,7 @@ fn is_registered(marker: &Path, git_dirs: &[&Path], launcher: &Launcher) -> bool
     }
     backlinks
         .iter()
-        .any(|backlink| resolved(backlink) == marker)
+        .any(|backlink| canonicalize_lenient(backlink) == marker)
 }
 
 /// Whether the repository of `marker` holds nothing but what a plain clone does.

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::project::Project;
 
@@ -41,13 +42,15 @@ impl Watch {
 
         let name = project.show(&self.path);
         Some(match self.put_back(is_there, set_aside) {
-            Ok(kept) => Diagnostic::warning(format!(
-                "the sandbox undid a change to `{name}`, which is protected"
-            ))
+            Ok(kept) => Diagnostic::warning(
+                Code::Todo,
+                format!("the sandbox undid a change to `{name}`, which is protected"),
+            )
             .detail(kept.map(|kept| format!("what was there is now `{}`", project.show(&kept)))),
-            Err(error) => Diagnostic::warning(format!(
-                "the sandbox cannot undo a change to `{name}`: {error}"
-            ))
+            Err(error) => Diagnostic::warning(
+                Code::Todo,
+                format!("the sandbox cannot undo a change to `{name}`: {error}"),
+            )
             .hint("look at it before you run anything in this project"),
         })
     }

@@ -1,0 +1,148 @@
+//! Tar archives of trees, and gzip. The same tree always packs to the same bytes.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, Read};
+use std::sync::Arc;
+
+use flate2::bufread::GzDecoder;
+
+use crate::base::code::Code;
+use crate::base::diagnostic::{Error, Result, bail};
+use crate::base::path::{self, RelPath};
+use crate::base::tree::{self, Allowance, File, Tree};
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+/// What one entry of an archive is.
+pub(crate) enum Entry {
+    File(File),
+    /// Its target, from the link's own folder.
+    Link(String),
+    /// Its target, from the archive's root.
+    HardLink(String),
+    /// A device or a pipe.
+    Special,
+}
+
+/// Packs `tree` below the folder `top`.
+pub(crate) fn pack(tree: &Tree, top: &RelPath) -> Result<Vec<u8>> {
+    let mut builder = tar::Builder::new(Vec::new());
+    for (path, file) in tree.iter() {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(file.bytes.len() as u64);
+        header.set_mode(if file.executable { 0o755 } else { 0o644 });
+        header.set_uid(0);
+        header.set_gid(0);
+        builder.append_data(&mut header, top.join(path).as_str(), &*file.bytes)?;
+    }
+    Ok(builder.into_inner()?)
+}
+
+/// Reads an uncompressed archive, within a package's limits.
+///
+/// No path leaves the archive's root, but one may have a flaw that [`path::flaw`] finds.
+pub(crate) fn unpack(reader: impl Read) -> Result<BTreeMap<String, Entry>> {
+    // The tar crate reads long names and extended headers whole, so they need a bound as well.
+    let mut archive = tar::Archive::new(reader.take(tree::MAX_BYTES + tree::MAX_FILE_BYTES));
+    let mut entries = BTreeMap::new();
+    let mut allowance = Allowance::default();
+    for entry in archive.entries().map_err(broken)? {
+        let mut entry = entry.map_err(broken)?;
+        let kind = entry.header().entry_type();
+        let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        // Git's own files and macOS's metadata are often packed by accident.
+        let is_litter = name.split('/').any(|part| part == ".git") || tree::is_metadata(&name);
+        if kind.is_dir() || kind.is_pax_global_extensions() || is_litter {
+            continue;
+        }
+
+        let path = confined(&name)?;
+        allowance.spend(&path, entry.size())?;
+        let target =
+            String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
+        let read = if kind.is_symlink() {
+            Entry::Link(target)
+        } else if kind.is_hard_link() {
+            Entry::HardLink(target)
+        } else if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
+            let mut bytes = Vec::with_capacity(entry.size() as usize);
+            entry.read_to_end(&mut bytes).map_err(broken)?;
+            let executable = entry.header().mode().map_err(broken)? & 0o100 != 0;
+            Entry::File(File {
+                bytes: Arc::from(bytes),
+                executable,
+            })
+        } else {
+            Entry::Special
+        };
+        entries.insert(path, read);
+    }
+
+    // Reading on to the end is what checks a gzip stream's checksum.
+    io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(broken)?;
+    Ok(entries)
+}
+
+fn broken(error: io::Error) -> Error {
+    Error::caused(
+        Code::Todo,
+        "the archive is broken, or over the limit of 256 MiB unpacked",
+        &error,
+    )
+}
+
+/// `name` in its plain form, unless on some system it would leave the archive's root.
+fn confined(name: &str) -> Result<String> {
+    let is_only_flawed = path::flaw(name).is_some() && !path::escapes(&name.replace('\\', "/"));
+    if is_only_flawed {
+        path::check_limits(name)?;
+        return Ok(path::parts(name).collect::<Vec<_>>().join("/"));
+    }
+    Ok(RelPath::new(name)?.to_string())
+}
+
+/// A reader of every member of a gzip stream. Like `gzip`, it passes over padding after the last.
+pub(crate) struct Gunzip<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Gunzip<R> {
+    /// Starts at the first member.
+    pub(crate) fn new(gzip: R) -> Self {
+        Self(Some(GzDecoder::new(gzip)))
+    }
+}
+
+impl<R: BufRead> Read for Gunzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let count = member.read(buffer)?;
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
+            }
+            let has_next = member.get_mut().fill_buf()?.starts_with(&GZIP_MAGIC[..1]);
+            self.0 = match self.0.take() {
+                Some(ended) if has_next => Some(GzDecoder::new(ended.into_inner())),
+                _ => None,
+            };
+        }
+        Ok(0)
+    }
+}
+
+/// The content of `gzip`, which may be at most `limit` bytes long.
+pub(crate) fn gunzip(gzip: &[u8], limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = Gunzip::new(gzip).take(limit + 1).read_to_end(&mut bytes);
+    if read.map_err(|error| Error::caused(Code::Todo, "its gzip encoding is broken", &error))?
+        as u64
+        > limit
+    {
+        bail!(Code::Todo, "it is over the limit of {} MiB", limit >> 20);
+    }
+    Ok(bytes)
+}
+
+/// Whether the content of `gzip` is gzip in its turn.
+pub(crate) fn is_gzipped_twice(gzip: &[u8]) -> bool {
+    let mut start = [0; 2];
+    Gunzip::new(gzip).read_exact(&mut start).is_ok() && start == GZIP_MAGIC
+}

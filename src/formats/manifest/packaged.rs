@@ -1,0 +1,124 @@
+//! A package's `skillpm.toml`, which a later release may have written and its user cannot mend.
+//!
+//! An unknown key is passed over, with a warning, at the top of the file, in `[package]` and in `[project]`.
+//! The first two describe the package and the third is its author's own, so a release that puts a limit or a
+//! grant in one of them must raise `format-version`.
+//!
+//! Anywhere else an unknown key could limit or grant something, and is refused. `[dependencies]` and
+//! `[registries]` say which bytes are fetched, `[flows]` what a step may run and how often, and `[slots]`,
+//! `[overrides]` and `[patches]` which agent does the work and with which tools.
+
+use std::fmt::Display;
+
+use toml::de::{DeTable, DeValue};
+
+use super::{Manifest, VERSION};
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Error, Location, Result};
+use crate::base::format;
+use crate::base::name::suggestion;
+
+const TOP_KEYS: [&str; 9] = [
+    "format-version",
+    "project",
+    "package",
+    "registries",
+    "dependencies",
+    "overrides",
+    "patches",
+    "slots",
+    "flows",
+];
+const PACKAGE_KEYS: [&str; 4] = ["name", "version", "description", "entry"];
+const PROJECT_KEYS: [&str; 5] = [
+    "hosts",
+    "accept-wider-tools",
+    "token-budget",
+    "disable",
+    "language",
+];
+
+/// Reads a package's manifest. Each key that was passed over comes with a warning.
+pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<(Manifest, Vec<Diagnostic>)> {
+    VERSION.check_declared(source, path)?;
+    let mut document = format::table(source, path)?;
+    let top = document.get_mut();
+
+    let mut unknown = remove_unknown(top, &TOP_KEYS);
+    for (name, known) in [
+        ("package", &PACKAGE_KEYS[..]),
+        ("project", &PROJECT_KEYS[..]),
+    ] {
+        if let Some(DeValue::Table(table)) = top.get_mut(name).map(toml::Spanned::get_mut) {
+            unknown.extend(remove_unknown(table, known));
+        }
+    }
+    // No install reads `[project]`, so a host of a later release does no harm there.
+    top.remove("project");
+    // With no `[package]`, these are the choices of the project that the package lives in.
+    if !top.contains_key("package") {
+        for name in ["dependencies", "overrides", "patches"] {
+            top.remove(name);
+        }
+    }
+
+    let manifest = format::from_table(document, source, path).map_err(with_upgrade_hint)?;
+    let mut warnings = Vec::new();
+    for key in unknown {
+        let message = format!(
+            "`{path}` has the key `{}`, which this skillpm passes over",
+            key.get_ref()
+        );
+        let at = Location::new(path, source, key.span());
+        warnings.push(
+            Diagnostic::warning(Code::Todo, message)
+                .at(at)
+                .hint("upgrade skillpm, if a later release reads it"),
+        );
+    }
+    Ok((manifest, warnings))
+}
+
+/// Takes the unknown keys out of `table`. A misspelt one stays, to be refused: `[flow]` hides a whole flow.
+fn remove_unknown<'a>(
+    table: &mut DeTable<'a>,
+    known: &[&str],
+) -> Vec<toml::Spanned<toml::de::DeString<'a>>> {
+    let unknown: Vec<_> = table
+        .keys()
+        .filter(|key| suggestion(key.get_ref(), known).is_none())
+        .cloned()
+        .collect();
+    for key in &unknown {
+        table.remove(key);
+    }
+    unknown
+}
+
+fn with_upgrade_hint(error: Error) -> Error {
+    let hint =
+        "if a later release reads that line, upgrade skillpm: it could limit or grant something";
+    error.diagnostics()[0].clone().hint(hint).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::formats::manifest::{PackageTable, ProjectTable};
+
+    fn keys_of<T: schemars::JsonSchema>() -> Vec<String> {
+        schemars::schema_for!(T).as_value()["properties"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .cloned()
+            .collect()
+    }
+
+    #[test]
+    fn the_known_keys_are_those_of_the_types() {
+        assert_eq!(keys_of::<Manifest>(), TOP_KEYS);
+        assert_eq!(keys_of::<PackageTable>(), PACKAGE_KEYS);
+        assert_eq!(keys_of::<ProjectTable>(), PROJECT_KEYS);
+    }
+}

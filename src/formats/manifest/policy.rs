@@ -1,0 +1,120 @@
+//! `policy.toml`: an administrator's limits, which no project or user can undo.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::origin::without_credentials;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Result, bail};
+use crate::base::format::FormatVersion;
+use crate::base::name::{PackageName, match_key};
+use crate::base::text::quoted;
+
+pub(crate) const FILE: &str = "policy.toml";
+pub(crate) const VERSION: FormatVersion = FormatVersion(1);
+
+/// `policy.toml`: an administrator's limits, which no project or user can undo.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Policy {
+    /// The version of this format. Left out, it is 1.
+    #[serde(rename = "format-version")]
+    _format_version: Option<u32>,
+    /// The only sources that may be read: `builtin`, `path` for anything on this machine, or a URL,
+    /// which covers all below it and may use `*` within one part.
+    pub(crate) allowed_sources: Option<Vec<String>>,
+    /// Packages that every project must have, by their names at their sources.
+    pub(crate) required_packages: Vec<PackageName>,
+    /// Names, as `NAME` or `PACKAGE:NAME`, that may not be overridden, replaced, patched or disabled.
+    pub(crate) forbid_overrides: Vec<String>,
+    /// Permission rules, such as `WebFetch` or `Bash(curl:*)`, that `skillpm run` always denies.
+    pub(crate) denied_tools: Vec<String>,
+}
+
+impl Policy {
+    /// Fails unless `address`, a URL, an absolute path or `builtin`, may be read.
+    pub(crate) fn admit(&self, address: &str) -> Result<()> {
+        let Some(allowed) = &self.allowed_sources else {
+            return Ok(());
+        };
+        let address = without_credentials(address);
+        if !allowed.iter().any(|pattern| covers(pattern, &address)) {
+            let allowed = if allowed.is_empty() {
+                "none".to_owned()
+            } else {
+                quoted(allowed)
+            };
+            bail!(Code::Todo,
+                "the source `{address}` is not allowed by `{FILE}`";
+                "ask your administrator, or use an allowed source: {allowed}"
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether `name`, as `package` uses it, must keep its package's own definition.
+    pub(crate) fn protects(&self, package: Option<&str>, name: &str) -> bool {
+        self.forbid_overrides
+            .iter()
+            .map(|entry| match_key(entry))
+            .any(|entry| {
+                entry == match_key(name)
+                    || package
+                        .is_some_and(|package| entry == match_key(&format!("{package}:{name}")))
+            })
+    }
+}
+
+/// Compares part by part, so that `host/acme` covers neither `host/acme-evil` nor `host/acme/../evil`.
+fn covers(pattern: &str, address: &str) -> bool {
+    if pattern == "path" {
+        return address.starts_with("file:") || std::path::Path::new(address).is_absolute();
+    }
+    let parts = |text: &str| -> Vec<String> {
+        let text = text
+            .to_lowercase()
+            .replace("%2e", ".")
+            .replace("%2f", "/")
+            .replace('\\', "/");
+        text.trim_end_matches('/')
+            .trim_end_matches(".git")
+            .split('/')
+            .map(str::to_owned)
+            .collect()
+    };
+    let (pattern, address) = (parts(pattern), parts(address));
+    let matches = |(pattern, part): (&String, &String)| {
+        globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(part))
+    };
+    !address
+        .iter()
+        .any(|part| part == ".." || part.contains(['?', '#']))
+        && pattern.len() <= address.len()
+        && pattern.iter().zip(&address).all(matches)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::covers;
+
+    #[test]
+    fn an_allowed_source_covers_whole_parts_only() {
+        assert!(covers(
+            "https://git.example/acme",
+            "https://git.example/acme/skills.git"
+        ));
+        assert!(covers(
+            "https://*.example/acme/*",
+            "https://git.example/acme/skills"
+        ));
+        for outside in [
+            "https://git.example/acme-evil/x",
+            "https://git.example.evil/acme",
+            "https://git.example/acme/../evil",
+            "https://git.example/acme/%2e%2e/evil",
+            "https://evil#.example/acme",
+        ] {
+            assert!(!covers("https://*.example/acme", outside), "{outside}");
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Parsing and editing the files that skillpm reads and writes. Values in, values out; no I/O.
+
+pub(crate) mod archive;
+pub(crate) mod claude_md;
+pub(crate) mod definition;
+pub(crate) mod install_record;
+pub(crate) mod lockfile;
+pub(crate) mod manifest;
+pub(crate) mod package;

@@ -1,0 +1,10 @@
+//! All that touches the machine: files, locks, settings, git, HTTP and threads.
+
+pub(crate) mod atomic;
+pub(crate) mod config;
+pub(crate) mod fs;
+pub(crate) mod git;
+pub(crate) mod http;
+pub(crate) mod lock;
+pub(crate) mod parallel;
+pub(crate) mod settings;
