@@ -33,6 +33,7 @@
 mod apply;
 mod base;
 mod cli;
+mod flow;
 mod formats;
 mod host;
 mod link;

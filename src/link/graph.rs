@@ -5,11 +5,10 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Linked;
-use super::flow::Plan;
 use super::resolution::{Outcome, Resolution, Rule};
+use crate::flow::{Exits, FlowPlan};
 use crate::formats::definition::Definition;
 use crate::formats::definition::reference::Via;
-use crate::formats::manifest::flow::{END, Flow};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Node {
@@ -44,7 +43,7 @@ impl Linked {
         if let Some(skill) = resolution
             .winner()
             .filter(|skill| by_steps && self.flow_of(skill).is_none())
-            && let Ok(plan) = Plan::new(skill, &Flow::default())
+            && let Ok(plan) = FlowPlan::from_headings(skill)
         {
             root.calls.splice(
                 ..0,
@@ -62,7 +61,7 @@ impl Linked {
             drawn.push(winner.clone());
             let plan = self
                 .flow_of(winner)
-                .and_then(|flow| Plan::new(winner, flow).ok());
+                .and_then(|flow| FlowPlan::new(winner, flow).ok());
             calls.extend(
                 plan.iter()
                     .flat_map(|plan| (0..plan.steps.len()).map(move |at| (plan, at)))
@@ -115,18 +114,17 @@ impl Linked {
     fn step(
         &self,
         skill: &Definition,
-        plan: &Plan,
+        plan: &FlowPlan,
         at: usize,
         drawn: &mut Vec<Arc<Definition>>,
     ) -> Node {
         let step = &plan.steps[at];
-        let exit = |(outcome, to): (&str, Option<usize>)| {
-            let to = to.map_or(END, |to| &plan.steps[to].id);
-            if outcome.is_empty() {
-                format!("then {to}")
-            } else {
-                format!("{outcome} → {to}")
-            }
+        let exits = match plan.exits(at) {
+            Exits::Only(to) => vec![format!("then {}", plan.name_of(to))],
+            Exits::Named(outcomes) => outcomes
+                .into_iter()
+                .map(|(outcome, to)| format!("{outcome} → {}", plan.name_of(to)))
+                .collect(),
         };
         let bound = step
             .declared
@@ -148,10 +146,8 @@ impl Linked {
             name: format!("{} {}", step.id, step.title).trim_end().to_owned(),
             bound_to: None,
             rule: None,
-            detail: plan
-                .exits(at)
+            detail: exits
                 .into_iter()
-                .map(exit)
                 .chain(bound)
                 .collect::<Vec<_>>()
                 .join(", "),

@@ -2,7 +2,6 @@
 
 mod client;
 mod discover;
-pub(crate) mod flow;
 pub(crate) mod graph;
 mod index;
 pub(crate) mod lint;

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::flow::Plan;
 use super::resolution::{Outcome, Resolution, Rule};
 use super::uses::Use;
 use super::{Layer, Linked, by_name};
@@ -10,6 +9,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Location};
 use crate::base::name::{Scope, match_key, slug};
 use crate::base::text::{quoted, shell_word};
+use crate::flow::{FlowPlan, reachability_errors};
 use crate::formats::definition::reference::Via;
 use crate::formats::definition::{Definition, Kind, Namespace};
 use crate::formats::manifest::Host;
@@ -91,10 +91,10 @@ impl Linked {
     pub(crate) fn flow_problems(&self, definition: &Definition) -> Vec<Diagnostic> {
         match self
             .flow_of(definition)
-            .map(|flow| Plan::new(definition, flow))
+            .map(|flow| FlowPlan::new(definition, flow))
         {
             None => Vec::new(),
-            Some(Ok(plan)) => plan.faults(),
+            Some(Ok(plan)) => reachability_errors(&plan),
             Some(Err(error)) => error.diagnostics().to_vec(),
         }
     }

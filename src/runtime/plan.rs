@@ -6,9 +6,9 @@ use super::options::Input;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::text::quoted;
+use crate::flow::FlowPlan;
 use crate::formats::definition::{Definition, Kind, Namespace};
 use crate::link::Linked;
-use crate::link::flow::Plan;
 use crate::link::resolution::{Outcome, Resolution};
 
 /// A skill, command or agent that a turn starts with.
@@ -107,10 +107,7 @@ impl Target {
             bail!(Code::Todo, "`{}` is an agent, and only a skill has steps", self.called; "leave out `--steps`");
         }
         if by_steps {
-            Plan::new(
-                &self.definition,
-                &crate::formats::manifest::flow::Flow::default(),
-            )?;
+            FlowPlan::from_headings(&self.definition)?;
         }
         preflight(linked, &self.definition)
     }

@@ -9,8 +9,8 @@ use super::options::Input;
 use crate::base::digest::Digest;
 use crate::base::format::FormatVersion;
 use crate::base::name::{Scope, qualified};
+use crate::flow::{FlowPlan, StepEnd};
 use crate::formats::definition::Kind;
-use crate::link::flow::Plan;
 use crate::link::resolution::Rule;
 use crate::link::{Changes, Linked};
 use crate::model::message::{Message, ToolSpec, Usage};
@@ -188,22 +188,11 @@ pub(crate) struct Finish {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct FlowStart {
     /// With arguments and variables already put in.
-    pub(crate) plan: Plan,
+    pub(crate) plan: FlowPlan,
     pub(crate) arguments: String,
     pub(crate) skill: Active,
     /// The folder of whole results, below the session's hand-over folder.
     pub(crate) folder: String,
     /// The `Skill` call that the flow answers, if the model started it.
     pub(crate) tool_use_id: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct StepEnd {
-    pub(crate) step: String,
-    /// `None` for a step with one way on.
-    pub(crate) outcome: Option<String>,
-    pub(crate) result: String,
-    pub(crate) failed: bool,
-    /// The step that follows. `None` is the end; a failed step is followed by itself.
-    pub(crate) next: Option<String>,
 }

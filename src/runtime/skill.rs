@@ -10,9 +10,9 @@ use super::subagent::first_prompt;
 use super::unsupported;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::flow::FlowPlan;
 use crate::formats::definition::{Definition, Namespace, steps};
 use crate::formats::manifest::flow::Flow;
-use crate::link::flow::Plan;
 use crate::link::resolution::{Outcome, Resolution};
 use crate::model::message::Role;
 
@@ -66,7 +66,7 @@ impl Agent {
             .or(forced.as_ref())
             .filter(|_| self.transcript.start.step.is_none())
         {
-            let plan = Plan::new(&skill, flow)?;
+            let plan = FlowPlan::new(&skill, flow)?;
             return self
                 .start_flow(&skill, plan, arguments, active, tool_use_id)
                 .await

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::event::Stop;
 use super::options::Input;
-use super::record::{Active, Finish, FlowStart, Record, StepEnd};
+use super::record::{Active, Finish, FlowStart, Record};
+use crate::flow::StepEnd;
 use crate::model::message::{Call, Message, Role, result_block, text_block};
 
 #[derive(Default)]

@@ -4,7 +4,6 @@
 
 mod outcome;
 mod prompt;
-mod route;
 mod step;
 
 use std::path::{Path, PathBuf};
@@ -13,31 +12,24 @@ use futures_util::future::BoxFuture;
 
 use super::agent::Agent;
 use super::event::{self, Event, Halt, StepStatus, Stop};
-use super::record::{Active, FlowStart, Record, StepEnd};
+use super::record::{Active, FlowStart, Record};
 use super::state::FlowState;
 use super::tools::Output;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::text::{count, one_line};
+use crate::flow::{FlowPlan, PlannedStep, Progress, StepEnd};
 use crate::formats::definition::{Definition, Namespace};
 use crate::formats::package::capability::{self, Capability};
-use crate::link::flow::{Plan, PlannedStep};
 use crate::link::resolution::Outcome;
 use crate::sys::atomic;
 
 impl FlowState {
-    /// The step that is due. `None` at the end.
-    fn position(&self) -> Option<usize> {
-        self.done.last().map_or(Some(0), |last| {
-            self.start.plan.position(last.next.as_deref()?)
-        })
-    }
-
-    fn visits(&self, step: &PlannedStep) -> usize {
-        self.done
-            .iter()
-            .filter(|end| end.step == step.id && !end.failed)
-            .count()
+    fn progress(&self) -> Progress<'_> {
+        Progress {
+            plan: &self.start.plan,
+            done: &self.done,
+        }
     }
 
     /// The file of the whole result of `done[index]`.
@@ -50,7 +42,7 @@ impl Agent {
     pub(super) async fn start_flow(
         &self,
         skill: &Definition,
-        mut plan: Plan,
+        mut plan: FlowPlan,
         arguments: &str,
         active: Active,
         tool_use_id: Option<&str>,
@@ -93,16 +85,9 @@ impl Agent {
                 .as_ref()
                 .map(|command| shared.expand(skill, command, None))
                 .transpose()?;
-            // A forked skill's agent takes over every step that names none.
-            if declared.all_agents().next().is_none() {
-                declared.agent = skill.fork_agent();
-            }
         }
-        if plan
-            .steps
-            .iter()
-            .any(|step| step.declared.all_agents().next().is_some())
-        {
+        plan.assign_forked_agent(skill);
+        if plan.has_agents() {
             // Found out here, it fails one call. In a step, it would end the run.
             self.as_parent(None).require_room()?;
         }
@@ -146,18 +131,13 @@ impl Agent {
     }
 
     /// A step's bound as it is declared now, so that the user can raise it and go on.
-    fn bound(&self, plan: &Plan, step: &PlannedStep) -> Option<usize> {
+    fn bound(&self, plan: &FlowPlan, step: &PlannedStep) -> Option<usize> {
         let linked = &self.shared.linked;
-        let declared = match linked.find(Namespace::Skills, &plan.skill) {
-            Some(Outcome::Bound(skill)) => linked
-                .flow_of(&skill)
-                .and_then(|flow| flow.steps.get(&step.id)),
+        let current = match linked.find(Namespace::Skills, &plan.skill) {
+            Some(Outcome::Bound(skill)) => linked.flow_of(&skill),
             _ => None,
         };
-        declared
-            .and_then(|it| it.max_visits)
-            .or(step.declared.max_visits)
-            .map(|bound| bound.get() as usize)
+        step.max_visits(current)
     }
 
     /// Runs the flow in this agent's transcript, from wherever it is to its end.
@@ -168,7 +148,7 @@ impl Agent {
             .plan
             .steps
             .iter()
-            .filter(|step| flow.visits(step) == 0)
+            .filter(|step| flow.progress().visits(step) == 0)
             .for_each(|step| self.report(&flow, step, StepStatus::Pending, None, ""));
         let ended = self.run_steps().await;
         let flow = self.flow()?;
@@ -193,7 +173,7 @@ impl Agent {
                 let path = self.hand_over(&flow).join(flow.file_name(last));
                 write_result(&path, &flow.done[last].result)?;
             }
-            let Some(at) = flow.position() else {
+            let Some(at) = flow.progress().due() else {
                 return Ok(());
             };
             let (plan, step) = (&flow.start.plan, &flow.start.plan.steps[at]);
@@ -210,7 +190,7 @@ impl Agent {
             };
             if let Some(bound) = self
                 .bound(plan, step)
-                .filter(|bound| flow.visits(step) >= *bound)
+                .filter(|bound| flow.progress().visits(step) >= *bound)
             {
                 return Err(fail(
                     format!("reached its bound of {}", count(bound, "visit")),

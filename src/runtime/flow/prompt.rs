@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::outcome::Choices;
 use crate::base::text::{fill, one_line};
+use crate::flow::Choices;
 use crate::runtime::state::FlowState;
 
 const MAX_PREVIOUS_BYTES: usize = 4 << 10;

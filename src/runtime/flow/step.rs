@@ -4,51 +4,32 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 
-use super::outcome::{BACK, Choices};
-use super::prompt;
-use super::route::{Route, route};
+use super::{outcome, prompt};
 use crate::base::code::Code;
 use crate::base::diagnostic::Error;
 use crate::base::path::RelPath;
 use crate::base::text::fill;
+use crate::flow::{Choices, PlannedStep, Route, StepEnd, route};
 use crate::formats::definition::Namespace;
-use crate::link::flow::PlannedStep;
 use crate::link::resolution::Outcome;
 use crate::model::message::Role;
 use crate::runtime::agent::Agent;
 use crate::runtime::context::{Brief, new_agent_id};
 use crate::runtime::event::{Halt, StepStatus};
 use crate::runtime::permission::{Action, Rule};
-use crate::runtime::record::{Finish, Record, StepEnd, Used};
+use crate::runtime::record::{Finish, Record, Used};
 use crate::runtime::state::FlowState;
 use crate::runtime::subagent::first_prompt;
 use crate::runtime::tools::{capped, shell};
 use crate::runtime::transcript::has_begun;
 
-/// How often a step is sent back for a failed `produces` or `verify`, unless it has `max-visits`.
-const DEFAULT_ATTEMPTS: u32 = 3;
 const VERIFY_TIMEOUT: Duration = Duration::from_secs(1800);
 
 impl Agent {
     pub(super) async fn run_step(&self, flow: &FlowState, at: usize) -> Result<StepEnd, Halt> {
         let (plan, step) = (&flow.start.plan, &flow.start.plan.steps[at]);
-        let choices = Choices::of(flow, at);
+        let choices = Choices::of(flow.progress(), at);
         let workers = self.workers(flow, at, &choices).await?;
-        let ended = |outcome, result, next: Option<usize>| StepEnd {
-            step: step.id.clone(),
-            outcome,
-            result,
-            failed: false,
-            next: next.map(|next| plan.steps[next].id.clone()),
-        };
-        let failed = |result| StepEnd {
-            failed: true,
-            ..ended(None, result, Some(at))
-        };
-        let attempts = step
-            .declared
-            .max_visits
-            .map_or(DEFAULT_ATTEMPTS, Into::into);
         let mut attempt = 1;
         loop {
             let finishes = try_join_all(
@@ -59,19 +40,28 @@ impl Agent {
             )
             .await?;
             let result = joined(&finishes, &workers);
-            let reason = match route(flow, at, &choices, &finishes) {
-                Route::On(outcome, next) => match self.inspect(flow, step).await {
-                    Ok(()) => return Ok(ended(outcome, result, next)),
+            let endings: Vec<_> = finishes.iter().map(Finish::ending).collect();
+            let reason = match route(flow.progress(), at, &endings) {
+                Route::Forward { outcome, to } => match self.inspect(flow, step).await {
+                    Ok(()) => return Ok(StepEnd::finished(plan, at, outcome, to, result)),
                     Err(reason) => reason,
                 },
-                Route::Back(to) => return Ok(ended(Some(BACK.to_owned()), result, Some(to))),
-                Route::Fail(why) => {
-                    return Ok(failed(format!("{why}\n\n{result}").trim_start().to_owned()));
+                Route::Back { outcome, to } => {
+                    return Ok(StepEnd::finished(plan, at, Some(outcome), to, result));
                 }
-                Route::Again(reason) => reason,
+                Route::Fail {
+                    reason: Some(reason),
+                } => {
+                    return Ok(StepEnd::failed(step, format!("{reason}\n\n{result}")));
+                }
+                Route::Fail { reason: None } => {
+                    return Ok(StepEnd::failed(step, result.trim_start().to_owned()));
+                }
+                Route::Retry { reason } => reason,
             };
-            if attempt >= attempts {
-                return Ok(failed(format!("after {attempt} attempts, {reason}")));
+            if attempt >= step.max_attempts() {
+                let result = format!("after {attempt} attempts, {reason}");
+                return Ok(StepEnd::failed(step, result));
             }
             attempt += 1;
             self.report(flow, step, StepStatus::Retrying, None, &reason);
@@ -137,7 +127,7 @@ impl Agent {
             let first = definition
                 .as_ref()
                 .map_or(prompt.clone(), |(agent, _)| first_prompt(agent, &prompt));
-            let step = Some((step.id.clone(), choices.tool()));
+            let step = Some((step.id.clone(), outcome::finish_tool(choices)));
             let brief = Brief {
                 agent_id: Some(agent_id.clone()),
                 definition,
@@ -199,7 +189,7 @@ impl Agent {
                 &[("outcomes", &choices.listed())],
             ),
         )?;
-        self.ask_once(&choices.schema()).await?;
+        self.ask_once(&outcome::reply_schema(choices)).await?;
         let summary = self
             .transcript
             .state()

@@ -1,0 +1,135 @@
+//! The outcomes with which a step may end, and which of them its agent named. None is guessed.
+
+use serde_json::Value;
+
+use super::progress::Progress;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Result, bail};
+
+/// The outcome that is offered to a step that declares none.
+const DONE: &str = "done";
+/// The outcome that asks for an earlier step to be done again.
+pub(super) const BACK: &str = "back";
+/// The outcome that fails the flow, unless the step declares where it leads.
+pub(crate) const FAILED: &str = "failed";
+
+/// The ways in which one visit to a step may end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Choices {
+    declared: Vec<String>,
+    /// The numbers of the steps that it may go back to. None is ahead, so none can be skipped.
+    earlier: Vec<String>,
+}
+
+impl Choices {
+    /// The choices of the step at `index`, at this point of the flow.
+    pub(crate) fn of(progress: Progress, index: usize) -> Self {
+        let steps = &progress.plan.steps;
+        let declared = &steps[index].declared;
+
+        // A step cannot go back if its author has said what follows it, or if its agents work in
+        // parallel and so could disagree.
+        let may_go_back =
+            declared.outcomes.is_empty() && declared.next.is_none() && declared.agents.is_empty();
+        let mut earlier = Vec::new();
+        if may_go_back {
+            for step in &steps[..index] {
+                if progress.visits(step) > 0 {
+                    earlier.push(step.id.clone());
+                }
+            }
+        }
+
+        Self {
+            declared: declared.outcomes.keys().cloned().collect(),
+            earlier,
+        }
+    }
+
+    /// The outcomes that the step declares.
+    pub(crate) fn declared(&self) -> &[String] {
+        &self.declared
+    }
+
+    /// The declared outcomes as a prompt lists them: `"a", "b"`.
+    pub(crate) fn listed(&self) -> String {
+        let quoted: Vec<_> = self
+            .declared
+            .iter()
+            .map(|outcome| format!("\"{outcome}\""))
+            .collect();
+        quoted.join(", ")
+    }
+
+    /// Every outcome that the step's agent may name: those declared, then the standard ones.
+    pub(crate) fn offered(&self) -> Vec<&str> {
+        let mut outcomes: Vec<_> = self.declared.iter().map(String::as_str).collect();
+        if self.declared.is_empty() {
+            outcomes.push(DONE);
+        }
+        if self.may_go_back() {
+            outcomes.push(BACK);
+        }
+        if !outcomes.contains(&FAILED) {
+            outcomes.push(FAILED);
+        }
+        outcomes
+    }
+
+    /// Whether the flow cannot go on until the agent names an outcome.
+    pub(crate) fn must_choose(&self) -> bool {
+        self.declared.len() > 1
+    }
+
+    /// Whether there is any step that it may go back to.
+    pub(crate) fn may_go_back(&self) -> bool {
+        !self.earlier.is_empty()
+    }
+
+    /// Whether it may go back to the step numbered `id`.
+    pub(super) fn may_go_back_to(&self, id: &str) -> bool {
+        self.earlier.iter().any(|earlier| earlier == id)
+    }
+
+    /// The declared outcome that makes up the whole of `reply`: `{"outcome": "x"}`, or the word.
+    pub(crate) fn named_by(&self, reply: &str) -> Option<String> {
+        let reply = reply
+            .trim()
+            .trim_start_matches("```json")
+            .trim_matches(['`', '\n']);
+        let json = serde_json::from_str::<Value>(reply).unwrap_or_default();
+        let word = json["outcome"]
+            .as_str()
+            .unwrap_or(reply)
+            .trim_matches(['"', '*', '.', ' ']);
+
+        self.declared
+            .iter()
+            .find(|outcome| outcome.eq_ignore_ascii_case(word))
+            .cloned()
+    }
+}
+
+/// The one of `offered` that an agent means when it ends its step with the outcome `named`.
+///
+/// Where `done` is on offer, an unknown word is an error for the agent to correct, since it might
+/// mean failure. Elsewhere it names no outcome, and a step that must choose is asked again.
+pub(crate) fn match_outcome(offered: &[&str], named: Option<&str>) -> Result<Option<String>> {
+    let Some(named) = named else {
+        return Ok(None);
+    };
+    for outcome in offered {
+        if outcome.eq_ignore_ascii_case(named.trim()) {
+            return Ok(Some((*outcome).to_owned()));
+        }
+    }
+
+    if !named.is_empty() && offered.contains(&DONE) {
+        bail!(
+            Code::ToolFailed,
+            "`{named}` is not an outcome of this step. Use one of: {}.",
+            offered.join(", ")
+        );
+    }
+    Ok(None)
+}

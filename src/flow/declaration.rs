@@ -1,0 +1,46 @@
+//! Checks of a `[flows]` entry against the steps that its skill has.
+
+use crate::base::code::Code;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text::quoted;
+use crate::formats::manifest::flow::{END, Flow, Step};
+
+/// The errors in `flow`, which is declared for the skill called `skill` with the steps `step_ids`.
+pub(super) fn errors(skill: &str, step_ids: &[&str], flow: &Flow) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    for (id, step) in &flow.steps {
+        for named in named_steps(id, step) {
+            if !step_ids.contains(&named) {
+                let error = invalid(skill, &format!("names the unknown step `{named}`"));
+                errors.push(error.hint(format!("the skill's steps are {}", quoted(step_ids))));
+            }
+        }
+
+        if step.next.is_some() && !step.outcomes.is_empty() {
+            let problem = format!("gives step {id} both `next` and `outcomes`");
+            errors.push(invalid(skill, &problem).hint("keep one of them"));
+        }
+
+        if step.all_agents().count() > 1 && step.outcomes.len() > 1 {
+            let problem = format!("gives step {id} several agents and several outcomes");
+            let hint = "let a later step weigh their results and choose the outcome";
+            errors.push(invalid(skill, &problem).hint(hint));
+        }
+    }
+    errors
+}
+
+/// The step ids in one step's declaration: its own, and those to which it leads.
+fn named_steps<'a>(id: &'a str, step: &'a Step) -> Vec<&'a str> {
+    let mut ids = vec![id];
+    for target in step.outcomes.values().chain(&step.next) {
+        if target != END {
+            ids.push(target);
+        }
+    }
+    ids
+}
+
+fn invalid(skill: &str, problem: &str) -> Diagnostic {
+    Diagnostic::error(Code::InvalidFlow, format!("the flow `{skill}` {problem}"))
+}
