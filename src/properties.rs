@@ -5,7 +5,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::formats::claude_md::{self, Instructions};
 use crate::formats::definition::document::Document;
-use crate::formats::definition::steps;
+use crate::formats::definition::{Field, steps};
 use crate::formats::manifest::spec::Spec;
 
 pub(crate) fn seeded(cases: u32) -> Config {
@@ -32,11 +32,11 @@ pub(crate) fn soup(pieces: &'static str) -> impl Strategy<Value = String> {
 const HEADER: &str = "\n|\n|\n|\r\n|\t| |  |name: |tools:|Tools: |description: |user: |Read|a b|: |：|, |- |[|]|{|}|\
     \"|'| #|>|&a |*a|!|---|<!--|-->|Bash(|)|null|説明";
 
-fn fields(document: &Document) -> impl PartialEq + std::fmt::Debug + use<> {
+fn fields(document: &Document) -> impl PartialEq + std::fmt::Debug {
     (
-        document.string("name"),
-        document.string("description"),
-        document.list("tools"),
+        document.name(),
+        document.description(),
+        &document.settings().agent.tools,
     )
 }
 
@@ -46,7 +46,7 @@ proptest! {
     #[test]
     fn mending_a_header_keeps_its_meaning_and_its_body(header in soup(HEADER)) {
         let document = Document::parse(format!("---\n{header}\n---\nBody\n").as_bytes(), &"").unwrap();
-        let mended = document.mended();
+        let mended = document.repaired();
         prop_assert_eq!(fields(&mended), fields(&document));
         prop_assert_eq!(mended.body(), document.body());
     }
@@ -54,9 +54,9 @@ proptest! {
     #[test]
     fn a_value_that_is_set_is_read_back_and_changes_no_other(header in soup(HEADER), value in soup(HEADER)) {
         let document = Document::parse(format!("---\n{header}\n---\nBody\n").as_bytes(), &"").unwrap();
-        let changed = document.with("description", value.as_str());
-        prop_assert_eq!(changed.get("description"), Some(&value.into()));
-        prop_assert_eq!((changed.list("tools"), changed.body()), (document.list("tools"), document.body()));
+        let changed = document.with(Field::Description, value.as_str());
+        prop_assert_eq!(changed.get(Field::Description), Some(&value.into()));
+        prop_assert_eq!((&changed.settings().agent.tools, changed.body()), (&document.settings().agent.tools, document.body()));
     }
 
     #[test]

@@ -111,6 +111,28 @@ pub(crate) fn fill(template: &str, values: &[(&str, &str)]) -> String {
     filled
 }
 
+/// Whether `text` matches `pattern`, in which `*` stands for any text.
+pub(crate) fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((head, rest)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
+    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let Some(mut unmatched) = text
+        .strip_prefix(head)
+        .and_then(|text| text.strip_suffix(tail))
+    else {
+        return false;
+    };
+
+    for piece in middle.split('*') {
+        match unmatched.split_once(piece) {
+            Some((_, after)) => unmatched = after,
+            None => return false,
+        }
+    }
+    true
+}
+
 /// An estimate: four bytes to a token.
 pub(crate) fn tokens(bytes: usize) -> usize {
     bytes.div_ceil(4)

@@ -77,7 +77,7 @@ impl FlowPlan {
     pub(crate) fn assign_forked_agent(&mut self, skill: &Definition) {
         for step in &mut self.steps {
             if !step.has_agents() {
-                step.declared.agent = skill.fork_agent();
+                step.declared.agent = skill.skill().fork_agent.clone();
             }
         }
     }

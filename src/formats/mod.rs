@@ -7,3 +7,5 @@ pub(crate) mod install_record;
 pub(crate) mod lockfile;
 pub(crate) mod manifest;
 pub(crate) mod package;
+pub(crate) mod tool;
+pub(crate) mod yaml;

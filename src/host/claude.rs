@@ -8,15 +8,12 @@ use crate::base::text::fill;
 use crate::base::tree::{File, Tree};
 use crate::formats::definition::document::Document;
 use crate::formats::definition::reference::Via;
-use crate::formats::definition::{Definition, Kind, Namespace};
+use crate::formats::definition::{Definition, Field, Kind, Namespace};
 use crate::formats::manifest::Host;
 use crate::formats::package::{layout, marketplace};
 use crate::link::resolution::{Outcome, Resolution, Rule};
 use crate::link::uses::Use;
 use crate::link::{Binding, Linked, Member, by_name};
-
-/// Fields that the client ignores in a plugin's agent and obeys in a project's.
-const PRIVILEGES: [&str; 3] = ["hooks", "mcpServers", "permissionMode"];
 
 pub(super) fn install(linked: &Linked, scope: Scope, output: &mut Output) {
     let claude = Claude { linked, scope };
@@ -90,7 +87,7 @@ impl Claude<'_> {
             ) {
                 (Some(original), Some(file))
                     if original.document.text() == document.text()
-                        && original.document.flaws().iter().all(|flaw| !flaw.misread) =>
+                        && !original.document.is_misread() =>
                 {
                     file.clone()
                 }
@@ -127,7 +124,7 @@ impl Claude<'_> {
                     include_str!("unbound.md"),
                     &[("name", &resolution.name), ("target", target)],
                 );
-                return Some(original.document.with_body(&format!("{stop}\n")).mended());
+                return Some(original.document.with_body(&format!("{stop}\n")).repaired());
             }
             (_, original) => (*original)?,
         };
@@ -141,7 +138,7 @@ impl Claude<'_> {
             document = relink::pointing_home(self.linked, document, winner);
         }
         let kind = original.map_or(Kind::Agent, |original| original.kind);
-        let written = original.and_then(|original| original.document.string("name"));
+        let written = original.and_then(|original| original.document.name());
         let named_by_file = original
             .and_then(|it| it.path()?.markdown_stem())
             .is_some_and(|stem| resolution.name.ends_with(stem));
@@ -152,7 +149,7 @@ impl Claude<'_> {
                 .next()
                 .unwrap_or_default()
                 .to_owned();
-            document = document.with("name", written.unwrap_or(last_part));
+            document = document.with(Field::Name, written.unwrap_or(&last_part));
         }
         Some(if kind == Kind::Skill {
             relink::described(document, winner)
@@ -178,7 +175,7 @@ impl Claude<'_> {
             relink::relinked(self.linked, winner, |it| self.address(it)),
             winner,
         );
-        Some(relink::described(document.with("name", name), winner).normalised())
+        Some(relink::described(document.with(Field::Name, name), winner).normalised())
     }
 
     /// A spelling of a reference that the client resolves to its winner, if the written one will not do.
@@ -235,7 +232,7 @@ pub(super) fn filed_under(linked: &Linked, resolution: &Resolution) -> Option<St
 pub(crate) fn detached(linked: &Linked, document: Document, agent: &Definition) -> Document {
     match relink::plugin_folder(linked, agent) {
         Some(folder) if agent.kind == Kind::Agent => {
-            relink::replace(document.without(&PRIVILEGES), PLUGIN_ROOT, &folder)
+            relink::replace(document.without(Field::is_privilege), PLUGIN_ROOT, &folder)
         }
         Some(folder) => relink::replace(document, PLUGIN_ROOT, &folder),
         None => document,
@@ -249,12 +246,12 @@ pub(crate) fn detached_with_edits(
     agent: &Definition,
 ) -> Document {
     let mut document = detached(linked, installed.clone(), agent);
-    for key in PRIVILEGES {
+    for field in Field::all().filter(|field| field.is_privilege()) {
         if let Some(value) = installed
-            .get(key)
-            .filter(|value| Some(*value) != agent.document.get(key))
+            .get(field)
+            .filter(|value| Some(*value) != agent.document.get(field))
         {
-            document = document.with(key, value.clone());
+            document = document.with(field, value.clone());
         }
     }
     document
@@ -265,7 +262,7 @@ pub(crate) fn adopted(linked: &Linked, definition: &Definition) -> Document {
     let qualified = |it: &Use| filed_under(linked, &it.resolution);
     let document = detached(
         linked,
-        relink::respelled(linked, definition, qualified).mended(),
+        relink::respelled(linked, definition, qualified).repaired(),
         definition,
     );
     let has_files = linked
@@ -294,7 +291,10 @@ pub(crate) fn without_additions(
         .map(|preface| format!("{preface}\n\n"));
     let additions = additions.chain(
         document
-            .string("initialPrompt")
+            .settings()
+            .agent
+            .initial_prompt
+            .as_ref()
             .map(|prompt| format!("\n\n{prompt}")),
     );
     document.with_body(&additions.fold(document.body().to_owned(), |body, added| {

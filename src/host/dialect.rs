@@ -1,10 +1,12 @@
 //! One agent in the format of one host. A tool limit is kept, narrowed, or reported as lost.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Value, json};
 
-use crate::formats::definition::Definition;
-use crate::formats::definition::document::Document;
+use crate::formats::definition::{AgentSettings, Definition, document};
 use crate::formats::manifest::Host;
+use crate::formats::tool::{BuiltinTool, ToolRule};
 
 pub(super) struct Agent<'a> {
     pub(super) name: &'a str,
@@ -21,92 +23,123 @@ pub(super) struct Translated {
     pub(super) lost: Vec<String>,
 }
 
-/// Each tool's name in Claude Code, OpenCode and Gemini CLI.
-const TOOLS: [(&str, &str, &str); 12] = [
-    ("Read", "read", "read_file"),
-    ("Glob", "glob", "glob"),
-    ("Grep", "grep", "grep_search"),
-    ("LS", "list", "list_directory"),
-    ("TodoWrite", "todowrite", "write_todos"),
-    ("Skill", "skill", "activate_skill"),
-    ("Write", "edit", "write_file"),
-    ("Edit", "edit", "replace"),
-    ("MultiEdit", "edit", "replace"),
-    ("Bash", "bash", "run_shell_command"),
-    ("WebFetch", "webfetch", "web_fetch"),
-    ("WebSearch", "websearch", "google_web_search"),
-];
+/// A tool's names in OpenCode and in Gemini CLI.
+#[derive(Clone, Copy)]
+struct HostNames {
+    opencode: &'static str,
+    gemini: &'static str,
+}
 
-/// OpenCode's permissions for what no row of `TOOLS` names. It calls an MCP tool `SERVER_TOOL`.
+/// Returns what the hosts call `tool`, or `None` if an agent's limit cannot keep it there.
+fn host_names(tool: BuiltinTool) -> Option<HostNames> {
+    let (opencode, gemini) = match tool {
+        BuiltinTool::Read => ("read", "read_file"),
+        BuiltinTool::Glob => ("glob", "glob"),
+        BuiltinTool::Grep => ("grep", "grep_search"),
+        BuiltinTool::Ls => ("list", "list_directory"),
+        BuiltinTool::TodoWrite => ("todowrite", "write_todos"),
+        BuiltinTool::Skill => ("skill", "activate_skill"),
+        BuiltinTool::Write => ("edit", "write_file"),
+        BuiltinTool::Edit | BuiltinTool::MultiEdit => ("edit", "replace"),
+        BuiltinTool::Bash => ("bash", "run_shell_command"),
+        BuiltinTool::WebFetch => ("webfetch", "web_fetch"),
+        BuiltinTool::WebSearch => ("websearch", "google_web_search"),
+        BuiltinTool::AskUserQuestion
+        | BuiltinTool::Agent
+        | BuiltinTool::NotebookRead
+        | BuiltinTool::SlashCommand => return None,
+    };
+    Some(HostNames { opencode, gemini })
+}
+
+/// OpenCode's permissions for what `host_names` does not name. It calls an MCP tool `SERVER_TOOL`.
 const OTHER_OPENCODE_PERMISSIONS: [&str; 4] = ["task", "question", "lsp", "*_*"];
 
-/// An agent's limit, in the rows of `TOOLS`.
+/// An agent's limit, in the tools that have `host_names`.
 struct Limit {
-    tools: Vec<(&'static str, &'static str, &'static str)>,
+    tools: BTreeMap<BuiltinTool, HostNames>,
     /// Whether a rule such as `Bash(git diff:*)` narrows one of them further.
     has_patterns: bool,
+    /// The rules of `tools:` that name none of them, as written.
     unknown: Vec<String>,
 }
 
 impl Limit {
     /// OpenCode has one permission for both `Edit` and `Write`.
     fn splits_editing(&self) -> bool {
-        let has = |wanted: &[&str]| self.tools.iter().any(|(tool, ..)| wanted.contains(tool));
-        has(&["Write"]) != has(&["Edit", "MultiEdit"])
+        let has = |tool| self.tools.contains_key(&tool);
+        has(BuiltinTool::Write) != (has(BuiltinTool::Edit) || has(BuiltinTool::MultiEdit))
     }
 
-    fn of(agent: &Definition) -> Option<Self> {
-        let (allowed, denied) = (agent.tools(), agent.disallowed_tools());
-        if allowed.is_none() && denied.is_empty() {
+    fn of(agent: &AgentSettings) -> Option<Self> {
+        if agent.tools.is_none() && agent.disallowed_tools.is_empty() {
             return None;
         }
-        let names = |rule: &String, tool: &str| {
-            rule.split('(')
-                .next()
-                .is_some_and(|name| name.eq_ignore_ascii_case(tool))
-        };
-        let is_allowed = |tool: &str| {
-            allowed
-                .as_ref()
-                .is_none_or(|rules| rules.iter().any(|rule| names(rule, tool)))
-        };
-        let is_denied = |tool: &str| {
-            denied.iter().any(|rule| {
-                rule.eq_ignore_ascii_case(tool) || tool == "MultiEdit" && rule == "Edit"
-            })
-        };
-        let tools: Vec<_> = TOOLS
-            .into_iter()
-            .filter(|(tool, ..)| is_allowed(tool) && !is_denied(tool))
-            .collect();
-        let rules = || allowed.iter().flatten();
+        let written = agent.tools.as_deref().unwrap_or_default();
+        let allowed = ToolRule::grants(written);
+        let denied = ToolRule::denials(&agent.disallowed_tools);
+
+        let mut tools = BTreeMap::new();
+        for tool in BuiltinTool::all() {
+            let is_allowed =
+                agent.tools.is_none() || allowed.iter().any(|rule| rule.builtin() == Some(tool));
+            let is_denied = denied.iter().any(|rule| takes_away(rule, tool));
+            if let Some(names) = host_names(tool)
+                && is_allowed
+                && !is_denied
+            {
+                tools.insert(tool, names);
+            }
+        }
+
+        let has_patterns = allowed.iter().chain(&denied).any(|rule| {
+            rule.pattern().is_some() && rule.builtin().is_some_and(|tool| tools.contains_key(&tool))
+        });
+        let mut unknown = written.to_vec();
+        unknown.retain(|text| {
+            let tool = ToolRule::parse(text).ok().and_then(|rule| rule.builtin());
+            tool.and_then(host_names).is_none()
+        });
         Some(Self {
-            has_patterns: rules()
-                .chain(&denied)
-                .any(|rule| rule.contains('(') && tools.iter().any(|(tool, ..)| names(rule, tool))),
-            unknown: rules()
-                .filter(|rule| !TOOLS.iter().any(|(tool, ..)| names(rule, tool)))
-                .cloned()
-                .collect(),
             tools,
+            has_patterns,
+            unknown,
         })
     }
 }
 
+/// Whether `denial` takes all of `tool`. The hosts have one tool for `Edit` and `MultiEdit`.
+fn takes_away(denial: &ToolRule, tool: BuiltinTool) -> bool {
+    let is_named = match (denial.builtin(), tool) {
+        (Some(BuiltinTool::Edit), BuiltinTool::MultiEdit) => true,
+        (named, _) => named == Some(tool),
+    };
+    is_named && denial.pattern().is_none()
+}
+
 pub(super) fn translate(host: Host, agent: &Agent) -> Translated {
-    let source = &agent.definition.document;
-    let limit = Limit::of(agent.definition);
+    let settings = agent.definition.agent();
+    let AgentSettings {
+        max_turns,
+        // `Limit` reads these.
+        tools: _,
+        disallowed_tools: _,
+        // These are in the prompt already.
+        skills: _,
+        initial_prompt: _,
+        is_background: _,
+    } = *settings;
+    let limit = Limit::of(settings);
     let description = Some(agent.definition.description())
         .filter(|text| !text.is_empty())
         .unwrap_or_else(|| agent.name.to_owned());
-    let max_turns = source
-        .string("maxTurns")
-        .and_then(|turns| turns.parse::<u32>().ok());
+
     let mut lost = Vec::new();
     lost.extend(
-        source
-            .string("model")
-            .filter(|model| model != "inherit")
+        agent
+            .definition
+            .model()
+            .filter(|model| *model != "inherit")
             .map(|_| "an agent's `model`".to_owned()),
     );
     if host == Host::Codex {
@@ -116,8 +149,8 @@ pub(super) fn translate(host: Host, agent: &Agent) -> Translated {
         let writes = |limit: &Limit| {
             limit
                 .tools
-                .iter()
-                .any(|(_, kind, ..)| matches!(*kind, "edit" | "bash"))
+                .values()
+                .any(|names| matches!(names.opencode, "edit" | "bash"))
         };
         if limit.as_ref().is_some_and(|limit| !writes(limit)) {
             table.insert("sandbox_mode".into(), "read-only".into());
@@ -149,7 +182,7 @@ pub(super) fn translate(host: Host, agent: &Agent) -> Translated {
                 .as_ref()
                 .map(|limit| ("permission", opencode_permission(limit))),
         );
-        if agent.definition.tools().is_some() {
+        if settings.tools.is_some() {
             lost.push("the limit on custom tools with no `_` in their name".to_owned());
         }
     } else {
@@ -157,8 +190,8 @@ pub(super) fn translate(host: Host, agent: &Agent) -> Translated {
         let names = |limit: &Limit| {
             limit
                 .tools
-                .iter()
-                .map(|(_, _, name)| *name)
+                .values()
+                .map(|names| names.gemini)
                 .collect::<std::collections::BTreeSet<_>>()
         };
         fields.extend(limit.as_ref().map(|limit| ("tools", json!(names(limit)))));
@@ -169,15 +202,10 @@ pub(super) fn translate(host: Host, agent: &Agent) -> Translated {
             .flat_map(|limit| &limit.unknown)
             .map(|tool| format!("the tool `{}`", tool.split("__").next().unwrap_or(tool))),
     );
-    let empty = Document::from_text(format!("---\n---\n{}", agent.prompt));
-    let document = fields
-        .into_iter()
-        .fold(empty, |document, (key, value): (_, Value)| {
-            document.with(key, value)
-        });
+
     Translated {
         extension: "md",
-        text: document.text().to_owned(),
+        text: document::compose(fields, &agent.prompt),
         wider: limit.is_some_and(|limit| {
             limit.has_patterns || host == Host::Opencode && limit.splits_editing()
         }),
@@ -191,12 +219,12 @@ pub(super) fn translate(host: Host, agent: &Agent) -> Translated {
 /// would undo the user's own `deny`, and a denial of `*` could not be lifted for the tools that are kept.
 fn opencode_permission(limit: &Limit) -> Value {
     let mut permission = Map::new();
-    for name in TOOLS
-        .map(|(_, name, _)| name)
-        .into_iter()
+    for name in BuiltinTool::all()
+        .filter_map(host_names)
+        .map(|names| names.opencode)
         .chain(OTHER_OPENCODE_PERMISSIONS)
     {
-        if limit.tools.iter().all(|(_, kept, _)| *kept != name) {
+        if limit.tools.values().all(|kept| kept.opencode != name) {
             permission.insert(name.to_owned(), "deny".into());
         }
     }

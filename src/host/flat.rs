@@ -14,7 +14,7 @@ use crate::base::text::{count, quoted};
 use crate::base::tree::{File, Tree};
 use crate::formats::definition::document::Document;
 use crate::formats::definition::reference::Via;
-use crate::formats::definition::{Definition, Kind, Namespace};
+use crate::formats::definition::{Definition, Field, Kind, Namespace};
 use crate::formats::manifest::Host;
 use crate::formats::package::layout::is_skill_file;
 use crate::link::Linked;
@@ -281,14 +281,8 @@ impl<'a> Flat<'a> {
         mut document: Document,
         losses: &mut Losses,
     ) -> Tree {
-        for field in [
-            "allowed-tools",
-            "context",
-            "model",
-            "hooks",
-            "disable-model-invocation",
-        ] {
-            if document.get(field).is_some() {
+        for field in Field::all().filter(|field| is_lost_in_skill(*field)) {
+            if document.has(field) {
                 losses
                     .entry(format!("`{field}` in a skill"))
                     .or_default()
@@ -315,12 +309,43 @@ impl<'a> Flat<'a> {
             None => document = relink::pointing_home(self.linked, document, skill),
         }
         let document = relink::replace(document, "${CLAUDE_SKILL_DIR}", &self.folder_of(name));
-        let document = relink::described(document.with("name", name), skill).normalised();
+        let document = relink::described(document.with(Field::Name, name), skill).normalised();
         tree.insert(RelPath::trusted("SKILL.md"), File::plain(document.text()));
         side_effects::protect_from_git(
             self.linked.home_of(skill).map(|home| &*home.package),
             &mut tree,
         );
         tree
+    }
+}
+
+/// Whether a skill behaves differently here than in Claude Code if it has `field`.
+fn is_lost_in_skill(field: Field) -> bool {
+    match field {
+        Field::AllowedTools
+        | Field::Context
+        | Field::Model
+        | Field::Hooks
+        | Field::DisableModelInvocation => true,
+        Field::Name
+        | Field::Description
+        | Field::Tools
+        | Field::DisallowedTools
+        | Field::Skills
+        | Field::MaxTurns
+        | Field::InitialPrompt
+        | Field::Background
+        | Field::Color
+        | Field::Effort
+        | Field::Memory
+        | Field::Isolation
+        | Field::Agent
+        | Field::ArgumentHint
+        | Field::Arguments
+        | Field::UserInvocable
+        | Field::WhenToUse
+        | Field::Paths
+        | Field::McpServers
+        | Field::PermissionMode => false,
     }
 }

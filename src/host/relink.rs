@@ -3,7 +3,7 @@
 use crate::base::text::fill;
 use crate::formats::definition::document::Document;
 use crate::formats::definition::reference::Via;
-use crate::formats::definition::{Definition, Home, Kind};
+use crate::formats::definition::{Definition, Field, Home, Kind};
 use crate::link::Linked;
 use crate::link::uses::Use;
 
@@ -34,7 +34,7 @@ pub(super) fn respelled(
         document = Document::from_text(text);
     }
     if let Some((_, address)) = respelled(Via::Fork).next() {
-        document = document.with("agent", address);
+        document = document.with(Field::Agent, address);
     }
     if respelled(Via::Preload).next().is_some() {
         let spelled = |skill: String| {
@@ -43,10 +43,12 @@ pub(super) fn respelled(
                 .map_or(skill, |(_, new)| new)
         };
         document = document.with(
-            "skills",
+            Field::Skills,
             winner
-                .preloads()
-                .into_iter()
+                .agent()
+                .skills
+                .iter()
+                .cloned()
                 .map(spelled)
                 .collect::<Vec<_>>(),
         );
@@ -62,17 +64,14 @@ pub(super) fn relinked(
 ) -> Document {
     let mut document = respelled(linked, winner, address);
     // Clients read `initialPrompt` only for a main agent.
-    if let Some(prompt) = document
-        .string("initialPrompt")
-        .filter(|_| winner.kind == Kind::Agent)
-    {
-        document = document.append(&prompt);
+    if let Some(prompt) = &winner.agent().initial_prompt {
+        document = document.append(prompt);
     }
     match linked.preface(winner) {
         Some(preface) => document.prepend(&preface),
         None => document,
     }
-    .mended()
+    .repaired()
 }
 
 /// The folder that Claude Code's copy of `definition`'s package is in, as a prompt should name it.
@@ -110,9 +109,11 @@ pub(super) fn pointing_home(linked: &Linked, document: Document, skill: &Definit
 
 /// `document` with a description, without which clients drop or hide it.
 pub(super) fn described(document: Document, definition: &Definition) -> Document {
-    match (document.string("description"), definition.description()) {
+    match (document.description(), definition.description()) {
         (Some(_), _) => document,
-        (None, none) if none.is_empty() => document.with("description", definition.name.as_str()),
-        (None, first_line) => document.with("description", first_line),
+        (None, none) if none.is_empty() => {
+            document.with(Field::Description, definition.name.as_str())
+        }
+        (None, first_line) => document.with(Field::Description, first_line),
     }
 }

@@ -26,7 +26,8 @@ impl Linked {
             .chain(self.project.unreadable())
             .filter(|agent| {
                 agent
-                    .preloads()
+                    .agent()
+                    .skills
                     .iter()
                     .any(|listed| wanted.contains(&bare(listed)))
             })
@@ -37,7 +38,7 @@ impl Linked {
     pub(super) fn discover(&self, skill: &str) -> Option<Claim> {
         let all = self.listing_agents(skill);
         let speaks = |agent: &&Arc<Definition>| {
-            let words = [vec![agent.name.clone()], agent.preloads()]
+            let words = [vec![agent.name.clone()], agent.agent().skills.clone()]
                 .concat()
                 .join(" ");
             Language::mentioned(&words)

@@ -31,7 +31,7 @@ impl DefinitionIndex {
         let names = all.iter().map(|it| (it.name.clone(), it));
         for (name, definition) in names.chain(all.iter().filter_map(|it| Some((it.alias()?, it)))) {
             by_name
-                .entry((definition.kind.space(), match_key(&name)))
+                .entry((definition.kind.namespace(), match_key(&name)))
                 .or_default()
                 .push(definition.clone());
         }

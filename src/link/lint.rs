@@ -16,7 +16,7 @@ const HEAVY_PRELOAD_TOKENS: usize = 10_000;
 impl Linked {
     /// An estimate of the tokens that an agent's `skills:` put in its context.
     pub(crate) fn preload_tokens(&self, agent: &Definition) -> usize {
-        let uses = if agent.preloads().is_empty() {
+        let uses = if agent.agent().skills.is_empty() {
             Vec::new()
         } else {
             self.distinct_uses(agent)
@@ -37,7 +37,9 @@ impl Linked {
                 .filter(|definition| definition.kind == Kind::Agent)
         };
         let unlimited: Vec<_> = agents()
-            .filter(|agent| agent.tools().is_none() && agent.disallowed_tools().is_empty())
+            .filter(|agent| {
+                agent.agent().tools.is_none() && agent.agent().disallowed_tools.is_empty()
+            })
             .collect();
         if let Some(first) = unlimited.first() {
             let names = quoted(unlimited.iter().map(|agent| agent.qualified()));
@@ -139,7 +141,7 @@ impl Linked {
                 )
             });
         let managed = self.inputs.project.own.iter().filter_map(|own| {
-            let theirs = self.own(Scope::Managed, own.kind.space(), &own.name)?;
+            let theirs = self.own(Scope::Managed, own.kind.namespace(), &own.name)?;
             Some(
                 Diagnostic::warning(
                     Code::Todo,

@@ -10,7 +10,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::{Scope, qualified};
 use crate::base::text::{count, one_line, quoted};
-use crate::formats::definition::{Definition, Kind, MAX_LISTED_CHARS};
+use crate::formats::definition::{Definition, Field, Kind, MAX_LISTED_CHARS};
 
 /// The columns that the listing may take, with a window of a million tokens.
 const BUDGET: usize = 30_000;
@@ -42,14 +42,14 @@ impl Listing {
             .into_iter()
             .flat_map(|index| index.iter());
         // The client lists such a skill only once the model touches a file in its `paths`.
-        for skill in own.filter(|it| it.kind != Kind::Agent && it.document.get("paths").is_none()) {
+        for skill in own.filter(|it| it.kind != Kind::Agent && !it.document.has(Field::Paths)) {
             lines.extend(Line::of(skill, skill));
         }
 
         for member in linked.members() {
             for kind in [Kind::Command, Kind::Skill] {
                 for original in member.definitions().filter(|it| it.kind == kind) {
-                    let resolution = linked.resolve_as(kind.space(), &original.name, member);
+                    let resolution = linked.resolve_as(kind.namespace(), &original.name, member);
                     lines.extend(Line::of(original, resolution.winner().unwrap_or(original)));
                 }
             }
@@ -104,9 +104,9 @@ impl Line {
         let description = description(original, winner)?;
         let alias = original
             .document
-            .string("name")
+            .name()
             .filter(|alias| *alias != original.name);
-        let alias = alias.map(|alias| format!(" ({})", qualified(original.package(), &alias)));
+        let alias = alias.map(|alias| format!(" ({})", qualified(original.package(), alias)));
 
         let name = original.qualified();
         Some(Self {
@@ -120,14 +120,14 @@ impl Line {
 
 /// The description as it is listed. A plugin's command that has none is not listed at all.
 fn description(original: &Definition, winner: &Definition) -> Option<String> {
-    let Some(mut description) = winner.document.string("description") else {
+    let Some(mut description) = winner.document.description().map(str::to_owned) else {
         return match (original.package(), original.kind) {
             (None, _) => Some(one_line(&winner.description(), FIRST_LINE_CHARS)),
             (Some(_), Kind::Skill) => Some(one_line(&winner.description(), MAX_LISTED_CHARS)),
             (Some(_), Kind::Command | Kind::Agent) => None,
         };
     };
-    if let Some(when) = winner.document.string("when_to_use") {
+    if let Some(when) = &winner.document.settings().when_to_use {
         description = format!("{description} - {when}");
     }
     Some(one_line(&description, MAX_LISTED_CHARS))

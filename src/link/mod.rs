@@ -209,14 +209,14 @@ impl Linked {
     ) -> impl Iterator<Item = Binding<'a>> {
         let holds_its_name = |it: &&Arc<Definition>| {
             member
-                .get(it.kind.space(), &it.name)
+                .get(it.kind.namespace(), &it.name)
                 .is_some_and(|holder| holder.is(it))
         };
         let originals = member
             .definitions()
             .chain(member.index.unreadable().filter(holds_its_name));
         let defined =
-            originals.map(|original| (original.kind.space(), &original.name, Some(original)));
+            originals.map(|original| (original.kind.namespace(), &original.name, Some(original)));
         let empty = member
             .slots
             .keys()
@@ -262,7 +262,7 @@ impl Linked {
             || self
                 .project
                 .iter()
-                .filter(|agent| !agent.preloads().is_empty())
+                .filter(|agent| !agent.agent().skills.is_empty())
                 .count()
                 > 1
     }

@@ -12,7 +12,7 @@ impl Linked {
     pub(crate) fn known_names(&self) -> Vec<(Namespace, String)> {
         let mut names = Vec::new();
         for definition in self.definitions() {
-            let space = definition.kind.space();
+            let space = definition.kind.namespace();
             names.extend(
                 [definition.name.clone(), definition.qualified()]
                     .into_iter()
@@ -36,7 +36,7 @@ impl Linked {
             }
         }
         for definition in self.unreadable() {
-            let space = definition.kind.space();
+            let space = definition.kind.namespace();
             names.extend([
                 (space, definition.name.clone()),
                 (space, definition.qualified()),

@@ -8,7 +8,7 @@ use super::{Layer, Linked, by_name};
 use crate::base::name::Scope;
 use crate::formats::definition::Definition;
 use crate::formats::definition::document::Document;
-use crate::formats::manifest::rules::Patch;
+use crate::formats::manifest::patch::Patch;
 
 impl Linked {
     /// Applies the general before the specific, and the user's before the project's.
@@ -47,8 +47,8 @@ impl Layer {
         let mut document = patch
             .fields
             .iter()
-            .fold(original.clone(), |document, (key, value)| {
-                document.with(key, value.clone())
+            .fold(original.clone(), |document, (field, value)| {
+                document.with(*field, value.clone())
             });
         if let Some(text) = patch
             .prepend

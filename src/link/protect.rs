@@ -83,7 +83,9 @@ impl Linked {
     fn violations_in(&self, member: &Member, policy: &Policy) -> Vec<Diagnostic> {
         let mut found = Vec::new();
         for original in &member.package.definitions {
-            let is_disabled = member.get(original.kind.space(), &original.name).is_none();
+            let is_disabled = member
+                .get(original.kind.namespace(), &original.name)
+                .is_none();
             if is_disabled && protects(policy, &member.package, &original.name) {
                 found.push(forbidden(&original.qualified(), "it is disabled"));
             }

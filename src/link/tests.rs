@@ -229,7 +229,7 @@ proptest! {
             let file = folder.get(&format!("agents/{}.md", resolution.name));
             let document = file.map(|file| Document::parse(&file.bytes, &"").unwrap());
             prop_assert_eq!(document.as_ref().map_or("nobody", |it| it.body().trim()), author(&resolution));
-            prop_assert!(document.is_none_or(|it| it.string("name") == Some(resolution.name)));
+            prop_assert!(document.is_none_or(|it| it.name() == Some(&resolution.name)));
         }
     }
 }

@@ -81,7 +81,7 @@ impl Linked {
         references.extend(self.slots_used_by(definition));
         let home = self.home_of(definition);
         let resolve = |reference: Reference| Use {
-            resolution: self.resolve(reference.space(), &reference.name, home),
+            resolution: self.resolve(reference.namespace(), &reference.name, home),
             reference,
         };
         let is_mere_marker = |it: &Use| {
@@ -123,7 +123,7 @@ impl Linked {
             home.package.entry().is_none_or(|entry| entry == skill.name)
                 && home.unnamed_slots.iter().any(|it| it == slot)
         };
-        let forks_to = |slot: &str| skill.fork_agent().is_some_and(|agent| agent == slot);
+        let forks_to = |slot: &str| skill.skill().fork_agent.as_deref() == Some(slot);
         let used = slots.keys().filter(|slot| {
             !forks_to(slot)
                 && (names_slot(skill, slot) || home.is_some_and(|home| adopts(slot, home)))

@@ -11,7 +11,7 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{Scope, closest_match, match_key, slug};
 use crate::base::text::{fill, quoted};
 use crate::formats::definition::document::Document;
-use crate::formats::definition::{Definition, Home, Kind, Namespace};
+use crate::formats::definition::{Definition, Field, Home, Kind, Namespace};
 use crate::formats::manifest::Host;
 use crate::formats::manifest::rules::{Arm, Override, When};
 use crate::host::{Area, claude};
@@ -121,7 +121,7 @@ impl Transaction<'_> {
             .layer(scope)
             .own
             .iter()
-            .filter(|own| own.kind.space() == space);
+            .filter(|own| own.kind.namespace() == space);
         if let Some((_, near)) =
             closest_match(with, own.map(|own| &own.name)).filter(|(edits, _)| *edits <= 2)
         {
@@ -139,7 +139,7 @@ impl Transaction<'_> {
         if slug(with) != with.to_lowercase() {
             let known = linked
                 .definitions()
-                .filter(|it| it.kind.space() == space)
+                .filter(|it| it.kind.namespace() == space)
                 .map(|it| it.qualified());
             let odd = Diagnostic::error(
                 Code::Todo,
@@ -174,7 +174,7 @@ impl Transaction<'_> {
                     include_str!("templates/stand-in.md"),
                     &[("description", description.trim_end_matches('.'))],
                 );
-                Document::from_text(format!("{body}\n")).with("description", description)
+                Document::from_text(format!("{body}\n")).with(Field::Description, description)
             }
         };
         let kind = if space == Namespace::Agents {
@@ -193,7 +193,7 @@ impl Transaction<'_> {
                 self.project.show(&path)
             ),
         ));
-        self.create(kind, with, path, document.with("name", with))?;
+        self.create(kind, with, path, document.with(Field::Name, with))?;
         if let Some(original) = original {
             self.carry_flow(linked, original, with);
         }

@@ -82,9 +82,10 @@ impl Verdict {
                 .own
                 .iter()
                 .flat_map(|own| own.flaws())
-                .filter(|(misread, _)| *misread)
-                .map(|(_, flaw)| flaw),
+                .filter(|flaw| flaw.is_misread)
+                .map(|flaw| flaw.warning),
         );
+        self.add(invalid_settings(project, &linked));
         self.add(
             linked
                 .hidden_in_client()
@@ -95,6 +96,22 @@ impl Verdict {
         self.add(rules_by_hand(project, &linked));
         Some(())
     }
+}
+
+/// Warns of the settings that have no effect in the scope's own definitions, and in those it patches.
+fn invalid_settings(project: &Project, linked: &Linked) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for own in &linked.layer(project.scope).own {
+        warnings.extend(own.invalid_settings());
+    }
+    for binding in linked.bindings() {
+        if let Some(winner) = binding.resolution.winner()
+            && !binding.resolution.patches.is_empty()
+        {
+            warnings.extend(winner.invalid_settings());
+        }
+    }
+    Diagnostic::distinct(warnings)
 }
 
 pub(crate) fn check(project: &Project, cwd: &Path) -> Verdict {

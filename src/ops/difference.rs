@@ -168,7 +168,8 @@ impl Change {
                 (None, _) => (Action::Add, Vec::new()),
                 (_, None) => (Action::Remove, Vec::new()),
             };
-            let resolution = linked.resolve(kind.space(), name, linked.member(after.name.as_str()));
+            let resolution =
+                linked.resolve(kind.namespace(), name, linked.member(after.name.as_str()));
             let other = resolution.winner().filter(|winner| {
                 resolution.rule != Rule::Package && new.is_none_or(|new| !new.is(winner))
             });

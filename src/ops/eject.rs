@@ -12,7 +12,7 @@ use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::path::{RelPath, expand_user_path};
 use crate::base::text::{self, quoted};
 use crate::formats::definition::document::Document;
-use crate::formats::definition::{Definition, Kind};
+use crate::formats::definition::{Definition, Field, Kind};
 use crate::formats::install_record::{self, Record};
 use crate::formats::manifest::Host;
 use crate::formats::manifest::rules::{Arm, Override, When};
@@ -47,7 +47,7 @@ impl Transaction<'_> {
         };
         if let Some(source) = generated.filter(|_| bare.parent() == Some(&agents)) {
             let document = Document::from_text(install_record::unmark(&source));
-            let name = document.string("name").unwrap_or(name);
+            let name = document.name().map_or(name, str::to_owned);
             self.released.insert(bare.clone());
             self.undo_rules(&linked, std::slice::from_ref(&name))?;
             return self.adopt(Kind::Agent, &name, &name, bare, document);
@@ -56,7 +56,7 @@ impl Transaction<'_> {
         let is_meant = |binding: &Binding| match &path {
             Some(path) => self.installed(binding).is_some_and(|file| {
                 *path == file
-                    || binding.resolution.space == Kind::Skill.space()
+                    || binding.resolution.space == Kind::Skill.namespace()
                         && file.ends_with("SKILL.md")
                         && file.parent().is_some_and(|folder| path.starts_with(folder))
             }),
@@ -216,7 +216,7 @@ impl Transaction<'_> {
         let document = if kind == Kind::Command {
             document
         } else {
-            document.with("name", name.as_str())
+            document.with(Field::Name, name.as_str())
         };
         let keys = [resolution.qualified(), resolution.name.clone()];
         self.undo_rules(linked, &keys[..if is_shared { 1 } else { 2 }])?;

@@ -12,12 +12,13 @@ use crate::base::name::{Scope, match_key};
 use crate::base::path::RelPath;
 use crate::base::{format, text};
 use crate::formats::claude_md::{self, HandRule, Instructions};
-use crate::formats::definition::{Namespace, frontmatter};
+use crate::formats::definition::Namespace;
 use crate::formats::manifest::Host;
 use crate::formats::manifest::dependency::OFFICIAL;
 use crate::formats::manifest::origin::{self, Place, Repo};
 use crate::formats::manifest::range::Range;
 use crate::formats::manifest::spec::Spec;
+use crate::formats::yaml;
 use crate::link::{Linked, by_name};
 use crate::sys::fs;
 
@@ -156,7 +157,7 @@ impl Transaction<'_> {
         let Some(source) = fs::read_text(&self.project.root.join("apm.yml"))? else {
             return Ok(());
         };
-        let Some(apm) = frontmatter::yaml(&source).map(Value::from) else {
+        let Some(apm) = yaml::parse_mapping(&source).map(Value::from) else {
             bail!(Code::Todo, "`apm.yml` is not valid YAML"; "mend it, then run the command again")
         };
         let root = self.project.root.clone();

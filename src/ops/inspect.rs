@@ -134,7 +134,7 @@ pub(crate) fn graph(linked: &Linked, typed: Option<&str>) -> Result<Vec<Node>> {
     let own = linked
         .loose()
         .filter(|own| package.is_none() && own.scope != Scope::Builtin)
-        .map(|own| linked.resolve(own.kind.space(), &own.name, None));
+        .map(|own| linked.resolve(own.kind.namespace(), &own.name, None));
     let mut roots: Vec<_> = bindings
         .map(|binding| binding.resolution)
         .chain(own)
@@ -255,7 +255,7 @@ fn describe(linked: &Linked, member: &Member, is_installed: bool) -> Info {
     let package = &member.package;
     let winner = |kind: Kind, name: &str| {
         linked
-            .resolve(kind.space(), name, Some(member))
+            .resolve(kind.namespace(), name, Some(member))
             .winner()
             .cloned()
     };
@@ -266,7 +266,7 @@ fn describe(linked: &Linked, member: &Member, is_installed: bool) -> Info {
                 .as_ref()
                 .map(|it| it.description())
                 .unwrap_or_default(),
-            tools: winner.and_then(|it| it.tools()),
+            tools: winner.and_then(|it| it.agent().tools.clone()),
             cost,
         }
     };

@@ -92,8 +92,8 @@ pub(super) fn lint(draft: &Draft) -> Vec<Diagnostic> {
     ]
     .concat();
     for definition in &package.definitions {
-        found.extend(definition.flaws().map(|(_, flaw)| flaw));
-        if definition.kind != Kind::Command && definition.document.string("description").is_none() {
+        found.extend(definition.flaws().into_iter().map(|flaw| flaw.warning));
+        if definition.kind != Kind::Command && definition.document.description().is_none() {
             found.push(
                 Diagnostic::warning(
                     Code::Todo,

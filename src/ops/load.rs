@@ -163,7 +163,7 @@ pub(crate) fn for_run(project: &Project, overrides: BTreeMap<String, String>) ->
         {
             let known = linked
                 .definitions()
-                .filter(|it| spaces.contains(&it.kind.space()))
+                .filter(|it| spaces.contains(&it.kind.namespace()))
                 .map(|it| &it.name);
             let missing = Diagnostic::error(
                 Code::Todo,

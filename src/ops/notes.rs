@@ -11,11 +11,13 @@ use crate::project::Project;
 
 /// What to say of a package as it arrives. Its mended headers come as one warning.
 pub(super) fn of_arrival(package: &Package) -> Vec<Diagnostic> {
-    let mut flawed = package
-        .definitions
-        .iter()
-        .filter_map(|definition| definition.flaws().max_by_key(|(misread, _)| *misread));
-    let first = flawed.next().map(|(_, flaw)| {
+    let mut flawed = package.definitions.iter().filter_map(|definition| {
+        definition
+            .flaws()
+            .into_iter()
+            .max_by_key(|flaw| flaw.is_misread)
+    });
+    let first = flawed.next().map(|flaw| {
         let others = Some(flawed.count())
             .filter(|others| *others > 0)
             .map(|others| {
@@ -27,7 +29,7 @@ pub(super) fn of_arrival(package: &Package) -> Vec<Diagnostic> {
             });
         Diagnostic {
             hints: Vec::new(),
-            ..flaw
+            ..flaw.warning
         }
         .detail(
             ["it is installed as its author meant it".to_owned()]

@@ -7,8 +7,9 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::match_key;
 use crate::base::path::RelPath;
-use crate::formats::definition::document::split_list;
-use crate::formats::manifest::rules::Patch;
+use crate::formats::definition::{Field, ValueType};
+use crate::formats::manifest::patch::PatchKey;
+use crate::formats::tool::split_list;
 use crate::link::by_name;
 use crate::sys::fs::canonicalize_lenient;
 
@@ -39,27 +40,32 @@ impl Transaction<'_> {
         let set = edits
             .set
             .iter()
-            .map(|(key, value)| Ok((Patch::key(key)?, value.clone())))
+            .map(|(key, value)| Ok((PatchKey::parse(key)?, value.clone())))
             .collect::<Result<Vec<_>>>()?;
-        let files = [("append", &edits.append), ("prepend", &edits.prepend)]
-            .into_iter()
-            .filter_map(|(key, path)| Some((key, path.as_ref()?.display().to_string())));
+        let files = [
+            (PatchKey::Append, &edits.append),
+            (PatchKey::Prepend, &edits.prepend),
+        ]
+        .into_iter()
+        .filter_map(|(key, path)| Some((key, path.as_ref()?.display().to_string())));
         for (key, value) in set.into_iter().chain(files) {
-            let value = if matches!(key, "append" | "prepend") {
-                self.inside(&cwd.join(&value))?.as_str().into()
-            } else {
-                field(key, &value)?
+            let value = match key {
+                PatchKey::Append | PatchKey::Prepend => {
+                    self.inside(&cwd.join(&value))?.as_str().into()
+                }
+                PatchKey::Field(field) => field_value(field, &value)?,
             };
             self.report
                 .edits
                 .push(("Patching", format!("{name}: {key} = {value}")));
-            self.editor.set(&table, key, value);
+            self.editor.set(&table, key.as_str(), value);
         }
-        for key in &edits.unset {
+        for typed in &edits.unset {
+            let key = PatchKey::parse(typed)?;
             self.report
                 .edits
-                .push(("Unpatching", format!("{name}: {}", Patch::key(key)?)));
-            self.editor.remove(&table, Patch::key(key)?);
+                .push(("Unpatching", format!("{name}: {key}")));
+            self.editor.remove(&table, key.as_str());
         }
         Ok(())
     }
@@ -151,25 +157,24 @@ impl Transaction<'_> {
     }
 }
 
-/// A typed value, as the kind of value that the field `key` holds.
-fn field(key: &str, typed: &str) -> Result<toml_edit::Value> {
-    Ok(match key {
-        "tools" | "disallowedTools" | "skills" | "allowed-tools" | "arguments" | "paths" => {
-            split_list(typed).into_iter().collect()
-        }
-        "maxTurns" => match typed.parse::<u32>() {
-            Ok(turns @ 1..) => i64::from(turns).into(),
+/// Reads `typed` as the type of value that `field` holds.
+fn field_value(field: Field, typed: &str) -> Result<toml_edit::Value> {
+    Ok(match field.value_type() {
+        ValueType::Word | ValueType::Prose | ValueType::Nested => typed.into(),
+        ValueType::List => split_list(typed).into_iter().collect(),
+        ValueType::Count => match typed.parse::<u32>() {
+            Ok(count @ 1..) => i64::from(count).into(),
             _ => bail!(
-                Code::Todo,
-                "`{key}` takes a number above zero, not `{typed}`"
+                Code::InvalidArgument,
+                "`{field}` takes a number above zero, not `{typed}`"
             ),
         },
-        "background" | "user-invocable" | "disable-model-invocation" => {
-            match typed.to_lowercase().parse::<bool>() {
-                Ok(flag) => flag.into(),
-                Err(_) => bail!(Code::Todo, "`{key}` takes `true` or `false`, not `{typed}`"),
-            }
-        }
-        _ => typed.into(),
+        ValueType::Flag => match typed.to_lowercase().parse::<bool>() {
+            Ok(flag) => flag.into(),
+            Err(_) => bail!(
+                Code::InvalidArgument,
+                "`{field}` takes `true` or `false`, not `{typed}`"
+            ),
+        },
     })
 }

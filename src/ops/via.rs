@@ -10,7 +10,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::format;
 use crate::base::name::{LINK_PLUGIN, PackageName, Scope};
-use crate::formats::definition::{Definition, Kind, Namespace};
+use crate::formats::definition::{AgentSettings, Definition, Field, Kind, Namespace};
 use crate::formats::manifest::Host;
 use crate::host::{Area, claude};
 use crate::link::Linked;
@@ -230,25 +230,26 @@ fn unfiled_agents(linked: &Linked) -> Map<String, Value> {
 
 fn inline(linked: &Linked, agent: &Definition) -> Value {
     let mut fields = json!({"description": agent.description(), "prompt": claude::adopted(linked, agent).body()});
+    let AgentSettings {
+        tools,
+        disallowed_tools,
+        skills,
+        max_turns,
+        // `claude::adopted` has put it in the prompt.
+        initial_prompt: _,
+        is_background: _,
+    } = agent.agent();
     let optional = [
-        ("tools", agent.tools().map(Value::from)),
-        (
-            "disallowedTools",
-            agent.document.list("disallowedTools").map(Value::from),
-        ),
-        ("skills", agent.document.list("skills").map(Value::from)),
-        ("model", agent.document.string("model").map(Value::from)),
-        (
-            "maxTurns",
-            agent
-                .document
-                .string("maxTurns")
-                .and_then(|turns| turns.parse::<u32>().ok())
-                .map(Value::from),
-        ),
+        (Field::Tools, json!(tools)),
+        (Field::DisallowedTools, json!(disallowed_tools)),
+        (Field::Skills, json!(skills)),
+        (Field::Model, json!(agent.model())),
+        (Field::MaxTurns, json!(max_turns)),
     ];
-    optional
-        .into_iter()
-        .for_each(|(key, value)| value.into_iter().for_each(|value| fields[key] = value));
+    for (field, value) in optional {
+        if agent.document.has(field) && !value.is_null() {
+            fields[field.key()] = value;
+        }
+    }
     fields
 }

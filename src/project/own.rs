@@ -29,7 +29,7 @@ pub(crate) fn read(
     ];
     let files = areas
         .into_iter()
-        .filter(|(kind, _)| spaces.contains(&kind.space()))
+        .filter(|(kind, _)| spaces.contains(&kind.namespace()))
         .flat_map(|(kind, area)| {
             let list = if kind == Kind::Skill {
                 skill_files
@@ -57,8 +57,8 @@ pub(crate) fn read(
         let name = match kind {
             Kind::Skill => inside.parent().to_string(),
             Kind::Command => nested_name(&inside, stem),
-            Kind::Agent if is_boilerplate(&inside) && !document.has_header() => continue,
-            Kind::Agent => document.string("name").unwrap_or_else(|| stem.to_owned()),
+            Kind::Agent if is_boilerplate(&inside) && !document.has_frontmatter() => continue,
+            Kind::Agent => document.name().unwrap_or(stem).to_owned(),
         };
         definitions.push(Arc::new(Definition {
             kind,

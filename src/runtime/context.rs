@@ -121,8 +121,8 @@ impl Parent {
             ));
         }
         let mut limits = definition.map_or(Limits::default(), |it| Limits {
-            only: it.tools(),
-            never: it.disallowed_tools(),
+            only: it.agent().tools.clone(),
+            never: it.agent().disallowed_tools.clone(),
         });
         // A subagent may call agents and skills only if its `tools:` says so.
         let is_subagent = brief.agent_id.is_some() && definition.is_some();
@@ -142,7 +142,7 @@ impl Parent {
         if let Some(name) = brief
             .model
             .clone()
-            .or_else(|| definition?.document.string("model"))
+            .or_else(|| definition?.model().map(str::to_owned))
         {
             self.model = self.choose_model(&name);
         }
@@ -179,7 +179,7 @@ impl Parent {
             system: shared.launcher.redactor.redact(&system.join("\n\n")),
             tools,
             limits,
-            max_turns: definition.and_then(|it| it.document.string("maxTurns")?.parse().ok()),
+            max_turns: definition.and_then(|it| it.agent().max_turns.map(u64::from)),
             definition: brief.definition.map(|(_, used)| used),
             step: brief.step.map(|(id, _)| id),
         };
@@ -305,7 +305,7 @@ fn listing(linked: &Linked, space: Namespace) -> Option<String> {
     let mut lines = BTreeMap::new();
     let loose = linked
         .loose()
-        .filter(|it| it.kind.space() == space)
+        .filter(|it| it.kind.namespace() == space)
         .map(|it| &it.name)
         .chain(linked.inputs.project.manifest.overrides.keys());
     let loose = loose

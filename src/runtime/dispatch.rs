@@ -9,12 +9,13 @@ use super::agent::Agent;
 use super::approve::Request;
 use super::event::{Event, Halt};
 use super::hooks::payload;
-use super::permission::canonical;
+
 use super::record::Record;
 use super::tools::{self, Fault, Output, Tool};
 use crate::base::code::Code;
 use crate::base::diagnostic::Error;
 use crate::base::text::fill;
+use crate::formats::tool::canonical_name;
 use crate::model::message::{Call, result_block};
 
 impl Agent {
@@ -24,8 +25,12 @@ impl Agent {
         calls: &[Call],
         malformed: &BTreeSet<String>,
     ) -> Result<(), Halt> {
-        let is_parallel =
-            |call: &Call| matches!(canonical(&call.name), "Agent" | "Read" | "Glob" | "Grep");
+        let is_parallel = |call: &Call| {
+            matches!(
+                canonical_name(&call.name),
+                "Agent" | "Read" | "Glob" | "Grep"
+            )
+        };
         let batches: Vec<_> = calls
             .chunk_by(|a, b| is_parallel(a) && is_parallel(b))
             .collect();
@@ -78,7 +83,7 @@ impl Agent {
     }
 
     async fn run_call(&self, call: &Call) -> Result<Output, Fault> {
-        let offered = canonical(&call.name);
+        let offered = canonical_name(&call.name);
         let mcp = self
             .shared
             .servers

@@ -66,7 +66,7 @@ impl Target {
         else {
             let known = linked
                 .definitions()
-                .filter(|it| spaces.contains(&it.kind.space()))
+                .filter(|it| spaces.contains(&it.kind.namespace()))
                 .flat_map(|it| [it.name.clone(), it.qualified()]);
             let what = if spaces.len() == 1 {
                 "skill or command"
@@ -85,9 +85,7 @@ impl Target {
                 .explain(&resolution, &format!("the run is to start `{called}`"))
                 .into());
         };
-        if matches!(input, Input::Prompt(_))
-            && definition.document.flag("user-invocable") == Some(false)
-        {
+        if matches!(input, Input::Prompt(_)) && definition.skill().is_hidden_from_user {
             bail!(Code::Todo,
                 "`{called}` has `user-invocable: false`, so it is not for `/`";
                 "run it with `skillpm run {called}`"

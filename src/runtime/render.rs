@@ -93,7 +93,7 @@ impl Shared {
             .flatten()
             .map(|word| word.replace("\\#", "#"))
             .collect();
-        let names = definition.document.list("arguments").unwrap_or_default();
+        let names = &definition.skill().arguments;
         let replace = |found: &Captures| {
             let given = |words: &[String]| {
                 if arguments?.for_shell {
@@ -195,7 +195,7 @@ impl Shared {
 
     /// A skill's `allowed-tools`, with variables put in.
     pub(super) fn grants(&self, skill: &Definition) -> Result<Vec<String>> {
-        let mut rules = skill.allowed_tools();
+        let mut rules = skill.skill().allowed_tools.clone();
         rules.retain(|rule| {
             !self.withheld.has(
                 skill.package(),

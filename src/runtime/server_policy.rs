@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::permission::wildcard;
+use crate::base::text::wildcard;
 use crate::project::client::{ClientSettings, ServerPattern};
 
 /// What a server runs or calls, with its variables put in.

@@ -26,13 +26,13 @@ pub(super) fn rules(
     let typed = |written: &[String]| -> Result<Vec<Rule>> {
         let known = |text: &String| match Rule::parse(text)? {
             rule if text.starts_with("mcp__")
-                || tools::NAMES.iter().any(|tool| rule.names(tool)) =>
+                || tools::names().iter().any(|tool| rule.names(tool)) =>
             {
                 Ok(rule)
             }
             rule => match crate::base::name::suggestion(
                 text.split('(').next().unwrap_or(text),
-                tools::NAMES,
+                tools::names(),
             ) {
                 Some(near) => {
                     bail!(Code::Todo, "there is no tool `{text}`"; "did you mean `{near}`?")

@@ -54,9 +54,8 @@ impl Agent {
                 .map(ToString::to_string),
             allowed_tools: shared.grants(&skill)?,
             model: skill
-                .document
-                .string("model")
-                .map(|name| self.as_parent(None).choose_model(&name)),
+                .model()
+                .map(|name| self.as_parent(None).choose_model(name)),
         };
 
         let forced = (tool_use_id.is_none() && shared.options.steps).then(Flow::default);
@@ -101,7 +100,7 @@ impl Agent {
         active: &Active,
         tool_use_id: Option<&str>,
     ) -> Result<Option<String>, Halt> {
-        let Some(called) = skill.fork_agent() else {
+        let Some(called) = skill.skill().fork_agent.clone() else {
             return Ok(None);
         };
         let linked = &self.shared.linked;
@@ -117,7 +116,7 @@ impl Agent {
         let brief = Brief {
             agent_id: Some(new_agent_id()),
             definition: Used::of(&called, &resolution, linked).map(|used| (agent.clone(), used)),
-            model: skill.document.string("model"),
+            model: skill.model().map(str::to_owned),
             doing: Some(skill.qualified()),
             step: None,
         };

@@ -52,8 +52,9 @@ impl Delegation {
 /// An agent's `initialPrompt`, and then what it is asked.
 pub(super) fn first_prompt(agent: &Definition, asked: &str) -> String {
     let parts: Vec<_> = agent
-        .document
-        .string("initialPrompt")
+        .agent()
+        .initial_prompt
+        .clone()
         .into_iter()
         .chain((!asked.trim().is_empty()).then(|| asked.to_owned()))
         .collect();
@@ -121,7 +122,7 @@ impl Agent {
                     called,
                     linked
                         .definitions()
-                        .filter(|it| it.kind.space() == resolution.space)
+                        .filter(|it| it.kind.namespace() == resolution.space)
                         .map(|it| &it.name),
                 );
                 let advice = near.map_or("Use one from the list.".to_owned(), |near| {
@@ -209,7 +210,7 @@ impl Agent {
             (
                 child,
                 first_prompt(&agent, &request.prompt),
-                request.run_in_background || agent.document.flag("background") == Some(true),
+                request.run_in_background || agent.agent().is_background,
             )
         };
         self.note_child(&child, Some(tool_use_id), in_background)?;

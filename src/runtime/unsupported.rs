@@ -7,7 +7,7 @@ use super::tools;
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::path::RelPath;
-use crate::formats::definition::{Definition, Kind};
+use crate::formats::definition::{Definition, Field, Kind};
 use crate::formats::package::Package;
 
 fn warning(who: &str, mut features: Vec<String>) -> Option<Diagnostic> {
@@ -67,22 +67,38 @@ pub(super) fn of_package(package: &Package) -> Option<Diagnostic> {
     warning(package.name.as_str(), features)
 }
 
-pub(super) fn of_definition(definition: &Definition, shared: &Shared) -> Option<Diagnostic> {
-    let fields: &[&str] = match definition.kind {
-        Kind::Agent => &[
-            "hooks",
-            "mcpServers",
-            "permissionMode",
-            "memory",
-            "isolation",
-            "effort",
-            "allowed-tools",
-        ],
-        _ => &["hooks", "paths", "effort", "disallowedTools"],
-    };
-    let fields = fields
-        .iter()
-        .filter(|field| definition.document.get(field).is_some())
+/// Whether `skillpm run` passes over `field` in a definition of `kind`, where its author expects an effect.
+fn is_unsupported(field: Field, kind: Kind) -> bool {
+    match field {
+        Field::Hooks | Field::Effort => true,
+        Field::McpServers
+        | Field::PermissionMode
+        | Field::Memory
+        | Field::Isolation
+        | Field::AllowedTools => kind == Kind::Agent,
+        Field::Paths | Field::DisallowedTools => kind != Kind::Agent,
+        Field::Name
+        | Field::Description
+        | Field::Model
+        | Field::Tools
+        | Field::Skills
+        | Field::MaxTurns
+        | Field::InitialPrompt
+        | Field::Background
+        | Field::Color
+        | Field::Agent
+        | Field::Context
+        | Field::ArgumentHint
+        | Field::Arguments
+        | Field::UserInvocable
+        | Field::DisableModelInvocation
+        | Field::WhenToUse => false,
+    }
+}
+
+pub(super) fn of_definition(definition: &Definition, shared: &Shared) -> Vec<Diagnostic> {
+    let fields = Field::all()
+        .filter(|field| is_unsupported(*field, definition.kind) && definition.document.has(*field))
         .map(|field| format!("`{field}`"));
     let mcp = || {
         shared
@@ -94,7 +110,7 @@ pub(super) fn of_definition(definition: &Definition, shared: &Shared) -> Option<
     };
     let exists = |written: &String| {
         Rule::parse(written).is_ok_and(|rule| {
-            tools::NAMES
+            tools::names()
                 .into_iter()
                 .chain(mcp())
                 .chain(["Finish"])
@@ -102,10 +118,16 @@ pub(super) fn of_definition(definition: &Definition, shared: &Shared) -> Option<
         })
     };
     let tools = definition
-        .tools()
-        .into_iter()
+        .agent()
+        .tools
+        .iter()
         .flatten()
         .filter(|tool| !exists(tool))
         .map(|tool| format!("the tool `{tool}`"));
-    warning(&definition.qualified(), fields.chain(tools).collect())
+    let mut warnings = definition.invalid_settings();
+    warnings.extend(warning(
+        &definition.qualified(),
+        fields.chain(tools).collect(),
+    ));
+    warnings
 }

@@ -15,6 +15,7 @@ mod concurrency;
 mod crashes;
 mod flows;
 mod formats;
+mod frontmatter;
 mod git_servers;
 mod guards;
 mod hosts;

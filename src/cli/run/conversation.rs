@@ -64,9 +64,7 @@ pub(super) async fn hold(
 
 fn help(session: &Session, screen: &Screen) -> Result<()> {
     let skills = session.linked().definitions().filter(|it| {
-        it.kind != Kind::Agent
-            && it.scope != Scope::Builtin
-            && it.document.flag("user-invocable") != Some(false)
+        it.kind != Kind::Agent && it.scope != Scope::Builtin && !it.skill().is_hidden_from_user
     });
     let skills = skills.map(|skill| {
         [

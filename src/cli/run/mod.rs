@@ -19,7 +19,7 @@ use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::name::Scope;
 use crate::base::text::{quoted, shell_word};
 use crate::formats::definition::Kind;
-use crate::formats::definition::document::split_list;
+use crate::formats::tool::split_list;
 use crate::link::Linked;
 use crate::model::select::Model;
 use crate::ops::sync::{Options, Transaction};

@@ -1,27 +1,32 @@
-//! A Markdown file with a header: reading its fields, and changing one without disturbing the rest.
+//! A Markdown file with frontmatter: reading it, and changing one field without disturbing the rest.
 
 use std::fmt::Display;
-use std::ops::Range;
 
 use serde_json::Value;
 
-use super::frontmatter::{self, Field, Flaw, Header};
+use super::field::Field;
+use super::frontmatter::{Entry, Fenced, Flaw, Frontmatter};
+use super::settings::DefinitionSettings;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
-use crate::base::name::match_key;
 use crate::base::text;
 
+/// The largest file that is read as a definition.
 pub(crate) const MAX_BYTES: usize = 2 << 20;
-const MAX_HEADER_BYTES: usize = 64 << 10;
+const MAX_FRONTMATTER_BYTES: usize = 64 << 10;
 
+/// The text of a skill, command or agent, with its frontmatter read.
+///
+/// A document never changes. Each editing method returns a new one, read from the edited text.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Document {
-    /// With LF line endings and no byte-order mark.
+    /// The whole file, with LF line endings and no byte-order mark.
     text: String,
-    header: Header,
-    body: usize,
-    /// Why the file cannot be read. The text is then a guess, which shows what the file is called and what
-    /// it asks for. It must never reach a model or a client.
+    frontmatter: Frontmatter,
+    settings: Box<DefinitionSettings>,
+    body_offset: usize,
+    /// Why the file cannot be read. `text` is then a guess, good only for telling what the file is
+    /// called and what it asks for. It must never reach a model or a client.
     defect: Option<Box<Diagnostic>>,
 }
 
@@ -35,11 +40,11 @@ impl Document {
         }
     }
 
-    /// Reads a file, and fails only if it is over a limit. One that is not text has a `defect`.
+    /// Reads a file, and fails only if it is over a limit. One that is not text gets a `defect`.
     pub(crate) fn parse_any(bytes: &[u8], path: &dyn Display) -> Result<Self> {
         if bytes.len() > MAX_BYTES {
             bail!(
-                Code::Todo,
+                Code::OverLimit,
                 "`{path}` is over the limit of 2 MiB for one definition"
             );
         }
@@ -47,311 +52,222 @@ impl Document {
             Ok(text) => text,
             Err(error) => return Ok(Self::unreadable(bytes, &error)),
         };
-        if locate(&text).is_some_and(|found| found.header.len() > MAX_HEADER_BYTES) {
+        if has_oversized_frontmatter(&text) {
             bail!(
-                Code::Todo,
+                Code::OverLimit,
                 "the header of `{path}` is over the limit of 64 KiB"
             );
         }
+
         let mut document = Self::from_text(text);
         if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-            document.header.flaws.push(Flaw {
-                line: 0,
-                problem: "the file is UTF-16".to_owned(),
-                misread: true,
-            });
+            let frontmatter = &mut document.frontmatter;
+            frontmatter.add_misread_flaw(0, "the file is UTF-16");
         }
         Ok(document)
     }
 
-    /// What stands for a file that `error` kept from being read. `bytes` is as much of it as there is.
+    /// Makes a placeholder for a file that `error` kept from being read, from what `bytes` there are.
     pub(crate) fn unreadable(bytes: &[u8], error: &Error) -> Self {
         let mut text = text::lf(&String::from_utf8_lossy(bytes))
             .replace('\r', "\n")
             .replace(['\0', '\u{feff}'], "");
-        if locate(&text).is_some_and(|found| found.header.len() > MAX_HEADER_BYTES) {
-            text.truncate(text.floor_char_boundary(MAX_HEADER_BYTES));
+        if has_oversized_frontmatter(&text) {
+            text.truncate(text.floor_char_boundary(MAX_FRONTMATTER_BYTES));
         }
 
         let mut document = Self::from_text(text);
-        document.header.flaws.clear();
-        document.defect = Some(Box::new(error.diagnostics()[0].clone()));
+        document.frontmatter.flaws.clear();
+        document.settings.invalid.clear();
+        document.defect = error.diagnostics().first().cloned().map(Box::new);
         document
     }
 
+    /// Reads text that already has LF line endings and no byte-order mark.
     pub(crate) fn from_text(text: String) -> Self {
-        let Some(found) = locate(&text) else {
-            return Self {
-                text,
-                header: Header::default(),
-                body: 0,
-                defect: None,
-            };
-        };
-        let mut header = Header::parse(&text[found.header.clone()]);
-        let first_line = text[..found.header.start].matches('\n').count();
-        header
-            .flaws
-            .iter_mut()
-            .for_each(|flaw| flaw.line += first_line);
-        header.flaws.extend(found.problem.map(|problem| Flaw {
-            line: first_line.saturating_sub(1),
-            problem: problem.to_owned(),
-            misread: true,
-        }));
+        let mut frontmatter = Frontmatter::default();
+        let mut body_offset = 0;
+        if let Some(fenced) = Fenced::find(&text) {
+            let first_line = text[..fenced.yaml.start].matches('\n').count();
+            frontmatter = Frontmatter::parse(&text[fenced.yaml], first_line);
+            if let Some(problem) = fenced.problem {
+                frontmatter.add_misread_flaw(first_line.saturating_sub(1), problem);
+            }
+            body_offset = fenced.body_start;
+        }
+
         Self {
             text,
-            header,
-            body: found.body,
+            settings: Box::new(DefinitionSettings::read(&frontmatter)),
+            frontmatter,
+            body_offset,
             defect: None,
         }
     }
 
-    /// Why the file cannot be read, if it cannot.
+    /// Returns why the file cannot be read, if it cannot.
     pub(crate) fn defect(&self) -> Option<&Diagnostic> {
         self.defect.as_deref()
     }
 
+    /// Returns the whole file, with LF line endings and no byte-order mark.
     pub(crate) fn text(&self) -> &str {
         &self.text
     }
 
+    /// Returns the text after the frontmatter.
     pub(crate) fn body(&self) -> &str {
-        &self.text[self.body..]
+        &self.text[self.body_offset..]
     }
 
-    /// Where the body starts in the text.
+    /// Returns the byte of [`text`](Self::text) that the body starts at.
     pub(crate) fn body_offset(&self) -> usize {
-        self.body
+        self.body_offset
     }
 
-    pub(crate) fn has_header(&self) -> bool {
-        !self.header.fields.is_empty()
+    /// Whether the file has frontmatter with at least one key.
+    pub(crate) fn has_frontmatter(&self) -> bool {
+        !self.frontmatter.entries.is_empty()
     }
 
-    pub(crate) fn flaws(&self) -> &[Flaw] {
-        &self.header.flaws
+    /// Whether Claude Code would read the frontmatter differently from us.
+    pub(crate) fn is_misread(&self) -> bool {
+        self.flaws().iter().any(|flaw| flaw.is_misread)
     }
 
-    /// The field `key`, however its words are joined: `maxTurns` finds `max-turns`.
-    pub(crate) fn get(&self, key: &str) -> Option<&Value> {
-        self.header
-            .fields
-            .iter()
-            .rfind(|field| same_key(&field.key, key))
-            .map(|field| &field.value)
+    /// Returns what had to be repaired in reading the frontmatter.
+    pub(super) fn flaws(&self) -> &[Flaw] {
+        &self.frontmatter.flaws
     }
 
-    /// A field as text, unless it is blank.
-    pub(crate) fn string(&self, key: &str) -> Option<String> {
-        let text = match self.get(key)? {
-            Value::Null => return None,
-            Value::String(text) => text.trim().to_owned(),
-            Value::Array(items) => items.iter().map(scalar).collect::<Vec<_>>().join(" "),
-            other => other.to_string(),
-        };
-        (!text.is_empty()).then_some(text)
+    /// Returns all that the frontmatter sets, whether or not it applies to this kind of file.
+    pub(crate) fn settings(&self) -> &DefinitionSettings {
+        &self.settings
     }
 
-    pub(crate) fn flag(&self, key: &str) -> Option<bool> {
-        match &*self.string(key)?.to_lowercase() {
-            "true" | "yes" | "on" => Some(true),
-            "false" | "no" | "off" => Some(false),
-            _ => None,
-        }
+    /// Returns the `name` field, unless it is absent or blank.
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.settings.name.as_deref()
     }
 
-    /// A list in any of its spellings. `None` is an absent key; an empty value is an empty list.
-    pub(crate) fn list(&self, key: &str) -> Option<Vec<String>> {
-        Some(match self.get(key)? {
-            Value::Null => Vec::new(),
-            // YAML cuts `[Bash(a, b)]` at the comma, so the items are joined and split again.
-            Value::Array(items) if key != "skills" => {
-                split_list(&items.iter().map(scalar).collect::<Vec<_>>().join(", "))
-            }
-            Value::Array(items) => items.iter().map(scalar).collect(),
-            Value::Object(switches) => switches
-                .iter()
-                .filter(|(_, on)| **on == true)
-                .map(|(name, _)| name.clone())
-                .collect(),
-            other => split_list(&scalar(other)),
-        })
+    /// Returns the `description` field, unless it is absent or blank.
+    pub(crate) fn description(&self) -> Option<&str> {
+        self.settings.description.as_deref()
     }
 
-    /// With `key` set. Unchanged if it already has that value.
-    pub(crate) fn with(&self, key: &str, value: impl Into<Value>) -> Self {
-        let new = Field::new(key, value.into());
-        if self.get(key) == Some(&new.value) {
+    /// Whether the frontmatter has `field`, even with a blank value.
+    pub(crate) fn has(&self, field: Field) -> bool {
+        self.get(field).is_some()
+    }
+
+    /// Returns the value of `field` as it was parsed. For its meaning, use [`settings`](Self::settings).
+    pub(crate) fn get(&self, field: Field) -> Option<&Value> {
+        self.frontmatter.get(field).map(|entry| &entry.value)
+    }
+
+    /// Returns the document with `field` set. It is unchanged if the field already has that value.
+    pub(crate) fn with(&self, field: Field, value: impl Into<Value>) -> Self {
+        let value = value.into();
+        if self.get(field) == Some(&value) {
             return self.clone();
         }
-        let mut fields = self.header.fields.clone();
-        let at = fields.iter().position(|field| same_key(&field.key, key));
-        fields.retain(|field| !same_key(&field.key, key));
-        fields.insert(
-            at.unwrap_or(if key == "name" { 0 } else { fields.len() }),
-            new,
-        );
-        render(&fields, self.body())
+
+        let mut entries = self.frontmatter.entries.clone();
+        let old_position = entries.iter().position(|entry| entry.field == Some(field));
+        entries.retain(|entry| entry.field != Some(field));
+        let position = match old_position {
+            Some(position) => position,
+            None if field == Field::Name => 0,
+            None => entries.len(),
+        };
+        entries.insert(position, Entry::new(field.key(), value));
+        Self::from_parts(&entries, self.body())
     }
 
-    pub(crate) fn without(&self, keys: &[&str]) -> Self {
-        let mut fields = self.header.fields.clone();
-        fields.retain(|field| !keys.iter().any(|key| same_key(&field.key, key)));
-        if fields.len() == self.header.fields.len() {
+    /// Returns the document without the fields for which `is_dropped` holds.
+    pub(crate) fn without(&self, is_dropped: impl Fn(Field) -> bool) -> Self {
+        let mut entries = self.frontmatter.entries.clone();
+        entries.retain(|entry| !entry.field.is_some_and(&is_dropped));
+        if entries.len() == self.frontmatter.entries.len() {
             self.clone()
         } else {
-            render(&fields, self.body())
+            Self::from_parts(&entries, self.body())
         }
     }
 
+    /// Returns the document with the same frontmatter over another body.
     pub(crate) fn with_body(&self, body: &str) -> Self {
-        if self.has_header() {
-            render(&self.header.fields, body)
+        if self.has_frontmatter() {
+            Self::from_parts(&self.frontmatter.entries, body)
         } else {
             Self::from_text(body.to_owned())
         }
     }
 
-    /// With `text` as a paragraph before the body.
+    /// Returns the document with `text` as a paragraph before the body.
     pub(crate) fn prepend(&self, text: &str) -> Self {
-        self.with_body(&format!(
-            "{}\n\n{}",
-            text.trim_end(),
-            self.body().trim_start_matches('\n')
-        ))
+        let body = self.body().trim_start_matches('\n');
+        self.with_body(&format!("{}\n\n{body}", text.trim_end()))
     }
 
-    /// With `text` as a paragraph after the body.
+    /// Returns the document with `text` as a paragraph after the body.
     pub(crate) fn append(&self, text: &str) -> Self {
-        self.with_body(&format!(
-            "{}\n\n{}\n",
-            self.body().trim_end(),
-            text.trim_end()
-        ))
+        let body = self.body().trim_end();
+        self.with_body(&format!("{body}\n\n{}\n", text.trim_end()))
     }
 
-    /// With a header that Claude Code reads as we do. Unchanged if it already would.
-    pub(crate) fn mended(&self) -> Self {
-        if self.flaws().iter().any(|flaw| flaw.misread) {
+    /// Returns the document in a form that Claude Code reads as we do. Most are unchanged.
+    pub(crate) fn repaired(&self) -> Self {
+        if self.is_misread() {
             self.normalised()
         } else {
             self.clone()
         }
     }
 
-    /// With a header that is strict YAML, even if it has no fields.
+    /// Returns the document with frontmatter that is strict YAML, even if that has no keys.
     pub(crate) fn normalised(&self) -> Self {
-        render(&self.header.fields, self.body())
+        Self::from_parts(&self.frontmatter.entries, self.body())
+    }
+
+    fn from_parts(entries: &[Entry], body: &str) -> Self {
+        Self::from_text(render(entries, body))
     }
 }
 
-/// The text of a definition, with LF line endings.
+/// Writes a Markdown file whose frontmatter has any keys at all, such as those of another client.
+pub(crate) fn compose(entries: Vec<(&str, Value)>, body: &str) -> String {
+    let entries: Vec<_> = entries
+        .into_iter()
+        .map(|(key, value)| Entry::new(key, value))
+        .collect();
+    render(&entries, body)
+}
+
+fn render(entries: &[Entry], body: &str) -> String {
+    let mut text = String::from("---\n");
+    for entry in entries {
+        text.push_str(&entry.yaml);
+        if !entry.yaml.ends_with('\n') {
+            text.push('\n');
+        }
+    }
+    text + "---\n" + body
+}
+
+/// Decodes a definition's file, and gives it LF line endings.
 fn decode(bytes: &[u8], path: &dyn Display) -> Result<String> {
     let text = text::decode(bytes, path)?;
-    // UTF-16 with no byte-order mark passes for UTF-8 with no header, and so for an agent with every tool.
+    // UTF-16 with no byte-order mark passes for UTF-8 with no frontmatter, and so for an agent with
+    // every tool.
     if text.chars().take(2).any(|c| c == '\0') {
-        bail!(Code::Todo, "`{path}` is not UTF-8 text"; "save it as UTF-8");
+        bail!(Code::NotText, "`{path}` is not UTF-8 text"; "save it as UTF-8");
     }
     Ok(text::lf(&text).into_owned())
 }
 
-fn same_key(a: &str, b: &str) -> bool {
-    a == b
-        || a.len().abs_diff(b.len()) <= 2
-            && a.as_bytes().first() == b.as_bytes().first()
-            && match_key(a) == match_key(b)
-}
-
-fn render(fields: &[Field], body: &str) -> Document {
-    let lines = |field: &Field| {
-        if field.yaml.ends_with('\n') {
-            field.yaml.clone()
-        } else {
-            format!("{}\n", field.yaml)
-        }
-    };
-    Document::from_text(format!(
-        "---\n{}---\n{body}",
-        fields.iter().map(lines).collect::<String>()
-    ))
-}
-
-fn scalar(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), |text| text.trim().to_owned())
-}
-
-/// Splits on commas and spaces outside parentheses.
-pub(crate) fn split_list(text: &str) -> Vec<String> {
-    let mut depth = 0_usize;
-    let separates = |c: char| {
-        match c {
-            '(' => depth += 1,
-            ')' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        depth == 0 && (c.is_whitespace() || ",、，".contains(c))
-    };
-    let items = text
-        .split(separates)
-        .map(|item| item.trim_matches(['"', '\'', '[', ']']));
-    items
-        .filter(|item| !matches!(*item, "" | "-"))
-        .map(str::to_owned)
-        .collect()
-}
-
-struct Found {
-    header: Range<usize>,
-    body: usize,
-    problem: Option<&'static str>,
-}
-
-/// Finds the header, even after blank lines or a comment, or with no closing fence: to miss it would
-/// give an agent every tool.
-fn locate(text: &str) -> Option<Found> {
-    let mut rest = text.trim_start();
-    while let Some(comment) = rest.strip_prefix("<!--") {
-        rest = comment.split_once("-->")?.1.trim_start();
-    }
-    let is_fence = |line: &str| line.trim_end() == "---";
-    let fence = rest
-        .split_inclusive('\n')
-        .next()
-        .filter(|line| is_fence(line))?;
-    let late = rest.len() < text.len();
-    let start = text.len() - rest.len() + fence.len();
-    let lines = || text[start..].split_inclusive('\n');
-    let length = |stop: &dyn Fn(&str) -> bool| {
-        lines()
-            .take_while(|line| !stop(line))
-            .map(str::len)
-            .sum::<usize>()
-    };
-    let has_fields = |end: usize| {
-        text[start..end]
-            .lines()
-            .filter_map(|line| frontmatter::key_of(line.trim_start()))
-            .any(frontmatter::is_known)
-    };
-
-    let end = start + length(&is_fence);
-    if let Some(closing) = text[end..].split_inclusive('\n').next() {
-        let problem = late.then_some("the header does not start on the first line");
-        return (!late || has_fields(end)).then_some(Found {
-            header: start..end,
-            body: end + closing.len(),
-            problem,
-        });
-    }
-    let end = start + length(&|line| line.trim().is_empty());
-    has_fields(end).then_some(Found {
-        header: start..end,
-        body: end,
-        problem: Some("the header has no closing `---`"),
-    })
+fn has_oversized_frontmatter(text: &str) -> bool {
+    Fenced::find(text).is_some_and(|fenced| fenced.yaml.len() > MAX_FRONTMATTER_BYTES)
 }
 
 #[cfg(test)]
@@ -362,8 +278,12 @@ mod tests {
         Document::parse(text.as_bytes(), &"a.md").unwrap()
     }
 
+    fn tools(document: &Document) -> Vec<String> {
+        document.settings().agent.tools.clone().unwrap()
+    }
+
     #[test]
-    fn a_header_means_the_same_however_it_is_saved() {
+    fn frontmatter_means_the_same_however_it_is_saved() {
         for saved in [
             "---\nname: a\ntools: Read, Bash(git diff:*)\n---\nBody\n",
             "\u{feff}---\r\nname: a\r\ntools: Read Bash(git diff:*)\r\n---\r\nBody\r\n",
@@ -374,23 +294,14 @@ mod tests {
             "---\n  name: a\n  tools: Read, Bash(git diff:*)\n---\nBody\n",
             "---\nname: b\nname: a # again\ntools: Read, Bash(git diff:*)\n\nBody\n",
         ] {
-            for document in [read(saved), read(saved).mended()] {
-                assert_eq!(document.string("name").unwrap(), "a", "{saved}");
-                assert_eq!(
-                    document.list("tools").unwrap(),
-                    ["Read", "Bash(git diff:*)"],
-                    "{saved}"
-                );
+            let original = read(saved);
+            let repaired = original.repaired();
+            assert!(!repaired.is_misread(), "{saved}");
+            for document in [original, repaired] {
+                assert_eq!(document.name(), Some("a"), "{saved}");
+                assert_eq!(tools(&document), ["Read", "Bash(git diff:*)"], "{saved}");
                 assert_eq!(document.body().trim(), "Body", "{saved}");
             }
-            assert!(
-                read(saved)
-                    .mended()
-                    .flaws()
-                    .iter()
-                    .all(|flaw| !flaw.misread),
-                "{saved}"
-            );
         }
     }
 
@@ -406,23 +317,17 @@ mod tests {
             let document = read(&format!(
                 "---\ndescription: {description}\ntools: Read\nowner: me\n---\n"
             ));
-            for document in [document.mended(), document] {
-                assert_eq!(document.string("description").unwrap(), description);
-                assert_eq!(document.list("tools").unwrap(), ["Read"]);
+            for document in [document.repaired(), document] {
+                assert_eq!(document.description(), Some(description));
+                assert_eq!(tools(&document), ["Read"]);
             }
         }
     }
 
     #[test]
-    fn an_empty_list_is_not_an_absent_one() {
-        assert_eq!(read("---\ntools:\n---\n").list("tools"), Some(Vec::new()));
-        assert_eq!(read("---\nname: a\n---\n").list("tools"), None);
-    }
-
-    #[test]
     fn setting_a_field_leaves_the_others_as_written() {
         let document = read("---\nname: a\ndescription: >\n  two\n  lines\n---\nBody\n")
-            .with("name", "x\ntools: *");
+            .with(Field::Name, "x\ntools: *");
         assert_eq!(
             document.text(),
             "---\nname: \"x\\ntools: *\"\ndescription: >\n  two\n  lines\n---\nBody\n"

@@ -1,17 +1,22 @@
-//! One skill, command or agent.
+//! One skill, command or agent: a Markdown document, with the name and the place that it was found under.
 
 pub(crate) mod document;
-pub(crate) mod frontmatter;
+mod field;
+mod frontmatter;
+mod kind;
 pub(crate) mod reference;
+mod settings;
 pub(crate) mod steps;
+mod value;
 
-use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
-
-use serde::{Deserialize, Serialize};
+use std::sync::LazyLock;
 
 use self::document::Document;
+pub(crate) use self::field::{Field, ValueType};
+pub(crate) use self::kind::{Kind, Namespace};
+pub(crate) use self::settings::{AgentSettings, SkillSettings};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Location};
 use crate::base::digest::Digest;
@@ -22,171 +27,127 @@ use crate::base::text;
 /// Claude Code cuts a skill's description at this many characters.
 pub(crate) const MAX_LISTED_CHARS: usize = 1536;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Kind {
-    Skill,
-    Command,
-    Agent,
-}
-
-/// Skills and commands are called by one tool, so they share their names. Agents have their own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Namespace {
-    Agents,
-    Skills,
-}
-
-impl Kind {
-    pub(crate) fn space(self) -> Namespace {
-        if self == Self::Agent {
-            Namespace::Agents
-        } else {
-            Namespace::Skills
-        }
-    }
-}
-
-impl Namespace {
-    pub(crate) const BOTH: [Self; 2] = [Self::Agents, Self::Skills];
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Skill => "skill",
-            Self::Command => "command",
-            Self::Agent => "agent",
-        })
-    }
-}
-
-impl fmt::Display for Namespace {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Agents {
-            "agent"
-        } else {
-            "skill"
-        })
-    }
-}
-
-/// Whose definition it is, and so where its neighbouring files are.
+/// Where a definition's file is, and so where its supporting files are.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Home {
-    Package {
-        name: PackageName,
-        path: RelPath,
-    },
-    /// A file of the scope's own.
+    /// In the package `name`, at `path`.
+    Package { name: PackageName, path: RelPath },
+    /// In no package: a file of the project's, the user's or an administrator's own.
     File(PathBuf),
+    /// In no file: one of the agents that every client has.
     Builtin,
 }
 
+/// A skill, a command or an agent.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Definition {
     pub(crate) kind: Kind,
-    /// As written, with no package prefix. It may hold anything, so it is never used as a path.
+    /// Its name as written, with no package prefix. It may hold anything, so it is never used as a path.
     pub(crate) name: String,
     pub(crate) scope: Scope,
     pub(crate) home: Home,
-    /// Its path for a person to read.
+    /// Its path as messages show it.
     pub(crate) shown: String,
     pub(crate) document: Document,
 }
 
+/// A warning about frontmatter that had to be repaired.
+pub(crate) struct FlawWarning {
+    /// Whether Claude Code would misread the file as it stands.
+    pub(crate) is_misread: bool,
+    pub(crate) warning: Diagnostic,
+}
+
 impl Definition {
+    /// Returns the package that it is in, if it is in one.
     pub(crate) fn package(&self) -> Option<&PackageName> {
         match &self.home {
             Home::Package { name, .. } => Some(name),
-            _ => None,
+            Home::File(_) | Home::Builtin => None,
         }
     }
 
-    /// Its path in its package.
+    /// Returns its path in its package, if it is in one.
     pub(crate) fn path(&self) -> Option<&RelPath> {
         match &self.home {
             Home::Package { path, .. } => Some(path),
-            _ => None,
+            Home::File(_) | Home::Builtin => None,
         }
     }
 
+    /// Returns `package:name`, or the name alone outside a package.
     pub(crate) fn qualified(&self) -> String {
         qualified(self.package(), &self.name)
     }
 
     /// Whether both come from one file, whatever patches have made of it.
     pub(crate) fn is(&self, other: &Self) -> bool {
-        (self.scope, &self.home, &self.name) == (other.scope, &other.home, &other.name)
+        self.scope == other.scope && self.home == other.home && self.name == other.name
     }
 
-    /// Whether its file could be read. If not, it only holds its name, which then means no other definition.
-    pub(crate) fn is_readable(&self) -> bool {
-        self.document.defect().is_none()
-    }
-
-    /// An error that says `consequence`, and then why its file cannot be read. `None` if it can.
-    pub(crate) fn read_error(&self, consequence: &str) -> Option<Diagnostic> {
-        let defect = self.document.defect()?;
-        let message = match self.package() {
-            Some(package) => format!("{consequence}: in `{package}`, {}", defect.message),
-            None => format!("{consequence}: {}", defect.message),
-        };
-
-        let error = Diagnostic {
-            message,
-            ..defect.clone()
-        };
-        if error.hints.is_empty() {
-            Some(error.hint("mend the file, or remove it"))
+    /// Returns the second name of a skill whose `name` field differs from its directory's name.
+    pub(crate) fn alias(&self) -> Option<String> {
+        let name = self.document.name()?;
+        if self.kind == Kind::Skill && name != self.name {
+            Some(name.to_owned())
         } else {
-            Some(error)
+            None
         }
     }
 
-    /// A warning that it is left out, if its file cannot be read.
-    pub(crate) fn left_out(&self) -> Option<Diagnostic> {
-        let error = self.read_error(&format!("the {} `{}` is left out", self.kind, self.name))?;
-        Some(error.tolerated())
-    }
-
-    /// A skill is named after its folder, and also answers to the `name` in its header.
-    pub(crate) fn alias(&self) -> Option<String> {
-        self.document
-            .string("name")
-            .filter(|alias| self.kind == Kind::Skill && *alias != self.name)
-    }
-
+    /// Returns the digest of its text.
     pub(crate) fn digest(&self) -> Digest {
         Digest::of(self.document.text())
     }
 
-    /// What a model is told of it before using it.
+    /// Returns its settings as an agent. Those of a skill or a command are all defaults.
+    pub(crate) fn agent(&self) -> &AgentSettings {
+        static DEFAULTS: LazyLock<AgentSettings> = LazyLock::new(AgentSettings::default);
+        match self.kind {
+            Kind::Agent => &self.document.settings().agent,
+            Kind::Skill | Kind::Command => &DEFAULTS,
+        }
+    }
+
+    /// Returns its settings as a skill or a command. Those of an agent are all defaults.
+    pub(crate) fn skill(&self) -> &SkillSettings {
+        static DEFAULTS: LazyLock<SkillSettings> = LazyLock::new(SkillSettings::default);
+        match self.kind {
+            Kind::Skill | Kind::Command => &self.document.settings().skill,
+            Kind::Agent => &DEFAULTS,
+        }
+    }
+
+    /// Returns the model that it asks for: an alias, an id, or `inherit`.
+    pub(crate) fn model(&self) -> Option<&str> {
+        self.document.settings().model.as_deref()
+    }
+
+    /// Returns what a model is told of it before using it.
+    ///
+    /// That is its `description`, or else the first line of its body, and then its `when_to_use`.
     pub(crate) fn description(&self) -> String {
-        let first_line = || {
-            self.document
-                .body()
-                .lines()
-                .map(|line| line.trim_matches(['#', ' ']))
-                .find(|line| !line.is_empty())
-        };
-        let description = self
-            .document
-            .string("description")
-            .or_else(|| first_line().map(|line| text::one_line(line, 200)));
-        description
-            .into_iter()
-            .chain(self.document.string("when_to_use"))
-            .collect::<Vec<_>>()
-            .join(" ")
+        let settings = self.document.settings();
+        let mut parts = Vec::new();
+        parts.extend(settings.description.clone().or_else(|| self.first_line()));
+        parts.extend(settings.when_to_use.clone());
+        parts.join(" ")
     }
 
-    /// Whether a model may choose it.
+    fn first_line(&self) -> Option<String> {
+        let lines = self.document.body().lines();
+        let first = lines
+            .map(|line| line.trim_matches(['#', ' ']))
+            .find(|line| !line.is_empty())?;
+        Some(text::one_line(first, 200))
+    }
+
+    /// Whether a model is told of it, and may choose it.
     pub(crate) fn is_listed(&self) -> bool {
-        self.kind == Kind::Agent || self.document.flag("disable-model-invocation") != Some(true)
+        !self.skill().is_hidden_from_model
     }
 
-    /// An estimate of the tokens that it costs in every conversation.
+    /// Estimates the tokens that it costs in every conversation.
     pub(crate) fn listed_tokens(&self) -> usize {
         if self.is_listed() {
             text::tokens(self.qualified().len() + self.description().len())
@@ -195,91 +156,82 @@ impl Definition {
         }
     }
 
-    /// An estimate of the tokens that it costs when used.
+    /// Estimates the tokens that it costs when it is used.
     pub(crate) fn body_tokens(&self) -> usize {
         text::tokens(self.document.body().len())
     }
 
-    /// The tools that an agent is limited to. `None` is no limit.
-    pub(crate) fn tools(&self) -> Option<Vec<String>> {
-        self.document
-            .list("tools")
-            .filter(|tools| self.kind == Kind::Agent && !tools.iter().any(|tool| tool == "*"))
+    /// Returns the tools that it can use and `old` could not. Only an agent gains any.
+    pub(crate) fn tools_gained_over(&self, old: &Self) -> Vec<String> {
+        self.agent().tools_gained_over(old.agent())
     }
 
-    pub(crate) fn disallowed_tools(&self) -> Vec<String> {
-        self.document.list("disallowedTools").unwrap_or_default()
-    }
-
-    /// The permission rules that a skill grants. On an agent the field does nothing.
-    pub(crate) fn allowed_tools(&self) -> Vec<String> {
-        self.document
-            .list("allowed-tools")
-            .filter(|_| self.kind != Kind::Agent)
-            .unwrap_or_default()
-    }
-
-    /// The skills that an agent starts with.
-    pub(crate) fn preloads(&self) -> Vec<String> {
-        self.document
-            .list("skills")
-            .filter(|_| self.kind == Kind::Agent)
-            .unwrap_or_default()
-    }
-
-    /// The agent that a skill with `context: fork` runs in.
-    pub(crate) fn fork_agent(&self) -> Option<String> {
-        let forks = self.kind != Kind::Agent
-            && self
-                .document
-                .string("context")?
-                .eq_ignore_ascii_case("fork");
-        forks.then(|| {
-            self.document
-                .string("agent")
-                .unwrap_or_else(|| "general-purpose".to_owned())
-        })
-    }
-
+    /// Returns the location of the bytes `span` of its text.
     pub(crate) fn locate(&self, span: Range<usize>) -> Location {
         Location::new(&self.shown, self.document.text(), span)
     }
 
-    /// A warning for each flaw of its header.
-    pub(crate) fn flaws(&self) -> impl Iterator<Item = (bool, Diagnostic)> {
-        self.document.flaws().iter().map(|flaw| {
-            let at = Location::line(&self.shown, self.document.text(), flaw.line + 1);
-            let effect = if flaw.misread { ", so Claude Code would misread it" } else { "" };
-            let message = format!("in `{}`, {}{effect}", self.qualified(), flaw.problem);
-            (
-                flaw.misread,
-                Diagnostic::warning(Code::Todo, message).at(at).hint(
-                    "save it as UTF-8, with the header between two `---` lines and prose in double quotes",
-                ),
-            )
-        })
+    /// Whether its file could be read. If not, it still holds its name against other definitions.
+    pub(crate) fn is_readable(&self) -> bool {
+        self.document.defect().is_none()
     }
 
-    /// The tools that `self` can use and `old` could not, if both are agents.
-    pub(crate) fn tools_gained_over(&self, old: &Self) -> Vec<String> {
-        let covers = |rules: &[String], tool: &String| {
-            rules
-                .iter()
-                .any(|rule| rule == tool || tool.split('(').next() == Some(rule))
+    /// Returns an error that says `consequence` and then why its file cannot be read, if it cannot.
+    pub(crate) fn read_error(&self, consequence: &str) -> Option<Diagnostic> {
+        let mut error = self.document.defect()?.clone();
+        error.message = match self.package() {
+            Some(package) => format!("{consequence}: in `{package}`, {}", error.message),
+            None => format!("{consequence}: {}", error.message),
         };
-        let (denied, was_denied) = (self.disallowed_tools(), old.disallowed_tools());
-        let mut gained = match (self.tools(), old.tools()) {
-            (None, Some(_)) => return vec!["every tool".to_owned()],
-            (None, None) => was_denied,
-            (Some(now), before) => {
-                let had = |tool: &String| {
-                    before.as_ref().is_none_or(|before| covers(before, tool))
-                        && !covers(&was_denied, tool)
-                };
-                now.into_iter().filter(|tool| !had(tool)).collect()
+        if error.hints.is_empty() {
+            error = error.hint("mend the file, or remove it");
+        }
+        Some(error)
+    }
+
+    /// Returns a warning that it is left out, if its file cannot be read.
+    pub(crate) fn left_out(&self) -> Option<Diagnostic> {
+        let consequence = format!("the {} `{}` is left out", self.kind, self.name);
+        self.read_error(&consequence).map(Diagnostic::tolerated)
+    }
+
+    /// Returns a warning for each flaw that was repaired in reading its frontmatter.
+    pub(crate) fn flaws(&self) -> Vec<FlawWarning> {
+        const HINT: &str =
+            "save it as UTF-8, with the header between two `---` lines and prose in double quotes";
+
+        let mut warnings = Vec::new();
+        for flaw in self.document.flaws() {
+            let mut problem = flaw.problem.clone();
+            if flaw.is_misread {
+                problem.push_str(", so Claude Code would misread it");
             }
-        };
-        gained.retain(|tool| self.kind == Kind::Agent && !covers(&denied, tool));
-        gained
+            warnings.push(FlawWarning {
+                is_misread: flaw.is_misread,
+                warning: self.frontmatter_warning(flaw.line, &problem).hint(HINT),
+            });
+        }
+        warnings
+    }
+
+    /// Returns a warning for each setting that has no effect because its value cannot be read.
+    pub(crate) fn invalid_settings(&self) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for invalid in &self.document.settings().invalid {
+            let field = invalid.field;
+            if field.applies_to(self.kind.namespace()) {
+                let problem = format!("`{field}` is ignored, as it is not {}", invalid.expected);
+                let hint = format!("correct `{field}` in the file, or in the patch that sets it");
+                warnings.push(self.frontmatter_warning(invalid.line, &problem).hint(hint));
+            }
+        }
+        warnings
+    }
+
+    /// Makes a warning about the line of its file that has the index `line`.
+    fn frontmatter_warning(&self, line: usize, problem: &str) -> Diagnostic {
+        let message = format!("in `{}`, {problem}", self.qualified());
+        let location = Location::line(&self.shown, self.document.text(), line + 1);
+        Diagnostic::warning(Code::InvalidFrontmatter, message).at(location)
     }
 }

@@ -33,7 +33,7 @@ pub(crate) struct Reference {
 }
 
 impl Reference {
-    pub(crate) fn space(&self) -> Namespace {
+    pub(crate) fn namespace(&self) -> Namespace {
         if self.via == Via::Preload {
             Namespace::Skills
         } else {
@@ -88,12 +88,15 @@ const PLACEHOLDERS: [&str; 6] = [
 pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
     let document = &definition.document;
     let preloads = definition
-        .preloads()
-        .into_iter()
-        .map(|skill| Reference::to(&skill, Via::Preload, definition));
+        .agent()
+        .skills
+        .iter()
+        .map(|skill| Reference::to(skill, Via::Preload, definition));
     let fork = definition
-        .fork_agent()
-        .map(|agent| Reference::to(&agent, Via::Fork, definition));
+        .skill()
+        .fork_agent
+        .as_ref()
+        .map(|agent| Reference::to(agent, Via::Fork, definition));
     let mut all: Vec<_> = preloads.chain(fork).collect();
 
     let (body, offset) = (document.body(), document.body_offset());

@@ -5,6 +5,7 @@ pub(crate) mod edit;
 pub(crate) mod flow;
 pub(crate) mod origin;
 pub(crate) mod packaged;
+pub(crate) mod patch;
 pub(crate) mod policy;
 pub(crate) mod range;
 pub(crate) mod rules;
@@ -21,7 +22,8 @@ use serde::{Deserialize, Serialize};
 
 use self::dependency::{Dependency, Registry};
 use self::flow::Flow;
-use self::rules::{Override, Patch, Slot};
+use self::patch::Patch;
+use self::rules::{Override, Slot};
 use crate::base::diagnostic::Result;
 use crate::base::format::{self, FormatVersion};
 use crate::base::language::Language;

@@ -1,19 +1,15 @@
 //! The entries of `[overrides]`, `[patches]` and `[slots]`.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use globset::GlobBuilder;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::short::Short;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::language::Language;
-use crate::base::name::match_key;
-use crate::base::path::RelPath;
 
 /// A definition's name, or a list of arms of which the first that matches wins.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -185,90 +181,6 @@ impl TryFrom<String> for Glob {
             Ok(_) => Ok(glob),
             Err(error) => bail!(Code::Todo, "`{}` is not a glob: {}", glob.0, error.kind()),
         }
-    }
-}
-
-/// Header fields to set, and text to add to the body.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(try_from = "BTreeMap<String, Value>")]
-#[schemars(with = "PatchSchema")]
-pub(crate) struct Patch {
-    pub(crate) prepend: Option<RelPath>,
-    pub(crate) append: Option<RelPath>,
-    pub(crate) fields: BTreeMap<String, Value>,
-}
-
-/// Header fields to set, under their own names, and text to add to the body.
-#[derive(JsonSchema)]
-#[expect(dead_code, reason = "it only describes `Patch`")]
-struct PatchSchema {
-    /// A file in the project whose text goes before the body.
-    prepend: Option<RelPath>,
-    /// A file in the project whose text goes after the body.
-    append: Option<RelPath>,
-}
-
-impl Patch {
-    /// Not `name`, which is what `override` is for, nor the fields that run code.
-    const KEYS: [&str; 23] = [
-        "append",
-        "prepend",
-        "description",
-        "model",
-        "tools",
-        "disallowedTools",
-        "skills",
-        "maxTurns",
-        "initialPrompt",
-        "background",
-        "color",
-        "effort",
-        "memory",
-        "isolation",
-        "allowed-tools",
-        "agent",
-        "context",
-        "argument-hint",
-        "arguments",
-        "user-invocable",
-        "disable-model-invocation",
-        "when_to_use",
-        "paths",
-    ];
-
-    /// `key` as a header spells it.
-    pub(crate) fn key(key: &str) -> Result<&'static str> {
-        Self::KEYS
-            .into_iter()
-            .find(|known| match_key(known) == match_key(key))
-            .ok_or_else(|| {
-                Diagnostic::error(Code::Todo, format!("a patch cannot set `{key}`"))
-                    .suggest(
-                        key,
-                        Self::KEYS,
-                        format!("it can set: {}", Self::KEYS.join(", ")),
-                    )
-                    .into()
-            })
-    }
-}
-
-impl TryFrom<BTreeMap<String, Value>> for Patch {
-    type Error = Error;
-
-    fn try_from(written: BTreeMap<String, Value>) -> Result<Self> {
-        let mut patch = Self::default();
-        for (key, value) in written {
-            match (Self::key(&key)?, value) {
-                ("append", Value::String(path)) => patch.append = Some(RelPath::new(&path)?),
-                ("prepend", Value::String(path)) => patch.prepend = Some(RelPath::new(&path)?),
-                (key @ ("append" | "prepend"), _) => {
-                    bail!(Code::Todo, "`{key}` takes the path of a file")
-                }
-                (key, value) => drop(patch.fields.insert(key.to_owned(), value)),
-            }
-        }
-        Ok(patch)
     }
 }
 

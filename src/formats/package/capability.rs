@@ -12,7 +12,7 @@ use super::extension::{self, Extensions, Hook, Server};
 use crate::base::digest::Digest;
 use crate::base::text::one_line;
 use crate::formats::definition::document::Document;
-use crate::formats::definition::{self, Definition};
+use crate::formats::definition::{self, Definition, Field};
 use crate::formats::manifest::flow::Flow;
 use crate::formats::manifest::origin::without_credentials;
 
@@ -331,14 +331,14 @@ pub(crate) fn of_definition(definition: &Definition) -> BTreeSet<Capability> {
 /// What a skill or command may do: its grants, its inline shell and its hooks.
 pub(crate) fn of_skill(document: &Document) -> BTreeSet<Capability> {
     let mut capabilities = BTreeSet::new();
-    for rule in document.list("allowed-tools").unwrap_or_default() {
+    for rule in &document.settings().skill.allowed_tools {
         capabilities.insert(Capability::plain(Kind::AllowedTool, rule));
     }
     for (_, command) in inline_shell(document.body()) {
         capabilities.insert(Capability::plain(Kind::InlineShell, command));
     }
 
-    let Some(written) = document.get("hooks").filter(|hooks| !hooks.is_null()) else {
+    let Some(written) = document.get(Field::Hooks).filter(|hooks| !hooks.is_null()) else {
         return capabilities;
     };
     let hooks = extension::hooks(written).unwrap_or_default();

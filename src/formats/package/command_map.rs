@@ -8,15 +8,15 @@ use crate::base::diagnostic::Result;
 use crate::base::name::slug;
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
-use crate::formats::definition::Kind;
 use crate::formats::definition::document::Document;
+use crate::formats::definition::{Field, Kind};
 
 /// The keys of an entry, each with the frontmatter field that it replaces.
-const FIELDS: [(&str, &str); 4] = [
-    ("description", "description"),
-    ("argumentHint", "argument-hint"),
-    ("model", "model"),
-    ("allowedTools", "allowed-tools"),
+const FIELDS: [(&str, Field); 4] = [
+    ("description", Field::Description),
+    ("argumentHint", Field::ArgumentHint),
+    ("model", Field::Model),
+    ("allowedTools", Field::AllowedTools),
 ];
 
 /// One entry of the map.

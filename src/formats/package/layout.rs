@@ -235,7 +235,7 @@ impl<'a> Search<'a> {
                 .filter(|path| !is_boilerplate(path) && !path.as_str().starts_with('.'))
             {
                 let document = read(self.tree, path)?;
-                match document.string("name") {
+                match document.name().map(str::to_owned) {
                     Some(name) => self.layout.add(Kind::Agent, name, path, document),
                     None if plain_markdown_is_commands => self.layout.add(
                         Kind::Command,
@@ -272,8 +272,8 @@ impl<'a> Search<'a> {
             let name = path.parent().file_name().to_owned();
             // A link that keeps an old name alive arrives as a copy, and the client lists only the original.
             let is_copy = document
-                .string("name")
-                .is_some_and(|own| own != name && folder_names.contains(&own));
+                .name()
+                .is_some_and(|own| own != name && folder_names.contains(own));
             if name != root_name && !is_copy && !skill_files::is_material(path, &document) {
                 self.layout.sibling_skills.insert(name.clone());
                 self.layout.add(Kind::Skill, name, path, document);
@@ -297,7 +297,8 @@ impl<'a> Search<'a> {
             let document = read(self.tree, path)?;
             let name = match path.parent().file_name() {
                 "" => document
-                    .string("name")
+                    .name()
+                    .map(str::to_owned)
                     .unwrap_or_else(|| self.layout.package.clone()),
                 folder => folder.to_owned(),
             };
@@ -309,11 +310,12 @@ impl<'a> Search<'a> {
     fn agents(&mut self, folder: &RelPath, nested_names: bool) -> Result<()> {
         for path in markdown(self.tree, folder) {
             let document = read(self.tree, path)?;
-            if is_boilerplate(path) && !document.has_header() && path != folder {
+            if is_boilerplate(path) && !document.has_frontmatter() && path != folder {
                 continue;
             }
             let name = document
-                .string("name")
+                .name()
+                .map(str::to_owned)
                 .unwrap_or_else(|| stem(path).to_owned());
             let inside = path
                 .below(folder)

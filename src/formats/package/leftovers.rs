@@ -27,7 +27,8 @@ pub(super) fn account_for(tree: &Tree, plugin: Option<&Plugin>, layout: &mut Lay
         // What is outside its skills may be another plugin's, and a manifest has said that it is not its own.
         others.retain(|path| skill_files::is_inside(path, &skill_folders));
     } else if has_root_skill {
-        let has_header = |path: &&RelPath| layout::read(tree, path).is_ok_and(|it| it.has_header());
+        let has_header =
+            |path: &&RelPath| layout::read(tree, path).is_ok_and(|it| it.has_frontmatter());
         others.extend(agent_and_command_files(tree).into_iter().filter(has_header));
     } else {
         name_loaded_material(tree, layout);

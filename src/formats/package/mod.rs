@@ -371,6 +371,11 @@ impl Package {
             .iter()
             .cloned()
             .chain(unknown_keys)
+            .chain(
+                self.definitions
+                    .iter()
+                    .flat_map(|definition| definition.invalid_settings()),
+            )
             .chain(hidden)
             .collect()
     }

@@ -64,8 +64,8 @@ pub(super) fn is_material(path: &RelPath, document: &Document) -> bool {
     let folder = path.parent();
     // A skill may well be called `test` or `docs`, and then it says so.
     let is_named_after_folder = document
-        .string("name")
-        .is_some_and(|name| match_key(&name) == match_key(folder.file_name()));
+        .name()
+        .is_some_and(|name| match_key(name) == match_key(folder.file_name()));
     let around = if is_named_after_folder {
         folder.parent()
     } else {

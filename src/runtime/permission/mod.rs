@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use self::paths::Purpose;
-pub(crate) use self::rule::{Rule, canonical, wildcard};
+pub(crate) use self::rule::Rule;
 use self::shell::{Line, Word};
 use self::subject::Subject;
 use crate::base::path::expand_user_path;
@@ -200,7 +200,7 @@ impl Rules {
     ) -> Option<&Rule> {
         self.deny
             .iter()
-            .find(|rule| rule.pattern.is_some() && catches(rule, tool, action, path_policy))
+            .find(|rule| rule.pattern().is_some() && catches(rule, tool, action, path_policy))
     }
 
     /// Whether a search may look into the file at `path`.
@@ -209,7 +209,7 @@ impl Rules {
             .deny
             .iter()
             .chain(&self.ask)
-            .filter(|rule| rule.governs("Grep") && rule.pattern.is_some());
+            .filter(|rule| rule.governs("Grep") && rule.pattern().is_some());
         !rules.any(|rule| {
             rule.matches_path(
                 Purpose::Restrict,

@@ -9,97 +9,73 @@ use serde_json::Value;
 use super::escape::escapes;
 use super::paths::{PathPattern, Purpose};
 use super::shell::{Word, Words, has_unknown, program};
-use crate::base::code::Code;
-use crate::base::diagnostic::{Result, bail};
+use crate::base::diagnostic::Result;
+use crate::base::text::wildcard;
+use crate::formats::tool::{BuiltinTool, ToolRule};
 
+/// A [`ToolRule`], ready to be held against calls.
 #[derive(Clone, Debug)]
 pub(crate) struct Rule {
-    tool: String,
-    pub(super) pattern: Option<String>,
+    rule: ToolRule,
     /// The pattern as one for files, for each [`Purpose`], compiled when first needed.
     paths: Arc<[OnceLock<PathPattern>; 2]>,
 }
 
-/// The name of the tool that does what `name` does in Claude Code.
-pub(crate) fn canonical(name: &str) -> &str {
-    const OTHER_NAMES: [(&str, &str); 5] = [
-        ("Task", "Agent"),
-        ("MultiEdit", "Edit"),
-        ("LS", "Glob"),
-        ("NotebookRead", "Read"),
-        ("SlashCommand", "Skill"),
-    ];
-    let own = crate::runtime::tools::NAMES
-        .iter()
-        .map(|tool| (*tool, *tool));
-    own.chain(OTHER_NAMES)
-        .find(|(other, _)| other.eq_ignore_ascii_case(name))
-        .map_or(name, |(_, tool)| tool)
+impl From<ToolRule> for Rule {
+    fn from(rule: ToolRule) -> Self {
+        Self {
+            rule,
+            paths: Arc::default(),
+        }
+    }
 }
 
 impl Rule {
     pub(crate) fn parse(text: &str) -> Result<Self> {
-        let text = text.trim();
-        let (tool, pattern) = match text.split_once('(') {
-            Some((tool, rest)) => (tool.trim(), rest.strip_suffix(')').map(str::trim)),
-            None => (text, Some("")),
-        };
-        match pattern {
-            Some(pattern) if !tool.is_empty() && !tool.contains([' ', ')']) => Ok(Self {
-                tool: canonical(tool).to_owned(),
-                pattern: (!matches!(pattern, "" | "*" | ":*")).then(|| pattern.to_owned()),
-                paths: Arc::default(),
-            }),
-            _ => {
-                bail!(Code::Todo,
-                    "`{text}` is not a permission rule";
-                    "write it like `Edit`, `Read(./docs/**)` or `Bash(git diff:*)`"
-                )
-            }
-        }
+        ToolRule::parse(text).map(Self::from)
     }
 
-    /// The rules of a definition's header. One that is malformed names no tool, and so gives nothing.
+    /// Rules that give something. One that is malformed gives nothing.
     pub(crate) fn all(written: &[String]) -> Vec<Self> {
-        written.iter().flat_map(|text| Self::parse(text)).collect()
+        ToolRule::grants(written)
+            .into_iter()
+            .map(Self::from)
+            .collect()
     }
 
     /// Rules that take something away. One that is malformed takes away its whole tool.
     pub(crate) fn all_denials(written: &[String]) -> Vec<Self> {
-        written
-            .iter()
-            .flat_map(|text| {
-                Self::parse(text)
-                    .or_else(|_| Self::parse(text.split(['(', ' ']).next().unwrap_or_default()))
-            })
+        ToolRule::denials(written)
+            .into_iter()
+            .map(Self::from)
             .collect()
+    }
+
+    pub(super) fn pattern(&self) -> Option<&str> {
+        self.rule.pattern()
     }
 
     /// Whether it names `tool`. `mcp__server` names every tool of that server.
     pub(crate) fn names(&self, tool: &str) -> bool {
-        wildcard(&self.tool, tool)
-            || self.tool.starts_with("mcp__")
-                && tool
-                    .strip_prefix(&self.tool)
-                    .is_some_and(|rest| rest.starts_with("__"))
+        self.rule.names(tool)
     }
 
     /// Whether it has a say in a call of `tool`: a path rule for one file tool binds its kin too.
     pub(super) fn governs(&self, tool: &str) -> bool {
-        let kin = |family: &[&str]| family.contains(&&*self.tool) && family.contains(&tool);
-        self.names(tool)
-            || self.pattern.is_some()
-                && (kin(&["Edit", "Write"])
-                    || self.tool == "Read" && kin(&["Read", "Glob", "Grep"]))
+        let is_kin = matches!(
+            (self.rule.tool(), tool),
+            ("Edit" | "Write", "Edit" | "Write") | ("Read", "Glob" | "Grep")
+        );
+        self.names(tool) || (self.pattern().is_some() && is_kin)
     }
 
     pub(crate) fn takes_all_of(&self, tool: &str) -> bool {
-        self.pattern.is_none() && self.names(tool)
+        self.pattern().is_none() && self.names(tool)
     }
 
     /// Whether `words`, exactly as written, is a command that this rule approves.
     pub(super) fn approves_command(&self, words: &Words) -> bool {
-        let Some(pattern) = &self.pattern else {
+        let Some(pattern) = self.pattern() else {
             return true;
         };
         let Some(spelled) = words.iter().map(Word::text).collect::<Option<Vec<_>>>() else {
@@ -110,7 +86,7 @@ impl Rule {
 
     /// Whether `words` could be a command that this rule is about, however it is dressed up.
     pub(super) fn catches_command(&self, words: &Words) -> bool {
-        let Some(pattern) = &self.pattern else {
+        let Some(pattern) = self.pattern() else {
             return true;
         };
         let spelled = |program: Option<&str>| {
@@ -154,7 +130,7 @@ impl Rule {
         root: &Path,
         home: &Path,
     ) -> bool {
-        let Some(pattern) = &self.pattern else {
+        let Some(pattern) = self.pattern() else {
             return true;
         };
         self.paths[purpose as usize]
@@ -164,10 +140,7 @@ impl Rule {
 
     /// Whether it is a rule on a parameter, such as `Agent(model:opus)`, and `input` has that value.
     pub(crate) fn catches_input(&self, tool: &str, input: &Value) -> bool {
-        let Some((parameter, wanted)) = self
-            .pattern
-            .as_deref()
-            .and_then(|pattern| pattern.split_once(':'))
+        let Some((parameter, wanted)) = self.pattern().and_then(|pattern| pattern.split_once(':'))
         else {
             return false;
         };
@@ -186,11 +159,11 @@ impl Rule {
 
     /// For `Agent(a, b)`, `Skill(a)` and `WebFetch(domain:a)`. Any of `names` may match.
     pub(super) fn matches_name(&self, names: &[String]) -> bool {
-        let Some(pattern) = &self.pattern else {
+        let Some(pattern) = self.pattern() else {
             return true;
         };
         let fold = |name: &str| {
-            if self.tool == "WebFetch" {
+            if self.rule.builtin() == Some(BuiltinTool::WebFetch) {
                 name.to_lowercase()
             } else {
                 crate::base::name::match_key(name)
@@ -209,10 +182,7 @@ impl Rule {
 
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.tool)?;
-        self.pattern
-            .iter()
-            .try_for_each(|pattern| write!(f, "({pattern})"))
+        self.rule.fmt(f)
     }
 }
 
@@ -260,22 +230,4 @@ fn command_matches(pattern: &str, command: &str) -> bool {
             .any(|rest| wildcard(&format!("{prefix}{rest}"), command)),
         None => wildcard(&unquoted(pattern), command),
     }
-}
-
-/// `*` stands for any text.
-pub(crate) fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('*') else {
-        return pattern == text;
-    };
-    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inside = text
-        .strip_prefix(head)
-        .and_then(|text| text.strip_suffix(tail));
-    inside
-        .and_then(|inside| {
-            middle
-                .split('*')
-                .try_fold(inside, |left, piece| Some(left.split_once(piece)?.1))
-        })
-        .is_some()
 }

@@ -42,7 +42,7 @@ impl<'a> Subject<'a> {
     /// Whether a shell line may do what `rule` is about in a way that cannot be seen.
     pub(super) fn may_hide_from(&self, rule: &Rule) -> bool {
         let is_about_files =
-            rule.pattern.is_some() && (rule.governs("Read") || rule.governs("Write"));
+            rule.pattern().is_some() && (rule.governs("Read") || rule.governs("Write"));
         (self.line.is_opaque && rule.governs(self.tool))
             || (self.expansion.is_partial && is_about_files)
     }
@@ -57,7 +57,7 @@ impl<'a> Subject<'a> {
         };
         match self.action {
             Action::Shell(_) if rule.governs(self.tool) => {
-                rule.pattern.is_none()
+                rule.pattern().is_none()
                     || self
                         .line
                         .commands
@@ -67,7 +67,7 @@ impl<'a> Subject<'a> {
                         .any(|words| rule.catches_command(words))
             }
             // A path rule also holds for the files that a shell line plainly names.
-            Action::Shell(_) if rule.pattern.is_some() => {
+            Action::Shell(_) if rule.pattern().is_some() => {
                 let is_write_rule = rule.governs("Write");
                 (is_write_rule || rule.governs("Read"))
                     && self.paths(is_write_rule).iter().any(|path| catches(path))
@@ -83,7 +83,7 @@ impl<'a> Subject<'a> {
     /// Whether it changes a file that `rule` is about reading. An edit's errors would tell what the file holds.
     pub(super) fn edits_what_is_hidden_by(&self, rule: &Rule) -> bool {
         matches!(self.action, Action::Write(_))
-            && rule.pattern.is_some()
+            && rule.pattern().is_some()
             && Subject::new("Read", self.action, self.path_policy).is_caught_by(rule)
     }
 
@@ -91,7 +91,7 @@ impl<'a> Subject<'a> {
         let PathPolicy { root, home, .. } = self.path_policy;
         let mut rules = rules.iter().filter(|rule| rule.governs(self.tool));
         match self.action {
-            _ if rules.clone().any(|rule| rule.pattern.is_none()) => true,
+            _ if rules.clone().any(|rule| rule.pattern().is_none()) => true,
             Action::Shell(_) => {
                 let Line {
                     commands, is_fancy, ..

@@ -24,21 +24,39 @@ use super::subagent::Delegation;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
 use crate::formats::definition::Namespace;
+use crate::formats::tool::BuiltinTool;
 use crate::model::message::ToolSpec;
 
-pub(super) const NAMES: [&str; 11] = [
-    "Read",
-    "Write",
-    "Edit",
-    "Glob",
-    "Grep",
-    "Bash",
-    "WebFetch",
-    "TodoWrite",
-    "AskUserQuestion",
-    "Skill",
-    "Agent",
-];
+/// Returns the names of the built-in tools that this runtime has.
+pub(super) fn names() -> Vec<&'static str> {
+    BuiltinTool::all()
+        .filter(|tool| is_implemented(*tool))
+        .map(BuiltinTool::name)
+        .collect()
+}
+
+/// Whether `tool` has a case in [`Tool`] and an entry in `specs.json`.
+fn is_implemented(tool: BuiltinTool) -> bool {
+    match tool {
+        BuiltinTool::Read
+        | BuiltinTool::Write
+        | BuiltinTool::Edit
+        | BuiltinTool::Glob
+        | BuiltinTool::Grep
+        | BuiltinTool::Bash
+        | BuiltinTool::WebFetch
+        | BuiltinTool::TodoWrite
+        | BuiltinTool::AskUserQuestion
+        | BuiltinTool::Skill
+        | BuiltinTool::Agent => true,
+        BuiltinTool::WebSearch
+        | BuiltinTool::MultiEdit
+        | BuiltinTool::Ls
+        | BuiltinTool::NotebookRead
+        | BuiltinTool::SlashCommand => false,
+    }
+}
+
 /// Only the agent of a flow's step has this one.
 pub(super) const FINISH: &str = "Finish";
 pub(super) const MAX_OUTPUT_BYTES: usize = 48 << 10;
