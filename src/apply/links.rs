@@ -60,7 +60,7 @@ pub(super) fn require_own_area(project: &Project, area: Area) -> Result<()> {
     require_inside(project, &folder)?;
 
     let real = canonicalize_lenient(&folder);
-    let user = Project::user(&project.settings);
+    let user = project.user_scope();
     if project.scope == Scope::Project
         && real != folder
         && Area::all().any(|area| canonicalize_lenient(&user.area(area)) == real)

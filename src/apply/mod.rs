@@ -17,8 +17,6 @@ mod stage;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 pub(crate) use self::block::rules_path;
 pub(crate) use self::change::{Cause, PathChange, Verb};
 use self::change::{FileChange, FolderChange};
@@ -37,6 +35,7 @@ use crate::host::{Area, Output};
 use crate::project::Project;
 use crate::sys::atomic;
 use crate::sys::fs::canonicalize_lenient;
+use crate::sys::parallel;
 
 /// All that must change on disk for a scope to hold what its hosts need.
 pub(crate) struct Changes {
@@ -86,15 +85,11 @@ impl Changes {
         ignored::keep_in_git(project, &mut targets.folders);
         let owners = Owners::new(project, wanted.sources, &wanted.locked_before);
 
-        let surveyed: Vec<_> = targets
-            .folders
-            .par_iter()
-            .map(|(place, tree)| {
-                let mut gate = Gate::new(project, permission);
-                let change = folder::survey(place, tree.as_ref(), &owners, &mut gate);
-                (change, gate.obstacles)
-            })
-            .collect();
+        let surveyed = parallel::map(&Vec::from_iter(&targets.folders), |(place, tree)| {
+            let mut gate = Gate::new(project, permission);
+            let change = folder::survey(place, tree.as_ref(), &owners, &mut gate);
+            (change, gate.obstacles)
+        });
         let mut folders = Vec::new();
         for (change, obstacles) in surveyed {
             folders.extend(change?);

@@ -132,7 +132,7 @@ impl<'a> Owners<'a> {
                     Code::Todo,
                     format!("the install record `{shown}` is damaged"),
                 )
-                .at(error.diagnostics()[0].location.clone())
+                .at(error.first().location.clone())
                 .hint("run `skillpm install --force`, which keeps a backup of whatever differs"),
             ),
         })

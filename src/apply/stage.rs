@@ -8,7 +8,6 @@ use std::collections::BTreeSet;
 use std::fs::Permissions;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
 use super::change::{Dropped, FolderChange};
@@ -18,8 +17,9 @@ use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::path::RelPath;
 use crate::host::Area;
 use crate::project::Project;
-use crate::sys::atomic::{is_staged, make_writable, remove_folder};
+use crate::sys::atomic::{is_staged, make_writable, remove_dir};
 use crate::sys::fs;
+use crate::sys::parallel;
 
 const STAGE: &str = ".skillpm-stage";
 
@@ -29,9 +29,9 @@ pub(super) fn replace_folders(changes: &[FolderChange]) -> Result<()> {
         .iter()
         .map(|change| change.place.with_file_name(STAGE))
         .collect();
-    let moved = changes
-        .par_iter()
-        .try_for_each(build)
+    let moved = parallel::map(changes, build)
+        .into_iter()
+        .collect::<Result<()>>()
         .and_then(|()| changes.iter().try_for_each(swap));
     let cleared = stages.iter().try_for_each(|stage| clear(stage));
     moved.and(cleared)
@@ -173,7 +173,7 @@ fn clear(stage: &Path) -> Result<()> {
             }
         }
     }
-    remove_folder(stage)
+    remove_dir(stage)
 }
 
 /// Repairs whatever a killed command left. The caller holds the scope's lock.

@@ -127,7 +127,7 @@ impl Diagnostic {
         known: impl IntoIterator<Item = S>,
         otherwise: impl Into<String>,
     ) -> Self {
-        match super::name::suggestion(typed, known) {
+        match super::spelling::suggestion(typed, known) {
             Some(near) => self.hint(format!("did you mean `{near}`?")),
             None => self.hint(otherwise),
         }
@@ -228,6 +228,11 @@ impl Error {
 
     pub(crate) fn into_warnings(self) -> impl Iterator<Item = Diagnostic> {
         self.0.into_iter().map(Diagnostic::tolerated)
+    }
+
+    /// Returns the first diagnostic, which stands for the error where there is room for only one.
+    pub(crate) fn first(&self) -> &Diagnostic {
+        &self.0[0]
     }
 
     /// The findings behind this error. There is at least one.

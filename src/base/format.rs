@@ -9,7 +9,7 @@ use toml::Spanned;
 use toml::de::DeTable;
 
 use super::diagnostic::{Diagnostic, Location, Result, bail};
-use super::name::suggestion;
+use super::spelling::suggestion;
 use super::{conflict, text};
 
 /// Reads TOML into a type.

@@ -8,5 +8,6 @@ pub(crate) mod format;
 pub(crate) mod language;
 pub(crate) mod name;
 pub(crate) mod path;
+pub(crate) mod spelling;
 pub(crate) mod text;
 pub(crate) mod tree;

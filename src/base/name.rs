@@ -73,24 +73,16 @@ impl fmt::Display for PackageName {
 }
 
 /// Where a definition or package comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Scope {
     Managed,
     Project,
     User,
     Builtin,
-}
-
-impl fmt::Display for Scope {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Managed => "managed",
-            Self::Project => "project",
-            Self::User => "user",
-            Self::Builtin => "builtin",
-        })
-    }
 }
 
 /// A name as Claude Code compares it: without case, width, spaces, `_` or dashes.
@@ -126,30 +118,6 @@ pub(crate) fn slug(name: &str) -> String {
 /// `package:name`, or the name alone outside a package.
 pub(crate) fn qualified(package: Option<impl fmt::Display>, name: &str) -> String {
     package.map_or_else(|| name.to_owned(), |package| format!("{package}:{name}"))
-}
-
-/// The one of `known` that `typed` is most likely a slip for, with its distance in edits.
-pub(crate) fn closest_match<S: AsRef<str>>(
-    typed: &str,
-    known: impl IntoIterator<Item = S>,
-) -> Option<(usize, String)> {
-    let typed = typed.to_lowercase();
-    let distance = |name: &str| strsim::osa_distance(&typed, &name.to_lowercase());
-    known
-        .into_iter()
-        .map(|name| (distance(name.as_ref()), name.as_ref().to_owned()))
-        .min()
-}
-
-/// The one of `known` that is near enough to `typed` to suggest.
-pub(crate) fn suggestion<S: AsRef<str>>(
-    typed: &str,
-    known: impl IntoIterator<Item = S>,
-) -> Option<String> {
-    let reach = (typed.chars().count() / 3).clamp(1, 3);
-    closest_match(typed, known)
-        .filter(|(distance, _)| *distance <= reach)
-        .map(|(_, name)| name)
 }
 
 #[cfg(test)]

@@ -111,7 +111,12 @@ impl Shell {
     }
 
     pub(super) fn prune(&self, all: bool, dry_run: bool) -> Result<()> {
-        let pruned = cache::prune(&self.here()?, !all, dry_run)?;
+        let keep = if all {
+            cache::Keep::Nothing
+        } else {
+            cache::Keep::Locked
+        };
+        let pruned = cache::prune(&self.here()?, keep, dry_run)?;
         let kept = if pruned.in_use > 0 {
             format!("; {} in use by a run", pruned.in_use)
         } else {

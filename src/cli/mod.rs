@@ -170,9 +170,11 @@ impl Shell {
 
     /// The scope that was asked for, or else both.
     fn scopes(&self, scope: &ScopeArgs) -> Result<Vec<Project>> {
-        let mut scopes = vec![self.here()?, Project::user(&self.settings)];
+        let here = self.here()?;
+        let user = here.user_scope();
+        let mut scopes = vec![here, user];
         scopes.retain(|project| {
-            !project.is_user_in_disguise()
+            !project.overlaps_user_scope()
                 && scope.chosen().is_none_or(|chosen| chosen == project.scope)
         });
         Ok(scopes)

@@ -9,9 +9,10 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::link::Linked;
 use crate::ops::load::{self, Branch};
 use crate::project::Project;
-use crate::project::trust::{self, Subject};
+use crate::project::client::ClientSettings;
+use crate::project::trust::{self, TrustSubject};
 
-fn lines(subject: &Subject) -> Vec<String> {
+fn lines(subject: &TrustSubject) -> Vec<String> {
     subject
         .capabilities
         .iter()
@@ -43,9 +44,9 @@ impl Shell {
             };
             named.push(Some(member.name()));
         }
-        let mut subjects = trust::subjects(&project, &linked, &project.client_settings()?);
+        let mut subjects = trust::subjects(&project, &linked, &ClientSettings::read(&project)?);
         subjects.retain(|subject| named.is_empty() || named.contains(&subject.package.as_ref()));
-        let is_due = |subject: &&Subject| match revokes {
+        let is_due = |subject: &&TrustSubject| match revokes {
             true => subject.approved(&self.settings).is_some(),
             false => !subject.is_approved(&self.settings),
         };
@@ -75,7 +76,7 @@ impl Shell {
                 .for_each(|line| self.terminal.detail(line));
         }
 
-        let is_approved = |subject: &Subject| subject.is_approved(&self.settings);
+        let is_approved = |subject: &TrustSubject| subject.is_approved(&self.settings);
         if self.json {
             let all: Vec<_> = subjects
                 .iter()
@@ -112,7 +113,7 @@ impl Shell {
 
     /// At a terminal, offers to approve whatever a run would refuse to start without.
     pub(super) fn offer_approval(&self, project: &Project, linked: &Linked) -> Result<()> {
-        let subjects = trust::subjects(project, linked, &project.client_settings()?);
+        let subjects = trust::subjects(project, linked, &ClientSettings::read(project)?);
         let due: Vec<_> = subjects
             .iter()
             .filter(|subject| !subject.is_approved(&self.settings))
@@ -126,7 +127,7 @@ impl Shell {
         Ok(())
     }
 
-    fn is_approved_at_prompt(&self, subjects: &[&Subject]) -> bool {
+    fn is_approved_at_prompt(&self, subjects: &[&TrustSubject]) -> bool {
         for subject in subjects {
             self.terminal.attention(
                 &format!("{} asks to use:", subject.label()),

@@ -101,7 +101,7 @@ impl Models {
         let client = self.clients[provider as usize].get_or_init(|| {
             let idle = Duration::from_secs(endpoint.config.idle_timeout.unwrap_or(300));
             // A redirect would take the key along.
-            let builder = http::client(&endpoint.url)
+            let builder = http::client(&endpoint.url, &self.settings)
                 .read_timeout(idle)
                 .redirect(reqwest::redirect::Policy::none());
             builder

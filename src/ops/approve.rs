@@ -6,7 +6,7 @@ use super::difference::{Action, Change};
 use crate::base::diagnostic::Result;
 use crate::formats::package::Package;
 use crate::formats::package::capability::Capability;
-use crate::project::trust::Subject;
+use crate::project::trust::TrustSubject;
 use crate::sys::settings::Settings;
 
 /// The user's answer to what a change asks of them.
@@ -20,7 +20,7 @@ pub(crate) enum Consent {
 
 /// The approval that one package is to have once a change is made.
 pub(crate) struct PendingApproval {
-    pub(crate) subject: Subject,
+    pub(crate) subject: TrustSubject,
     /// What has a yes already, and keeps it. `None` if the user has no answer on record.
     kept: Option<BTreeSet<Capability>>,
     /// What the user is shown, and a yes would add.
@@ -35,10 +35,10 @@ impl PendingApproval {
         change: Option<&Change>,
         settings: &Settings,
     ) -> Option<Self> {
-        let subject = Subject::of_package(package)?;
+        let subject = TrustSubject::of_package(package)?;
         let mut kept = subject.approved(settings);
         if kept.is_none()
-            && let Some(earlier) = before.and_then(Subject::of_package)
+            && let Some(earlier) = before.and_then(TrustSubject::of_package)
             && change.is_some_and(|change| change.changed_code.is_empty())
         {
             kept = earlier

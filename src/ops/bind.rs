@@ -8,7 +8,8 @@ use serde::Serialize;
 use super::sync::{NewFile, Transaction};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::name::{Scope, closest_match, match_key, slug};
+use crate::base::name::{Scope, match_key, slug};
+use crate::base::spelling::{ClosestMatch, closest_match};
 use crate::base::text::{fill, quoted};
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Field, Home, Kind, Namespace};
@@ -122,8 +123,8 @@ impl Transaction<'_> {
             .own
             .iter()
             .filter(|own| own.kind.namespace() == space);
-        if let Some((_, near)) =
-            closest_match(with, own.map(|own| &own.name)).filter(|(edits, _)| *edits <= 2)
+        if let Some(ClosestMatch { name: near, .. }) =
+            closest_match(with, own.map(|own| &own.name)).filter(|closest| closest.edits <= 2)
         {
             bail!(Code::Todo, "there is no {space} `{with}`"; "did you mean `{near}`? If not, create the file first");
         }

@@ -3,23 +3,31 @@
 use std::collections::BTreeSet;
 
 use crate::base::diagnostic::Result;
+use crate::base::digest::Digest;
 use crate::project::Project;
 use crate::store::{Pruned, Store};
 
-/// May keep what the locks of this project and of the user name, so that they still install offline.
-pub(crate) fn prune(here: &Project, keeps_locked: bool, dry_run: bool) -> Result<Pruned> {
-    let mut keep = BTreeSet::new();
-    for scope in [here, &Project::user(&here.settings)]
-        .into_iter()
-        .filter(|_| keeps_locked)
-    {
-        keep.extend(
-            scope
-                .lockfile()?
-                .into_iter()
-                .flat_map(|(lock, _)| lock.packages.into_values())
-                .filter_map(|locked| locked.digest),
-        );
-    }
-    Store(&here.settings).prune(&keep, dry_run)
+/// Which packages a prune leaves in the cache.
+#[derive(Clone, Copy)]
+pub(crate) enum Keep {
+    /// Those that the project's and the user's locks name, so that they still install offline.
+    Locked,
+    Nothing,
+}
+
+/// Empties the cache, but for what `keep` says and what a run is using.
+pub(crate) fn prune(here: &Project, keep: Keep, dry_run: bool) -> Result<Pruned> {
+    let kept = match keep {
+        Keep::Locked => &locked_digests(here)? | &locked_digests(&here.user_scope())?,
+        Keep::Nothing => BTreeSet::new(),
+    };
+    Store::new(&here.settings).prune(&kept, dry_run)
+}
+
+fn locked_digests(scope: &Project) -> Result<BTreeSet<Digest>> {
+    let Some((lock, _)) = scope.lockfile()? else {
+        return Ok(BTreeSet::new());
+    };
+    let packages = lock.packages.into_values();
+    Ok(packages.filter_map(|locked| locked.digest).collect())
 }

@@ -18,7 +18,7 @@ use crate::formats::package::PackageMetadata;
 use crate::registry::wire;
 use crate::solve::{self, Need};
 use crate::source::{Fetched, builtin};
-use crate::sys::parallel::fetch_each;
+use crate::sys::parallel;
 
 /// Which locked packages may move.
 #[derive(Clone, Default, PartialEq)]
@@ -93,7 +93,7 @@ impl Catalogue<'_> {
             .iter()
             .filter(|(name, _)| !self.entries.contains_key(name))
             .collect();
-        for ((name, _), entry) in new.iter().zip(fetch_each(&new, |(name, request)| {
+        for ((name, _), entry) in new.iter().zip(parallel::map(&new, |(name, request)| {
             self.entry(name, request, parent)
         })) {
             self.entries.insert(name.clone(), entry?);

@@ -44,7 +44,7 @@ impl<'a> Finder<'a> {
         own: BTreeMap<String, Registry>,
         cwd: &'a Path,
     ) -> Result<Self> {
-        let mut registries = Project::user(&project.settings).manifest()?.registries;
+        let mut registries = project.user_scope().manifest()?.registries;
         registries.extend(own);
         Ok(Self {
             project,

@@ -9,14 +9,13 @@ use serde_json::Value;
 
 use super::load::{self, Branch};
 use crate::base::diagnostic::{Error, Result};
-use crate::base::name::PackageName;
-use crate::base::tree::Tree;
 use crate::formats::definition::Namespace;
 use crate::formats::package::{Package, Placement};
 use crate::host::hook::{self, Call};
 use crate::host::metadata;
 use crate::link::resolution::Rule;
 use crate::link::{Inputs, Layer, Linked};
+use crate::project::installed::{self, InstalledPlugin};
 use crate::project::{Project, managed};
 
 /// How `run --via claude` tells the hook of its `--override`s, as a JSON object.
@@ -35,7 +34,7 @@ pub(crate) fn answer(event: &Value, project: impl FnOnce() -> Result<Project>) -
 }
 
 fn decide(call: &Call, project: &Project) -> Result<Option<Value>> {
-    let (settings, user) = (&project.settings, Project::user(&project.settings));
+    let (settings, user) = (&project.settings, project.user_scope());
     let run_overrides: BTreeMap<_, _> = settings
         .var(OVERRIDES_VARIABLE)
         .and_then(|json| serde_json::from_str(json).ok())
@@ -46,7 +45,7 @@ fn decide(call: &Call, project: &Project) -> Result<Option<Value>> {
         user: Layer::default(),
         run_overrides,
     };
-    let policies = managed::policies(settings)?;
+    let policies = project.policies()?;
 
     // An override to one of the project's own definitions beats every package, so none need be read.
     let bare = Linked::new(inputs);
@@ -87,10 +86,10 @@ fn decide(call: &Call, project: &Project) -> Result<Option<Value>> {
 
 /// A scope with its packages as they are installed for the client.
 fn installed(scope: &Project) -> Result<Layer> {
-    if scope.is_user_in_disguise() {
+    if scope.overlaps_user_scope() {
         return Ok(Layer::default());
     }
-    let read = |(name, tree): (PackageName, Tree)| {
+    let read = |InstalledPlugin { name, tree }| {
         let placement = Placement {
             shown: load::shown(scope, &name),
             name,
@@ -102,8 +101,7 @@ fn installed(scope: &Project) -> Result<Layer> {
         metadata::restore(&mut package);
         Ok(Arc::new(package))
     };
-    let packages = scope
-        .installed_plugins()?
+    let packages = installed::plugins(scope)?
         .into_iter()
         .map(read)
         .collect::<Result<_>>()?;

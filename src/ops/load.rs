@@ -12,9 +12,9 @@ use crate::formats::package::identity::Identity;
 use crate::formats::package::{Package, Placement};
 use crate::host::Area;
 use crate::link::{Inputs, Layer, Linked};
-use crate::project::{Project, managed};
+use crate::project::{Project, facts, managed};
 use crate::source::{Fetched, Sources};
-use crate::sys::parallel::fetch_each;
+use crate::sys::parallel;
 
 /// Whether conditions on the branch's changes are evaluated.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +27,7 @@ pub(crate) fn sources(project: &Project) -> Result<Sources<'_>> {
     Ok(Sources::new(
         &project.root,
         &project.settings,
-        managed::policies(&project.settings)?,
+        project.policies()?,
     ))
 }
 
@@ -68,7 +68,7 @@ pub(super) fn packages(
     sources: &Sources,
 ) -> Result<Vec<Arc<Package>>> {
     let locked: Vec<_> = lock.packages.values().collect();
-    fetch_each(&locked, |locked| {
+    parallel::map(&locked, |locked| {
         package(project, locked, sources.restore(locked)?).map(Arc::new)
     })
     .into_iter()
@@ -77,7 +77,7 @@ pub(super) fn packages(
 
 /// One scope as its manifest and lock have it.
 pub(super) fn layer(project: &Project) -> Result<Layer> {
-    if project.is_user_in_disguise() {
+    if project.overlaps_user_scope() {
         return Ok(Layer::default());
     }
     let mut layer = project.saved_layer(&Namespace::BOTH)?;
@@ -110,7 +110,7 @@ pub(super) fn surrounded(
     let (own, user) = match project.scope {
         Scope::User => (Layer::default(), layer),
         _ => (layer, {
-            let user = self::layer(&Project::user(&project.settings));
+            let user = self::layer(&project.user_scope());
             user.map_err(|error| error.context("in the user scope (`-g`)"))?
         }),
     };
@@ -144,10 +144,10 @@ pub(super) fn measure(project: &Project, linked: &mut Linked, branch: Branch) ->
         linked.facts.language = project
             .lockfile()?
             .and_then(|(lock, _)| lock.language)
-            .or_else(|| project.language());
+            .or_else(|| facts::language(project));
     }
     if branch == Branch::Read && linked.reads_changes() {
-        linked.facts.changes = Some(project.changes()?);
+        linked.facts.changes = Some(facts::changes(project)?);
     }
     Ok(())
 }

@@ -44,8 +44,9 @@ impl Project {
     /// It fails, and changes nothing, rather than move a locked package or grant a new capability:
     /// those are for the user to decide, with `skillpm install` or `skillpm update`.
     pub fn sync(&self) -> Result<Vec<Diagnostic>> {
+        self.forget_policies();
         if !self.manifest_path().exists()
-            || self.is_user_in_disguise()
+            || self.overlaps_user_scope()
             || stamp::read(self).is_some()
         {
             return Ok(Vec::new());
@@ -71,6 +72,7 @@ impl Project {
 
     /// Settles every name, over the managed, project and user scopes, for the branch as it is now.
     pub fn link(&self) -> Result<Linked> {
+        self.forget_policies();
         let linked = load::link(self, Default::default(), Branch::Read)?;
         policy::require(self, &linked).map(|()| linked)
     }

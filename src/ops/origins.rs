@@ -12,7 +12,7 @@ use crate::formats::manifest::Manifest;
 use crate::formats::manifest::dependency::{self, BUILTIN, Dependency, Registry};
 use crate::formats::manifest::origin::{Origin, Place, Repo, Request, is_local};
 use crate::source::Sources;
-use crate::sys::parallel::fetch_each;
+use crate::sys::parallel;
 
 /// The registries that a name may be looked up in.
 pub(super) struct Lookup<'a> {
@@ -33,7 +33,7 @@ impl Lookup<'_> {
     /// The name of the one registry that has `package`.
     pub(super) fn only_registry(&self, package: &PackageName) -> Result<&str> {
         let all: Vec<_> = self.all().collect();
-        let answers = fetch_each(&all, |(_, origin)| self.sources.offers(origin, package));
+        let answers = parallel::map(&all, |(_, origin)| self.sources.offers(origin, package));
         let mut having = Vec::new();
         for ((name, _), answer) in all.iter().zip(answers) {
             let unread = |error: crate::Error| {

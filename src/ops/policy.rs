@@ -8,7 +8,7 @@ use crate::base::text::quoted;
 use crate::formats::lockfile::Lockfile;
 use crate::formats::manifest::policy;
 use crate::link::Linked;
-use crate::project::{Project, managed};
+use crate::project::Project;
 
 /// Fails unless `linked` is as every policy demands.
 pub(super) fn require(project: &Project, linked: &Linked) -> Result<()> {
@@ -59,7 +59,7 @@ fn was_installed(name: &PackageName, project: &Project, lock: &Lockfile) -> Resu
 
 /// What `linked` has that a policy forbids, and the required packages that it lacks.
 fn breaches(project: &Project, linked: &Linked) -> Result<(Vec<Diagnostic>, Vec<PackageName>)> {
-    let policies = managed::policies(&project.settings)?;
+    let policies = project.policies()?;
     let forbidden = policies
         .iter()
         .flat_map(|policy| linked.violations(policy))

@@ -17,7 +17,7 @@ use crate::formats::manifest::origin::{self, Origin, Place, Repo, without_creden
 use crate::formats::manifest::spec::{self, Spec};
 use crate::project::Project;
 use crate::registry::wire::Listing;
-use crate::sys::parallel::fetch_each;
+use crate::sys::parallel;
 
 #[derive(Serialize)]
 pub(crate) struct Listed {
@@ -92,10 +92,9 @@ pub(crate) fn search(
         .map(str::to_lowercase)
         .collect();
     let (mut found, mut warnings) = (Vec::new(), Vec::new());
-    for ((registry, _), listings) in origins
-        .iter()
-        .zip(fetch_each(&origins, |(_, origin)| sources.listings(origin)))
-    {
+    for ((registry, _), listings) in origins.iter().zip(parallel::map(&origins, |(_, origin)| {
+        sources.listings(origin)
+    })) {
         match listings {
             Ok(listings) => {
                 for mut listing in listings {

@@ -17,7 +17,7 @@ use crate::formats::package::Package;
 use crate::project::Project;
 use crate::solve;
 use crate::source::Sources;
-use crate::sys::parallel::fetch_each;
+use crate::sys::parallel;
 
 #[derive(Default)]
 pub(super) struct Resolved {
@@ -95,7 +95,7 @@ fn read(
             "install one under another name with `--as NAME`"
         );
     }
-    let read = fetch_each(&Vec::from_iter(chosen), |(name, release)| {
+    let read = parallel::map(&Vec::from_iter(chosen), |(name, release)| {
         let (mut locked, fetched) = catalogue.get(name, *release)?;
         let package = load::package(project, &locked, fetched)?;
         locked.dependencies = package.manifest().dependencies.keys().cloned().collect();

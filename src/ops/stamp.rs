@@ -13,7 +13,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
 use crate::formats::manifest::policy;
 use crate::link::Linked;
-use crate::project::Project;
+use crate::project::{Project, fingerprint};
 use crate::store::Store;
 use crate::sys::atomic;
 
@@ -70,8 +70,8 @@ pub(crate) fn inventory(project: &Project) -> Result<Inventory> {
 fn signature(project: &Project, patch_files: &[PathBuf]) -> Digest {
     let policies = project
         .settings
-        .managed_dirs()
-        .into_iter()
+        .managed_dirs
+        .iter()
         .map(|folder| folder.join(policy::FILE));
     // These decide where the override map goes, which files git drops, and whether the client has a copy of its own.
     let beside = [
@@ -86,14 +86,14 @@ fn signature(project: &Project, patch_files: &[PathBuf]) -> Digest {
         .chain([apply::rules_path(project)])
         .chain(patch_files.iter().cloned());
     // Another build of skillpm may write other files from the same inputs.
-    let files = project.state(others.chain(std::env::current_exe()));
+    let files = fingerprint::of(project, others.chain(project.settings.executable.clone()));
     // With the store gone, an install has it to fill again.
     Digest::of_parts([
         files.hex(),
-        if Store(&project.settings).exists() {
-            "store"
-        } else {
+        if Store::new(&project.settings).is_empty() {
             ""
+        } else {
+            "store"
         },
     ])
 }

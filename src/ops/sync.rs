@@ -31,12 +31,12 @@ use crate::formats::manifest::range::Range;
 use crate::formats::package::{Package, capability};
 use crate::host::Output;
 use crate::link::{Layer, Linked};
-use crate::project::Project;
+use crate::project::{Project, facts, fingerprint};
 use crate::source::Sources;
 use crate::sys::atomic;
 use crate::sys::fs::{self, canonicalize_lenient};
 use crate::sys::lock::{Access, Lock};
-use crate::sys::parallel::fetch_each;
+use crate::sys::parallel;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Options {
@@ -132,7 +132,7 @@ pub(crate) struct Plan<'a> {
 
 impl<'a> Transaction<'a> {
     pub(crate) fn begin(project: &'a Project, options: Options) -> Result<Self> {
-        if project.is_user_in_disguise() {
+        if project.overlaps_user_scope() {
             bail!(Code::Todo,
                 "this folder's `.claude` is your user scope, so it cannot be a project";
                 "pass `-g`, or go to a project's folder"
@@ -142,7 +142,7 @@ impl<'a> Transaction<'a> {
         if !options.dry_run {
             apply::recover(project)?;
         }
-        let state = (!options.dry_run).then(|| project.state([]));
+        let state = (!options.dry_run).then(|| fingerprint::of(project, []));
         let (editor, (old, conflict)) =
             (project.editor()?, project.lockfile()?.unwrap_or_default());
         Ok(Self {
@@ -232,7 +232,7 @@ impl<'a> Transaction<'a> {
                 .language
                 .clone()
                 .filter(|_| !self.refreshes_language)
-                .or_else(|| project.language());
+                .or_else(|| facts::language(project));
             linked.facts.language.clone_from(&lock.language);
         }
 
@@ -408,7 +408,7 @@ impl<'a> Transaction<'a> {
             .into_iter()
             .filter(|name| self.old.packages.get(*name) != lock.packages.get(*name))
             .collect();
-        fetch_each(&changed, |name| {
+        parallel::map(&changed, |name| {
             let (old, new) = (self.old.packages.get(*name), lock.packages.get(*name));
             let before = new.and_then(|_| self.as_locked(name));
             let after = linked.member(name.as_str()).map(|member| &*member.package);
@@ -551,7 +551,7 @@ impl Plan<'_> {
             bail!(Code::Todo, "`{}` would be allowed to do more, which needs a yes", change.name; "run `skillpm install{}`", project.flag());
         }
         // A fetch or a question may have taken long, and the plan knows nothing of an edit made meanwhile.
-        if Some(project.state([])) != self.transaction.state {
+        if Some(fingerprint::of(project, [])) != self.transaction.state {
             bail!(Code::Todo,
                 "files of this scope changed while the command was at work, so it changed nothing";
                 "run it again"

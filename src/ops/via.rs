@@ -15,8 +15,9 @@ use crate::formats::manifest::Host;
 use crate::host::{Area, claude};
 use crate::link::Linked;
 use crate::link::resolution::{Resolution, Rule};
-use crate::project::trust::Withheld;
-use crate::project::{Project, managed};
+use crate::project::Project;
+use crate::project::client::ClientSettings;
+use crate::project::trust::{self, Withheld};
 use crate::runtime::plan::Target;
 use crate::runtime::{Input, RunOptions};
 
@@ -50,7 +51,7 @@ pub(crate) fn claude(
     let withheld = if options.trust {
         Withheld::default()
     } else {
-        project.require_approval(linked, &project.client_settings()?)?
+        trust::require_approval(project, linked, &ClientSettings::read(project)?)?
     };
 
     let mut command = project.settings.command("claude");
@@ -61,7 +62,8 @@ pub(crate) fn claude(
     for folder in plugin_dirs(project, linked, &withheld) {
         command.arg(format!("--plugin-dir={}", folder.display()));
     }
-    let denied = managed::policies(&project.settings)?
+    let denied = project
+        .policies()?
         .into_iter()
         .flat_map(|policy| policy.denied_tools);
     let list = |rules: Vec<String>| (!rules.is_empty()).then(|| rules.join(","));
@@ -145,7 +147,7 @@ pub(crate) fn claude(
 /// The plugins that the client is to load without asking: all, less any with a program that has no yes.
 fn plugin_dirs(project: &Project, linked: &Linked, withheld: &Withheld) -> Vec<PathBuf> {
     let area = project.area(Area::Plugins);
-    if !area.is_dir() || project.is_user_in_disguise() {
+    if !area.is_dir() || project.overlaps_user_scope() {
         return Vec::new();
     }
     let names = linked

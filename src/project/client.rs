@@ -73,6 +73,11 @@ pub(crate) struct ClientSettings {
 }
 
 impl ClientSettings {
+    /// Reads them.
+    pub(crate) fn read(project: &Project) -> Result<Self> {
+        read_settings(project)
+    }
+
     /// The administrator's files.
     pub(crate) fn managed(&self) -> impl Iterator<Item = &SettingsFile> {
         self.files
@@ -82,69 +87,67 @@ impl ClientSettings {
     }
 }
 
-impl Project {
-    /// A file that does not parse is an error: to pass over it would drop its deny rules.
-    pub(crate) fn client_settings(&self) -> Result<ClientSettings> {
-        let mut paths: Vec<(Scope, PathBuf)> = Vec::new();
-        for folder in self.settings.managed_dirs() {
-            let mut parts: Vec<_> = std::fs::read_dir(folder.join("managed-settings.d"))
+/// A file that does not parse is an error: to pass over it would drop its deny rules.
+fn read_settings(project: &Project) -> Result<ClientSettings> {
+    let mut paths: Vec<(Scope, PathBuf)> = Vec::new();
+    for folder in &project.settings.managed_dirs {
+        let mut parts: Vec<_> = std::fs::read_dir(folder.join("managed-settings.d"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .collect();
+        parts.retain(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "json")
+        });
+        parts.sort();
+        paths.extend(
+            parts
                 .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| entry.path())
-                .collect();
-            parts.retain(|path| {
-                path.extension()
-                    .is_some_and(|extension| extension == "json")
-            });
-            parts.sort();
-            paths.extend(
-                parts
-                    .into_iter()
-                    .rev()
-                    .chain([folder.join("managed-settings.json")])
-                    .map(|path| (Scope::Managed, path)),
-            );
-        }
-        if !self.is_user_in_disguise() {
-            paths.extend(
-                ["settings.local.json", "settings.json"]
-                    .map(|name| (Scope::Project, self.claude_dir().join(name))),
-            );
-        }
-        paths.push((Scope::User, self.settings.claude_dir.join("settings.json")));
-
-        let read = |path: &PathBuf| {
-            Ok::<_, crate::Error>(
-                fs::read_bytes(path)?.filter(|bytes| !bytes.trim_ascii().is_empty()),
-            )
-        };
-        let has_managed_servers = self
-            .settings
-            .managed_dirs()
-            .iter()
-            .any(|folder| folder.join("managed-mcp.json").exists());
-        let mut settings = ClientSettings {
-            has_managed_servers,
-            ..ClientSettings::default()
-        };
-        for (scope, path) in paths {
-            settings.files.extend(
-                read(&path)?
-                    .map(|bytes| format::json(&bytes, &self.show(&path)))
-                    .transpose()?
-                    .map(|file| (scope, file)),
-            );
-        }
-        // While another run's sandbox is at work, an empty folder stands in for a file that is absent.
-        let servers = self.root.join(".mcp.json");
-        if !servers.is_dir()
-            && let Some(bytes) = read(&servers)?
-        {
-            settings.servers =
-                extension::servers(format::json(&bytes, &".mcp.json")?, "mcpServers")
-                    .map_err(|error| error.context("`.mcp.json`"))?;
-        }
-        Ok(settings)
+                .rev()
+                .chain([folder.join("managed-settings.json")])
+                .map(|path| (Scope::Managed, path)),
+        );
     }
+    if !project.overlaps_user_scope() {
+        paths.extend(
+            ["settings.local.json", "settings.json"]
+                .map(|name| (Scope::Project, project.claude_dir().join(name))),
+        );
+    }
+    paths.push((
+        Scope::User,
+        project.settings.claude_dir.join("settings.json"),
+    ));
+
+    let read = |path: &PathBuf| {
+        Ok::<_, crate::Error>(fs::read_bytes(path)?.filter(|bytes| !bytes.trim_ascii().is_empty()))
+    };
+    let has_managed_servers = project
+        .settings
+        .managed_dirs
+        .iter()
+        .any(|folder| folder.join("managed-mcp.json").exists());
+    let mut settings = ClientSettings {
+        has_managed_servers,
+        ..ClientSettings::default()
+    };
+    for (scope, path) in paths {
+        settings.files.extend(
+            read(&path)?
+                .map(|bytes| format::json(&bytes, &project.show(&path)))
+                .transpose()?
+                .map(|file| (scope, file)),
+        );
+    }
+    // While another run's sandbox is at work, an empty folder stands in for a file that is absent.
+    let servers = project.root.join(".mcp.json");
+    if !servers.is_dir()
+        && let Some(bytes) = read(&servers)?
+    {
+        settings.servers = extension::servers(format::json(&bytes, &".mcp.json")?, "mcpServers")
+            .map_err(|error| error.context("`.mcp.json`"))?;
+    }
+    Ok(settings)
 }

@@ -27,103 +27,109 @@ const BASES: [&str; 7] = [
     "develop",
 ];
 
-impl Project {
-    pub(crate) fn git(&self, arguments: &[&str]) -> Result<String> {
-        git::run(
-            git::command(&self.settings, &self.root)
-                .args(["-c", "core.fsmonitor=false"])
-                .args(arguments),
-            "",
+fn git(project: &Project, arguments: &[&str]) -> Result<String> {
+    git::run(
+        git::command(&project.settings, &project.root)
+            .args(["-c", "core.fsmonitor=false"])
+            .args(arguments),
+        "",
+    )
+}
+
+/// What `git ls-files` lists, with none of the user's own attributes.
+fn listed(project: &Project, arguments: &[&str]) -> Result<Vec<String>> {
+    Ok(git(
+        project,
+        &[&["-c", "core.attributesFile=", "ls-files", "-z"], arguments].concat(),
+    )?
+    .split_terminator('\0')
+    .map(str::to_owned)
+    .collect())
+}
+
+/// Every file that the project's own ignore files leave, for a project with no commit or no git.
+///
+/// The lock may pin what is measured here, so no rule that a teammate lacks may count.
+fn all_files(project: &Project) -> Vec<String> {
+    let walk = ignore::WalkBuilder::new(&project.root)
+        .require_git(false)
+        .hidden(false)
+        .git_global(false)
+        .git_exclude(false)
+        .parents(false)
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .build();
+    let files = walk
+        .flatten()
+        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    files
+        .filter_map(|entry| crate::base::path::RelPath::between(&project.root, entry.path()).ok())
+        .map(|path| path.to_string())
+        .collect()
+}
+
+/// The largest share of tracked source, by bytes. With none tracked yet, all files count.
+pub(crate) fn language(project: &Project) -> Option<Language> {
+    let dominant = |files: Vec<String>| {
+        let sources = files
+            .iter()
+            .filter(|path| Language::of_file(path).is_some());
+        Language::dominant(sources.filter_map(|path| {
+            Some((
+                path.as_str(),
+                std::fs::metadata(project.root.join(path)).ok()?.len(),
+            ))
+        }))
+    };
+    listed(project, &OWN_WORK)
+        .ok()
+        .and_then(dominant)
+        .or_else(|| dominant(all_files(project)))
+}
+
+/// The branch's changes against its merge base, uncommitted ones included. Their language goes by lines.
+pub(crate) fn changes(project: &Project) -> Result<Changes> {
+    let whole = |path: String| {
+        let text = Language::of_file(&path)
+            .and_then(|_| std::fs::read(project.root.join(&path)).ok())
+            .unwrap_or_default();
+        (
+            path,
+            text.iter().filter(|byte| **byte == b'\n').count() as u64,
         )
-    }
-
-    /// What `git ls-files` lists, with none of the user's own attributes.
-    fn listed(&self, arguments: &[&str]) -> Result<Vec<String>> {
-        Ok(self
-            .git(&[&["-c", "core.attributesFile=", "ls-files", "-z"], arguments].concat())?
-            .split_terminator('\0')
-            .map(str::to_owned)
-            .collect())
-    }
-
-    /// Every file that the project's own ignore files leave, for a project with no commit or no git.
-    ///
-    /// The lock may pin what is measured here, so no rule that a teammate lacks may count.
-    fn all_files(&self) -> Vec<String> {
-        let walk = ignore::WalkBuilder::new(&self.root)
-            .require_git(false)
-            .hidden(false)
-            .git_global(false)
-            .git_exclude(false)
-            .parents(false)
-            .filter_entry(|entry| entry.file_name() != ".git")
-            .build();
-        let files = walk
-            .flatten()
-            .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-        files
-            .filter_map(|entry| crate::base::path::RelPath::between(&self.root, entry.path()).ok())
-            .map(|path| path.to_string())
-            .collect()
-    }
-
-    /// The largest share of tracked source, by bytes. With none tracked yet, all files count.
-    pub(crate) fn language(&self) -> Option<Language> {
-        let dominant = |files: Vec<String>| {
-            let sources = files
-                .iter()
-                .filter(|path| Language::of_file(path).is_some());
-            Language::dominant(sources.filter_map(|path| {
-                Some((
-                    path.as_str(),
-                    std::fs::metadata(self.root.join(path)).ok()?.len(),
-                ))
-            }))
-        };
-        self.listed(&OWN_WORK)
-            .ok()
-            .and_then(dominant)
-            .or_else(|| dominant(self.all_files()))
-    }
-
-    /// The branch's changes against its merge base, uncommitted ones included. Their language goes by lines.
-    pub(crate) fn changes(&self) -> Result<Changes> {
-        let whole = |path: String| {
-            let text = Language::of_file(&path)
-                .and_then(|_| std::fs::read(self.root.join(&path)).ok())
-                .unwrap_or_default();
-            (
-                path,
-                text.iter().filter(|byte| **byte == b'\n').count() as u64,
-            )
-        };
-        let exists = |name: &str| {
-            self.git(&[
+    };
+    let exists = |name: &str| {
+        git(
+            project,
+            &[
                 "rev-parse",
                 "--verify",
                 "--quiet",
                 &format!("{name}^{{commit}}"),
-            ])
-            .is_ok()
-        };
-        let changed: Vec<_> = if exists("HEAD") {
-            let base = BASES
-                .into_iter()
-                .find(|base| exists(base))
-                .and_then(|base| self.git(&["merge-base", "HEAD", base]).ok());
-            if base.is_none()
-                && self.git(&["rev-parse", "--is-shallow-repository"])?.trim() == "true"
-            {
-                bail!(Code::Todo,
-                    "an override depends on the branch's changes, and this shallow clone lacks their base";
-                    "fetch the default branch and the history, as with `git fetch --unshallow origin main:main`, or `fetch-depth: 0` in CI"
-                );
-            }
-            let Some(base) = base.as_deref().map(str::trim) else {
-                bail!(Code::Todo, "an override depends on the branch's changes, and there is no default branch to compare it with";
+            ],
+        )
+        .is_ok()
+    };
+    let changed: Vec<_> = if exists("HEAD") {
+        let base = BASES
+            .into_iter()
+            .find(|base| exists(base))
+            .and_then(|base| git(project, &["merge-base", "HEAD", base]).ok());
+        if base.is_none()
+            && git(project, &["rev-parse", "--is-shallow-repository"])?.trim() == "true"
+        {
+            bail!(Code::Todo,
+                "an override depends on the branch's changes, and this shallow clone lacks their base";
+                "fetch the default branch and the history, as with `git fetch --unshallow origin main:main`, or `fetch-depth: 0` in CI"
+            );
+        }
+        let Some(base) = base.as_deref().map(str::trim) else {
+            bail!(Code::Todo, "an override depends on the branch's changes, and there is no default branch to compare it with";
 "name it with `git remote set-head origin --auto`, or create `main`");
-            };
-            let counts = self.git(&[
+        };
+        let counts = git(
+            project,
+            &[
                 "diff",
                 "--numstat",
                 "-z",
@@ -133,49 +139,48 @@ impl Project {
                 "--relative",
                 base,
                 "--",
-            ])?;
-            let edited = counts.split_terminator('\0').filter_map(|line| {
-                match line.splitn(3, '\t').collect::<Vec<_>>()[..] {
-                    [added, removed, path] => Some((
-                        path.to_owned(),
-                        [added, removed]
-                            .iter()
-                            .flat_map(|lines| lines.parse::<u64>())
-                            .sum(),
-                    )),
-                    _ => None,
-                }
-            });
-            edited
-                .chain(
-                    self.listed(&["--others", "--exclude-standard"])?
-                        .into_iter()
-                        .map(whole),
-                )
-                .collect()
-        } else {
-            self.all_files().into_iter().map(whole).collect()
-        };
-        // What skillpm installed is no part of the change under review.
-        let changed: Vec<_> = changed
-            .into_iter()
-            .filter(|(path, _)| !self.is_installed(path))
-            .collect();
-        let language =
-            Language::dominant(changed.iter().map(|(path, lines)| (path.as_str(), *lines)));
-        Ok(Changes {
-            files: changed.into_iter().map(|(path, _)| path).collect(),
-            language,
-        })
-    }
+            ],
+        )?;
+        let edited = counts.split_terminator('\0').filter_map(|line| {
+            match line.splitn(3, '\t').collect::<Vec<_>>()[..] {
+                [added, removed, path] => Some((
+                    path.to_owned(),
+                    [added, removed]
+                        .iter()
+                        .flat_map(|lines| lines.parse::<u64>())
+                        .sum(),
+                )),
+                _ => None,
+            }
+        });
+        edited
+            .chain(
+                listed(project, &["--others", "--exclude-standard"])?
+                    .into_iter()
+                    .map(whole),
+            )
+            .collect()
+    } else {
+        all_files(project).into_iter().map(whole).collect()
+    };
+    // What skillpm installed is no part of the change under review.
+    let changed: Vec<_> = changed
+        .into_iter()
+        .filter(|(path, _)| !is_installed(project, path))
+        .collect();
+    let language = Language::dominant(changed.iter().map(|(path, lines)| (path.as_str(), *lines)));
+    Ok(Changes {
+        files: changed.into_iter().map(|(path, _)| path).collect(),
+        language,
+    })
+}
 
-    fn is_installed(&self, path: &str) -> bool {
-        let folder: std::path::PathBuf = path.split('/').take(3).collect();
-        path.starts_with('.')
-            && self
-                .root
-                .join(folder)
-                .join(crate::formats::install_record::FILE)
-                .exists()
-    }
+fn is_installed(project: &Project, path: &str) -> bool {
+    let folder: std::path::PathBuf = path.split('/').take(3).collect();
+    path.starts_with('.')
+        && project
+            .root
+            .join(folder)
+            .join(crate::formats::install_record::FILE)
+            .exists()
 }

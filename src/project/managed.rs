@@ -1,6 +1,7 @@
-//! What an administrator has put on this machine.
+//! What an administrator has put on this machine: policies and definitions.
 
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use super::own;
 use crate::base::diagnostic::Result;
@@ -11,14 +12,32 @@ use crate::formats::manifest::policy::{self, Policy};
 use crate::sys::fs;
 use crate::sys::settings::Settings;
 
-/// Every policy in force. One that cannot be read stops the command, and is never taken for none.
-pub(crate) fn policies(settings: &Settings) -> Result<Vec<Policy>> {
+/// The policies in force, read from disk when first needed. Clones share what was read.
+#[derive(Clone, Debug, Default)]
+pub(super) struct PolicyCache(Arc<Mutex<Option<Vec<Policy>>>>);
+
+impl PolicyCache {
+    /// Returns every policy. One that cannot be read is an error, and is never taken for none.
+    pub(super) fn get(&self, settings: &Settings) -> Result<Vec<Policy>> {
+        let mut cached = self.0.lock().expect("no holder panics");
+        if let Some(policies) = &*cached {
+            return Ok(policies.clone());
+        }
+        let policies = read_policies(settings)?;
+        *cached = Some(policies.clone());
+        Ok(policies)
+    }
+
+    /// Drops what was read.
+    pub(super) fn clear(&self) {
+        *self.0.lock().expect("no holder panics") = None;
+    }
+}
+
+fn read_policies(settings: &Settings) -> Result<Vec<Policy>> {
     let mut policies = Vec::new();
-    for path in settings
-        .managed_dirs()
-        .iter()
-        .map(|folder| folder.join(policy::FILE))
-    {
+    for dir in &settings.managed_dirs {
+        let path = dir.join(policy::FILE);
         if let Some(source) = fs::read_text(&path)? {
             policy::VERSION.check_declared(&source, &path.display())?;
             policies.push(format::toml(&source, &path.display())?);
@@ -27,22 +46,23 @@ pub(crate) fn policies(settings: &Settings) -> Result<Vec<Policy>> {
     Ok(policies)
 }
 
-/// The managed definitions, each name from the strongest folder that has it.
+/// Returns the managed definitions, each name from the strongest directory that has it.
 pub(crate) fn definitions(settings: &Settings) -> Vec<Arc<Definition>> {
     let mut all: Vec<Arc<Definition>> = Vec::new();
-    for folder in settings
-        .managed_dirs()
-        .iter()
-        .flat_map(|folder| [folder.clone(), folder.join(".claude")])
-    {
-        let mut found = own::read(&folder, Scope::Managed, &Namespace::BOTH, &|path| {
-            path.display().to_string()
-        });
-        found.retain(|new| {
-            !all.iter()
-                .any(|stronger| (stronger.kind, &stronger.name) == (new.kind, &new.name))
-        });
-        all.extend(found);
+    for managed_dir in &settings.managed_dirs {
+        for dir in [managed_dir.clone(), managed_dir.join(".claude")] {
+            let mut found = own::read(&dir, Scope::Managed, &Namespace::BOTH, &show_in_full);
+            found.retain(|new| !all.iter().any(|stronger| has_same_name(stronger, new)));
+            all.extend(found);
+        }
     }
     all
+}
+
+fn show_in_full(path: &Path) -> String {
+    path.display().to_string()
+}
+
+fn has_same_name(a: &Definition, b: &Definition) -> bool {
+    a.kind == b.kind && a.name == b.name
 }

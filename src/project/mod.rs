@@ -2,15 +2,16 @@
 
 pub(crate) mod client;
 pub(crate) mod facts;
-mod installed;
+pub(crate) mod fingerprint;
+pub(crate) mod installed;
 pub(crate) mod managed;
 pub(crate) mod own;
-mod state;
 pub(crate) mod trust;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use self::managed::PolicyCache;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
@@ -20,6 +21,7 @@ use crate::base::text;
 use crate::formats::definition::{Namespace, document};
 use crate::formats::lockfile::{self, Lockfile};
 use crate::formats::manifest::edit::Editor;
+use crate::formats::manifest::policy::Policy;
 use crate::formats::manifest::source::ManifestSource;
 use crate::formats::manifest::{self, Host, Manifest};
 use crate::formats::{claude_md, install_record};
@@ -35,6 +37,8 @@ pub struct Project {
     pub(crate) root: PathBuf,
     pub(crate) scope: Scope,
     pub(crate) settings: Settings,
+    overlaps_user_scope: bool,
+    policies: PolicyCache,
 }
 
 impl Project {
@@ -54,10 +58,15 @@ impl Project {
             .find(has_manifest)
             .or_else(|| folder.ancestors().find(is_git_root))
             .unwrap_or(&folder);
+        let overlaps_user_scope = root == settings.config_dir
+            || canonicalize_lenient(&root.join(".claude"))
+                == canonicalize_lenient(&settings.claude_dir);
         Ok(Self {
             root: root.to_owned(),
             scope: Scope::Project,
             settings: settings.clone(),
+            overlaps_user_scope,
+            policies: PolicyCache::default(),
         })
     }
 
@@ -71,15 +80,35 @@ impl Project {
             root: settings.config_dir.clone(),
             scope: Scope::User,
             settings: settings.clone(),
+            overlaps_user_scope: false,
+            policies: PolicyCache::default(),
         }
     }
 
-    /// Whether this would-be project's files are the user scope's, as in the home folder.
-    pub(crate) fn is_user_in_disguise(&self) -> bool {
-        self.scope == Scope::Project
-            && (self.root == self.settings.config_dir
-                || canonicalize_lenient(&self.claude_dir())
-                    == canonicalize_lenient(&self.settings.claude_dir))
+    /// Returns the user scope beside this one, under the same reading of the policies.
+    pub(crate) fn user_scope(&self) -> Self {
+        Self {
+            policies: self.policies.clone(),
+            ..Self::user(&self.settings)
+        }
+    }
+
+    /// Returns whether this project's files are really the user scope's, as in the home directory.
+    ///
+    /// Such a project has no definitions, settings or packages of its own, and cannot be changed.
+    pub(crate) fn overlaps_user_scope(&self) -> bool {
+        self.overlaps_user_scope
+    }
+
+    /// Returns the administrator's policies. They are read once, so one command sees one version.
+    pub(crate) fn policies(&self) -> Result<Vec<Policy>> {
+        self.policies.get(&self.settings)
+    }
+
+    /// Has the policies read again when next needed. An embedder's project outlives a command, so
+    /// each public operation starts with this.
+    pub(crate) fn forget_policies(&self) {
+        self.policies.clear();
     }
 
     pub(crate) fn manifest_path(&self) -> PathBuf {
@@ -187,7 +216,7 @@ impl Project {
 
     /// The same under the manifest on disk, with its own definitions in `spaces` alone.
     pub(crate) fn saved_layer(&self, spaces: &[Namespace]) -> Result<Layer> {
-        if self.is_user_in_disguise() {
+        if self.overlaps_user_scope() {
             return Ok(Layer::default());
         }
         self.layer_from(

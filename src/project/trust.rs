@@ -33,7 +33,7 @@ const SCRIPT_EXTENSIONS: [&str; 14] = [
 
 /// A package, or a repository's own files, and what it asks to be allowed.
 #[derive(Clone, Debug)]
-pub(crate) struct Subject {
+pub(crate) struct TrustSubject {
     /// `None` for the project's own files.
     pub(crate) package: Option<PackageName>,
     pub(crate) capabilities: BTreeSet<Capability>,
@@ -51,7 +51,7 @@ struct Approval {
     unknown: serde_json::Map<String, serde_json::Value>,
 }
 
-impl Subject {
+impl TrustSubject {
     /// `None` if it needs no approval: it is built in, or has no capability.
     pub(crate) fn of_package(package: &Package) -> Option<Self> {
         let capabilities = package.capabilities();
@@ -152,7 +152,7 @@ impl Subject {
 
 /// The capabilities that a run must leave out, because they have no yes.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Withheld(Vec<Subject>);
+pub(crate) struct Withheld(Vec<TrustSubject>);
 
 impl Withheld {
     /// Whether `capability` of `package`, or with `None` of the project, is left out.
@@ -224,52 +224,50 @@ pub(crate) fn subjects(
     project: &Project,
     linked: &Linked,
     client: &ClientSettings,
-) -> Vec<Subject> {
+) -> Vec<TrustSubject> {
     let packages = linked
         .members()
-        .filter_map(|member| Subject::of_package(&member.package));
+        .filter_map(|member| TrustSubject::of_package(&member.package));
     packages
         .chain(own_subject(project, linked, client))
         .collect()
 }
 
-impl Project {
-    /// What a run must leave out. It fails if the user has never been shown a subject that a run would use.
-    pub(crate) fn require_approval(
-        &self,
-        linked: &Linked,
-        client: &ClientSettings,
-    ) -> Result<Withheld> {
-        let mut unseen = Vec::new();
-        let mut withheld = Vec::new();
-        for mut subject in subjects(self, linked, client) {
-            let approved = subject.approved(&self.settings);
-            if approved.is_none() && subject.capabilities.iter().any(Capability::is_in_v1) {
-                unseen.push(subject);
-                continue;
-            }
-            // Version 1 of a project's approval covers no script. From its first use here, it does.
-            if let Some(approved) = &approved
-                && subject.package.is_none()
-                && !subject.path(&self.settings).exists()
-            {
-                subject.record(approved, &self.settings)?;
-            }
-            subject.capabilities = &subject.capabilities - &approved.unwrap_or_default();
-            if !subject.capabilities.is_empty() {
-                withheld.push(subject);
-            }
+/// What a run must leave out. It fails if the user has never been shown a subject that a run would use.
+pub(crate) fn require_approval(
+    project: &Project,
+    linked: &Linked,
+    client: &ClientSettings,
+) -> Result<Withheld> {
+    let mut unseen = Vec::new();
+    let mut withheld = Vec::new();
+    for mut subject in subjects(project, linked, client) {
+        let approved = subject.approved(&project.settings);
+        if approved.is_none() && subject.capabilities.iter().any(Capability::is_in_v1) {
+            unseen.push(subject);
+            continue;
         }
-        if unseen.is_empty() {
-            Ok(Withheld(withheld))
-        } else {
-            Err(not_approved(&unseen).into())
+        // Version 1 of a project's approval covers no script. From its first use here, it does.
+        if let Some(approved) = &approved
+            && subject.package.is_none()
+            && !subject.path(&project.settings).exists()
+        {
+            subject.record(approved, &project.settings)?;
         }
+        subject.capabilities = &subject.capabilities - &approved.unwrap_or_default();
+        if !subject.capabilities.is_empty() {
+            withheld.push(subject);
+        }
+    }
+    if unseen.is_empty() {
+        Ok(Withheld(withheld))
+    } else {
+        Err(not_approved(&unseen).into())
     }
 }
 
-fn not_approved(subjects: &[Subject]) -> Diagnostic {
-    let names: Vec<_> = subjects.iter().map(Subject::label).collect();
+fn not_approved(subjects: &[TrustSubject]) -> Diagnostic {
+    let names: Vec<_> = subjects.iter().map(TrustSubject::label).collect();
     let mut lines = Vec::new();
     for subject in subjects {
         for capability in subject.capabilities.iter().take(5) {
@@ -292,7 +290,11 @@ fn not_approved(subjects: &[Subject]) -> Diagnostic {
 }
 
 /// The project's own skills, flows, patches, servers and settings, if any has a capability.
-fn own_subject(project: &Project, linked: &Linked, client: &ClientSettings) -> Option<Subject> {
+fn own_subject(
+    project: &Project,
+    linked: &Linked,
+    client: &ClientSettings,
+) -> Option<TrustSubject> {
     let layer = linked.layer(Scope::Project);
     let mut capabilities = capability::of_flows(&layer.manifest.flows);
     for own in &layer.own {
@@ -321,7 +323,7 @@ fn own_subject(project: &Project, linked: &Linked, client: &ClientSettings) -> O
         .into_iter()
         .map(|it| with_scripts(it, &project.root))
         .collect();
-    Some(Subject {
+    Some(TrustSubject {
         package: None,
         capabilities,
         key: Digest::of_parts(covered),

@@ -105,7 +105,7 @@ impl Reader<'_> {
 
     fn parse<T: DeserializeOwned>(&self, download: Download, path: &str) -> Result<Option<T>> {
         download
-            .permitted()?
+            .into_body()?
             .map(|bytes| wire::VERSION.json(&bytes, &self.show(path)))
             .transpose()
     }

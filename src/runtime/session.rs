@@ -26,7 +26,8 @@ use crate::link::Linked;
 use crate::model::Models;
 use crate::model::select::Model;
 use crate::project::Project;
-use crate::project::trust::Withheld;
+use crate::project::client::ClientSettings;
+use crate::project::trust::{self, Withheld};
 use crate::sys::lock::{Access, Lock};
 
 /// A conversation with a linked project. It needs a Tokio runtime with I/O and time enabled.
@@ -61,11 +62,11 @@ impl Drop for Underway<'_> {
 impl Session {
     /// Checks approvals and the model, and connects MCP servers. Nothing is sent to a model yet.
     pub async fn start(project: &Project, linked: Linked, mut options: RunOptions) -> Result<Self> {
-        let (settings, client) = (&project.settings, project.client_settings()?);
+        let (settings, client) = (&project.settings, ClientSettings::read(project)?);
         let withheld = if options.trust {
             Withheld::default()
         } else {
-            project.require_approval(&linked, &client)?
+            trust::require_approval(project, &linked, &client)?
         };
         let resumed = options
             .resume

@@ -13,8 +13,8 @@ use crate::base::diagnostic::{Result, bail};
 use crate::base::name::Scope;
 use crate::base::text;
 use crate::formats::claude_md::Instructions;
+use crate::project::Project;
 use crate::project::client::ClientSettings;
-use crate::project::{Project, managed};
 use crate::sys::fs::{self, canonicalize_lenient};
 
 pub(super) fn rules(
@@ -30,7 +30,7 @@ pub(super) fn rules(
             {
                 Ok(rule)
             }
-            rule => match crate::base::name::suggestion(
+            rule => match crate::base::spelling::suggestion(
                 text.split('(').next().unwrap_or(text),
                 tools::names(),
             ) {
@@ -74,7 +74,7 @@ pub(super) fn rules(
         }
         rules.deny.extend(denials);
     }
-    for policy in managed::policies(&project.settings)? {
+    for policy in project.policies()? {
         rules.deny.extend(Rule::all_denials(&policy.denied_tools));
     }
     // A mode that we do not know must not give way to a looser one in a weaker file.
@@ -114,12 +114,12 @@ pub(super) fn path_policy(project: &Project, session: &Path, launcher: &Launcher
     let settings = &project.settings;
     let definitions = [settings.claude_dir.clone(), project.claude_dir()]
         .into_iter()
-        .chain(settings.managed_dirs());
+        .chain(settings.managed_dirs.iter().cloned());
     let mut readable: Vec<_> = definitions
         .flat_map(|folder| ["skills", "agents", "commands"].map(|area| folder.join(area)))
         .collect();
     readable.extend([
-        crate::store::Store(settings).unpacked_root(),
+        crate::store::Store::new(settings).unpacked_root(),
         settings.state_dir.join(PLUGIN_DATA),
     ]);
 

@@ -174,7 +174,7 @@ impl Shared {
         if !tally.leases.contains_key(&package.name) {
             tally.leases.insert(
                 package.name.clone(),
-                Store(&self.project.settings).lease(&package.tree)?,
+                Store::new(&self.project.settings).lease(&package.tree)?,
             );
         }
         Ok(tally.leases[&package.name].folder.clone())

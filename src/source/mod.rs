@@ -132,7 +132,8 @@ impl<'a> Sources<'a> {
     }
 
     fn hold_cache(&self) {
-        self.hold.get_or_init(|| Store(self.settings).hold());
+        self.hold
+            .get_or_init(|| Store::new(self.settings).block_pruning());
     }
 
     fn remote(&self, url: &str) -> Result<Arc<Remote>> {
@@ -256,7 +257,7 @@ impl<'a> Sources<'a> {
         }
         let digest = tree.digest();
         self.hold_cache();
-        if Store(self.settings).put(&digest, tree).is_err() {
+        if Store::new(self.settings).put(&digest, tree).is_err() {
             let cache = self.settings.show(&self.settings.cache_dir, None);
             let message = format!(
                 "the cache `{cache}` cannot be written, so packages are fetched every time"
@@ -382,7 +383,7 @@ impl<'a> Sources<'a> {
         if let Some(tree) = locked
             .digest
             .as_ref()
-            .and_then(|digest| Store(self.settings).get(digest))
+            .and_then(|digest| Store::new(self.settings).get(digest))
         {
             return Ok(tree);
         }

@@ -18,7 +18,7 @@ use crate::base::digest::Digest;
 use crate::base::text;
 use crate::formats::lockfile::Commit;
 use crate::formats::manifest::origin::{RefKind, without_credentials};
-use crate::store::{self, cache};
+use crate::sys::cache::{self, CacheDir};
 use crate::sys::git;
 use crate::sys::git::network::{Cause, Failure, Network};
 use crate::sys::settings::{NETWORK_TIMEOUT, Settings};
@@ -63,10 +63,7 @@ impl Remote {
         let name = Digest::of(without_credentials(url));
         Self {
             url: url.to_owned(),
-            folder: settings
-                .cache_dir
-                .join(store::REPOSITORIES)
-                .join(name.short()),
+            folder: CacheDir::Repositories.path(settings).join(name.short()),
             project: project.to_owned(),
             settings: settings.clone(),
             network: Memo::default(),
@@ -92,13 +89,13 @@ impl Remote {
     fn list_refs(&self) -> Result<String> {
         let saved = self.folder.join("listing");
         if self.settings.offline
-            && let Some(listing) = cache::load(&saved)
+            && let Some(listing) = cache::read_checksummed(&saved)
         {
             return Ok(String::from_utf8_lossy(&listing).into_owned());
         }
 
         self.require_online()?;
-        let scratch = cache::scratch(&self.settings, &self.folder)?;
+        let scratch = cache::scratch_dir(&self.settings, &self.folder)?;
         let mut list = self.git(scratch.path());
         list.args([
             "ls-remote",
@@ -111,7 +108,7 @@ impl Remote {
         let listing = self
             .contact(&mut list, scratch.path(), "")
             .map_err(|failure| self.explain(failure))?;
-        cache::save(&self.settings, &saved, listing.as_bytes());
+        cache::write_checksummed(&self.settings, &saved, listing.as_bytes());
         Ok(listing)
     }
 
@@ -239,7 +236,7 @@ impl Remote {
         blobs: Blobs,
         hash: &str,
     ) -> Result<(TempDir, Option<Commit>), Failure> {
-        let staged = cache::scratch(&self.settings, &self.folder)?;
+        let staged = cache::scratch_dir(&self.settings, &self.folder)?;
         let folder = staged.path();
         let mut init = git::command(&self.settings, folder);
         git::run(

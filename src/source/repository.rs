@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::formats::lockfile::Commit;
-use crate::store::cache;
+use crate::sys::cache;
 
 /// A bare repository that holds one commit.
 pub(super) struct Repository {

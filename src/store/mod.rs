@@ -1,14 +1,15 @@
 //! The content-addressed cache of package files.
 //!
-//! A tree is kept as one archive named after its digest: it appears by one rename, and is verified on
-//! every read. A run that needs real files gets a separate unpacked copy, so that whatever a hook writes
-//! beside its script cannot spoil the store.
+//! A tree is kept as one archive named after its digest: it appears by one rename, and is verified
+//! on every read. A run that needs real files gets a separate unpacked copy, so that whatever a hook
+//! writes beside its script cannot spoil the store.
 
-pub(crate) mod cache;
 mod unpacked;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+
+use strum::VariantArray;
 
 pub(crate) use self::unpacked::Lease;
 use crate::base::diagnostic::Result;
@@ -16,20 +17,15 @@ use crate::base::digest::Digest;
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
 use crate::formats::archive::{self, Entry};
+use crate::sys::cache::{self, CacheDir};
 use crate::sys::fs::size_on_disk;
 use crate::sys::lock::{Access, Lock};
 use crate::sys::settings::Settings;
 
-const PACKS: &str = "store-v1";
-const UNPACKED: &str = "unpacked-v1";
-/// What sources keep only to fetch less next time.
-pub(crate) const REPOSITORIES: &str = "git-v1";
-pub(crate) const DOWNLOADS: &str = "http-v2";
-/// Downloads without a digest, which are only pruned.
-const UNSEALED_DOWNLOADS: &str = "http-v1";
-
-/// The store of the user whose settings these are.
-pub(crate) struct Store<'a>(pub(crate) &'a Settings);
+/// One user's trees of package files, by their digests.
+pub(crate) struct Store<'a> {
+    settings: &'a Settings,
+}
 
 /// What `cache prune` removed, and what it could not.
 #[derive(Default, serde::Serialize)]
@@ -39,78 +35,85 @@ pub(crate) struct Pruned {
     pub(crate) in_use: usize,
 }
 
-impl Store<'_> {
-    /// Keeps `cache prune` away while the cache is being filled. `None` if there can be no cache.
-    pub(crate) fn hold(&self) -> Option<Lock> {
-        Lock::wait(&self.0.cache_dir, Access::Shared, "the cache", self.0).ok()
+impl<'a> Store<'a> {
+    /// Returns the store in this user's cache. Nothing is read or created yet.
+    pub(crate) fn new(settings: &'a Settings) -> Self {
+        Self { settings }
     }
 
-    /// Whether it holds any tree.
-    pub(crate) fn exists(&self) -> bool {
-        std::fs::read_dir(self.0.cache_dir.join(PACKS))
-            .is_ok_and(|mut packs| packs.next().is_some())
+    /// Returns a lock that keeps `cache prune` away while the cache is being filled.
+    ///
+    /// It is `None` where there can be no cache.
+    pub(crate) fn block_pruning(&self) -> Option<Lock> {
+        self.lock(Access::Shared).ok()
     }
 
-    fn pack_path(&self, digest: &Digest) -> PathBuf {
-        self.0
-            .cache_dir
-            .join(PACKS)
-            .join(format!("{}.tar", digest.hex()))
+    /// Returns whether the store holds no tree at all.
+    pub(crate) fn is_empty(&self) -> bool {
+        match std::fs::read_dir(CacheDir::Packs.path(self.settings)) {
+            Ok(mut packs) => packs.next().is_none(),
+            Err(_) => true,
+        }
     }
 
-    /// The tree with this digest. `None` if it is absent or damaged, and so must be fetched.
+    /// Returns the tree with this digest. `None` if it is absent or damaged, and so must be fetched.
     pub(crate) fn get(&self, digest: &Digest) -> Option<Tree> {
+        let pack = cache::read(&self.pack_path(digest))?;
         let mut tree = Tree::default();
-        for (path, entry) in archive::unpack(&*cache::read(&self.pack_path(digest))?).ok()? {
+        for (path, entry) in archive::unpack(pack.as_slice()).ok()? {
             if let Entry::File(file) = entry {
                 tree.insert(RelPath::new(&path).ok()?, file);
             }
         }
-        Some(tree).filter(|tree| tree.digest() == *digest)
+
+        if tree.digest() != *digest {
+            return None;
+        }
+        Some(tree)
     }
 
-    /// Keeps `tree`, whose digest is `digest`.
+    /// Stores `tree`, whose digest is `digest`.
     pub(crate) fn put(&self, digest: &Digest, tree: &Tree) -> Result<()> {
-        cache::write(
-            self.0,
-            &self.pack_path(digest),
-            &archive::pack(tree, &RelPath::default())?,
-        )
+        let pack = archive::pack(tree, &RelPath::default())?;
+        cache::write(self.settings, &self.pack_path(digest), &pack)
     }
 
-    /// The folder below which `lease` puts every tree: beside the transcripts, if the cache cannot be written.
+    /// Returns the directory below which [`Store::lease`] puts every tree.
     pub(crate) fn unpacked_root(&self) -> PathBuf {
-        let cached = self.0.cache_dir.join(UNPACKED);
-        let is_writable =
-            cache::make_folder(self.0, &cached).is_ok() && tempfile::tempfile_in(&cached).is_ok();
+        let in_cache = CacheDir::Unpacked.path(self.settings);
+        let is_writable = cache::create_dir(self.settings, &in_cache).is_ok()
+            && tempfile::tempfile_in(&in_cache).is_ok();
         if is_writable {
-            cached
+            in_cache
         } else {
-            self.0.state_dir.join(UNPACKED)
+            self.fallback_unpacked_root()
         }
     }
 
-    /// A folder that holds exactly the files of `tree`.
+    /// Returns a directory that holds exactly the files of `tree`.
     pub(crate) fn lease(&self, tree: &Tree) -> Result<Lease> {
-        let _held = self.hold();
-        Lease::new(&self.unpacked_root(), tree, self.0)
+        let _no_pruning = self.block_pruning();
+        Lease::new(&self.unpacked_root(), tree, self.settings)
     }
 
-    /// Removes all but the trees in `keep` and those that a run is using.
+    /// Empties the cache, but for the trees in `keep` and the copies that a run is using.
     pub(crate) fn prune(&self, keep: &BTreeSet<Digest>, dry_run: bool) -> Result<Pruned> {
-        let _alone = Lock::wait(&self.0.cache_dir, Access::Exclusive, "the cache", self.0)?;
-        let kept: BTreeSet<_> = keep.iter().map(|digest| self.pack_path(digest)).collect();
-        let cached = [PACKS, UNPACKED, REPOSITORIES, DOWNLOADS, UNSEALED_DOWNLOADS]
-            .map(|name| self.0.cache_dir.join(name));
+        let _exclusive = self.lock(Access::Exclusive)?;
+        let kept_packs: BTreeSet<_> = keep.iter().map(|digest| self.pack_path(digest)).collect();
+        let mut dirs: Vec<_> = CacheDir::VARIANTS
+            .iter()
+            .map(|dir| dir.path(self.settings))
+            .collect();
+        dirs.push(self.fallback_unpacked_root());
 
         let mut pruned = Pruned::default();
-        for bucket in cached.into_iter().chain([self.0.state_dir.join(UNPACKED)]) {
-            for entry in fs_err::read_dir(&bucket).into_iter().flatten() {
+        for dir in dirs {
+            let holds_copies = dir.ends_with(CacheDir::Unpacked.name());
+            for entry in fs_err::read_dir(&dir).into_iter().flatten() {
                 let path = entry?.path();
-                let is_copy = bucket.ends_with(UNPACKED) && path.is_dir();
-                if is_copy && Lock::attempt(&path, Access::Exclusive)?.is_none() {
+                if holds_copies && Lease::is_held(&path)? {
                     pruned.in_use += 1;
-                } else if !kept.contains(&path) {
+                } else if !kept_packs.contains(&path) {
                     pruned.removed += 1;
                     pruned.bytes += size_on_disk(&path);
                     if !dry_run {
@@ -120,5 +123,19 @@ impl Store<'_> {
             }
         }
         Ok(pruned)
+    }
+
+    fn lock(&self, access: Access) -> Result<Lock> {
+        Lock::wait(&self.settings.cache_dir, access, "the cache", self.settings)
+    }
+
+    fn pack_path(&self, digest: &Digest) -> PathBuf {
+        let name = format!("{}.tar", digest.hex());
+        CacheDir::Packs.path(self.settings).join(name)
+    }
+
+    /// Returns where trees are unpacked if the cache cannot be written: beside the transcripts.
+    fn fallback_unpacked_root(&self) -> PathBuf {
+        self.settings.state_dir.join(CacheDir::Unpacked.name())
     }
 }

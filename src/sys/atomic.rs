@@ -86,7 +86,7 @@ pub(crate) fn put(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 /// Removes a folder and all in it, read-only folders too. One that is not there is no error.
-pub(crate) fn remove_folder(path: &Path) -> Result<()> {
+pub(crate) fn remove_dir(path: &Path) -> Result<()> {
     match fs_err::remove_dir_all(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         Err(error) if error.kind() == ErrorKind::PermissionDenied => {

@@ -1,12 +1,18 @@
 //! The user's `config.toml`: what a repository must never choose for them.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Deserialize;
 
+use super::fs;
+use crate::base::diagnostic::Result;
+use crate::base::format;
+
+/// The content of `config.toml`: models, keys and limits.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct Config {
+pub(crate) struct UserConfig {
     /// The model of a run that names none.
     pub(crate) model: Option<String>,
     /// What `sonnet`, `haiku` or any other short name means.
@@ -14,20 +20,32 @@ pub(crate) struct Config {
     pub(crate) anthropic: Endpoint,
     pub(crate) openai: Endpoint,
     pub(crate) sandbox: Sandboxing,
-    /// Subagents at work at once.
+    /// How many subagents may work at once.
     pub(crate) max_parallel: Option<std::num::NonZeroUsize>,
     /// The token of each registry, by its URL.
     pub(crate) tokens: BTreeMap<String, String>,
 }
 
+impl UserConfig {
+    /// Reads the file in `config_dir`. Without one, every setting has its default.
+    pub(super) fn read(config_dir: &Path) -> Result<Self> {
+        let path = config_dir.join("config.toml");
+        match fs::read_text(&path)? {
+            Some(source) => format::toml(&source, &path.display()),
+            None => Ok(Self::default()),
+        }
+    }
+}
+
+/// How to reach one model API: the table `[anthropic]` or `[openai]`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Endpoint {
     pub(crate) base_url: Option<String>,
     pub(crate) api_key: Option<String>,
-    /// The cap on one reply.
+    /// The most tokens that one reply may have.
     pub(crate) max_output_tokens: Option<u64>,
-    /// The request field that carries that cap, for an OpenAI-compatible server.
+    /// The request field that carries that limit, for an OpenAI-compatible server.
     pub(crate) max_tokens_field: Option<String>,
     /// Seconds of silence after which a stream is given up.
     pub(crate) idle_timeout: Option<u64>,

@@ -1,87 +1,123 @@
 //! Reading and writing the file system, in the few ways that every module needs.
 
+use std::fs::Metadata;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
 
 use crate::base::diagnostic::Result;
 use crate::base::text::decode;
 use crate::base::tree::Tree;
 
-/// The bytes of a file, or `None` if there is no such file.
+/// The kernel's own bound on a chain of links.
+const MAX_LINK_HOPS: u8 = 40;
+
+/// Returns whether `error` says only that there is nothing at the path.
+pub(crate) fn is_absent(error: &std::io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+/// Returns the bytes of a file, or `None` if there is no such file.
 pub(crate) fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
-    use std::io::ErrorKind::{NotADirectory, NotFound};
     match fs_err::read(path) {
         Ok(bytes) => Ok(Some(bytes)),
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+        Err(error) if is_absent(&error) => Ok(None),
         Err(error) => Err(error.into()),
     }
 }
 
-/// The text of a file, or `None` if there is no such file.
+/// Returns the text of a file, or `None` if there is no such file.
 pub(crate) fn read_text(path: &Path) -> Result<Option<String>> {
-    read_bytes(path)?
-        .map(|bytes| Ok(decode(&bytes, &path.display())?.into_owned()))
-        .transpose()
+    let Some(bytes) = read_bytes(path)? else {
+        return Ok(None);
+    };
+    Ok(Some(decode(&bytes, &path.display())?.into_owned()))
 }
 
-/// `path` with links resolved as far as it exists, and `..` resolved in the rest.
-pub(crate) fn canonicalize_lenient(path: &Path) -> PathBuf {
-    // Forty is the kernel's own bound on a chain of links.
-    fn resolve(path: &Path, hops: u8) -> PathBuf {
-        if let Ok(real) = dunce::canonicalize(path) {
-            return real;
-        }
-        let Some(parent) = path.parent().map(|parent| resolve(parent, hops)) else {
-            return path.to_owned();
-        };
-        let Some(name) = path.file_name() else {
-            return parent.parent().map_or(parent.clone(), Path::to_owned);
-        };
-        match std::fs::read_link(parent.join(name)) {
-            Ok(target) if hops < 40 => resolve(&parent.join(target), hops + 1),
-            _ => parent.join(name),
-        }
+/// Returns the paths of what is in `dir`, in no set order. One that cannot be read counts as empty.
+pub(crate) fn children(dir: &Path) -> Vec<PathBuf> {
+    match std::fs::read_dir(dir) {
+        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+        Err(_) => Vec::new(),
     }
+}
+
+/// Returns the last part of `path`, as text.
+pub(crate) fn file_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().into_owned()
+}
+
+/// Returns `path` with links resolved as far as it exists, and `..` resolved in the rest.
+pub(crate) fn canonicalize_lenient(path: &Path) -> PathBuf {
     resolve(path, 0)
 }
 
-/// The bytes in the file at `path`, or in all the files below it.
+/// Resolves `path`, which was reached through `hops` dangling links.
+fn resolve(path: &Path, hops: u8) -> PathBuf {
+    if let Ok(real) = dunce::canonicalize(path) {
+        return real;
+    }
+    let Some(parent) = path.parent() else {
+        return path.to_owned();
+    };
+
+    let parent = resolve(parent, hops);
+    let Some(name) = path.file_name() else {
+        // The path ends in `..`.
+        return parent.parent().unwrap_or(&parent).to_owned();
+    };
+    match std::fs::read_link(parent.join(name)) {
+        Ok(target) if hops < MAX_LINK_HOPS => resolve(&parent.join(target), hops + 1),
+        Ok(_) | Err(_) => parent.join(name),
+    }
+}
+
+/// Returns how many bytes are in the file at `path`, or in all the files below it.
 pub(crate) fn size_on_disk(path: &Path) -> u64 {
-    let entries = walkdir::WalkDir::new(path).into_iter().flatten();
-    entries
+    WalkDir::new(path)
+        .into_iter()
+        .flatten()
         .filter_map(|entry| entry.metadata().ok())
-        .filter(|metadata| metadata.is_file())
+        .filter(Metadata::is_file)
         .map(|metadata| metadata.len())
         .sum()
 }
 
-/// Whether a file on disk has its executable bit. `None` where the system has no such bit.
-pub(crate) fn executable_bit(metadata: &std::fs::Metadata) -> Option<bool> {
-    #[cfg(unix)]
-    return Some(std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0);
-    #[cfg(not(unix))]
-    return metadata.is_dir().then_some(false);
+/// Returns whether a file's owner may execute it.
+#[cfg(unix)]
+pub(crate) fn executable_bit(metadata: &Metadata) -> Option<bool> {
+    use std::os::unix::fs::PermissionsExt;
+
+    Some(metadata.permissions().mode() & 0o100 != 0)
+}
+
+/// Returns `None` for a file, since this system has no executable bit.
+#[cfg(not(unix))]
+pub(crate) fn executable_bit(metadata: &Metadata) -> Option<bool> {
+    if metadata.is_dir() { Some(false) } else { None }
 }
 
 /// Writes every file of `tree` below `root`, which nothing else may be using yet.
 pub(crate) fn write_tree(tree: &Tree, root: &Path) -> Result<()> {
-    let mut made = None;
+    let mut last_dir = None;
     for (path, file) in tree.iter() {
-        let folder = path.parent();
-        if made.as_ref() != Some(&folder) {
-            fs_err::create_dir_all(folder.under(root))?;
-            made = Some(folder);
+        let dir = path.parent();
+        if last_dir.as_ref() != Some(&dir) {
+            fs_err::create_dir_all(dir.under(root))?;
+            last_dir = Some(dir);
         }
+
         let mut options = fs_err::OpenOptions::new();
+        options.write(true).create_new(true);
         #[cfg(unix)]
-        fs_err::os::unix::fs::OpenOptionsExt::mode(
-            &mut options,
-            if file.executable { 0o777 } else { 0o666 },
-        );
-        let mut out = options
-            .write(true)
-            .create_new(true)
-            .open(path.under(root))?;
-        std::io::Write::write_all(&mut out, &file.bytes)?;
+        {
+            use fs_err::os::unix::fs::OpenOptionsExt;
+
+            options.mode(if file.executable { 0o777 } else { 0o666 });
+        }
+        options.open(path.under(root))?.write_all(&file.bytes)?;
     }
     Ok(())
 }

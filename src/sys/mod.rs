@@ -1,6 +1,7 @@
-//! All that touches the machine: files, locks, settings, git, HTTP and threads.
+//! All that touches the machine: files, the cache, locks, settings, git, HTTP and threads.
 
 pub(crate) mod atomic;
+pub(crate) mod cache;
 pub(crate) mod config;
 pub(crate) mod fs;
 pub(crate) mod git;

@@ -1,20 +1,26 @@
-//! Doing several slow things at once.
+//! The one thread pool, on which packages are fetched and installed directories are compared.
+
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// Maps `items` on more threads than there are cores, since most of the work is waiting for a server.
-pub(crate) fn fetch_each<T: Sync, U: Send>(
-    items: &[T],
-    work: impl Fn(&T) -> U + Sync + Send,
-) -> Vec<U> {
-    let pool = (items.len() > 1).then(|| {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(items.len().min(8))
-            .build()
-            .ok()
-    });
-    match pool.flatten() {
-        Some(pool) => pool.install(|| items.par_iter().map(work).collect()),
-        None => items.iter().map(work).collect(),
+/// The number does not follow the cores, since most of the work is waiting for a server or a disk.
+const THREADS: usize = 8;
+
+/// The pool, started when first needed. It is `None` if the system allows no more threads.
+static POOL: LazyLock<Option<ThreadPool>> =
+    LazyLock::new(|| ThreadPoolBuilder::new().num_threads(THREADS).build().ok());
+
+/// Applies `work` to several items at once, and returns the results in the order of `items`.
+///
+/// Do not call this with a mutex held: a thread that waits here runs other jobs in the meantime,
+/// and one of those may need the mutex.
+pub(crate) fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
+    if items.len() > 1
+        && let Some(pool) = &*POOL
+    {
+        return pool.install(|| items.par_iter().map(work).collect());
     }
+    items.iter().map(work).collect()
 }

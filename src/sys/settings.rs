@@ -1,4 +1,4 @@
-//! The machine as skillpm sees it: folders and variables, handed in by the caller.
+//! The machine as skillpm sees it: directories and variables, settled once and then handed around.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -8,63 +8,83 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::config::Config;
-use super::fs;
+use super::config::UserConfig;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
-use crate::base::format;
 
 /// The variable that sets [`Settings::network_timeout`].
 pub(crate) const NETWORK_TIMEOUT: &str = "SKILLPM_NETWORK_TIMEOUT";
 
-type Listener = Arc<dyn Fn(&str, &str) + Send + Sync>;
+/// Where an administrator puts definitions and policy for Claude Code.
+const CLAUDE_MANAGED_DIR: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode"
+} else if cfg!(windows) {
+    r"C:\Program Files\ClaudeCode"
+} else {
+    "/etc/claude-code"
+};
+
+/// The administrator's directories that a machine may have, strongest first.
+const SYSTEM_MANAGED_DIRS: [&str; 2] = ["/etc/skillpm", CLAUDE_MANAGED_DIR];
+
+type Variables = BTreeMap<OsString, OsString>;
+
+/// A function that is told of slow work, by a verb and its object.
+type ProgressListener = Arc<dyn Fn(&str, &str) + Send + Sync>;
 
 /// Where skillpm keeps its files, and the environment that it gives to models and tools.
 ///
-/// The library reads no environment of its own: it sees only the variables given here.
+/// The library reads no environment of its own: it sees only the variables given here, the proxy
+/// variables among them.
 #[derive(Clone)]
 pub struct Settings {
     pub(crate) home: PathBuf,
     pub(crate) config_dir: PathBuf,
     pub(crate) cache_dir: PathBuf,
     pub(crate) state_dir: PathBuf,
-    /// The user's Claude Code folder.
+    pub(crate) temp_dir: PathBuf,
+    /// The user's Claude Code directory.
     pub(crate) claude_dir: PathBuf,
-    pub(crate) config: Config,
+    /// The directories of an administrator's definitions and policy, strongest first.
+    pub(crate) managed_dirs: Vec<PathBuf>,
+    /// The program that is running, if the system can tell.
+    pub(crate) executable: Option<PathBuf>,
+    pub(crate) config: UserConfig,
     pub(crate) offline: bool,
     /// Whether someone is there to answer a prompt from git.
     pub(crate) interactive: bool,
-    variables: Arc<BTreeMap<OsString, OsString>>,
-    listener: Option<Listener>,
+    variables: Arc<Variables>,
+    listener: Option<ProgressListener>,
 }
 
 impl Settings {
     /// Settings for the user whose home folder is `home`, with their `config.toml` if they have one.
+    ///
+    /// This is also when skillpm looks for an administrator's folders, such as `/etc/skillpm`.
     pub fn new(
         home: impl Into<PathBuf>,
         variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Result<Self> {
         let home = home.into();
-        let variables: BTreeMap<OsString, OsString> = variables
+        let variables: Variables = variables
             .into_iter()
             .map(|(key, value)| (key.into(), value.into()))
             .collect();
-        let folder = |key: &str, usual: &str| {
-            let given = variables.get(OsStr::new(key)).map(PathBuf::from);
-            given
-                .filter(|path| path.is_absolute())
-                .unwrap_or_else(|| home.join(usual))
-        };
-        let config_dir = folder("XDG_CONFIG_HOME", ".config").join("skillpm");
-        let config_file = config_dir.join("config.toml");
-        let config = fs::read_text(&config_file)?
-            .map(|source| format::toml(&source, &config_file.display()));
+
+        let config_home = dir_from(&variables, "XDG_CONFIG_HOME", home.join(".config"));
+        let cache_home = dir_from(&variables, "XDG_CACHE_HOME", home.join(".cache"));
+        let state_home = dir_from(&variables, "XDG_STATE_HOME", home.join(".local/state"));
+        let config_dir = config_home.join("skillpm");
+
         Ok(Self {
-            cache_dir: folder("XDG_CACHE_HOME", ".cache").join("skillpm"),
-            state_dir: folder("XDG_STATE_HOME", ".local/state").join("skillpm"),
-            claude_dir: folder("CLAUDE_CONFIG_DIR", ".claude"),
-            config: config.transpose()?.unwrap_or_default(),
+            config: UserConfig::read(&config_dir)?,
             config_dir,
+            cache_dir: cache_home.join("skillpm"),
+            state_dir: state_home.join("skillpm"),
+            temp_dir: value_of(&variables, "TMPDIR").map_or_else(std::env::temp_dir, PathBuf::from),
+            claude_dir: dir_from(&variables, "CLAUDE_CONFIG_DIR", home.join(".claude")),
+            managed_dirs: find_managed_dirs(&SYSTEM_MANAGED_DIRS, &variables),
+            executable: std::env::current_exe().ok(),
             home,
             offline: false,
             interactive: false,
@@ -80,6 +100,7 @@ impl Settings {
         self
     }
 
+    /// Sets the function that [`Settings::progress`] calls.
     pub(crate) fn on_progress(
         mut self,
         listener: impl Fn(&str, &str) + Send + Sync + 'static,
@@ -95,71 +116,46 @@ impl Settings {
         }
     }
 
-    /// A variable's value. An empty one counts as unset.
+    /// Returns a variable's value. An empty one counts as unset.
     pub(crate) fn var(&self, key: &str) -> Option<&str> {
-        self.variables
-            .get(OsStr::new(key))?
-            .to_str()
-            .filter(|value| !value.is_empty())
+        value_of(&self.variables, key)
     }
 
-    /// How long a git server, a registry or a bucket may stay silent.
-    pub(crate) fn network_timeout(&self) -> Result<Duration> {
-        let given = self.var(NETWORK_TIMEOUT).unwrap_or("60");
-        match given.trim().parse() {
-            Ok(seconds @ 1..=86_400) => Ok(Duration::from_secs(seconds)),
-            _ => {
-                bail!(Code::Todo, "`{NETWORK_TIMEOUT}` is `{given}`"; "set it to a number of seconds, from 1 to 86400")
-            }
-        }
-    }
-
+    /// Returns every variable, the empty ones too.
     pub(crate) fn variables(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
         self.variables.iter()
     }
 
-    /// A command that has these variables and no others.
+    /// Returns how long a git server, a registry or a bucket may stay silent.
+    pub(crate) fn network_timeout(&self) -> Result<Duration> {
+        let given = self.var(NETWORK_TIMEOUT).unwrap_or("60");
+        let Ok(seconds @ 1..=86_400) = given.trim().parse() else {
+            bail!(
+                Code::InvalidArgument,
+                "`{NETWORK_TIMEOUT}` is `{given}`";
+                "set it to a number of seconds, from 1 to 86400"
+            );
+        };
+        Ok(Duration::from_secs(seconds))
+    }
+
+    /// Returns a command that has these variables and no others.
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(self.variables());
         command
     }
 
-    /// The folders of an administrator's definitions and policy, strongest first.
-    ///
-    /// The variable counts only where the machine has none, so that a user cannot set them aside.
-    pub(crate) fn managed_dirs(&self) -> Vec<PathBuf> {
-        let claude = if cfg!(target_os = "macos") {
-            "/Library/Application Support/ClaudeCode"
-        } else if cfg!(windows) {
-            r"C:\Program Files\ClaudeCode"
-        } else {
-            "/etc/claude-code"
-        };
-        let system: Vec<_> = ["/etc/skillpm", claude]
-            .into_iter()
-            .map(PathBuf::from)
-            .filter(|dir| dir.is_dir())
-            .collect();
-        if system.is_empty() {
-            self.var("SKILLPM_MANAGED_DIR")
-                .map(PathBuf::from)
-                .into_iter()
-                .collect()
-        } else {
-            system
-        }
-    }
-
-    /// `path` for a person to read: from `root` if it is below it, else from `~`.
+    /// Returns `path` for a person to read: relative to `root` if it is below it, else to `~`.
     pub(crate) fn show(&self, path: &Path, root: Option<&Path>) -> String {
-        match (
-            root.and_then(|root| path.strip_prefix(root).ok()),
-            path.strip_prefix(&self.home),
-        ) {
-            (Some(inside), _) => inside.display().to_string(),
-            (None, Ok(inside)) => format!("~/{}", inside.display()),
-            (None, Err(_)) => path.display().to_string(),
+        if let Some(root) = root
+            && let Ok(relative) = path.strip_prefix(root)
+        {
+            return relative.display().to_string();
+        }
+        match path.strip_prefix(&self.home) {
+            Ok(relative) => format!("~/{}", relative.display()),
+            Err(_) => path.display().to_string(),
         }
     }
 }
@@ -170,5 +166,58 @@ impl fmt::Debug for Settings {
         f.debug_struct("Settings")
             .field("home", &self.home)
             .finish_non_exhaustive()
+    }
+}
+
+fn value_of<'a>(variables: &'a Variables, key: &str) -> Option<&'a str> {
+    let value = variables.get(OsStr::new(key))?.to_str()?;
+    if value.is_empty() { None } else { Some(value) }
+}
+
+/// Returns the directory that the variable `key` names. As XDG prescribes, a relative one is ignored.
+fn dir_from(variables: &Variables, key: &str, default: PathBuf) -> PathBuf {
+    match variables.get(OsStr::new(key)).map(Path::new) {
+        Some(given) if given.is_absolute() => given.to_owned(),
+        Some(_) | None => default,
+    }
+}
+
+/// Returns those of `system_dirs` that exist.
+///
+/// `SKILLPM_MANAGED_DIR` counts only where there are none, so that a user cannot set them aside.
+fn find_managed_dirs(system_dirs: &[impl AsRef<Path>], variables: &Variables) -> Vec<PathBuf> {
+    let mut dirs: Vec<_> = system_dirs
+        .iter()
+        .map(|dir| dir.as_ref().to_owned())
+        .filter(|dir| dir.is_dir())
+        .collect();
+    if dirs.is_empty()
+        && let Some(given) = value_of(variables, "SKILLPM_MANAGED_DIR")
+    {
+        dirs.push(PathBuf::from(given));
+    }
+    dirs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn variables() -> Variables {
+        Variables::from([("SKILLPM_MANAGED_DIR".into(), "/chosen".into())])
+    }
+
+    #[test]
+    fn the_variable_cannot_replace_an_administrators_directory() {
+        let system = tempfile::tempdir().unwrap();
+        let found = find_managed_dirs(&[system.path()], &variables());
+        assert_eq!(found, [system.path()]);
+    }
+
+    #[test]
+    fn the_variable_counts_on_a_machine_with_no_such_directory() {
+        let system = tempfile::tempdir().unwrap();
+        let found = find_managed_dirs(&[system.path().join("absent")], &variables());
+        assert_eq!(found, [Path::new("/chosen")]);
     }
 }

@@ -16,7 +16,7 @@ use super::{Manifest, VERSION};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Location, Result};
 use crate::base::format;
-use crate::base::name::suggestion;
+use crate::base::spelling::suggestion;
 
 const TOP_KEYS: [&str; 9] = [
     "format-version",

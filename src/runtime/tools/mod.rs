@@ -234,7 +234,11 @@ impl Tool {
                 search::off_thread(shared, rules, move |search| grep.run(search)).await?
             }
             Self::Bash(bash) => bash.run(shared).await?,
-            Self::WebFetch(fetch) => fetch.run(&shared.launcher.redactor).await?,
+            Self::WebFetch(fetch) => {
+                fetch
+                    .run(&shared.project.settings, &shared.launcher.redactor)
+                    .await?
+            }
             Self::TodoWrite(todos) => todos.run(),
             Self::AskUserQuestion(questions) => questions.run(agent).await?,
             Self::Agent(request) => return agent.delegate(request, tool_use_id).await,

@@ -13,6 +13,7 @@ use crate::base::diagnostic::{Error, Result, bail};
 use crate::formats::manifest::origin;
 use crate::model::keys::Redactor;
 use crate::sys::http;
+use crate::sys::settings::Settings;
 
 const MAX_BYTES: usize = 4 << 20;
 
@@ -29,7 +30,7 @@ impl Fetch {
             .ok_or_else(|| Error::new(Code::Todo, format!("`{}` is not an HTTP URL.", self.url)))
     }
 
-    pub(super) async fn run(&self, redactor: &Redactor) -> Result<String> {
+    pub(super) async fn run(&self, settings: &Settings, redactor: &Redactor) -> Result<String> {
         let url = self.url()?;
         let approved = url.clone();
         // Approval was for this host, so a redirect to another is a new call.
@@ -42,7 +43,7 @@ impl Fetch {
         });
         let failed =
             |error: reqwest::Error| Error::caused(Code::Todo, "The request failed", &error);
-        let client = http::client(&url)
+        let client = http::client(&url, settings)
             .redirect(redirects)
             .timeout(Duration::from_secs(60))
             .build()

@@ -1,25 +1,31 @@
 //! Blocking downloads for the installer: bounded, retried, and revalidated by ETag.
 
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
-use reqwest::header::{CONTENT_ENCODING, ETAG, IF_NONE_MATCH};
-use reqwest::{Client, StatusCode};
+use reqwest::header::{CONTENT_ENCODING, ETAG, HeaderName, IF_NONE_MATCH};
+use reqwest::{Client, Response, StatusCode};
 use url::Url;
 
-use super::{Failure, block_on, client, is_gzip, retry_after};
+use super::blocking::block_on;
+use super::client::{client, is_gzip};
+use super::retry::{Failure, retry_after};
+use super::token;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::digest::Digest;
 use crate::formats::archive;
 use crate::formats::manifest::origin::without_credentials;
-use crate::store::{self, cache};
+use crate::sys::cache::{self, CacheDir};
 use crate::sys::settings::{NETWORK_TIMEOUT, Settings};
 
-/// Downloads for the length of one command, over connections that it keeps.
+/// The downloads of one command, over connections that it keeps open.
 pub(crate) struct Downloader<'a> {
     settings: &'a Settings,
-    clients: std::sync::Mutex<std::collections::HashMap<url::Origin, Client>>,
+    clients: Mutex<HashMap<url::Origin, Client>>,
 }
 
 /// What a server has at an address.
@@ -30,9 +36,157 @@ pub(crate) enum Download {
     Forbidden(Error),
 }
 
+/// A server's answer to a request, of those that are not failures.
+enum Served {
+    Body(Body),
+    NotModified,
+    Absent,
+    Forbidden,
+}
+
+/// The content of a successful response, as it was sent.
+struct Body {
+    bytes: Vec<u8>,
+    etag: Option<String>,
+    is_gzip_encoded: bool,
+}
+
+/// The copy of a document in the cache. On disk, its ETag is the first line.
+struct CachedDocument {
+    etag: Option<String>,
+    bytes: Vec<u8>,
+}
+
+impl<'a> Downloader<'a> {
+    /// Returns a downloader that has no connection yet.
+    pub(crate) fn new(settings: &'a Settings) -> Self {
+        Self {
+            settings,
+            clients: Mutex::default(),
+        }
+    }
+
+    /// Downloads the `.tar.gz` at `url`, of at most `limit` bytes. `None` if there is nothing there.
+    pub(crate) fn get_archive(&self, url: &Url, limit: u64) -> Result<Option<Vec<u8>>> {
+        let body = match self.fetch(url, limit, None)? {
+            Served::Body(body) => body,
+            Served::NotModified | Served::Absent => return Ok(None),
+            Served::Forbidden => return Err(forbidden(url)),
+        };
+
+        // Many servers declare the archive's own compression as an encoding, and a few add another.
+        if body.is_gzip_encoded && archive::is_gzipped_twice(&body.bytes) {
+            return Ok(Some(gunzip(url, &body.bytes, limit)?));
+        }
+        Ok(Some(body.bytes))
+    }
+
+    /// Downloads the document at `url`, of at most `limit` bytes.
+    ///
+    /// A copy is kept, which is revalidated next time and serves as it is when offline.
+    pub(crate) fn get_cached(&self, url: &Url, limit: u64) -> Result<Download> {
+        let name = Digest::of(without_credentials(url.as_str()));
+        let path = CacheDir::Downloads.path(self.settings).join(name.short());
+        let cached = CachedDocument::read(&path);
+
+        let served = match &cached {
+            Some(_) if self.settings.offline => Served::NotModified,
+            Some(cached) => self.fetch(url, limit, cached.etag.as_deref())?,
+            None => self.fetch(url, limit, None)?,
+        };
+
+        match (served, cached) {
+            (Served::Body(body), _) => {
+                let mut document = CachedDocument {
+                    etag: body.etag,
+                    bytes: body.bytes,
+                };
+                if body.is_gzip_encoded {
+                    document.bytes = gunzip(url, &document.bytes, limit)?;
+                }
+                document.write(&path, self.settings);
+                Ok(Download::Found(document.bytes))
+            }
+            (Served::NotModified, Some(cached)) => Ok(Download::Found(cached.bytes)),
+            (Served::NotModified, None) | (Served::Absent, _) => Ok(Download::Absent),
+            (Served::Forbidden, _) => Ok(Download::Forbidden(forbidden(url))),
+        }
+    }
+
+    /// Requests `url`, and again a few times if the failure may pass.
+    fn fetch(&self, url: &Url, limit: u64, etag: Option<&str>) -> Result<Served> {
+        if self.settings.offline {
+            bail!(
+                Code::Offline,
+                "`{}` is not in the cache", without_credentials(url.as_str());
+                "run once without `--offline`"
+            );
+        }
+
+        let client = self.client_for(url)?;
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(250))
+            .with_max_times(3);
+        let attempts = (|| self.attempt(&client, url, limit, etag))
+            .retry(backoff)
+            .when(|failure| failure.transient)
+            .adjust(Failure::delay);
+        block_on(async {
+            attempts
+                .await
+                .map_err(|failure| cannot_download(url, failure.error))
+        })
+    }
+
+    fn client_for(&self, url: &Url) -> Result<Client> {
+        let mut clients = self.clients.lock().expect("no holder panics");
+        if let Some(known) = clients.get(&url.origin()) {
+            return Ok(known.clone());
+        }
+
+        let new = client(url, self.settings)
+            .read_timeout(self.settings.network_timeout()?)
+            .build()
+            .map_err(|error| Error::caused(Code::FetchFailed, "cannot set up HTTP", &error))?;
+        clients.insert(url.origin(), new.clone());
+        Ok(new)
+    }
+
+    async fn attempt(
+        &self,
+        client: &Client,
+        url: &Url,
+        limit: u64,
+        etag: Option<&str>,
+    ) -> Result<Served, Failure> {
+        let mut request = client.get(url.clone());
+        // reqwest drops the `Authorization` header when a redirect leaves the origin.
+        if let Some(token) = token::for_url(url, self.settings) {
+            request = request.bearer_auth(token);
+        }
+        if let Some(etag) = etag {
+            request = request.header(IF_NONE_MATCH, etag);
+        }
+
+        let response = request.send().await.map_err(connection_failure)?;
+        match response.status() {
+            status if status.is_success() => Ok(Served::Body(Body::read(response, limit).await?)),
+            StatusCode::NOT_MODIFIED => Ok(Served::NotModified),
+            StatusCode::NOT_FOUND | StatusCode::GONE => Ok(Served::Absent),
+            StatusCode::FORBIDDEN => Ok(Served::Forbidden),
+            status @ StatusCode::UNAUTHORIZED => Err(Failure::lasting(needs_token(url, status))),
+            status => Err(Failure {
+                error: Error::new(Code::FetchFailed, format!("the server answered {status}")),
+                transient: status.is_server_error() || matches!(status.as_u16(), 408 | 429),
+                wait: retry_after(response.headers()),
+            }),
+        }
+    }
+}
+
 impl Download {
-    /// The body, or `None` if there is nothing there. A refusal is an error.
-    pub(crate) fn permitted(self) -> Result<Option<Vec<u8>>> {
+    /// Returns the body, or `None` if there is nothing there. A 403 is an error.
+    pub(crate) fn into_body(self) -> Result<Option<Vec<u8>>> {
         match self {
             Self::Found(bytes) => Ok(Some(bytes)),
             Self::Absent => Ok(None),
@@ -41,253 +195,85 @@ impl Download {
     }
 }
 
-enum Reply {
-    Body {
-        bytes: Vec<u8>,
-        etag: Option<String>,
-        is_gzip_encoded: bool,
-    },
-    Unchanged,
-    Absent,
-    Forbidden,
+impl Body {
+    /// Reads a response, and stops as soon as it is known to be longer than `limit`.
+    async fn read(mut response: Response, limit: u64) -> Result<Self, Failure> {
+        let declared = response.content_length().unwrap_or_default();
+        let mut body = Self {
+            bytes: Vec::new(),
+            etag: header(&response, ETAG).map(str::to_owned),
+            is_gzip_encoded: header(&response, CONTENT_ENCODING).is_some_and(is_gzip),
+        };
+
+        while let Some(chunk) = response.chunk().await.map_err(connection_failure)? {
+            let received = (body.bytes.len() + chunk.len()) as u64;
+            if declared > limit || received > limit {
+                let message = format!("it is over the limit of {} MiB", limit >> 20);
+                return Err(Failure::lasting(Error::new(Code::OverLimit, message)));
+            }
+            body.bytes.extend_from_slice(&chunk);
+        }
+        Ok(body)
+    }
 }
 
-impl<'a> Downloader<'a> {
-    pub(crate) fn new(settings: &'a Settings) -> Self {
-        Self {
-            settings,
-            clients: std::sync::Mutex::default(),
-        }
-    }
-
-    /// The `.tar.gz` at `url`, or `None` if there is nothing there.
-    pub(crate) fn get_archive(&self, url: &Url, limit: u64) -> Result<Option<Vec<u8>>> {
-        match self.fetch(url, limit, None)? {
-            // Many servers declare the archive's own compression as an encoding, and a few add another.
-            Reply::Body {
-                bytes,
-                is_gzip_encoded: true,
-                ..
-            } if archive::is_gzipped_twice(&bytes) => archive::gunzip(&bytes, limit)
-                .map(Some)
-                .map_err(|error| failed(url, error)),
-            Reply::Body { bytes, .. } => Ok(Some(bytes)),
-            Reply::Unchanged | Reply::Absent => Ok(None),
-            Reply::Forbidden => Err(failed(url, refusal(url, StatusCode::FORBIDDEN))),
-        }
-    }
-
-    /// The document at `url`. A copy is kept, which is revalidated next time and serves as it is when offline.
-    pub(crate) fn get_cached(&self, url: &Url, limit: u64) -> Result<Download> {
-        let name = Digest::of(without_credentials(url.as_str()));
-        let path = self
-            .settings
-            .cache_dir
-            .join(store::DOWNLOADS)
-            .join(name.short());
-        let saved = cache::load(&path).unwrap_or_default();
-        let mut lines = saved.splitn(2, |byte| *byte == b'\n');
-        let etag = lines
-            .next()
-            .and_then(|etag| str::from_utf8(etag).ok())
-            .filter(|etag| !etag.is_empty());
-        let body = lines.next();
-
-        let reply = if self.settings.offline && body.is_some() {
-            Reply::Unchanged
-        } else {
-            self.fetch(url, limit, etag)?
-        };
-        match reply {
-            Reply::Absent => Ok(Download::Absent),
-            Reply::Forbidden => Ok(Download::Forbidden(failed(
-                url,
-                refusal(url, StatusCode::FORBIDDEN),
-            ))),
-            Reply::Unchanged => {
-                Ok(body.map_or(Download::Absent, |body| Download::Found(body.to_vec())))
-            }
-            Reply::Body {
-                mut bytes,
-                etag,
-                is_gzip_encoded,
-            } => {
-                if is_gzip_encoded {
-                    bytes = archive::gunzip(&bytes, limit).map_err(|error| failed(url, error))?;
-                }
-                cache::save(
-                    self.settings,
-                    &path,
-                    &[etag.unwrap_or_default().as_bytes(), b"\n", &bytes].concat(),
-                );
-                Ok(Download::Found(bytes))
-            }
-        }
-    }
-
-    fn fetch(&self, url: &Url, limit: u64, etag: Option<&str>) -> Result<Reply> {
-        let shown = without_credentials(url.as_str());
-        if self.settings.offline {
-            bail!(Code::Todo, "`{shown}` is not in the cache"; "run once without `--offline`");
-        }
-        let client = match self
-            .clients
-            .lock()
-            .expect("no holder panics")
-            .entry(url.origin())
-        {
-            std::collections::hash_map::Entry::Occupied(known) => known.get().clone(),
-            std::collections::hash_map::Entry::Vacant(new) => {
-                let built = client(url)
-                    .read_timeout(self.settings.network_timeout()?)
-                    .build();
-                new.insert(
-                    built
-                        .map_err(|error| Error::caused(Code::Todo, "cannot set up HTTP", &error))?,
-                )
-                .clone()
-            }
-        };
-        let attempts = (|| self.attempt(&client, url, limit, etag))
-            .retry(
-                ExponentialBuilder::new()
-                    .with_min_delay(Duration::from_millis(250))
-                    .with_max_times(3),
-            )
-            .when(|failure| failure.transient)
-            .adjust(Failure::delay);
-        block_on(async { attempts.await.map_err(|failure| failed(url, failure.error)) })
-    }
-
-    /// reqwest drops the `Authorization` header when a redirect leaves the origin.
-    async fn attempt(
-        &self,
-        client: &Client,
-        url: &Url,
-        limit: u64,
-        etag: Option<&str>,
-    ) -> Result<Reply, Failure> {
-        let mut request = client.get(url.clone());
-        if let Some(token) = self.token(url) {
-            request = request.bearer_auth(token);
-        }
-        if let Some(etag) = etag {
-            request = request.header(IF_NONE_MATCH, etag);
-        }
-        let mut response = request.send().await.map_err(broken)?;
-        match response.status() {
-            StatusCode::NOT_MODIFIED => return Ok(Reply::Unchanged),
-            StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(Reply::Absent),
-            StatusCode::FORBIDDEN => return Ok(Reply::Forbidden),
-            status @ StatusCode::UNAUTHORIZED => {
-                return Err(Failure::lasting(refusal(url, status)));
-            }
-            status if !status.is_success() => {
-                let transient = status.is_server_error() || matches!(status.as_u16(), 408 | 429);
-                return Err(Failure {
-                    error: Error::new(Code::Todo, format!("the server answered {status}")),
-                    transient,
-                    wait: retry_after(response.headers()),
-                });
-            }
-            _ => {}
-        }
-
-        let header = |name| {
-            response
-                .headers()
-                .get(name)
-                .and_then(|value| value.to_str().ok())
-        };
-        let etag = header(ETAG).map(str::to_owned);
-        let is_gzip_encoded = header(CONTENT_ENCODING).is_some_and(is_gzip);
-        let declared = response.content_length().unwrap_or_default();
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(broken)? {
-            if declared.max((body.len() + chunk.len()) as u64) > limit {
-                return Err(Failure::lasting(Error::new(
-                    Code::Todo,
-                    format!("it is over the limit of {} MiB", limit >> 20),
-                )));
-            }
-            body.extend_from_slice(&chunk);
-        }
-        Ok(Reply::Body {
-            bytes: body,
-            etag,
-            is_gzip_encoded,
+impl CachedDocument {
+    fn read(path: &Path) -> Option<Self> {
+        let file = cache::read_checksummed(path)?;
+        let newline = file.iter().position(|byte| *byte == b'\n')?;
+        let etag = str::from_utf8(&file[..newline]).ok();
+        Some(Self {
+            etag: etag.filter(|etag| !etag.is_empty()).map(str::to_owned),
+            bytes: file[newline + 1..].to_vec(),
         })
     }
 
-    /// Tokens are keyed by address and never by a registry's name, which any repository could claim.
-    fn token(&self, url: &Url) -> Option<&str> {
-        let covers = |prefix: &str| {
-            Url::parse(prefix).is_ok_and(|prefix| {
-                prefix.origin() == url.origin()
-                    && url
-                        .path()
-                        .starts_with(&format!("{}/", prefix.path().trim_end_matches('/')))
-            })
-        };
-        let configured = self
-            .settings
-            .config
-            .tokens
-            .iter()
-            .rfind(|(prefix, _)| covers(prefix));
-        configured
-            .map(|(_, token)| token.as_str())
-            .or_else(|| self.settings.var(&token_variable(url)))
+    fn write(&self, path: &Path, settings: &Settings) {
+        let etag = self.etag.as_deref().unwrap_or_default();
+        let file = [etag.as_bytes(), b"\n", &self.bytes].concat();
+        cache::write_checksummed(settings, path, &file);
     }
 }
 
-fn failed(url: &Url, error: Error) -> Error {
-    error
-        .context(format!(
-            "cannot download `{}`",
-            without_credentials(url.as_str())
-        ))
+fn header(response: &Response, name: HeaderName) -> Option<&str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+fn gunzip(url: &Url, bytes: &[u8], limit: u64) -> Result<Vec<u8>> {
+    archive::gunzip(bytes, limit).map_err(|error| cannot_download(url, error))
+}
+
+fn cannot_download(url: &Url, cause: Error) -> Error {
+    let shown = without_credentials(url.as_str());
+    cause
+        .context(format!("cannot download `{shown}`"))
         .or_hint("check the address and your network, then try again")
 }
 
-fn refusal(url: &Url, status: StatusCode) -> Error {
-    let variable = token_variable(url);
-    Diagnostic::error(Code::Todo, format!("the server answered {status}"))
-        .hint(format!(
-            "set `{variable}` to a valid token, or add one under `[tokens]` in `config.toml`"
-        ))
+fn forbidden(url: &Url) -> Error {
+    cannot_download(url, needs_token(url, StatusCode::FORBIDDEN))
+}
+
+fn needs_token(url: &Url, status: StatusCode) -> Error {
+    let variable = token::variable(url);
+    let hint =
+        format!("set `{variable}` to a valid token, or add one under `[tokens]` in `config.toml`");
+    Diagnostic::error(Code::NotAuthorized, format!("the server answered {status}"))
+        .hint(hint)
         .into()
 }
 
-/// A connection that failed. One that has used up the whole timeout is not tried again.
-fn broken(error: reqwest::Error) -> Failure {
+/// Classifies a connection that failed. One that has used up the whole timeout is not tried again.
+fn connection_failure(error: reqwest::Error) -> Failure {
     if error.is_timeout() && !error.is_connect() {
         let hint = format!("try again, or allow it more seconds with `{NETWORK_TIMEOUT}`");
         return Failure::lasting(
-            Diagnostic::error(Code::Todo, "the server did not answer in time").hint(hint),
+            Diagnostic::error(Code::FetchFailed, "the server did not answer in time").hint(hint),
         );
     }
     Failure::passing(Error::caused(
-        Code::Todo,
+        Code::FetchFailed,
         "the connection failed",
         &error.without_url(),
     ))
-}
-
-/// `SKILLPM_TOKEN_SKILLS_EXAMPLE_COM`. A dash is doubled and plain HTTP shows its port, so that a token
-/// reaches neither a look-alike host nor an unencrypted connection to the right one.
-fn token_variable(url: &Url) -> String {
-    let host = url
-        .host_str()
-        .unwrap_or_default()
-        .replace('_', "___")
-        .replace('-', "__");
-    let host = host
-        .replace(|c: char| !c.is_ascii_alphanumeric(), "_")
-        .to_uppercase();
-    let port = url.port().or((url.scheme() == "http").then_some(80));
-    format!(
-        "SKILLPM_TOKEN_{host}{}",
-        port.map(|port| format!("_{port}")).unwrap_or_default()
-    )
 }

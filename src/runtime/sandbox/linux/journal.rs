@@ -118,7 +118,7 @@ pub(crate) fn recover(project: &Project) -> Vec<Diagnostic> {
         {
             Placeholder::clear(path);
         }
-        drop(atomic::remove_folder(&folder));
+        drop(atomic::remove_dir(&folder));
     }
     notices
 }

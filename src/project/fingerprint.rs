@@ -18,16 +18,9 @@ struct RecordedFiles {
     files: BTreeMap<PathBuf, IgnoredAny>,
 }
 
-impl Project {
-    /// The digest of this scope's files, and of `others`.
-    pub(crate) fn state(&self, others: impl IntoIterator<Item = PathBuf>) -> Digest {
-        digest(self, others)
-    }
-}
-
 /// Covers `others`, and all that a sync reads or replaces: the manifest, the lock, definitions and
 /// installed files. Any other file, such as a skill's log, may change as it likes.
-fn digest(project: &Project, others: impl IntoIterator<Item = PathBuf>) -> Digest {
+pub(crate) fn of(project: &Project, others: impl IntoIterator<Item = PathBuf>) -> Digest {
     let mut paths = vec![
         project.manifest_path(),
         project.lock_path(),
