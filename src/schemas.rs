@@ -12,7 +12,7 @@ fn the_schemas_are_those_of_the_types() {
         ("index", schema_for!(wire::Index)),
         ("catalogue", schema_for!(wire::Catalogue)),
         ("manifest", schema_for!(manifest::Manifest)),
-        ("lockfile", schema_for!(lockfile::Wire)),
+        ("lockfile", schema_for!(lockfile::StoredLockfile)),
         ("policy", schema_for!(manifest::policy::Policy)),
     ];
     for (name, schema) in schemas {

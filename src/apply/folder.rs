@@ -13,7 +13,7 @@ use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::path::RelPath;
 use crate::base::tree::{self, File, Tree};
 use crate::base::{conflict, format, text};
-use crate::formats::install_record::{self, Record};
+use crate::formats::install_record::{self, InstallRecord};
 use crate::formats::package::layout::is_skill_file;
 use crate::formats::package::plugin;
 use crate::sys::fs;
@@ -36,9 +36,13 @@ pub(super) fn survey(
         }
         (FolderOwner::Damaged(problem), _) if !gate.is_forced() => Err(problem.into()),
         // With no file on record, each one that is in the way is backed up.
-        (FolderOwner::Damaged(_), _) | (FolderOwner::Remainder, Some(_)) => {
-            Comparison::new(place, wanted.unwrap_or(&empty), &Record::default(), gate).run()
-        }
+        (FolderOwner::Damaged(_), _) | (FolderOwner::Remainder, Some(_)) => Comparison::new(
+            place,
+            wanted.unwrap_or(&empty),
+            &InstallRecord::default(),
+            gate,
+        )
+        .run(),
         (FolderOwner::Nobody, Some(tree)) => Ok(Some(whole(place, tree))),
         (FolderOwner::User | FolderOwner::FormerSource, Some(tree)) => {
             let is_due = !is_linked_copy(place, tree) && gate.may_replace_foreign(place);
@@ -70,14 +74,14 @@ pub(super) fn survey(
 fn whole(place: &Path, tree: &Tree) -> FolderChange {
     FolderChange {
         place: place.to_owned(),
-        tree: with_record(tree, &Record::of(&file_name(place), tree)),
+        tree: with_record(tree, &InstallRecord::of(&file_name(place), tree)),
         dropped: Dropped::All,
         no_longer_executable: BTreeSet::new(),
         cause: Cause::Content,
     }
 }
 
-fn with_record(tree: &Tree, record: &Record) -> Tree {
+fn with_record(tree: &Tree, record: &InstallRecord) -> Tree {
     let mut tree = tree.clone();
     if !tree.is_empty() {
         tree.insert(
@@ -100,8 +104,8 @@ fn is_linked_copy(place: &Path, tree: &Tree) -> bool {
 struct Comparison<'a, 'g> {
     place: &'a Path,
     wanted: &'a Tree,
-    last: &'a Record,
-    next: Record,
+    last: &'a InstallRecord,
+    next: InstallRecord,
     gate: &'a mut Gate<'g>,
     /// The most serious reason found so far to write the folder again.
     cause: Option<Cause>,
@@ -114,9 +118,14 @@ struct Comparison<'a, 'g> {
 }
 
 impl<'a, 'g> Comparison<'a, 'g> {
-    fn new(place: &'a Path, wanted: &'a Tree, last: &'a Record, gate: &'a mut Gate<'g>) -> Self {
+    fn new(
+        place: &'a Path,
+        wanted: &'a Tree,
+        last: &'a InstallRecord,
+        gate: &'a mut Gate<'g>,
+    ) -> Self {
         Self {
-            next: Record::of(&file_name(place), wanted).with_unknown_fields_of(last),
+            next: InstallRecord::of(&file_name(place), wanted).with_unknown_fields_of(last),
             place,
             wanted,
             last,

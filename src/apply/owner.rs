@@ -10,7 +10,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::{LINK_PLUGIN, Scope};
 use crate::base::{format, text};
-use crate::formats::install_record::{self, Record};
+use crate::formats::install_record::{self, InstallRecord};
 use crate::project::Project;
 use crate::sys::{atomic, fs};
 
@@ -30,7 +30,7 @@ pub(crate) struct LocalSources {
 pub(super) enum FolderOwner {
     /// There is nothing there.
     Nobody,
-    Skillpm(Record),
+    Skillpm(InstallRecord),
     /// skillpm's, but its record cannot be read.
     Damaged(Diagnostic),
     /// The user's files and no package, as a removal leaves them. A package can be put beside them.
@@ -123,7 +123,7 @@ impl<'a> Owners<'a> {
         if let Ok(declared) = format::json::<format::Versioned>(&bytes, &shown) {
             install_record::VERSION.check(declared.version, &shown)?;
         }
-        Ok(match Record::parse(&bytes, &shown) {
+        Ok(match InstallRecord::parse(&bytes, &shown) {
             Ok(record) if record.folder == file_name(place) => FolderOwner::Skillpm(record),
             // A copy under another name is the user's.
             Ok(_) => FolderOwner::User,

@@ -8,6 +8,7 @@ pub(crate) mod format;
 pub(crate) mod language;
 pub(crate) mod name;
 pub(crate) mod path;
+pub(crate) mod placeholder;
 pub(crate) mod spelling;
 pub(crate) mod text;
 pub(crate) mod tree;

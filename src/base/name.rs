@@ -85,20 +85,103 @@ pub(crate) enum Scope {
     Builtin,
 }
 
-/// A name as Claude Code compares it: without case, width, spaces, `_` or dashes.
-pub(crate) fn match_key(name: &str) -> String {
-    let kept = |c: &char| !(c.is_whitespace() || matches!(c, '_' | '-' | '\u{2010}'..='\u{2015}'));
-    if name.is_ascii() {
-        return name
-            .chars()
-            .filter(kept)
-            .map(|c| c.to_ascii_lowercase())
-            .collect();
+/// A name in the form in which Claude Code compares names: without case, width, spaces, `_` or dashes.
+///
+/// Use it as the key of any map or set of names. To compare two names once, use [`is_same_name`].
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct NameKey(String);
+
+impl NameKey {
+    /// Folds `name`.
+    pub(crate) fn new(name: &str) -> Self {
+        let folded = if name.is_ascii() {
+            let significant = name.chars().filter(|c| !is_separator(*c));
+            significant.map(|c| c.to_ascii_lowercase()).collect()
+        } else {
+            let significant = name.nfkc().filter(|c| !is_separator(*c));
+            significant.flat_map(char::to_lowercase).collect()
+        };
+        Self(folded)
     }
-    name.nfkc()
-        .filter(kept)
-        .flat_map(char::to_lowercase)
-        .collect()
+
+    /// Whether `name` is a spelling of this name.
+    pub(crate) fn matches(&self, name: &str) -> bool {
+        *self == Self::new(name)
+    }
+
+    /// Returns the folded text. It is for matching, and is never shown.
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+fn is_separator(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '_' | '-' | '\u{2010}'..='\u{2015}')
+}
+
+/// Whether Claude Code takes `a` and `b` for one name.
+pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
+    a == b || NameKey::new(a).matches(b)
+}
+
+/// A definition's name as it is written in a call or a rule: `NAME` or `PACKAGE:NAME`.
+///
+/// A nested command such as `git:sync` has the same form, and only the linker can tell whether
+/// `git` is a package. So `package` is what the text claims, and `name` may hold more colons.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct QualifiedName<'a> {
+    pub(crate) package: Option<&'a str>,
+    pub(crate) name: &'a str,
+}
+
+impl<'a> QualifiedName<'a> {
+    /// Makes the name of a definition that is in `package`, or in none.
+    pub(crate) fn new(package: Option<&'a (impl AsRef<str> + ?Sized)>, name: &'a str) -> Self {
+        Self {
+            package: package.map(AsRef::as_ref),
+            name,
+        }
+    }
+
+    /// Makes the name of a definition that is in `package`.
+    pub(crate) fn in_package(package: &'a (impl AsRef<str> + ?Sized), name: &'a str) -> Self {
+        Self::new(Some(package), name)
+    }
+
+    /// Splits `written` at its first colon.
+    pub(crate) fn parse(written: &'a str) -> Self {
+        match written.split_once(':') {
+            Some((package, name)) => Self::in_package(package, name),
+            None => Self {
+                package: None,
+                name: written,
+            },
+        }
+    }
+
+    /// Whether it has no prefix.
+    pub(crate) fn is_bare(self) -> bool {
+        self.package.is_none()
+    }
+
+    /// Returns the part after the last colon: `sync`, of `kit:git:sync`.
+    pub(crate) fn last_segment(self) -> &'a str {
+        self.name.rsplit(':').next().unwrap_or(self.name)
+    }
+
+    /// Returns the key of the whole name, with its prefix.
+    pub(crate) fn key(self) -> NameKey {
+        NameKey::new(&self.to_string())
+    }
+}
+
+impl fmt::Display for QualifiedName<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.package {
+            Some(package) => write!(f, "{package}:{}", self.name),
+            None => f.write_str(self.name),
+        }
+    }
 }
 
 /// A file name made from any name. Different names may give the same one.
@@ -115,11 +198,6 @@ pub(crate) fn slug(name: &str) -> String {
     }
 }
 
-/// `package:name`, or the name alone outside a package.
-pub(crate) fn qualified(package: Option<impl fmt::Display>, name: &str) -> String {
-    package.map_or_else(|| name.to_owned(), |package| format!("{package}:{name}"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -132,9 +210,17 @@ mod tests {
             "pr\u{2013}reviewer",
             "ｐｒ-reviewer",
         ] {
-            assert_eq!(match_key(loose), match_key("pr-reviewer"), "{loose}");
+            assert!(is_same_name(loose, "pr-reviewer"), "{loose}");
         }
-        assert_ne!(match_key("pr.reviewer"), match_key("pr-reviewer"));
+        assert!(!is_same_name("pr.reviewer", "pr-reviewer"));
+    }
+
+    #[test]
+    fn only_the_first_colon_ends_a_package() {
+        let nested = QualifiedName::parse("kit:git:sync");
+        assert_eq!(nested, QualifiedName::in_package("kit", "git:sync"));
+        assert_eq!(nested.last_segment(), "sync");
+        assert_eq!(nested.to_string(), "kit:git:sync");
     }
 
     #[test]

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 use super::diagnostic::{Result, bail};
+use super::placeholder::{self, Unresolved};
 
 /// Decodes a file, less its byte-order mark.
 pub(crate) fn decode<'a>(bytes: &'a [u8], path: &dyn Display) -> Result<Cow<'a, str>> {
@@ -97,18 +98,29 @@ pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or(word.into())
 }
 
-/// `template` with each `{key}` replaced. Values are not searched for keys in their turn.
+/// Returns one of our own templates with each `{key}` replaced by its value, in one pass.
+///
+/// In a debug build, this panics if the template has a key that `values` lacks.
 pub(crate) fn fill(template: &str, values: &[(&str, &str)]) -> String {
-    let mut pieces = template.trim_end().split('{');
-    let mut filled = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let known = values
-            .iter()
-            .find_map(|(key, value)| Some((*value, piece.strip_prefix(key)?.strip_prefix('}')?)));
-        let (value, rest) = known.unwrap_or(("{", piece));
-        filled.extend([value, rest]);
+    let filled = placeholder::expand(template.trim_end(), "{", |key| {
+        let (_, value) = values.iter().find(|(given, _)| *given == key)?;
+        Some(*value)
+    });
+
+    for unresolved in filled.unresolved {
+        if let Unresolved::Unknown(inside) = unresolved {
+            debug_assert!(
+                !is_template_key(inside),
+                "no value is given for `{{{inside}}}`"
+            );
+        }
     }
-    filled
+    filled.text
+}
+
+/// Whether the text between two braces is a key, and not JSON or a variable such as `${HOME}`.
+fn is_template_key(inside: &str) -> bool {
+    !inside.is_empty() && inside.chars().all(|c| c.is_ascii_lowercase() || c == '_')
 }
 
 /// Whether `text` matches `pattern`, in which `*` stands for any text.
@@ -148,6 +160,19 @@ mod tests {
             escape_for_terminal("a\x1b]0;x\x07\u{9b}\u{202e}\rb\n"),
             "a\\u{1b}]0;x\\u{7}\\u{9b}\\u{202e}\\rb\n"
         );
+    }
+
+    #[test]
+    fn a_template_keeps_braces_that_hold_no_key() {
+        let filled = fill("{name}: {\"a\": 1} ${HOME} {}\n", &[("name", "{name}")]);
+        assert_eq!(filled, "{name}: {\"a\": 1} ${HOME} {}");
+    }
+
+    #[test]
+    #[cfg(debug_assertions)]
+    #[should_panic(expected = "no value is given for `{target}`")]
+    fn a_key_with_no_value_is_caught() {
+        fill("{name} -> {target}", &[("name", "a")]);
     }
 
     #[test]

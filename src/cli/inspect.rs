@@ -7,7 +7,7 @@ use super::change::capability_lines;
 use super::{Exit, Shell};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
-use crate::base::name;
+use crate::base::name::QualifiedName;
 use crate::base::text::{count, one_line};
 use crate::link::Linked;
 use crate::ops::inspect::{self, Candidate};
@@ -120,7 +120,7 @@ impl Shell {
             )
             .trim_end(),
         )?;
-        let slot = |slot: &inspect::Slot| {
+        let slot = |slot: &inspect::SlotInfo| {
             format!(
                 "{} -> {}",
                 slot.name,
@@ -241,7 +241,8 @@ impl Shell {
         if self.json {
             return self.terminal.json(&why);
         }
-        let qualified = |it: &Candidate| name::qualified(it.package.as_ref(), &it.name);
+        let qualified =
+            |it: &Candidate| QualifiedName::new(it.package.as_ref(), &it.name).to_string();
         self.terminal.heading(&format!(
             "{} {name} -> {}",
             why.kind,

@@ -3,7 +3,7 @@
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::quoted;
-use crate::formats::manifest::flow::{END, Flow, Step};
+use crate::formats::manifest::flow::{END, Flow, StepDeclaration};
 
 /// The errors in `flow`, which is declared for the skill called `skill` with the steps `step_ids`.
 pub(super) fn errors(skill: &str, step_ids: &[&str], flow: &Flow) -> Vec<Diagnostic> {
@@ -31,7 +31,7 @@ pub(super) fn errors(skill: &str, step_ids: &[&str], flow: &Flow) -> Vec<Diagnos
 }
 
 /// The step ids in one step's declaration: its own, and those to which it leads.
-fn named_steps<'a>(id: &'a str, step: &'a Step) -> Vec<&'a str> {
+fn named_steps<'a>(id: &'a str, step: &'a StepDeclaration) -> Vec<&'a str> {
     let mut ids = vec![id];
     for target in step.outcomes.values().chain(&step.next) {
         if target != END {

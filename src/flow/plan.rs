@@ -10,7 +10,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::formats::definition::Definition;
 use crate::formats::definition::steps::{self, Refusal};
-use crate::formats::manifest::flow::{END, Flow, Step};
+use crate::formats::manifest::flow::{END, Flow, StepDeclaration};
 
 /// How many attempts a step has in one visit, unless it declares `max-visits`.
 const DEFAULT_ATTEMPTS: u32 = 3;
@@ -36,7 +36,7 @@ pub(crate) struct PlannedStep {
     pub(crate) title: String,
     pub(crate) text: String,
     /// Its entry under `[flows]`, which is empty if there is none.
-    pub(crate) declared: Step,
+    pub(crate) declared: StepDeclaration,
 }
 
 impl FlowPlan {

@@ -14,7 +14,7 @@ use crate::base::tree::{self, Allowance, File, Tree};
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// What one entry of an archive is.
-pub(crate) enum Entry {
+pub(crate) enum ArchiveEntry {
     File(File),
     /// Its target, from the link's own folder.
     Link(String),
@@ -41,7 +41,7 @@ pub(crate) fn pack(tree: &Tree, top: &RelPath) -> Result<Vec<u8>> {
 /// Reads an uncompressed archive, within a package's limits.
 ///
 /// No path leaves the archive's root, but one may have a flaw that [`path::flaw`] finds.
-pub(crate) fn unpack(reader: impl Read) -> Result<BTreeMap<String, Entry>> {
+pub(crate) fn unpack(reader: impl Read) -> Result<BTreeMap<String, ArchiveEntry>> {
     // The tar crate reads long names and extended headers whole, so they need a bound as well.
     let mut archive = tar::Archive::new(reader.take(tree::MAX_BYTES + tree::MAX_FILE_BYTES));
     let mut entries = BTreeMap::new();
@@ -61,19 +61,19 @@ pub(crate) fn unpack(reader: impl Read) -> Result<BTreeMap<String, Entry>> {
         let target =
             String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
         let read = if kind.is_symlink() {
-            Entry::Link(target)
+            ArchiveEntry::Link(target)
         } else if kind.is_hard_link() {
-            Entry::HardLink(target)
+            ArchiveEntry::HardLink(target)
         } else if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
             let mut bytes = Vec::with_capacity(entry.size() as usize);
             entry.read_to_end(&mut bytes).map_err(broken)?;
             let executable = entry.header().mode().map_err(broken)? & 0o100 != 0;
-            Entry::File(File {
+            ArchiveEntry::File(File {
                 bytes: Arc::from(bytes),
                 executable,
             })
         } else {
-            Entry::Special
+            ArchiveEntry::Special
         };
         entries.insert(path, read);
     }

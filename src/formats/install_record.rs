@@ -25,7 +25,7 @@ const REVISION: u32 = 1;
 
 /// What skillpm wrote in one folder.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Record {
+pub(crate) struct InstallRecord {
     version: u32,
     #[serde(default)]
     revision: u32,
@@ -47,7 +47,7 @@ pub(crate) fn digest(bytes: &[u8]) -> Digest {
     Digest::of(text::lf_bytes(bytes))
 }
 
-impl Record {
+impl InstallRecord {
     /// The record of `tree`, installed in a folder named `folder`.
     pub(crate) fn of(folder: &str, tree: &Tree) -> Self {
         let mut record = Self {

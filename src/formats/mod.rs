@@ -1,5 +1,6 @@
 //! Parsing and editing the files that skillpm reads and writes. Values in, values out; no I/O.
 
+pub(crate) mod address;
 pub(crate) mod archive;
 pub(crate) mod claude_md;
 pub(crate) mod definition;

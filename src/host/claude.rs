@@ -2,7 +2,7 @@
 
 use super::relink::{self, PLUGIN_ROOT};
 use super::{Area, Output, free_name, hook, manifest, rules, side_effects};
-use crate::base::name::{Scope, match_key, slug};
+use crate::base::name::{QualifiedName, Scope, is_same_name, slug};
 use crate::base::path::RelPath;
 use crate::base::text::fill;
 use crate::base::tree::{File, Tree};
@@ -143,13 +143,8 @@ impl Claude<'_> {
             .and_then(|it| it.path()?.markdown_stem())
             .is_some_and(|stem| resolution.name.ends_with(stem));
         if moved || written.is_none() && kind == Kind::Agent && !named_by_file {
-            let last_part = resolution
-                .name
-                .rsplit(':')
-                .next()
-                .unwrap_or_default()
-                .to_owned();
-            document = document.with(Field::Name, written.unwrap_or(&last_part));
+            let last_part = QualifiedName::parse(&resolution.name).last_segment();
+            document = document.with(Field::Name, written.unwrap_or(last_part));
         }
         Some(if kind == Kind::Skill {
             relink::described(document, winner)
@@ -160,7 +155,7 @@ impl Claude<'_> {
 
     /// The project agent that makes a bare, overridden `name` resolve.
     fn bare_agent(&self, name: &str) -> Option<Document> {
-        if name.contains(':')
+        if !QualifiedName::parse(name).is_bare()
             || self
                 .linked
                 .own(self.scope, Namespace::Agents, name)
@@ -187,9 +182,9 @@ impl Claude<'_> {
         }: &Use,
     ) -> Option<String> {
         let winner = resolution.winner()?;
-        let is_bare = !reference.name.contains(':');
+        let is_bare = QualifiedName::parse(&reference.name).is_bare();
         let is_own = winner.package().is_none()
-            && match_key(&winner.name) == match_key(&reference.name)
+            && is_same_name(&winner.name, &reference.name)
             && resolution.patches.is_empty();
         if is_own || is_bare && reference.via == Via::Preload && !resolution.rule.is_override() {
             return None;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::claude::filed_under;
 use crate::base::format;
-use crate::base::name::{LINK_PLUGIN, Scope};
+use crate::base::name::{LINK_PLUGIN, QualifiedName, Scope};
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
 use crate::formats::definition::{Home, Kind, Namespace};
@@ -91,14 +91,10 @@ impl<'a> Call<'a> {
 
     /// What to print for the client. `None` lets the call go on as it is.
     pub(crate) fn answer(&self, linked: &Linked, resolution: &Resolution) -> Option<Value> {
-        let prefix = self
-            .name
-            .trim_start_matches('/')
-            .split_once(':')
-            .map(|(prefix, _)| prefix);
+        let prefix = QualifiedName::parse(self.name.trim_start_matches('/')).package;
         // The `git` of a nested command such as `git:sync` is part of its name, and no plugin's.
         let is_foreign = prefix.is_some_and(|prefix| linked.member(prefix).is_none())
-            && !resolution.name.contains(':');
+            && QualifiedName::parse(&resolution.name).is_bare();
 
         let winner = match &resolution.outcome {
             Outcome::Bound(winner) => winner,

@@ -12,7 +12,7 @@ use crate::formats::package::plugin::{self, Fields};
 
 /// Writes the manifest into `tree`, unless the author's will do. `placed` is where each definition is.
 pub(super) fn mend(package: &Package, placed: &[(Kind, RelPath)], tree: &mut Tree) {
-    let plugin = package.about.plugin.as_ref();
+    let plugin = package.metadata.plugin.as_ref();
     let mut fields = plugin
         .map(|plugin| plugin.fields.clone())
         .unwrap_or_default();
@@ -22,10 +22,10 @@ pub(super) fn mend(package: &Package, placed: &[(Kind, RelPath)], tree: &mut Tre
             .entry("version")
             .or_insert(version.to_string().into());
     }
-    if !package.about.description().is_empty() {
+    if !package.metadata.description().is_empty() {
         fields
             .entry("description")
-            .or_insert(package.about.description().into());
+            .or_insert(package.metadata.description().into());
     }
     // The client would look for dependencies in a marketplace, and commands are all in `commands/` by now.
     fields.shift_remove("dependencies");

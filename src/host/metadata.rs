@@ -72,7 +72,7 @@ pub(super) fn write(package: &Package, placed: &[(Kind, RelPath)], fields: &mut 
 /// Gives `package`, which was read from its installed files, what its manifest kept of it.
 pub(crate) fn restore(package: &mut Package) {
     let written = package
-        .about
+        .metadata
         .plugin
         .as_ref()
         .and_then(|plugin| plugin.fields.get("metadata"));

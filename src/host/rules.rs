@@ -1,6 +1,6 @@
 //! The override map, as the `a -> b` rules of our block in CLAUDE.md.
 
-use crate::base::name::Scope;
+use crate::base::name::{QualifiedName, Scope};
 use crate::base::text::one_line;
 use crate::formats::manifest::rules::When;
 use crate::link::Linked;
@@ -9,7 +9,7 @@ use crate::link::resolution::Rule;
 pub(super) fn block(linked: &Linked, scope: Scope) -> Option<String> {
     let mut lines = Vec::new();
     let mut overrides: Vec<_> = linked.layer(scope).manifest.overrides.iter().collect();
-    overrides.sort_by_key(|(name, _)| !name.contains(':'));
+    overrides.sort_by_key(|(name, _)| QualifiedName::parse(name).is_bare());
     for (name, rule) in overrides {
         // The language is settled by now, so only conditions on the branch are left to state.
         let possible = rule.0.iter().filter(|arm| {

@@ -1,6 +1,6 @@
 //! The names that Claude Code fills by itself. `skillpm run` has nothing under them.
 
-use crate::base::name::match_key;
+use crate::base::name::is_same_name;
 use crate::formats::definition::Namespace;
 
 /// The agents of Claude Code 2.1.358, less those in `builtin/`. It has `claude-code-guide` only at a
@@ -30,5 +30,5 @@ pub(super) fn has(space: Namespace, name: &str) -> bool {
         Namespace::Agents => &AGENTS[..],
         Namespace::Skills => &SKILLS[..],
     };
-    names.iter().any(|own| match_key(own) == match_key(name))
+    names.iter().any(|own| is_same_name(own, name))
 }

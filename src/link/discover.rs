@@ -5,22 +5,23 @@ use std::sync::Arc;
 use super::Linked;
 use super::resolution::{Claim, Outcome, Rule};
 use crate::base::language::Language;
-use crate::base::name::match_key;
+use crate::base::name::{NameKey, QualifiedName};
 use crate::formats::definition::Definition;
 
 /// `ref-S` offers an agent for the skill `S` without loading it. No skill need have that name.
 pub(super) fn is_marker(listed: &str) -> bool {
-    listed
-        .rsplit(':')
-        .next()
-        .is_some_and(|name| name.to_lowercase().starts_with("ref-"))
+    let name = QualifiedName::parse(listed).last_segment();
+    name.to_lowercase().starts_with("ref-")
 }
 
 impl Linked {
     /// The project's agents whose `skills:` names `skill` or `ref-skill`.
     pub(super) fn listing_agents(&self, skill: &str) -> Vec<Arc<Definition>> {
-        let bare = |name: &str| match_key(name.rsplit(':').next().unwrap_or(name));
-        let wanted = [bare(skill), format!("ref{}", bare(skill))];
+        let bare = |name: &str| NameKey::new(QualifiedName::parse(name).last_segment());
+        let wanted = [
+            bare(skill),
+            NameKey::new(&format!("ref-{}", bare(skill).as_str())),
+        ];
         self.project
             .iter()
             .chain(self.project.unreadable())

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::base::name::match_key;
+use crate::base::name::NameKey;
 use crate::formats::definition::{Definition, Namespace};
 
 #[derive(Clone, Default)]
@@ -11,7 +11,7 @@ pub(super) struct DefinitionIndex {
     all: Vec<Arc<Definition>>,
     /// These hold their names, so that no weaker definition takes one in silence.
     unreadable: Vec<Arc<Definition>>,
-    by_name: BTreeMap<(Namespace, String), Vec<Arc<Definition>>>,
+    by_name: BTreeMap<(Namespace, NameKey), Vec<Arc<Definition>>>,
 }
 
 impl DefinitionIndex {
@@ -31,7 +31,7 @@ impl DefinitionIndex {
         let names = all.iter().map(|it| (it.name.clone(), it));
         for (name, definition) in names.chain(all.iter().filter_map(|it| Some((it.alias()?, it)))) {
             by_name
-                .entry((definition.kind.namespace(), match_key(&name)))
+                .entry((definition.kind.namespace(), NameKey::new(&name)))
                 .or_default()
                 .push(definition.clone());
         }
@@ -45,7 +45,7 @@ impl DefinitionIndex {
 
     /// The definition that holds `name`, readable or not.
     pub(super) fn get(&self, space: Namespace, name: &str) -> Option<&Arc<Definition>> {
-        let alike = self.by_name.get(&(space, match_key(name)))?;
+        let alike = self.by_name.get(&(space, NameKey::new(name)))?;
         alike
             .iter()
             .find(|definition| definition.name == name)
@@ -63,7 +63,7 @@ impl DefinitionIndex {
     }
 
     /// Each name that finds something, folded.
-    pub(super) fn keys(&self) -> impl Iterator<Item = &(Namespace, String)> {
+    pub(super) fn keys(&self) -> impl Iterator<Item = &(Namespace, NameKey)> {
         self.by_name.keys()
     }
 }

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::Linked;
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::name::{Scope, qualified};
+use crate::base::name::{QualifiedName, Scope};
 use crate::base::text::{count, one_line, quoted};
 use crate::formats::definition::{Definition, Field, Kind, MAX_LISTED_CHARS};
 
@@ -106,7 +106,8 @@ impl Line {
             .document
             .name()
             .filter(|alias| *alias != original.name);
-        let alias = alias.map(|alias| format!(" ({})", qualified(original.package(), alias)));
+        let alias =
+            alias.map(|alias| format!(" ({})", QualifiedName::new(original.package(), alias)));
 
         let name = original.qualified();
         Some(Self {

@@ -24,7 +24,7 @@ use self::index::DefinitionIndex;
 use self::resolution::Resolution;
 use crate::base::diagnostic::Location;
 use crate::base::language::Language;
-use crate::base::name::{PackageName, Scope, match_key};
+use crate::base::name::{NameKey, PackageName, QualifiedName, Scope, is_same_name};
 use crate::base::path::RelPath;
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Home, Kind, Namespace};
@@ -99,7 +99,7 @@ pub struct Linked {
     builtin: DefinitionIndex,
     members: BTreeMap<PackageName, Member>,
     /// The packages that define, or have a slot for, each folded name.
-    providers: BTreeMap<(Namespace, String), Vec<PackageName>>,
+    providers: BTreeMap<(Namespace, NameKey), Vec<PackageName>>,
 }
 
 /// One name that a package defines or has a slot for, and what it gets.
@@ -122,7 +122,7 @@ impl Linked {
             let slots = member
                 .slots
                 .keys()
-                .map(|slot| (Namespace::Agents, match_key(slot)));
+                .map(|slot| (Namespace::Agents, NameKey::new(slot)));
             for key in member
                 .index
                 .keys()
@@ -160,7 +160,7 @@ impl Linked {
     pub(crate) fn member(&self, name: &str) -> Option<&Member> {
         self.members.get(name).or_else(|| {
             self.members()
-                .find(|member| match_key(member.name().as_str()) == match_key(name))
+                .find(|member| is_same_name(member.name().as_str(), name))
         })
     }
 
@@ -287,12 +287,12 @@ impl Member {
         let manifests = || user.into_iter().chain([&inputs.project.manifest]);
         let disabled: Vec<_> = manifests()
             .flat_map(|manifest| &manifest.project.disable)
-            .map(|name| match_key(name))
+            .map(|name| NameKey::new(name))
             .collect();
         let enabled = |it: &&Arc<Definition>| {
             disabled.is_empty()
-                || !disabled.contains(&match_key(&it.name))
-                    && !disabled.contains(&match_key(&it.qualified()))
+                || !disabled.contains(&NameKey::new(&it.name))
+                    && !disabled.contains(&NameKey::new(&it.qualified()))
         };
         let index = DefinitionIndex::new(
             package
@@ -306,8 +306,12 @@ impl Member {
         let is_named = |slot: &str| index.iter().any(|it| uses::names_slot(it, slot));
         let mut slots = package.manifest().slots.clone();
         for (key, slot) in manifests().flat_map(|manifest| &manifest.slots) {
-            match key.split_once(':') {
-                Some((owner, name)) if owner == package.name.as_str() => {
+            let QualifiedName {
+                package: owner,
+                name,
+            } = QualifiedName::parse(key);
+            match owner {
+                Some(owner) if owner == package.name.as_str() => {
                     slots.insert(name.to_owned(), slot.clone());
                 }
                 None if is_named(key) => {
@@ -353,11 +357,9 @@ pub(crate) fn by_name<'a, T>(
     table: &'a BTreeMap<String, T>,
     name: &str,
 ) -> Option<(&'a String, &'a T)> {
-    table.get_key_value(name).or_else(|| {
-        table
-            .iter()
-            .find(|(key, _)| match_key(key) == match_key(name))
-    })
+    table
+        .get_key_value(name)
+        .or_else(|| table.iter().find(|(key, _)| is_same_name(key, name)))
 }
 
 fn builtin_agents() -> [Arc<Definition>; 3] {

@@ -4,7 +4,7 @@ use super::Linked;
 use super::uses::Use;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::name::match_key;
+use crate::base::name::{QualifiedName, is_same_name};
 use crate::formats::definition::Namespace;
 
 impl Linked {
@@ -24,9 +24,9 @@ impl Linked {
                 resolution,
             } in self.uses(definition)
             {
-                let as_its_own = definition
-                    .package()
-                    .map(|package| format!("{package}:{}", resolution.name));
+                let as_its_own = definition.package().map(|package| {
+                    QualifiedName::in_package(package, &resolution.name).to_string()
+                });
                 names.extend(
                     [reference.name, resolution.name]
                         .into_iter()
@@ -43,10 +43,12 @@ impl Linked {
             ]);
         }
         let slots = self.members().flat_map(|member| {
-            member
-                .slots
-                .keys()
-                .flat_map(|slot| [slot.clone(), format!("{}:{slot}", member.name())])
+            member.slots.keys().flat_map(|slot| {
+                [
+                    slot.clone(),
+                    QualifiedName::in_package(member.name(), slot).to_string(),
+                ]
+            })
         });
         names.extend(
             slots
@@ -63,7 +65,7 @@ impl Linked {
         let all = self.known_names();
         let mut alike: Vec<_> = all
             .iter()
-            .filter(|(_, name)| match_key(name) == match_key(typed.trim_start_matches('/')))
+            .filter(|(_, name)| is_same_name(name, typed.trim_start_matches('/')))
             .collect();
         alike.sort_by_key(|(space, name)| (*space, name != typed));
         if let Some((_, name)) = alike.first() {

@@ -7,7 +7,7 @@ use super::uses::Use;
 use super::{Layer, Linked, by_name};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Location};
-use crate::base::name::{Scope, match_key, slug};
+use crate::base::name::{Scope, is_same_name, slug};
 use crate::base::text::{quoted, shell_word};
 use crate::flow::{FlowPlan, reachability_errors};
 use crate::formats::definition::reference::Via;
@@ -318,9 +318,9 @@ impl Linked {
             .chain(self.unreadable())
             .collect();
 
-        let is_defined = all.iter().any(|it| {
-            match_key(&it.name) == match_key(key) || match_key(&it.qualified()) == match_key(key)
-        });
+        let is_defined = all
+            .iter()
+            .any(|it| is_same_name(&it.name, key) || is_same_name(&it.qualified(), key));
         if is_defined || !self.resolve(Namespace::Agents, key, None).is_open() {
             return None;
         }

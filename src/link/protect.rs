@@ -4,9 +4,9 @@ use super::resolution::{Resolution, Rule};
 use super::{Binding, Linked, Member};
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::name::match_key;
+use crate::base::name::{NameKey, QualifiedName};
 use crate::formats::definition::Namespace;
-use crate::formats::manifest::flow::Step;
+use crate::formats::manifest::flow::StepDeclaration;
 use crate::formats::manifest::policy::{self, Policy};
 use crate::formats::package::Package;
 
@@ -25,9 +25,9 @@ impl Linked {
     /// The packages that are installed under `name`, in either scope. Here the project's hides the user's,
     /// and in Claude Code it is the other way round.
     pub(crate) fn installed_as(&self, name: &str) -> impl Iterator<Item = &Package> + use<'_> {
-        let name = match_key(name);
+        let name = NameKey::new(name);
         self.packages()
-            .filter(move |package| match_key(package.name.as_str()) == name)
+            .filter(move |package| name.matches(package.name.as_str()))
     }
 
     fn packages(&self) -> impl Iterator<Item = &Package> {
@@ -71,7 +71,7 @@ impl Linked {
             .iter()
             .flat_map(|manifest| manifest.overrides.keys());
         for key in keys.chain(self.inputs.run_overrides.keys()) {
-            let name = key.split_once(':').map_or(key.as_str(), |(_, name)| name);
+            let name = QualifiedName::parse(key).name;
             if policy.protects(None, key) || policy.protects(None, name) {
                 found.push(forbidden(key, "it has an override"));
             }
@@ -131,12 +131,15 @@ impl Linked {
             else {
                 continue;
             };
-            let mut agents = shipped.steps.values().flat_map(Step::all_agents);
+            let mut agents = shipped.steps.values().flat_map(StepDeclaration::all_agents);
             if flow != shipped
                 && let Some(agent) = agents.find(|agent| protects(policy, &member.package, agent))
             {
                 let reason = format!("the flow `{name}`, which calls it, is declared again");
-                found.push(forbidden(&format!("{}:{agent}", member.name()), &reason));
+                found.push(forbidden(
+                    &QualifiedName::in_package(member.name(), agent).to_string(),
+                    &reason,
+                ));
             }
         }
         found

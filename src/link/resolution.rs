@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::name::{PackageName, qualified};
+use crate::base::name::{PackageName, QualifiedName};
 use crate::base::text::shell_word;
 use crate::formats::definition::{Definition, Namespace};
 
@@ -105,7 +105,7 @@ impl Resolution {
     }
 
     pub(crate) fn qualified(&self) -> String {
-        qualified(self.package.as_ref(), &self.name)
+        QualifiedName::new(self.package.as_ref(), &self.name).to_string()
     }
 
     /// The command that binds it.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::resolution::{Claim, Outcome, Resolution, Rule};
 use super::{Linked, Member, by_name};
-use crate::base::name::{Scope, match_key};
+use crate::base::name::{NameKey, QualifiedName, Scope};
 use crate::formats::definition::{Definition, Namespace};
 use crate::formats::manifest::rules::{Fallback, Slot, When};
 
@@ -30,7 +30,7 @@ impl<'a> Query<'a> {
     /// The manifest keys that apply to it, the more specific first.
     pub(super) fn keys(self) -> impl DoubleEndedIterator<Item = String> {
         self.prefix
-            .map(|prefix| format!("{prefix}:{}", self.name))
+            .map(|prefix| QualifiedName::in_package(prefix, self.name).to_string())
             .into_iter()
             .chain([self.name.to_owned()])
     }
@@ -69,11 +69,15 @@ impl Linked {
             prefix: None,
         };
         let bare = from.map_or(bare, |from| bare.asked_by(from));
-        let Some((prefix, name)) = written.split_once(':') else {
+        let QualifiedName {
+            package: Some(prefix),
+            name,
+        } = QualifiedName::parse(&written)
+        else {
             return self.settle(bare);
         };
         // A package installed under another name still calls itself by its own.
-        let itself = from.filter(|from| from.package.about.name() == Some(prefix));
+        let itself = from.filter(|from| from.package.metadata.name() == Some(prefix));
         match itself.or_else(|| self.member(prefix)) {
             Some(member) => self.settle(Query { name, ..bare }.asked_by(member)),
             None if self.find(space, &written).is_some() => self.settle(bare),
@@ -317,7 +321,7 @@ impl Linked {
     }
 
     fn providers(&self, query: Query) -> impl Iterator<Item = &Member> + use<'_> {
-        let names = self.providers.get(&(query.space, match_key(query.name)));
+        let names = self.providers.get(&(query.space, NameKey::new(query.name)));
         names.into_iter().flatten().map(|name| &self.members[name])
     }
 
@@ -414,11 +418,9 @@ impl Linked {
     /// The definition that `target` names outright. No override applies, so there are no cycles.
     pub(crate) fn find(&self, space: Namespace, target: &str) -> Option<Outcome> {
         let found = |definition: &Arc<Definition>| Outcome::Bound(definition.clone());
-        if let Some((member, name)) = target
-            .split_once(':')
-            .and_then(|(prefix, name)| Some((self.member(prefix)?, name)))
-        {
-            return member.get(space, name).map(found);
+        let written = QualifiedName::parse(target);
+        if let Some(member) = written.package.and_then(|package| self.member(package)) {
+            return member.get(space, written.name).map(found);
         }
         let in_packages = |scope| {
             let members = self

@@ -43,6 +43,7 @@ fn package(scope: Scope, name: &str, agents: &[&str], manifest: &str) -> Arc<Pac
             plain_markdown_is_commands: true,
             shown,
         },
+        None,
     )
     .unwrap()
     .into()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::discover::is_marker;
 use super::resolution::{Outcome, Resolution};
 use super::{Linked, Member, by_name};
-use crate::base::name::{Scope, match_key};
+use crate::base::name::{NameKey, QualifiedName, Scope};
 use crate::base::text::fill;
 use crate::formats::definition::reference::{self, Reference, Via};
 use crate::formats::definition::{Definition, Kind};
@@ -21,7 +21,7 @@ impl Use {
     /// Whether it works in Claude Code, and nowhere else. A declared step is run by skillpm itself.
     pub(super) fn needs_claude_code(&self) -> bool {
         self.resolution.is_claude_codes()
-            && !self.reference.name.contains(':')
+            && QualifiedName::parse(&self.reference.name).is_bare()
             && self.reference.via != Via::Step
     }
 }
@@ -102,11 +102,16 @@ impl Linked {
         uses.sort_by_cached_key(|it| {
             (
                 it.resolution.space,
-                match_key(&it.resolution.qualified()),
+                NameKey::new(&it.resolution.qualified()),
                 it.reference.via,
             )
         });
-        uses.dedup_by_key(|it| (it.resolution.space, match_key(&it.resolution.qualified())));
+        uses.dedup_by_key(|it| {
+            (
+                it.resolution.space,
+                NameKey::new(&it.resolution.qualified()),
+            )
+        });
         uses.sort_by_key(|it| it.reference.span.start);
         uses
     }

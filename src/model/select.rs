@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::formats::manifest::origin;
+use crate::formats::address::http_url;
 use crate::sys::config;
 use crate::sys::settings::Settings;
 
@@ -82,7 +82,7 @@ impl Provider {
         if key.is_none() && (self == Self::Anthropic || base.is_none()) {
             return Ok(None);
         }
-        let Some(url) = origin::http(&format!(
+        let Some(url) = http_url(&format!(
             "{}/{path}",
             base.unwrap_or(default).trim().trim_end_matches('/')
         )) else {

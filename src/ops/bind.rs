@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::sync::{NewFile, Transaction};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::name::{Scope, match_key, slug};
+use crate::base::name::{QualifiedName, Scope, is_same_name, slug};
 use crate::base::spelling::{ClosestMatch, closest_match};
 use crate::base::text::{fill, quoted};
 use crate::formats::definition::document::Document;
@@ -58,7 +58,7 @@ impl Transaction<'_> {
                 )
             }
             Some(Outcome::Bound(found)) => {
-                if with.contains(':') {
+                if !QualifiedName::parse(with).is_bare() {
                     found.qualified()
                 } else {
                     found.name.clone()
@@ -158,7 +158,7 @@ impl Transaction<'_> {
             .chain(resolution.shadowed.iter().map(|(_, loser)| loser));
         let original = candidates
             .clone()
-            .find(|it| match_key(&it.name) == match_key(&resolution.name))
+            .find(|it| is_same_name(&it.name, &resolution.name))
             .or_else(|| candidates.next());
         let document = match original {
             Some(original) => claude::adopted(linked, original),

@@ -11,9 +11,10 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::format;
 use crate::base::name::PackageName;
+use crate::formats::address::without_credentials;
 use crate::formats::lockfile::{self, Locked, Lockfile, Pin};
 use crate::formats::manifest::dependency::BUILTIN;
-use crate::formats::manifest::origin::{Origin, Place, Repo, Request};
+use crate::formats::manifest::origin::{Origin, PackageRequest, Place, Repo};
 use crate::formats::package::PackageMetadata;
 use crate::registry::wire;
 use crate::solve::{self, Need};
@@ -87,7 +88,7 @@ impl Catalogue<'_> {
     pub(super) fn meet(
         &mut self,
         parent: Option<&PackageName>,
-        requests: &[(PackageName, Request)],
+        requests: &[(PackageName, PackageRequest)],
     ) -> Result<Vec<Need>> {
         let new: Vec<_> = requests
             .iter()
@@ -141,7 +142,7 @@ impl Catalogue<'_> {
     fn entry(
         &self,
         name: &PackageName,
-        request: &Request,
+        request: &PackageRequest,
         parent: Option<&PackageName>,
     ) -> Result<Entry> {
         let upstream = request.package.as_ref().unwrap_or(name);
@@ -157,7 +158,7 @@ impl Catalogue<'_> {
             .map_or_else(|| self.lookup.origin(upstream, near, old), Ok)?;
         let is_live = old.is_some_and(|old| matches!(old.pin, Pin::Folder { .. }));
         let same =
-            old.filter(|old| old.source == origin.to_string() && old.upstream_name() == upstream);
+            old.filter(|old| old.source == origin.to_source() && old.upstream_name() == upstream);
         let fitting = same.filter(|old| {
             is_live
                 || request
@@ -208,7 +209,7 @@ impl Catalogue<'_> {
         Entry {
             origin, upstream, ..
         }: &Entry,
-        request: &Request,
+        request: &PackageRequest,
         is_wide: bool,
     ) -> Result<Vec<Release>> {
         let sources = self.lookup.sources;
@@ -217,10 +218,7 @@ impl Catalogue<'_> {
                 .lookup
                 .absent(
                     upstream,
-                    &[(
-                        &crate::formats::manifest::origin::without_credentials(origin.address()),
-                        origin,
-                    )],
+                    &[(&without_credentials(origin.address()), origin)],
                 )
                 .into())
         };
@@ -290,7 +288,7 @@ impl Catalogue<'_> {
             name: name.clone(),
             package: (upstream != name).then(|| upstream.clone()),
             version: releases[release].version(),
-            source: origin.to_string(),
+            source: origin.to_source(),
             pin: Pin::Registry {},
             digest: None,
             entry: None,
@@ -333,7 +331,11 @@ impl Catalogue<'_> {
         ))
     }
 
-    fn requests(&self, name: &PackageName, release: usize) -> Result<Vec<(PackageName, Request)>> {
+    fn requests(
+        &self,
+        name: &PackageName,
+        release: usize,
+    ) -> Result<Vec<(PackageName, PackageRequest)>> {
         let Entry {
             origin, releases, ..
         } = &self.entries[name];
@@ -354,7 +356,7 @@ impl Catalogue<'_> {
                     .map_err(in_parent)?;
                 Ok((
                     it.name.clone(),
-                    Request {
+                    PackageRequest {
                         origin,
                         package: it.package.clone(),
                         version: it.version.clone(),
@@ -379,9 +381,9 @@ impl Catalogue<'_> {
             match is_settled(needed) {
                 true => Ok((
                     needed.clone(),
-                    Request {
+                    PackageRequest {
                         version: dependency.version.clone(),
-                        ..Request::default()
+                        ..PackageRequest::default()
                     },
                 )),
                 false => Ok((

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use semver::Version;
 use serde::Serialize;
 
-use crate::base::name::{PackageName, match_key};
+use crate::base::name::{NameKey, PackageName};
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
 use crate::formats::definition::{Definition, Kind};
-use crate::formats::lockfile::Locked;
+use crate::formats::lockfile::{Locked, PackageSource};
 use crate::formats::package::capability::{self, Capability};
 use crate::formats::package::{Package, code, plugin};
 use crate::link::Linked;
@@ -50,7 +50,7 @@ pub(crate) struct Change {
 #[derive(Clone, Serialize)]
 pub(crate) struct Side {
     pub(crate) version: Option<Version>,
-    pub(crate) source: String,
+    pub(crate) source: PackageSource,
     pub(crate) digest: Option<crate::base::digest::Digest>,
     /// An estimate of what it adds to every conversation. `None` if its files are not at hand.
     pub(crate) tokens: Option<usize>,
@@ -155,7 +155,7 @@ impl Change {
         let mut pairs = BTreeMap::<_, [Option<&Definition>; 2]>::new();
         for (side, package) in [before, after].into_iter().enumerate() {
             package.definitions.iter().for_each(|it| {
-                pairs.entry((it.kind, match_key(&it.name))).or_default()[side] = Some(it)
+                pairs.entry((it.kind, NameKey::new(&it.name))).or_default()[side] = Some(it)
             });
         }
         for [old, new] in pairs.into_values() {
@@ -231,7 +231,7 @@ impl Change {
         // The defaults of a plugin's options are put into the commands of its hooks and servers.
         let options = |package: &Package| {
             package
-                .about
+                .metadata
                 .plugin
                 .as_ref()?
                 .fields

@@ -9,11 +9,12 @@ use super::sync::{NewFile, Transaction};
 use crate::apply::{FileOwner, owner_of_file};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
+use crate::base::name::QualifiedName;
 use crate::base::path::{RelPath, expand_user_path};
 use crate::base::text::{self, quoted};
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Field, Kind};
-use crate::formats::install_record::{self, Record};
+use crate::formats::install_record::{self, InstallRecord};
 use crate::formats::manifest::Host;
 use crate::formats::manifest::rules::{Arm, Override, When};
 use crate::host::{Area, claude};
@@ -119,7 +120,7 @@ impl Transaction<'_> {
                 .join(binding.member.name().as_str()),
         );
         let recorded = || {
-            let record = Record::parse(
+            let record = InstallRecord::parse(
                 &fs_err::read(folder.join(install_record::FILE)).ok()?,
                 &install_record::FILE,
             )
@@ -184,7 +185,7 @@ impl Transaction<'_> {
             > 1;
         let is_usable = !is_shared
             && !wanted.with_file_name(install_record::FILE).exists()
-            && (kind == Kind::Command || !resolution.name.contains(':'));
+            && (kind == Kind::Command || QualifiedName::parse(&resolution.name).is_bare());
         let name = if is_usable {
             resolution.name.clone()
         } else {

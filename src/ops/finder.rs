@@ -10,8 +10,9 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{PackageName, Scope, slug};
 use crate::base::path::RelPath;
 use crate::base::text::{count, quoted, shell_word};
+use crate::formats::address::{Address, without_credentials};
 use crate::formats::manifest::dependency::{self, BUILTIN, Dependency, Registry};
-use crate::formats::manifest::origin::{Origin, Place, Repo, without_credentials};
+use crate::formats::manifest::origin::{Origin, Place, Repo};
 use crate::formats::manifest::range::Range;
 use crate::formats::manifest::spec::Spec;
 use crate::formats::package::{Package, Placement, layout};
@@ -83,7 +84,10 @@ impl<'a> Finder<'a> {
     /// A typed path as the manifest must hold it: from the project's root, so that a clone finds it too.
     fn anchored(&self, place: &Place) -> Place {
         let typed = place.address();
-        if !place.is_local() || typed.starts_with("file:") || typed.starts_with("~/") {
+        if !place.is_local()
+            || matches!(Address::parse(typed), Address::FileUrl(_))
+            || typed.starts_with("~/")
+        {
             return place.clone();
         }
         let (path, root) = (
@@ -319,10 +323,12 @@ impl<'a> Finder<'a> {
             plain_markdown_is_commands: false,
             shown: load::shown(self.project, name),
         };
-        Ok(if Package::read(tree.clone(), placement)?.is_hollow() {
-            layout::command_folders(tree)
-        } else {
-            Vec::new()
-        })
+        Ok(
+            if Package::read(tree.clone(), placement, None)?.is_empty() {
+                layout::command_folders(tree)
+            } else {
+                Vec::new()
+            },
+        )
     }
 }

@@ -97,7 +97,7 @@ fn installed(scope: &Project) -> Result<Layer> {
             entry: None,
             plain_markdown_is_commands: false,
         };
-        let mut package = Package::read(tree, placement)?;
+        let mut package = Package::read(tree, placement, None)?;
         metadata::restore(&mut package);
         Ok(Arc::new(package))
     };

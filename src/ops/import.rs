@@ -8,14 +8,15 @@ use super::finder::Selection;
 use super::sync::Transaction;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::name::{Scope, match_key};
+use crate::base::name::{Scope, is_same_name};
 use crate::base::path::RelPath;
 use crate::base::{format, text};
+use crate::formats::address::{Address, github_url};
 use crate::formats::claude_md::{self, HandRule, Instructions};
 use crate::formats::definition::Namespace;
 use crate::formats::manifest::Host;
 use crate::formats::manifest::dependency::OFFICIAL;
-use crate::formats::manifest::origin::{self, Place, Repo};
+use crate::formats::manifest::origin::{Place, Repo};
 use crate::formats::manifest::range::Range;
 use crate::formats::manifest::spec::Spec;
 use crate::formats::yaml;
@@ -30,11 +31,7 @@ pub(super) fn rules_about_agents(text: &str, linked: &Linked) -> Vec<HandRule> {
     } else {
         linked.known_names()
     };
-    let is_known = |name: &str| {
-        known
-            .iter()
-            .any(|(_, known)| match_key(known) == match_key(name))
-    };
+    let is_known = |name: &str| known.iter().any(|(_, known)| is_same_name(known, name));
     // `Explore -> Plan` and `research -> plan` are how people describe their way of working.
     let is_defined = |name: &str| {
         is_known(name)
@@ -253,10 +250,9 @@ impl Transaction<'_> {
         let Some(repository) = repository else {
             bail!(Code::Todo, "it names no repository")
         };
-        let url = if repository.contains(':') {
-            repository.to_owned()
-        } else {
-            origin::github(repository)
+        let url = match Address::parse(repository) {
+            Address::Path(owner_and_name) => github_url(owner_and_name),
+            Address::FileUrl(_) | Address::Url(_) | Address::Scp { .. } => repository.to_owned(),
         };
         let is_range = reference.is_some_and(Range::is_one);
         let repo = Repo {

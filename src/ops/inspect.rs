@@ -13,7 +13,7 @@ use super::sync::UpgradePolicy;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
-use crate::base::name::{PackageName, Scope};
+use crate::base::name::{PackageName, QualifiedName, Scope};
 use crate::formats::definition::{Definition, Kind, Namespace};
 use crate::formats::lockfile::Lockfile;
 use crate::formats::manifest::Manifest;
@@ -162,7 +162,7 @@ pub(crate) struct Info {
     pub(crate) scope: Option<Scope>,
     pub(crate) entry: Option<String>,
     pub(crate) dependencies: Vec<PackageName>,
-    pub(crate) slots: Vec<Slot>,
+    pub(crate) slots: Vec<SlotInfo>,
     pub(crate) capabilities: Vec<String>,
     pub(crate) definitions: Vec<Described>,
     pub(crate) tokens: usize,
@@ -170,7 +170,7 @@ pub(crate) struct Info {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Slot {
+pub(crate) struct SlotInfo {
     pub(crate) name: String,
     pub(crate) description: Option<String>,
     pub(crate) bound_to: Option<String>,
@@ -192,8 +192,8 @@ pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<Info> {
         return Ok(describe(&linked, member, true));
     }
     // Git would take `PACKAGE:NAME` for a host and a path.
-    if let Some((package, name)) = typed.trim_start_matches('/').split_once(':')
-        && let Some(member) = linked.member(package)
+    let QualifiedName { package, name } = QualifiedName::parse(typed.trim_start_matches('/'));
+    if let Some(member) = package.and_then(|package| linked.member(package))
         && !name.contains('/')
     {
         linked.known(typed)?;
@@ -270,7 +270,7 @@ fn describe(linked: &Linked, member: &Member, is_installed: bool) -> Info {
             cost,
         }
     };
-    let slot = |(name, slot): (&String, &crate::formats::manifest::rules::Slot)| Slot {
+    let slot = |(name, slot): (&String, &crate::formats::manifest::rules::Slot)| SlotInfo {
         name: name.clone(),
         description: slot.description.clone(),
         bound_to: winner(Kind::Agent, name).map(|it| it.qualified()),
@@ -286,8 +286,12 @@ fn describe(linked: &Linked, member: &Member, is_installed: bool) -> Info {
     Info {
         name: package.name.clone(),
         version: package.version.clone(),
-        description: package.about.description().to_owned(),
-        source: package.source.clone(),
+        description: package.metadata.description().to_owned(),
+        source: package
+            .source
+            .as_ref()
+            .map(ToString::to_string)
+            .unwrap_or_default(),
         scope: is_installed.then_some(package.scope),
         entry: package.entry().map(str::to_owned),
         dependencies: package.manifest().dependencies.keys().cloned().collect(),

@@ -9,8 +9,9 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{PackageName, Scope};
 use crate::base::path::RelPath;
+use crate::formats::address::without_credentials;
 use crate::formats::manifest::dependency::Dependency;
-use crate::formats::manifest::origin::{Origin, without_credentials};
+use crate::formats::manifest::origin::Origin;
 use crate::formats::manifest::spec::Spec;
 
 impl Transaction<'_> {

@@ -46,7 +46,7 @@ pub(super) fn read_package(root: &Path, files: Extracted) -> Result<Draft> {
         shown: String::new(),
     };
     Ok(Draft {
-        package: Arc::new(Package::read(files.tree, placement)?),
+        package: Arc::new(Package::read(files.tree, placement, None)?),
         omissions: files.warnings,
     })
 }

@@ -8,8 +8,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::{PackageName, Scope};
 use crate::formats::definition::Namespace;
 use crate::formats::lockfile::{Locked, Lockfile, Pin};
-use crate::formats::package::identity::Identity;
-use crate::formats::package::{Package, Placement};
+use crate::formats::package::{Package, Placement, Provenance};
 use crate::host::Area;
 use crate::link::{Inputs, Layer, Linked};
 use crate::project::{Project, facts, managed};
@@ -46,7 +45,7 @@ pub(super) fn package(project: &Project, locked: &Locked, fetched: Fetched) -> R
         Pin::Registry {} => false,
     };
     let (name, shown) = (locked.name.clone(), shown(project, &locked.name));
-    let mut package = Package::read(
+    let package = Package::read(
         fetched.tree,
         Placement {
             name,
@@ -55,10 +54,8 @@ pub(super) fn package(project: &Project, locked: &Locked, fetched: Fetched) -> R
             plain_markdown_is_commands,
             shown,
         },
+        Some(Provenance::from(locked)),
     )?;
-    package.version.clone_from(&locked.version);
-    package.source.clone_from(&locked.source);
-    package.identity = Identity::of(locked, &package.tree, package.about.name());
     Ok(package.with_root_skill_nested())
 }
 

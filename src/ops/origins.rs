@@ -7,10 +7,11 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
 use crate::base::text::quoted;
+use crate::formats::address::Address;
 use crate::formats::lockfile::{Locked, Pin};
 use crate::formats::manifest::Manifest;
 use crate::formats::manifest::dependency::{self, BUILTIN, Dependency, Registry};
-use crate::formats::manifest::origin::{Origin, Place, Repo, Request, is_local};
+use crate::formats::manifest::origin::{Origin, PackageRequest, Place, Repo};
 use crate::source::Sources;
 use crate::sys::parallel;
 
@@ -83,7 +84,7 @@ impl Lookup<'_> {
     ) -> Result<Origin> {
         let mut possible = near.into_iter().chain(self.all().map(|(_, origin)| origin));
         if let Some(origin) =
-            locked.and_then(|locked| possible.find(|origin| origin.to_string() == locked.source))
+            locked.and_then(|locked| possible.find(|origin| origin.to_source() == locked.source))
         {
             return Ok(origin.clone());
         }
@@ -102,7 +103,7 @@ impl Lookup<'_> {
         manifest: &Manifest,
         origin: &Origin,
         pin: &Pin,
-    ) -> Result<Request> {
+    ) -> Result<PackageRequest> {
         let named = match (&dependency.registry, &dependency.repo) {
             (Some(name), _) if manifest.registries.contains_key(name) => Some(beside(
                 dependency::registry(name, &manifest.registries)?,
@@ -125,7 +126,7 @@ impl Lookup<'_> {
                 .map(|repo| beside(Origin::Repo(repo), origin, pin))
                 .transpose()?,
         };
-        Ok(Request {
+        Ok(PackageRequest {
             origin: named,
             package: dependency.package.clone(),
             version: dependency.version.clone(),
@@ -136,10 +137,12 @@ impl Lookup<'_> {
 /// `named` as the project must spell it: a package's relative paths start from that package.
 pub(super) fn beside(named: Origin, parent: &Origin, pin: &Pin) -> Result<Origin> {
     let address = named.address().to_owned();
-    if named == Origin::Builtin || !is_local(&address) {
+    if named == Origin::Builtin || !Address::parse(&address).is_local() {
         return Ok(named);
     }
-    let is_relative = !address.starts_with(['/', '~']) && !address.contains(':');
+    let is_relative = Address::parse(&address)
+        .as_path()
+        .is_some_and(|path| !path.starts_with(['/', '~']));
     let inside = |subdir: &RelPath, repo: &Repo| {
         Some(subdir.follow(&address)?.join(&repo.subdir)).filter(|_| is_relative)
     };
@@ -171,7 +174,9 @@ pub(super) fn beside(named: Origin, parent: &Origin, pin: &Pin) -> Result<Origin
             inside(subdir, repo).map(|subdir| Origin::Repo(Repo { place, subdir }))
         }
         // What is on this machine may name what else is. What came from elsewhere may not.
-        _ if !is_relative && is_local(pin.address().unwrap_or(parent.address())) => {
+        _ if !is_relative
+            && Address::parse(pin.address().unwrap_or(parent.address())).is_local() =>
+        {
             Some(named.clone())
         }
         _ => None,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::sync::Transaction;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::name::match_key;
+use crate::base::name::{QualifiedName, is_same_name};
 use crate::base::path::RelPath;
 use crate::formats::definition::{Field, ValueType};
 use crate::formats::manifest::patch::PatchKey;
@@ -115,7 +115,7 @@ impl Transaction<'_> {
             })
             .flat_map(|it| [it.name.clone(), it.qualified()]);
         let all: Vec<_> = all.collect();
-        let Some(name) = all.iter().find(|name| match_key(name) == match_key(typed)) else {
+        let Some(name) = all.iter().find(|name| is_same_name(name, typed)) else {
             if linked.member(typed).is_some() {
                 bail!(Code::Todo,
                     "`{typed}` is a package, and `disable` leaves out a part of one";
@@ -137,10 +137,7 @@ impl Transaction<'_> {
     pub(crate) fn enable(&mut self, typed: &str) -> Result<()> {
         let disabled = self.editor.manifest()?.project.disable;
         let means = |entry: &&String| {
-            match_key(entry) == match_key(typed)
-                || entry
-                    .split_once(':')
-                    .is_some_and(|(_, name)| match_key(name) == match_key(typed))
+            is_same_name(entry, typed) || is_same_name(QualifiedName::parse(entry).name, typed)
         };
         if !disabled.iter().any(|entry| means(&entry)) {
             return Err(

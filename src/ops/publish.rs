@@ -11,9 +11,10 @@ use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::digest::Digest;
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
+use crate::formats::address::{http_url, without_credentials};
 use crate::formats::manifest::Manifest;
 use crate::formats::manifest::dependency::Dependency;
-use crate::formats::manifest::origin::{self, Origin};
+use crate::formats::manifest::origin::Origin;
 use crate::registry::publish::{self, Publisher};
 use crate::registry::wire::{Release, Requirement, Unknown};
 use crate::source::folder;
@@ -57,9 +58,9 @@ pub(crate) fn publish(
 
     let package = read_package(root, files)?;
     let Some(version) = package
-        .about
+        .metadata
         .version()
-        .filter(|_| package.about.name().is_some())
+        .filter(|_| package.metadata.name().is_some())
     else {
         bail!(Code::Todo,
             "the package in `{}` needs a name and a version to be published", root.display();
@@ -81,7 +82,7 @@ pub(crate) fn publish(
         .collect::<Result<_>>()?;
     let release = Release {
         version: version.clone(),
-        description: package.about.description().to_owned(),
+        description: package.metadata.description().to_owned(),
         digest: digest.clone(),
         dependencies,
         yanked: false,
@@ -113,7 +114,7 @@ fn requirement(
             "publish `{name}` too, and depend on a version of it"
         ),
         Some(Origin::Registry(address)) => {
-            origin::http(&address).map(|_| origin::without_credentials(&address))
+            http_url(&address).map(|_| without_credentials(&address))
         }
         builtin => builtin.map(|builtin| builtin.to_string()),
     };

@@ -12,8 +12,9 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{PackageName, Scope};
 use crate::base::path::expand_user_path;
 use crate::base::text::quoted;
+use crate::formats::address::{Address, http_url, without_credentials};
 use crate::formats::manifest::dependency::{self, BUILTIN, Registry};
-use crate::formats::manifest::origin::{self, Origin, Place, Repo, without_credentials};
+use crate::formats::manifest::origin::{Origin, Place, Repo};
 use crate::formats::manifest::spec::{self, Spec};
 use crate::project::Project;
 use crate::registry::wire::Listing;
@@ -139,11 +140,9 @@ pub(crate) fn folder_of(scopes: &[Project], name: &str) -> Result<Option<std::pa
             continue;
         }
         return match dependency::registry(name, &registries)? {
-            Origin::Registry(address) if !address.contains(':') => Ok(Some(expand_user_path(
-                &address,
-                &scope.root,
-                &scope.settings.home,
-            ))),
+            Origin::Registry(address) if Address::parse(&address).as_path().is_some() => Ok(Some(
+                expand_user_path(&address, &scope.root, &scope.settings.home),
+            )),
             _ => {
                 bail!(Code::Todo,
                     "`{name}` is where the registry is read, and not where it is written";
@@ -217,7 +216,7 @@ impl Transaction<'_> {
                 url,
                 reference: None,
                 ..
-            } => origin::http(url).is_some_and(|url| {
+            } => http_url(url).is_some_and(|url| {
                 !url.path().ends_with(".git") && url.host_str() != Some("github.com")
             }),
             place => matches!(place, Place::Folder(_)),
@@ -231,9 +230,7 @@ impl Transaction<'_> {
             Ok(true) => Ok((Origin::Registry(address), None)),
             _ => match self.sources.market_name(&repo) {
                 Ok(Some(name)) => Ok((Origin::Repo(repo), Some(name))),
-                Err(_)
-                    if origin::http(&address).is_some_and(|url| url.path().ends_with(".json")) =>
-                {
+                Err(_) if http_url(&address).is_some_and(|url| url.path().ends_with(".json")) => {
                     Err(spec::json_url(&address))
                 }
                 Err(error) => Err(as_static.err().unwrap_or(error)),

@@ -10,7 +10,7 @@ use super::load;
 use super::origins::Lookup;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
-use crate::base::name::{PackageName, match_key};
+use crate::base::name::{NameKey, PackageName};
 use crate::formats::lockfile::Lockfile;
 use crate::formats::manifest::Manifest;
 use crate::formats::package::Package;
@@ -88,7 +88,7 @@ fn read(
     let mut folded = BTreeMap::new();
     if let Some((first, second)) = chosen
         .keys()
-        .find_map(|name| Some((folded.insert(match_key(name.as_str()), name)?, name)))
+        .find_map(|name| Some((folded.insert(NameKey::new(name.as_str()), name)?, name)))
     {
         bail!(Code::Todo,
             "clients take the packages `{first}` and `{second}` for one";

@@ -294,7 +294,7 @@ impl<'a> Transaction<'a> {
                 .any(|change| change.name == package.name)
         };
         let arrivals: Vec<_> = packages.iter().filter(is_new).collect();
-        if let Some(hollow) = arrivals.iter().find(|package| package.is_hollow()) {
+        if let Some(hollow) = arrivals.iter().find(|package| package.is_empty()) {
             let left_out = self
                 .sources
                 .take_warnings()

@@ -9,7 +9,7 @@ use super::hook::OVERRIDES_VARIABLE;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::format;
-use crate::base::name::{LINK_PLUGIN, PackageName, Scope};
+use crate::base::name::{LINK_PLUGIN, PackageName, QualifiedName, Scope};
 use crate::formats::definition::{AgentSettings, Definition, Field, Kind, Namespace};
 use crate::formats::manifest::Host;
 use crate::host::{Area, claude};
@@ -207,7 +207,7 @@ fn unfiled_agents(linked: &Linked) -> Map<String, Value> {
         .run_overrides
         .keys()
         .chain(linked.inputs.project.manifest.overrides.keys())
-        .filter(|name| !name.contains(':'));
+        .filter(|name| QualifiedName::parse(name).is_bare());
     let bare = bare.map(|name| {
         (
             false,

@@ -7,7 +7,7 @@ use crate::base::diagnostic::Result;
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
-use crate::formats::install_record::{self, Record};
+use crate::formats::install_record::{self, InstallRecord};
 use crate::host::Area;
 use crate::sys::{fs, parallel};
 
@@ -40,7 +40,7 @@ fn read_plugin(project: &Project, dir: &Path) -> Result<Option<InstalledPlugin>>
     let Some(bytes) = fs::read_bytes(&record_path)? else {
         return Ok(None);
     };
-    let record = Record::parse(&bytes, &project.show(&record_path))?;
+    let record = InstallRecord::parse(&bytes, &project.show(&record_path))?;
 
     let mut tree = Tree::default();
     for path in record.files.into_keys() {

@@ -14,9 +14,9 @@ use crate::base::format::{self, FormatVersion};
 use crate::base::name::{PackageName, Scope};
 use crate::base::text;
 use crate::formats::definition::document::Document;
-use crate::formats::manifest::origin::Origin;
+use crate::formats::lockfile::PackageSource;
 use crate::formats::package::Package;
-use crate::formats::package::capability::{self, Capability, Kind};
+use crate::formats::package::capability::{self, Capability, CapabilityKind};
 use crate::formats::package::extension::{Hook, Server};
 use crate::link::Linked;
 use crate::sys::atomic;
@@ -55,7 +55,7 @@ impl TrustSubject {
     /// `None` if it needs no approval: it is built in, or has no capability.
     pub(crate) fn of_package(package: &Package) -> Option<Self> {
         let capabilities = package.capabilities();
-        if capabilities.is_empty() || package.source == Origin::Builtin.to_string() {
+        if capabilities.is_empty() || package.source == Some(PackageSource::Builtin) {
             return None;
         }
         Some(Self {
@@ -176,7 +176,7 @@ impl Withheld {
         name: &str,
         server: &Server,
     ) -> bool {
-        capability::of_server(Kind::McpServer, name, server)
+        capability::of_server(CapabilityKind::McpServer, name, server)
             .iter()
             .any(|it| it.is_in_v1() && self.has(package, it))
     }
@@ -305,7 +305,11 @@ fn own_subject(
         capabilities.extend(capability::of_skill(&layer.patched(&blank, patch)));
     }
     for (name, server) in &client.servers {
-        capabilities.extend(capability::of_server(Kind::McpServer, name, server));
+        capabilities.extend(capability::of_server(
+            CapabilityKind::McpServer,
+            name,
+            server,
+        ));
     }
     capabilities.extend(of_settings(client));
     if capabilities.is_empty() {
@@ -339,13 +343,16 @@ fn of_settings(client: &ClientSettings) -> Vec<Capability> {
         .filter(|(scope, _)| *scope == Scope::Project)
     {
         for rule in &file.permissions.allow {
-            capabilities.push(Capability::plain(Kind::Setting, format!("allow {rule}")));
+            capabilities.push(Capability::plain(
+                CapabilityKind::Setting,
+                format!("allow {rule}"),
+            ));
         }
         if let Some(mode) = &file.permissions.default_mode
             && !["default", "plan", "dontAsk"].contains(&mode.as_str())
         {
             capabilities.push(Capability::plain(
-                Kind::Setting,
+                CapabilityKind::Setting,
                 format!("defaultMode {mode}"),
             ));
         }

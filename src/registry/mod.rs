@@ -17,7 +17,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::name::PackageName;
 use crate::base::tree;
-use crate::formats::manifest::origin::without_credentials;
+use crate::formats::address::without_credentials;
 use crate::sys::fs;
 use crate::sys::http::{Download, Downloader};
 

@@ -12,6 +12,7 @@ use super::transcript::Transcript;
 use super::{history, tools, unsupported};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::name::QualifiedName;
 use crate::base::text::one_line;
 use crate::formats::definition::reference::Via;
 use crate::formats::definition::{Definition, MAX_LISTED_CHARS, Namespace};
@@ -309,7 +310,7 @@ fn listing(linked: &Linked, space: Namespace) -> Option<String> {
         .map(|it| &it.name)
         .chain(linked.inputs.project.manifest.overrides.keys());
     let loose = loose
-        .filter(|name| !name.contains(':') || space == Namespace::Skills)
+        .filter(|name| QualifiedName::parse(name).is_bare() || space == Namespace::Skills)
         .map(|name| linked.resolve(space, name, None));
     for resolution in linked
         .bindings()

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::options::Input;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
+use crate::base::name::QualifiedName;
 use crate::base::text::quoted;
 use crate::flow::FlowPlan;
 use crate::formats::definition::{Definition, Kind, Namespace};
@@ -50,10 +51,12 @@ impl Target {
                     .iter()
                     .all(|space| linked.find(*space, called).is_none())
             })
-            .and_then(|member| Some(format!("{}:{}", member.name(), member.package.entry()?)));
+            .and_then(|member| {
+                Some(QualifiedName::in_package(member.name(), member.package.entry()?).to_string())
+            });
         let called = entry.as_deref().unwrap_or(called);
         let has_owner = |space| {
-            called.split_once(':').is_none_or(|(prefix, _)| {
+            QualifiedName::parse(called).package.is_none_or(|prefix| {
                 linked.member(prefix).is_some() || linked.find(space, called).is_some()
             })
         };
@@ -143,7 +146,7 @@ pub(crate) fn entry(linked: &Linked) -> Result<String, String> {
     let names: Vec<_> = entries
         .iter()
         .filter(|(rank, ..)| Some(rank) == nearest)
-        .map(|(_, package, entry)| format!("{package}:{entry}"))
+        .map(|(_, package, entry)| QualifiedName::in_package(package, entry).to_string())
         .collect();
     match &names[..] {
         [only] => Ok(only.clone()),

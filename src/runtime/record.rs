@@ -8,7 +8,7 @@ use super::event::Stop;
 use super::options::Input;
 use crate::base::digest::Digest;
 use crate::base::format::FormatVersion;
-use crate::base::name::{Scope, qualified};
+use crate::base::name::{QualifiedName, Scope};
 use crate::flow::{FlowPlan, StepEnd};
 use crate::formats::definition::Kind;
 use crate::link::resolution::Rule;
@@ -139,7 +139,7 @@ pub(crate) struct Used {
 
 impl Used {
     pub(super) fn qualified(&self) -> String {
-        qualified(self.package.as_ref(), &self.name)
+        QualifiedName::new(self.package.as_ref(), &self.name).to_string()
     }
 
     /// `None` if `resolution` has no winner.
@@ -157,7 +157,8 @@ impl Used {
             package: winner.package().map(ToString::to_string),
             source: linked
                 .home_of(winner)
-                .map(|home| home.package.source.clone()),
+                .and_then(|home| home.package.source.as_ref())
+                .map(ToString::to_string),
             path: winner.shown.clone(),
             digest: winner.digest(),
             rule: resolution.rule,

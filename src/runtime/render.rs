@@ -14,14 +14,12 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
 use crate::base::text::shell_word;
 use crate::formats::definition::{Definition, Home, Kind};
-use crate::formats::package::capability::{self, Capability, inline_shell};
+use crate::formats::package::capability::{Capability, CapabilityKind, inline_shell};
 use crate::link::resolution::Resolution;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"\$ARGUMENTS\[([0-9]+)\]|\$([0-9]+)|\$\{(CLAUDE_[A-Z_]+)\}|\$([A-Za-z_][A-Za-z0-9_]*)|\{baseDir\}",
-    )
-    .expect("a valid pattern")
+    Regex::new(r"\$ARGUMENTS\[([0-9]+)\]|\$([0-9]+)|\$([A-Za-z_][A-Za-z0-9_]*)|\{baseDir\}")
+        .expect("a valid pattern")
 });
 
 /// What was typed after a skill's name.
@@ -105,15 +103,14 @@ impl Shared {
             let word = |index: usize| given(words.get(index..=index)?);
             let value = match (
                 found.get(1).or(found.get(2)),
-                found.get(3),
-                found.get(4).map(|name| name.as_str()),
+                found.get(3).map(|name| name.as_str()),
             ) {
                 (Some(index), ..) => index
                     .as_str()
                     .parse::<u16>()
                     .ok()
                     .and_then(|index| word(index.into())),
-                (_, Some(name), _) => variable(name.as_str()),
+
                 (.., Some("ARGUMENTS")) => arguments.and_then(|it| {
                     if it.for_shell {
                         given(&words)
@@ -130,7 +127,16 @@ impl Shared {
             };
             value.unwrap_or_else(|| found[0].to_owned())
         };
-        Ok(PLACEHOLDER.replace_all(text, replace).into_owned())
+        // Variables are looked for only between the arguments' places, so that no argument is read for one.
+        let mut expanded = String::new();
+        let mut done = 0;
+        for found in PLACEHOLDER.captures_iter(text) {
+            let span = found.get_match().range();
+            expanded += &variables.expand_known(&text[done..span.start]);
+            expanded += &replace(&found);
+            done = span.end;
+        }
+        Ok(expanded + &variables.expand_known(&text[done..]))
     }
 
     /// A part of a skill's body, expanded, with each inline command replaced by its output.
@@ -152,7 +158,7 @@ impl Shared {
         for (span, command) in inline_shell(text).collect::<Vec<_>>() {
             let is_withheld = self.withheld.has(
                 skill.package(),
-                &Capability::plain(capability::Kind::InlineShell, command),
+                &Capability::plain(CapabilityKind::InlineShell, command),
             );
             let command = expand(command, true)?;
             let output = async {
@@ -199,7 +205,7 @@ impl Shared {
         rules.retain(|rule| {
             !self.withheld.has(
                 skill.package(),
-                &Capability::plain(capability::Kind::AllowedTool, rule),
+                &Capability::plain(CapabilityKind::AllowedTool, rule),
             )
         });
         rules

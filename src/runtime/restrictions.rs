@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::permission::Mode;
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::name::{Scope, match_key};
+use crate::base::name::{Scope, is_same_name};
 use crate::base::text::quoted;
 use crate::link::Linked;
 use crate::project::client::{ClientSettings, SettingsFile};
@@ -156,7 +156,7 @@ fn is_in_force(key: &str, value: &Value) -> bool {
 fn is_turned_off(package: &str, client: &ClientSettings) -> bool {
     let is_installed_copy = |id: &str| {
         id.strip_suffix("@skills-dir")
-            .is_some_and(|name| match_key(name) == match_key(package))
+            .is_some_and(|name| is_same_name(name, package))
     };
     let mut entries = client
         .files

@@ -12,7 +12,7 @@ use super::shared::Shared;
 use super::tools::{Fault, Output};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
-use crate::base::name::match_key;
+use crate::base::name::is_same_name;
 use crate::base::spelling::suggestion;
 use crate::formats::definition::{Definition, Namespace};
 use crate::link::resolution::{Outcome, Resolution};
@@ -96,7 +96,7 @@ impl Agent {
         let linked = &self.shared.linked;
         let is_used = || {
             linked.known_names().iter().any(|(space, name)| {
-                *space == resolution.space && match_key(name) == match_key(&resolution.name)
+                *space == resolution.space && is_same_name(name, &resolution.name)
             })
         };
         match &resolution.outcome {

@@ -53,7 +53,7 @@ pub(super) fn of_package(package: &Package) -> Option<Diagnostic> {
     );
     let sets = |key: &&str| {
         package
-            .about
+            .metadata
             .plugin
             .as_ref()
             .is_some_and(|plugin| plugin.fields.contains_key(*key))

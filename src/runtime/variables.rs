@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::shared::{PLUGIN_DATA, Shared};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
+use crate::base::placeholder::{Unresolved, expand_variables};
 use crate::formats::package::Package;
 use crate::sys::settings::Settings;
 
@@ -44,37 +45,38 @@ impl Variables {
 
     /// `text` with these variables put in, and any other left as it is written.
     pub(super) fn expand_known(&self, text: &str) -> String {
-        let mut pieces = text.split("${");
-        let mut expanded = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let known = piece
-                .split_once('}')
-                .and_then(|(name, rest)| Some([self.get(name)?, rest]));
-            expanded.extend(known.unwrap_or(["${", piece]));
-        }
-        expanded
+        expand_variables(text, |name| self.get(name)).text
     }
 
     /// `text` with each `${NAME}` and `${NAME:-default}` put in, from these or else the user's environment.
     pub(super) fn expand_all(&self, text: &str, settings: &Settings) -> Result<String> {
-        let mut pieces = text.split("${");
-        let mut expanded = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let Some((inside, rest)) = piece.split_once('}') else {
-                bail!(Code::Todo, "`{text}` has a `${{` that is not closed")
-            };
-            let (name, default) = inside
-                .split_once(":-")
-                .map_or((inside, None), |(name, default)| (name, Some(default)));
-            match self.get(name).or(settings.var(name)).or(default) {
-                Some(value) => expanded.extend([value, rest]),
-                None => bail!(
-                    Code::Todo,
+        let expanded = expand_variables(text, |inside| {
+            let (name, default) = split_default(inside);
+            self.get(name).or(settings.var(name)).or(default)
+        });
+        match expanded.unresolved.first() {
+            None => Ok(expanded.text),
+            Some(Unresolved::Unclosed) => {
+                bail!(
+                    Code::InvalidDefinition,
+                    "`{text}` has a `${{` that is not closed"
+                )
+            }
+            Some(Unresolved::Unknown(name)) => {
+                bail!(
+                    Code::InvalidDefinition,
                     "it needs the variable `{name}`, which is not set"
-                ),
+                )
             }
         }
-        Ok(expanded)
+    }
+}
+
+/// Splits `NAME:-default`.
+fn split_default(inside: &str) -> (&str, Option<&str>) {
+    match inside.split_once(":-") {
+        Some((name, default)) => (name, Some(default)),
+        None => (inside, None),
     }
 }
 

@@ -10,10 +10,9 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{PackageName, slug};
 use crate::base::path::RelPath;
-use crate::formats::manifest::origin::{
-    Origin, Place, Repo, is_same_repository, without_credentials,
-};
-use crate::formats::package::marketplace::{self, Entry, Marketplace, Source};
+use crate::formats::address::{Address, without_credentials};
+use crate::formats::manifest::origin::{Origin, Place, Repo};
+use crate::formats::package::marketplace::{self, EntrySource, Marketplace, MarketplaceEntry};
 use crate::formats::package::{self, PackageMetadata, plugin};
 use crate::registry::wire::{Listing, Unknown};
 
@@ -38,18 +37,19 @@ pub(crate) enum Obstacle {
     BadSource,
 }
 
-fn obstacle(entry: &Entry, market: &Repo, snapshot: &Snapshot) -> Option<Obstacle> {
+fn obstacle(entry: &MarketplaceEntry, market: &Repo, snapshot: &Snapshot) -> Option<Obstacle> {
     match entry.source() {
         Err(_) => Some(Obstacle::BadSource),
         Ok(_) if PackageName::new(entry.name).is_err() => Some(Obstacle::BadName),
-        Ok(Source::Inside(path)) if snapshot.has_folder(&market.subdir.join(&path)) => None,
-        Ok(Source::Inside(_)) => Some(Obstacle::NoFolder),
-        Ok(Source::Remote(remote))
-            if is_same_repository(remote.place.address(), market.place.address()) =>
+        Ok(EntrySource::Inside(path)) if snapshot.has_folder(&market.subdir.join(&path)) => None,
+        Ok(EntrySource::Inside(_)) => Some(Obstacle::NoFolder),
+        Ok(EntrySource::Remote(remote))
+            if Address::parse(remote.place.address())
+                .is_same_repository(Address::parse(market.place.address())) =>
         {
             None
         }
-        Ok(Source::Remote(_)) => Some(Obstacle::Elsewhere),
+        Ok(EntrySource::Remote(_)) => Some(Obstacle::Elsewhere),
     }
 }
 
@@ -137,11 +137,11 @@ impl Sources<'_> {
             let read = || {
                 let target = match entry.map(|entry| entry.source()).transpose()? {
                     None => repo.clone(),
-                    Some(Source::Inside(path)) => Repo {
+                    Some(EntrySource::Inside(path)) => Repo {
                         place: repo.place.clone(),
                         subdir: repo.subdir.join(&path),
                     },
-                    Some(Source::Remote(remote))
+                    Some(EntrySource::Remote(remote))
                         if remote.place.is_local() && !repo.place.is_local() =>
                     {
                         bail!(
@@ -150,7 +150,7 @@ impl Sources<'_> {
                             remote.place.address()
                         );
                     }
-                    Some(Source::Remote(remote)) => remote,
+                    Some(EntrySource::Remote(remote)) => remote,
                 };
                 let (tree, pin) = self.extract(&target)?;
                 self.warnings.inspect(name, &tree);
@@ -178,7 +178,7 @@ impl Sources<'_> {
         market: &'m Marketplace,
         repo: &Repo,
         name: &PackageName,
-    ) -> Result<Option<Entry<'m>>> {
+    ) -> Result<Option<MarketplaceEntry<'m>>> {
         if let Some(entry) = market.entry(name.as_str()) {
             return Ok(Some(entry));
         }
@@ -276,7 +276,7 @@ impl Sources<'_> {
             .ok()?;
             Some(listing(name, about.version(), about.description()))
         };
-        let listed = |entry: Entry| {
+        let listed = |entry: MarketplaceEntry| {
             listing(
                 entry.name,
                 entry.text("version").and_then(package::parse_version),

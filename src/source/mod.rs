@@ -33,8 +33,9 @@ use crate::base::format;
 use crate::base::name::PackageName;
 use crate::base::path::{RelPath, expand_user_path};
 use crate::base::tree::{self, Tree};
+use crate::formats::address::{Address, http_url, without_credentials};
 use crate::formats::lockfile::{self, Locked, Pin};
-use crate::formats::manifest::origin::{self, Origin, Place, Repo, without_credentials};
+use crate::formats::manifest::origin::{Origin, Place, Repo};
 use crate::formats::manifest::policy::Policy;
 use crate::formats::package::marketplace::Marketplace;
 use crate::formats::package::plugin::Fields;
@@ -107,11 +108,11 @@ impl<'a> Sources<'a> {
 
     /// The path that `address` names, if it is not a URL of somewhere else.
     pub(crate) fn local(&self, address: &str) -> Option<PathBuf> {
-        if address.starts_with("file:") {
-            return url::Url::parse(address).ok()?.to_file_path().ok();
+        match Address::parse(address) {
+            Address::Path(path) => Some(expand_user_path(path, &self.root, &self.settings.home)),
+            Address::FileUrl(url) => url::Url::parse(url).ok()?.to_file_path().ok(),
+            Address::Url(_) | Address::Scp { .. } => None,
         }
-        origin::is_local(address)
-            .then(|| expand_user_path(address, &self.root, &self.settings.home))
     }
 
     /// `address` as it is to be fetched, if policy admits it.
@@ -215,7 +216,7 @@ impl<'a> Sources<'a> {
 
     fn archive(&self, address: &str) -> Result<Snapshot> {
         let admitted = self.admit(address)?;
-        match (self.local(address), origin::http(&admitted)) {
+        match (self.local(address), http_url(&admitted)) {
             (Some(path), _) => {
                 Snapshot::archive(std::io::BufReader::new(fs_err::File::open(path)?))
             }
@@ -271,7 +272,7 @@ impl<'a> Sources<'a> {
     }
 
     pub(crate) fn registry(&self, address: &str) -> Result<Reader<'_>> {
-        match (origin::http(&self.admit(address)?), self.local(address)) {
+        match (http_url(&self.admit(address)?), self.local(address)) {
             (Some(url), _) => Ok(Reader::Web(url, &self.http)),
             (None, Some(folder)) => Ok(Reader::Folder(folder)),
             (None, None) => {

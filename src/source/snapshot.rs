@@ -13,7 +13,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::path::{self, RelPath};
 use crate::base::tree::{self, Allowance, File, Tree};
-use crate::formats::archive::{self, Entry, Gunzip};
+use crate::formats::archive::{self, ArchiveEntry, Gunzip};
 use crate::sys::fs::canonicalize_lenient;
 
 /// An archive that holds only one of these is a package, and not a wrapping around one.
@@ -51,21 +51,21 @@ impl Snapshot {
         for (path, entry) in entries {
             let path = path.strip_prefix(&wrapping).unwrap_or(&path).to_owned();
             let node = match entry {
-                Entry::File(File { bytes, executable }) => {
+                ArchiveEntry::File(File { bytes, executable }) => {
                     contents.insert(path.clone(), bytes);
                     Node::File {
                         id: path.clone(),
                         executable,
                     }
                 }
-                Entry::Link(target) => Node::Link(target),
-                Entry::HardLink(target) if target.starts_with('/') => Node::Link(target),
-                Entry::HardLink(target) => {
+                ArchiveEntry::Link(target) => Node::Link(target),
+                ArchiveEntry::HardLink(target) if target.starts_with('/') => Node::Link(target),
+                ArchiveEntry::HardLink(target) => {
                     let target = path::parts(&target).collect::<Vec<_>>().join("/");
                     let to_root = "../".repeat(path.matches('/').count());
                     Node::Link(to_root + target.strip_prefix(&wrapping).unwrap_or(&target))
                 }
-                Entry::Special => Node::Special,
+                ArchiveEntry::Special => Node::Special,
             };
             nodes.insert(path, node);
         }
@@ -171,7 +171,7 @@ fn extract_listed(nodes: &Nodes, contents: &Contents, folder: &RelPath) -> Resul
 }
 
 /// The folder, with its slash, that holds every entry which a package could take.
-fn wrapping_folder(entries: &BTreeMap<String, Entry>) -> Option<String> {
+fn wrapping_folder(entries: &BTreeMap<String, ArchiveEntry>) -> Option<String> {
     let mut paths = entries.keys().filter(|path| path::flaw(path).is_none());
     let (name, _) = paths.next()?.split_once('/')?;
     let folder = format!("{name}/");

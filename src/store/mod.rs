@@ -16,7 +16,7 @@ use crate::base::diagnostic::Result;
 use crate::base::digest::Digest;
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
-use crate::formats::archive::{self, Entry};
+use crate::formats::archive::{self, ArchiveEntry};
 use crate::sys::cache::{self, CacheDir};
 use crate::sys::fs::size_on_disk;
 use crate::sys::lock::{Access, Lock};
@@ -61,7 +61,7 @@ impl<'a> Store<'a> {
         let pack = cache::read(&self.pack_path(digest))?;
         let mut tree = Tree::default();
         for (path, entry) in archive::unpack(pack.as_slice()).ok()? {
-            if let Entry::File(file) = entry {
+            if let ArchiveEntry::File(file) = entry {
                 tree.insert(RelPath::new(&path).ok()?, file);
             }
         }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::base::diagnostic::Result;
+use crate::base::name::QualifiedName;
 use crate::base::text::{count, one_line};
 use crate::cli::terminal::Terminal;
 use crate::model::message::Usage;
@@ -75,7 +76,7 @@ impl Human {
                 reason,
                 path,
             } => {
-                let alias = if called.rsplit(':').next() == Some(&speaker.name) {
+                let alias = if QualifiedName::parse(called).last_segment() == speaker.name {
                     String::new()
                 } else {
                     format!(" for {called}")

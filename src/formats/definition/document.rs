@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde_json::Value;
 
 use super::field::Field;
-use super::frontmatter::{Entry, Fenced, Flaw, Frontmatter};
+use super::frontmatter::{Fenced, Flaw, Frontmatter, KeyValue};
 use super::settings::DefinitionSettings;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
@@ -180,7 +180,7 @@ impl Document {
             None if field == Field::Name => 0,
             None => entries.len(),
         };
-        entries.insert(position, Entry::new(field.key(), value));
+        entries.insert(position, KeyValue::new(field.key(), value));
         Self::from_parts(&entries, self.body())
     }
 
@@ -230,7 +230,7 @@ impl Document {
         Self::from_parts(&self.frontmatter.entries, self.body())
     }
 
-    fn from_parts(entries: &[Entry], body: &str) -> Self {
+    fn from_parts(entries: &[KeyValue], body: &str) -> Self {
         Self::from_text(render(entries, body))
     }
 }
@@ -239,12 +239,12 @@ impl Document {
 pub(crate) fn compose(entries: Vec<(&str, Value)>, body: &str) -> String {
     let entries: Vec<_> = entries
         .into_iter()
-        .map(|(key, value)| Entry::new(key, value))
+        .map(|(key, value)| KeyValue::new(key, value))
         .collect();
     render(&entries, body)
 }
 
-fn render(entries: &[Entry], body: &str) -> String {
+fn render(entries: &[KeyValue], body: &str) -> String {
     let mut text = String::from("---\n");
     for entry in entries {
         text.push_str(&entry.yaml);

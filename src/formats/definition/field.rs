@@ -7,7 +7,7 @@ use std::fmt;
 use strum::VariantArray;
 
 use super::kind::Namespace;
-use crate::base::name::match_key;
+use crate::base::name::{NameKey, is_same_name};
 
 /// A frontmatter field that changes what a client does with a definition.
 ///
@@ -184,13 +184,13 @@ pub(super) fn known_keys() -> impl Iterator<Item = &'static str> {
 
 /// Whether `key` is one of [`known_keys`], in any spelling.
 pub(super) fn is_known_key(key: &str) -> bool {
-    let key = match_key(key);
-    known_keys().any(|known| match_key(known) == key)
+    let key = NameKey::new(key);
+    known_keys().any(|known| key.matches(known))
 }
 
 fn is_same_key(a: &str, b: &str) -> bool {
     let is_close = a.len().abs_diff(b.len()) <= 2 && a.as_bytes().first() == b.as_bytes().first();
-    a == b || (is_close && match_key(a) == match_key(b))
+    a == b || (is_close && is_same_name(a, b))
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ pub(crate) use self::settings::{AgentSettings, SkillSettings};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Location};
 use crate::base::digest::Digest;
-use crate::base::name::{PackageName, Scope, qualified};
+use crate::base::name::{PackageName, QualifiedName, Scope};
 use crate::base::path::RelPath;
 use crate::base::text;
 
@@ -77,7 +77,7 @@ impl Definition {
 
     /// Returns `package:name`, or the name alone outside a package.
     pub(crate) fn qualified(&self) -> String {
-        qualified(self.package(), &self.name)
+        QualifiedName::new(self.package(), &self.name).to_string()
     }
 
     /// Whether both come from one file, whatever patches have made of it.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::field::{Field, ValueType};
-use super::frontmatter::{Entry, Frontmatter};
+use super::frontmatter::{Frontmatter, KeyValue};
 use super::value;
 use crate::formats::tool::ToolRule;
 
@@ -139,7 +139,7 @@ fn fork_agent(context: &Value, frontmatter: &Frontmatter) -> Option<String> {
 
 impl InvalidValue {
     /// Checks `entry` against the type of `field`. A blank value is the same as none, and so is valid.
-    fn find(field: Field, entry: &Entry) -> Option<Self> {
+    fn find(field: Field, entry: &KeyValue) -> Option<Self> {
         let (is_valid, expected) = match field.value_type() {
             ValueType::Flag => (value::flag(&entry.value).is_some(), "`true` or `false`"),
             ValueType::Count => (value::count(&entry.value).is_some(), "a whole number"),

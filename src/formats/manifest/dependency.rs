@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::origin::{self, Origin, Place, RefKind, Repo, Request};
+use super::origin::{Origin, PackageRequest, Place, RefKind, Repo};
 use super::range::Range;
 use super::short::Short;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
+use crate::formats::address::{github_url, without_credentials};
 
 pub(crate) const BUILTIN: &str = "builtin";
 pub(crate) const OFFICIAL: &str = "claude-plugins-official";
@@ -150,7 +151,7 @@ impl Dependency {
                 Place::Archive(_) => "archive",
                 Place::Git { .. } => "git",
             };
-            put(key, Some(origin::without_credentials(place.address())));
+            put(key, Some(without_credentials(place.address())));
             if let Place::Git {
                 reference, kind, ..
             } = place
@@ -170,12 +171,15 @@ impl Dependency {
         }
     }
 
-    pub(crate) fn request(&self, registries: &BTreeMap<String, Registry>) -> Result<Request> {
+    pub(crate) fn request(
+        &self,
+        registries: &BTreeMap<String, Registry>,
+    ) -> Result<PackageRequest> {
         let origin = match &self.registry {
             Some(name) => Some(registry(name, registries)?),
             None => self.repo.clone().map(Origin::Repo),
         };
-        Ok(Request {
+        Ok(PackageRequest {
             origin,
             package: self.package.clone(),
             version: self.version.clone(),
@@ -191,7 +195,7 @@ impl Registry {
                 ..Dependency::default()
             }
             .to_toml(),
-            other => origin::without_credentials(other.address()).into(),
+            other => without_credentials(other.address()).into(),
         }
     }
 }
@@ -202,7 +206,7 @@ pub(crate) fn registry(name: &str, added: &BTreeMap<String, Registry>) -> Result
         (BUILTIN, _) => Ok(Origin::Builtin),
         (_, Some(Registry(origin))) => Ok(origin.clone()),
         (OFFICIAL, None) => Ok(Origin::Repo(
-            Place::git(&origin::github(&format!("anthropics/{OFFICIAL}")), None)?.into(),
+            Place::git(&github_url(&format!("anthropics/{OFFICIAL}")), None)?.into(),
         )),
         (_, None) => Err(Diagnostic::error(
             Code::Todo,

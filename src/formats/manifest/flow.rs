@@ -16,13 +16,14 @@ pub(crate) const END: &str = "end";
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Flow {
     /// Steps by their number. One that is left out runs in order, as the main agent.
-    pub(crate) steps: BTreeMap<String, Step>,
+    pub(crate) steps: BTreeMap<String, StepDeclaration>,
 }
 
 /// What a flow declares of one step.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct Step {
+#[schemars(rename = "Step")]
+pub(crate) struct StepDeclaration {
     /// The agent that does the step.
     pub(crate) agent: Option<String>,
     /// Agents that each do the step, in parallel.
@@ -53,7 +54,7 @@ impl From<Short<Vec<String>>> for Files {
     }
 }
 
-impl Step {
+impl StepDeclaration {
     /// `agent` and `agents` together.
     pub(crate) fn all_agents(&self) -> impl Iterator<Item = &String> {
         self.agent.iter().chain(&self.agents)

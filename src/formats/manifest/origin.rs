@@ -2,23 +2,26 @@
 
 use std::fmt;
 
-use url::Url;
-
 use super::range::Range;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
+use crate::formats::address::{Address, without_credentials};
+use crate::formats::lockfile::PackageSource;
 
-/// Somewhere that holds files. A folder or archive on disk is relative to the manifest.
+/// Somewhere that holds files. A path on this machine is relative to the manifest.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Place {
+    /// A directory, whose files are read live.
     Folder(String),
     Git {
         url: String,
+        /// A branch, a tag or a commit. `None` leaves the choice to the solver.
         reference: Option<String>,
         kind: RefKind,
     },
+    /// The URL or path of a `.tar.gz`.
     Archive(String),
 }
 
@@ -31,51 +34,38 @@ pub(crate) enum RefKind {
 }
 
 impl Place {
-    /// A repository, with nothing in its URL or ref that git could take for an option or a command.
+    /// Makes a git place. It fails if git could take the URL or the ref for an option or a command.
     pub(crate) fn git(url: &str, reference: Option<&str>) -> Result<Self> {
-        let helper = url
-            .split_once("::")
-            .is_some_and(|(transport, _)| !transport.contains(['/', '[']));
-        if url.is_empty() || url.starts_with('-') || helper || url.contains(char::is_control) {
-            bail!(Code::Todo,
-                "`{}` is not a git URL", without_credentials(url);
-                "use `https://`, `ssh://`, `git@` or `file://`"
-            );
-        }
+        Self::checked_git(url, reference, RefKind::Any)
+    }
+
+    /// Makes a git place at the branch `name`, even if there is a tag of that name too.
+    pub(crate) fn branch(url: &str, name: &str) -> Result<Self> {
+        Self::checked_git(url, Some(name), RefKind::Branch)
+    }
+
+    fn checked_git(url: &str, reference: Option<&str>, kind: RefKind) -> Result<Self> {
+        check_git_url(url)?;
         if let Some(reference) = reference {
-            let odd = |c: char| c.is_control() || " ~^:?*[\\".contains(c);
-            if reference.is_empty() || reference.starts_with(['-', '+']) || reference.contains(odd)
-            {
-                bail!(Code::Todo, "`{reference}` is not a branch, tag or commit");
-            }
+            check_git_ref(reference)?;
         }
         Ok(Self::Git {
             url: url.to_owned(),
             reference: reference.map(str::to_owned),
-            kind: RefKind::Any,
+            kind,
         })
     }
 
-    /// A repository at the branch `name`, even if it has a tag of that name too.
-    pub(crate) fn branch(url: &str, name: &str) -> Result<Self> {
-        Self::git(url, Some(name))?;
-        Ok(Self::Git {
-            url: url.to_owned(),
-            reference: Some(name.to_owned()),
-            kind: RefKind::Branch,
-        })
-    }
-
-    /// The URL or path.
+    /// Returns the URL or path, as it was written.
     pub(crate) fn address(&self) -> &str {
         match self {
-            Self::Folder(address) | Self::Archive(address) | Self::Git { url: address, .. } => {
-                address
-            }
+            Self::Folder(path) => path,
+            Self::Git { url, .. } => url,
+            Self::Archive(address) => address,
         }
     }
 
-    /// The same kind of place, at another address.
+    /// Returns the same kind of place, at another address.
     pub(crate) fn at(&self, address: String) -> Self {
         match self {
             Self::Folder(_) => Self::Folder(address),
@@ -92,20 +82,66 @@ impl Place {
 
     /// Whether it is on this machine.
     pub(crate) fn is_local(&self) -> bool {
-        matches!(self, Self::Folder(_)) || is_local(self.address())
+        matches!(self, Self::Folder(_)) || Address::parse(self.address()).is_local()
     }
 }
 
-/// Whether `address` is a path or a `file:` URL.
-pub(crate) fn is_local(address: &str) -> bool {
-    address.starts_with("file:") || !address.split('/').next().unwrap_or_default().contains(':')
+fn check_git_url(url: &str) -> Result<()> {
+    // `ext::COMMAND` and its like make git run a program. An IPv6 host has `::` too.
+    let names_remote_helper = url
+        .split_once("::")
+        .is_some_and(|(transport, _)| !transport.contains(['/', '[']));
+    if url.is_empty()
+        || url.starts_with('-')
+        || url.contains(char::is_control)
+        || names_remote_helper
+    {
+        bail!(
+            Code::InvalidSource,
+            "`{}` is not a git URL", without_credentials(url);
+            "use `https://`, `ssh://`, `git@` or `file://`"
+        );
+    }
+    Ok(())
 }
 
-/// A folder in a place: one package, or a marketplace of them.
+fn check_git_ref(reference: &str) -> Result<()> {
+    if reference.is_empty()
+        || reference.starts_with(['-', '+'])
+        || reference.contains(|c: char| c.is_control() || " ~^:?*[\\".contains(c))
+    {
+        bail!(
+            Code::InvalidSource,
+            "`{reference}` is not a branch, tag or commit"
+        );
+    }
+    Ok(())
+}
+
+/// A directory in a place, which holds one package or a marketplace of them.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Repo {
     pub(crate) place: Place,
     pub(crate) subdir: RelPath,
+}
+
+impl Repo {
+    /// Returns the form that the lock records.
+    pub(crate) fn to_source(&self) -> PackageSource {
+        let mut location = without_credentials(self.place.address());
+        if !self.subdir.is_root() {
+            location.push_str(&format!("?subdir={}", self.subdir));
+        }
+
+        match &self.place {
+            Place::Folder(_) => PackageSource::Folder(location),
+            Place::Archive(_) => PackageSource::Archive(location),
+            Place::Git { reference, .. } => match reference {
+                Some(reference) => PackageSource::Git(format!("{location}#{reference}")),
+                None => PackageSource::Git(location),
+            },
+        }
+    }
 }
 
 impl From<Place> for Repo {
@@ -117,16 +153,18 @@ impl From<Place> for Repo {
     }
 }
 
+/// Where the versions of a package are listed and fetched from.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Origin {
+    /// The packages inside skillpm's own binary.
     Builtin,
-    /// A static registry, by its URL or folder.
+    /// A static registry, by its URL or path.
     Registry(String),
     Repo(Repo),
 }
 
 impl Origin {
-    /// The URL or path, or `builtin`.
+    /// Returns the URL or path as it was written, or `builtin`.
     pub(crate) fn address(&self) -> &str {
         match self {
             Self::Builtin => "builtin",
@@ -134,132 +172,36 @@ impl Origin {
             Self::Repo(repo) => repo.place.address(),
         }
     }
-}
 
-/// The lockfile holds this form, so it must not change.
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let address = without_credentials(self.address());
-        let Repo { place, subdir } = match self {
-            Self::Builtin => return f.write_str(&address),
-            Self::Registry(_) => return write!(f, "registry+{address}"),
-            Self::Repo(repo) => repo,
-        };
-        match place {
-            Place::Folder(_) => write!(f, "path+{address}")?,
-            Place::Archive(_) => write!(f, "archive+{address}")?,
-            Place::Git { .. } => write!(f, "git+{address}")?,
-        }
-        if !subdir.is_root() {
-            write!(f, "?subdir={subdir}")?;
-        }
-        match place {
-            Place::Git {
-                reference: Some(reference),
-                ..
-            } => write!(f, "#{reference}"),
-            _ => Ok(()),
+    /// Returns the form that the lock records, which has no credentials.
+    pub(crate) fn to_source(&self) -> PackageSource {
+        match self {
+            Self::Builtin => PackageSource::Builtin,
+            Self::Registry(address) => PackageSource::Registry(without_credentials(address)),
+            Self::Repo(repo) => repo.to_source(),
         }
     }
 }
 
-/// One dependency, with its registry's name looked up.
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_source().fmt(f)
+    }
+}
+
+/// What one dependency asks for, once the name of its registry has been looked up.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Request {
-    /// `None` leaves it to be found by name.
+pub(crate) struct PackageRequest {
+    /// `None` leaves the package to be found by its name.
     pub(crate) origin: Option<Origin>,
     /// Its name at the origin, if it is installed under another.
     pub(crate) package: Option<PackageName>,
     pub(crate) version: Option<Range>,
 }
 
-/// `url` as typed, less any password, and for HTTP any user, since tokens are given as both.
-pub(crate) fn without_credentials(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://") else {
-        return url.to_owned();
-    };
-    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    match authority.rsplit_once('@') {
-        Some((_, host)) if scheme.to_lowercase().starts_with("http") => {
-            format!("{scheme}://{host}{path}")
-        }
-        Some((user, host)) => format!(
-            "{scheme}://{}@{host}{path}",
-            user.split(':').next().unwrap_or(user)
-        ),
-        None => url.to_owned(),
-    }
-}
-
-/// Whether two git addresses name one repository, over whichever protocol.
-pub(crate) fn is_same_repository(first: &str, second: &str) -> bool {
-    host_and_path(first) == host_and_path(second)
-}
-
-/// `host/owner/repo`, from a URL or from `user@host:owner/repo.git`.
-fn host_and_path(address: &str) -> String {
-    let location = match Url::parse(address) {
-        Ok(url) if address.contains("://") => {
-            format!("{}{}", url.host_str().unwrap_or_default(), url.path())
-        }
-        _ => address
-            .split_once('@')
-            .map_or(address, |(_, rest)| rest)
-            .replacen(':', "/", 1),
-    };
-    location
-        .to_lowercase()
-        .trim_end_matches('/')
-        .trim_end_matches(".git")
-        .trim_end_matches('/')
-        .to_owned()
-}
-
-pub(crate) fn github(repository: &str) -> String {
-    format!("https://github.com/{repository}")
-}
-
-/// `address` as an HTTP URL, if it is one.
-pub(crate) fn http(address: &str) -> Option<Url> {
-    Url::parse(address)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn credentials_are_dropped_and_the_rest_stays_as_typed() {
-        assert_eq!(
-            without_credentials("https://me:p@ss@Host/a@b.git"),
-            "https://Host/a@b.git"
-        );
-        assert_eq!(
-            without_credentials("ssh://git:secret@host/a"),
-            "ssh://git@host/a"
-        );
-        assert_eq!(without_credentials("git@host:a/b"), "git@host:a/b");
-    }
-
-    #[test]
-    fn a_repository_is_the_same_over_any_protocol() {
-        let plain = "https://host.example/acme/kit";
-        for same in [
-            "https://me@Host.example/Acme/kit.git/",
-            "git@host.example:acme/kit.git",
-            "ssh://git@host.example:22/acme/kit",
-        ] {
-            assert!(is_same_repository(plain, same), "{same}");
-        }
-        for other in [
-            "https://host.example/acme/kit-extras",
-            "https://other.example/acme/kit",
-        ] {
-            assert!(!is_same_repository(plain, other), "{other}");
-        }
-    }
 
     #[test]
     fn nothing_becomes_an_option_or_a_command_to_git() {

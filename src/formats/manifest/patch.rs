@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
-use crate::base::name::match_key;
+use crate::base::name::is_same_name;
 use crate::base::path::RelPath;
 use crate::formats::definition::Field;
 
@@ -75,7 +75,7 @@ pub(crate) enum PatchKey {
 impl PatchKey {
     /// Reads a key in any letter case, however its words are joined.
     pub(crate) fn parse(typed: &str) -> Result<Self> {
-        if let Some(key) = Self::all().find(|key| match_key(key.as_str()) == match_key(typed)) {
+        if let Some(key) = Self::all().find(|key| is_same_name(key.as_str(), typed)) {
             return Ok(key);
         }
 

@@ -3,12 +3,12 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::origin::without_credentials;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::format::FormatVersion;
-use crate::base::name::{PackageName, match_key};
+use crate::base::name::{NameKey, PackageName, QualifiedName};
 use crate::base::text::quoted;
+use crate::formats::address::without_credentials;
 
 pub(crate) const FILE: &str = "policy.toml";
 pub(crate) const VERSION: FormatVersion = FormatVersion(1);
@@ -54,14 +54,10 @@ impl Policy {
 
     /// Whether `name`, as `package` uses it, must keep its package's own definition.
     pub(crate) fn protects(&self, package: Option<&str>, name: &str) -> bool {
+        let keys = [NameKey::new(name), QualifiedName::new(package, name).key()];
         self.forbid_overrides
             .iter()
-            .map(|entry| match_key(entry))
-            .any(|entry| {
-                entry == match_key(name)
-                    || package
-                        .is_some_and(|package| entry == match_key(&format!("{package}:{name}")))
-            })
+            .any(|entry| keys.contains(&NameKey::new(entry)))
     }
 }
 

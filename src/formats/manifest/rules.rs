@@ -38,7 +38,7 @@ pub(crate) struct When {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) changed_language: Option<Language>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) changed: Option<Glob>,
+    pub(crate) changed: Option<ChangedGlob>,
 }
 
 impl From<Short<Vec<Arm>>> for Override {
@@ -153,9 +153,10 @@ impl fmt::Display for When {
 /// A glob that some changed file must match. Without a `/`, it matches a file name at any depth.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
-pub(crate) struct Glob(String);
+#[schemars(rename = "Glob")]
+pub(crate) struct ChangedGlob(String);
 
-impl Glob {
+impl ChangedGlob {
     fn compile(&self) -> Result<globset::Glob, globset::Error> {
         let pattern = self.0.trim_start_matches("./").trim_start_matches('/');
         let anywhere = if self.0.contains('/') { "" } else { "**/" };
@@ -171,7 +172,7 @@ impl Glob {
     }
 }
 
-impl TryFrom<String> for Glob {
+impl TryFrom<String> for ChangedGlob {
     type Error = Error;
 
     fn try_from(pattern: String) -> Result<Self> {

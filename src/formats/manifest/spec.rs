@@ -1,11 +1,12 @@
 //! What a user types after `skillpm install`.
 
-use super::origin::{self, Place, Repo};
+use super::origin::{Place, Repo};
 use super::range::Range;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
+use crate::formats::address::{github_url, http_url, without_credentials};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Spec {
@@ -47,10 +48,10 @@ impl Spec {
                 version: None,
             });
         }
-        if let Some(pasted) = origin::http(address).and_then(|_| Self::pasted(address)) {
+        if let Some(pasted) = http_url(address).and_then(|_| Self::pasted(address)) {
             return Ok(pasted);
         }
-        if origin::http(address)
+        if http_url(address)
             .is_some_and(|url| url.path().to_lowercase().ends_with("/marketplace.json"))
         {
             return Err(json_url(address));
@@ -131,7 +132,7 @@ impl Spec {
 
 /// The error for an address that names a JSON file, where a repository or a registry is needed.
 pub(crate) fn json_url(address: &str) -> Error {
-    let address = origin::without_credentials(address);
+    let address = without_credentials(address);
     Diagnostic::error(Code::Todo, format!(
         "`{address}` is a JSON file, and a marketplace by the URL of its JSON is not supported"
     ))
@@ -152,7 +153,7 @@ fn shorthand(text: &str) -> Result<(String, RelPath)> {
     let mut parts = text.splitn(3, '/');
     match (parts.next(), parts.next()) {
         (Some(owner), Some(repo)) if plain(owner) && plain(repo) => Ok((
-            origin::github(&format!("{owner}/{repo}")),
+            github_url(&format!("{owner}/{repo}")),
             RelPath::new(parts.next().unwrap_or_default())?,
         )),
         _ => {

@@ -11,10 +11,10 @@ use serde_json::{Map, Value};
 use super::extension::{self, Extensions, Hook, Server};
 use crate::base::digest::Digest;
 use crate::base::text::one_line;
+use crate::formats::address::without_credentials;
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{self, Definition, Field};
 use crate::formats::manifest::flow::Flow;
-use crate::formats::manifest::origin::without_credentials;
 
 /// The keys of a hook that its summary shows, or that cannot change what it runs.
 const SUMMARISED_HOOK_KEYS: [&str; 14] = [
@@ -49,7 +49,7 @@ const SUMMARISED_SERVER_KEYS: [&str; 9] = [
 
 /// The kinds of capability. The order is that of the lockfile and of a project's approval key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-pub(crate) enum Kind {
+pub(crate) enum CapabilityKind {
     #[strum(to_string = "hook")]
     Hook,
     #[strum(to_string = "MCP server")]
@@ -79,7 +79,7 @@ pub(crate) enum Kind {
 /// One thing that a package or a project may do, and that a user must therefore approve.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Capability {
-    pub(crate) kind: Kind,
+    pub(crate) kind: CapabilityKind,
     /// What it does, for a person to read. Values that could be secrets are left out.
     summary: String,
     /// All that it was read from, so that any change makes it another capability.
@@ -90,7 +90,7 @@ pub(crate) struct Capability {
 
 impl Capability {
     /// A capability that its summary says all of.
-    pub(crate) fn plain(kind: Kind, summary: impl Into<String>) -> Self {
+    pub(crate) fn plain(kind: CapabilityKind, summary: impl Into<String>) -> Self {
         let summary = summary.into();
         Self {
             kind,
@@ -101,7 +101,7 @@ impl Capability {
     }
 
     /// The capability that one key of some settings stands for.
-    pub(crate) fn of_key(kind: Kind, key: &str, value: &Value) -> Self {
+    pub(crate) fn of_key(kind: CapabilityKind, key: &str, value: &Value) -> Self {
         let summary = format!("{key} = {}", without_secrets(value));
         Self {
             kind,
@@ -112,7 +112,7 @@ impl Capability {
     }
 
     /// The capability that a file is, whatever it holds.
-    pub(crate) fn of_file(kind: Kind, path: &str) -> Self {
+    pub(crate) fn of_file(kind: CapabilityKind, path: &str) -> Self {
         Self {
             kind,
             summary: without_credentials(path),
@@ -124,28 +124,34 @@ impl Capability {
     /// Whether it starts a program with no skill being called.
     pub(crate) fn runs_by_itself(&self) -> bool {
         match self.kind {
-            Kind::Hook | Kind::McpServer | Kind::LanguageServer | Kind::Program => true,
-            Kind::InlineShell
-            | Kind::Verify
-            | Kind::AllowedTool
-            | Kind::Setting
-            | Kind::OnPath
-            | Kind::UnknownKey => false,
+            CapabilityKind::Hook
+            | CapabilityKind::McpServer
+            | CapabilityKind::LanguageServer
+            | CapabilityKind::Program => true,
+            CapabilityKind::InlineShell
+            | CapabilityKind::Verify
+            | CapabilityKind::AllowedTool
+            | CapabilityKind::Setting
+            | CapabilityKind::OnPath
+            | CapabilityKind::UnknownKey => false,
         }
     }
 
     /// Whether it can run code from the files of its package.
     pub(crate) fn runs_code(&self) -> bool {
         match self.kind {
-            Kind::Hook | Kind::McpServer | Kind::LanguageServer | Kind::Program => true,
-            Kind::InlineShell | Kind::Verify | Kind::OnPath => true,
-            Kind::AllowedTool => {
+            CapabilityKind::Hook
+            | CapabilityKind::McpServer
+            | CapabilityKind::LanguageServer
+            | CapabilityKind::Program => true,
+            CapabilityKind::InlineShell | CapabilityKind::Verify | CapabilityKind::OnPath => true,
+            CapabilityKind::AllowedTool => {
                 let rule = self.summary.to_lowercase();
                 ["bash", "powershell", "*"]
                     .iter()
                     .any(|tool| rule.starts_with(tool))
             }
-            Kind::Setting | Kind::UnknownKey => false,
+            CapabilityKind::Setting | CapabilityKind::UnknownKey => false,
         }
     }
 
@@ -192,7 +198,7 @@ impl fmt::Display for Capability {
     }
 }
 
-fn line(kind: Kind, summary: &str) -> String {
+fn line(kind: CapabilityKind, summary: &str) -> String {
     format!(
         "{kind} {}",
         one_line(&summary.trim().replace('\n', " ⏎ "), usize::MAX)
@@ -240,7 +246,7 @@ fn without_secrets(value: &Value) -> Value {
 
 /// One capability for each key of `settings` that is not `summarised`, so that none goes unseen.
 fn of_other_keys(
-    kind: Kind,
+    kind: CapabilityKind,
     owner: &str,
     settings: &Map<String, Value>,
     summarised: &[&str],
@@ -274,9 +280,14 @@ pub(crate) fn of_hook(hook: &Hook) -> Vec<Capability> {
         "command" => format!("{owner}: {command}"),
         other => format!("{owner} of type {other}: {command}"),
     };
-    let mut capabilities = of_other_keys(Kind::Hook, &owner, &hook.settings, &SUMMARISED_HOOK_KEYS);
+    let mut capabilities = of_other_keys(
+        CapabilityKind::Hook,
+        &owner,
+        &hook.settings,
+        &SUMMARISED_HOOK_KEYS,
+    );
     capabilities.push(Capability {
-        kind: Kind::Hook,
+        kind: CapabilityKind::Hook,
         summary,
         settings: Value::from(hook.settings.clone()).to_string(),
         summary_in_v1: Some(format!("{owner}: {command}")),
@@ -285,7 +296,7 @@ pub(crate) fn of_hook(hook: &Hook) -> Vec<Capability> {
 }
 
 /// What one MCP server or language server may do.
-pub(crate) fn of_server(kind: Kind, name: &str, server: &Server) -> Vec<Capability> {
+pub(crate) fn of_server(kind: CapabilityKind, name: &str, server: &Server) -> Vec<Capability> {
     let mut capabilities = of_other_keys(kind, name, &server.settings, &SUMMARISED_SERVER_KEYS);
     capabilities.push(Capability {
         settings: Value::from(server.settings.clone()).to_string(),
@@ -298,10 +309,10 @@ pub(crate) fn of_server(kind: Kind, name: &str, server: &Server) -> Vec<Capabili
 pub(crate) fn of_extensions(extensions: &Extensions) -> BTreeSet<Capability> {
     let mut capabilities: BTreeSet<_> = extensions.hooks.iter().flat_map(of_hook).collect();
     for (name, server) in &extensions.servers {
-        capabilities.extend(of_server(Kind::McpServer, name, server));
+        capabilities.extend(of_server(CapabilityKind::McpServer, name, server));
     }
     for (name, server) in &extensions.language_servers {
-        capabilities.extend(of_server(Kind::LanguageServer, name, server));
+        capabilities.extend(of_server(CapabilityKind::LanguageServer, name, server));
     }
     for other in &extensions.others {
         capabilities.insert(of_other(other));
@@ -311,11 +322,17 @@ pub(crate) fn of_extensions(extensions: &Extensions) -> BTreeSet<Capability> {
 
 fn of_other(other: &extension::Other) -> Capability {
     match other {
-        extension::Other::Program { key, value } => Capability::of_key(Kind::Program, key, value),
-        extension::Other::Bundle(address) => Capability::of_file(Kind::McpServer, address),
-        extension::Other::OnPath(path) => Capability::of_file(Kind::OnPath, path.as_str()),
+        extension::Other::Program { key, value } => {
+            Capability::of_key(CapabilityKind::Program, key, value)
+        }
+        extension::Other::Bundle(address) => {
+            Capability::of_file(CapabilityKind::McpServer, address)
+        }
+        extension::Other::OnPath(path) => {
+            Capability::of_file(CapabilityKind::OnPath, path.as_str())
+        }
         extension::Other::Unknown { key, value } => {
-            Capability::of_key(Kind::UnknownKey, key, value)
+            Capability::of_key(CapabilityKind::UnknownKey, key, value)
         }
     }
 }
@@ -332,10 +349,10 @@ pub(crate) fn of_definition(definition: &Definition) -> BTreeSet<Capability> {
 pub(crate) fn of_skill(document: &Document) -> BTreeSet<Capability> {
     let mut capabilities = BTreeSet::new();
     for rule in &document.settings().skill.allowed_tools {
-        capabilities.insert(Capability::plain(Kind::AllowedTool, rule));
+        capabilities.insert(Capability::plain(CapabilityKind::AllowedTool, rule));
     }
     for (_, command) in inline_shell(document.body()) {
-        capabilities.insert(Capability::plain(Kind::InlineShell, command));
+        capabilities.insert(Capability::plain(CapabilityKind::InlineShell, command));
     }
 
     let Some(written) = document.get(Field::Hooks).filter(|hooks| !hooks.is_null()) else {
@@ -343,7 +360,7 @@ pub(crate) fn of_skill(document: &Document) -> BTreeSet<Capability> {
     };
     let hooks = extension::hooks(written).unwrap_or_default();
     if hooks.is_empty() {
-        capabilities.insert(Capability::plain(Kind::Hook, written.to_string()));
+        capabilities.insert(Capability::plain(CapabilityKind::Hook, written.to_string()));
     }
     capabilities.extend(hooks.iter().flat_map(of_hook));
     capabilities
@@ -354,7 +371,7 @@ pub(crate) fn of_flows(flows: &BTreeMap<String, Flow>) -> BTreeSet<Capability> {
     let steps = flows.values().flat_map(|flow| flow.steps.values());
     let commands = steps.filter_map(|step| step.verify.as_ref());
     commands
-        .map(|command| Capability::plain(Kind::Verify, command))
+        .map(|command| Capability::plain(CapabilityKind::Verify, command))
         .collect()
 }
 

@@ -12,6 +12,7 @@ use crate::base::digest::Digest;
 use crate::base::format;
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
+use crate::formats::address::without_credentials;
 
 /// The keys of a plugin's manifest that only describe it, or that are read elsewhere.
 const KNOWN_KEYS: [&str; 29] = [
@@ -121,10 +122,7 @@ pub(crate) struct Server {
 impl Server {
     /// What it runs or calls, and the variables that it is given. Values could be secrets, so they are left out.
     pub(super) fn summary(&self) -> String {
-        let url = self
-            .url
-            .as_deref()
-            .map(crate::formats::manifest::origin::without_credentials);
+        let url = self.url.as_deref().map(without_credentials);
         let given = self
             .env
             .keys()

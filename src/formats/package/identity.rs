@@ -1,86 +1,118 @@
-//! What a package is, whatever name it is installed under. Policy goes by this.
+//! Where a package came from, and what it is, whatever name it is installed under.
 
 use percent_encoding::percent_decode_str;
+use semver::Version;
 
 use super::marketplace::{self, Marketplace};
-use crate::base::name::{PackageName, match_key, slug};
+use crate::base::name::{PackageName, is_same_name, slug};
 use crate::base::tree::Tree;
-use crate::formats::lockfile::{Locked, Pin};
-use crate::formats::manifest::origin::{Origin, Place, RefKind, Repo};
+use crate::formats::lockfile::{Locked, PackageSource, Pin};
+use crate::formats::manifest::origin::{Place, RefKind, Repo};
 
-/// A package's names at its source, and where that source is.
+/// What the lock knows of a package, and its own files cannot be trusted to say.
+#[derive(Clone, Debug)]
+pub(crate) struct Provenance {
+    pub(super) source: PackageSource,
+    pub(super) version: Option<Version>,
+    /// The name that the source was asked for.
+    asked_name: PackageName,
+    /// Where the files were taken from, at any version. `None` for a package from a registry.
+    repo: Option<Repo>,
+    /// Whether a marketplace's entry added to its manifest.
+    has_marketplace_entry: bool,
+}
+
+impl From<&Locked> for Provenance {
+    fn from(locked: &Locked) -> Self {
+        Self {
+            source: locked.source.clone(),
+            version: locked.version.clone(),
+            asked_name: locked.upstream_name().clone(),
+            repo: pinned_repo(&locked.pin),
+            has_marketplace_entry: locked.entry.is_some(),
+        }
+    }
+}
+
+/// A package's names at its source, and where that source is. Policy goes by this.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Identity {
     /// The name that a registry or marketplace lists it under, and the one that it gives itself.
     pub(crate) names: Vec<String>,
-    /// Its registry, repository, archive or folder, at any version.
-    address: String,
+    /// Its registry, repository, archive or directory, at any version.
+    source: Option<PackageSource>,
 }
 
 impl Identity {
-    /// The identity of the package whose files are `tree`, and which calls itself `own_name`.
+    /// Works out the identity of the package whose files are `tree`, and which calls itself `own_name`.
     ///
-    /// The manifest's key and its `package` count only where the source was asked for that name. A
+    /// The name that was asked for counts only if the source lists the package under it. A
     /// repository of one package gives that package for any name.
-    pub(crate) fn of(locked: &Locked, tree: &Tree, own_name: Option<&str>) -> Self {
-        let asked = locked.upstream_name().to_string();
-        let Some(repo) = pinned_repo(&locked.pin) else {
+    pub(super) fn of(provenance: &Provenance, tree: &Tree, own_name: Option<&str>) -> Self {
+        let asked_name = provenance.asked_name.to_string();
+        let Some(repo) = &provenance.repo else {
             return Self {
-                names: vec![asked],
-                address: locked.source.clone(),
+                names: vec![asked_name],
+                source: Some(provenance.source.clone()),
             };
         };
-        let address = Origin::Repo(repo.clone()).to_string();
 
-        let is_where_asked =
-            locked.source == address || locked.source.starts_with(&format!("{address}#"));
-        let is_listed = !is_where_asked || locked.entry.is_some() || lists(tree, &asked);
-        let is_in_its_marketplace = is_listed && locked.source.contains(repo.place.address());
+        // Only a marketplace leads from the place that was asked to another one.
+        let asked_source = provenance.source.to_string();
+        let pinned_source = repo.to_source();
+        let is_where_asked = asked_source
+            .strip_prefix(&pinned_source.to_string())
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('#'));
+        let is_listed = !is_where_asked
+            || provenance.has_marketplace_entry
+            || is_marketplace_listing(tree, &asked_name);
+        let is_inside_its_marketplace = is_listed && asked_source.contains(repo.place.address());
 
         let mut names = Vec::new();
         match own_name {
-            Some(name) => names.push(slug_unless_valid(name)),
-            None if is_in_its_marketplace => {}
-            None => names.extend(folder_name(&repo)),
+            Some(name) => names.push(as_package_name(name)),
+            None if is_inside_its_marketplace => {}
+            None => names.extend(directory_name(repo)),
         }
-        if (is_listed || names.is_empty()) && !names.contains(&asked) {
-            names.push(asked);
+        if (is_listed || names.is_empty()) && !names.contains(&asked_name) {
+            names.push(asked_name);
         }
-        Self { names, address }
+        Self {
+            names,
+            source: Some(pinned_source),
+        }
     }
 
-    /// The identity of a package of which only the names are known.
+    /// Makes the identity of a package of which only the names are known.
     pub(crate) fn named(names: Vec<String>) -> Self {
         Self {
             names,
-            address: String::new(),
+            source: None,
         }
     }
 
     /// Whether it is the package called `name`.
     pub(crate) fn is(&self, name: &str) -> bool {
-        self.names
-            .iter()
-            .any(|own| match_key(own) == match_key(name))
+        self.names.iter().any(|own| is_same_name(own, name))
     }
 
     /// Whether both are one package from one source, though perhaps at two versions.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
-        self.address == other.address && self.names.iter().any(|name| other.is(name))
+        self.source == other.source && self.names.iter().any(|name| other.is(name))
     }
 }
 
-/// `None` for a package from a registry.
+/// Returns the place that `pin` is in, less its commit. A package from a registry has none.
 fn pinned_repo(pin: &Pin) -> Option<Repo> {
     let (place, subdir) = match pin {
-        Pin::Git { git, subdir, .. } => (
-            Place::Git {
+        Pin::Git { git, subdir, .. } => {
+            let place = Place::Git {
                 url: git.clone(),
                 reference: None,
                 kind: RefKind::Any,
-            },
-            subdir,
-        ),
+            };
+            (place, subdir)
+        }
         Pin::Archive { archive, subdir } => (Place::Archive(archive.clone()), subdir),
         Pin::Folder { path, subdir } => (Place::Folder(path.clone()), subdir),
         Pin::Registry {} => return None,
@@ -92,37 +124,37 @@ fn pinned_repo(pin: &Pin) -> Option<Repo> {
 }
 
 /// Whether `tree` is also a marketplace, with an entry called `name`.
-fn lists(tree: &Tree, name: &str) -> bool {
+fn is_marketplace_listing(tree: &Tree, name: &str) -> bool {
     let Some(file) = tree.get(marketplace::FILE) else {
         return false;
     };
     Marketplace::parse(&file.bytes, &marketplace::FILE)
-        .is_ok_and(|market| market.entry(name).is_some())
+        .is_ok_and(|marketplace| marketplace.entry(name).is_some())
 }
 
-/// The name of a package that has none of its own. `None` for a path such as `.`, which spells none.
-fn folder_name(repo: &Repo) -> Option<String> {
+/// Returns the name that its address gives a package. A path such as `.` gives none.
+fn directory_name(repo: &Repo) -> Option<String> {
     if !repo.subdir.is_root() {
-        return Some(slug_unless_valid(repo.subdir.file_name()));
+        return Some(as_package_name(repo.subdir.file_name()));
     }
-    let address = repo.place.address().split('?').next()?;
-    let mut name = address
+
+    let without_query = repo.place.address().split('?').next()?;
+    let mut name = without_query
         .rsplit(['/', '\\', ':'])
         .find(|part| !matches!(*part, "" | ".git"))?;
     for ending in [".git", ".tar.gz", ".tgz"] {
         name = name.strip_suffix(ending).unwrap_or(name);
     }
-
     if matches!(name, "." | "..") {
         return None;
     }
-    Some(slug_unless_valid(
-        &percent_decode_str(name).decode_utf8_lossy(),
-    ))
+
+    let decoded = percent_decode_str(name).decode_utf8_lossy();
+    Some(as_package_name(&decoded))
 }
 
-/// `name` as `install` turns it into a package's name.
-fn slug_unless_valid(name: &str) -> String {
+/// Returns `name` as `install` turns it into a package's name: unchanged if it is valid, else a slug.
+pub(super) fn as_package_name(name: &str) -> String {
     if PackageName::new(name).is_ok() {
         name.to_owned()
     } else {

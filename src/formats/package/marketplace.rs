@@ -10,7 +10,8 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::format;
 use crate::base::path::RelPath;
-use crate::formats::manifest::origin::{self, Place, Repo};
+use crate::formats::address::github_url;
+use crate::formats::manifest::origin::{Place, Repo};
 
 pub(crate) const FILE: &str = ".claude-plugin/marketplace.json";
 
@@ -27,13 +28,13 @@ pub(crate) struct Marketplace {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Entry<'a> {
+pub(crate) struct MarketplaceEntry<'a> {
     pub(crate) name: &'a str,
     fields: &'a Value,
     plugin_root: Option<&'a str>,
 }
 
-pub(crate) enum Source {
+pub(crate) enum EntrySource {
     /// A folder below the marketplace's root.
     Inside(RelPath),
     Remote(Repo),
@@ -44,10 +45,10 @@ impl Marketplace {
         format::json(bytes, path)
     }
 
-    pub(crate) fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+    pub(crate) fn entries(&self) -> impl Iterator<Item = MarketplaceEntry<'_>> {
         let plugin_root = self.metadata["pluginRoot"].as_str();
         self.plugins.iter().filter_map(move |fields| {
-            Some(Entry {
+            Some(MarketplaceEntry {
                 name: fields["name"].as_str()?,
                 fields,
                 plugin_root,
@@ -60,34 +61,34 @@ impl Marketplace {
         self.plugins.len() - self.entries().count()
     }
 
-    pub(crate) fn entry(&self, name: &str) -> Option<Entry<'_>> {
+    pub(crate) fn entry(&self, name: &str) -> Option<MarketplaceEntry<'_>> {
         self.entries().find(|entry| entry.name == name)
     }
 }
 
-impl<'a> Entry<'a> {
+impl<'a> MarketplaceEntry<'a> {
     pub(crate) fn text(&self, key: &str) -> Option<&'a str> {
         self.fields[key].as_str()
     }
 
-    pub(crate) fn source(&self) -> Result<Source> {
+    pub(crate) fn source(&self) -> Result<EntrySource> {
         let source = &self.fields["source"];
         if let Some(path) = source.as_str() {
             let root = self
                 .plugin_root
                 .filter(|_| !path.starts_with('.'))
                 .unwrap_or_default();
-            return Ok(Source::Inside(
+            return Ok(EntrySource::Inside(
                 RelPath::new(root)?.join(&RelPath::new(path)?),
             ));
         }
         let text = |key: &str| source[key].as_str();
         let url = match (text("source"), text("repo"), text("url")) {
-            (Some("github"), Some(repository), _) => origin::github(repository),
+            (Some("github"), Some(repository), _) => github_url(repository),
             (Some("git-subdir"), _, Some(short))
                 if !short.contains(':') && !short.starts_with(['/', '.', '-']) =>
             {
-                origin::github(short)
+                github_url(short)
             }
             (Some("url" | "git-subdir"), _, Some(url)) => url.to_owned(),
             (kind, ..) => bail!(Code::Todo,
@@ -96,7 +97,7 @@ impl<'a> Entry<'a> {
             ),
         };
         let place = Place::git(&url, text("sha").or(text("ref")))?;
-        Ok(Source::Remote(Repo {
+        Ok(EntrySource::Remote(Repo {
             place,
             subdir: RelPath::new(text("path").unwrap_or_default())?,
         }))
@@ -111,7 +112,7 @@ impl<'a> Entry<'a> {
             .filter_map(|key| Some((key.to_owned(), self.fields.get(key)?.clone())))
             .collect();
         if overlay.contains_key("skills")
-            && matches!(self.source(), Ok(Source::Inside(path)) if path.is_root())
+            && matches!(self.source(), Ok(EntrySource::Inside(path)) if path.is_root())
         {
             overlay.insert("source".to_owned(), "./".into());
         }

@@ -19,6 +19,7 @@ use semver::Version;
 use self::capability::Capability;
 use self::extension::Extensions;
 use self::identity::Identity;
+pub(crate) use self::identity::Provenance;
 use self::plugin::{Fields, Plugin};
 use super::definition::{Definition, Home, Kind};
 use super::manifest::{self, Manifest};
@@ -29,6 +30,7 @@ use crate::base::name::{PackageName, Scope, slug};
 use crate::base::path::RelPath;
 use crate::base::text;
 use crate::base::tree::{File, Tree};
+use crate::formats::lockfile::PackageSource;
 
 /// What a package's own files cannot say about it.
 #[derive(Clone)]
@@ -117,7 +119,7 @@ pub(crate) fn parse_version(written: &str) -> Option<Version> {
 pub(crate) struct Package {
     pub(crate) name: PackageName,
     pub(crate) scope: Scope,
-    pub(crate) about: PackageMetadata,
+    pub(crate) metadata: PackageMetadata,
     pub(crate) tree: Tree,
     /// Sorted by kind, then name.
     pub(crate) definitions: Vec<Arc<Definition>>,
@@ -129,7 +131,7 @@ pub(crate) struct Package {
     pub(crate) shown: String,
     /// Filled in by whoever knows where it came from.
     pub(crate) version: Option<Version>,
-    pub(crate) source: String,
+    pub(crate) source: Option<PackageSource>,
     pub(crate) identity: Identity,
     /// The names of the skills that were found beside a skill at its root.
     sibling_skills: BTreeSet<String>,
@@ -137,7 +139,11 @@ pub(crate) struct Package {
 }
 
 impl Package {
-    pub(crate) fn read(tree: Tree, placement: Placement) -> Result<Self> {
+    pub(crate) fn read(
+        tree: Tree,
+        placement: Placement,
+        provenance: Option<Provenance>,
+    ) -> Result<Self> {
         let Placement {
             name,
             scope,
@@ -182,18 +188,25 @@ impl Package {
             }
         }
 
+        let (version, identity) = match &provenance {
+            Some(provenance) => (
+                provenance.version.clone(),
+                Identity::of(provenance, &tree, about.name()),
+            ),
+            None => (about.version(), Identity::default()),
+        };
         Ok(Self {
             definitions,
             unreadable,
             unselected,
-            version: about.version(),
-            source: String::new(),
-            identity: Identity::default(),
+            version,
+            source: provenance.map(|provenance| provenance.source),
+            identity,
             sibling_skills: layout.sibling_skills,
             layout_warnings: layout.warnings,
             name,
             scope,
-            about,
+            metadata: about,
             tree,
             extensions,
             shown,
@@ -214,7 +227,7 @@ impl Package {
             .map_or_else(|_| slug(&skill.name), |name| name.to_string());
         let folder = RelPath::trusted(format!("skills/{name}"));
 
-        let is_only_a_skill = self.about.plugin.is_none()
+        let is_only_a_skill = self.metadata.plugin.is_none()
             && self.extensions.hooks.is_empty()
             && self.extensions.servers.is_empty();
         // What else may look for a file at the root still finds it there.
@@ -251,7 +264,7 @@ impl Package {
     }
 
     pub(crate) fn manifest(&self) -> &Manifest {
-        &self.about.manifest
+        &self.metadata.manifest
     }
 
     pub(crate) fn entry(&self) -> Option<&str> {
@@ -265,10 +278,10 @@ impl Package {
     }
 
     /// Whether nothing at all marks these files as a package.
-    pub(crate) fn is_hollow(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.definitions.is_empty()
             && self.unreadable.is_empty()
-            && self.about.plugin.is_none()
+            && self.metadata.plugin.is_none()
             && self.manifest().package.is_none()
             && self.capabilities().is_empty()
     }
@@ -306,13 +319,13 @@ impl Package {
 
     /// Whether it is read from a folder, which the lock does not pin.
     pub(crate) fn is_live(&self) -> bool {
-        self.source.starts_with("path+")
+        matches!(self.source, Some(PackageSource::Folder(_)))
     }
 
     /// What an approval of this package covers: its files, and all that a marketplace added to them.
     pub(crate) fn fingerprint(&self) -> Digest {
         let plugin = self
-            .about
+            .metadata
             .plugin
             .as_ref()
             .map(|plugin| crate::base::format::to_json(&plugin.fields));
@@ -363,7 +376,7 @@ impl Package {
                         .hint("read the file before you use the package"),
                 )
             });
-        let unknown_keys = self.about.unknown_keys.iter().map(|warning| Diagnostic {
+        let unknown_keys = self.metadata.unknown_keys.iter().map(|warning| Diagnostic {
             message: format!("`{}`: {}", self.name, warning.message),
             ..warning.clone()
         });

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::layout::is_skill_file;
-use crate::base::name::match_key;
+use crate::base::name::{NameKey, is_same_name};
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
 use crate::formats::definition::document::Document;
@@ -65,7 +65,7 @@ pub(super) fn is_material(path: &RelPath, document: &Document) -> bool {
     // A skill may well be called `test` or `docs`, and then it says so.
     let is_named_after_folder = document
         .name()
-        .is_some_and(|name| match_key(name) == match_key(folder.file_name()));
+        .is_some_and(|name| is_same_name(name, folder.file_name()));
     let around = if is_named_after_folder {
         folder.parent()
     } else {
@@ -74,6 +74,6 @@ pub(super) fn is_material(path: &RelPath, document: &Document) -> bool {
 
     around
         .parts()
-        .map(match_key)
-        .any(|name| MATERIAL.contains(&name.strip_suffix('s').unwrap_or(&name)))
+        .map(NameKey::new)
+        .any(|key| MATERIAL.contains(&key.as_str().strip_suffix('s').unwrap_or(key.as_str())))
 }

@@ -20,7 +20,7 @@ use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::text::{count, one_line};
 use crate::flow::{FlowPlan, PlannedStep, Progress, StepEnd};
 use crate::formats::definition::{Definition, Namespace};
-use crate::formats::package::capability::{self, Capability};
+use crate::formats::package::capability::{Capability, CapabilityKind};
 use crate::link::resolution::Outcome;
 use crate::sys::atomic;
 
@@ -68,7 +68,7 @@ impl Agent {
             if let Some(command) = &declared.verify
                 && shared.withheld.has(
                     skill.package(),
-                    &Capability::plain(capability::Kind::Verify, command),
+                    &Capability::plain(CapabilityKind::Verify, command),
                 )
             {
                 let message = format!(

@@ -2,6 +2,7 @@
 
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
+use crate::base::name::QualifiedName;
 
 /// A compiled matcher.
 pub(super) enum Matcher {
@@ -40,10 +41,9 @@ impl Matcher {
 
     /// Whether it takes `subject`, by any name that it goes by.
     pub(super) fn matches(&self, subject: &str) -> bool {
-        let other_name = match subject.split_once(':') {
-            Some((_package, name)) => name,
-            None if subject == "Agent" => "Task",
-            None => subject,
+        let other_name = match subject {
+            "Agent" => "Task",
+            _ => QualifiedName::parse(subject).name,
         };
         self.matches_name(subject) || self.matches_name(other_name)
     }

@@ -10,6 +10,7 @@ use super::escape::escapes;
 use super::paths::{PathPattern, Purpose};
 use super::shell::{Word, Words, has_unknown, program};
 use crate::base::diagnostic::Result;
+use crate::base::name::NameKey;
 use crate::base::text::wildcard;
 use crate::formats::tool::{BuiltinTool, ToolRule};
 
@@ -166,7 +167,7 @@ impl Rule {
             if self.rule.builtin() == Some(BuiltinTool::WebFetch) {
                 name.to_lowercase()
             } else {
-                crate::base::name::match_key(name)
+                NameKey::new(name).as_str().to_owned()
             }
         };
         let listed = pattern.split(',').map(|one| {

@@ -10,7 +10,7 @@ use url::Url;
 use super::MAX_OUTPUT_BYTES;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
-use crate::formats::manifest::origin;
+use crate::formats::address::http_url;
 use crate::model::keys::Redactor;
 use crate::sys::http;
 use crate::sys::settings::Settings;
@@ -26,7 +26,7 @@ pub(in crate::runtime) struct Fetch {
 
 impl Fetch {
     pub(super) fn url(&self) -> Result<Url> {
-        origin::http(&self.url)
+        http_url(&self.url)
             .ok_or_else(|| Error::new(Code::Todo, format!("`{}` is not an HTTP URL.", self.url)))
     }
 

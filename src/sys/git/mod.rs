@@ -11,7 +11,7 @@ use std::process::{Command, Stdio};
 use super::settings::Settings;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
-use crate::formats::manifest::origin::without_credentials;
+use crate::formats::address::without_credentials;
 
 /// Git sets these for its hooks, and they would point our commands at the wrong repository.
 const REPOSITORY_VARIABLES: [&str; 13] = [

@@ -17,8 +17,8 @@ use super::token;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::digest::Digest;
+use crate::formats::address::without_credentials;
 use crate::formats::archive;
-use crate::formats::manifest::origin::without_credentials;
 use crate::sys::cache::{self, CacheDir};
 use crate::sys::settings::{NETWORK_TIMEOUT, Settings};
 

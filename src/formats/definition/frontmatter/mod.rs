@@ -12,7 +12,7 @@ use crate::formats::yaml;
 
 /// One key and its value.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Entry {
+pub(super) struct KeyValue {
     key: String,
     /// The field that the key spells, if it spells one.
     pub(super) field: Option<Field>,
@@ -23,7 +23,7 @@ pub(super) struct Entry {
     pub(super) line: usize,
 }
 
-impl Entry {
+impl KeyValue {
     /// Makes an entry whose YAML is written anew.
     pub(super) fn new(key: &str, value: Value) -> Self {
         Self::with_yaml(key, yaml::line(key, &value), value)
@@ -53,7 +53,7 @@ pub(super) struct Flaw {
 /// The entries of a file's frontmatter, in their order, and the flaws found in reading them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Frontmatter {
-    pub(super) entries: Vec<Entry>,
+    pub(super) entries: Vec<KeyValue>,
     pub(super) flaws: Vec<Flaw>,
 }
 
@@ -73,7 +73,7 @@ impl Frontmatter {
     }
 
     /// Returns the entry for `field`. Of two spellings of its key, the last counts.
-    pub(super) fn get(&self, field: Field) -> Option<&Entry> {
+    pub(super) fn get(&self, field: Field) -> Option<&KeyValue> {
         self.entries
             .iter()
             .rfind(|entry| entry.field == Some(field))
@@ -121,7 +121,7 @@ impl Frontmatter {
         } else {
             // In flow style, or with quoted or indented keys, the chunks are not the entries.
             for (key, value) in mapping {
-                self.add(0, Entry::new(&key, value));
+                self.add(0, KeyValue::new(&key, value));
             }
         }
     }
@@ -145,22 +145,25 @@ impl Frontmatter {
             line, key, text, ..
         } = *chunk;
         if let Some(plain) = chunk.plain_value() {
-            return self.add(line, Entry::with_yaml(key, text.to_owned(), plain.into()));
+            return self.add(
+                line,
+                KeyValue::with_yaml(key, text.to_owned(), plain.into()),
+            );
         }
 
         let entry = match parsed.or_else(|| parse_value(key, text)) {
             Some(_) if is_prose_cut_at_comment(chunk) => {
                 self.add_misread_flaw(line, format!("YAML would cut `{key}` at its `#`"));
-                Entry::new(key, chunk.raw_value().into())
+                KeyValue::new(key, chunk.raw_value().into())
             }
-            Some(value) => Entry::with_yaml(key, text.to_owned(), value),
+            Some(value) => KeyValue::with_yaml(key, text.to_owned(), value),
             None => self.repair(chunk),
         };
         self.add(line, entry);
     }
 
     /// Makes an entry of a chunk that is not valid YAML, and records the flaw.
-    fn repair(&mut self, chunk: &Chunk) -> Entry {
+    fn repair(&mut self, chunk: &Chunk) -> KeyValue {
         let problem = format!("`{}` is not valid YAML", chunk.key);
         if is_description_with_colon(chunk) {
             self.add_harmless_flaw(chunk.line, problem);
@@ -169,23 +172,23 @@ impl Frontmatter {
         }
 
         let value = parse_value(chunk.key, &chunk.with_yaml_punctuation());
-        Entry::new(chunk.key, value.unwrap_or_else(|| chunk.raw_value().into()))
+        KeyValue::new(chunk.key, value.unwrap_or_else(|| chunk.raw_value().into()))
     }
 
     /// Adds `entry`. It replaces an earlier one with the same key, as it does in Claude Code.
-    fn add(&mut self, line: usize, mut entry: Entry) {
+    fn add(&mut self, line: usize, mut entry: KeyValue) {
         let proper_key = field::known_keys().find(|key| key.eq_ignore_ascii_case(&entry.key));
         if let Some(proper_key) = proper_key
             && proper_key != entry.key
         {
             let problem = format!("`{}` should be written `{proper_key}`", entry.key);
             self.add_misread_flaw(line, problem);
-            entry = Entry::new(proper_key, entry.value);
+            entry = KeyValue::new(proper_key, entry.value);
         }
 
         if entry.key == Field::Tools.key() && entry.value.is_null() {
             self.add_misread_flaw(line, "`tools` is empty, which is read as no tools");
-            entry = Entry::new(&entry.key, Value::Array(Vec::new()));
+            entry = KeyValue::new(&entry.key, Value::Array(Vec::new()));
         }
 
         if let Some(earlier) = self.entries.iter().position(|old| old.key == entry.key) {
@@ -193,7 +196,7 @@ impl Frontmatter {
             self.add_harmless_flaw(line, problem);
             self.entries.remove(earlier);
         }
-        self.entries.push(Entry { line, ..entry });
+        self.entries.push(KeyValue { line, ..entry });
     }
 }
 

@@ -1,0 +1,151 @@
+//! One package's entry in the lock.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use super::source::PackageSource;
+use crate::base::digest::Digest;
+use crate::base::name::PackageName;
+use crate::base::path::RelPath;
+
+/// One package.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Locked {
+    pub(crate) name: PackageName,
+    /// Its name at the source, if it is installed under another.
+    pub(crate) package: Option<PackageName>,
+    pub(crate) version: Option<Version>,
+    /// What was asked: `builtin`, or `registry+`, `git+`, `archive+` or `path+` and an address.
+    #[schemars(with = "String")]
+    pub(crate) source: PackageSource,
+    #[serde(flatten)]
+    pub(crate) pin: Pin,
+    /// Covers sorted path, executable bit and content. A folder is live and has none.
+    pub(crate) digest: Option<Digest>,
+    /// What its marketplace entry adds to its own manifest, as JSON.
+    pub(crate) entry: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) dependencies: Vec<PackageName>,
+    /// What it may do besides give a model text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) capabilities: Vec<String>,
+    /// The keys of a later release. They stay for as long as the package is the same.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub(crate) unknown: toml::Table,
+}
+
+impl Locked {
+    /// Returns the name that the package has at its source.
+    pub(crate) fn upstream_name(&self) -> &PackageName {
+        self.package.as_ref().unwrap_or(&self.name)
+    }
+
+    /// Whether both entries name the same files, or the same live directory.
+    pub(crate) fn has_same_files(&self, other: &Self) -> bool {
+        let is_same_directory = self.digest.is_some() || self.pin == other.pin;
+        self.digest == other.digest && self.entry == other.entry && is_same_directory
+    }
+
+    /// Returns the address of the static registry that the package is from, if it is from one.
+    pub(crate) fn registry(&self) -> Option<&str> {
+        if let PackageSource::Registry(address) = &self.source {
+            Some(address)
+        } else {
+            None
+        }
+    }
+
+    /// Returns its version and its commit or directory, as messages show them.
+    pub(crate) fn label(&self) -> String {
+        let mut parts = Vec::new();
+        if let Some(version) = &self.version {
+            parts.push(format!("v{version}"));
+        }
+        match &self.pin {
+            Pin::Git { commit, .. } => parts.push(format!("({commit:.8})")),
+            Pin::Folder { path, .. } => parts.push(format!("({path})")),
+            Pin::Archive { .. } | Pin::Registry {} => {}
+        }
+        parts.join(" ")
+    }
+
+    /// Whether the pin is of a kind that the source can give.
+    ///
+    /// Trust goes by the source and the bytes come from the pin. So a git pin must not pass under
+    /// the source `builtin`.
+    pub(super) fn has_pin_of_its_source(&self) -> bool {
+        self.source.is_registry() == (self.pin == Pin::Registry {})
+    }
+
+    /// Takes the keys of the pin out of `unknown`, where serde's `flatten` also leaves them.
+    pub(super) fn forget_pin_keys(&mut self) {
+        const PIN_KEYS: [&str; 5] = ["git", "commit", "subdir", "archive", "path"];
+        self.unknown.retain(|key, _| !PIN_KEYS.contains(&key));
+    }
+}
+
+/// Where the bytes are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub(crate) enum Pin {
+    Git {
+        git: String,
+        commit: Commit,
+        #[serde(default, skip_serializing_if = "RelPath::is_root")]
+        subdir: RelPath,
+    },
+    Archive {
+        archive: String,
+        #[serde(default, skip_serializing_if = "RelPath::is_root")]
+        subdir: RelPath,
+    },
+    Folder {
+        path: String,
+        #[serde(default, skip_serializing_if = "RelPath::is_root")]
+        subdir: RelPath,
+    },
+    /// In the registry that `source` names, under the package's name and version.
+    Registry {},
+}
+
+impl Pin {
+    /// Returns the URL or path that the files are fetched from, unless that is a registry's affair.
+    pub(crate) fn address(&self) -> Option<&str> {
+        match self {
+            Self::Git { git, .. } => Some(git),
+            Self::Archive { archive, .. } => Some(archive),
+            Self::Folder { path, .. } => Some(path),
+            Self::Registry {} => None,
+        }
+    }
+}
+
+/// A full commit id.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub(crate) struct Commit(String);
+
+impl TryFrom<String> for Commit {
+    type Error = String;
+
+    fn try_from(id: String) -> Result<Self, String> {
+        // A repository names its objects by SHA-1 or by SHA-256.
+        let is_valid =
+            matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if is_valid {
+            Ok(Self(id.to_lowercase()))
+        } else {
+            Err(format!("`{id}` is not a commit id"))
+        }
+    }
+}
+
+impl fmt::Display for Commit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
