@@ -31,7 +31,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::tree::Tree;
 use crate::formats::install_record;
-use crate::host::{Area, Output};
+use crate::host::{Area, HostOutput};
 use crate::project::Project;
 use crate::sys::atomic;
 use crate::sys::fs::canonicalize_lenient;
@@ -57,7 +57,7 @@ pub(crate) struct Changes {
 
 /// What a survey holds the disk against.
 pub(crate) struct Wanted<'a> {
-    pub(crate) output: &'a Output,
+    pub(crate) output: &'a HostOutput,
     /// The text of CLAUDE.md, if the command has itself edited that.
     pub(crate) instructions: Option<&'a str>,
     pub(crate) sources: &'a LocalSources,
@@ -176,7 +176,7 @@ impl Changes {
 }
 
 impl Targets {
-    fn of(project: &Project, output: &Output, gate: &mut Gate) -> Result<Self> {
+    fn of(project: &Project, output: &HostOutput, gate: &mut Gate) -> Result<Self> {
         let mut targets = Self::default();
         let mut usable = BTreeMap::new();
         for area in Area::all() {

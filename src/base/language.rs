@@ -46,7 +46,7 @@ const LANGUAGES: &[(&str, &[&str], &[&str])] = &[
     ("zig", &[], &["zig"]),
 ];
 
-/// Folders that hold other people's code, build output or installed packages.
+/// Folders that hold other people's code or build output.
 const NOT_OURS: &[&str] = &[
     "vendor",
     "vendored",
@@ -61,11 +61,6 @@ const NOT_OURS: &[&str] = &[
     "venv",
     ".venv",
     ".yarn",
-    ".claude",
-    ".agents",
-    ".codex",
-    ".opencode",
-    ".gemini",
 ];
 
 /// Parts of a file name that mark generated code.
@@ -162,12 +157,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn vendored_generated_and_installed_files_do_not_count() {
+    fn vendored_and_generated_files_do_not_count() {
         let files = [
             ("a.py", 10),
             ("vendor/b.go", 999),
             ("c.min.js", 999),
-            (".claude/skills/d.ts", 999),
             ("e.md", 999),
         ];
         assert_eq!(Language::dominant(files), Language::named("Python"));

@@ -8,10 +8,10 @@ use super::Shell;
 use super::args::ScopeArgs;
 use crate::base::diagnostic::Result;
 use crate::base::text::one_line;
-use crate::link::graph::Node;
-use crate::link::resolution::Rule;
+use crate::link::BindingRule;
+use crate::link::report::CallNode;
 use crate::ops::inspect;
-use crate::ops::load::{self, Branch};
+use crate::ops::load::{self, LinkRequest};
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub(super) enum Format {
@@ -27,7 +27,7 @@ impl Shell {
         format: Format,
         scope: &ScopeArgs,
     ) -> Result<()> {
-        let linked = load::link(&self.project(scope)?, Default::default(), Branch::Read)?;
+        let linked = load::link(&self.project(scope)?, &LinkRequest::on_branch())?;
         self.warn_of_unreadable(&linked);
 
         let roots = inspect::graph(&linked, name)?;
@@ -45,8 +45,8 @@ impl Shell {
     }
 }
 
-pub(super) fn tree(root: &Node) -> String {
-    fn draw(node: &Node, (first, rest): (String, String), lines: &mut Vec<String>) {
+pub(super) fn tree(root: &CallNode) -> String {
+    fn draw(node: &CallNode, (first, rest): (String, String), lines: &mut Vec<String>) {
         let target = match (&node.bound_to, node.rule) {
             (Some(winner), _)
                 if *winner == node.name || winner.ends_with(&format!(":{}", node.name)) =>
@@ -55,7 +55,7 @@ pub(super) fn tree(root: &Node) -> String {
             }
             (Some(winner), _) => format!(" -> {winner}"),
             (None, None) => String::new(),
-            (None, Some(Rule::Fallback)) => " -> the main agent".to_owned(),
+            (None, Some(BindingRule::Fallback)) => " -> the main agent".to_owned(),
             (None, Some(_)) => " -> UNBOUND".to_owned(),
         };
         lines.push(format!(
@@ -83,14 +83,14 @@ pub(super) fn tree(root: &Node) -> String {
     lines.join("\n")
 }
 
-fn mermaid(roots: &[Node]) -> String {
+fn mermaid(roots: &[CallNode]) -> String {
     #[derive(Default)]
     struct Chart {
         keys: Vec<String>,
         lines: Vec<String>,
         edges: BTreeSet<String>,
     }
-    fn add(node: &Node, parent: &str, chart: &mut Chart) -> usize {
+    fn add(node: &CallNode, parent: &str, chart: &mut Chart) -> usize {
         let label = node.bound_to.clone().unwrap_or_else(|| {
             if node.rule.is_some() {
                 format!("{} (unbound)", node.name)

@@ -12,7 +12,7 @@ use crate::base::text::{count, one_line};
 use crate::link::Linked;
 use crate::ops::inspect::{self, Candidate};
 use crate::ops::inventory::{Cost, Inventory};
-use crate::ops::load::{self, Branch};
+use crate::ops::load::{self, LinkRequest};
 use crate::ops::{check, registries};
 
 const ESTIMATES: &str =
@@ -234,7 +234,7 @@ impl Shell {
     }
 
     pub(super) fn why(&self, name: &str, scope: &ScopeArgs) -> Result<()> {
-        let linked = load::link(&self.project(scope)?, Default::default(), Branch::Read)?;
+        let linked = load::link(&self.project(scope)?, &LinkRequest::on_branch())?;
         self.warn_of_unreadable(&linked);
 
         let why = inspect::why(&linked, name)?;

@@ -7,7 +7,7 @@ use super::change::capability_lines;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::link::Linked;
-use crate::ops::load::{self, Branch};
+use crate::ops::load::{self, LinkRequest};
 use crate::project::Project;
 use crate::project::client::ClientSettings;
 use crate::project::trust::{self, TrustSubject};
@@ -29,7 +29,7 @@ impl Shell {
         yes: bool,
     ) -> Result<()> {
         let project = self.here()?;
-        let linked = load::link(&project, Default::default(), Branch::Ignore)?;
+        let linked = load::link(&project, &LinkRequest::default())?;
         self.warn_of_unreadable(&linked);
 
         let mut named = Vec::new();

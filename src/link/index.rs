@@ -1,69 +1,114 @@
-//! Definitions indexed by name, as loosely as Claude Code matches them.
+//! Looking names up as loosely as Claude Code matches them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::id::DefinitionId;
 use crate::base::name::NameKey;
 use crate::formats::definition::{Definition, Namespace};
 
+/// A name in the form in which it is compared.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct IndexKey {
+    namespace: Namespace,
+    name: NameKey,
+}
+
+impl IndexKey {
+    /// The key that every loose spelling of `name` shares.
+    pub(super) fn new(namespace: Namespace, name: &str) -> Self {
+        Self {
+            namespace,
+            name: NameKey::new(name),
+        }
+    }
+}
+
+/// The definitions of one scope or one package, by name.
 #[derive(Clone, Default)]
 pub(super) struct DefinitionIndex {
-    all: Vec<Arc<Definition>>,
-    /// These hold their names, so that no weaker definition takes one in silence.
+    readable: Vec<Arc<Definition>>,
+    /// These still hold their names, so that no weaker definition takes one in silence.
     unreadable: Vec<Arc<Definition>>,
-    by_name: BTreeMap<(Namespace, NameKey), Vec<Arc<Definition>>>,
+    /// The definitions that answer to each key, strongest first.
+    by_key: BTreeMap<IndexKey, Vec<Arc<Definition>>>,
 }
 
 impl DefinitionIndex {
-    /// The order of `definitions` decides nothing.
+    /// Indexes `definitions`, whose order decides nothing.
     pub(super) fn new(definitions: impl IntoIterator<Item = Arc<Definition>>) -> Self {
         let mut all: Vec<_> = definitions.into_iter().collect();
-        // A skill beats a command of its name, and a file that bears its name beats one that does not.
-        all.sort_by_cached_key(|it| {
-            (
-                it.kind,
-                it.name.clone(),
-                !it.shown.ends_with(&format!("/{}.md", it.name)),
-                it.shown.clone(),
-            )
-        });
-        let mut by_name = BTreeMap::<_, Vec<_>>::new();
-        let names = all.iter().map(|it| (it.name.clone(), it));
-        for (name, definition) in names.chain(all.iter().filter_map(|it| Some((it.alias()?, it)))) {
-            by_name
-                .entry((definition.kind.namespace(), NameKey::new(&name)))
-                .or_default()
-                .push(definition.clone());
+        all.sort_by_cached_key(|definition| precedence(definition));
+
+        // Aliases go in last, so that none beats a real name.
+        let mut index = Self::default();
+        for definition in &all {
+            index.insert(&definition.name, definition);
         }
-        let (all, unreadable) = all.into_iter().partition(|it| it.is_readable());
-        Self {
-            all,
-            unreadable,
-            by_name,
+        for definition in &all {
+            if let Some(alias) = definition.alias() {
+                index.insert(&alias, definition);
+            }
         }
+
+        for definition in all {
+            if definition.is_readable() {
+                index.readable.push(definition);
+            } else {
+                index.unreadable.push(definition);
+            }
+        }
+        index
     }
 
-    /// The definition that holds `name`, readable or not.
-    pub(super) fn get(&self, space: Namespace, name: &str) -> Option<&Arc<Definition>> {
-        let alike = self.by_name.get(&(space, NameKey::new(name)))?;
-        alike
-            .iter()
-            .find(|definition| definition.name == name)
-            .or(alike.first())
+    fn insert(&mut self, name: &str, definition: &Arc<Definition>) {
+        let key = IndexKey::new(definition.kind.namespace(), name);
+        self.by_key.entry(key).or_default().push(definition.clone());
+    }
+
+    /// The definition that holds `name`, readable or not. An exact spelling beats a loose one.
+    pub(super) fn get(&self, namespace: Namespace, name: &str) -> Option<&Arc<Definition>> {
+        let candidates = self.by_key.get(&IndexKey::new(namespace, name))?;
+        let exact = candidates.iter().find(|definition| definition.name == name);
+        exact.or(candidates.first())
     }
 
     /// The definitions that can be used.
-    pub(super) fn iter(&self) -> impl Iterator<Item = &Arc<Definition>> {
-        self.all.iter()
+    pub(super) fn readable(&self) -> &[Arc<Definition>] {
+        &self.readable
     }
 
     /// The definitions whose files cannot be read.
-    pub(super) fn unreadable(&self) -> impl Iterator<Item = &Arc<Definition>> {
-        self.unreadable.iter()
+    pub(super) fn unreadable(&self) -> &[Arc<Definition>] {
+        &self.unreadable
     }
 
-    /// Each name that finds something, folded.
-    pub(super) fn keys(&self) -> impl Iterator<Item = &(Namespace, NameKey)> {
-        self.by_name.keys()
+    /// Every key that finds a definition.
+    pub(super) fn keys(&self) -> impl Iterator<Item = &IndexKey> {
+        self.by_key.keys()
     }
+}
+
+/// The sort key among definitions of one name, of which the least wins.
+///
+/// A skill beats a command, and a file that is named after its definition beats one that is not.
+fn precedence(definition: &Definition) -> impl Ord + use<> {
+    let id = DefinitionId::of(definition);
+    let is_misnamed = !id.matches_file_name();
+    (definition.kind, definition.name.clone(), is_misnamed, id)
+}
+
+/// The entry of a manifest's `table` for `name`, with its key as written there.
+pub(crate) fn by_name<'a, T>(
+    table: &'a BTreeMap<String, T>,
+    name: &str,
+) -> Option<(&'a String, &'a T)> {
+    if let Some(exact) = table.get_key_value(name) {
+        return Some(exact);
+    }
+    if table.is_empty() {
+        return None;
+    }
+    let wanted = NameKey::new(name);
+    table.iter().find(|(key, _)| wanted.matches(key))
 }

@@ -1,34 +1,51 @@
 //! The linker's answer for one name: the winner, the rule that chose it, and the losers.
 
+use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::builtin;
 use crate::base::name::{PackageName, QualifiedName};
 use crate::base::text::shell_word;
 use crate::formats::definition::{Definition, Namespace};
 
-/// The steps of the linker's order, strongest first, and the ways to come out of it with no winner.
+/// The rule that decided a name, strongest first. It is stored in transcripts and shown in JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Rule {
+pub(crate) enum BindingRule {
+    /// An administrator's definition.
     Managed,
+    /// `run --override`.
     RunOverride,
+    /// An override in the project's manifest.
     Override,
+    /// The project's own definition.
     Project,
+    /// A project's agent that offers itself for a slot.
     Discovery,
+    /// An override in the user's manifest.
     UserOverride,
+    /// The user's own definition.
     User,
+    /// The definition in the package that uses the name.
     Package,
+    /// A definition in one of that package's dependencies.
     Dependency,
+    /// A definition in any other package.
     OtherPackage,
+    /// A built-in agent.
     Builtin,
+    /// Nothing fills the slot, and it falls back to the main agent.
     Fallback,
+    /// Several definitions have an equal claim.
     Ambiguous,
+    /// No rule applies.
     Unbound,
 }
 
-impl Rule {
+impl BindingRule {
+    /// Whether someone named the winner, in a manifest or on the command line.
     pub(crate) fn is_override(self) -> bool {
         matches!(
             self,
@@ -37,83 +54,96 @@ impl Rule {
     }
 }
 
-impl std::fmt::Display for Rule {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for BindingRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
 }
 
+/// What a name stands for.
 #[derive(Clone, Debug)]
-pub(crate) enum Outcome {
+pub(crate) enum BindingOutcome {
+    /// This definition.
     Bound(Arc<Definition>),
-    /// An empty slot whose work the main agent does.
+    /// An empty slot, whose work the main agent does.
     Main,
+    /// Any of these, and so none.
     Ambiguous(Vec<Arc<Definition>>),
-    /// The name is bound to this, which does not exist or cannot be read. It never falls back to another.
+    /// This target or path, which does not exist or cannot be read. No other takes its place.
     Broken(String),
+    /// Nothing.
     Unbound,
 }
 
-/// What one rule would bind a name to.
-#[derive(Clone, Debug)]
-pub(crate) struct Claim {
-    pub(crate) rule: Rule,
-    pub(crate) outcome: Outcome,
-    /// For a person: "the project overrides it".
-    pub(crate) reason: String,
-}
-
+/// What one name means to the package that uses it, and why.
 #[derive(Clone, Debug)]
 pub(crate) struct Resolution {
-    pub(crate) space: Namespace,
-    /// With no package prefix.
+    pub(crate) namespace: Namespace,
+    /// The name, with no package prefix.
     pub(crate) name: String,
-    /// The package whose name it is, or else the one that used it.
+    /// The package that provides the name, or else the one that used it.
     pub(crate) package: Option<PackageName>,
-    pub(crate) rule: Rule,
-    pub(crate) outcome: Outcome,
+    pub(crate) rule: BindingRule,
+    pub(crate) outcome: BindingOutcome,
+    /// The rule in words, such as "the project has its own".
     pub(crate) reason: String,
-    /// The definition that would win, if its file could be read.
+    /// The definition that would win if its file could be read.
     pub(crate) unreadable: Option<Arc<Definition>>,
-    /// The keys of the patches that the winner carries.
+    /// The keys of the patches that were applied to the winner.
     pub(crate) patches: Vec<String>,
-    pub(crate) shadowed: Vec<(Rule, Arc<Definition>)>,
-    /// Whether someone declared it as a slot.
+    /// The definitions that weaker rules would have chosen, strongest first.
+    pub(crate) shadowed: Vec<Arc<Definition>>,
+    /// Whether a manifest declares the name as a slot.
     pub(crate) is_slot: bool,
     /// Whether an override could bind it differently on another branch.
-    pub(crate) varies: bool,
+    pub(crate) depends_on_branch: bool,
 }
 
 impl Resolution {
+    /// The definition that the name is bound to, with its patches applied.
     pub(crate) fn winner(&self) -> Option<&Arc<Definition>> {
         match &self.outcome {
-            Outcome::Bound(definition) => Some(definition),
-            _ => None,
+            BindingOutcome::Bound(definition) => Some(definition),
+            BindingOutcome::Main
+            | BindingOutcome::Ambiguous(_)
+            | BindingOutcome::Broken(_)
+            | BindingOutcome::Unbound => None,
         }
     }
 
-    /// Whether calling it can only fail.
-    pub(crate) fn is_open(&self) -> bool {
-        !matches!(self.outcome, Outcome::Bound(_) | Outcome::Main)
+    /// Whether the name is bound to `definition`, patched or not.
+    pub(crate) fn is_won_by(&self, definition: &Definition) -> bool {
+        self.winner().is_some_and(|winner| winner.is(definition))
     }
 
-    /// Whether nothing of ours has the name, and Claude Code has a definition of its own by it.
-    pub(crate) fn is_claude_codes(&self) -> bool {
-        matches!(self.outcome, Outcome::Unbound)
+    /// Whether a call to the name can only fail.
+    pub(crate) fn is_unresolved(&self) -> bool {
+        match self.outcome {
+            BindingOutcome::Bound(_) | BindingOutcome::Main => false,
+            BindingOutcome::Ambiguous(_) | BindingOutcome::Broken(_) | BindingOutcome::Unbound => {
+                true
+            }
+        }
+    }
+
+    /// Whether nothing in the link has the name, but Claude Code has it built in.
+    pub(super) fn is_only_in_claude_code(&self) -> bool {
+        matches!(self.outcome, BindingOutcome::Unbound)
             && !self.is_slot
-            && super::client::has(self.space, &self.name)
+            && builtin::only_claude_code_has(self.namespace, &self.name)
     }
 
+    /// `PACKAGE:NAME`, or the name alone if it is no package's.
     pub(crate) fn qualified(&self) -> String {
         QualifiedName::new(self.package.as_ref(), &self.name).to_string()
     }
 
-    /// The command that binds it.
-    pub(crate) fn fix(&self) -> String {
+    /// The command that would bind the name, with a placeholder for the target.
+    pub(super) fn override_command(&self) -> String {
+        let placeholder = self.namespace.to_string().to_uppercase();
         format!(
-            "skillpm override {} <{}>",
-            shell_word(&self.name),
-            self.space.to_string().to_uppercase()
+            "skillpm override {} <{placeholder}>",
+            shell_word(&self.name)
         )
     }
 }

@@ -1,153 +1,129 @@
-//! What a definition calls, and what it must be told about those names.
+//! The names that a definition calls, resolved.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::discover::is_marker;
-use super::resolution::{Outcome, Resolution};
-use super::{Linked, Member, by_name};
-use crate::base::name::{NameKey, QualifiedName, Scope};
-use crate::base::text::fill;
+use super::id::DefinitionId;
+use super::index::{IndexKey, by_name};
+use super::linked::Linked;
+use super::member::mentions_slot;
+use super::resolution::Resolution;
+use crate::base::name::{QualifiedName, Scope};
 use crate::formats::definition::reference::{self, Reference, Via};
 use crate::formats::definition::{Definition, Kind};
-use crate::formats::manifest::flow::Flow;
+use crate::formats::manifest::flow::{Flow, StepDeclaration};
 
-/// One reference, resolved.
+/// One reference that a definition makes, and what it resolves to.
 pub(crate) struct Use {
     pub(crate) reference: Reference,
     pub(crate) resolution: Resolution,
 }
 
 impl Use {
-    /// Whether it works in Claude Code, and nowhere else. A declared step is run by skillpm itself.
+    /// Whether it works in Claude Code and nowhere else.
+    ///
+    /// The agent of a flow's step never does, since skillpm itself starts it.
     pub(super) fn needs_claude_code(&self) -> bool {
-        self.resolution.is_claude_codes()
+        self.resolution.is_only_in_claude_code()
             && QualifiedName::parse(&self.reference.name).is_bare()
             && self.reference.via != Via::Step
     }
-}
 
-pub(super) fn names_slot(definition: &Definition, slot: &str) -> bool {
-    definition.kind != Kind::Agent && !Reference::to(slot, Via::Slot, definition).span.is_empty()
+    /// Whether it is a `ref-SKILL` in `skills:` that names no skill. That only offers an agent for
+    /// discovery.
+    fn is_discovery_marker(&self) -> bool {
+        let name = QualifiedName::parse(&self.reference.name).last_segment();
+        self.reference.via == Via::Preload
+            && name.to_lowercase().starts_with("ref-")
+            && self.resolution.is_unresolved()
+    }
+
+    /// The key that all uses of one name share.
+    fn key(&self) -> IndexKey {
+        IndexKey::new(self.resolution.namespace, &self.resolution.qualified())
+    }
 }
 
 impl Linked {
-    /// The package whose names `definition` uses.
-    pub(crate) fn home_of(&self, definition: &Definition) -> Option<&Member> {
-        self.members.get(definition.package()?)
-    }
-
-    /// All that makes two definitions identical copies: the text, and for a skill the files beside it.
-    pub(crate) fn content<'a>(&'a self, definition: &'a Definition) -> Vec<&'a [u8]> {
-        let mut content = vec![definition.document.text().as_bytes()];
-        if let (Kind::Skill, Some(home), Some(path)) =
-            (definition.kind, self.home_of(definition), definition.path())
-        {
-            let beside = home
-                .package
-                .tree
-                .within(&path.parent())
-                .filter(|(other, _)| *other != path);
-            content.extend(beside.map(|(_, file)| &*file.bytes));
-        }
-        content
-    }
-
-    /// The flow that the project, or else its package, declares for `skill`.
+    /// The flow that is declared for `skill`: by the project, else the user, else its package.
     pub(crate) fn flow_of(&self, skill: &Definition) -> Option<&Flow> {
-        let user = (skill.scope == Scope::User).then_some(&self.inputs.user.manifest);
-        let manifests = [&self.inputs.project.manifest]
-            .into_iter()
-            .chain(user)
-            .chain(self.home_of(skill).map(|home| home.package.manifest()));
-        let mut tables = manifests
-            .map(|manifest| &manifest.flows)
-            .filter(|flows| skill.kind != Kind::Agent && !flows.is_empty());
-        tables
-            .find_map(|flows| {
-                by_name(flows, &skill.qualified()).or_else(|| by_name(flows, &skill.name))
-            })
-            .map(|(_, flow)| flow)
+        if skill.kind == Kind::Agent {
+            return None;
+        }
+
+        let mut manifests = vec![&self.layer(Scope::Project).manifest];
+        if skill.scope == Scope::User {
+            manifests.push(&self.layer(Scope::User).manifest);
+        }
+        if let Some(home) = self.home_of(skill) {
+            manifests.push(home.package.manifest());
+        }
+
+        let qualified = skill.qualified();
+        for manifest in manifests {
+            for key in [&qualified, &skill.name] {
+                if let Some((_, flow)) = by_name(&manifest.flows, key) {
+                    return Some(flow);
+                }
+            }
+        }
+        None
     }
 
-    /// Every reference that `definition` makes, in each place that it makes it.
+    /// Every reference that `definition` makes, once for each place where it makes it.
     pub(crate) fn uses(&self, definition: &Definition) -> Vec<Use> {
         let mut references = reference::references(definition);
-        let agents = self
-            .flow_of(definition)
-            .into_iter()
-            .flat_map(|flow| flow.steps.values())
-            .flat_map(|step| step.all_agents());
-        references.extend(agents.map(|agent| Reference::to(agent, Via::Step, definition)));
-        references.extend(self.slots_used_by(definition));
-        let home = self.home_of(definition);
-        let resolve = |reference: Reference| Use {
-            resolution: self.resolve(reference.namespace(), &reference.name, home),
-            reference,
-        };
-        let is_mere_marker = |it: &Use| {
-            it.reference.via == Via::Preload
-                && is_marker(&it.reference.name)
-                && it.resolution.is_open()
-        };
-        references
-            .into_iter()
-            .map(resolve)
-            .filter(|it| !is_mere_marker(it))
-            .collect()
-    }
+        if let Some(flow) = self.flow_of(definition) {
+            for agent in flow.steps.values().flat_map(StepDeclaration::all_agents) {
+                references.push(Reference::to(agent, Via::Step, definition));
+            }
+        }
+        references.extend(self.slot_references(definition));
 
-    /// Each name that `definition` uses, once, by its surest reference.
-    pub(crate) fn distinct_uses(&self, definition: &Definition) -> Vec<Use> {
-        let mut uses = self.uses(definition);
-        uses.sort_by_cached_key(|it| {
-            (
-                it.resolution.space,
-                NameKey::new(&it.resolution.qualified()),
-                it.reference.via,
-            )
-        });
-        uses.dedup_by_key(|it| {
-            (
-                it.resolution.space,
-                NameKey::new(&it.resolution.qualified()),
-            )
-        });
-        uses.sort_by_key(|it| it.reference.span.start);
+        let home = self.home_of(definition);
+        let mut uses = Vec::new();
+        for reference in references {
+            uses.push(Use {
+                resolution: self.resolve(reference.namespace(), &reference.name, home),
+                reference,
+            });
+        }
+        uses.retain(|used| !used.is_discovery_marker());
         uses
     }
 
-    /// The slots that a skill names. One that no skill names belongs to the entry, or to them all.
-    fn slots_used_by(&self, skill: &Definition) -> Vec<Reference> {
-        if skill.kind == Kind::Agent {
+    /// Each name that `definition` uses, once, by its surest reference, in the order of the text.
+    pub(crate) fn distinct_uses(&self, definition: &Definition) -> Vec<Use> {
+        let mut uses = self.uses(definition);
+        uses.sort_by_cached_key(|used| (used.key(), used.reference.via));
+        uses.dedup_by_key(|used| used.key());
+        uses.sort_by_key(|used| used.reference.span.start);
+        uses
+    }
+
+    /// The skills that `agent` starts with, less those that nothing provides.
+    pub(crate) fn preloaded_skills(&self, agent: &Definition) -> Vec<Arc<Definition>> {
+        // Most agents preload nothing, and their text need not be searched.
+        if agent.agent().skills.is_empty() {
             return Vec::new();
         }
-        let home = self.home_of(skill);
-        let slots = home.map_or(&self.layer(skill.scope).manifest.slots, |home| &home.slots);
-
-        let adopts = |slot: &str, home: &Member| {
-            home.package.entry().is_none_or(|entry| entry == skill.name)
-                && home.unnamed_slots.iter().any(|it| it == slot)
-        };
-        let forks_to = |slot: &str| skill.skill().fork_agent.as_deref() == Some(slot);
-        let used = slots.keys().filter(|slot| {
-            !forks_to(slot)
-                && (names_slot(skill, slot) || home.is_some_and(|home| adopts(slot, home)))
-        });
-        used.map(|slot| Reference::to(slot, Via::Slot, skill))
+        self.distinct_uses(agent)
+            .iter()
+            .filter(|used| used.reference.via == Via::Preload)
+            .filter_map(|used| used.resolution.winner().cloned())
             .collect()
     }
 
-    /// `start` and all that it reaches through its references.
+    /// `start`, and every definition that it calls directly or through others.
     pub(crate) fn reach(&self, start: &Arc<Definition>) -> Vec<Arc<Definition>> {
         let mut reached = vec![start.clone()];
+        let mut seen = BTreeSet::from([DefinitionId::of(start)]);
         let mut next = 0;
-        while let Some(definition) = reached.get(next).cloned() {
-            for winner in self
-                .uses(&definition)
-                .iter()
-                .filter_map(|it| it.resolution.winner())
-            {
-                if !reached.iter().any(|seen| seen.is(winner)) {
+        while next < reached.len() {
+            for used in self.uses(&reached[next]) {
+                if let Some(winner) = used.resolution.winner()
+                    && seen.insert(DefinitionId::of(winner))
+                {
                     reached.push(winner.clone());
                 }
             }
@@ -156,56 +132,26 @@ impl Linked {
         reached
     }
 
-    /// What goes at the top of a skill whose agents are not all there. Often nothing.
-    pub(crate) fn preface(&self, skill: &Definition) -> Option<String> {
-        let note = |Use {
-                        reference,
-                        resolution,
-                    }: Use| {
-            let template = match resolution.outcome {
-                // The hook may yet bind it, or an override may name an agent that only the user has.
-                _ if resolution.varies && self.facts.changes.is_none() => return None,
-                Outcome::Broken(_) if resolution.is_slot && resolution.unreadable.is_some() => {
-                    include_str!("prompts/guard.md")
-                }
-                Outcome::Bound(_) | Outcome::Broken(_) => return None,
-                Outcome::Main => include_str!("prompts/fallback.md"),
-                _ if resolution.is_slot => include_str!("prompts/guard.md"),
-                Outcome::Unbound if reference.via == Via::Likely => {
-                    include_str!("prompts/likely.md")
-                }
-                _ => return None,
-            };
-            Some(fill(
-                template,
-                &[("name", &resolution.name), ("command", &resolution.fix())],
-            ))
-        };
-        let uses = if skill.kind == Kind::Agent {
-            Vec::new()
-        } else {
-            self.distinct_uses(skill)
-        };
-        let notes: Vec<_> = uses
-            .into_iter()
-            .filter(|it| !it.needs_claude_code())
-            .filter_map(note)
-            .collect();
-        (!notes.is_empty()).then(|| notes.join("\n\n"))
-    }
-
-    /// For a skill that tells the model to search for agents that list it: the answer to that search.
-    pub(crate) fn discovery_note(&self, skill: &Definition) -> Option<String> {
-        let searches = skill
-            .document
-            .body()
-            .contains(&format!("ref-{}", skill.name));
-        match self.discover(&skill.name).filter(|_| searches)?.outcome {
-            Outcome::Bound(agent) => Some(fill(
-                include_str!("prompts/discovered.md"),
-                &[("name", &agent.name)],
-            )),
-            _ => None,
+    /// A reference to each slot that `skill` uses. Its forked agent has a reference already.
+    fn slot_references(&self, skill: &Definition) -> Vec<Reference> {
+        if skill.kind == Kind::Agent {
+            return Vec::new();
         }
+        let home = self.home_of(skill);
+        let slots = match home {
+            Some(home) => &home.slots,
+            None => &self.layer(skill.scope).manifest.slots,
+        };
+
+        let mut references = Vec::new();
+        for slot in slots.keys() {
+            let is_forked_agent = skill.skill().fork_agent.as_ref() == Some(slot);
+            let is_used = mentions_slot(skill, slot)
+                || home.is_some_and(|home| home.assigns_slot_to(slot, skill));
+            if is_used && !is_forked_agent {
+                references.push(Reference::to(slot, Via::Slot, skill));
+            }
+        }
+        references
     }
 }

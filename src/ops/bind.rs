@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::load::LanguagePin;
 use super::sync::{NewFile, Transaction};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
@@ -16,8 +17,8 @@ use crate::formats::definition::{Definition, Field, Home, Kind, Namespace};
 use crate::formats::manifest::Host;
 use crate::formats::manifest::rules::{Arm, Override, When};
 use crate::host::{Area, claude};
-use crate::link::resolution::Outcome;
-use crate::link::{Linked, by_name};
+use crate::link::report::KnownName;
+use crate::link::{BindingOutcome, Linked, by_name, report};
 use crate::project::Project;
 use crate::sys::fs;
 
@@ -49,15 +50,18 @@ pub(crate) fn list(project: &Project) -> Result<Vec<Listed>> {
 impl Transaction<'_> {
     pub(crate) fn bind(&mut self, typed: &str, with: &str, when: When) -> Result<()> {
         let linked = self.preview()?;
-        let (name, spaces) = linked.known(typed)?;
+        let KnownName {
+            name,
+            namespaces: spaces,
+        } = report::lookup_typed_name(&linked, typed)?;
         let target = match spaces.iter().find_map(|space| linked.find(*space, with)) {
-            Some(Outcome::Ambiguous(rivals)) => {
+            Some(BindingOutcome::Ambiguous(rivals)) => {
                 bail!(Code::Todo,
                     "`{with}` could be any of {}", quoted(rivals.iter().map(|it| it.qualified()));
                     "write it as `PACKAGE:NAME`"
                 )
             }
-            Some(Outcome::Bound(found)) => {
+            Some(BindingOutcome::Bound(found)) => {
                 if !QualifiedName::parse(with).is_bare() {
                     found.qualified()
                 } else {
@@ -75,7 +79,7 @@ impl Transaction<'_> {
         self.report.edits.push(("Binding", arm.describe(&key)));
         rule.set(arm);
         self.editor.set_override(&key, &rule);
-        self.refreshes_language = true;
+        self.language_pin = LanguagePin::Refresh;
         Ok(())
     }
 
@@ -105,7 +109,7 @@ impl Transaction<'_> {
         }
         self.report.edits.push(("Unbinding", key.clone()));
         self.editor.set_override(key, &Override(kept));
-        self.refreshes_language = true;
+        self.language_pin = LanguagePin::Refresh;
         Ok(())
     }
 
@@ -128,7 +132,7 @@ impl Transaction<'_> {
         {
             bail!(Code::Todo, "there is no {space} `{with}`"; "did you mean `{near}`? If not, create the file first");
         }
-        if let Some(Outcome::Bound(other)) = Namespace::BOTH
+        if let Some(BindingOutcome::Bound(other)) = Namespace::BOTH
             .into_iter()
             .find_map(|other| linked.find(other, with))
         {
@@ -152,16 +156,13 @@ impl Transaction<'_> {
         }
 
         let resolution = linked.resolve(space, name, None);
-        let mut candidates = resolution
-            .winner()
-            .into_iter()
-            .chain(resolution.shadowed.iter().map(|(_, loser)| loser));
+        let mut candidates = resolution.winner().into_iter().chain(&resolution.shadowed);
         let original = candidates
             .clone()
             .find(|it| is_same_name(&it.name, &resolution.name))
             .or_else(|| candidates.next());
         let document = match original {
-            Some(original) => claude::adopted(linked, original),
+            Some(original) => claude::to_project_file(linked, original),
             None => {
                 let slot = linked
                     .members()

@@ -1,13 +1,12 @@
 //! `check`: everything that CI should stop on, in a project or in a package. It changes nothing.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::inventory::Inventory;
 use super::lint::{lint, read_package};
-use super::load::{self, Branch};
+use super::load::{self, LinkRequest};
 use super::sync::{Options, Plan, Transaction};
 use super::{enabled_plugins, stamp};
 use crate::apply::{self, Cause, PathChange, Verb};
@@ -16,7 +15,8 @@ use crate::base::diagnostic::{Diagnostic, Location, Result};
 use crate::base::name::Scope;
 use crate::formats::claude_md::{self, Instructions};
 use crate::formats::package::plugin;
-use crate::link::Linked;
+use crate::host::claude::{listing, shadowed_in_client};
+use crate::link::{Linked, report};
 use crate::project::Project;
 use crate::source::folder;
 use crate::sys::fs;
@@ -53,7 +53,7 @@ impl Verdict {
         {
             self.add(installed_files(project, &plan));
         }
-        let linked = self.attempt(load::link(project, BTreeMap::new(), Branch::Ignore))?;
+        let linked = self.attempt(load::link(project, &LinkRequest::default()))?;
         let (layer, inventory) = (
             linked.layer(project.scope),
             Inventory::of(&linked, project.scope),
@@ -64,7 +64,7 @@ impl Verdict {
             inventory.packages.len(),
         );
         self.attempt(super::policy::require(project, &linked));
-        self.add(linked.problems(project.scope));
+        self.add(report::problems(&linked, project.scope));
         if let Some(budget) = self.token_budget.filter(|budget| self.tokens > *budget) {
             let over = Diagnostic::error(
                 Code::Todo,
@@ -87,10 +87,9 @@ impl Verdict {
         );
         self.add(invalid_settings(project, &linked));
         self.add(
-            linked
-                .hidden_in_client()
+            shadowed_in_client(&linked)
                 .into_iter()
-                .chain(linked.overflow(&[project.scope])),
+                .chain(listing::overflow(&linked, project.scope)),
         );
         self.add(enabled_plugins::shadowing(project, &linked));
         self.add(rules_by_hand(project, &linked));

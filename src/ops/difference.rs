@@ -12,8 +12,7 @@ use crate::formats::definition::{Definition, Kind};
 use crate::formats::lockfile::{Locked, PackageSource};
 use crate::formats::package::capability::{self, Capability};
 use crate::formats::package::{Package, code, plugin};
-use crate::link::Linked;
-use crate::link::resolution::Rule;
+use crate::link::{BindingRule, Linked};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -171,7 +170,7 @@ impl Change {
             let resolution =
                 linked.resolve(kind.namespace(), name, linked.member(after.name.as_str()));
             let other = resolution.winner().filter(|winner| {
-                resolution.rule != Rule::Package && new.is_none_or(|new| !new.is(winner))
+                resolution.rule != BindingRule::Package && new.is_none_or(|new| !new.is(winner))
             });
             let (overridden_by, patched) = (
                 other.map(|winner| winner.qualified()),

@@ -18,7 +18,7 @@ use crate::formats::install_record::{self, InstallRecord};
 use crate::formats::manifest::Host;
 use crate::formats::manifest::rules::{Arm, Override, When};
 use crate::host::{Area, claude};
-use crate::link::{Binding, Linked, by_name};
+use crate::link::{Binding, Linked, by_name, report};
 use crate::sys::fs::{self, canonicalize_lenient};
 
 impl Transaction<'_> {
@@ -32,7 +32,7 @@ impl Transaction<'_> {
             .find(|path| path.is_file())
             .map(|path| canonicalize_lenient(&path));
         let name = if path.is_none() {
-            linked.known(typed)?.0
+            report::lookup_typed_name(&linked, typed)?.name
         } else {
             String::new()
         };
@@ -57,7 +57,7 @@ impl Transaction<'_> {
         let is_meant = |binding: &Binding| match &path {
             Some(path) => self.installed(binding).is_some_and(|file| {
                 *path == file
-                    || binding.resolution.space == Kind::Skill.namespace()
+                    || binding.resolution.namespace == Kind::Skill.namespace()
                         && file.ends_with("SKILL.md")
                         && file.parent().is_some_and(|folder| path.starts_with(folder))
             }),
@@ -85,21 +85,9 @@ impl Transaction<'_> {
     }
 
     /// The file that holds a binding for Claude Code.
-    fn installed(
-        &self,
-        Binding {
-            member,
-            original,
-            resolution,
-        }: &Binding,
-    ) -> Option<PathBuf> {
-        let kind = original.map_or(Kind::Agent, |original| original.kind);
-        let path = claude::place(
-            kind,
-            &resolution.name,
-            original.and_then(|original| original.path()),
-            &member.package.tree,
-        );
+    fn installed(&self, binding: &Binding) -> Option<PathBuf> {
+        let member = binding.member;
+        let path = claude::path_in_plugin(binding, &member.package.tree);
         Some(canonicalize_lenient(
             &path.under(
                 &self
@@ -143,12 +131,12 @@ impl Transaction<'_> {
             ..
         } = binding;
         let Some(winner): Option<&Arc<Definition>> = resolution.winner().or(*original) else {
-            return Err(linked
-                .explain(
-                    resolution,
-                    &format!("there is the slot `{}`", resolution.name),
-                )
-                .into());
+            return Err(report::explain(
+                linked,
+                resolution,
+                &format!("there is the slot `{}`", resolution.name),
+            )
+            .into());
         };
         let (kind, file) = (
             original.map_or(Kind::Agent, |original| original.kind),
@@ -165,14 +153,8 @@ impl Transaction<'_> {
             bail!(Code::Todo, "`{}` already means your own {}", resolution.name, winner.kind; "edit `{}`", winner.shown);
         }
         let document = on_disk.map_or_else(
-            || claude::adopted(linked, winner),
-            |document| {
-                claude::detached_with_edits(
-                    linked,
-                    claude::without_additions(linked, document, winner),
-                    winner,
-                )
-            },
+            || claude::to_project_file(linked, winner),
+            |document| claude::edited_to_project_file(linked, &document, winner),
         );
 
         // A skill cannot have the folder of the package that it is named after, nor an agent a nested name.
@@ -180,7 +162,7 @@ impl Transaction<'_> {
         // Under its own name it would also replace another package's.
         let is_shared = linked
             .members()
-            .filter(|member| member.provides(resolution.space, &resolution.name))
+            .filter(|member| member.provides(resolution.namespace, &resolution.name))
             .count()
             > 1;
         let is_usable = !is_shared
@@ -283,7 +265,7 @@ impl Transaction<'_> {
                 .0
                 .iter()
                 .cloned()
-                .partition(|arm| linked.holds(&arm.when));
+                .partition(|arm| linked.facts().satisfy(&arm.when));
             self.report
                 .edits
                 .extend(applied.iter().map(|arm| ("Unbinding", arm.describe(key))));

@@ -68,14 +68,14 @@ fn is_changed(linked: &Linked, member: &Member) -> bool {
     if member.definitions().count() < member.package.definitions.len() {
         return true;
     }
-    linked.bindings_of(member).any(|binding| {
+    linked.bindings_of(member).iter().any(|binding| {
         let is_replaced = binding
             .resolution
             .winner()
             .is_some_and(|winner| winner.package() != Some(member.name()));
         is_replaced
             || binding.resolution.rule.is_override()
-            || binding.resolution.varies
+            || binding.resolution.depends_on_branch
             || !binding.resolution.patches.is_empty()
     })
 }

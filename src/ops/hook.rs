@@ -3,110 +3,88 @@
 //! It reads only what is on disk in the two scopes, so it never waits for a lock or a network.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::load::{self, Branch};
+use super::load::{self, Branch, LinkRequest};
 use crate::base::diagnostic::{Error, Result};
-use crate::formats::definition::Namespace;
-use crate::formats::package::{Package, Placement};
-use crate::host::hook::{self, Call};
-use crate::host::metadata;
-use crate::link::resolution::Rule;
-use crate::link::{Inputs, Layer, Linked};
-use crate::project::installed::{self, InstalledPlugin};
-use crate::project::{Project, managed};
+use crate::host::claude::hook::{CallDecision, ClientCall};
+use crate::link::{BindingRule, report};
+use crate::project::Project;
 
-/// How `run --via claude` tells the hook of its `--override`s, as a JSON object.
+/// The variable in which `run --via claude` gives the hook its `--override`s, as a JSON object.
 pub(super) const OVERRIDES_VARIABLE: &str = "SKILLPM_RUN_OVERRIDES";
 
-/// What to print for the client, if anything. A link that cannot be made denies the call.
-pub(crate) fn answer(event: &Value, project: impl FnOnce() -> Result<Project>) -> Option<Value> {
-    let call = Call::of(event)?;
-    project()
-        .and_then(|project| decide(&call, &project))
-        .unwrap_or_else(|error| {
-            Some(hook::deny(&format!(
-                "skillpm: {error}\nStop, and tell the user."
-            )))
-        })
+/// What to print for the client about `event`, if anything. A link that fails denies the call.
+///
+/// `open_project` is called only if the event is a call that skillpm has a say in.
+pub(crate) fn answer(
+    event: &Value,
+    open_project: impl FnOnce() -> Result<Project>,
+) -> Option<Value> {
+    let call = ClientCall::parse(event)?;
+    let decision = match open_project().and_then(|project| decide(&call, &project)) {
+        Ok(decision) => decision,
+        Err(error) => CallDecision::link_failed(&error),
+    };
+    call.response(decision)
 }
 
-fn decide(call: &Call, project: &Project) -> Result<Option<Value>> {
-    let (settings, user) = (&project.settings, project.user_scope());
-    let run_overrides: BTreeMap<_, _> = settings
-        .var(OVERRIDES_VARIABLE)
-        .and_then(|json| serde_json::from_str(json).ok())
-        .unwrap_or_default();
-    let inputs = Inputs {
-        managed: managed::definitions(settings),
-        project: project.saved_layer(&[call.space])?,
-        user: Layer::default(),
-        run_overrides,
+fn decide(call: &ClientCall, project: &Project) -> Result<CallDecision> {
+    let request = LinkRequest {
+        overrides: run_overrides(project),
+        branch: Branch::ReadFor {
+            namespace: call.namespace,
+            name: call.name.to_owned(),
+        },
+        ..LinkRequest::default()
     };
     let policies = project.policies()?;
-
-    // An override to one of the project's own definitions beats every package, so none need be read.
-    let bare = Linked::new(inputs);
-    let fixed = bare.resolve(call.space, call.name, None);
-    let is_plain = policies.is_empty()
-        && bare.inputs.project.manifest.patches.is_empty()
-        && !bare.may_read_language();
-    if is_plain
-        && fixed.rule == Rule::Override
-        && !fixed.varies
-        && fixed
-            .winner()
-            .is_some_and(|winner| winner.scope == project.scope)
+    if policies.is_empty()
+        && let Some(decision) = decide_without_packages(call, project, &request)?
     {
-        return Ok(call.answer(&bare, &fixed));
+        return Ok(decision);
     }
 
-    let mut linked = Linked::new(Inputs {
-        project: installed(project)?,
-        user: installed(&user)?,
-        ..bare.inputs
-    });
-    let branch = if linked.resolve(call.space, call.name, None).varies {
-        Branch::Read
-    } else {
-        Branch::Ignore
-    };
-    load::measure(project, &mut linked, branch)?;
-    let resolution = linked.resolve(call.space, call.name, None);
-    for policy in policies
-        .iter()
-        .filter(|policy| linked.is_protected(&resolution, policy))
-    {
-        Error::all(linked.violations(policy))?;
+    let linked = load::link_installed(project, &request)?;
+    let resolution = linked.resolve(call.namespace, call.name, None);
+    for policy in policies.iter() {
+        if report::is_protected(&linked, &resolution, policy) {
+            Error::all(report::violations(&linked, policy))?;
+        }
     }
-    Ok(call.answer(&linked, &resolution))
+    Ok(call.decide(&linked, &resolution))
 }
 
-/// A scope with its packages as they are installed for the client.
-fn installed(scope: &Project) -> Result<Layer> {
-    if scope.overlaps_user_scope() {
-        return Ok(Layer::default());
-    }
-    let read = |InstalledPlugin { name, tree }| {
-        let placement = Placement {
-            shown: load::shown(scope, &name),
-            name,
-            scope: scope.scope,
-            entry: None,
-            plain_markdown_is_commands: false,
-        };
-        let mut package = Package::read(tree, placement, None)?;
-        metadata::restore(&mut package);
-        Ok(Arc::new(package))
+/// Decides the commonest case quickly: an unconditional override to one of the project's own
+/// definitions. That beats every package, so none need be read.
+fn decide_without_packages(
+    call: &ClientCall,
+    project: &Project,
+    request: &LinkRequest,
+) -> Result<Option<CallDecision>> {
+    let Some(linked) = load::link_without_packages(project, call.namespace, request)? else {
+        return Ok(None);
     };
-    let packages = installed::plugins(scope)?
-        .into_iter()
-        .map(read)
-        .collect::<Result<_>>()?;
-    Ok(Layer {
-        packages,
-        ..scope.saved_layer(&Namespace::BOTH)?
-    })
+    // A patched winner is in a package's file.
+    if !linked.layer(project.scope).manifest.patches.is_empty() {
+        return Ok(None);
+    }
+
+    let resolution = linked.resolve(call.namespace, call.name, None);
+    let is_own = resolution
+        .winner()
+        .is_some_and(|winner| winner.scope == project.scope);
+    if is_own && resolution.rule == BindingRule::Override && !resolution.depends_on_branch {
+        Ok(Some(call.decide(&linked, &resolution)))
+    } else {
+        Ok(None)
+    }
+}
+
+fn run_overrides(project: &Project) -> BTreeMap<String, String> {
+    let Some(json) = project.settings.var(OVERRIDES_VARIABLE) else {
+        return BTreeMap::new();
+    };
+    serde_json::from_str(json).unwrap_or_default()
 }

@@ -5,6 +5,7 @@
 use serde_json::Value;
 
 use super::finder::Selection;
+use super::load::LanguagePin;
 use super::sync::Transaction;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
@@ -20,16 +21,16 @@ use crate::formats::manifest::origin::{Place, Repo};
 use crate::formats::manifest::range::Range;
 use crate::formats::manifest::spec::Spec;
 use crate::formats::yaml;
-use crate::link::{Linked, by_name};
+use crate::link::{Linked, by_name, report};
 use crate::sys::fs;
 
 /// The rules in `text` that are about an agent or skill, and not prose that happens to hold an arrow.
 pub(super) fn rules_about_agents(text: &str, linked: &Linked) -> Vec<HandRule> {
     let mut rules = claude_md::hand_rules(text);
     let known = if rules.is_empty() {
-        Vec::new()
+        Default::default()
     } else {
-        linked.known_names()
+        report::known_names(linked)
     };
     let is_known = |name: &str| known.iter().any(|(_, known)| is_same_name(known, name));
     // `Explore -> Plan` and `research -> plan` are how people describe their way of working.
@@ -180,7 +181,7 @@ impl Transaction<'_> {
             .collect();
         let (hosts, others): (Vec<&str>, Vec<&str>) = targets
             .into_iter()
-            .partition(|target| Host::ALL.iter().any(|host| host.to_string() == *target));
+            .partition(|target| Host::all().any(|host| host.to_string() == *target));
         if !hosts.is_empty() && !self.editor.has("project", "hosts") {
             self.report
                 .edits
@@ -313,7 +314,7 @@ impl Transaction<'_> {
                 );
             }
             moved.extend(rule.unread.is_empty().then_some(rule.span));
-            self.refreshes_language = true;
+            self.language_pin = LanguagePin::Refresh;
         }
         if !moved.is_empty() && !file.edited {
             moved

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::finder::{Finder, Selection};
 use super::inventory::{self, Cost};
-use super::load::{self, Branch};
+use super::load::{self, LinkRequest};
 use super::resolve;
 use super::sync::UpgradePolicy;
 use crate::base::code::Code;
@@ -17,9 +17,9 @@ use crate::base::name::{PackageName, QualifiedName, Scope};
 use crate::formats::definition::{Definition, Kind, Namespace};
 use crate::formats::lockfile::Lockfile;
 use crate::formats::manifest::Manifest;
-use crate::link::graph::Node;
-use crate::link::resolution::{Outcome, Resolution, Rule};
-use crate::link::{Layer, Linked, Member};
+use crate::host::claude::listing;
+use crate::link::report::{CallNode, KnownName};
+use crate::link::{BindingOutcome, BindingRule, Layer, Linked, Member, Resolution, report};
 use crate::project::Project;
 use crate::source::flaws;
 
@@ -27,7 +27,7 @@ use crate::source::flaws;
 pub(crate) struct Why {
     pub(crate) name: String,
     pub(crate) kind: String,
-    pub(crate) rule: Rule,
+    pub(crate) rule: BindingRule,
     pub(crate) reason: String,
     /// `None` when nothing fills the name.
     pub(crate) bound_to: Option<Candidate>,
@@ -66,10 +66,13 @@ impl Candidate {
 
 /// What `typed` means. A bare name that only one package has or uses means what it does for that package.
 fn resolve_typed(linked: &Linked, typed: &str) -> Result<Resolution> {
-    let (name, spaces) = linked.known(typed)?;
+    let KnownName {
+        name,
+        namespaces: spaces,
+    } = report::lookup_typed_name(linked, typed)?;
     let space = spaces
         .iter()
-        .find(|space| !linked.resolve(**space, &name, None).is_open())
+        .find(|space| !linked.resolve(**space, &name, None).is_unresolved())
         .unwrap_or(&spaces[0]);
     let owners: Vec<_> = linked
         .members()
@@ -84,7 +87,7 @@ fn resolve_typed(linked: &Linked, typed: &str) -> Result<Resolution> {
 
 pub(crate) fn why(linked: &Linked, typed: &str) -> Result<Why> {
     let resolution = resolve_typed(linked, typed)?;
-    let rivals = if let Outcome::Ambiguous(rivals) = &resolution.outcome {
+    let rivals = if let BindingOutcome::Ambiguous(rivals) = &resolution.outcome {
         &rivals[..]
     } else {
         &[]
@@ -92,13 +95,12 @@ pub(crate) fn why(linked: &Linked, typed: &str) -> Result<Why> {
     let losers = resolution
         .shadowed
         .iter()
-        .map(|(_, loser)| loser)
         .filter(|loser| !rivals.iter().any(|rival| rival.is(loser)));
     Ok(Why {
         name: typed.to_owned(),
         kind: resolution
             .winner()
-            .map_or(resolution.space.to_string(), |winner| {
+            .map_or(resolution.namespace.to_string(), |winner| {
                 winner.kind.to_string()
             }),
         rule: resolution.rule,
@@ -109,42 +111,49 @@ pub(crate) fn why(linked: &Linked, typed: &str) -> Result<Why> {
             .chain(losers)
             .map(|loser| Candidate::of(loser))
             .collect(),
-        problem: resolution.is_open().then(|| {
-            linked
-                .explain(
-                    &resolution,
-                    &format!("a skill may call the {} `{typed}`", resolution.space),
-                )
-                .tolerated()
+        problem: resolution.is_unresolved().then(|| {
+            report::explain(
+                linked,
+                &resolution,
+                &format!("a skill may call the {} `{typed}`", resolution.namespace),
+            )
+            .tolerated()
         }),
         patches: resolution.patches,
-        varies: resolution.varies,
+        varies: resolution.depends_on_branch,
     })
 }
 
 /// The calls below a name or in a package, or else below everything that makes any.
-pub(crate) fn graph(linked: &Linked, typed: Option<&str>) -> Result<Vec<Node>> {
+pub(crate) fn graph(linked: &Linked, typed: Option<&str>) -> Result<Vec<CallNode>> {
     let package = typed.and_then(|typed| linked.member(typed));
     if let (Some(typed), None) = (typed, package) {
-        return Ok(vec![linked.graph(typed, &resolve_typed(linked, typed)?)]);
+        return Ok(vec![report::graph(
+            linked,
+            typed,
+            &resolve_typed(linked, typed)?,
+        )]);
     }
     let bindings = linked
         .bindings()
         .filter(|binding| package.is_none_or(|package| package.name() == binding.member.name()));
     let own = linked
-        .loose()
+        .unpackaged()
         .filter(|own| package.is_none() && own.scope != Scope::Builtin)
         .map(|own| linked.resolve(own.kind.namespace(), &own.name, None));
     let mut roots: Vec<_> = bindings
         .map(|binding| binding.resolution)
         .chain(own)
         .collect();
-    roots.sort_by_key(|it| it.space == Namespace::Agents);
-    let mut nodes: Vec<Node> = Vec::new();
+    roots.sort_by_key(|it| it.namespace == Namespace::Agents);
+    let mut nodes: Vec<CallNode> = Vec::new();
     for root in &roots {
-        let node = linked.graph(&root.qualified(), root);
-        let is_drawn = nodes.iter().any(|above| match root.space {
-            Namespace::Agents => above.reaches(node.bound_to.as_deref()),
+        let node = report::graph(linked, &root.qualified(), root);
+        let is_drawn = nodes.iter().any(|above| match root.namespace {
+            Namespace::Agents => node
+                .bound_to
+                .as_ref()
+                .is_some_and(|name| above.reaches(name)),
             Namespace::Skills => node.bound_to.is_some() && above.bound_to == node.bound_to,
         });
         nodes.extend((!is_drawn && (package.is_some() || !node.calls.is_empty())).then_some(node));
@@ -187,7 +196,7 @@ pub(crate) struct Described {
 
 /// Describes a package that is installed, or one that could be.
 pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<Info> {
-    let linked = load::link(project, Default::default(), Branch::Ignore)?;
+    let linked = load::link(project, &LinkRequest::default())?;
     if let Some(member) = linked.member(typed) {
         return Ok(describe(&linked, member, true));
     }
@@ -196,7 +205,7 @@ pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<Info> {
     if let Some(member) = package.and_then(|package| linked.member(package))
         && !name.contains('/')
     {
-        linked.known(typed)?;
+        report::lookup_typed_name(&linked, typed)?;
         return Ok(describe(&linked, member, true));
     }
 
@@ -233,7 +242,7 @@ pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<Info> {
         &UpgradePolicy::Needed,
     )?
     .packages;
-    let linked = load::alone(
+    let linked = load::link_without_project(
         project.scope,
         Layer {
             packages,
@@ -281,6 +290,7 @@ fn describe(linked: &Linked, member: &Member, is_installed: bool) -> Info {
         .collect();
     let winners: Vec<_> = linked
         .bindings_of(member)
+        .iter()
         .filter_map(|binding| binding.resolution.winner().cloned())
         .collect();
     Info {
@@ -306,7 +316,8 @@ fn describe(linked: &Linked, member: &Member, is_installed: bool) -> Info {
             .warnings()
             .into_iter()
             .chain(flaws::of_tree(&package.name, &package.tree))
-            .chain(linked.advice(&winners))
+            .chain(report::advice(linked, &winners))
+            .chain(listing::cut_descriptions(&winners))
             .collect(),
         definitions,
     }

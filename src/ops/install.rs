@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::finder::{Finder, Selection};
+use super::load::LanguagePin;
 use super::sync::{Transaction, UpgradePolicy};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
@@ -174,7 +175,7 @@ impl Transaction<'_> {
         } else {
             UpgradePolicy::These(self.named.clone())
         };
-        self.refreshes_language = true;
+        self.language_pin = LanguagePin::Refresh;
         Ok(())
     }
 

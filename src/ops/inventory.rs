@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::load;
+use super::load::{self, LinkRequest};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::Scope;
 use crate::formats::definition::Kind;
-use crate::link::{Linked, Member};
+use crate::host::claude::listing;
+use crate::link::{Linked, Member, report};
 use crate::project::Project;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -60,10 +61,14 @@ pub(super) fn costs(linked: &Linked, member: &Member) -> Vec<Cost> {
             kind: original.kind,
             bound_to: (!winner.is(original)).then(|| winner.qualified()),
             tokens: winner.listed_tokens(),
-            tokens_on_use: winner.body_tokens() + linked.preload_tokens(winner),
+            tokens_on_use: winner.body_tokens() + report::preload_tokens(linked, winner),
         })
     };
-    linked.bindings_of(member).filter_map(cost).collect()
+    linked
+        .bindings_of(member)
+        .into_iter()
+        .filter_map(cost)
+        .collect()
 }
 
 impl Inventory {
@@ -103,7 +108,7 @@ impl Inventory {
             .iter()
             .filter(|own| own.is_readable())
         {
-            let tokens_on_use = own.body_tokens() + linked.preload_tokens(own);
+            let tokens_on_use = own.body_tokens() + report::preload_tokens(linked, own);
             inventory.own.push(Cost {
                 name: own.name.clone(),
                 kind: own.kind,
@@ -117,16 +122,18 @@ impl Inventory {
                 .unreadable()
                 .filter_map(|definition| definition.left_out()),
         );
+        let in_effect = linked.in_effect(scope);
+        inventory.advice.extend(report::advice(linked, &in_effect));
         inventory
             .advice
-            .extend(linked.advice(&linked.in_effect(scope)));
-        inventory.advice.extend(linked.overflow(&[scope]));
+            .extend(listing::cut_descriptions(&in_effect));
+        inventory.advice.extend(listing::overflow(linked, scope));
         inventory
     }
 
     pub(super) fn read(project: &Project) -> Result<Self> {
-        let mut linked = load::alone(project.scope, load::layer(project)?);
-        load::measure(project, &mut linked, load::Branch::Ignore)?;
+        let layer = load::locked_layer(project)?;
+        let linked = load::link_one_scope(project, layer, &LinkRequest::default())?;
         let mut inventory = Self::of(&linked, project.scope);
         for name in linked
             .layer(project.scope)

@@ -11,8 +11,9 @@ use crate::base::name::{PackageName, Scope, slug};
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Home, Kind, Namespace};
 use crate::formats::package::{Package, PackageMetadata, Placement};
-use crate::link::Layer;
-use crate::link::resolution::Outcome;
+use crate::host::claude::listing;
+use crate::link::report::UnresolvedUse;
+use crate::link::{BindingOutcome, Layer, report};
 use crate::source::flaws::{self, Extracted};
 
 /// A package as it is in its author's folder.
@@ -76,7 +77,7 @@ pub(super) fn lint(draft: &Draft) -> Vec<Diagnostic> {
         .filter(is_empty)
         .map(stand_in)
         .collect();
-    let linked = load::alone(
+    let linked = load::link_without_project(
         Scope::Project,
         Layer {
             packages: vec![package.clone()],
@@ -105,10 +106,12 @@ pub(super) fn lint(draft: &Draft) -> Vec<Diagnostic> {
                 .hint("add one to its header"),
             );
         }
-        for (outcome, problem) in linked.open_uses(definition) {
+        for UnresolvedUse { outcome, problem } in
+            report::unresolved_in_claude_code(&linked, definition)
+        {
             match outcome {
-                Outcome::Unbound if !manifest.dependencies.is_empty() => {}
-                Outcome::Unbound => found.push(
+                BindingOutcome::Unbound if !manifest.dependencies.is_empty() => {}
+                BindingOutcome::Unbound => found.push(
                     Diagnostic {
                         hints: Vec::new(),
                         ..problem
@@ -120,7 +123,7 @@ pub(super) fn lint(draft: &Draft) -> Vec<Diagnostic> {
                 _ => found.push(problem),
             }
         }
-        found.extend(linked.flow_problems(definition));
+        found.extend(report::flow_problems(&linked, definition));
     }
     let member = linked.member(package.name.as_str());
     let names = package
@@ -157,6 +160,7 @@ pub(super) fn lint(draft: &Draft) -> Vec<Diagnostic> {
     }
     found
         .into_iter()
-        .chain(linked.advice(&package.definitions))
+        .chain(report::advice(&linked, &package.definitions))
+        .chain(listing::cut_descriptions(&package.definitions))
         .collect()
 }

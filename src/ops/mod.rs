@@ -31,7 +31,7 @@ pub(crate) mod stamp;
 pub(crate) mod sync;
 pub(crate) mod via;
 
-use self::load::Branch;
+use self::load::LinkRequest;
 use self::sync::{Consent, Options, Transaction};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
@@ -73,7 +73,6 @@ impl Project {
     /// Settles every name, over the managed, project and user scopes, for the branch as it is now.
     pub fn link(&self) -> Result<Linked> {
         self.forget_policies();
-        let linked = load::link(self, Default::default(), Branch::Read)?;
-        policy::require(self, &linked).map(|()| linked)
+        load::for_run(self, &LinkRequest::on_branch())
     }
 }

@@ -4,8 +4,8 @@ use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::Scope;
 use crate::base::text::count;
-use crate::formats::manifest::Host;
 use crate::formats::package::Package;
+use crate::host;
 use crate::link::Linked;
 use crate::project::Project;
 
@@ -46,21 +46,13 @@ pub(super) fn of_arrival(package: &Package) -> Vec<Diagnostic> {
 
 /// What each client still needs from the user.
 pub(super) fn of_clients(project: &Project, linked: &Linked) -> Option<Diagnostic> {
+    if project.scope != Scope::Project {
+        return None;
+    }
     let hosts = &linked.layer(project.scope).manifest.project.hosts;
-    let needs = [
-        (
-            Host::Claude,
-            "Claude Code loads these once the folder is trusted and it starts at the root; in CI, pass `--plugin-dir .claude/skills`",
-        ),
-        (
-            Host::Codex,
-            "Codex loads the agents once the project is trusted",
-        ),
-        (Host::Gemini, "Gemini CLI asks you to approve each agent"),
-    ];
-    let mut lines = needs
-        .into_iter()
-        .filter(|(host, _)| project.scope == Scope::Project && hosts.contains(host))
-        .map(|(_, line)| line.to_owned());
+    let mut lines = hosts
+        .iter()
+        .filter_map(|host| host::profile(*host).first_install_note)
+        .map(str::to_owned);
     Some(Diagnostic::note(Code::Todo, lines.next()?).detail(lines))
 }

@@ -10,7 +10,8 @@ use crate::base::path::RelPath;
 use crate::formats::definition::{Field, ValueType};
 use crate::formats::manifest::patch::PatchKey;
 use crate::formats::tool::split_list;
-use crate::link::by_name;
+use crate::link::report::KnownName;
+use crate::link::{by_name, report};
 use crate::sys::fs::canonicalize_lenient;
 
 #[derive(Default)]
@@ -24,7 +25,10 @@ pub(crate) struct Edits {
 impl Transaction<'_> {
     pub(crate) fn patch(&mut self, typed: &str, edits: &Edits, cwd: &Path) -> Result<()> {
         let linked = self.preview()?;
-        let (name, spaces) = linked.known(typed)?;
+        let KnownName {
+            name,
+            namespaces: spaces,
+        } = report::lookup_typed_name(&linked, typed)?;
         // A client reads the scope's own file as it is, so it would never see the patch.
         if let Some(own) = linked.own(self.project.scope, spaces[0], &name)
             && edits.unset.is_empty()

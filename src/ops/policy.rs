@@ -7,7 +7,7 @@ use crate::base::name::{PackageName, Scope};
 use crate::base::text::quoted;
 use crate::formats::lockfile::Lockfile;
 use crate::formats::manifest::policy;
-use crate::link::Linked;
+use crate::link::{Linked, report};
 use crate::project::Project;
 
 /// Fails unless `linked` is as every policy demands.
@@ -62,7 +62,7 @@ fn breaches(project: &Project, linked: &Linked) -> Result<(Vec<Diagnostic>, Vec<
     let policies = project.policies()?;
     let forbidden = policies
         .iter()
-        .flat_map(|policy| linked.violations(policy))
+        .flat_map(|policy| report::violations(linked, policy))
         .collect();
     let required = policies
         .into_iter()
@@ -70,7 +70,7 @@ fn breaches(project: &Project, linked: &Linked) -> Result<(Vec<Diagnostic>, Vec<
     Ok((
         forbidden,
         required
-            .filter(|name| !linked.has_package(name.as_str()))
+            .filter(|name| !report::has_package(linked, name.as_str()))
             .collect(),
     ))
 }
@@ -80,8 +80,8 @@ fn lacking(name: &PackageName, linked: &Linked) -> Diagnostic {
         Code::Todo,
         format!("`{}` requires the package `{name}`", policy::FILE),
     );
-    let Some(other) = linked
-        .installed_as(name.as_str())
+    let Some(other) = report::installed_as(linked, name.as_str())
+        .into_iter()
         .find(|it| !it.identity.is(name.as_str()))
     else {
         return required.hint(format!("keep it, or add it with `skillpm install {name}`"));

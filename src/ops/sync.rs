@@ -16,22 +16,24 @@ pub(crate) use super::catalogue::UpgradePolicy;
 use super::catalogue::stale;
 use super::difference::{Action, Change};
 use super::inventory::Inventory;
+use super::load::{LanguagePin, LinkRequest};
 use super::resolve::{Resolved, resolve};
 use super::{enabled_plugins, load, notes, policy, stamp};
 use crate::apply::{self, Changes, LocalSources, Permission, Verb, Wanted};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::digest::Digest;
-use crate::base::name::{PackageName, Scope};
+use crate::base::name::PackageName;
 use crate::base::text;
 use crate::formats::definition::Definition;
 use crate::formats::lockfile::{Lockfile, Pin};
 use crate::formats::manifest::edit::Editor;
 use crate::formats::manifest::range::Range;
 use crate::formats::package::{Package, capability};
-use crate::host::Output;
-use crate::link::{Layer, Linked};
-use crate::project::{Project, facts, fingerprint};
+use crate::host;
+use crate::host::claude::listing;
+use crate::link::{LanguageUse, Layer, Linked, report};
+use crate::project::{Project, fingerprint};
 use crate::source::Sources;
 use crate::sys::atomic;
 use crate::sys::fs::{self, canonicalize_lenient};
@@ -58,7 +60,7 @@ pub(crate) struct Transaction<'a> {
     pub(super) named: BTreeSet<PackageName>,
     /// Dependencies that are to get a range from whichever version is chosen.
     pub(super) unversioned: BTreeSet<PackageName>,
-    pub(super) refreshes_language: bool,
+    pub(super) language_pin: LanguagePin,
     /// Files that become the user's own, and the definitions in them.
     pub(super) created: BTreeMap<PathBuf, NewFile>,
     pub(super) definitions: Vec<Arc<Definition>>,
@@ -150,7 +152,7 @@ impl<'a> Transaction<'a> {
             moving: UpgradePolicy::Needed,
             named: BTreeSet::new(),
             unversioned: BTreeSet::new(),
-            refreshes_language: false,
+            language_pin: LanguagePin::Keep,
             created: BTreeMap::new(),
             definitions: Vec::new(),
             released: BTreeSet::new(),
@@ -196,12 +198,8 @@ impl<'a> Transaction<'a> {
 
     /// Every scope, linked as the edits so far would leave it.
     pub(super) fn preview(&self) -> Result<Linked> {
-        let mut linked = load::surrounded(
-            self.project,
-            self.layer(&self.resolve()?.packages)?,
-            BTreeMap::new(),
-        )?;
-        load::measure(self.project, &mut linked, load::Branch::Ignore).map(|()| linked)
+        let layer = self.layer(&self.resolve()?.packages)?;
+        load::link_all_scopes(self.project, layer, &LinkRequest::default())
     }
 
     pub(crate) fn plan(mut self) -> Result<Plan<'a>> {
@@ -216,25 +214,12 @@ impl<'a> Transaction<'a> {
         } = self.resolve()?;
         self.record_versions(&lock)?;
         let is_upgraded = upgrade(&mut self.old, &lock, &packages);
-        let mut linked = load::alone(project.scope, self.layer(&packages)?);
-        linked.facts.language = linked
-            .layer(project.scope)
-            .manifest
-            .project
-            .language
-            .clone();
-        if project.scope == Scope::Project
-            && linked.facts.language.is_none()
-            && linked.reads_language()
-        {
-            lock.language = self
-                .old
-                .language
-                .clone()
-                .filter(|_| !self.refreshes_language)
-                .or_else(|| facts::language(project));
-            linked.facts.language.clone_from(&lock.language);
-        }
+        let request = LinkRequest {
+            language: self.language_pin,
+            ..LinkRequest::default()
+        };
+        let linked = load::link_one_scope(project, self.layer(&packages)?, &request)?;
+        lock.language = linked.language_to_pin(project.scope).cloned();
 
         let mut report = Report {
             packages: self.differences(&lock, &linked),
@@ -244,7 +229,7 @@ impl<'a> Transaction<'a> {
         };
         let records = self.records(&lock, &report, is_upgraded)?;
         let mut standing = policy::require_of_change(project, &self.old, &linked)?;
-        let output = Output::of(&linked, project.scope);
+        let output = host::render(&linked, project.scope);
         let permission = Permission {
             force: self.options.force,
             released: self.released.clone(),
@@ -272,8 +257,7 @@ impl<'a> Transaction<'a> {
             .iter()
             .any(|change| change.action == Action::Remove);
         standing.extend(
-            linked
-                .problems(project.scope)
+            report::problems(&linked, project.scope)
                 .into_iter()
                 .chain(enabled_plugins::shadowing(project, &linked))
                 .chain(changes.edits.clone())
@@ -283,8 +267,8 @@ impl<'a> Transaction<'a> {
             output
                 .warnings
                 .into_iter()
-                .chain(linked.overflow(&[project.scope]))
-                .chain(linked.replacements()),
+                .chain(listing::overflow(&linked, project.scope))
+                .chain(report::replacements(&linked)),
         );
 
         let is_new = |package: &&Arc<Package>| {
@@ -350,7 +334,7 @@ impl<'a> Transaction<'a> {
                 .packages
                 .values()
                 .any(|locked| matches!(locked.pin, Pin::Folder { .. }))
-            && (linked.facts.language.is_some() || !linked.reads_language());
+            && (linked.facts().language.is_some() || linked.language_use() < LanguageUse::Bindings);
         Ok(Plan {
             report,
             changes,

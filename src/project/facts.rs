@@ -4,7 +4,8 @@ use super::Project;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::language::Language;
-use crate::link::Changes;
+use crate::host::is_in_host_dir;
+use crate::link::BranchChanges;
 use crate::sys::git;
 
 /// Leaves out what `.gitattributes` marks as not the project's own work.
@@ -73,7 +74,7 @@ pub(crate) fn language(project: &Project) -> Option<Language> {
     let dominant = |files: Vec<String>| {
         let sources = files
             .iter()
-            .filter(|path| Language::of_file(path).is_some());
+            .filter(|path| Language::of_file(path).is_some() && !is_in_host_dir(path));
         Language::dominant(sources.filter_map(|path| {
             Some((
                 path.as_str(),
@@ -88,7 +89,7 @@ pub(crate) fn language(project: &Project) -> Option<Language> {
 }
 
 /// The branch's changes against its merge base, uncommitted ones included. Their language goes by lines.
-pub(crate) fn changes(project: &Project) -> Result<Changes> {
+pub(crate) fn changes(project: &Project) -> Result<BranchChanges> {
     let whole = |path: String| {
         let text = Language::of_file(&path)
             .and_then(|_| std::fs::read(project.root.join(&path)).ok())
@@ -168,8 +169,9 @@ pub(crate) fn changes(project: &Project) -> Result<Changes> {
         .into_iter()
         .filter(|(path, _)| !is_installed(project, path))
         .collect();
-    let language = Language::dominant(changed.iter().map(|(path, lines)| (path.as_str(), *lines)));
-    Ok(Changes {
+    let sources = changed.iter().filter(|(path, _)| !is_in_host_dir(path));
+    let language = Language::dominant(sources.map(|(path, lines)| (path.as_str(), *lines)));
+    Ok(BranchChanges {
         files: changed.into_iter().map(|(path, _)| path).collect(),
         language,
     })

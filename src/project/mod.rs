@@ -23,9 +23,9 @@ use crate::formats::lockfile::{self, Lockfile};
 use crate::formats::manifest::edit::Editor;
 use crate::formats::manifest::policy::Policy;
 use crate::formats::manifest::source::ManifestSource;
-use crate::formats::manifest::{self, Host, Manifest};
+use crate::formats::manifest::{self, Manifest};
 use crate::formats::{claude_md, install_record};
-use crate::host::Area;
+use crate::host::{self, Area, UserDir};
 use crate::link::Layer;
 use crate::sys::fs::{self, canonicalize_lenient};
 use crate::sys::lock::{Access, Lock};
@@ -145,22 +145,18 @@ impl Project {
     }
 
     pub(crate) fn area(&self, area: Area) -> PathBuf {
-        let is_user = self.scope == Scope::User;
-        let base = if is_user {
-            &self.settings.home
-        } else {
-            &self.root
-        };
-        match area {
-            Area::Plugins => self.claude_dir().join("skills"),
-            Area::Skills => base.join(".agents").join("skills"),
-            Area::Agents(Host::Claude) => self.claude_dir().join("agents"),
-            Area::Agents(Host::Opencode) if is_user => self
-                .settings
-                .config_dir
-                .with_file_name("opencode")
-                .join("agents"),
-            Area::Agents(host) => base.join(format!(".{host}")).join("agents"),
+        let directory = host::directory_of(area);
+        if self.scope != Scope::User {
+            return RelPath::trusted(directory.project).under(&self.root);
+        }
+
+        let settings = &self.settings;
+        match directory.user {
+            UserDir::Home(path) => RelPath::trusted(path).under(&settings.home),
+            UserDir::Claude(path) => RelPath::trusted(path).under(&settings.claude_dir),
+            UserDir::Config(path) => {
+                RelPath::trusted(path).under(&settings.config_dir.with_file_name(""))
+            }
         }
     }
 

@@ -13,6 +13,7 @@ use super::{history, tools, unsupported};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::QualifiedName;
+use crate::base::name::Scope;
 use crate::base::text::one_line;
 use crate::formats::definition::reference::Via;
 use crate::formats::definition::{Definition, MAX_LISTED_CHARS, Namespace};
@@ -305,17 +306,17 @@ fn narrowed(mut rules: Rules, limits: &Limits) -> Rules {
 fn listing(linked: &Linked, space: Namespace) -> Option<String> {
     let mut lines = BTreeMap::new();
     let loose = linked
-        .loose()
+        .unpackaged()
         .filter(|it| it.kind.namespace() == space)
         .map(|it| &it.name)
-        .chain(linked.inputs.project.manifest.overrides.keys());
+        .chain(linked.layer(Scope::Project).manifest.overrides.keys());
     let loose = loose
         .filter(|name| QualifiedName::parse(name).is_bare() || space == Namespace::Skills)
         .map(|name| linked.resolve(space, name, None));
     for resolution in linked
         .bindings()
         .map(|binding| binding.resolution)
-        .filter(|it| it.space == space)
+        .filter(|it| it.namespace == space)
         .chain(loose)
     {
         let Some(winner) = resolution.winner().filter(|winner| winner.is_listed()) else {

@@ -9,8 +9,7 @@ use crate::base::name::QualifiedName;
 use crate::base::text::quoted;
 use crate::flow::FlowPlan;
 use crate::formats::definition::{Definition, Kind, Namespace};
-use crate::link::Linked;
-use crate::link::resolution::{Outcome, Resolution};
+use crate::link::{BindingOutcome, Linked, Resolution, report};
 
 /// A skill, command or agent that a turn starts with.
 pub(crate) struct Target {
@@ -65,7 +64,7 @@ impl Target {
             .filter(|space| has_owner(**space))
             .map(|space| linked.resolve(*space, called, None));
         let Some(resolution) =
-            resolutions.find(|it| it.is_slot || !matches!(it.outcome, Outcome::Unbound))
+            resolutions.find(|it| it.is_slot || !matches!(it.outcome, BindingOutcome::Unbound))
         else {
             let known = linked
                 .definitions()
@@ -84,9 +83,12 @@ impl Target {
             .into());
         };
         let Some(definition) = resolution.winner().cloned() else {
-            return Err(linked
-                .explain(&resolution, &format!("the run is to start `{called}`"))
-                .into());
+            return Err(report::explain(
+                linked,
+                &resolution,
+                &format!("the run is to start `{called}`"),
+            )
+            .into());
         };
         if matches!(input, Input::Prompt(_)) && definition.skill().is_hidden_from_user {
             bail!(Code::Todo,
@@ -119,7 +121,7 @@ pub(super) fn preflight(linked: &Linked, target: &Arc<Definition>) -> Result<Vec
     let problems = linked
         .reach(target)
         .into_iter()
-        .flat_map(|definition| linked.problems_of(&definition));
+        .flat_map(|definition| report::problems_of(linked, &definition));
     let (errors, warnings) = problems.partition(Diagnostic::is_error);
     Error::all(errors).map(|()| warnings)
 }

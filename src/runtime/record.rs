@@ -11,8 +11,7 @@ use crate::base::format::FormatVersion;
 use crate::base::name::{QualifiedName, Scope};
 use crate::flow::{FlowPlan, StepEnd};
 use crate::formats::definition::Kind;
-use crate::link::resolution::Rule;
-use crate::link::{Changes, Linked};
+use crate::link::{BindingRule, BranchChanges, Linked};
 use crate::model::message::{Message, ToolSpec, Usage};
 use crate::model::select::Model;
 
@@ -27,7 +26,7 @@ pub(crate) enum Record {
     Turn {
         input: Input,
         language: Option<String>,
-        changes: Option<Changes>,
+        changes: Option<BranchChanges>,
         #[serde(default)]
         kept: Kept,
     },
@@ -133,7 +132,7 @@ pub(crate) struct Used {
     pub(crate) source: Option<String>,
     pub(crate) path: String,
     pub(crate) digest: Digest,
-    pub(crate) rule: Rule,
+    pub(crate) rule: BindingRule,
     pub(crate) reason: String,
 }
 
@@ -145,7 +144,7 @@ impl Used {
     /// `None` if `resolution` has no winner.
     pub(super) fn of(
         called: &str,
-        resolution: &crate::link::resolution::Resolution,
+        resolution: &crate::link::Resolution,
         linked: &Linked,
     ) -> Option<Self> {
         let winner = resolution.winner()?;

@@ -15,7 +15,7 @@ use crate::base::diagnostic::{Error, Result};
 use crate::base::text::shell_word;
 use crate::formats::definition::{Definition, Home, Kind};
 use crate::formats::package::capability::{Capability, CapabilityKind, inline_shell};
-use crate::link::resolution::Resolution;
+use crate::link::{self, Resolution, report};
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\$ARGUMENTS\[([0-9]+)\]|\$([0-9]+)|\$([A-Za-z_][A-Za-z0-9_]*)|\{baseDir\}")
@@ -40,9 +40,10 @@ impl Shared {
         let unbound = || {
             Halt::fatal(
                 Stop::Unbound,
-                self.linked.explain(
+                report::explain(
+                    &self.linked,
                     resolution,
-                    &format!("the run needs the {} `{called}`", resolution.space),
+                    &format!("the run needs the {} `{called}`", resolution.namespace),
                 ),
             )
         };
@@ -235,8 +236,8 @@ impl Shared {
         );
         Ok([title]
             .into_iter()
-            .chain(self.linked.preface(skill))
-            .chain(self.linked.discovery_note(skill))
+            .chain(link::preface(&self.linked, skill))
+            .chain(link::discovery_note(&self.linked, skill))
             .collect::<Vec<_>>()
             .join("\n\n"))
     }

@@ -373,7 +373,7 @@ impl Turns {
                 disallowed_tools,
                 ..
             },
-        ) = (&shared.linked.facts, &shared.options);
+        ) = (shared.linked.facts(), &shared.options);
         let turn = |input: &Input| Record::Turn {
             input: input.clone(),
             language: facts.language.as_ref().map(ToString::to_string),

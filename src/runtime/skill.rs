@@ -13,7 +13,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::flow::FlowPlan;
 use crate::formats::definition::{Definition, Namespace, steps};
 use crate::formats::manifest::flow::Flow;
-use crate::link::resolution::{Outcome, Resolution};
+use crate::link::{BindingOutcome, Resolution};
 use crate::model::message::Role;
 
 /// Past this many steps, a model that reads them all as prose starts to skip some.
@@ -106,7 +106,7 @@ impl Agent {
         let linked = &self.shared.linked;
         let resolution = linked.resolve(Namespace::Agents, &called, linked.home_of(skill));
         let parent = self.as_parent(tool_use_id);
-        if matches!(resolution.outcome, Outcome::Main)
+        if matches!(resolution.outcome, BindingOutcome::Main)
             || self.is(&resolution)
             || parent.require_room().is_err()
         {

@@ -15,7 +15,7 @@ use crate::base::diagnostic::{Error, Result};
 use crate::base::name::is_same_name;
 use crate::base::spelling::suggestion;
 use crate::formats::definition::{Definition, Namespace};
-use crate::link::resolution::{Outcome, Resolution};
+use crate::link::{BindingOutcome, Resolution, report};
 use crate::model::message::Role;
 
 #[derive(Deserialize)]
@@ -95,19 +95,19 @@ impl Agent {
     ) -> Result<Arc<Definition>, Fault> {
         let linked = &self.shared.linked;
         let is_used = || {
-            linked.known_names().iter().any(|(space, name)| {
-                *space == resolution.space && is_same_name(name, &resolution.name)
+            report::known_names(linked).iter().any(|(space, name)| {
+                *space == resolution.namespace && is_same_name(name, &resolution.name)
             })
         };
         match &resolution.outcome {
-            Outcome::Main => Err(Error::new(
+            BindingOutcome::Main => Err(Error::new(
                 Code::Todo,
                 format!("No agent fills `{called}` in this project. Do its work yourself."),
             )
             .into()),
-            Outcome::Ambiguous(rivals)
+            BindingOutcome::Ambiguous(rivals)
                 if !resolution.is_slot
-                    && resolution.rule == crate::link::resolution::Rule::Ambiguous =>
+                    && resolution.rule == crate::link::BindingRule::Ambiguous =>
             {
                 Err(Error::new(
                     Code::Todo,
@@ -118,12 +118,12 @@ impl Agent {
                 )
                 .into())
             }
-            Outcome::Unbound if !resolution.is_slot && !is_used() => {
+            BindingOutcome::Unbound if !resolution.is_slot && !is_used() => {
                 let near = suggestion(
                     called,
                     linked
                         .definitions()
-                        .filter(|it| it.kind.namespace() == resolution.space)
+                        .filter(|it| it.kind.namespace() == resolution.namespace)
                         .map(|it| &it.name),
                 );
                 let advice = near.map_or("Use one from the list.".to_owned(), |near| {
@@ -133,7 +133,7 @@ impl Agent {
                     Code::Todo,
                     format!(
                         "There is no {} named `{called}`. {advice}",
-                        resolution.space
+                        resolution.namespace
                     ),
                 )
                 .into())

@@ -20,9 +20,11 @@ use crate::base::name::Scope;
 use crate::base::text::{quoted, shell_word};
 use crate::formats::definition::Kind;
 use crate::formats::tool::split_list;
-use crate::link::Linked;
+use crate::link::{Linked, report};
 use crate::model::select::Model;
+use crate::ops::load::LinkRequest;
 use crate::ops::sync::{Options, Transaction};
+use crate::ops::via::ClaudeRun;
 use crate::ops::{load, via};
 use crate::project::Project;
 use crate::runtime::plan::{self, Target};
@@ -63,7 +65,11 @@ impl Shell {
         if !args.dry_run {
             self.terminal.diagnostics(&project.sync()?);
         }
-        let linked = load::for_run(&project, args.overrides.iter().cloned().collect())?;
+        let request = LinkRequest {
+            overrides: args.overrides.iter().cloned().collect(),
+            ..LinkRequest::on_branch()
+        };
+        let linked = load::for_run(&project, &request)?;
         self.warn_of_unreadable(&linked);
         let options = self.options(args, &project)?;
         let input = self.input(args, &linked, &options)?;
@@ -93,7 +99,10 @@ impl Shell {
                         || !options.interactive
                         || args.output_format != OutputFormat::Text)
             });
-            let (mut command, warnings) = via::claude(
+            let ClaudeRun {
+                mut command,
+                warnings,
+            } = via::claude(
                 &project,
                 &linked,
                 input.as_ref(),
@@ -243,8 +252,13 @@ impl Shell {
             .map(|target| target.check(linked, options.steps))
             .transpose()?
             .unwrap_or_default();
-        let root =
-            target.map(|target| linked.graph_by(&target.called, &target.resolution, options.steps));
+        let root = target.map(|target| {
+            if options.steps {
+                report::graph_with_steps(linked, &target.called, &target.resolution)
+            } else {
+                report::graph(linked, &target.called, &target.resolution)
+            }
+        });
         let model = Model::for_run(options.model.as_deref(), &self.settings);
         self.terminal.diagnostics(&warnings);
         if format != OutputFormat::Text {

@@ -96,7 +96,17 @@ pub(crate) struct PackageTable {
 
 /// A client that skillpm installs for.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Host {
@@ -107,7 +117,10 @@ pub(crate) enum Host {
 }
 
 impl Host {
-    pub(crate) const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Opencode, Self::Gemini];
+    /// Returns every host.
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        <Self as strum::VariantArray>::VARIANTS.iter().copied()
+    }
 }
 
 impl Display for Host {

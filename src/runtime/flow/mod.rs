@@ -21,7 +21,7 @@ use crate::base::text::{count, one_line};
 use crate::flow::{FlowPlan, PlannedStep, Progress, StepEnd};
 use crate::formats::definition::{Definition, Namespace};
 use crate::formats::package::capability::{Capability, CapabilityKind};
-use crate::link::resolution::Outcome;
+use crate::link::BindingOutcome;
 use crate::sys::atomic;
 
 impl FlowState {
@@ -134,7 +134,7 @@ impl Agent {
     fn bound(&self, plan: &FlowPlan, step: &PlannedStep) -> Option<usize> {
         let linked = &self.shared.linked;
         let current = match linked.find(Namespace::Skills, &plan.skill) {
-            Some(Outcome::Bound(skill)) => linked.flow_of(&skill),
+            Some(BindingOutcome::Bound(skill)) => linked.flow_of(&skill),
             _ => None,
         };
         step.max_visits(current)

@@ -11,7 +11,7 @@ use crate::base::path::RelPath;
 use crate::base::text::fill;
 use crate::flow::{Choices, PlannedStep, Route, StepEnd, route};
 use crate::formats::definition::Namespace;
-use crate::link::resolution::Outcome;
+use crate::link::BindingOutcome;
 use crate::model::message::Role;
 use crate::runtime::agent::Agent;
 use crate::runtime::context::{Brief, new_agent_id};
@@ -112,7 +112,7 @@ impl Agent {
                 )
             });
             let definition = match resolution
-                .filter(|(_, resolution)| !matches!(resolution.outcome, Outcome::Main))
+                .filter(|(_, resolution)| !matches!(resolution.outcome, BindingOutcome::Main))
             {
                 Some((called, resolution)) => Some(self.shared.winner(&resolution, called)?)
                     .zip(Used::of(called, &resolution, linked)),

@@ -1,0 +1,66 @@
+//! The generated plugin that installs the `PreToolUse` hook.
+
+use serde_json::json;
+
+use crate::base::format;
+use crate::base::name::{LINK_PLUGIN, Scope};
+use crate::base::path::RelPath;
+use crate::base::tree::{File, Tree};
+use crate::formats::definition::Namespace;
+use crate::formats::package::plugin;
+use crate::host::git_files::protect_from_git;
+use crate::link::{BindingRule, Linked};
+
+/// The hook's command. It is silent where skillpm is absent, or is the unrelated npm tool of that
+/// name, since the installed files still bind.
+const COMMAND: &str = "command -v skillpm >/dev/null 2>&1 && skillpm hook || true";
+
+/// Whether any call in `scope` might have to go elsewhere than to the package's own definition.
+pub(super) fn is_needed(linked: &Linked, scope: Scope) -> bool {
+    let manifest = &linked.layer(scope).manifest;
+    if !manifest.overrides.is_empty() || !manifest.slots.is_empty() {
+        return true;
+    }
+
+    for binding in linked.bindings() {
+        // Any project may replace a user's agent, and only the hook can see that project.
+        let is_replaceable =
+            scope == Scope::User && binding.resolution.namespace == Namespace::Agents;
+        if is_replaceable || binding.resolution.rule != BindingRule::Package {
+            return true;
+        }
+    }
+    false
+}
+
+/// The plugin's name in `scope`. Under one name, the user's plugin would hide the project's.
+pub(super) fn name(scope: Scope) -> String {
+    if scope == Scope::User {
+        format!("{LINK_PLUGIN}-user")
+    } else {
+        LINK_PLUGIN.to_owned()
+    }
+}
+
+/// The plugin's files in `scope`.
+pub(super) fn files(scope: Scope) -> Tree {
+    let manifest = json!({
+        "name": name(scope),
+        "description": "Sends agent and skill calls to the definitions that skillpm chose",
+    });
+    let hooks = json!({
+        "hooks": {
+            "PreToolUse": [{
+                "matcher": "Agent|Skill",
+                "hooks": [{"type": "command", "command": COMMAND}],
+            }],
+        },
+    });
+
+    let mut tree = Tree::default();
+    for (path, json) in [(plugin::FILE, manifest), ("hooks/hooks.json", hooks)] {
+        tree.insert(RelPath::trusted(path), File::plain(format::to_json(&json)));
+    }
+    protect_from_git(None, &mut tree);
+    tree
+}

@@ -1,0 +1,75 @@
+//! Gemini CLI. An agent is a Markdown file with a strict schema, and lists the tools that it has.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+use crate::formats::definition::document;
+use crate::formats::tool::BuiltinTool;
+use crate::host::dialect::{LOST_MODEL, PortableAgent, Translated};
+use crate::host::profile::{HostLayout, HostProfile, ScopedDir, UserDir};
+
+/// The profile of Gemini CLI.
+pub(in crate::host) const PROFILE: HostProfile = HostProfile {
+    dir: ".gemini",
+    agents_dir: ScopedDir {
+        project: ".gemini/agents",
+        user: UserDir::Home(".gemini/agents"),
+    },
+    first_install_note: Some("Gemini CLI asks you to approve each agent"),
+    layout: HostLayout::Portable { render_agent },
+};
+
+fn render_agent(agent: &PortableAgent) -> Translated {
+    let PortableAgent {
+        name,
+        description,
+        prompt,
+        model,
+        max_turns,
+        tool_limit,
+    } = agent;
+    let mut fields = vec![("name", json!(name)), ("description", json!(description))];
+    let mut lost = BTreeSet::new();
+    let mut widens_tools = false;
+
+    if model.is_some() {
+        lost.insert(LOST_MODEL.to_owned());
+    }
+    if let Some(turns) = max_turns {
+        fields.push(("max_turns", json!(turns)));
+    }
+    if let Some(limit) = tool_limit {
+        fields.push(("tools", json!(limit.kept_names(tool_name))));
+        lost.extend(limit.lost_tools(tool_name));
+        widens_tools = limit.has_patterns(tool_name);
+    }
+
+    Translated {
+        extension: "md",
+        text: document::compose(fields, prompt),
+        widens_tools,
+        lost,
+    }
+}
+
+/// Gemini CLI's name for `tool`, if an agent can be given it there.
+fn tool_name(tool: BuiltinTool) -> Option<&'static str> {
+    match tool {
+        BuiltinTool::Read => Some("read_file"),
+        BuiltinTool::Glob => Some("glob"),
+        BuiltinTool::Grep => Some("grep_search"),
+        BuiltinTool::Ls => Some("list_directory"),
+        BuiltinTool::TodoWrite => Some("write_todos"),
+        BuiltinTool::Skill => Some("activate_skill"),
+        BuiltinTool::Write => Some("write_file"),
+        BuiltinTool::Edit | BuiltinTool::MultiEdit => Some("replace"),
+        BuiltinTool::Bash => Some("run_shell_command"),
+        BuiltinTool::WebFetch => Some("web_fetch"),
+        BuiltinTool::WebSearch => Some("google_web_search"),
+        BuiltinTool::AskUserQuestion
+        | BuiltinTool::Agent
+        | BuiltinTool::NotebookRead
+        | BuiltinTool::SlashCommand => None,
+    }
+}

@@ -1,0 +1,99 @@
+//! What the portable hosts cannot express, gathered into a few warnings.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::base::code::Code;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::name::Scope;
+use crate::base::text::{count, quoted};
+use crate::formats::definition::Kind;
+use crate::formats::manifest::Host;
+use crate::link::{Linked, Member};
+
+/// The features and the agents that did not carry over.
+#[derive(Default)]
+pub(super) struct Losses {
+    /// For each feature, the names of whatever uses it.
+    features: BTreeMap<String, BTreeSet<String>>,
+    /// The agents that each host does not get, because it would give them more tools.
+    left_out: BTreeMap<Host, Vec<String>>,
+}
+
+impl Losses {
+    /// Starts with what no portable host has: features of packages, and conditions on the branch.
+    pub(super) fn of_scope(linked: &Linked, scope: Scope) -> Self {
+        let mut losses = Self::default();
+        for member in linked.members() {
+            losses.add_package_features(member);
+        }
+        for (name, arms) in &linked.layer(scope).manifest.overrides {
+            if arms.0.iter().any(|arm| arm.when.reads_changes()) {
+                losses.add("conditions on the branch", name);
+            }
+        }
+        losses
+    }
+
+    fn add_package_features(&mut self, member: &Member) {
+        let package = &member.package;
+        let name = package.name.as_str();
+        let mut definitions = member.definitions();
+        if definitions.any(|definition| definition.kind == Kind::Command) {
+            self.add("commands", name);
+        }
+        if !package.extensions.hooks.is_empty() {
+            self.add("hooks", name);
+        }
+        if !package.extensions.servers.is_empty() {
+            self.add("MCP servers", name);
+        }
+        if !package.manifest().flows.is_empty() {
+            self.add("flows, which are read as prose", name);
+        }
+    }
+
+    /// Notes that the package or definition called `name` loses `feature`.
+    pub(super) fn add(&mut self, feature: impl Into<String>, name: &str) {
+        let names = self.features.entry(feature.into()).or_default();
+        names.insert(name.to_owned());
+    }
+
+    /// Notes that `host` does not get `agent`.
+    pub(super) fn leave_out(&mut self, host: Host, agent: &str) {
+        let agents = self.left_out.entry(host).or_default();
+        agents.push(agent.to_owned());
+    }
+
+    /// A warning for each host that lacks agents, and one for all the features that `hosts` lack.
+    pub(super) fn warnings(&self, hosts: impl Iterator<Item = Host>) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for (host, agents) in &self.left_out {
+            warnings.push(left_out_warning(*host, agents));
+        }
+
+        if !self.features.is_empty() {
+            let hosts: Vec<_> = hosts.map(|host| host.to_string()).collect();
+            let message = format!(
+                "{} cannot be expressed for {}",
+                count(self.features.len(), "feature"),
+                hosts.join(", ")
+            );
+            let features = self.features.iter();
+            let lines = features.map(|(feature, names)| format!("{feature}: {}", quoted(names)));
+            warnings.push(Diagnostic::warning(Code::HostLimitation, message).detail(lines));
+        }
+        warnings
+    }
+}
+
+fn left_out_warning(host: Host, agents: &[String]) -> Diagnostic {
+    let pronoun = if agents.len() == 1 { "it" } else { "them" };
+    let message = format!(
+        "{host} cannot express the tool limit of {}, so it does not get {pronoun}",
+        quoted(agents)
+    );
+    let hint = format!(
+        "to install them with every tool, set `accept-wider-tools = [\"{host}\"]` under `[project]`"
+    );
+    Diagnostic::warning(Code::HostLimitation, message).hint(hint)
+}

@@ -1,0 +1,83 @@
+//! What the scopes hold, as the linker is given it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::base::diagnostic::Location;
+use crate::base::name::Scope;
+use crate::base::path::RelPath;
+use crate::formats::definition::Definition;
+use crate::formats::definition::document::Document;
+use crate::formats::manifest::patch::Patch;
+use crate::formats::manifest::source::ManifestSource;
+use crate::formats::manifest::{Host, Manifest};
+use crate::formats::package::Package;
+
+/// Everything that is linked.
+#[derive(Clone, Default)]
+pub(crate) struct LinkInputs {
+    /// The definitions that an administrator has installed.
+    pub(crate) managed: Vec<Arc<Definition>>,
+    pub(crate) project: Layer,
+    pub(crate) user: Layer,
+    /// The target of each name that `run --override` binds.
+    pub(crate) run_overrides: BTreeMap<String, String>,
+    /// The directory in which a hint tells the user to add a missing definition.
+    pub(crate) hint_dir: &'static str,
+}
+
+impl LinkInputs {
+    /// The layer of `scope`. Only the user and the project have one, so any other gets the project's.
+    pub(crate) fn layer(&self, scope: Scope) -> &Layer {
+        match scope {
+            Scope::User => &self.user,
+            Scope::Project | Scope::Managed | Scope::Builtin => &self.project,
+        }
+    }
+}
+
+/// All that the project, or the user, brings to a link.
+#[derive(Clone, Default)]
+pub(crate) struct Layer {
+    pub(crate) manifest: Manifest,
+    /// The manifest's text, to point into.
+    pub(crate) source: ManifestSource,
+    /// The scope's Claude Code directory, as a prompt should name it.
+    pub(crate) claude_dir: String,
+    /// The scope's own definitions, those that cannot be read included.
+    pub(crate) own: Vec<Arc<Definition>>,
+    pub(crate) packages: Vec<Arc<Package>>,
+    /// The text of each file that a patch prepends or appends.
+    pub(crate) patch_texts: BTreeMap<RelPath, String>,
+}
+
+impl Layer {
+    /// Whether the manifest lists `host` among those to install for.
+    pub(crate) fn installs_for(&self, host: Host) -> bool {
+        self.manifest.project.hosts.contains(&host)
+    }
+
+    /// Where the manifest gives `setting` under `[project]`.
+    pub(crate) fn locate(&self, setting: &str) -> Option<Location> {
+        self.source.key("project", setting)
+    }
+
+    /// `original` with `patch`, which is one of this layer's, applied to it.
+    pub(crate) fn patched(&self, original: &Document, patch: &Patch) -> Document {
+        let mut document = original.clone();
+        for (field, value) in &patch.fields {
+            document = document.with(*field, value.clone());
+        }
+        if let Some(text) = self.patch_text(patch.prepend.as_ref()) {
+            document = document.prepend(text);
+        }
+        if let Some(text) = self.patch_text(patch.append.as_ref()) {
+            document = document.append(text);
+        }
+        document
+    }
+
+    fn patch_text(&self, path: Option<&RelPath>) -> Option<&String> {
+        self.patch_texts.get(path?)
+    }
+}

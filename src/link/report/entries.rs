@@ -1,0 +1,91 @@
+//! Entries of a manifest that cannot take effect.
+
+use super::explain::missing_target;
+use crate::base::code::Code;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::name::{NameKey, Scope};
+use crate::base::text::quoted;
+use crate::formats::definition::Namespace;
+use crate::link::inputs::Layer;
+use crate::link::linked::Linked;
+use crate::link::resolution::BindingOutcome;
+
+/// The overrides of `scope` whose target cannot be used, and its other entries that match nothing.
+pub(super) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
+    let Layer {
+        manifest, source, ..
+    } = linked.layer(scope);
+    let mut problems = Vec::new();
+
+    for (name, arms) in &manifest.overrides {
+        for arm in &arms.0 {
+            if let Some(problem) = unusable_target(linked, name, &arm.target) {
+                problems.push(problem.at(source.override_target(name, &arm.target)));
+            }
+        }
+    }
+
+    for key in manifest.patches.keys() {
+        if let Some(problem) = unmatched_key(linked, scope, "patch", key) {
+            problems.push(problem.at(source.key("patches", key)));
+        }
+    }
+    for key in manifest.flows.keys() {
+        if let Some(problem) = unmatched_key(linked, scope, "flow", key) {
+            problems.push(problem.at(source.key("flows", key)));
+        }
+    }
+    for name in &manifest.project.disable {
+        if let Some(problem) = unmatched_key(linked, scope, "`disable` entry", name) {
+            problems.push(problem.at(source.disabled(name)));
+        }
+    }
+    problems
+}
+
+/// Why the override of `name` cannot use `target`, if it cannot.
+fn unusable_target(linked: &Linked, name: &str, target: &str) -> Option<Diagnostic> {
+    let found = linked
+        .find(Namespace::Agents, target)
+        .or_else(|| linked.find(Namespace::Skills, target));
+
+    match found {
+        None => Some(missing_target(linked, target)),
+        Some(BindingOutcome::Ambiguous(rivals)) => {
+            let rivals = quoted(rivals.iter().map(|rival| rival.qualified()));
+            let message = format!("the override of `{name}` could mean any of {rivals}");
+            let error = Diagnostic::error(Code::AmbiguousName, message);
+            Some(error.hint("write the target as `PACKAGE:NAME`"))
+        }
+        Some(BindingOutcome::Bound(definition)) => {
+            definition.read_error(&format!("the override of `{name}` cannot use `{target}`"))
+        }
+        Some(BindingOutcome::Main | BindingOutcome::Broken(_) | BindingOutcome::Unbound) => None,
+    }
+}
+
+/// A warning if `key` matches no definition, not even a disabled one. `entry` says what it keys.
+fn unmatched_key(linked: &Linked, scope: Scope, entry: &str, key: &str) -> Option<Diagnostic> {
+    let mut definitions = Vec::new();
+    for layer in [linked.layer(scope), linked.layer(Scope::User)] {
+        for package in &layer.packages {
+            definitions.extend(&package.definitions);
+            definitions.extend(&package.unreadable);
+        }
+    }
+    definitions.extend(linked.unpackaged());
+    definitions.extend(linked.unreadable());
+
+    let wanted = NameKey::new(key);
+    let is_defined = definitions.iter().any(|definition| {
+        wanted.matches(&definition.name) || wanted.matches(&definition.qualified())
+    });
+    if is_defined || !linked.resolve(Namespace::Agents, key, None).is_unresolved() {
+        return None;
+    }
+
+    let message = format!("the {entry} for `{key}` matches no definition");
+    let names = definitions.iter().map(|definition| definition.qualified());
+    let hint = "remove it, or install the package that defines it";
+    Some(Diagnostic::warning(Code::UnusedRule, message).suggest(key, names, hint))
+}

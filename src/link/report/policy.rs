@@ -1,0 +1,195 @@
+//! Whether a link has the packages that a policy requires, and keeps the names that it protects.
+
+use std::sync::Arc;
+
+use crate::base::code::Code;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::name::{NameKey, QualifiedName, Scope};
+use crate::formats::definition::{Definition, Namespace};
+use crate::formats::manifest::flow::StepDeclaration;
+use crate::formats::manifest::policy::{self, Policy};
+use crate::formats::package::Package;
+use crate::link::linked::{Binding, Linked};
+use crate::link::member::Member;
+use crate::link::resolution::{BindingRule, Resolution};
+
+/// Whether the package that is called `name` at its source is installed, and no other can hide it.
+pub(crate) fn has_package(linked: &Linked, name: &str) -> bool {
+    for member in linked.members() {
+        if member.package.identity.is(name) {
+            let namesakes = installed_as(linked, member.name().as_str());
+            if namesakes.iter().all(|package| package.identity.is(name)) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+/// The packages that are installed under `name`, in either scope.
+///
+/// Both matter: in a link the project's hides the user's, and in Claude Code it is the reverse.
+pub(crate) fn installed_as<'a>(linked: &'a Linked, name: &str) -> Vec<&'a Package> {
+    let wanted = NameKey::new(name);
+    all_packages(linked)
+        .filter(|package| wanted.matches(package.name.as_str()))
+        .collect()
+}
+
+/// The packages of both scopes, hidden ones included.
+fn all_packages(linked: &Linked) -> impl Iterator<Item = &Package> {
+    let project = &linked.layer(Scope::Project).packages;
+    let user = &linked.layer(Scope::User).packages;
+    project.iter().chain(user).map(Arc::as_ref)
+}
+
+/// Whether `policy` protects the name that `resolution` is about.
+pub(crate) fn is_protected(linked: &Linked, resolution: &Resolution, policy: &Policy) -> bool {
+    if policy.protects(None, &resolution.name) {
+        return true;
+    }
+    let Some(owner) = &resolution.package else {
+        return false;
+    };
+    installed_as(linked, owner.as_str())
+        .iter()
+        .any(|package| protects(policy, package, &resolution.name))
+}
+
+/// An error for each way in which `linked` undoes what `policy` protects.
+pub(crate) fn violations(linked: &Linked, policy: &Policy) -> Vec<Diagnostic> {
+    if policy.forbid_overrides.is_empty() {
+        return Vec::new();
+    }
+
+    let mut errors = Vec::new();
+    for member in linked.members() {
+        errors.extend(disabled_definitions(member, policy));
+        for binding in linked.bindings_of(member) {
+            errors.extend(changed_binding(&binding, policy));
+        }
+        errors.extend(redeclared_flows(linked, member, policy));
+    }
+    for package in all_packages(linked) {
+        errors.extend(hidden_definitions(linked, package, policy));
+    }
+
+    // An override that changed a binding was reported above, and more exactly.
+    if errors.is_empty() {
+        errors = overridden_keys(linked, policy);
+    }
+    errors
+}
+
+fn disabled_definitions(member: &Member, policy: &Policy) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    for original in &member.package.definitions {
+        let enabled = member.get(original.kind.namespace(), &original.name);
+        if enabled.is_none() && protects(policy, &member.package, &original.name) {
+            errors.push(forbidden(&original.qualified(), "it is disabled"));
+        }
+    }
+    errors
+}
+
+/// An error if `binding` is of a protected name that is patched, or bound to another definition.
+fn changed_binding(binding: &Binding, policy: &Policy) -> Option<Diagnostic> {
+    let resolution = &binding.resolution;
+    if !protects(policy, &binding.member.package, &resolution.name) {
+        return None;
+    }
+
+    let is_replaced = resolution.rule.is_override()
+        || binding
+            .original
+            .is_some_and(|original| !resolution.is_won_by(original));
+    let reason = if !resolution.patches.is_empty() {
+        "it is patched"
+    } else if resolution.depends_on_branch {
+        "it has a conditional override"
+    } else if is_replaced && resolution.rule != BindingRule::Managed {
+        &resolution.reason
+    } else {
+        return None;
+    };
+    Some(forbidden(&resolution.qualified(), reason))
+}
+
+/// An error for each flow of `member` that calls a protected agent and is declared anew elsewhere.
+fn redeclared_flows(linked: &Linked, member: &Member, policy: &Policy) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    for (name, shipped) in &member.package.manifest().flows {
+        let skill = member.get(Namespace::Skills, name);
+        let in_effect = skill.and_then(|skill| linked.flow_of(skill));
+        if in_effect.is_none_or(|flow| flow == shipped) {
+            continue;
+        }
+
+        let mut agents = shipped.steps.values().flat_map(StepDeclaration::all_agents);
+        if let Some(agent) = agents.find(|agent| protects(policy, &member.package, agent)) {
+            let reason = format!("the flow `{name}`, which calls it, is declared again");
+            let agent = QualifiedName::in_package(member.name(), agent);
+            errors.push(forbidden(&agent.to_string(), &reason));
+        }
+    }
+    errors
+}
+
+/// An error for each protected definition of `package` that a namesake in the other scope would hide.
+///
+/// Another version of the same package may hide it, and so may a copy with the same text.
+fn hidden_definitions(linked: &Linked, package: &Package, policy: &Policy) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    for other in installed_as(linked, package.name.as_str()) {
+        if other.scope == package.scope || other.identity.is_same_as(&package.identity) {
+            continue;
+        }
+
+        let reason = format!(
+            "another package in the {} scope hides `{}`",
+            other.scope, package.name
+        );
+        for original in &package.definitions {
+            if protects(policy, package, &original.name) && !has_copy(other, original) {
+                errors.push(forbidden(&original.qualified(), &reason));
+            }
+        }
+    }
+    errors
+}
+
+fn has_copy(package: &Package, original: &Definition) -> bool {
+    package
+        .of_kind(original.kind)
+        .any(|copy| copy.name == original.name && copy.document.text() == original.document.text())
+}
+
+/// An error for each override of a protected name, whether or not any package has that name.
+fn overridden_keys(linked: &Linked, policy: &Policy) -> Vec<Diagnostic> {
+    let project = linked.layer(Scope::Project).manifest.overrides.keys();
+    let user = linked.layer(Scope::User).manifest.overrides.keys();
+
+    let mut errors = Vec::new();
+    for key in project.chain(user).chain(linked.run_overrides().keys()) {
+        let name = QualifiedName::parse(key).name;
+        if policy.protects(None, key) || policy.protects(None, name) {
+            errors.push(forbidden(key, "it has an override"));
+        }
+    }
+    errors
+}
+
+/// Whether `policy` protects `name` in `package`, under any name that the package goes by.
+fn protects(policy: &Policy, package: &Package, name: &str) -> bool {
+    package
+        .names()
+        .any(|known| policy.protects(Some(known), name))
+}
+
+fn forbidden(name: &str, reason: &str) -> Diagnostic {
+    let message = format!(
+        "`{}` does not allow `{name}` to be overridden, but {reason}",
+        policy::FILE
+    );
+    Diagnostic::error(Code::PolicyViolation, message).hint("undo that, or ask your administrator")
+}

@@ -1,0 +1,104 @@
+//! The claims that overrides make.
+
+use super::claim::Claim;
+use super::query::Query;
+use crate::base::name::Scope;
+use crate::formats::definition::Namespace;
+use crate::link::facts::Facts;
+use crate::link::index::by_name;
+use crate::link::resolution::{BindingOutcome, BindingRule};
+use crate::link::symbols::SymbolTable;
+
+/// The claim of `run --override`.
+pub(super) fn for_run(symbols: &SymbolTable, query: Query) -> Option<Claim> {
+    let overrides = &symbols.inputs().run_overrides;
+    let (_, target) = query
+        .keys()
+        .iter()
+        .find_map(|key| by_name(overrides, key))?;
+    Some(Claim {
+        rule: BindingRule::RunOverride,
+        outcome: target_outcome(symbols, query, target)?,
+        reason: "`--override` binds it for this run".to_owned(),
+    })
+}
+
+/// The claim of the manifest of `scope`: the first arm that holds, of `PACKAGE:NAME` and then `NAME`.
+pub(super) fn in_manifest(
+    symbols: &SymbolTable,
+    facts: &Facts,
+    scope: Scope,
+    query: Query,
+) -> Option<Claim> {
+    let overrides = &symbols.inputs().layer(scope).manifest.overrides;
+    let rule = if scope == Scope::User {
+        BindingRule::UserOverride
+    } else {
+        BindingRule::Override
+    };
+
+    for key in query.keys() {
+        let Some((key, arms)) = by_name(overrides, &key) else {
+            continue;
+        };
+        for arm in &arms.0 {
+            if facts.satisfy(&arm.when)
+                && let Some(outcome) = target_outcome(symbols, query, &arm.target)
+            {
+                let reason = if arm.when.is_always() {
+                    format!("the {scope} overrides `{key}`")
+                } else {
+                    format!("the {scope} overrides `{key}` when {}", arm.when)
+                };
+                return Some(Claim {
+                    rule,
+                    outcome,
+                    reason,
+                });
+            }
+        }
+    }
+    None
+}
+
+/// Whether any override of the name, in either manifest, has a condition on the branch.
+pub(super) fn depend_on_branch(symbols: &SymbolTable, query: Query) -> bool {
+    let inputs = symbols.inputs();
+    for key in query.keys() {
+        for layer in [&inputs.project, &inputs.user] {
+            if let Some((_, arms)) = by_name(&layer.manifest.overrides, &key)
+                && arms.0.iter().any(|arm| arm.when.reads_changes())
+            {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+/// What an override that names `target` binds `query` to.
+///
+/// An override does not say whether it is about an agent or a skill. This is `None` if it is
+/// evidently about a namesake of the other kind.
+fn target_outcome(symbols: &SymbolTable, query: Query, target: &str) -> Option<BindingOutcome> {
+    if let Some(outcome) = symbols.find(query.namespace, target) {
+        return Some(outcome);
+    }
+
+    let other = match query.namespace {
+        Namespace::Agents => Namespace::Skills,
+        Namespace::Skills => Namespace::Agents,
+    };
+    if is_known(symbols, other, query.name) {
+        let target_is_other_kind = symbols.find(other, target).is_some();
+        if target_is_other_kind || !is_known(symbols, query.namespace, query.name) {
+            return None;
+        }
+    }
+    Some(BindingOutcome::Broken(target.to_owned()))
+}
+
+/// Whether anything defines `name`, or has a slot for it.
+fn is_known(symbols: &SymbolTable, namespace: Namespace, name: &str) -> bool {
+    symbols.providers(namespace, name).next().is_some() || symbols.find(namespace, name).is_some()
+}

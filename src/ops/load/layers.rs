@@ -1,0 +1,98 @@
+//! Reading a scope with its packages, from the store or from the installed files.
+
+use std::sync::Arc;
+
+use crate::base::diagnostic::Result;
+use crate::base::name::PackageName;
+use crate::formats::definition::Namespace;
+use crate::formats::lockfile::{Locked, Pin};
+use crate::formats::package::{Package, Placement, Provenance};
+use crate::host::Area;
+use crate::host::claude::metadata;
+use crate::link::Layer;
+use crate::project::Project;
+use crate::project::installed::{self, InstalledPlugin};
+use crate::source::{Fetched, Sources};
+use crate::sys::parallel;
+
+/// The sources that `project` may fetch from under the policies in force.
+pub(in crate::ops) fn sources(project: &Project) -> Result<Sources<'_>> {
+    let policies = project.policies()?;
+    Ok(Sources::new(&project.root, &project.settings, policies))
+}
+
+/// The directory that messages show the files of the package `name` under, with a final `/`.
+pub(in crate::ops) fn shown(project: &Project, name: &PackageName) -> String {
+    let directory = project.area(Area::Plugins).join(name.as_str());
+    format!("{}/", project.show(&directory))
+}
+
+/// Reads the package that `locked` pins from the files that were `fetched` for it.
+pub(in crate::ops) fn package(
+    project: &Project,
+    locked: &Locked,
+    fetched: Fetched,
+) -> Result<Package> {
+    // Loose Markdown files count as commands only in a directory that the user pointed at.
+    let plain_markdown_is_commands = match &locked.pin {
+        Pin::Folder { .. } => true,
+        Pin::Git { subdir, .. } | Pin::Archive { subdir, .. } => !subdir.is_root(),
+        Pin::Registry {} => false,
+    };
+    let placement = Placement {
+        name: locked.name.clone(),
+        scope: project.scope,
+        entry: fetched.entry,
+        plain_markdown_is_commands,
+        shown: shown(project, &locked.name),
+    };
+    let package = Package::read(fetched.tree, placement, Some(Provenance::from(locked)))?;
+    Ok(package.with_root_skill_nested())
+}
+
+/// The scope of `project`, with the packages that its lock pins. They are fetched if need be.
+pub(in crate::ops) fn locked_layer(project: &Project) -> Result<Layer> {
+    if project.overlaps_user_scope() {
+        return Ok(Layer::default());
+    }
+    let mut layer = project.saved_layer(&Namespace::BOTH)?;
+    let Some((lock, _)) = project.lockfile()? else {
+        return Ok(layer);
+    };
+
+    let sources = sources(project)?;
+    let pins: Vec<_> = lock.packages.values().collect();
+    let packages = parallel::map(&pins, |locked| {
+        package(project, locked, sources.restore(locked)?)
+    });
+    for package in packages {
+        layer.packages.push(Arc::new(package?));
+    }
+    Ok(layer)
+}
+
+/// The scope of `project`, with its packages as they are installed for Claude Code.
+pub(super) fn installed_layer(project: &Project) -> Result<Layer> {
+    if project.overlaps_user_scope() {
+        return Ok(Layer::default());
+    }
+
+    let mut packages = Vec::new();
+    for InstalledPlugin { name, tree } in installed::plugins(project)? {
+        let placement = Placement {
+            shown: shown(project, &name),
+            name,
+            scope: project.scope,
+            entry: None,
+            plain_markdown_is_commands: false,
+        };
+        let mut package = Package::read(tree, placement, None)?;
+        metadata::restore(&mut package);
+        packages.push(Arc::new(package));
+    }
+
+    Ok(Layer {
+        packages,
+        ..project.saved_layer(&Namespace::BOTH)?
+    })
+}

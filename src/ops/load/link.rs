@@ -1,0 +1,143 @@
+//! The links that commands need. They differ only in which scopes and packages they take in.
+
+use super::facts;
+use super::layers::{installed_layer, locked_layer};
+use super::request::LinkRequest;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::name::Scope;
+use crate::formats::definition::Namespace;
+use crate::formats::manifest::Host;
+use crate::host;
+use crate::link::report::{self, KnownName};
+use crate::link::{Facts, LanguageUse, Layer, LinkInputs, Linked, SymbolTable};
+use crate::ops::policy;
+use crate::project::{Project, managed};
+
+/// Links every scope, as the manifests and the locks have them.
+pub(crate) fn link(project: &Project, request: &LinkRequest) -> Result<Linked> {
+    link_all_scopes(project, locked_layer(project)?, request)
+}
+
+/// Like [`link`], and fails if an override of `request` names nothing, or a policy forbids the link.
+pub(crate) fn for_run(project: &Project, request: &LinkRequest) -> Result<Linked> {
+    let linked = link(project, request)?;
+    for (name, target) in &request.overrides {
+        check_override(&linked, name, target)?;
+    }
+    policy::require(project, &linked)?;
+    Ok(linked)
+}
+
+/// Links `layer`, in place of what the scope of `project` has on disk, with the scopes around it.
+pub(in crate::ops) fn link_all_scopes(
+    project: &Project,
+    layer: Layer,
+    request: &LinkRequest,
+) -> Result<Linked> {
+    let mut inputs = inputs(project.scope, layer, request);
+    inputs.managed = managed::definitions(&project.settings);
+    if project.scope != Scope::User {
+        let user = locked_layer(&project.user_scope());
+        inputs.user = user.map_err(|error| error.context("in the user scope (`-g`)"))?;
+    }
+    with_facts(project, inputs, LanguageUse::Runs, request)
+}
+
+/// Links `layer`, which is the scope of `project`, with no other scope.
+///
+/// This is the link that the installed files come from. It is never run.
+pub(in crate::ops) fn link_one_scope(
+    project: &Project,
+    layer: Layer,
+    request: &LinkRequest,
+) -> Result<Linked> {
+    let inputs = inputs(project.scope, layer, request);
+    with_facts(project, inputs, LanguageUse::Bindings, request)
+}
+
+/// Links every scope from the files that are installed for Claude Code.
+///
+/// It never waits for a lock or the network.
+pub(in crate::ops) fn link_installed(project: &Project, request: &LinkRequest) -> Result<Linked> {
+    let mut inputs = inputs(project.scope, installed_layer(project)?, request);
+    inputs.managed = managed::definitions(&project.settings);
+    inputs.user = installed_layer(&project.user_scope())?;
+    with_facts(project, inputs, LanguageUse::Runs, request)
+}
+
+/// Links only the managed definitions, the project's manifest and its own definitions in `namespace`.
+///
+/// This is the quickest link, and runs no git. It is `None` if it would need the language.
+pub(in crate::ops) fn link_without_packages(
+    project: &Project,
+    namespace: Namespace,
+    request: &LinkRequest,
+) -> Result<Option<Linked>> {
+    let mut inputs = inputs(project.scope, project.saved_layer(&[namespace])?, request);
+    inputs.managed = managed::definitions(&project.settings);
+
+    let symbols = SymbolTable::new(inputs);
+    match symbols.language_use() {
+        LanguageUse::Unused => Ok(Some(Linked::new(symbols, Facts::default()))),
+        LanguageUse::Runs | LanguageUse::Bindings => Ok(None),
+    }
+}
+
+/// Links the packages of `layer` as if `scope` had installed them. With no project, there are no facts.
+pub(in crate::ops) fn link_without_project(scope: Scope, layer: Layer) -> Linked {
+    let inputs = inputs(scope, layer, &LinkRequest::default());
+    Linked::new(SymbolTable::new(inputs), Facts::default())
+}
+
+/// Inputs in which `scope` holds `layer`, and every other scope is empty.
+fn inputs(scope: Scope, layer: Layer, request: &LinkRequest) -> LinkInputs {
+    let mut inputs = LinkInputs {
+        run_overrides: request.overrides.clone(),
+        hint_dir: host::profile(Host::Claude).dir,
+        ..LinkInputs::default()
+    };
+    if scope == Scope::User {
+        inputs.user = layer;
+    } else {
+        inputs.project = layer;
+    }
+    inputs
+}
+
+/// Links `inputs` under the facts of `project`. The language is sought if it affects `needed_for`.
+fn with_facts(
+    project: &Project,
+    inputs: LinkInputs,
+    needed_for: LanguageUse,
+    request: &LinkRequest,
+) -> Result<Linked> {
+    let symbols = SymbolTable::new(inputs);
+    let facts = Facts {
+        language: facts::language(project, &symbols, needed_for, request.language)?,
+        changes: None,
+    };
+    facts::with_branch(project, Linked::new(symbols, facts), &request.branch)
+}
+
+/// Fails unless `--override name=target` names two things of one kind.
+fn check_override(linked: &Linked, name: &str, target: &str) -> Result<()> {
+    let KnownName { namespaces, .. } = report::lookup_typed_name(linked, name)?;
+    for namespace in &namespaces {
+        if linked.find(*namespace, target).is_some() {
+            return Ok(());
+        }
+    }
+
+    let message = format!(
+        "`--override` names `{target}`, and no {} has that name",
+        namespaces[0]
+    );
+    let known = linked
+        .definitions()
+        .filter(|definition| namespaces.contains(&definition.kind.namespace()))
+        .map(|definition| &definition.name);
+    let error = Diagnostic::error(Code::BrokenOverride, message);
+    let hint = "see what there is with `skillpm list`";
+    Err(error.suggest(target, known, hint).into())
+}

@@ -1,0 +1,17 @@
+//! The one way to make a [`Linked`](crate::link::Linked). Nothing here solves or changes anything.
+//!
+//! A caller picks the scopes to link, and says in a [`LinkRequest`] what else it wants. Each link
+//! comes with the facts that its rules read.
+
+mod facts;
+mod layers;
+mod link;
+mod request;
+
+pub(super) use self::layers::{locked_layer, package, shown, sources};
+pub(crate) use self::link::{for_run, link};
+pub(super) use self::link::{
+    link_all_scopes, link_installed, link_one_scope, link_without_packages, link_without_project,
+};
+pub(crate) use self::request::LinkRequest;
+pub(super) use self::request::{Branch, LanguagePin};
