@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::progress::Progress;
+use super::progress::FlowProgress;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 
@@ -23,7 +23,7 @@ pub(crate) struct Choices {
 
 impl Choices {
     /// The choices of the step at `index`, at this point of the flow.
-    pub(crate) fn of(progress: Progress, index: usize) -> Self {
+    pub(crate) fn of(progress: FlowProgress, index: usize) -> Self {
         let steps = &progress.plan.steps;
         let declared = &steps[index].declared;
 

@@ -3,9 +3,9 @@
 //! Whatever runs a flow reads its rules and defaults here. Nothing here starts an agent, and there
 //! is no I/O.
 //!
-//! A [`FlowPlan`] is the steps. [`Progress`] is a plan with the visits that have ended, and says
-//! which step is due. That step is offered its [`Choices`], and [`route()`] says what follows from
-//! the one that it took.
+//! A [`FlowPlan`] is the steps. [`FlowProgress`] is a plan with the visits that have ended, and
+//! says which step is due. That step is offered its [`Choices`], and [`route()`] says what follows
+//! from the one that it took.
 
 mod choices;
 mod declaration;
@@ -20,6 +20,6 @@ mod tests;
 pub(crate) use self::choices::{Choices, FAILED, match_outcome};
 pub(crate) use self::exit::Exits;
 pub(crate) use self::plan::{FlowPlan, PlannedStep};
-pub(crate) use self::progress::{Progress, StepEnd};
+pub(crate) use self::progress::{FlowProgress, StepEnd};
 pub(crate) use self::reachability::reachability_errors;
 pub(crate) use self::route::{Ending, Route, route};

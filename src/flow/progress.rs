@@ -54,13 +54,13 @@ impl StepEnd {
 
 /// A plan, and the visits that have ended so far.
 #[derive(Clone, Copy)]
-pub(crate) struct Progress<'a> {
+pub(crate) struct FlowProgress<'a> {
     pub(crate) plan: &'a FlowPlan,
     /// The oldest comes first.
     pub(crate) done: &'a [StepEnd],
 }
 
-impl Progress<'_> {
+impl FlowProgress<'_> {
     /// The index of the step to visit next, or `None` if the flow has ended.
     pub(crate) fn due(self) -> Option<usize> {
         match self.done.last() {

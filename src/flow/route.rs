@@ -2,7 +2,7 @@
 
 use super::choices::{BACK, Choices, FAILED};
 use super::exit::{Destination, Exits};
-use super::progress::Progress;
+use super::progress::FlowProgress;
 
 /// How many times a step without `max-visits` may be entered, when later steps go back to it.
 const DEFAULT_MAX_VISITS: usize = 3;
@@ -37,7 +37,7 @@ pub(crate) enum Route {
 ///
 /// Any agent can fail the step. Otherwise the first decides, since a step with several agents has
 /// only one way on.
-pub(crate) fn route(progress: Progress, index: usize, endings: &[Ending]) -> Route {
+pub(crate) fn route(progress: FlowProgress, index: usize, endings: &[Ending]) -> Route {
     let exits = progress.plan.exits(index);
     let has_failed = endings.iter().any(|ending| ending.outcome == Some(FAILED));
     if has_failed && exits.named(FAILED).is_none() {
@@ -77,7 +77,7 @@ fn forward(outcome: &str, to: Destination) -> Route {
 }
 
 /// The route of the step at `index`, which asks to go back to the step numbered `wanted`.
-fn back(progress: Progress, index: usize, wanted: Option<&str>) -> Route {
+fn back(progress: FlowProgress, index: usize, wanted: Option<&str>) -> Route {
     let plan = progress.plan;
     let id = wanted.unwrap_or(&plan.steps[index.saturating_sub(1)].id);
     let target = match plan.index_of(id) {

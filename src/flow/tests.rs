@@ -47,7 +47,7 @@ fn history(plan: &FlowPlan, path: &[usize]) -> Vec<StepEnd> {
 fn choices(steps: &str, path: &[usize]) -> Choices {
     let plan = &plan(steps);
     let done = &history(plan, path);
-    let progress = Progress { plan, done };
+    let progress = FlowProgress { plan, done };
     Choices::of(progress, progress.due().unwrap())
 }
 
@@ -64,7 +64,7 @@ fn routed(steps: &str, path: &[usize], said: &[&str]) -> String {
 
     let plan = &plan(steps);
     let done = &history(plan, path);
-    let progress = Progress { plan, done };
+    let progress = FlowProgress { plan, done };
     match route(progress, progress.due().unwrap(), &endings) {
         Route::Forward { outcome: None, to } => format!("to {}", plan.name_of(to)),
         Route::Forward {
@@ -218,7 +218,7 @@ fn a_failed_visit_is_due_again_and_is_not_counted() {
     let mut done = history(plan, &[0, 1]);
     done.push(StepEnd::failed(&plan.steps[1], String::new()));
 
-    let progress = Progress { plan, done: &done };
+    let progress = FlowProgress { plan, done: &done };
     assert_eq!(progress.due(), Some(1));
     assert_eq!(progress.visits(&plan.steps[1]), 0);
 }
@@ -228,7 +228,7 @@ fn nothing_is_due_after_the_end() {
     let plan = &plan("");
     let last = StepEnd::finished(plan, 0, None, Destination::End, String::new());
     let done = &[last];
-    assert_eq!(Progress { plan, done }.due(), None);
+    assert_eq!(FlowProgress { plan, done }.due(), None);
 }
 
 #[test]

@@ -34,6 +34,7 @@ impl<'a> PortableAgent<'a> {
             // These two are in `prompt` already.
             skills: _,
             initial_prompt: _,
+            // Each host decides by itself how to run an agent.
             is_background: _,
         } = definition.agent();
 

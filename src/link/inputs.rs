@@ -27,7 +27,8 @@ pub(crate) struct LinkInputs {
 }
 
 impl LinkInputs {
-    /// The layer of `scope`. Only the user and the project have one, so any other gets the project's.
+    /// The layer of `scope`. Only the user and the project have one, so any other gets the
+    /// project's.
     pub(crate) fn layer(&self, scope: Scope) -> &Layer {
         match scope {
             Scope::User => &self.user,

@@ -9,7 +9,7 @@ use super::id::DefinitionId;
 use super::inputs::Layer;
 use super::member::Member;
 use super::resolution::{BindingOutcome, Resolution};
-use super::resolve::{self, Query};
+use super::resolve::{self, NameQuery};
 use super::symbols::SymbolTable;
 use crate::base::language::Language;
 use crate::base::name::Scope;
@@ -65,7 +65,8 @@ impl Linked {
         self.symbols.reads_changes()
     }
 
-    /// The language that the lock of `scope` must pin, so that every machine installs the same files.
+    /// The language that the lock of `scope` must pin, so that every machine installs the same
+    /// files.
     ///
     /// There is none if the manifest gives the language, or if no binding depends on it.
     pub(crate) fn language_to_pin(&self, scope: Scope) -> Option<&Language> {
@@ -154,8 +155,8 @@ impl Linked {
         written: &str,
         from: Option<&Member>,
     ) -> Resolution {
-        let written = Query::normalise(written);
-        let query = Query::parse(&self.symbols, namespace, &written, from);
+        let written = NameQuery::normalise(written);
+        let query = NameQuery::parse(&self.symbols, namespace, &written, from);
         resolve::resolve(&self.symbols, &self.facts, query)
     }
 
@@ -166,7 +167,7 @@ impl Linked {
         namespace: Namespace,
         name: &str,
     ) -> Resolution {
-        let query = Query::bare(namespace, name).asked_by(member);
+        let query = NameQuery::bare(namespace, name).asked_by(member);
         resolve::resolve(&self.symbols, &self.facts, query)
     }
 

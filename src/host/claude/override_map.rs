@@ -34,7 +34,8 @@ pub(super) fn block(linked: &Linked, scope: Scope) -> Option<String> {
     Some(format!("{heading}\n{}\n", lines.join("\n")))
 }
 
-/// A line for each arm that can apply. The language is settled, so only the branch is left to state.
+/// A line for each arm that can apply. The language is settled, so only the branch is left to
+/// state.
 fn override_lines(name: &str, arms: &Override, facts: &Facts) -> Vec<String> {
     let mut lines = Vec::new();
     for arm in &arms.0 {

@@ -115,7 +115,8 @@ pub(crate) fn path_in_plugin(binding: &Binding, tree: &Tree) -> RelPath {
 fn document_for(linked: &Linked, scope: Scope, binding: &Binding) -> Option<Document> {
     let resolution = &binding.resolution;
     let held = match &resolution.outcome {
-        // A command that loses to its own package's skill keeps its text. It loses in the client too.
+        // A command that loses to its own package's skill keeps its text. It loses in the client
+        // too.
         BindingOutcome::Bound(winner) if resolution.rule == BindingRule::Package => {
             match binding.original {
                 Some(original) if !winner.is(original) => original,

@@ -205,6 +205,7 @@ fn inline_agent(linked: &Linked, agent: &Definition) -> Value {
         disallowed_tools,
         skills,
         max_turns,
+        // These are not passed on.
         initial_prompt: _,
         is_background: _,
     } = agent.agent();

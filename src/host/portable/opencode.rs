@@ -108,7 +108,8 @@ fn permission_name(tool: BuiltinTool) -> Option<&'static str> {
     }
 }
 
-/// Whether the generated agent `found` is what skillpm 0.1 wrote where this release writes `wanted`.
+/// Whether the generated agent `found` is what skillpm 0.1 wrote where this release writes
+/// `wanted`.
 ///
 /// The two differ only for OpenCode, where 0.1 denied every tool and then allowed some.
 pub(crate) fn is_earlier_form(found: &str, wanted: &str) -> bool {

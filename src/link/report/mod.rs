@@ -7,12 +7,14 @@ mod graph;
 mod names;
 mod policy;
 mod problems;
+mod required;
 
 pub(crate) use self::advice::{advice, preload_tokens, replacements};
 pub(crate) use self::explain::explain;
 pub(crate) use self::graph::{CallNode, graph, graph_with_steps};
 pub(crate) use self::names::{KnownName, known_names, lookup_typed_name};
-pub(crate) use self::policy::{has_package, installed_as, is_protected, violations};
+pub(crate) use self::policy::{is_protected, violations};
 pub(crate) use self::problems::{
     UnresolvedUse, flow_problems, problems, problems_of, unresolved_in_claude_code,
 };
+pub(crate) use self::required::{MissingPackage, missing_packages, policy_errors};

@@ -1,4 +1,4 @@
-//! Whether a link has the packages that a policy requires, and keeps the names that it protects.
+//! Whether a link leaves alone the names that a policy protects.
 
 use std::sync::Arc;
 
@@ -13,23 +13,10 @@ use crate::link::linked::{Binding, Linked};
 use crate::link::member::Member;
 use crate::link::resolution::{BindingRule, Resolution};
 
-/// Whether the package that is called `name` at its source is installed, and no other can hide it.
-pub(crate) fn has_package(linked: &Linked, name: &str) -> bool {
-    for member in linked.members() {
-        if member.package.identity.is(name) {
-            let namesakes = installed_as(linked, member.name().as_str());
-            if namesakes.iter().all(|package| package.identity.is(name)) {
-                return true;
-            }
-        }
-    }
-    false
-}
-
 /// The packages that are installed under `name`, in either scope.
 ///
 /// Both matter: in a link the project's hides the user's, and in Claude Code it is the reverse.
-pub(crate) fn installed_as<'a>(linked: &'a Linked, name: &str) -> Vec<&'a Package> {
+pub(super) fn installed_as<'a>(linked: &'a Linked, name: &str) -> Vec<&'a Package> {
     let wanted = NameKey::new(name);
     all_packages(linked)
         .filter(|package| wanted.matches(package.name.as_str()))
@@ -135,7 +122,8 @@ fn redeclared_flows(linked: &Linked, member: &Member, policy: &Policy) -> Vec<Di
     errors
 }
 
-/// An error for each protected definition of `package` that a namesake in the other scope would hide.
+/// An error for each protected definition of `package` that a namesake in the other scope would
+/// hide.
 ///
 /// Another version of the same package may hide it, and so may a copy with the same text.
 fn hidden_definitions(linked: &Linked, package: &Package, policy: &Policy) -> Vec<Diagnostic> {

@@ -3,7 +3,7 @@
 use super::claim::Claim;
 use super::discover::discover;
 use super::overrides;
-use super::query::Query;
+use super::query::NameQuery;
 use crate::base::name::Scope;
 use crate::link::facts::Facts;
 use crate::link::member::Member;
@@ -15,12 +15,16 @@ pub(super) struct Claims<'a> {
     /// The strongest comes first.
     pub(super) in_order: Vec<Claim>,
     /// The query from the point of view of the package that provides the name, if just one does.
-    pub(super) owner: Query<'a>,
+    pub(super) owner: NameQuery<'a>,
 }
 
 /// Applies every rule to `query`.
-pub(super) fn collect<'a>(symbols: &'a SymbolTable, facts: &Facts, query: Query<'a>) -> Claims<'a> {
-    let Query {
+pub(super) fn collect<'a>(
+    symbols: &'a SymbolTable,
+    facts: &Facts,
+    query: NameQuery<'a>,
+) -> Claims<'a> {
+    let NameQuery {
         namespace,
         name,
         member,
@@ -51,7 +55,7 @@ pub(super) fn collect<'a>(symbols: &'a SymbolTable, facts: &Facts, query: Query<
 }
 
 /// Rules 1 to 6: every claim up to and including the package's own definition.
-fn direct_claims(symbols: &SymbolTable, facts: &Facts, query: Query) -> Vec<Claim> {
+fn direct_claims(symbols: &SymbolTable, facts: &Facts, query: NameQuery) -> Vec<Claim> {
     let mut claims = Vec::new();
     claims.extend(own_claim(symbols, Scope::Managed, query));
     claims.extend(overrides::for_run(symbols, query));
@@ -84,7 +88,7 @@ fn direct_claims(symbols: &SymbolTable, facts: &Facts, query: Query) -> Vec<Clai
 }
 
 /// The claim of the definition that `scope` holds outside any package.
-fn own_claim(symbols: &SymbolTable, scope: Scope, query: Query) -> Option<Claim> {
+fn own_claim(symbols: &SymbolTable, scope: Scope, query: NameQuery) -> Option<Claim> {
     let definition = symbols.own(scope).get(query.namespace, query.name)?;
     let (rule, reason) = match scope {
         Scope::Managed => (BindingRule::Managed, "an administrator manages it"),
@@ -96,15 +100,16 @@ fn own_claim(symbols: &SymbolTable, scope: Scope, query: Query) -> Option<Claim>
 }
 
 /// What a name means in another package that provides it.
-struct Offer<'a> {
+struct ProviderOffer<'a> {
     provider: &'a Member,
     /// Whether the package that asks depends on the provider.
     is_dependency: bool,
     claims: Vec<Claim>,
 }
 
-impl Offer<'_> {
-    /// The sort key of offers: dependencies come first, then the project's packages, then the user's.
+impl ProviderOffer<'_> {
+    /// The sort key of offers: dependencies come first, then the project's packages, then the
+    /// user's.
     fn distance(&self) -> impl Ord + use<> {
         (!self.is_dependency, self.provider.package.scope)
     }
@@ -128,7 +133,11 @@ impl Offer<'_> {
 ///
 /// A borrowed name means what it means in the package that provides it, overrides included. That
 /// is also what the provider's installed file holds.
-fn borrowed_claims<'a>(symbols: &'a SymbolTable, facts: &Facts, query: Query<'a>) -> Claims<'a> {
+fn borrowed_claims<'a>(
+    symbols: &'a SymbolTable,
+    facts: &Facts,
+    query: NameQuery<'a>,
+) -> Claims<'a> {
     let offers = offers(symbols, facts, query);
     let mut borrowed = Claims {
         in_order: Vec::new(),
@@ -157,14 +166,18 @@ fn borrowed_claims<'a>(symbols: &'a SymbolTable, facts: &Facts, query: Query<'a>
 }
 
 /// The offer of each other package that provides the name, nearest first. Empty slots come last.
-fn offers<'a>(symbols: &'a SymbolTable, facts: &Facts, query: Query<'a>) -> Vec<Offer<'a>> {
+fn offers<'a>(
+    symbols: &'a SymbolTable,
+    facts: &Facts,
+    query: NameQuery<'a>,
+) -> Vec<ProviderOffer<'a>> {
     let asker = query.member;
     let mut offers = Vec::new();
     for provider in symbols.providers(query.namespace, query.name) {
         if asker.is_some_and(|asker| asker.name() == provider.name()) {
             continue;
         }
-        offers.push(Offer {
+        offers.push(ProviderOffer {
             provider,
             is_dependency: asker.is_some_and(|asker| asker.depends_on(provider)),
             claims: direct_claims(symbols, facts, query.asked_by(provider)),

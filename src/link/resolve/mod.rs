@@ -12,7 +12,7 @@ use std::sync::Arc;
 use self::claim::Claim;
 use self::claims::Claims;
 pub(super) use self::discover::discover;
-pub(super) use self::query::Query;
+pub(super) use self::query::NameQuery;
 use super::facts::Facts;
 use super::resolution::{BindingOutcome, BindingRule, Resolution};
 use super::symbols::SymbolTable;
@@ -20,7 +20,7 @@ use crate::formats::definition::Definition;
 use crate::formats::manifest::rules::{Fallback, Slot};
 
 /// Decides what `query` means.
-pub(super) fn resolve(symbols: &SymbolTable, facts: &Facts, query: Query) -> Resolution {
+pub(super) fn resolve(symbols: &SymbolTable, facts: &Facts, query: NameQuery) -> Resolution {
     let asked = query.with_defined_name(symbols);
     let Claims { in_order, owner } = claims::collect(symbols, facts, asked);
     let slot = asked.slot(symbols).or_else(|| owner.slot(symbols));

@@ -1,7 +1,7 @@
 //! The claims that overrides make.
 
 use super::claim::Claim;
-use super::query::Query;
+use super::query::NameQuery;
 use crate::base::name::Scope;
 use crate::formats::definition::Namespace;
 use crate::link::facts::Facts;
@@ -10,7 +10,7 @@ use crate::link::resolution::{BindingOutcome, BindingRule};
 use crate::link::symbols::SymbolTable;
 
 /// The claim of `run --override`.
-pub(super) fn for_run(symbols: &SymbolTable, query: Query) -> Option<Claim> {
+pub(super) fn for_run(symbols: &SymbolTable, query: NameQuery) -> Option<Claim> {
     let overrides = &symbols.inputs().run_overrides;
     let (_, target) = query
         .keys()
@@ -23,12 +23,13 @@ pub(super) fn for_run(symbols: &SymbolTable, query: Query) -> Option<Claim> {
     })
 }
 
-/// The claim of the manifest of `scope`: the first arm that holds, of `PACKAGE:NAME` and then `NAME`.
+/// The claim of the manifest of `scope`: the first arm that holds, of `PACKAGE:NAME` and then
+/// `NAME`.
 pub(super) fn in_manifest(
     symbols: &SymbolTable,
     facts: &Facts,
     scope: Scope,
-    query: Query,
+    query: NameQuery,
 ) -> Option<Claim> {
     let overrides = &symbols.inputs().layer(scope).manifest.overrides;
     let rule = if scope == Scope::User {
@@ -62,7 +63,7 @@ pub(super) fn in_manifest(
 }
 
 /// Whether any override of the name, in either manifest, has a condition on the branch.
-pub(super) fn depend_on_branch(symbols: &SymbolTable, query: Query) -> bool {
+pub(super) fn depend_on_branch(symbols: &SymbolTable, query: NameQuery) -> bool {
     let inputs = symbols.inputs();
     for key in query.keys() {
         for layer in [&inputs.project, &inputs.user] {
@@ -80,7 +81,7 @@ pub(super) fn depend_on_branch(symbols: &SymbolTable, query: Query) -> bool {
 ///
 /// An override does not say whether it is about an agent or a skill. This is `None` if it is
 /// evidently about a namesake of the other kind.
-fn target_outcome(symbols: &SymbolTable, query: Query, target: &str) -> Option<BindingOutcome> {
+fn target_outcome(symbols: &SymbolTable, query: NameQuery, target: &str) -> Option<BindingOutcome> {
     if let Some(outcome) = symbols.find(query.namespace, target) {
         return Some(outcome);
     }

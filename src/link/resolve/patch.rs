@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::query::Query;
+use super::query::NameQuery;
 use crate::base::name::Scope;
 use crate::link::index::by_name;
 use crate::link::inputs::LinkInputs;
@@ -12,7 +12,12 @@ use crate::link::resolution::{BindingOutcome, Resolution};
 ///
 /// A later patch beats an earlier one, so the user's go before the project's, and general keys
 /// before specific ones. An administrator's definition is never patched.
-pub(super) fn apply(inputs: &LinkInputs, resolution: &mut Resolution, owner: Query, asked: Query) {
+pub(super) fn apply(
+    inputs: &LinkInputs,
+    resolution: &mut Resolution,
+    owner: NameQuery,
+    asked: NameQuery,
+) {
     let BindingOutcome::Bound(winner) = &mut resolution.outcome else {
         return;
     };

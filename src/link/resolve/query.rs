@@ -9,16 +9,17 @@ use crate::link::symbols::SymbolTable;
 
 /// A name, and the package from whose point of view it is resolved.
 #[derive(Clone, Copy)]
-pub(in crate::link) struct Query<'a> {
+pub(in crate::link) struct NameQuery<'a> {
     pub(super) namespace: Namespace,
     /// The name, with no package prefix.
     pub(super) name: &'a str,
     pub(super) member: Option<&'a Member>,
-    /// The name of that package. It is also set for a `PACKAGE:NAME` whose package is not installed.
+    /// The name of that package. It is also set for a `PACKAGE:NAME` whose package is not
+    /// installed.
     prefix: Option<&'a str>,
 }
 
-impl<'a> Query<'a> {
+impl<'a> NameQuery<'a> {
     /// `written` without the variations that people and models type: `/name`, `p::name`, `p：name`.
     pub(in crate::link) fn normalise(written: &str) -> String {
         written
@@ -79,7 +80,8 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// The same query, with a loose spelling or an alias replaced by the name that a package defines.
+    /// The same query, with a loose spelling or an alias replaced by the name that a package
+    /// defines.
     pub(super) fn with_defined_name(self, symbols: &'a SymbolTable) -> Self {
         let providers = symbols.providers(self.namespace, self.name);
         for member in self.member.into_iter().chain(providers) {

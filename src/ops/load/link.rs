@@ -4,14 +4,13 @@ use super::facts;
 use super::layers::{installed_layer, locked_layer};
 use super::request::LinkRequest;
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::Scope;
 use crate::formats::definition::Namespace;
 use crate::formats::manifest::Host;
 use crate::host;
 use crate::link::report::{self, KnownName};
 use crate::link::{Facts, LanguageUse, Layer, LinkInputs, Linked, SymbolTable};
-use crate::ops::policy;
 use crate::project::{Project, managed};
 
 /// Links every scope, as the manifests and the locks have them.
@@ -19,13 +18,14 @@ pub(crate) fn link(project: &Project, request: &LinkRequest) -> Result<Linked> {
     link_all_scopes(project, locked_layer(project)?, request)
 }
 
-/// Like [`link`], and fails if an override of `request` names nothing, or a policy forbids the link.
+/// Like [`link`], and fails if an override of `request` names nothing, or a policy forbids the
+/// link.
 pub(crate) fn for_run(project: &Project, request: &LinkRequest) -> Result<Linked> {
     let linked = link(project, request)?;
     for (name, target) in &request.overrides {
         check_override(&linked, name, target)?;
     }
-    policy::require(project, &linked)?;
+    Error::all(report::policy_errors(&linked, &project.policies()?))?;
     Ok(linked)
 }
 
@@ -66,7 +66,8 @@ pub(in crate::ops) fn link_installed(project: &Project, request: &LinkRequest) -
     with_facts(project, inputs, LanguageUse::Runs, request)
 }
 
-/// Links only the managed definitions, the project's manifest and its own definitions in `namespace`.
+/// Links only the managed definitions, the project's manifest and its own definitions in
+/// `namespace`.
 ///
 /// This is the quickest link, and runs no git. It is `None` if it would need the language.
 pub(in crate::ops) fn link_without_packages(
@@ -84,7 +85,8 @@ pub(in crate::ops) fn link_without_packages(
     }
 }
 
-/// Links the packages of `layer` as if `scope` had installed them. With no project, there are no facts.
+/// Links the packages of `layer` as if `scope` had installed them. With no project, there are no
+/// facts.
 pub(in crate::ops) fn link_without_project(scope: Scope, layer: Layer) -> Linked {
     let inputs = inputs(scope, layer, &LinkRequest::default());
     Linked::new(SymbolTable::new(inputs), Facts::default())

@@ -7,6 +7,8 @@ mod facts;
 mod layers;
 mod link;
 mod request;
+#[cfg(test)]
+mod tests;
 
 pub(super) use self::layers::{locked_layer, package, shown, sources};
 pub(crate) use self::link::{for_run, link};

@@ -18,15 +18,15 @@ use super::tools::Output;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::text::{count, one_line};
-use crate::flow::{FlowPlan, PlannedStep, Progress, StepEnd};
+use crate::flow::{FlowPlan, FlowProgress, PlannedStep, StepEnd};
 use crate::formats::definition::{Definition, Namespace};
 use crate::formats::package::capability::{Capability, CapabilityKind};
 use crate::link::BindingOutcome;
 use crate::sys::atomic;
 
 impl FlowState {
-    fn progress(&self) -> Progress<'_> {
-        Progress {
+    fn progress(&self) -> FlowProgress<'_> {
+        FlowProgress {
             plan: &self.start.plan,
             done: &self.done,
         }
