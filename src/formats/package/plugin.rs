@@ -2,7 +2,6 @@
 
 use serde_json::{Map, Value};
 
-use super::command_map::MappedCommand;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::format;
@@ -25,104 +24,128 @@ pub(super) const COMPONENTS: [&str; 8] = [
     "dependencies",
 ];
 
+/// The top-level keys of a plugin's manifest, with their values.
 pub(crate) type Fields = Map<String, Value>;
 
+/// A plugin's manifest. It stays JSON, since it is written out again with every key that it had.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Plugin {
     pub(crate) fields: Fields,
-    /// An entry whose source is the marketplace's root gets only the skills that it lists.
     selects_skills: bool,
 }
 
 impl Plugin {
-    /// `None` if the package has neither a manifest nor an entry that stands in for one.
+    /// Reads the manifest in `tree`, and adds the marketplace's `entry`. Returns `None` if there is neither.
     pub(crate) fn read(tree: &Tree, entry: Option<&Fields>) -> Result<Option<Self>> {
-        let own = tree
-            .find(FILE)
-            .map(|(path, file)| format::json::<Fields>(&file.bytes, path))
-            .transpose()?;
-        if own.is_none() && entry.is_none() {
-            return Ok(None);
-        }
-        let mut fields = own.unwrap_or_default();
-        let selects_skills =
-            entry.is_some_and(|entry| entry.contains_key("source") && entry.contains_key("skills"));
-        for (key, added) in entry
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| *key != "source")
-        {
-            let merged = match fields.get(key) {
-                Some(own) if own != added && !(selects_skills && key == "skills") => {
-                    items(own).iter().chain(items(added)).cloned().collect()
-                }
-                _ => added.clone(),
-            };
-            fields.insert(key.clone(), merged);
-        }
-        Ok(Some(Self {
+        let fields = match tree.find(FILE) {
+            Some((path, file)) => format::json(&file.bytes, path)?,
+            None if entry.is_some() => Fields::new(),
+            None => return Ok(None),
+        };
+
+        let mut plugin = Self {
             fields,
-            selects_skills,
-        }))
+            selects_skills: false,
+        };
+        if let Some(entry) = entry {
+            plugin.add_entry(entry);
+        }
+        Ok(Some(plugin))
     }
 
+    /// Adds the fields of a marketplace's entry. Where both have a value, it becomes a list of both.
+    fn add_entry(&mut self, entry: &Fields) {
+        // `MarketplaceEntry::overlay` keeps `source` only to mark this case.
+        self.selects_skills = entry.contains_key("source") && entry.contains_key("skills");
+
+        for (key, added) in entry {
+            if key == "source" {
+                continue;
+            }
+            let replaces = self.selects_skills && key == "skills";
+            let merged = match self.fields.get(key) {
+                Some(own) if own != added && !replaces => {
+                    [as_list(own), as_list(added)].concat().into()
+                }
+                Some(_) | None => added.clone(),
+            };
+            self.fields.insert(key.clone(), merged);
+        }
+    }
+
+    /// Whether the plugin has only the skills that it lists, and not all those in `skills/`.
+    ///
+    /// That is so for a marketplace's entry that lists skills and whose source is the marketplace's root.
     pub(super) fn selects_skills(&self) -> bool {
         self.selects_skills
     }
 
+    /// Returns the field `key`, if it is a string.
     pub(crate) fn text(&self, key: &str) -> Option<&str> {
         self.fields.get(key)?.as_str()
     }
 
-    /// A field that is one value or a list, as a list.
+    /// Returns the field `key`, which may be one value or a list, as a list.
     pub(super) fn items(&self, key: &str) -> &[Value] {
-        self.fields.get(key).map(items).unwrap_or_default()
+        self.fields.get(key).map(as_list).unwrap_or_default()
     }
 
-    /// The paths listed under `key`. Anything else there is returned as its JSON, which names no file.
+    /// Returns the paths that are listed under `key`, or `None` if there is no such field.
+    ///
+    /// An item that is no string is returned as its JSON, so that it is reported as a missing file.
     pub(super) fn paths(&self, key: &str) -> Option<Vec<String>> {
         let mut paths = Vec::new();
-        for item in items(self.fields.get(key)?) {
-            match item {
-                Value::String(path) => paths.push(path.clone()),
-                Value::Object(_) if key == "commands" => {}
-                other => paths.push(other.to_string()),
+        for item in as_list(self.fields.get(key)?) {
+            let is_command_map = key == "commands" && item.is_object();
+            match item.as_str() {
+                Some(path) => paths.push(path.to_owned()),
+                None if is_command_map => {}
+                None => paths.push(item.to_string()),
             }
         }
         Some(paths)
     }
 
-    /// The entries of `commands`, where that is a map.
-    pub(super) fn mapped_commands(&self) -> impl Iterator<Item = MappedCommand<'_>> {
+    /// Returns the keys and entries of `commands`, where that is a map.
+    pub(super) fn command_map(&self) -> impl Iterator<Item = (&String, &Value)> {
         let maps = self.items("commands").iter().filter_map(Value::as_object);
         maps.flatten()
-            .map(|(key, entry)| MappedCommand { key, entry })
     }
 
-    /// Each is `name`, `name@marketplace` or `{name, version, marketplace}`.
+    /// Returns the plugins that this one depends on.
     pub(super) fn dependencies(&self) -> Result<Vec<(PackageName, Dependency)>> {
-        let read = |item: &Value| {
-            let Some(written) = item.as_str().or_else(|| item["name"].as_str()) else {
-                bail!(Code::Todo, "`{FILE}` has a dependency with no name: {item}");
-            };
-            let (name, market) = written
-                .split_once('@')
-                .map_or((written, None), |(name, market)| (name, Some(market)));
-            let dependency = Dependency {
-                registry: market.or(item["marketplace"].as_str()).map(str::to_owned),
-                version: item["version"].as_str().map(Range::npm).transpose()?,
-                ..Dependency::default()
-            };
-            Ok((PackageName::new(name)?, dependency))
-        };
-        self.items("dependencies").iter().map(read).collect()
+        let items = self.items("dependencies");
+        items.iter().map(read_dependency).collect()
     }
 }
 
-fn items(value: &Value) -> &[Value] {
+/// Reads `"name"`, `"name@marketplace"` or `{name, version, marketplace}`.
+fn read_dependency(item: &Value) -> Result<(PackageName, Dependency)> {
+    let Some(written) = item.as_str().or(item["name"].as_str()) else {
+        bail!(
+            Code::InvalidFile,
+            "`{FILE}` has a dependency with no name: {item}"
+        );
+    };
+    let (name, marketplace) = match written.split_once('@') {
+        Some((name, marketplace)) => (name, Some(marketplace)),
+        None => (written, item["marketplace"].as_str()),
+    };
+
+    let dependency = Dependency {
+        registry: marketplace.map(str::to_owned),
+        version: item["version"].as_str().map(Range::npm).transpose()?,
+        ..Dependency::default()
+    };
+    Ok((PackageName::new(name)?, dependency))
+}
+
+fn as_list(value: &Value) -> &[Value] {
     match value {
         Value::Array(items) => items,
         Value::Null => &[],
-        one => std::slice::from_ref(one),
+        Value::Bool(_) | Value::Number(_) | Value::String(_) | Value::Object(_) => {
+            std::slice::from_ref(value)
+        }
     }
 }
