@@ -6,8 +6,10 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::formats::claude_md::{self, Instructions};
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Field, steps};
+use crate::formats::manifest::origin::Place;
 use crate::formats::manifest::spec::Spec;
 
+/// Returns a configuration that runs the same `cases` cases each time, or `PROPTEST_CASES` of them.
 pub(crate) fn seeded(cases: u32) -> Config {
     let cases = std::env::var("PROPTEST_CASES")
         .ok()
@@ -21,7 +23,7 @@ pub(crate) fn seeded(cases: u32) -> Config {
     }
 }
 
-/// Text made mostly of the `|`-separated pieces that mean something to a parser, with any character between.
+/// Generates text made mostly of the `|`-separated pieces that mean something to a parser, with any character between.
 pub(crate) fn soup(pieces: &'static str) -> impl Strategy<Value = String> {
     let known =
         proptest::sample::select(pieces.split('|').collect::<Vec<_>>()).prop_map(str::to_owned);
@@ -29,7 +31,8 @@ pub(crate) fn soup(pieces: &'static str) -> impl Strategy<Value = String> {
     proptest::collection::vec(piece, 0..24).prop_map(|pieces| pieces.concat())
 }
 
-const HEADER: &str = "\n|\n|\n|\r\n|\t| |  |name: |tools:|Tools: |description: |user: |Read|a b|: |：|, |- |[|]|{|}|\
+/// The pieces that mean something in frontmatter.
+const FRONTMATTER: &str = "\n|\n|\n|\r\n|\t| |  |name: |tools:|Tools: |description: |user: |Read|a b|: |：|, |- |[|]|{|}|\
     \"|'| #|>|&a |*a|!|---|<!--|-->|Bash(|)|null|説明";
 
 fn fields(document: &Document) -> impl PartialEq + std::fmt::Debug {
@@ -44,16 +47,16 @@ proptest! {
     #![proptest_config(seeded(2000))]
 
     #[test]
-    fn mending_a_header_keeps_its_meaning_and_its_body(header in soup(HEADER)) {
-        let document = Document::parse(format!("---\n{header}\n---\nBody\n").as_bytes(), &"").unwrap();
-        let mended = document.repaired();
-        prop_assert_eq!(fields(&mended), fields(&document));
-        prop_assert_eq!(mended.body(), document.body());
+    fn repairing_frontmatter_keeps_its_meaning_and_its_body(yaml in soup(FRONTMATTER)) {
+        let document = Document::parse(format!("---\n{yaml}\n---\nBody\n").as_bytes(), &"").unwrap();
+        let repaired = document.repaired();
+        prop_assert_eq!(fields(&repaired), fields(&document));
+        prop_assert_eq!(repaired.body(), document.body());
     }
 
     #[test]
-    fn a_value_that_is_set_is_read_back_and_changes_no_other(header in soup(HEADER), value in soup(HEADER)) {
-        let document = Document::parse(format!("---\n{header}\n---\nBody\n").as_bytes(), &"").unwrap();
+    fn a_value_that_is_set_is_read_back_and_changes_no_other(yaml in soup(FRONTMATTER), value in soup(FRONTMATTER)) {
+        let document = Document::parse(format!("---\n{yaml}\n---\nBody\n").as_bytes(), &"").unwrap();
         let changed = document.with(Field::Description, value.as_str());
         prop_assert_eq!(changed.get(Field::Description), Some(&value.into()));
         prop_assert_eq!((&changed.settings().agent.tools, changed.body()), (&document.settings().agent.tools, document.body()));
@@ -65,7 +68,7 @@ proptest! {
     ) {
         if let Ok(Spec::Repo { repo, .. }) = Spec::parse(&typed, |_| false) {
             prop_assert!(repo.subdir.parts().all(|part| part != ".."));
-            if let crate::formats::manifest::origin::Place::Git { url, reference, .. } = repo.place {
+            if let Place::Git { url, reference, .. } = repo.place {
                 prop_assert!([Some(url), reference].iter().flatten().all(|word| !word.starts_with('-')));
             }
         }
@@ -77,7 +80,7 @@ proptest! {
     ) {
         if let Ok(split) = steps::split(&body) {
             let [before, after] = split.shared;
-            let spans = [before].into_iter().chain(split.sections.iter().map(|it| it.span.clone())).chain([after]);
+            let spans = [before].into_iter().chain(split.sections.iter().map(|section| section.span.clone())).chain([after]);
             prop_assert_eq!(spans.map(|span| &body[span]).collect::<String>(), &*body);
         }
     }

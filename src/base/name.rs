@@ -1,6 +1,5 @@
 //! Names of packages, definitions and scopes, and how loosely they are compared.
 
-use crate::base::code::Code;
 use std::borrow::Borrow;
 use std::fmt;
 
@@ -8,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
+use super::code::Code;
 use super::diagnostic::{Error, Result, bail};
 
 /// The name of the plugin that skillpm generates. No package may take it.
@@ -21,26 +21,33 @@ pub(crate) const LINK_PLUGIN: &str = "skillpm-link";
 pub(crate) struct PackageName(String);
 
 impl PackageName {
+    /// Checks that `name` may be a package's.
     pub(crate) fn new(name: &str) -> Result<Self> {
-        let plain = name
-            .chars()
-            .all(|c| c.is_alphanumeric() || "-_.".contains(c));
-        if !plain
-            || !name.starts_with(char::is_alphanumeric)
-            || name.ends_with('.')
-            || name.len() > 128
-        {
-            bail!(Code::Todo,
+        let is_valid = name.starts_with(char::is_alphanumeric)
+            && name
+                .chars()
+                .all(|c| c.is_alphanumeric() || "-_.".contains(c))
+            && !name.ends_with('.')
+            && name.len() <= 128;
+        if !is_valid {
+            bail!(
+                Code::InvalidName,
                 "`{name}` cannot be a package name";
                 "use up to 128 letters, digits, `-`, `_` and `.`, starting with a letter or digit"
             );
         }
+
         if name.to_lowercase().starts_with(LINK_PLUGIN) {
-            bail!(Code::Todo, "the package name `{name}` is reserved"; "install it under another with `--as NAME`");
+            bail!(
+                Code::InvalidName,
+                "the package name `{name}` is reserved";
+                "install it under another with `--as NAME`"
+            );
         }
         Ok(Self(name.to_owned()))
     }
 
+    /// Returns the name as it was written.
     pub(crate) fn as_str(&self) -> &str {
         &self.0
     }
@@ -72,7 +79,7 @@ impl fmt::Display for PackageName {
     }
 }
 
-/// Where a definition or package comes from.
+/// Whose a definition or a package is: an administrator's, the project's, the user's or the client's.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
 )]
@@ -184,7 +191,7 @@ impl fmt::Display for QualifiedName<'_> {
     }
 }
 
-/// A file name made from any name. Different names may give the same one.
+/// Turns any name into a safe file name. Different names may give the same one.
 pub(crate) fn slug(name: &str) -> String {
     let words = name.split(|c: char| !(c.is_alphanumeric() || c == '_'));
     let joined = words

@@ -1,23 +1,30 @@
-//! Text as people save it, and text made safe to show.
+//! Reading text as people save it, and wording text for messages and prompts.
 
-use crate::base::code::Code;
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use super::code::Code;
 use super::diagnostic::{Result, bail};
 use super::placeholder::{self, Unresolved};
 
-/// Decodes a file, less its byte-order mark.
+/// Decodes a file as UTF-8, or as its byte-order mark says, and drops the mark.
 pub(crate) fn decode<'a>(bytes: &'a [u8], path: &dyn Display) -> Result<Cow<'a, str>> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) if text.trim().contains('\r') && !text.contains('\n') => {
-            bail!(Code::Todo, "`{path}` ends its lines with CR alone"; "save it with LF or CRLF line endings")
-        }
-        (text, _, false) => Ok(text),
-        (_, _, true) => bail!(Code::Todo, "`{path}` is not UTF-8 text"; "save it as UTF-8"),
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        bail!(Code::NotText, "`{path}` is not UTF-8 text"; "save it as UTF-8");
     }
+    // Every reader would take such a file for one long line.
+    if text.trim().contains('\r') && !text.contains('\n') {
+        bail!(
+            Code::NotText,
+            "`{path}` ends its lines with CR alone";
+            "save it with LF or CRLF line endings"
+        );
+    }
+    Ok(text)
 }
 
+/// Returns `text` with LF for each CRLF.
 pub(crate) fn lf(text: &str) -> Cow<'_, str> {
     if text.contains('\r') {
         text.replace("\r\n", "\n").into()
@@ -26,21 +33,21 @@ pub(crate) fn lf(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// Folds CRLF in text, and leaves any other content alone.
+/// Returns `bytes` with LF for each CRLF, unless a NUL byte shows that they are not text.
 pub(crate) fn lf_bytes(bytes: &[u8]) -> Cow<'_, [u8]> {
     if !bytes.contains(&b'\r') || bytes.contains(&0) {
         return bytes.into();
     }
-    let kept = (0..bytes.len()).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
-    kept.map(|at| bytes[at]).collect()
+    let kept = (0..bytes.len()).filter(|&index| !bytes[index..].starts_with(b"\r\n"));
+    kept.map(|index| bytes[index]).collect()
 }
 
-/// LF `text`, with the line ending that `original` uses.
+/// Returns `text` with CRLF line endings if the first line of `original` has one, and else unchanged.
 pub(crate) fn ending_like(original: &str, text: &str) -> String {
-    let crlf = original
+    let uses_crlf = original
         .split_once('\n')
-        .is_some_and(|(first, _)| first.ends_with('\r'));
-    if crlf {
+        .is_some_and(|(first_line, _)| first_line.ends_with('\r'));
+    if uses_crlf {
         lf(text).replace('\n', "\r\n")
     } else {
         text.to_owned()
@@ -52,7 +59,7 @@ pub(crate) fn is_invisible(c: char) -> bool {
     matches!(c, '\u{E0000}'..='\u{E007F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
-/// `text` with everything that a terminal would act on spelled out, but for newlines and tabs.
+/// Returns `text` with everything that a terminal would act on spelled out, but for newlines and tabs.
 pub(crate) fn escape_for_terminal(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in lf(text).chars() {
@@ -65,27 +72,26 @@ pub(crate) fn escape_for_terminal(text: &str) -> String {
     safe
 }
 
-/// `text` on one line of at most `max` characters.
+/// Returns `text` on one line of at most `max` characters, which ends in `…` if it was cut.
 pub(crate) fn one_line(text: &str, max: usize) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(max) {
-        Some(_) => line
-            .chars()
-            .take(max.saturating_sub(1))
-            .chain(['…'])
-            .collect(),
-        None => line,
+    if line.chars().nth(max).is_none() {
+        return line;
     }
+    let kept = line.chars().take(max.saturating_sub(1));
+    kept.chain(['…']).collect()
 }
 
-/// `1 agent`, `2 agents`.
+/// Returns a number with its noun: `1 agent`, `2 agents`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{plural}")
 }
 
-/// Names in backticks, the first eight of them.
+/// Returns a list of the first eight `names` in backticks, and how many more there are.
 pub(crate) fn quoted(names: impl IntoIterator<Item = impl Display>) -> String {
     const SHOWN: usize = 8;
+
     let names: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
     match names.len().saturating_sub(SHOWN) {
         0 => names.join(", "),
@@ -93,7 +99,7 @@ pub(crate) fn quoted(names: impl IntoIterator<Item = impl Display>) -> String {
     }
 }
 
-/// `word` as it must be typed in a shell.
+/// Returns `word` as it must be typed in a shell.
 pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or(word.into())
 }
@@ -145,7 +151,7 @@ pub(crate) fn wildcard(pattern: &str, text: &str) -> bool {
     true
 }
 
-/// An estimate: four bytes to a token.
+/// Estimates how many tokens a text of this many bytes is, at four bytes to a token.
 pub(crate) fn tokens(bytes: usize) -> usize {
     bytes.div_ceil(4)
 }

@@ -16,15 +16,15 @@ const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// What one entry of an archive is.
 pub(crate) enum ArchiveEntry {
     File(File),
-    /// Its target, from the link's own folder.
+    /// A symbolic link, with its target relative to the link's own directory.
     Link(String),
-    /// Its target, from the archive's root.
+    /// A hard link, with its target relative to the archive's root.
     HardLink(String),
     /// A device or a pipe.
     Special,
 }
 
-/// Packs `tree` below the folder `top`.
+/// Packs `tree` below the directory `top`, with no times or owners.
 pub(crate) fn pack(tree: &Tree, top: &RelPath) -> Result<Vec<u8>> {
     let mut builder = tar::Builder::new(Vec::new());
     for (path, file) in tree.iter() {
@@ -47,35 +47,16 @@ pub(crate) fn unpack(reader: impl Read) -> Result<BTreeMap<String, ArchiveEntry>
     let mut entries = BTreeMap::new();
     let mut allowance = Allowance::default();
     for entry in archive.entries().map_err(broken)? {
-        let mut entry = entry.map_err(broken)?;
+        let entry = entry.map_err(broken)?;
         let kind = entry.header().entry_type();
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-        // Git's own files and macOS's metadata are often packed by accident.
-        let is_litter = name.split('/').any(|part| part == ".git") || tree::is_metadata(&name);
-        if kind.is_dir() || kind.is_pax_global_extensions() || is_litter {
+        if kind.is_dir() || kind.is_pax_global_extensions() || is_packed_by_accident(&name) {
             continue;
         }
 
         let path = confined(&name)?;
         allowance.spend(&path, entry.size())?;
-        let target =
-            String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
-        let read = if kind.is_symlink() {
-            ArchiveEntry::Link(target)
-        } else if kind.is_hard_link() {
-            ArchiveEntry::HardLink(target)
-        } else if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
-            let mut bytes = Vec::with_capacity(entry.size() as usize);
-            entry.read_to_end(&mut bytes).map_err(broken)?;
-            let executable = entry.header().mode().map_err(broken)? & 0o100 != 0;
-            ArchiveEntry::File(File {
-                bytes: Arc::from(bytes),
-                executable,
-            })
-        } else {
-            ArchiveEntry::Special
-        };
-        entries.insert(path, read);
+        entries.insert(path, read_entry(entry).map_err(broken)?);
     }
 
     // Reading on to the end is what checks a gzip stream's checksum.
@@ -83,15 +64,41 @@ pub(crate) fn unpack(reader: impl Read) -> Result<BTreeMap<String, ArchiveEntry>
     Ok(entries)
 }
 
+/// Whether `name` is one of git's own files, or macOS's metadata.
+fn is_packed_by_accident(name: &str) -> bool {
+    name.split('/').any(|part| part == ".git") || tree::is_metadata(name)
+}
+
+fn read_entry(mut entry: tar::Entry<impl Read>) -> io::Result<ArchiveEntry> {
+    let kind = entry.header().entry_type();
+    if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
+        let mut bytes = Vec::with_capacity(entry.size() as usize);
+        entry.read_to_end(&mut bytes)?;
+        return Ok(ArchiveEntry::File(File {
+            bytes: Arc::from(bytes),
+            executable: entry.header().mode()? & 0o100 != 0,
+        }));
+    }
+
+    let target = String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
+    if kind.is_symlink() {
+        Ok(ArchiveEntry::Link(target))
+    } else if kind.is_hard_link() {
+        Ok(ArchiveEntry::HardLink(target))
+    } else {
+        Ok(ArchiveEntry::Special)
+    }
+}
+
 fn broken(error: io::Error) -> Error {
     Error::caused(
-        Code::Todo,
+        Code::InvalidFile,
         "the archive is broken, or over the limit of 256 MiB unpacked",
         &error,
     )
 }
 
-/// `name` in its plain form, unless on some system it would leave the archive's root.
+/// Returns `name` in its plain form. It fails if on some system it would leave the archive's root.
 fn confined(name: &str) -> Result<String> {
     let is_only_flawed = path::flaw(name).is_some() && !path::escapes(&name.replace('\\', "/"));
     if is_only_flawed {
@@ -102,41 +109,52 @@ fn confined(name: &str) -> Result<String> {
 }
 
 /// A reader of every member of a gzip stream. Like `gzip`, it passes over padding after the last.
-pub(crate) struct Gunzip<R>(Option<GzDecoder<R>>);
+pub(crate) struct Gunzip<R> {
+    /// The member that is being read, or `None` after the last.
+    member: Option<GzDecoder<R>>,
+}
 
 impl<R: BufRead> Gunzip<R> {
     /// Starts at the first member.
     pub(crate) fn new(gzip: R) -> Self {
-        Self(Some(GzDecoder::new(gzip)))
+        Self {
+            member: Some(GzDecoder::new(gzip)),
+        }
     }
 }
 
 impl<R: BufRead> Read for Gunzip<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(member) = &mut self.0 {
+        while let Some(member) = &mut self.member {
             let count = member.read(buffer)?;
             if count > 0 || buffer.is_empty() {
                 return Ok(count);
             }
+
             let has_next = member.get_mut().fill_buf()?.starts_with(&GZIP_MAGIC[..1]);
-            self.0 = match self.0.take() {
+            self.member = match self.member.take() {
                 Some(ended) if has_next => Some(GzDecoder::new(ended.into_inner())),
-                _ => None,
+                Some(_) | None => None,
             };
         }
         Ok(0)
     }
 }
 
-/// The content of `gzip`, which may be at most `limit` bytes long.
+/// Decompresses `gzip`, and fails if the result is longer than `limit` bytes.
 pub(crate) fn gunzip(gzip: &[u8], limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let read = Gunzip::new(gzip).take(limit + 1).read_to_end(&mut bytes);
-    if read.map_err(|error| Error::caused(Code::Todo, "its gzip encoding is broken", &error))?
-        as u64
-        > limit
-    {
-        bail!(Code::Todo, "it is over the limit of {} MiB", limit >> 20);
+    Gunzip::new(gzip)
+        .take(limit + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| Error::caused(Code::InvalidFile, "its gzip encoding is broken", &error))?;
+
+    if bytes.len() as u64 > limit {
+        bail!(
+            Code::OverLimit,
+            "it is over the limit of {} MiB",
+            limit >> 20
+        );
     }
     Ok(bytes)
 }

@@ -255,7 +255,7 @@ impl Transaction<'_> {
             Address::Path(owner_and_name) => github_url(owner_and_name),
             Address::FileUrl(_) | Address::Url(_) | Address::Scp { .. } => repository.to_owned(),
         };
-        let is_range = reference.is_some_and(Range::is_one);
+        let is_range = reference.is_some_and(Range::has_operator);
         let repo = Repo {
             place: Place::git(&url, reference.filter(|_| !is_range))?,
             subdir: RelPath::new(folder)?,

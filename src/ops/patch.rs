@@ -134,7 +134,7 @@ impl Transaction<'_> {
             .into());
         };
         self.report.edits.push(("Disabling", name.clone()));
-        self.editor.set_disabled(name, true);
+        self.editor.disable(name);
         Ok(())
     }
 
@@ -152,7 +152,7 @@ impl Transaction<'_> {
         }
         for entry in disabled.iter().filter(means) {
             self.report.edits.push(("Enabling", entry.clone()));
-            self.editor.set_disabled(entry, false);
+            self.editor.enable(entry);
         }
         Ok(())
     }

@@ -1,71 +1,121 @@
-//! The names that a definition's text uses.
+//! Finding the names of other definitions that a definition's text uses.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Definition, Kind, Namespace};
+use super::document::Document;
+use super::{Definition, Field, Kind, Namespace};
 
-/// How a name is used, surest first.
+/// The way in which a definition uses a name. The surest way comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Via {
     /// In an agent's `skills:`.
     Preload,
-    /// A forked skill's `agent:`.
+    /// As a forked skill's `agent:`.
     Fork,
-    /// A `subagent_type` value.
+    /// As the value of `subagent_type`.
     Literal,
-    /// The agent of a flow's step.
+    /// As the agent of a flow's step.
     Step,
-    /// A declared slot that the text names.
+    /// As a declared slot that the text names.
     Slot,
-    /// A backticked name beside the word "agent". It may be nothing of the kind.
+    /// In backticks, beside the word "agent". It may be no agent's name at all.
     Likely,
 }
 
+/// One use of a name in a definition.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Reference {
     pub(crate) name: String,
     pub(crate) via: Via,
-    /// Bytes of the definition's text. Empty if the text does not hold the name.
+    /// The bytes of the definition's text that spell the name. Empty if the text does not spell it.
     pub(crate) span: Range<usize>,
 }
 
 impl Reference {
-    pub(crate) fn namespace(&self) -> Namespace {
-        if self.via == Via::Preload {
-            Namespace::Skills
-        } else {
-            Namespace::Agents
-        }
-    }
-
-    /// A use of `name`, at the first place where `definition` spells it.
+    /// Makes a use of `name`, at the first place where `definition` spells it.
     pub(crate) fn to(name: &str, via: Via, definition: &Definition) -> Self {
-        let document = &definition.document;
-        let from = match via {
-            Via::Preload => document.text().find("\nskills").unwrap_or_default(),
-            Via::Fork => document.text().find("\nagent").unwrap_or_default(),
-            _ => document.body_offset(),
+        let text = definition.document.text();
+        let search_start = match via {
+            Via::Preload => text
+                .find(&format!("\n{}", Field::Skills))
+                .unwrap_or_default(),
+            Via::Fork => text
+                .find(&format!("\n{}", Field::Agent))
+                .unwrap_or_default(),
+            Via::Literal | Via::Step | Via::Slot | Via::Likely => definition.document.body_offset(),
         };
-        let at = find_word(&document.text()[from..], name).map(|at| from + at);
+        let span = match find_word(&text[search_start..], name) {
+            Some(offset) => search_start + offset..search_start + offset + name.len(),
+            None => 0..0,
+        };
+
         Self {
             name: name.to_owned(),
             via,
-            span: at.map_or(0..0, |at| at..at + name.len()),
+            span,
+        }
+    }
+
+    /// Makes a use of the name that the bytes `span` of the body of `document` spell.
+    fn in_body(document: &Document, span: Range<usize>, via: Via) -> Self {
+        let offset = document.body_offset();
+        Self {
+            name: document.body()[span.clone()].to_owned(),
+            via,
+            span: span.start + offset..span.end + offset,
+        }
+    }
+
+    /// Returns the namespace that the name is looked up in.
+    pub(crate) fn namespace(&self) -> Namespace {
+        match self.via {
+            Via::Preload => Namespace::Skills,
+            Via::Fork | Via::Literal | Via::Step | Via::Slot | Via::Likely => Namespace::Agents,
         }
     }
 }
 
-/// Where `word` first stands in `text`, not as part of a longer name.
-fn find_word(text: &str, word: &str) -> Option<usize> {
-    let joins = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-    text.match_indices(word)
-        .map(|(at, _)| at)
-        .find(|&at| !text[..at].ends_with(joins) && !text[at + word.len()..].starts_with(joins))
+/// Returns every reference in a definition's frontmatter and body.
+///
+/// Slots and steps are declared in manifests, so the linker adds those.
+pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
+    let mut all = Vec::new();
+    for skill in &definition.agent().skills {
+        all.push(Reference::to(skill, Via::Preload, definition));
+    }
+    if let Some(agent) = &definition.skill().fork_agent {
+        all.push(Reference::to(agent, Via::Fork, definition));
+    }
+
+    let document = &definition.document;
+    for span in literal(document.body()) {
+        all.push(Reference::in_body(document, span, Via::Literal));
+    }
+    if definition.kind != Kind::Agent {
+        for span in likely(document.body()) {
+            all.push(Reference::in_body(document, span, Via::Likely));
+        }
+    }
+    all
 }
 
+/// Returns where `word` first stands in `text`, and not as part of a longer name.
+fn find_word(text: &str, word: &str) -> Option<usize> {
+    let mut starts = text.match_indices(word).map(|(start, _)| start);
+    starts.find(|&start| {
+        !text[..start].ends_with(is_name_character)
+            && !text[start + word.len()..].starts_with(is_name_character)
+    })
+}
+
+fn is_name_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '-' || c == '_'
+}
+
+/// `subagent_type` and its value, as YAML, JSON, Python or Markdown writes them.
 static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
     let name = r"[A-Za-z][A-Za-z0-9_-]*(?:::?[A-Za-z0-9][A-Za-z0-9_-]*)*";
     Regex::new(&format!(
@@ -84,79 +134,32 @@ const PLACEHOLDERS: [&str; 6] = [
     "agent-type",
 ];
 
-/// Every reference in the header and body. Slots and steps need the linker, which adds them.
-pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
-    let document = &definition.document;
-    let preloads = definition
-        .agent()
-        .skills
-        .iter()
-        .map(|skill| Reference::to(skill, Via::Preload, definition));
-    let fork = definition
-        .skill()
-        .fork_agent
-        .as_ref()
-        .map(|agent| Reference::to(agent, Via::Fork, definition));
-    let mut all: Vec<_> = preloads.chain(fork).collect();
-
-    let (body, offset) = (document.body(), document.body_offset());
-    let at = |span: Range<usize>, via| Reference {
-        name: body[span.clone()].to_owned(),
-        via,
-        span: span.start + offset..span.end + offset,
-    };
-    if body.contains("subagent_type") {
-        let values = LITERAL.captures_iter(body).filter_map(|found| found.get(1));
-        all.extend(
-            values
-                .filter(|value| !PLACEHOLDERS.contains(&value.as_str()))
-                .map(|value| at(value.range(), Via::Literal)),
-        );
+/// Finds the values of `subagent_type` in `body`.
+fn literal(body: &str) -> Vec<Range<usize>> {
+    // Most definitions have none, and then the pattern need not be compiled.
+    if !body.contains("subagent_type") {
+        return Vec::new();
     }
-    if definition.kind != Kind::Agent {
-        all.extend(likely(body).into_iter().map(|span| at(span, Via::Likely)));
-    }
-    all
+    LITERAL
+        .captures_iter(body)
+        .filter_map(|found| found.get(1))
+        .filter(|value| !PLACEHOLDERS.contains(&value.as_str()))
+        .map(|value| value.range())
+        .collect()
 }
 
-/// The backticked, hyphenated names that stand just before or after the word "agent".
+const AGENT_WORDS: [&str; 3] = ["agent", "Agent", "エージェント"];
+const SUB_PREFIXES: [&str; 5] = ["sub-", "Sub-", "sub", "Sub", "サブ"];
+
+/// Finds the backticked, hyphenated names that stand just before or after the word "agent".
 fn likely(body: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
-    let words = ["agent", "Agent", "エージェント"]
-        .into_iter()
-        .flat_map(|word| body.match_indices(word));
-    for (at, word) in words {
-        let before = ["sub-", "Sub-", "sub", "Sub", "サブ"]
-            .iter()
-            .fold(&body[..at], |text, sub| {
-                text.strip_suffix(sub).unwrap_or(text)
-            });
-        let after = &body[at + word.len()..];
-        let after = after.strip_prefix('s').unwrap_or(after);
-        let joins = |c: char| c.is_ascii_alphanumeric() || "-_/`".contains(c);
-        if word.is_ascii() && (before.ends_with(joins) || after.starts_with(joins)) {
-            continue;
-        }
-        // A list such as "`a-b`, `c-d` and `e-f` agents" is walked backwards.
-        let mut rest = before.trim_end_matches([' ', '*', 'の']);
-        while let Some((earlier, name)) = rest
-            .strip_suffix('`')
-            .and_then(|text| text.rsplit_once('`'))
-            .filter(|(_, name)| is_agent_name(name))
-        {
-            spans.push(earlier.len() + 1..earlier.len() + 1 + name.len());
-            rest = earlier
-                .trim_end_matches([' ', '*'])
-                .trim_end_matches("and")
-                .trim_end_matches([' ', '*', ',', '、', 'と']);
-        }
-        let opened = after.trim_start_matches([' ', '*', '「']).strip_prefix('`');
-        if let Some((opened, (name, _))) = opened
-            .and_then(|text| Some((text, text.split_once('`')?)))
-            .filter(|(_, (name, _))| is_agent_name(name))
-        {
-            let start = body.len() - opened.len();
-            spans.push(start..start + name.len());
+    for word in AGENT_WORDS {
+        for (start, _) in body.match_indices(word) {
+            if let Some(whole_word) = whole_agent_word(body, start..start + word.len()) {
+                spans.extend(names_before(body, whole_word.start));
+                spans.extend(name_after(body, whole_word.end));
+            }
         }
     }
     spans.sort_by_key(|span| span.start);
@@ -164,13 +167,61 @@ fn likely(body: &str) -> Vec<Range<usize>> {
     spans
 }
 
+/// Widens `agent` to `subagents` and the like. Returns `None` if it is part of another word or a path.
+fn whole_agent_word(body: &str, word: Range<usize>) -> Option<Range<usize>> {
+    let mut before = &body[..word.start];
+    for prefix in SUB_PREFIXES {
+        before = before.strip_suffix(prefix).unwrap_or(before);
+    }
+    let after = &body[word.end..];
+    let after = after.strip_prefix('s').unwrap_or(after);
+
+    // Japanese has no spaces, so there any neighbour will do.
+    if body[word].is_ascii() && (before.ends_with(joins_word) || after.starts_with(joins_word)) {
+        return None;
+    }
+    Some(before.len()..body.len() - after.len())
+}
+
+fn joins_word(c: char) -> bool {
+    is_name_character(c) || c == '/' || c == '`'
+}
+
+/// Finds the names of a list such as "`a-b`, `c-d` and `e-f`" that ends at the byte `end`.
+fn names_before(body: &str, end: usize) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    let mut rest = body[..end].trim_end_matches([' ', '*', 'の']);
+    while let Some(unclosed) = rest.strip_suffix('`')
+        && let Some((earlier, name)) = unclosed.rsplit_once('`')
+        && is_agent_name(name)
+    {
+        spans.push(unclosed.len() - name.len()..unclosed.len());
+        rest = earlier
+            .trim_end_matches([' ', '*'])
+            .trim_end_matches("and")
+            .trim_end_matches([' ', '*', ',', '、', 'と']);
+    }
+    spans
+}
+
+/// Finds the name that follows the byte `start`.
+fn name_after(body: &str, start: usize) -> Option<Range<usize>> {
+    let rest = body[start..].trim_start_matches([' ', '*', '「']);
+    let opened = rest.strip_prefix('`')?;
+    let (name, _) = opened.split_once('`')?;
+    if !is_agent_name(name) {
+        return None;
+    }
+    let name_start = body.len() - opened.len();
+    Some(name_start..name_start + name.len())
+}
+
+/// Whether `name` looks like an agent's name. One with no hyphen is too often an ordinary word.
 fn is_agent_name(name: &str) -> bool {
     name.contains('-')
         && name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.ends_with(|c: char| c.is_ascii_alphanumeric())
-        && name
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
+        && name.chars().all(|c| is_name_character(c) || c == ':')
 }
 
 #[cfg(test)]

@@ -9,26 +9,29 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::base::text::one_line;
 
+/// A skill's body, split into steps. Each span is in bytes of the body.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Steps {
-    /// The text before the first step and after the last, which every step gets.
+    /// The text before the first step and the text after the last, which every step gets.
     pub(crate) shared: [Range<usize>; 2],
     pub(crate) sections: Vec<Section>,
 }
 
+/// The text of one step, from its heading to the next step's.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Section {
-    /// `2`, `2.5` or `2b`.
+    /// The step's number, such as `2`, `2.5` or `2b`.
     pub(crate) id: String,
     pub(crate) title: String,
     pub(crate) span: Range<usize>,
 }
 
-/// Why a text cannot be split.
+/// Why a body cannot be split.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Refusal {
+    /// It has fewer than two numbered headings.
     NoSteps,
-    /// The heading at `at` does not come after the one before it.
+    /// The step `id`, whose heading is at `at`, follows the step `after` and has no higher number.
     Disorder {
         id: String,
         after: String,
@@ -36,165 +39,180 @@ pub(crate) enum Refusal {
     },
 }
 
+/// A Markdown heading.
 struct Heading {
+    /// 1 for `#`, 2 for `##`, and so on.
     level: usize,
     span: Range<usize>,
-    number: Option<Number>,
 }
 
-struct Number {
-    /// Whether it is a step and not a phase or stage.
-    is_step: bool,
-    whole: u64,
-    /// What follows the whole number, as in `.5` or `b`.
-    part: String,
+/// The word that a heading is numbered with. A skill may number both, one inside the other.
+#[derive(Clone, Copy, PartialEq)]
+enum Unit {
+    Step,
+    /// A phase or a stage.
+    Phase,
+}
+
+/// A heading such as `## Step 2b: Review`.
+struct NumberedHeading<'a> {
+    heading: &'a Heading,
+    unit: Unit,
+    /// The whole number: `2`.
+    major: u64,
+    /// What follows the whole number, such as `b` or `.5`.
+    minor: String,
     title: String,
 }
 
-impl Number {
-    fn id(&self) -> String {
-        format!("{}{}", self.whole, self.part)
-    }
-
-    fn order(&self) -> (u64, Vec<u64>, &str) {
-        (
-            self.whole,
-            self.part
-                .split(['.', '-'])
-                .filter_map(|digits| digits.parse().ok())
-                .collect(),
-            &self.part,
-        )
-    }
-}
-
+/// A heading's word, its whole number, what follows that, and its title.
 static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^[^\p{L}\p{N}]*((?i-u:step|phase|stage)|ステップ|フェーズ|步骤|手順)[ _-]*([0-9]{1,6})((?:[.-][0-9]+)*(?:[.-]?[a-zA-Z](?-u:\b))?)(.*)")
-        .expect("a valid pattern")
+    let decoration = r"[^\p{L}\p{N}]*";
+    let word = r"(?i-u:step|phase|stage)|ステップ|フェーズ|步骤|手順";
+    let minor = r"(?:[.-][0-9]+)*(?:[.-]?[a-zA-Z](?-u:\b))?";
+    Regex::new(&format!(
+        "^{decoration}({word})[ _-]*([0-9]{{1,6}})({minor})(.*)"
+    ))
+    .expect("a valid pattern")
 });
 
+impl<'a> NumberedHeading<'a> {
+    /// Reads the number of `heading`, which is in `body`, if it has one.
+    fn read(heading: &'a Heading, body: &str) -> Option<Self> {
+        // Normalising turns full-width digits and colons into ASCII.
+        let text: String = body[heading.span.clone()].nfkc().take(400).collect();
+        let (_, [word, major, minor, title]) = NUMBERED.captures(&text)?.extract();
+
+        let unit = match word.to_lowercase().as_str() {
+            "phase" | "stage" | "フェーズ" => Unit::Phase,
+            _ => Unit::Step,
+        };
+        let title = title.trim_matches(|c: char| c.is_whitespace() || ":.-–—*#".contains(c));
+        Some(Self {
+            heading,
+            unit,
+            major: major.parse().ok()?,
+            minor: minor.to_lowercase(),
+            title: one_line(title, 80),
+        })
+    }
+
+    fn id(&self) -> String {
+        format!("{}{}", self.major, self.minor)
+    }
+
+    /// Returns a key by which `2` comes before `2a`, `2.5` and `2.10`, in that order.
+    fn sort_key(&self) -> impl Ord {
+        let parts = self.minor.split(['.', '-']);
+        let numbers: Vec<u64> = parts.filter_map(|digits| digits.parse().ok()).collect();
+        (self.major, numbers, &self.minor)
+    }
+
+    /// Whether this is, say, `### Step 2.1` below `## Step 2`.
+    fn is_sub_step_of(&self, parent: &Self) -> bool {
+        self.heading.level > parent.heading.level && self.major == parent.major
+    }
+}
+
+/// Splits `body` at the first choice of its numbered headings whose numbers rise.
 pub(crate) fn split(body: &str) -> Result<Steps, Refusal> {
     let headings = headings(body);
-    let family = |is_step| -> Vec<_> {
-        headings
-            .iter()
-            .filter_map(|heading| {
-                Some((
-                    heading,
-                    heading
-                        .number
-                        .as_ref()
-                        .filter(|number| number.is_step == is_step)?,
-                ))
-            })
-            .collect()
-    };
-    // Where phases hold steps, or steps phases, the outer ones are the units of work.
-    let mut families = [family(true), family(false)];
-    families.sort_by_key(|family| family.iter().map(|(heading, _)| heading.level).min());
-    let mut refusal = Refusal::NoSteps;
-    for chosen in families
+    let numbered: Vec<_> = headings
         .iter()
-        .flat_map(|family| readings(family))
-        .filter(|chosen| chosen.len() > 1)
-    {
-        match chosen
-            .windows(2)
-            .find(|pair| pair[1].1.order() <= pair[0].1.order())
-        {
-            None => return Ok(cut(body, &headings, &chosen)),
-            Some([before, wrong]) if refusal == Refusal::NoSteps => {
-                refusal = Refusal::Disorder {
-                    id: wrong.1.id(),
-                    after: before.1.id(),
-                    at: wrong.0.span.clone(),
-                };
-            }
-            Some(_) => {}
+        .filter_map(|heading| NumberedHeading::read(heading, body))
+        .collect();
+
+    let mut first_refusal = None;
+    for steps in candidates(&numbered) {
+        match find_disorder(&steps) {
+            None => return Ok(cut(body, &headings, &steps)),
+            Some(refusal) => first_refusal = first_refusal.or(Some(refusal)),
         }
     }
-    Err(refusal)
+    Err(first_refusal.unwrap_or(Refusal::NoSteps))
 }
 
-type Numbered<'a> = (&'a Heading, &'a Number);
+/// Returns the lists of headings that could be the steps, likeliest first. Each has at least two.
+fn candidates<'a>(numbered: &'a [NumberedHeading<'a>]) -> Vec<Vec<&'a NumberedHeading<'a>>> {
+    let mut by_unit = [Unit::Step, Unit::Phase].map(|unit| {
+        let of_unit = numbered.iter().filter(|heading| heading.unit == unit);
+        of_unit.collect::<Vec<_>>()
+    });
+    // Where phases hold steps, or steps hold phases, the outer ones are the units of work.
+    by_unit.sort_by_key(|headings| top_level(headings));
 
-/// The ways to tell steps from sub-steps: by their numbers, or else by their level alone.
-fn readings<'a>(family: &[Numbered<'a>]) -> [Vec<Numbered<'a>>; 2] {
-    let mut by_number: Vec<Numbered> = Vec::new();
-    for &(heading, number) in family {
-        let is_sub_step = by_number.last().is_some_and(|(above, parent)| {
-            heading.level > above.level && number.whole == parent.whole
-        });
-        by_number.extend((!is_sub_step).then_some((heading, number)));
+    let mut candidates = Vec::new();
+    for mut headings in by_unit {
+        // A sub-step is told by its number, or failing that by its level alone.
+        let mut without_sub_steps = headings.clone();
+        without_sub_steps.dedup_by(|later, earlier| later.is_sub_step_of(earlier));
+        candidates.push(without_sub_steps);
+
+        let top = top_level(&headings);
+        headings.retain(|numbered| Some(numbered.heading.level) == top);
+        candidates.push(headings);
     }
-    let top = family.iter().map(|(heading, _)| heading.level).min();
-    [
-        by_number,
-        family
-            .iter()
-            .filter(|(heading, _)| Some(heading.level) == top)
-            .copied()
-            .collect(),
-    ]
+    candidates.retain(|steps| steps.len() > 1);
+    candidates
 }
 
-fn cut(body: &str, headings: &[Heading], chosen: &[Numbered]) -> Steps {
-    let last = chosen[chosen.len() - 1].0;
+fn top_level(headings: &[&NumberedHeading]) -> Option<usize> {
+    headings.iter().map(|numbered| numbered.heading.level).min()
+}
+
+fn find_disorder(steps: &[&NumberedHeading]) -> Option<Refusal> {
+    let mut neighbours = steps.iter().zip(&steps[1..]);
+    let (earlier, later) =
+        neighbours.find(|(earlier, later)| later.sort_key() <= earlier.sort_key())?;
+    Some(Refusal::Disorder {
+        id: later.id(),
+        after: earlier.id(),
+        at: later.heading.span.clone(),
+    })
+}
+
+/// Cuts `body` before each of `steps`. The last one ends at the next heading that is not below it.
+fn cut(body: &str, headings: &[Heading], steps: &[&NumberedHeading]) -> Steps {
+    let first = steps[0].heading;
+    let last = steps[steps.len() - 1].heading;
     let closing = headings
         .iter()
         .find(|heading| heading.span.start > last.span.start && heading.level <= last.level);
-    let end = closing.map_or(body.len(), |heading| heading.span.start);
-    let ends = chosen
-        .iter()
-        .skip(1)
-        .map(|(heading, _)| heading.span.start)
-        .chain([end]);
-    let section = |((heading, number), end): (&Numbered, usize)| Section {
-        id: number.id(),
-        title: number.title.clone(),
-        span: heading.span.start..end,
-    };
+    let steps_end = closing.map_or(body.len(), |heading| heading.span.start);
+
+    let mut sections = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        let next = steps.get(index + 1);
+        let end = next.map_or(steps_end, |next| next.heading.span.start);
+        sections.push(Section {
+            id: step.id(),
+            title: step.title.clone(),
+            span: step.heading.span.start..end,
+        });
+    }
     Steps {
-        shared: [0..chosen[0].0.span.start, end..body.len()],
-        sections: chosen.iter().zip(ends).map(section).collect(),
+        shared: [0..first.span.start, steps_end..body.len()],
+        sections,
     }
 }
 
-/// The headings of the document itself: none from a fence, a quotation or a list.
+/// Returns the headings of the document itself, and none from a fence, a quotation or a list.
 fn headings(body: &str) -> Vec<Heading> {
+    let mut headings = Vec::new();
     let mut depth = 0_usize;
-    let mut found = Vec::new();
     for (event, span) in Parser::new(body).into_offset_iter() {
         match event {
-            Event::Start(tag) => {
-                if let (Tag::Heading { level, .. }, 0) = (tag, depth) {
-                    let text: String = body[span.clone()].nfkc().take(400).collect();
-                    found.push(Heading {
-                        level: level as usize,
-                        number: number(&text),
-                        span,
-                    });
-                }
+            Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
+                let level = level as usize;
+                headings.push(Heading { level, span });
                 depth += 1;
             }
+            Event::Start(_) => depth += 1,
             Event::End(_) => depth -= 1,
             _ => {}
         }
     }
-    found
-}
-
-fn number(heading: &str) -> Option<Number> {
-    let (_, [word, whole, part, title]) = NUMBERED.captures(heading)?.extract();
-    Some(Number {
-        is_step: !matches!(&*word.to_lowercase(), "phase" | "stage" | "フェーズ"),
-        whole: whole.parse().ok()?,
-        part: part.to_lowercase(),
-        title: one_line(
-            title.trim_matches(|c: char| c.is_whitespace() || ":.-–—*#".contains(c)),
-            80,
-        ),
-    })
+    headings
 }
 
 #[cfg(test)]

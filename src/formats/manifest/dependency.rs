@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use toml_edit::InlineTable;
 
 use super::origin::{Origin, PackageRequest, Place, RefKind, Repo};
 use super::range::Range;
@@ -14,13 +15,15 @@ use crate::base::name::PackageName;
 use crate::base::path::RelPath;
 use crate::formats::address::{github_url, without_credentials};
 
+/// The name of the registry inside skillpm's own binary.
 pub(crate) const BUILTIN: &str = "builtin";
+/// The name of Anthropic's marketplace, which is known without being added.
 pub(crate) const OFFICIAL: &str = "claude-plugins-official";
 
 /// A version range, or a table that says where the package is.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(try_from = "Short<Table>")]
-#[schemars(with = "Short<Table>")]
+#[serde(try_from = "Short<SourceTable>")]
+#[schemars(with = "Short<SourceTable>")]
 pub(crate) struct Dependency {
     pub(crate) registry: Option<String>,
     pub(crate) repo: Option<Repo>,
@@ -28,17 +31,132 @@ pub(crate) struct Dependency {
     pub(crate) version: Option<Range>,
 }
 
+impl Dependency {
+    /// Returns what the entry asks for, with its registry's name looked up in `registries`.
+    pub(crate) fn request(
+        &self,
+        registries: &BTreeMap<String, Registry>,
+    ) -> Result<PackageRequest> {
+        let origin = match &self.registry {
+            Some(name) => Some(registry(name, registries)?),
+            None => self.repo.clone().map(Origin::Repo),
+        };
+        Ok(PackageRequest {
+            origin,
+            package: self.package.clone(),
+            version: self.version.clone(),
+        })
+    }
+
+    /// Returns the entry as the manifest writes it: in its shortest form, and with no credentials.
+    pub(super) fn to_toml(&self) -> toml_edit::Value {
+        let mut table = InlineTable::new();
+        if let Some(range) = &self.version {
+            table.insert("version", range.to_string().into());
+        }
+        if let Some(registry) = &self.registry {
+            table.insert("registry", registry.into());
+        }
+        if let Some(repo) = &self.repo {
+            write_repo(repo, &mut table);
+        }
+        if let Some(package) = &self.package {
+            table.insert("package", package.as_str().into());
+        }
+
+        match &self.version {
+            None if table.is_empty() => "*".into(),
+            Some(range) if table.len() == 1 => range.to_string().into(),
+            None | Some(_) => table.into(),
+        }
+    }
+}
+
+impl TryFrom<Short<SourceTable>> for Dependency {
+    type Error = Error;
+
+    fn try_from(written: Short<SourceTable>) -> Result<Self> {
+        match written {
+            Short::Text(range) => Ok(Self {
+                version: Some(Range::new(&range)?),
+                ..Self::default()
+            }),
+            Short::Long(table) => Ok(Self {
+                repo: table.repo()?,
+                registry: table.registry,
+                package: table.package,
+                version: table.version,
+            }),
+        }
+    }
+}
+
 /// The URL or folder of a static registry, or a table that says where a Claude marketplace is.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(try_from = "Short<Table>")]
-#[schemars(with = "Short<Table>")]
+#[serde(try_from = "Short<SourceTable>")]
+#[schemars(with = "Short<SourceTable>")]
 pub(crate) struct Registry(pub(crate) Origin);
 
+impl Registry {
+    /// Returns the entry as the manifest writes it, with no credentials.
+    pub(super) fn to_toml(&self) -> toml_edit::Value {
+        let Self(origin) = self;
+        match origin {
+            Origin::Builtin | Origin::Registry(_) => without_credentials(origin.address()).into(),
+            Origin::Repo(repo) => {
+                let mut table = InlineTable::new();
+                write_repo(repo, &mut table);
+                table.into()
+            }
+        }
+    }
+}
+
+impl TryFrom<Short<SourceTable>> for Registry {
+    type Error = Error;
+
+    fn try_from(written: Short<SourceTable>) -> Result<Self> {
+        let table = match written {
+            Short::Text(address) => return Ok(Self(Origin::Registry(address))),
+            Short::Long(table) => table,
+        };
+        match table.repo()? {
+            Some(repo) if table.version.is_none() && table.package.is_none() => {
+                Ok(Self(Origin::Repo(repo)))
+            }
+            Some(_) | None => bail!(
+                Code::InvalidSource,
+                "a marketplace needs `git`, `path` or `archive`, and takes no `version` or `package`"
+            ),
+        }
+    }
+}
+
+/// Returns the registry called `name`: one of those `added`, or one that is always known.
+pub(crate) fn registry(name: &str, added: &BTreeMap<String, Registry>) -> Result<Origin> {
+    if name == BUILTIN {
+        return Ok(Origin::Builtin);
+    }
+    if let Some(Registry(origin)) = added.get(name) {
+        return Ok(origin.clone());
+    }
+    if name == OFFICIAL {
+        let url = github_url(&format!("anthropics/{OFFICIAL}"));
+        return Ok(Origin::Repo(Place::git(&url, None)?.into()));
+    }
+
+    let known = added.keys().map(String::as_str).chain([BUILTIN, OFFICIAL]);
+    let otherwise = format!("add it with `skillpm registry add {name} <SOURCE>`");
+    let message = format!("there is no registry named `{name}`");
+    let error = Diagnostic::error(Code::UnknownRegistry, message);
+    Err(error.suggest(name, known, otherwise).into())
+}
+
 /// At most one of `registry`, `git`, `path` and `archive`.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Source")]
-struct Table {
+struct SourceTable {
     version: Option<Range>,
     /// A name in `[registries]`.
     registry: Option<String>,
@@ -60,163 +178,78 @@ struct Table {
     package: Option<PackageName>,
 }
 
-impl TryFrom<Short<Table>> for Dependency {
-    type Error = Error;
-
-    fn try_from(written: Short<Table>) -> Result<Self> {
-        let table = match written {
-            Short::Text(range) => Table {
-                version: Some(Range::new(&range)?),
-                ..Table::default()
-            },
-            Short::Long(table) => table,
+impl SourceTable {
+    /// Returns the directory that the table names, if it names one. It fails on keys that conflict.
+    fn repo(&self) -> Result<Option<Repo>> {
+        let Some(place) = self.place()? else {
+            if self.subdir.is_some() {
+                bail!(
+                    Code::InvalidSource,
+                    "`subdir` needs `git`, `path` or `archive`"
+                );
+            }
+            return Ok(None);
         };
-        if [&table.registry, &table.git, &table.path, &table.archive]
-            .into_iter()
-            .flatten()
-            .count()
-            > 1
-        {
+        let subdir = self.subdir.clone().unwrap_or_default();
+        Ok(Some(Repo { place, subdir }))
+    }
+
+    fn place(&self) -> Result<Option<Place>> {
+        let sources = [&self.registry, &self.git, &self.path, &self.archive];
+        if sources.into_iter().flatten().count() > 1 {
             bail!(
-                Code::Todo,
+                Code::InvalidSource,
                 "give only one of `registry`, `git`, `path` and `archive`"
             );
         }
-        let is_branch = table.branch.is_some();
-        let references: Vec<_> = [table.r#ref, table.branch, table.tag, table.rev]
-            .into_iter()
-            .flatten()
-            .collect();
-        if references.len() > usize::from(table.git.is_some()) {
+        let references = [&self.r#ref, &self.branch, &self.tag, &self.rev];
+        let references: Vec<_> = references.into_iter().flatten().collect();
+        if references.len() > 1 || (!references.is_empty() && self.git.is_none()) {
             bail!(
-                Code::Todo,
+                Code::InvalidSource,
                 "give at most one of `ref`, `branch`, `tag` and `rev`, and only with `git`"
             );
         }
-        let place = match (table.git, table.path, table.archive) {
-            (Some(url), ..) if is_branch => Some(Place::branch(&url, &references[0])?),
-            (Some(url), ..) => Some(Place::git(&url, references.first().map(String::as_str))?),
-            (_, Some(path), _) => Some(Place::Folder(path.replace('\\', "/"))),
-            (.., archive) => archive.map(Place::Archive),
-        };
-        if place.is_none() && table.subdir.is_some() {
-            bail!(Code::Todo, "`subdir` needs `git`, `path` or `archive`");
-        }
-        let repo = place.map(|place| Repo {
-            place,
-            subdir: table.subdir.unwrap_or_default(),
-        });
-        Ok(Self {
-            registry: table.registry,
-            repo,
-            package: table.package,
-            version: table.version,
-        })
-    }
-}
 
-impl TryFrom<Short<Table>> for Registry {
-    type Error = Error;
-
-    fn try_from(written: Short<Table>) -> Result<Self> {
-        if let Short::Text(address) = written {
-            return Ok(Self(Origin::Registry(address)));
-        }
-        match Dependency::try_from(written)? {
-            Dependency {
-                repo: Some(repo),
-                version: None,
-                package: None,
-                ..
-            } => Ok(Self(Origin::Repo(repo))),
-            _ => bail!(
-                Code::Todo,
-                "a marketplace needs `git`, `path` or `archive`, and takes no `version` or `package`"
-            ),
-        }
-    }
-}
-
-impl Dependency {
-    /// This entry as the manifest writes it, less credentials.
-    pub(super) fn to_toml(&self) -> toml_edit::Value {
-        let mut table = toml_edit::InlineTable::new();
-        let mut put =
-            |key, value: Option<String>| drop(value.map(|value| table.insert(key, value.into())));
-        put("version", self.version.as_ref().map(Range::to_string));
-        put("registry", self.registry.clone());
-        if let Some(Repo { place, subdir }) = &self.repo {
-            let key = match place {
-                Place::Folder(_) => "path",
-                Place::Archive(_) => "archive",
-                Place::Git { .. } => "git",
+        if let Some(url) = &self.git {
+            let place = match &self.branch {
+                Some(branch) => Place::branch(url, branch)?,
+                None => Place::git(url, references.first().map(|name| name.as_str()))?,
             };
-            put(key, Some(without_credentials(place.address())));
-            if let Place::Git {
-                reference, kind, ..
-            } = place
-            {
-                match kind {
-                    RefKind::Any => put("ref", reference.clone()),
-                    RefKind::Branch => put("branch", reference.clone()),
-                }
-            }
-            put("subdir", (!subdir.is_root()).then(|| subdir.to_string()));
+            return Ok(Some(place));
         }
-        put("package", self.package.as_ref().map(PackageName::to_string));
-        match (table.len(), &self.version) {
-            (0, _) => "*".into(),
-            (1, Some(range)) => range.to_string().into(),
-            _ => table.into(),
+        if let Some(path) = &self.path {
+            return Ok(Some(Place::Folder(path.replace('\\', "/"))));
         }
+        Ok(self.archive.clone().map(Place::Archive))
     }
+}
 
-    pub(crate) fn request(
-        &self,
-        registries: &BTreeMap<String, Registry>,
-    ) -> Result<PackageRequest> {
-        let origin = match &self.registry {
-            Some(name) => Some(registry(name, registries)?),
-            None => self.repo.clone().map(Origin::Repo),
+/// Adds to `table` the keys of a [`SourceTable`] that name `repo`.
+fn write_repo(repo: &Repo, table: &mut InlineTable) {
+    let address_key = match repo.place {
+        Place::Folder(_) => "path",
+        Place::Archive(_) => "archive",
+        Place::Git { .. } => "git",
+    };
+    table.insert(
+        address_key,
+        without_credentials(repo.place.address()).into(),
+    );
+
+    if let Place::Git {
+        reference: Some(reference),
+        kind,
+        ..
+    } = &repo.place
+    {
+        let reference_key = match kind {
+            RefKind::Any => "ref",
+            RefKind::Branch => "branch",
         };
-        Ok(PackageRequest {
-            origin,
-            package: self.package.clone(),
-            version: self.version.clone(),
-        })
+        table.insert(reference_key, reference.into());
     }
-}
-
-impl Registry {
-    pub(super) fn to_toml(&self) -> toml_edit::Value {
-        match &self.0 {
-            Origin::Repo(repo) => Dependency {
-                repo: Some(repo.clone()),
-                ..Dependency::default()
-            }
-            .to_toml(),
-            other => without_credentials(other.address()).into(),
-        }
-    }
-}
-
-/// The registry called `name`: one that was added, or one that is always known.
-pub(crate) fn registry(name: &str, added: &BTreeMap<String, Registry>) -> Result<Origin> {
-    match (name, added.get(name)) {
-        (BUILTIN, _) => Ok(Origin::Builtin),
-        (_, Some(Registry(origin))) => Ok(origin.clone()),
-        (OFFICIAL, None) => Ok(Origin::Repo(
-            Place::git(&github_url(&format!("anthropics/{OFFICIAL}")), None)?.into(),
-        )),
-        (_, None) => Err(Diagnostic::error(
-            Code::Todo,
-            format!("there is no registry named `{name}`"),
-        )
-        .suggest(
-            name,
-            added.keys().map(String::as_str).chain([BUILTIN, OFFICIAL]),
-            format!("add it with `skillpm registry add {name} <SOURCE>`"),
-        )
-        .into()),
+    if !repo.subdir.is_root() {
+        table.insert("subdir", repo.subdir.as_str().into());
     }
 }

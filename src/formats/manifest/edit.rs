@@ -1,11 +1,11 @@
 //! Changing a manifest while keeping the user's comments, order and line endings.
 
-use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Value};
 
-use super::Manifest;
 use super::dependency::{Dependency, Registry};
-use super::flow::Flow;
+use super::flow::{Flow, StepDeclaration};
 use super::rules::{Arm, Override};
+use super::{Manifest, toml_editing};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::name::PackageName;
@@ -15,31 +15,26 @@ use crate::base::text;
 #[derive(Clone)]
 pub(crate) struct Editor {
     original: String,
+    /// The manifest's path as messages show it.
     path: String,
     document: DocumentMut,
 }
 
 impl Editor {
-    /// Fails unless `original` is a valid manifest, so that an edit never builds on a misreading.
+    /// Opens `original`. It must be a valid manifest, so that an edit never builds on a misreading.
     pub(crate) fn new(original: String, path: String) -> Result<Self> {
         Manifest::parse(&original, &path)?;
         let document: DocumentMut = text::lf(&original)
             .parse()
-            .map_err(|error| Error::caused(Code::Todo, &path, &error))?;
-        // serde also reads a struct from an array, which no key can be set in.
-        let named = ["patches", "flows"]
-            .into_iter()
-            .filter_map(|key| document.get(key)?.as_table_like())
-            .flat_map(TableLike::iter);
-        let mut tables = document
-            .get("project")
-            .map(|item| ("project", item))
-            .into_iter()
-            .chain(named);
-        if let Some((key, _)) = tables.find(|(_, item)| !item.is_table_like()) {
-            bail!(Code::Todo, "in `{path}`, `{key}` is not a table"; "correct it, then run the command again");
+            .map_err(|error| Error::caused(Code::InvalidFile, &path, &error))?;
+        if let Some(key) = first_array_for_table(&document) {
+            bail!(
+                Code::InvalidFile,
+                "in `{path}`, `{key}` is not a table";
+                "correct it, then run the command again"
+            );
         }
-        drop(tables);
+
         Ok(Self {
             original,
             path,
@@ -47,203 +42,155 @@ impl Editor {
         })
     }
 
+    /// Returns the text with the edits so far, and with LF line endings.
     pub(crate) fn text(&self) -> String {
         self.document.to_string()
     }
 
+    /// Reads the manifest with the edits so far.
     pub(crate) fn manifest(&self) -> Result<Manifest> {
         Manifest::parse(&self.text(), &self.path)
     }
 
-    /// The new text, if an edit changed it.
+    /// Returns the text to save, with the original's line endings, or `None` if nothing changed.
     pub(crate) fn changed(&self) -> Option<String> {
         let edited = self.text();
-        (edited.trim_end() != text::lf(&self.original).trim_end())
-            .then(|| text::ending_like(&self.original, &edited))
+        if edited.trim_end() == text::lf(&self.original).trim_end() {
+            return None;
+        }
+        Some(text::ending_like(&self.original, &edited))
     }
 
+    /// Whether the top-level `table` has `key`.
+    pub(crate) fn has(&self, table: &str, key: &str) -> bool {
+        self.get(table, key).is_some()
+    }
+
+    /// Sets `key` in the table at `path`, which is made if need be.
+    pub(crate) fn set(&mut self, path: &[&str], key: &str, value: Value) {
+        toml_editing::set(&mut self.document, path, key, value);
+    }
+
+    /// Removes `key` from the table at `path`. The comments above it stay in the file.
+    pub(crate) fn remove(&mut self, path: &[&str], key: &str) {
+        toml_editing::remove(&mut self.document, path, key);
+    }
+
+    /// Adds or replaces a dependency. One that has a table of its own keeps it, with its comments.
     pub(crate) fn set_dependency(&mut self, name: &PackageName, dependency: &Dependency) {
-        let (path, value) = (["dependencies", name.as_str()], dependency.to_toml());
-        let Some(old) = self
-            .document
-            .get(path[0])
-            .and_then(|all| all.get(path[1])?.as_table())
-        else {
-            return self.set(&path[..1], path[1], value);
+        let name = name.as_str();
+        let value = dependency.to_toml();
+        let Some(old) = self.get("dependencies", name).and_then(Item::as_table) else {
+            return self.set(&["dependencies"], name, value);
         };
-        // A table of its own stays one, with its comments.
-        let new = value
-            .as_inline_table()
-            .cloned()
-            .unwrap_or_else(|| InlineTable::from_iter([("version", value)]));
-        let gone: Vec<_> = old
+
+        let new = match value {
+            Value::InlineTable(table) => table,
+            range => InlineTable::from_iter([("version", range)]),
+        };
+        let stale_keys: Vec<_> = old
             .iter()
             .map(|(key, _)| key.to_owned())
             .filter(|key| !new.contains_key(key))
             .collect();
+
+        let path = ["dependencies", name];
         for (key, mut value) in new {
             value.decor_mut().clear();
             self.set(&path, &key, value);
         }
-        gone.iter().for_each(|key| self.remove(&path, key));
+        for key in &stale_keys {
+            self.remove(&path, key);
+        }
     }
 
+    /// Adds or replaces a registry.
+    pub(crate) fn set_registry(&mut self, name: &str, registry: &Registry) {
+        self.set(&["registries"], name, registry.to_toml());
+    }
+
+    /// Declares the flow `name`, with one line for each step.
     pub(crate) fn set_flow(&mut self, name: &str, flow: &Flow) {
         if flow.steps.is_empty() {
             self.set(&["flows"], name, InlineTable::new().into());
         }
         for (id, step) in &flow.steps {
-            let mut fields = toml::Table::try_from(step).expect("a step is a table");
-            fields.retain(|_, value| {
-                !value.as_array().is_some_and(Vec::is_empty)
-                    && !value.as_table().is_some_and(toml::Table::is_empty)
-            });
-            let value = toml::Value::from(fields)
-                .to_string()
-                .parse()
-                .expect("it was printed as TOML");
-            self.set(&["flows", name, "steps"], id, value);
+            self.set(&["flows", name, "steps"], id, step_value(step));
         }
     }
 
-    pub(crate) fn has(&self, table: &str, key: &str) -> bool {
-        self.document
-            .get(table)
-            .is_some_and(|table| table.get(key).is_some())
-    }
-
-    pub(crate) fn set_registry(&mut self, name: &str, registry: &Registry) {
-        self.set(&["registries"], name, registry.to_toml());
-    }
-
+    /// Sets the override of `name`, in its shortest form. One with no arms is removed.
     pub(crate) fn set_override(&mut self, name: &str, rule: &Override) {
-        let value = match &rule.0[..] {
+        let value = match rule.0.as_slice() {
             [] => return self.remove(&["overrides"], name),
             [only] if only.when.is_always() => only.target.as_str().into(),
-            arms => {
-                let old = self
-                    .document
-                    .get("overrides")
-                    .and_then(|table| table.get(name)?.as_array());
-                arms_value(arms, old)
-            }
+            arms => arms_value(arms, self.get("overrides", name).and_then(Item::as_array)),
         };
         self.set(&["overrides"], name, value);
     }
 
-    pub(crate) fn set_disabled(&mut self, name: &str, disabled: bool) {
-        let old = self
-            .document
-            .get("project")
-            .and_then(|table| table.get("disable")?.as_array());
-        let mut names = old.cloned().unwrap_or_default();
-        let is_listed = names.iter().any(|listed| listed.as_str() == Some(name));
-        match (disabled, is_listed) {
-            (true, false) => names.push(name),
-            (false, true) => names.retain(|listed| listed.as_str() != Some(name)),
-            _ => return,
+    /// Adds `name` to the project's `disable` list.
+    pub(crate) fn disable(&mut self, name: &str) {
+        let mut names = self.disabled_names();
+        if !names.iter().any(|listed| listed.as_str() == Some(name)) {
+            names.push(name);
+            self.set(&["project"], "disable", names.into());
         }
+    }
+
+    /// Takes `name` out of the project's `disable` list, and removes a list that this leaves empty.
+    pub(crate) fn enable(&mut self, name: &str) {
+        let mut names = self.disabled_names();
+        names.retain(|listed| listed.as_str() != Some(name));
         if names.is_empty() {
-            self.remove(&["project"], "disable")
+            self.remove(&["project"], "disable");
         } else {
-            self.set(&["project"], "disable", names.into())
+            self.set(&["project"], "disable", names.into());
         }
     }
 
-    /// Sets `key` in the table at `path`, which is made if need be.
-    pub(crate) fn set(&mut self, path: &[&str], key: &str, mut value: Value) {
-        // Comments after the last table would otherwise slide below a table that is added.
-        let added = !self.document.contains_key(path[0]);
-        let closing = self
-            .document
-            .trailing()
-            .as_str()
-            .filter(|text| added && !text.trim().is_empty())
-            .map(str::to_owned);
-        let mut table: &mut dyn TableLike = self.document.as_table_mut();
-        for part in path {
-            if !table.contains_key(part) {
-                let mut new = Table::new();
-                new.set_implicit(true);
-                if let Some(closing) = closing.as_ref().filter(|_| Some(part) == path.last()) {
-                    new.decor_mut()
-                        .set_prefix(format!("{}\n\n", closing.trim_end()));
-                }
-                table.insert(part, Item::Table(new));
-            }
-            table = table
-                .get_mut(part)
-                .and_then(Item::as_table_like_mut)
-                .expect("the manifest was validated");
-        }
-        match table.get_mut(key) {
-            Some(Item::Value(old)) => {
-                *value.decor_mut() = old.decor().clone();
-                *old = value;
-            }
-            _ => drop(table.insert(key, Item::Value(value))),
-        }
-        if closing.is_some() {
-            self.document.set_trailing("");
-        }
+    fn disabled_names(&self) -> Array {
+        let list = self.get("project", "disable").and_then(Item::as_array);
+        list.cloned().unwrap_or_default()
     }
 
-    /// Removes `key` from the table at `path`. Comments above it stay, at the end of the file.
-    pub(crate) fn remove(&mut self, path: &[&str], key: &str) {
-        let table = path
-            .iter()
-            .try_fold(self.document.as_item_mut(), |item, part| {
-                item.as_table_like_mut()?.get_mut(part)
-            });
-        let Some(table) = table.and_then(Item::as_table_like_mut) else {
-            return;
-        };
-        let above = match table.get_key_value(key) {
-            Some((_, Item::Table(inner))) => inner.decor().prefix(),
-            Some((key, _)) => key.leaf_decor().prefix(),
-            None => return,
-        };
-        let comments = above
-            .and_then(|prefix| prefix.as_str())
-            .filter(|prefix| prefix.contains('#'))
-            .map(str::to_owned);
-        let next = table
-            .iter()
-            .skip_while(|(name, _)| *name != key)
-            .nth(1)
-            .filter(|(_, item)| item.is_value());
-        let next = next.map(|(name, _)| name.to_owned());
-        table.remove(key);
-        let emptied = table.is_empty();
-        match (
-            comments,
-            next.as_deref().and_then(|next| table.key_mut(next)),
-        ) {
-            (Some(comments), Some(mut next)) => {
-                let own = next
-                    .leaf_decor()
-                    .prefix()
-                    .and_then(|prefix| prefix.as_str())
-                    .unwrap_or_default();
-                let joined = format!("{comments}{own}");
-                next.leaf_decor_mut().set_prefix(joined);
-            }
-            (Some(comments), None) => {
-                let trailing = format!(
-                    "{comments}{}",
-                    self.document.trailing().as_str().unwrap_or_default()
-                );
-                self.document.set_trailing(trailing);
-            }
-            (None, _) => {}
-        }
-        if let (true, Some((last, parents))) = (emptied, path.split_last()) {
-            self.remove(parents, last);
-        }
+    fn get(&self, table: &str, key: &str) -> Option<&Item> {
+        self.document.get(table)?.get(key)
     }
 }
 
-/// One arm to a line. Each keeps the comments of the old arm at its position.
+/// Returns the first key that should be a table and is not.
+///
+/// serde also reads a struct from an array, in which no key could then be set.
+fn first_array_for_table(document: &DocumentMut) -> Option<&str> {
+    if document
+        .get("project")
+        .is_some_and(|item| !item.is_table_like())
+    {
+        return Some("project");
+    }
+    for parent in ["patches", "flows"] {
+        if let Some(table) = document.get(parent).and_then(Item::as_table_like)
+            && let Some((key, _)) = table.iter().find(|(_, item)| !item.is_table_like())
+        {
+            return Some(key);
+        }
+    }
+    None
+}
+
+/// Writes a step as an inline table, less its empty lists and tables.
+fn step_value(step: &StepDeclaration) -> Value {
+    let mut fields = toml::Table::try_from(step).expect("a step is a table");
+    fields.retain(|_, value| {
+        !value.as_array().is_some_and(Vec::is_empty)
+            && !value.as_table().is_some_and(toml::Table::is_empty)
+    });
+    let text = toml::Value::from(fields).to_string();
+    text.parse().expect("it was printed as TOML")
+}
+
+/// Writes one arm to a line. Each keeps the comments of the arm that was at its position in `old`.
 fn arms_value(arms: &[Arm], old: Option<&Array>) -> Value {
     let mut array = Array::new();
     for (index, arm) in arms.iter().enumerate() {
@@ -252,18 +199,17 @@ fn arms_value(arms: &[Arm], old: Option<&Array>) -> Value {
             table.insert("when", InlineTable::from_iter(arm.when.pairs()).into());
         }
         table.insert("use", arm.target.as_str().into());
+
         let mut value = Value::from(table).decorated("\n  ", "");
         if let Some(old) = old.and_then(|old| old.get(index)) {
             *value.decor_mut() = old.decor().clone();
         }
         array.push_formatted(value);
     }
+
+    let old_trailing = old.and_then(|old| old.trailing().as_str());
+    array.set_trailing(old_trailing.filter(|text| !text.is_empty()).unwrap_or("\n"));
     array.set_trailing_comma(true);
-    array.set_trailing(
-        old.and_then(|old| old.trailing().as_str())
-            .filter(|text| !text.is_empty())
-            .unwrap_or("\n"),
-    );
     array.into()
 }
 

@@ -55,7 +55,7 @@ impl From<Short<Vec<String>>> for Files {
 }
 
 impl StepDeclaration {
-    /// `agent` and `agents` together.
+    /// Returns the names in `agent` and in `agents`.
     pub(crate) fn all_agents(&self) -> impl Iterator<Item = &String> {
         self.agent.iter().chain(&self.agents)
     }

@@ -1,5 +1,6 @@
 //! `skillpm.toml`, of a project or of a package, and the other files that say what is wanted.
 
+mod condition;
 pub(crate) mod dependency;
 pub(crate) mod edit;
 pub(crate) mod flow;
@@ -12,6 +13,7 @@ pub(crate) mod rules;
 mod short;
 pub(crate) mod source;
 pub(crate) mod spec;
+mod toml_editing;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
@@ -130,6 +132,7 @@ impl Display for Host {
 }
 
 impl Manifest {
+    /// Reads the manifest of a project or of the user, in which every key must be known.
     pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<Self> {
         VERSION.check_declared(source, path)?;
         format::toml(source, path)

@@ -1,4 +1,4 @@
-//! A package's `skillpm.toml`, which a later release may have written and its user cannot mend.
+//! A package's `skillpm.toml`, which a later release may have written and its user cannot correct.
 //!
 //! An unknown key is passed over, with a warning, at the top of the file, in `[package]` and in `[project]`.
 //! The first two describe the package and the third is its author's own, so a release that puts a limit or a
@@ -10,7 +10,8 @@
 
 use std::fmt::Display;
 
-use toml::de::{DeTable, DeValue};
+use toml::Spanned;
+use toml::de::{DeString, DeTable, DeValue};
 
 use super::{Manifest, VERSION};
 use crate::base::code::Code;
@@ -38,7 +39,7 @@ const PROJECT_KEYS: [&str; 5] = [
     "language",
 ];
 
-/// Reads a package's manifest. Each key that was passed over comes with a warning.
+/// Reads a package's manifest, and returns a warning for each key that was passed over.
 pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<(Manifest, Vec<Diagnostic>)> {
     VERSION.check_declared(source, path)?;
     let mut document = format::table(source, path)?;
@@ -49,41 +50,24 @@ pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<(Manifest, Vec<D
         ("package", &PACKAGE_KEYS[..]),
         ("project", &PROJECT_KEYS[..]),
     ] {
-        if let Some(DeValue::Table(table)) = top.get_mut(name).map(toml::Spanned::get_mut) {
+        if let Some(DeValue::Table(table)) = top.get_mut(name).map(Spanned::get_mut) {
             unknown.extend(remove_unknown(table, known));
         }
     }
-    // No install reads `[project]`, so a host of a later release does no harm there.
-    top.remove("project");
-    // With no `[package]`, these are the choices of the project that the package lives in.
-    if !top.contains_key("package") {
-        for name in ["dependencies", "overrides", "patches"] {
-            top.remove(name);
-        }
-    }
+    remove_authors_choices(top);
 
     let manifest = format::from_table(document, source, path).map_err(with_upgrade_hint)?;
-    let mut warnings = Vec::new();
-    for key in unknown {
-        let message = format!(
-            "`{path}` has the key `{}`, which this skillpm passes over",
-            key.get_ref()
-        );
-        let at = Location::new(path, source, key.span());
-        warnings.push(
-            Diagnostic::warning(Code::Todo, message)
-                .at(at)
-                .hint("upgrade skillpm, if a later release reads it"),
-        );
-    }
+    let warnings = unknown
+        .iter()
+        .map(|key| unknown_key_warning(key, source, path))
+        .collect();
     Ok((manifest, warnings))
 }
 
-/// Takes the unknown keys out of `table`. A misspelt one stays, to be refused: `[flow]` hides a whole flow.
-fn remove_unknown<'a>(
-    table: &mut DeTable<'a>,
-    known: &[&str],
-) -> Vec<toml::Spanned<toml::de::DeString<'a>>> {
+/// Takes the unknown keys out of `table`, and returns them.
+///
+/// A key that is close to a known one stays, to be refused: `[flow]` would hide a whole flow.
+fn remove_unknown<'a>(table: &mut DeTable<'a>, known: &[&str]) -> Vec<Spanned<DeString<'a>>> {
     let unknown: Vec<_> = table
         .keys()
         .filter(|key| suggestion(key.get_ref(), known).is_none())
@@ -93,6 +77,27 @@ fn remove_unknown<'a>(
         table.remove(key);
     }
     unknown
+}
+
+/// Removes the tables that are about the project that the package lives in, and not about the package.
+fn remove_authors_choices(top: &mut DeTable) {
+    // No install reads `[project]`, so a host that only a later release knows does no harm there.
+    top.remove("project");
+    if !top.contains_key("package") {
+        for name in ["dependencies", "overrides", "patches"] {
+            top.remove(name);
+        }
+    }
+}
+
+fn unknown_key_warning(key: &Spanned<DeString>, source: &str, path: &dyn Display) -> Diagnostic {
+    let message = format!(
+        "`{path}` has the key `{}`, which this skillpm passes over",
+        key.get_ref()
+    );
+    Diagnostic::warning(Code::UnknownKey, message)
+        .at(Location::new(path, source, key.span()))
+        .hint("upgrade skillpm, if a later release reads it")
 }
 
 fn with_upgrade_hint(error: Error) -> Error {

@@ -1,5 +1,7 @@
 //! `policy.toml`: an administrator's limits, which no project or user can undo.
 
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -8,7 +10,7 @@ use crate::base::diagnostic::{Result, bail};
 use crate::base::format::FormatVersion;
 use crate::base::name::{NameKey, PackageName, QualifiedName};
 use crate::base::text::quoted;
-use crate::formats::address::without_credentials;
+use crate::formats::address::{Address, without_credentials};
 
 pub(crate) const FILE: &str = "policy.toml";
 pub(crate) const VERSION: FormatVersion = FormatVersion(1);
@@ -32,24 +34,26 @@ pub(crate) struct Policy {
 }
 
 impl Policy {
-    /// Fails unless `address`, a URL, an absolute path or `builtin`, may be read.
+    /// Fails unless `address`, which is a URL, an absolute path or `builtin`, may be read.
     pub(crate) fn admit(&self, address: &str) -> Result<()> {
         let Some(allowed) = &self.allowed_sources else {
             return Ok(());
         };
         let address = without_credentials(address);
-        if !allowed.iter().any(|pattern| covers(pattern, &address)) {
-            let allowed = if allowed.is_empty() {
-                "none".to_owned()
-            } else {
-                quoted(allowed)
-            };
-            bail!(Code::Todo,
-                "the source `{address}` is not allowed by `{FILE}`";
-                "ask your administrator, or use an allowed source: {allowed}"
-            );
+        if allowed.iter().any(|pattern| covers(pattern, &address)) {
+            return Ok(());
         }
-        Ok(())
+
+        let allowed = if allowed.is_empty() {
+            "none".to_owned()
+        } else {
+            quoted(allowed)
+        };
+        bail!(
+            Code::PolicyViolation,
+            "the source `{address}` is not allowed by `{FILE}`";
+            "ask your administrator, or use an allowed source: {allowed}"
+        );
     }
 
     /// Whether `name`, as `package` uses it, must keep its package's own definition.
@@ -61,32 +65,38 @@ impl Policy {
     }
 }
 
-/// Compares part by part, so that `host/acme` covers neither `host/acme-evil` nor `host/acme/../evil`.
+/// Whether the entry `pattern` of `allowed-sources` allows `address`.
+///
+/// They are compared segment by segment, so `host/acme` covers neither `host/acme-evil` nor
+/// `host/acme/../evil`.
 fn covers(pattern: &str, address: &str) -> bool {
     if pattern == "path" {
-        return address.starts_with("file:") || std::path::Path::new(address).is_absolute();
+        let is_file_url = matches!(Address::parse(address), Address::FileUrl(_));
+        return is_file_url || Path::new(address).is_absolute();
     }
-    let parts = |text: &str| -> Vec<String> {
-        let text = text
-            .to_lowercase()
-            .replace("%2e", ".")
-            .replace("%2f", "/")
-            .replace('\\', "/");
-        text.trim_end_matches('/')
-            .trim_end_matches(".git")
-            .split('/')
-            .map(str::to_owned)
-            .collect()
-    };
-    let (pattern, address) = (parts(pattern), parts(address));
-    let matches = |(pattern, part): (&String, &String)| {
-        globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(part))
-    };
-    !address
+
+    let pattern = segments(pattern);
+    let address = segments(address);
+    let may_lead_elsewhere = address
         .iter()
-        .any(|part| part == ".." || part.contains(['?', '#']))
-        && pattern.len() <= address.len()
-        && pattern.iter().zip(&address).all(matches)
+        .any(|segment| segment == ".." || segment.contains(['?', '#']));
+    if may_lead_elsewhere || address.len() < pattern.len() {
+        return false;
+    }
+    pattern.iter().zip(&address).all(|(glob, segment)| {
+        globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(segment))
+    })
+}
+
+/// Splits an address at its slashes, however they and its dots are written, and drops a final `.git`.
+fn segments(address: &str) -> Vec<String> {
+    let plain = address
+        .to_lowercase()
+        .replace("%2e", ".")
+        .replace("%2f", "/")
+        .replace('\\', "/");
+    let trimmed = plain.trim_end_matches('/').trim_end_matches(".git");
+    trimmed.split('/').map(str::to_owned).collect()
 }
 
 #[cfg(test)]

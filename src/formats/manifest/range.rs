@@ -3,7 +3,7 @@
 use std::fmt;
 
 use schemars::JsonSchema;
-use semver::{Version, VersionReq};
+use semver::{BuildMetadata, Version, VersionReq};
 use serde::{Deserialize, Serialize};
 
 use crate::base::code::Code;
@@ -18,49 +18,49 @@ pub(crate) struct Range {
 }
 
 impl Range {
+    /// Reads a range in Cargo's syntax.
     pub(crate) fn new(text: &str) -> Result<Self> {
         match text.split("||").map(VersionReq::parse).collect() {
             Ok(alternatives) => Ok(Self {
                 text: text.trim().to_owned(),
                 alternatives,
             }),
-            Err(error) => {
-                bail!(Code::Todo, "`{text}` is not a version range: {error}"; "write it like `^1.2` or `=1.2.3`")
-            }
+            Err(error) => bail!(
+                Code::InvalidArgument,
+                "`{text}` is not a version range: {error}";
+                "write it like `^1.2` or `=1.2.3`"
+            ),
         }
-    }
-
-    /// Whether `text` is a range, where a git ref could stand as well.
-    pub(crate) fn is_one(text: &str) -> bool {
-        text.starts_with(['^', '~', '=', '<', '>', '*'])
     }
 
     /// Reads npm's syntax, where a bare `1.2.3` is exact, `1.2` is `1.2.x` and spaces mean "and".
     pub(crate) fn npm(text: &str) -> Result<Self> {
-        let alternatives: Vec<_> = text.split("||").map(npm_alternative).collect();
+        let alternatives: Vec<_> = text.split("||").map(npm_to_cargo).collect();
         Self::new(&alternatives.join(" || "))
     }
 
-    /// What `install NAME` records: the versions compatible with the one that it found.
+    /// Whether `text` starts with a range's operator. That tells a range from a git ref.
+    pub(crate) fn has_operator(text: &str) -> bool {
+        text.starts_with(['^', '~', '=', '<', '>', '*'])
+    }
+
+    /// Returns the range of versions that are compatible with `version`, which `install NAME` records.
     pub(crate) fn compatible(version: &Version) -> Self {
-        let text = match version {
-            Version {
-                major: 1..,
-                minor: 0,
-                patch: 0,
-                pre,
-                ..
-            } if pre.is_empty() => version.major.to_string(),
-            _ => Version {
-                build: semver::BuildMetadata::EMPTY,
-                ..version.clone()
-            }
-            .to_string(),
+        let text = if version.major > 0
+            && version.minor == 0
+            && version.patch == 0
+            && version.pre.is_empty()
+        {
+            version.major.to_string()
+        } else {
+            let mut without_build = version.clone();
+            without_build.build = BuildMetadata::EMPTY;
+            without_build.to_string()
         };
         Self::new(&text).expect("a version is a range")
     }
 
-    /// A package with no version is in `*` alone.
+    /// Whether `version` is in the range. A package with no version is only in `*`.
     pub(crate) fn admits(&self, version: Option<&Version>) -> bool {
         match version {
             Some(version) => self.alternatives.iter().any(|range| range.matches(version)),
@@ -68,40 +68,47 @@ impl Range {
         }
     }
 
+    /// Whether the range is `*`, or has that as an alternative.
     pub(crate) fn is_any(&self) -> bool {
         self.alternatives.contains(&VersionReq::STAR)
     }
 }
 
-fn npm_alternative(text: &str) -> String {
-    let bare = |version: &str| version.trim().trim_start_matches('v').to_owned();
+/// Rewrites one alternative of an npm range in Cargo's syntax.
+fn npm_to_cargo(text: &str) -> String {
     if let Some((low, high)) = text.split_once(" - ") {
-        return format!(">={}, <={}", bare(low), bare(high));
+        return format!(">={}, <={}", without_v(low), without_v(high));
     }
+
     let mut comparators = Vec::new();
+    // npm allows a space after an operator, so one may be waiting for the next word.
     let mut operator = String::new();
-    for word in text.split([' ', ',']).filter(|word| !word.is_empty()) {
+    for word in text.split([' ', ',']) {
         let version = word.trim_start_matches(['<', '>', '=', '^', '~']);
         operator.push_str(&word[..word.len() - version.len()]);
-        if !version.is_empty() {
-            let implied = if operator.is_empty() && !matches!(version, "*" | "x" | "X") {
-                "="
-            } else {
-                ""
-            };
-            comparators.push(format!(
-                "{implied}{}{}",
-                std::mem::take(&mut operator),
-                bare(version)
-            ));
+        if version.is_empty() {
+            continue;
         }
+        if operator.is_empty() && !matches!(version, "*" | "x" | "X") {
+            operator.push('=');
+        }
+        comparators.push(format!("{operator}{}", without_v(version)));
+        operator.clear();
     }
-    comparators.extend((!operator.is_empty()).then_some(operator));
+    // An operator with no version is kept, for the parser to refuse.
+    if !operator.is_empty() {
+        comparators.push(operator);
+    }
+
     if comparators.is_empty() {
         "*".to_owned()
     } else {
         comparators.join(", ")
     }
+}
+
+fn without_v(version: &str) -> &str {
+    version.trim().trim_start_matches('v')
 }
 
 impl TryFrom<String> for Range {

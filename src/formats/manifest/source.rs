@@ -7,22 +7,22 @@ use toml::de::{DeTable, DeValue};
 
 use crate::base::diagnostic::Location;
 
-/// A manifest as it was written.
+/// The text of a manifest, kept so that a rule can be found in it again.
 #[derive(Clone, Default)]
 pub(crate) struct ManifestSource {
-    /// For a person to read.
+    /// Its path as messages show it.
     pub(crate) path: String,
     pub(crate) text: String,
 }
 
 impl ManifestSource {
-    /// Where `key` is written in the top-level `table`.
+    /// Finds where `key` is written in the top-level `table`.
     pub(crate) fn key(&self, table: &str, key: &str) -> Option<Location> {
         let (span, _) = self.entry(table, key)?;
         Some(self.location(span))
     }
 
-    /// Where the override of `name` names `target`.
+    /// Finds where the override of `name` names `target`.
     pub(crate) fn override_target(&self, name: &str, target: &str) -> Option<Location> {
         let (_, rule) = self.entry("overrides", name)?;
         match rule.get_ref().as_array() {
@@ -34,13 +34,13 @@ impl ManifestSource {
         }
     }
 
-    /// Where `disable` lists `name`.
+    /// Finds where `disable` lists `name`.
     pub(crate) fn disabled(&self, name: &str) -> Option<Location> {
         let (_, list) = self.entry("project", "disable")?;
         self.first_string(list.get_ref().as_array()?.iter(), name)
     }
 
-    /// The span of `key` in the top-level `table`, and its value.
+    /// Returns the span of `key` in the top-level `table`, and its value.
     fn entry(&self, table: &str, key: &str) -> Option<(Range<usize>, Spanned<DeValue<'_>>)> {
         let document = DeTable::parse(&self.text).ok()?;
         let table = document.get_ref().get(table)?.get_ref().as_table()?;
@@ -48,6 +48,7 @@ impl ManifestSource {
         Some((key.span(), value.clone()))
     }
 
+    /// Finds the first of `values` that is the string `wanted`.
     fn first_string<'a>(
         &self,
         values: impl IntoIterator<Item = &'a Spanned<DeValue<'a>>>,
@@ -59,7 +60,7 @@ impl ManifestSource {
         Some(self.location(found.span()))
     }
 
-    /// The location of `span`, less any quotes around it.
+    /// Returns the location of `span`, less any quotes around it.
     fn location(&self, span: Range<usize>) -> Location {
         let written = &self.text[span.clone()];
         let quotes = written.len() - written.trim_start_matches(['"', '\'']).len();

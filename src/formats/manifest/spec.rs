@@ -1,127 +1,166 @@
 //! What a user types after `skillpm install`.
 
+use percent_encoding::percent_decode_str;
+
 use super::origin::{Place, Repo};
 use super::range::Range;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
-use crate::formats::address::{github_url, http_url, without_credentials};
+use crate::formats::address::{Address, github_url, http_url, without_credentials};
 
+/// What a web page's URL has between a repository and a ref, on GitLab and on GitHub.
+const WEB_MARKERS: [&str; 4] = ["/-/tree/", "/-/blob/", "/tree/", "/blob/"];
+
+/// A package as a user names it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Spec {
+    /// `NAME[@REGISTRY][@RANGE]`
     Named {
         name: PackageName,
         registry: Option<String>,
         version: Option<Range>,
     },
-    /// A path here is still relative to the working folder.
+    /// A repository, an archive or a directory. A path is still relative to the working directory.
     Repo { repo: Repo, version: Option<Range> },
-    /// A pasted web URL. Only the repository's refs can tell where the ref ends and the folder starts.
+    /// The URL of a web page. Only the repository's refs can tell where the ref ends and the path starts.
     Pasted { url: String, ref_and_path: String },
 }
 
 impl Spec {
-    /// `is_folder` says whether a relative path exists, which settles `a/b` against `owner/repo`.
-    pub(crate) fn parse(text: &str, is_folder: impl Fn(&str) -> bool) -> Result<Self> {
+    /// Reads a spec. `is_directory` says whether a path exists, which tells `a/b` from `owner/repo`.
+    pub(crate) fn parse(text: &str, is_directory: impl Fn(&str) -> bool) -> Result<Self> {
         let text = text.trim();
-        let folder = |path: &str| Self::Repo {
-            repo: Place::Folder(path.to_owned()).into(),
+        if text.contains('/') && is_directory(text) {
+            return Ok(Self::whole(Place::Folder(text.to_owned())));
+        }
+
+        let (address, fragment) = match text.split_once('#') {
+            Some((address, fragment)) => (address, Some(fragment)),
+            None => (text, None),
+        };
+        if is_archive(address) {
+            return Ok(Self::whole(Place::Archive(text.to_owned())));
+        }
+        if let Some(url) = http_url(address) {
+            if let Some(pasted) = Self::pasted(address) {
+                return Ok(pasted);
+            }
+            if url.path().to_lowercase().ends_with("/marketplace.json") {
+                return Err(json_url(address));
+            }
+        }
+        if let Some(shorthand) = address.strip_prefix("github:") {
+            return Self::github(shorthand, fragment);
+        }
+        // With a fragment, a path is that of a git repository.
+        if is_explicit_path(address) {
+            return match fragment {
+                None => Ok(Self::whole(Place::Folder(address.to_owned()))),
+                Some(_) => Self::git(address, RelPath::default(), fragment),
+            };
+        }
+
+        match Address::parse(address) {
+            Address::FileUrl(_) | Address::Url(_) | Address::Scp { .. } => {
+                let url = address.trim_start_matches("git+");
+                Self::git(url, RelPath::default(), fragment)
+            }
+            Address::Path(shorthand) if shorthand.contains('/') => {
+                Self::github(shorthand, fragment)
+            }
+            Address::Path(_) => Self::named(text),
+        }
+    }
+
+    /// Makes the spec of all of `place`, at any version.
+    fn whole(place: Place) -> Self {
+        Self::Repo {
+            repo: place.into(),
             version: None,
+        }
+    }
+
+    /// Makes the spec of a git repository. `fragment` is a version range or a ref.
+    fn git(url: &str, subdir: RelPath, fragment: Option<&str>) -> Result<Self> {
+        let (version, reference) = match fragment {
+            Some(range) if Range::has_operator(range) => (Some(Range::npm(range)?), None),
+            reference => (None, reference),
         };
-        if text.contains('/') && is_folder(text) {
-            return Ok(folder(text));
-        }
-        let (address, fragment) = text
-            .split_once('#')
-            .map_or((text, None), |(address, rest)| (address, Some(rest)));
-        let is_url = address.contains("://");
-        let is_path = address.starts_with(['.', '/', '\\'])
-            || address.starts_with("~/")
-            || address.get(1..3) == Some(":\\");
-        if [".tar.gz", ".tgz"]
-            .iter()
-            .any(|end| address.split('?').next().unwrap_or(address).ends_with(end))
-        {
-            return Ok(Self::Repo {
-                repo: Place::Archive(text.to_owned()).into(),
-                version: None,
-            });
-        }
-        if let Some(pasted) = http_url(address).and_then(|_| Self::pasted(address)) {
-            return Ok(pasted);
-        }
-        if http_url(address)
-            .is_some_and(|url| url.path().to_lowercase().ends_with("/marketplace.json"))
-        {
-            return Err(json_url(address));
-        }
-        let (url, subdir) = match address.strip_prefix("github:") {
-            Some(short) => shorthand(short)?,
-            None if is_path && fragment.is_none() => return Ok(folder(address)),
-            None if is_url || is_path || address.contains(':') => (
-                address.trim_start_matches("git+").to_owned(),
-                RelPath::default(),
-            ),
-            None if address.contains('/') => shorthand(address)?,
-            None => return Self::named(text),
-        };
-        let is_range = fragment.is_some_and(Range::is_one);
-        let version = fragment.filter(|_| is_range).map(Range::npm).transpose()?;
+        let place = Place::git(url, reference)?;
         Ok(Self::Repo {
-            repo: Repo {
-                place: Place::git(&url, fragment.filter(|_| !is_range))?,
-                subdir,
-            },
+            repo: Repo { place, subdir },
             version,
         })
     }
 
-    fn pasted(address: &str) -> Option<Self> {
-        // The search starts after `https://host/owner/repo`, since either may be called `tree`.
-        let start = address.match_indices('/').nth(4)?.0;
-        let markers = ["/-/tree/", "/-/blob/", "/tree/", "/blob/"].into_iter();
-        let (at, marker) = markers
-            .filter_map(|marker| Some((start + address[start..].find(marker)?, marker)))
+    /// Reads `owner/repo[/subdir]`.
+    fn github(shorthand: &str, fragment: Option<&str>) -> Result<Self> {
+        let mut parts = shorthand.splitn(3, '/');
+        let owner = parts.next().unwrap_or_default();
+        let repository = parts.next().unwrap_or_default();
+        if !is_github_name(owner) || !is_github_name(repository) {
+            bail!(
+                Code::InvalidSource,
+                "`{shorthand}` is neither a folder nor a repository";
+                "write `./FOLDER` or `OWNER/REPO[/SUBDIR][#REF]`"
+            );
+        }
+
+        let subdir = RelPath::new(parts.next().unwrap_or_default())?;
+        Self::git(
+            &github_url(&format!("{owner}/{repository}")),
+            subdir,
+            fragment,
+        )
+    }
+
+    /// Reads the URL of a page that shows a directory or a file of a repository.
+    fn pasted(url: &str) -> Option<Self> {
+        // The search starts after `https://host/owner/repo`, since either name may be `tree`.
+        let (after_repo, _) = url.match_indices('/').nth(4)?;
+        let (marker_start, marker) = WEB_MARKERS
+            .into_iter()
+            .filter_map(|marker| Some((after_repo + url[after_repo..].find(marker)?, marker)))
             .min()?;
-        let rest = address[at + marker.len()..]
-            .split('?')
-            .next()?
-            .trim_end_matches('/');
-        let rest = percent_encoding::percent_decode_str(rest).decode_utf8_lossy();
-        let rest = if marker.contains("blob") {
-            rest.rsplit_once('/')?.0
-        } else {
-            &rest
-        };
-        // A manifest's own folder is no package: the one above it is.
-        let rest = rest.strip_suffix("/.claude-plugin").unwrap_or(rest);
+
+        let encoded = url[marker_start + marker.len()..].split('?').next()?;
+        let decoded = percent_decode_str(encoded.trim_end_matches('/')).decode_utf8_lossy();
+        let mut ref_and_path = decoded.as_ref();
+        // A file's page stands for its directory, and a manifest's directory for the one above it.
+        if marker.contains("blob") {
+            (ref_and_path, _) = ref_and_path.rsplit_once('/')?;
+        }
+        if let Some(above) = ref_and_path.strip_suffix("/.claude-plugin") {
+            ref_and_path = above;
+        }
+
         Some(Self::Pasted {
-            url: address[..at].to_owned(),
-            ref_and_path: rest.to_owned(),
+            url: url[..marker_start].to_owned(),
+            ref_and_path: ref_and_path.to_owned(),
         })
     }
 
+    /// Reads `NAME[@REGISTRY][@RANGE]`.
     fn named(text: &str) -> Result<Self> {
-        let is_range = |part: &str| {
-            Range::is_one(part)
-                || part
-                    .trim_start_matches('v')
-                    .starts_with(|c: char| c.is_ascii_digit())
-        };
-        let (name, registry, version) = match *text.split('@').collect::<Vec<_>>() {
+        let parts: Vec<_> = text.split('@').collect();
+        let (name, registry, version) = match parts[..] {
             [name] | [name, "latest"] => (name, None, None),
-            [name, version] if is_range(version) => (name, None, Some(version)),
+            [name, version] if is_version_or_range(version) => (name, None, Some(version)),
             [name, registry] | [name, registry, "latest"] if !registry.is_empty() => {
                 (name, Some(registry), None)
             }
             [name, registry, version] if !registry.is_empty() => {
                 (name, Some(registry), Some(version))
             }
-            _ => {
-                bail!(Code::Todo, "`{text}` is not a package"; "write `NAME`, `NAME@RANGE` or `NAME@REGISTRY@RANGE`")
-            }
+            _ => bail!(
+                Code::InvalidArgument,
+                "`{text}` is not a package";
+                "write `NAME`, `NAME@RANGE` or `NAME@REGISTRY@RANGE`"
+            ),
         };
+
         Ok(Self::Named {
             name: PackageName::new(name)?,
             registry: registry.map(str::to_owned),
@@ -130,39 +169,40 @@ impl Spec {
     }
 }
 
-/// The error for an address that names a JSON file, where a repository or a registry is needed.
+/// Returns the error for an address that names a JSON file, where a repository or a registry is needed.
 pub(crate) fn json_url(address: &str) -> Error {
-    let address = without_credentials(address);
-    Diagnostic::error(Code::Todo, format!(
-        "`{address}` is a JSON file, and a marketplace by the URL of its JSON is not supported"
-    ))
-    .hint(
-        "give the git repository or the folder that holds the marketplace, or the URL of a registry's folder",
-    )
-    .into()
+    let message = format!(
+        "`{}` is a JSON file, and a marketplace by the URL of its JSON is not supported",
+        without_credentials(address)
+    );
+    let hint = "give the git repository or the folder that holds the marketplace, \
+                or the URL of a registry's folder";
+    Diagnostic::error(Code::UnsupportedSource, message)
+        .hint(hint)
+        .into()
 }
 
-/// `owner/repo[/subdir]`, over HTTPS so that a public repository needs no key.
-fn shorthand(text: &str) -> Result<(String, RelPath)> {
-    let plain = |part: &str| {
-        !part.is_empty()
-            && part
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-    };
-    let mut parts = text.splitn(3, '/');
-    match (parts.next(), parts.next()) {
-        (Some(owner), Some(repo)) if plain(owner) && plain(repo) => Ok((
-            github_url(&format!("{owner}/{repo}")),
-            RelPath::new(parts.next().unwrap_or_default())?,
-        )),
-        _ => {
-            bail!(Code::Todo,
-                "`{text}` is neither a folder nor a repository";
-                "write `./FOLDER` or `OWNER/REPO[/SUBDIR][#REF]`"
-            )
-        }
-    }
+fn is_archive(address: &str) -> bool {
+    let without_query = address.split('?').next().unwrap_or(address);
+    without_query.ends_with(".tar.gz") || without_query.ends_with(".tgz")
+}
+
+/// Whether `address` starts as only a path does, on Unix or on Windows.
+fn is_explicit_path(address: &str) -> bool {
+    let has_drive = address.get(1..3) == Some(":\\");
+    has_drive || address.starts_with(['.', '/', '\\']) || address.starts_with("~/")
+}
+
+fn is_github_name(name: &str) -> bool {
+    !name.is_empty()
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+}
+
+fn is_version_or_range(text: &str) -> bool {
+    let without_v = text.trim_start_matches('v');
+    Range::has_operator(text) || without_v.starts_with(|c: char| c.is_ascii_digit())
 }
 
 #[cfg(test)]

@@ -1,12 +1,17 @@
-//! How installed files say that skillpm wrote them: a record in each folder, a marker in each lone file.
+//! How installed files say that skillpm wrote them: a record in each directory, and a marker in
+//! each file that stands alone.
 //!
-//! Both travel with the files, so a `git pull` is never taken for a hand edit. Both fold CRLF.
+//! Both travel with the files, so a `git pull` is never taken for a hand edit. Neither is changed by
+//! CRLF line endings.
+
+mod marker;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::marker::{has_same_marker, is_intact, is_marked, mark, unmark};
 use crate::base::diagnostic::Result;
 use crate::base::digest::Digest;
 use crate::base::format::FormatVersion;
@@ -16,20 +21,17 @@ use crate::base::{conflict, text};
 
 pub(crate) const FILE: &str = ".skillpm.json";
 pub(crate) const VERSION: FormatVersion = FormatVersion(1);
-const MARKER_VERSION: FormatVersion = FormatVersion(1);
-/// A comment in YAML and in TOML. The format's version and a digest follow it.
-const MARKER: &str = "# skillpm:generated v";
 
-/// Rises when a release writes other files from the same inputs, so that `check` can tell those apart.
+/// A number that rises when a release writes other files from the same inputs, so that `check` can tell those apart.
 const REVISION: u32 = 1;
 
-/// What skillpm wrote in one folder.
+/// The list of the files that skillpm wrote in one directory.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct InstallRecord {
     version: u32,
     #[serde(default)]
     revision: u32,
-    /// The folder's own name. A copy under another name is the user's.
+    /// The directory's own name. A copy under another name is the user's.
     pub(crate) folder: String,
     pub(crate) files: BTreeMap<RelPath, Digest>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -42,13 +44,13 @@ pub(crate) struct InstallRecord {
     other_side: Option<BTreeMap<RelPath, Digest>>,
 }
 
-/// The digest that a record holds for a file.
+/// Returns the digest that a record holds for a file, which is blind to CRLF.
 pub(crate) fn digest(bytes: &[u8]) -> Digest {
     Digest::of(text::lf_bytes(bytes))
 }
 
 impl InstallRecord {
-    /// The record of `tree`, installed in a folder named `folder`.
+    /// Makes the record of `tree`, installed in a directory named `folder`.
     pub(crate) fn of(folder: &str, tree: &Tree) -> Self {
         let mut record = Self {
             version: VERSION.0,
@@ -71,6 +73,7 @@ impl InstallRecord {
         if conflict::line(&source).is_none() {
             return VERSION.json(bytes, path);
         }
+
         let (ours, theirs) = conflict::sides(&source);
         let mut merged: Self = VERSION.json(ours.as_bytes(), path)?;
         let theirs: Self = VERSION.json(theirs.as_bytes(), path)?;
@@ -85,6 +88,7 @@ impl InstallRecord {
         Ok(merged)
     }
 
+    /// Returns the record with the fields that a later release put in `other`.
     pub(crate) fn with_unknown_fields_of(mut self, other: &Self) -> Self {
         self.unknown.clone_from(&other.unknown);
         self
@@ -110,56 +114,7 @@ impl InstallRecord {
 
     /// Whether a release that rendered packages differently wrote it.
     pub(crate) fn is_of_earlier_release(&self) -> bool {
+        // A version of 0 is that of a default record, which no release wrote.
         self.version > 0 && self.revision < REVISION
     }
-}
-
-/// `text` with a marker that covers it and its file's name.
-pub(crate) fn mark(file_name: &str, text: &str) -> String {
-    mark_as(MARKER_VERSION.0, file_name, text)
-}
-
-fn mark_as(version: u32, file_name: &str, text: &str) -> String {
-    let (fence, rest) = text
-        .strip_prefix("---\n")
-        .map_or(("", text), |rest| ("---\n", rest));
-    format!(
-        "{fence}{MARKER}{version} {}\n{rest}",
-        Digest::of_parts([file_name, text])
-    )
-}
-
-/// The marker's line, which is the first or the second, unless a merge conflict has opened above it.
-fn marker(text: &str) -> Option<&str> {
-    text.split_inclusive('\n')
-        .filter(|line| !line.starts_with(conflict::OPENING))
-        .take(2)
-        .find(|line| line.starts_with(MARKER))
-}
-
-/// Whether a file has a marker, intact or not.
-pub(crate) fn is_marked(bytes: &[u8]) -> bool {
-    marker(String::from_utf8_lossy(&bytes[..bytes.len().min(512)]).trim_start_matches('\u{feff}'))
-        .is_some()
-}
-
-/// Whether two texts were generated as the same text.
-pub(crate) fn has_same_marker(one: &str, other: &str) -> bool {
-    marker(one) == marker(other)
-}
-
-/// LF `text` without its marker.
-pub(crate) fn unmark(text: &str) -> String {
-    marker(text).map_or(text.to_owned(), |line| text.replacen(line, "", 1))
-}
-
-/// Whether LF `text` is still what its marker covers, by the version that the marker names.
-pub(crate) fn is_intact(file_name: &str, text: &str, path: &dyn Display) -> Result<bool> {
-    let version =
-        marker(text).and_then(|line| line[MARKER.len()..].split(' ').next()?.parse().ok());
-    let Some(version) = version else {
-        return Ok(false);
-    };
-    MARKER_VERSION.check(version, path)?;
-    Ok(mark_as(version, file_name, &unmark(text)) == text)
 }
