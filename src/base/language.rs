@@ -4,7 +4,6 @@ use crate::base::code::Code;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::diagnostic::{Diagnostic, Error, Result};
@@ -76,7 +75,8 @@ const GENERATED: &[&str] = &[
 ];
 
 /// A programming language, such as `python` or `typescript`, in any letter case.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub(crate) struct Language(String);
 

@@ -3,7 +3,6 @@
 use std::borrow::Borrow;
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
@@ -14,9 +13,8 @@ use super::diagnostic::{Error, Result, bail};
 pub(crate) const LINK_PLUGIN: &str = "skillpm-link";
 
 /// A package's name. It is always safe as a folder name, a URL segment and a `P:` prefix.
-#[derive(
-    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub(crate) struct PackageName(String);
 

@@ -1,6 +1,5 @@
 //! The files of a static registry.
 
-use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
@@ -26,14 +25,16 @@ pub(crate) fn archive_path(name: &PackageName, version: &Version) -> String {
 }
 
 /// `config.json`: marks a folder as a registry.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Config {
     /// The version of this format.
     pub(crate) version: u32,
 }
 
 /// `index/NAME.json`: every release of one package.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Index {
     /// The version of this format.
     pub(crate) version: u32,
@@ -41,12 +42,13 @@ pub(crate) struct Index {
     /// Lowest version first.
     pub(crate) releases: Vec<Release>,
     #[serde(flatten)]
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     pub(crate) unknown: Unknown,
 }
 
 /// One published version. Only `yanked` ever changes.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Release {
     pub(crate) version: Version,
     #[serde(default)]
@@ -59,12 +61,13 @@ pub(crate) struct Release {
     #[serde(default)]
     pub(crate) yanked: bool,
     #[serde(flatten)]
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     pub(crate) unknown: Unknown,
 }
 
 /// One dependency of a release.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Requirement {
     pub(crate) name: PackageName,
     /// Its name in its registry, if that is another.
@@ -76,30 +79,32 @@ pub(crate) struct Requirement {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) registry: Option<String>,
     #[serde(flatten)]
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     pub(crate) unknown: Unknown,
 }
 
 /// `catalogue.json`: what `search` reads, and `install` only if an index is forbidden.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Catalogue {
     /// The version of this format.
     pub(crate) version: u32,
     /// Sorted by name.
     pub(crate) packages: Vec<Listing>,
     #[serde(flatten)]
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     pub(crate) unknown: Unknown,
 }
 
 /// A package's newest release that is not yanked.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Listing {
     pub(crate) name: String,
     pub(crate) version: Option<Version>,
     pub(crate) description: String,
     #[serde(flatten)]
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     pub(crate) unknown: Unknown,
 }
 

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
@@ -12,14 +11,15 @@ use crate::base::name::PackageName;
 use crate::base::path::RelPath;
 
 /// One package.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Locked {
     pub(crate) name: PackageName,
     /// Its name at the source, if it is installed under another.
     pub(crate) package: Option<PackageName>,
     pub(crate) version: Option<Version>,
     /// What was asked: `builtin`, or `registry+`, `git+`, `archive+` or `path+` and an address.
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub(crate) source: PackageSource,
     #[serde(flatten)]
     pub(crate) pin: Pin,
@@ -34,7 +34,7 @@ pub(crate) struct Locked {
     pub(crate) capabilities: Vec<String>,
     /// The keys of a later release. They stay for as long as the package is the same.
     #[serde(flatten)]
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     pub(crate) unknown: toml::Table,
 }
 
@@ -89,7 +89,8 @@ impl Locked {
 }
 
 /// Where the bytes are.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub(crate) enum Pin {
     Git {
@@ -125,7 +126,8 @@ impl Pin {
 }
 
 /// A full commit id.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub(crate) struct Commit(String);
 

@@ -6,7 +6,6 @@ mod source;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::entry::{Commit, Locked, Pin};
@@ -115,8 +114,9 @@ impl Lockfile {
 }
 
 /// `skillpm.lock`: the exact bytes of every package. skillpm writes it; commit it.
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "Lockfile")]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(rename = "Lockfile"))]
 pub(crate) struct StoredLockfile {
     /// The version of this format.
     version: u32,
@@ -127,7 +127,7 @@ pub(crate) struct StoredLockfile {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     package: Vec<Locked>,
     #[serde(flatten)]
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     unknown: toml::Table,
 }
 

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use globset::GlobBuilder;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::code::Code;
@@ -13,7 +12,8 @@ use crate::base::language::Language;
 const KEYS: [&str; 3] = ["language", "changed-language", "changed"];
 
 /// Conditions that must all hold.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct When {
     /// The largest share of the project's tracked source.
@@ -105,9 +105,10 @@ fn unknown_condition(key: &str) -> Diagnostic {
 }
 
 /// A glob that some changed file must match. Without a `/`, it matches a file name at any depth.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
-#[schemars(rename = "Glob")]
+#[cfg_attr(test, schemars(rename = "Glob"))]
 pub(crate) struct ChangedGlob(String);
 
 impl ChangedGlob {

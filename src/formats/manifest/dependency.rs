@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::Deserialize;
 use toml_edit::InlineTable;
 
@@ -21,9 +20,10 @@ pub(crate) const BUILTIN: &str = "builtin";
 pub(crate) const OFFICIAL: &str = "claude-plugins-official";
 
 /// A version range, or a table that says where the package is.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "Short<SourceTable>")]
-#[schemars(with = "Short<SourceTable>")]
+#[cfg_attr(test, schemars(with = "Short<SourceTable>"))]
 pub(crate) struct Dependency {
     pub(crate) registry: Option<String>,
     pub(crate) repo: Option<Repo>,
@@ -92,9 +92,10 @@ impl TryFrom<Short<SourceTable>> for Dependency {
 }
 
 /// The URL or folder of a static registry, or a table that says where a Claude marketplace is.
-#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "Short<SourceTable>")]
-#[schemars(with = "Short<SourceTable>")]
+#[cfg_attr(test, schemars(with = "Short<SourceTable>"))]
 pub(crate) struct Registry(pub(crate) Origin);
 
 impl Registry {
@@ -153,9 +154,10 @@ pub(crate) fn registry(name: &str, added: &BTreeMap<String, Registry>) -> Result
 }
 
 /// At most one of `registry`, `git`, `path` and `archive`.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-#[schemars(rename = "Source")]
+#[cfg_attr(test, schemars(rename = "Source"))]
 struct SourceTable {
     version: Option<Range>,
     /// A name in `[registries]`.

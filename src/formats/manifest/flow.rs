@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::short::Short;
@@ -12,7 +11,8 @@ use super::short::Short;
 pub(crate) const END: &str = "end";
 
 /// A skill whose `Step N` sections run one by one.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Flow {
     /// Steps by their number. One that is left out runs in order, as the main agent.
@@ -20,9 +20,10 @@ pub(crate) struct Flow {
 }
 
 /// What a flow declares of one step.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[schemars(rename = "Step")]
+#[cfg_attr(test, schemars(rename = "Step"))]
 pub(crate) struct StepDeclaration {
     /// The agent that does the step.
     pub(crate) agent: Option<String>,
@@ -41,7 +42,8 @@ pub(crate) struct StepDeclaration {
 }
 
 /// One path, or a list of them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(from = "Short<Vec<String>>")]
 pub(crate) struct Files(pub(crate) Vec<String>);
 

@@ -18,7 +18,6 @@ mod toml_editing;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
-use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +34,8 @@ pub(crate) const FILE: &str = "skillpm.toml";
 const VERSION: FormatVersion = FormatVersion(1);
 
 /// `skillpm.toml`: what a project installs and how it binds names, or what a package declares.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Manifest {
     /// The version of this format. Left out, it is 1.
@@ -58,7 +58,8 @@ pub(crate) struct Manifest {
 }
 
 /// Settings of the project as a whole.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct ProjectTable {
     /// The clients to install for.
@@ -86,7 +87,8 @@ impl Default for ProjectTable {
 }
 
 /// What a package says of itself.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct PackageTable {
     pub(crate) name: Option<PackageName>,
@@ -98,18 +100,9 @@ pub(crate) struct PackageTable {
 
 /// A client that skillpm installs for.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::VariantArray,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::VariantArray,
 )]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Host {
     Claude,
@@ -165,6 +158,13 @@ mod tests {
             "did you mean `claude`?"
         );
         assert_eq!(hint("[patches.a]\napend = \"x\""), "did you mean `append`?");
+    }
+
+    #[test]
+    fn an_error_in_a_long_form_points_at_the_wrong_key() {
+        let source = "[overrides]\na = [\n  { use = \"b\" },\n  { wen = {}, use = \"c\" },\n]";
+        let error = Manifest::parse(source, &FILE).unwrap_err().to_string();
+        assert!(error.contains("skillpm.toml:4:5"), "{error}");
     }
 
     #[test]

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -14,9 +13,10 @@ use crate::base::path::RelPath;
 use crate::formats::definition::Field;
 
 /// Header fields to set, and text to add to the body.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "BTreeMap<String, Value>")]
-#[schemars(with = "PatchSchema")]
+#[cfg_attr(test, schemars(with = "PatchSchema"))]
 pub(crate) struct Patch {
     pub(crate) prepend: Option<RelPath>,
     pub(crate) append: Option<RelPath>,
@@ -25,7 +25,8 @@ pub(crate) struct Patch {
 }
 
 /// Header fields to set, under their own names, and text to add to the body.
-#[derive(JsonSchema)]
+#[cfg(test)]
+#[derive(schemars::JsonSchema)]
 #[expect(dead_code, reason = "it only describes `Patch`")]
 struct PatchSchema {
     /// A file in the project whose text goes before the body.

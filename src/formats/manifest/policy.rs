@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::code::Code;
@@ -16,7 +15,8 @@ pub(crate) const FILE: &str = "policy.toml";
 pub(crate) const VERSION: FormatVersion = FormatVersion(1);
 
 /// `policy.toml`: an administrator's limits, which no project or user can undo.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Policy {
     /// The version of this format. Left out, it is 1.

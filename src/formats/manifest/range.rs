@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use semver::{BuildMetadata, Version, VersionReq};
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +9,8 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
 
 /// A version requirement as Cargo writes it. `||` joins alternatives.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub(crate) struct Range {
     text: String,

@@ -1,13 +1,13 @@
 //! The entries of `[overrides]` and `[slots]`.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use super::condition::When;
 use super::short::Short;
 
 /// A definition's name, or a list of arms of which the first that matches wins.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(from = "Short<Vec<Arm>>")]
 pub(crate) struct Override(pub(crate) Vec<Arm>);
 
@@ -45,7 +45,8 @@ impl Override {
 }
 
 /// One choice of an override.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arm {
     #[serde(default)]
@@ -67,7 +68,8 @@ impl Arm {
 }
 
 /// An agent that a skill calls.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Slot {
     /// What the agent is to do.
@@ -78,7 +80,8 @@ pub(crate) struct Slot {
 }
 
 /// What happens when nothing fills a slot.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Fallback {
     /// The main agent does the work itself.
