@@ -1,5 +1,6 @@
 //! Text in which git has left the markers of a merge conflict.
 
+/// The marker that opens a conflict.
 pub(crate) const OPENING: &str = "<<<<<<<";
 
 /// Which part of a conflicted file a line is in.
@@ -11,7 +12,7 @@ enum Part {
     Theirs,
 }
 
-/// The number, from 1, of the line that opens the first conflict.
+/// Returns the number, from 1, of the line that opens the first conflict.
 pub(crate) fn line(source: &str) -> Option<usize> {
     source
         .lines()
@@ -19,7 +20,7 @@ pub(crate) fn line(source: &str) -> Option<usize> {
         .map(|index| index + 1)
 }
 
-/// The two files that a conflicted one was made from.
+/// Returns the two files that a conflicted one was made from: ours, and then theirs.
 ///
 /// A marker counts only where git would put one, since a line of `=` also underlines a heading.
 pub(crate) fn sides(source: &str) -> (String, String) {
@@ -47,4 +48,24 @@ pub(crate) fn sides(source: &str) -> (String, String) {
 fn is_marker(line: &str, marker: &str) -> bool {
     line.strip_prefix(marker)
         .is_some_and(|label| label.is_empty() || label.starts_with(char::is_whitespace))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_side_has_the_common_lines_and_its_own() {
+        let merged = "a\n<<<<<<< HEAD\nb\n||||||| base\nc\n=======\nd\n>>>>>>> topic\ne\n";
+        let (ours, theirs) = sides(merged);
+        assert_eq!([ours, theirs], ["a\nb\ne\n", "a\nd\ne\n"]);
+        assert_eq!(line(merged), Some(2));
+    }
+
+    #[test]
+    fn an_underlined_heading_is_no_conflict() {
+        let text = "Heading\n=======\n";
+        let (ours, theirs) = sides(text);
+        assert_eq!([ours, theirs], [text, text]);
+    }
 }

@@ -1,11 +1,13 @@
 //! Errors and warnings as values: a message, the line at fault, and the way out.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use super::code::Code;
+use super::spelling::suggestion;
 
 /// The result of anything in skillpm that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -23,6 +25,7 @@ macro_rules! bail {
 }
 pub(crate) use bail;
 
+/// How serious a diagnostic is, the least first. Only an error stops a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Severity {
@@ -35,36 +38,41 @@ pub(crate) enum Severity {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Location {
     pub(crate) path: String,
+    /// Counted from 1.
     pub(crate) line: usize,
+    /// Counted in characters, from 1.
     pub(crate) column: usize,
+    /// The whole line.
     pub(crate) text: String,
-    /// Bytes of `text`.
+    /// The bytes of `text` that are at fault.
     pub(crate) span: Range<usize>,
 }
 
 impl Location {
-    /// The line of `source` on which `span` starts.
+    /// Returns the location of the bytes `span` of `source`, as far as the end of their first line.
     pub(crate) fn new(path: impl fmt::Display, source: &str, span: Range<usize>) -> Self {
-        let at = source.floor_char_boundary(span.start);
-        let start = source[..at].rfind('\n').map_or(0, |newline| newline + 1);
-        let text = source[start..].lines().next().unwrap_or_default();
-        let first = (at - start).min(text.len());
-        let last = text
-            .floor_char_boundary(span.end.saturating_sub(start))
-            .max(first);
+        let offset = source.floor_char_boundary(span.start);
+        let line_start = source[..offset]
+            .rfind('\n')
+            .map_or(0, |newline| newline + 1);
+        let text = source[line_start..].lines().next().unwrap_or_default();
+
+        let start = (offset - line_start).min(text.len());
+        let end = text.floor_char_boundary(span.end.saturating_sub(line_start));
         Self {
             path: path.to_string(),
-            line: source[..start].matches('\n').count() + 1,
-            column: text[..first].chars().count() + 1,
+            line: source[..line_start].matches('\n').count() + 1,
+            column: text[..start].chars().count() + 1,
             text: text.to_owned(),
-            span: first..last,
+            span: start..end.max(start),
         }
     }
 
-    /// The whole of line `number`, counted from 1.
+    /// Returns the location of the whole line `number`, counted from 1.
     pub(crate) fn line(path: impl fmt::Display, source: &str, number: usize) -> Self {
-        let before = source.split_inclusive('\n').take(number.saturating_sub(1));
-        Self::new(path, source, before.map(str::len).sum()..source.len())
+        let lines_before = source.split_inclusive('\n').take(number.saturating_sub(1));
+        let line_start = lines_before.map(str::len).sum();
+        Self::new(path, source, line_start..source.len())
     }
 }
 
@@ -92,18 +100,22 @@ impl Diagnostic {
         }
     }
 
+    /// Returns a diagnostic that stops the command.
     pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {
         Self::new(Severity::Error, code, message.into())
     }
 
+    /// Returns a diagnostic that the user should act on, though the command goes on.
     pub(crate) fn warning(code: Code, message: impl Into<String>) -> Self {
         Self::new(Severity::Warning, code, message.into())
     }
 
+    /// Returns a diagnostic that only informs.
     pub(crate) fn note(code: Code, message: impl Into<String>) -> Self {
         Self::new(Severity::Note, code, message.into())
     }
 
+    /// Sets the line that is at fault.
     pub(crate) fn at(mut self, location: impl Into<Option<Location>>) -> Self {
         self.location = location.into();
         self
@@ -115,34 +127,35 @@ impl Diagnostic {
         self
     }
 
+    /// Adds a way out, which is best given as a command to run.
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self
     }
 
-    /// Suggests the nearest of `known` to `typed`, or gives the hint `otherwise`.
+    /// Adds a "did you mean" if a name in `known` is close to `typed`, and else the hint `otherwise`.
     pub(crate) fn suggest<S: AsRef<str>>(
         self,
         typed: &str,
         known: impl IntoIterator<Item = S>,
         otherwise: impl Into<String>,
     ) -> Self {
-        match super::spelling::suggestion(typed, known) {
+        match suggestion(typed, known) {
             Some(near) => self.hint(format!("did you mean `{near}`?")),
             None => self.hint(otherwise),
         }
     }
 
-    /// The same finding, where it need not stop the command.
+    /// Turns an error into a warning, for where it need not stop the command.
     pub(crate) fn tolerated(mut self) -> Self {
         self.severity = self.severity.min(Severity::Warning);
         self
     }
 
-    /// `all` in its order, less repeats.
+    /// Returns `all` in its order, without repeats.
     pub(crate) fn distinct(mut all: Vec<Self>) -> Vec<Self> {
-        let mut seen = std::collections::HashSet::new();
-        all.retain(|it| seen.insert(it.clone()));
+        let mut seen = HashSet::new();
+        all.retain(|diagnostic| seen.insert(diagnostic.clone()));
         all
     }
 
@@ -168,12 +181,13 @@ impl fmt::Display for Diagnostic {
         if let Some(at) = &self.location {
             write!(f, "\n  --> {}:{}:{}", at.path, at.line, at.column)?;
         }
-        self.notes
-            .iter()
-            .try_for_each(|note| write!(f, "\n  {note}"))?;
-        self.hints
-            .iter()
-            .try_for_each(|hint| write!(f, "\nhint: {hint}"))
+        for note in &self.notes {
+            write!(f, "\n  {note}")?;
+        }
+        for hint in &self.hints {
+            write!(f, "\nhint: {hint}")?;
+        }
+        Ok(())
     }
 }
 
@@ -182,18 +196,22 @@ impl fmt::Display for Diagnostic {
 pub struct Error(Vec<Diagnostic>);
 
 impl Error {
+    /// Returns an error of one diagnostic, with no hint.
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
         Diagnostic::error(code, message).into()
     }
 
-    /// An error whose message follows `cause` down to its root.
+    /// Returns an error that says `what` failed, and then gives the innermost source of `cause`.
     pub(crate) fn caused(
         code: Code,
         what: impl fmt::Display,
         cause: &dyn std::error::Error,
     ) -> Self {
-        let root = std::iter::successors(Some(cause), |cause| cause.source()).last();
-        Self::new(code, format!("{what}: {}", root.unwrap_or(cause)))
+        let mut root = cause;
+        while let Some(source) = root.source() {
+            root = source;
+        }
+        Self::new(code, format!("{what}: {root}"))
     }
 
     /// Fails with all of `diagnostics`, if there are any.
@@ -216,16 +234,15 @@ impl Error {
     /// Gives `hint` to each diagnostic that has none.
     pub(crate) fn or_hint(mut self, hint: impl Into<String>) -> Self {
         let hint = hint.into();
-        for diagnostic in self
-            .0
-            .iter_mut()
-            .filter(|diagnostic| diagnostic.hints.is_empty())
-        {
-            diagnostic.hints.push(hint.clone());
+        for diagnostic in &mut self.0 {
+            if diagnostic.hints.is_empty() {
+                diagnostic.hints.push(hint.clone());
+            }
         }
         self
     }
 
+    /// Returns the diagnostics as warnings, for a caller that can go on without what failed.
     pub(crate) fn into_warnings(self) -> impl Iterator<Item = Diagnostic> {
         self.0.into_iter().map(Diagnostic::tolerated)
     }

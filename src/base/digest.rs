@@ -1,11 +1,11 @@
 //! SHA-256 digests, written `sha256:<hex>`.
 
-use crate::base::code::Code;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
+use super::code::Code;
 use super::diagnostic::{Error, Result, bail};
 
 const PREFIX: &str = "sha256:";
@@ -17,11 +17,12 @@ const PREFIX: &str = "sha256:";
 pub(crate) struct Digest(String);
 
 impl Digest {
+    /// Returns the digest of `bytes`.
     pub(crate) fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self::finish(Sha256::new_with_prefix(bytes))
     }
 
-    /// Covers each part and its length, so that no two lists of parts are confused.
+    /// Returns the digest of a list. It covers each part's length, so no two lists are confused.
     pub(crate) fn of_parts(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
         let mut hasher = Sha256::new();
         for part in parts {
@@ -35,11 +36,12 @@ impl Digest {
         Self(format!("{PREFIX}{}", hex::encode(hasher.finalize())))
     }
 
+    /// Returns the 64 digits, without `sha256:`.
     pub(crate) fn hex(&self) -> &str {
         &self.0[PREFIX.len()..]
     }
 
-    /// Enough digits to name a file in one user's cache.
+    /// Returns enough digits to name a file in one user's cache.
     pub(crate) fn short(&self) -> &str {
         &self.hex()[..16]
     }
@@ -49,16 +51,18 @@ impl TryFrom<String> for Digest {
     type Error = Error;
 
     fn try_from(text: String) -> Result<Self> {
-        match text.strip_prefix(PREFIX) {
-            Some(hex)
-                if hex.len() == 64
-                    && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f')) =>
-            {
-                Ok(Self(text))
-            }
-            _ => bail!(Code::Todo, "`{text}` is not a `sha256:` digest"),
+        if !text.strip_prefix(PREFIX).is_some_and(is_sha256_in_hex) {
+            bail!(Code::InvalidFile, "`{text}` is not a `sha256:` digest");
         }
+        Ok(Self(text))
     }
+}
+
+fn is_sha256_in_hex(digits: &str) -> bool {
+    digits.len() == 64
+        && digits
+            .bytes()
+            .all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 impl fmt::Display for Digest {

@@ -1,52 +1,70 @@
 //! Programming languages: their names, their files, and which one dominates.
 
-use crate::base::code::Code;
 use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::code::Code;
 use super::diagnostic::{Diagnostic, Error, Result};
 
-/// Each language's name, its other names, and its file extensions.
-const LANGUAGES: &[(&str, &[&str], &[&str])] = &[
-    ("c", &[], &["c", "h"]),
-    ("clojure", &[], &["clj", "cljs", "cljc"]),
-    ("cpp", &["c++"], &["cc", "cpp", "cxx", "hh", "hpp", "hxx"]),
-    ("csharp", &["c#", "cs", "dotnet"], &["cs"]),
-    ("dart", &[], &["dart"]),
-    ("elixir", &[], &["ex", "exs"]),
-    ("erlang", &[], &["erl", "hrl"]),
-    ("fsharp", &["f#"], &["fs", "fsx"]),
-    ("go", &["golang"], &["go"]),
-    ("haskell", &[], &["hs"]),
-    ("java", &[], &["java"]),
-    ("javascript", &["js"], &["js", "jsx", "mjs", "cjs"]),
-    ("julia", &[], &["jl"]),
-    ("kotlin", &["kt"], &["kt", "kts"]),
-    ("lua", &[], &["lua"]),
-    ("objective-c", &["objc"], &["m", "mm"]),
-    ("ocaml", &[], &["ml", "mli"]),
-    ("perl", &[], &["pl", "pm"]),
-    ("php", &[], &["php"]),
-    ("powershell", &[], &["ps1", "psm1"]),
-    ("python", &["py"], &["py", "pyi"]),
-    ("r", &[], &["r"]),
-    ("ruby", &["rb"], &["rb"]),
-    ("rust", &["rs"], &["rs"]),
-    ("scala", &[], &["scala"]),
-    ("shell", &["bash", "sh"], &["sh", "bash", "zsh"]),
-    ("sql", &[], &["sql"]),
-    ("svelte", &[], &["svelte"]),
-    ("swift", &[], &["swift"]),
-    ("terraform", &["hcl"], &["tf"]),
-    ("typescript", &["ts"], &["ts", "tsx", "mts", "cts"]),
-    ("vue", &[], &["vue"]),
-    ("zig", &[], &["zig"]),
+/// A language that skillpm can detect.
+struct KnownLanguage {
+    name: &'static str,
+    aliases: &'static [&'static str],
+    extensions: &'static [&'static str],
+}
+
+const fn known(
+    name: &'static str,
+    aliases: &'static [&'static str],
+    extensions: &'static [&'static str],
+) -> KnownLanguage {
+    KnownLanguage {
+        name,
+        aliases,
+        extensions,
+    }
+}
+
+const LANGUAGES: &[KnownLanguage] = &[
+    known("c", &[], &["c", "h"]),
+    known("clojure", &[], &["clj", "cljs", "cljc"]),
+    known("cpp", &["c++"], &["cc", "cpp", "cxx", "hh", "hpp", "hxx"]),
+    known("csharp", &["c#", "cs", "dotnet"], &["cs"]),
+    known("dart", &[], &["dart"]),
+    known("elixir", &[], &["ex", "exs"]),
+    known("erlang", &[], &["erl", "hrl"]),
+    known("fsharp", &["f#"], &["fs", "fsx"]),
+    known("go", &["golang"], &["go"]),
+    known("haskell", &[], &["hs"]),
+    known("java", &[], &["java"]),
+    known("javascript", &["js"], &["js", "jsx", "mjs", "cjs"]),
+    known("julia", &[], &["jl"]),
+    known("kotlin", &["kt"], &["kt", "kts"]),
+    known("lua", &[], &["lua"]),
+    known("objective-c", &["objc"], &["m", "mm"]),
+    known("ocaml", &[], &["ml", "mli"]),
+    known("perl", &[], &["pl", "pm"]),
+    known("php", &[], &["php"]),
+    known("powershell", &[], &["ps1", "psm1"]),
+    known("python", &["py"], &["py", "pyi"]),
+    known("r", &[], &["r"]),
+    known("ruby", &["rb"], &["rb"]),
+    known("rust", &["rs"], &["rs"]),
+    known("scala", &[], &["scala"]),
+    known("shell", &["bash", "sh"], &["sh", "bash", "zsh"]),
+    known("sql", &[], &["sql"]),
+    known("svelte", &[], &["svelte"]),
+    known("swift", &[], &["swift"]),
+    known("terraform", &["hcl"], &["tf"]),
+    known("typescript", &["ts"], &["ts", "tsx", "mts", "cts"]),
+    known("vue", &[], &["vue"]),
+    known("zig", &[], &["zig"]),
 ];
 
-/// Folders that hold other people's code or build output.
-const NOT_OURS: &[&str] = &[
+/// Directories that hold other people's code or build output.
+const FOREIGN_DIRS: &[&str] = &[
     "vendor",
     "vendored",
     "third_party",
@@ -63,7 +81,7 @@ const NOT_OURS: &[&str] = &[
 ];
 
 /// Parts of a file name that mark generated code.
-const GENERATED: &[&str] = &[
+const GENERATED_MARKS: &[&str] = &[
     ".min.",
     ".pb.",
     "_pb2",
@@ -81,48 +99,51 @@ const GENERATED: &[&str] = &[
 pub(crate) struct Language(String);
 
 impl Language {
+    /// Returns the language that the user named, or an error that lists the known ones.
     pub(crate) fn new(name: &str) -> Result<Self> {
-        Self::named(name).ok_or_else(|| {
-            let known: Vec<_> = LANGUAGES.iter().map(|(name, ..)| *name).collect();
-            Diagnostic::error(
-                Code::Todo,
-                format!("`{name}` is not a language that skillpm can detect"),
-            )
+        if let Some(language) = Self::named(name) {
+            return Ok(language);
+        }
+        let known: Vec<_> = LANGUAGES.iter().map(|known| known.name).collect();
+        let message = format!("`{name}` is not a language that skillpm can detect");
+        Err(Diagnostic::error(Code::InvalidArgument, message)
             .suggest(name, &known, format!("use one of: {}", known.join(", ")))
-            .into()
-        })
+            .into())
     }
 
+    /// Returns the language that has `word` as its name or an alias, in any letter case.
     pub(crate) fn named(word: &str) -> Option<Self> {
         let word = word.to_lowercase();
-        let found = LANGUAGES
+        let known = LANGUAGES
             .iter()
-            .find(|(name, aliases, _)| *name == word || aliases.contains(&&*word));
-        found.map(|(name, ..)| Self((*name).to_owned()))
+            .find(|known| known.name == word || known.aliases.contains(&word.as_str()))?;
+        Some(Self(known.name.to_owned()))
     }
 
-    /// The languages that are words of `text`, as in `ts-reviewer` or `Pythonコード`.
+    /// Returns the languages that are words of `text`, as in `ts-reviewer` or `Pythonコード`.
     pub(crate) fn mentioned(text: &str) -> impl Iterator<Item = Self> {
         text.split(|c: char| !(c.is_ascii_alphanumeric() || "+#".contains(c)))
             .filter_map(Self::named)
     }
 
-    /// The language of a source file that the project itself wrote.
+    /// Returns the language of the file at `path`, unless the file is vendored or generated.
     pub(crate) fn of_file(path: &str) -> Option<Self> {
-        let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-        if folders.split('/').any(|folder| NOT_OURS.contains(&folder))
-            || GENERATED.iter().any(|mark| name.contains(mark))
-        {
+        let (dirs, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let is_foreign = dirs.split('/').any(|dir| FOREIGN_DIRS.contains(&dir));
+        let is_generated = GENERATED_MARKS.iter().any(|mark| name.contains(mark));
+        if is_foreign || is_generated {
             return None;
         }
-        let extension = name.rsplit_once('.')?.1.to_lowercase();
-        let found = LANGUAGES
+
+        let (_, extension) = name.rsplit_once('.')?;
+        let extension = extension.to_lowercase();
+        let known = LANGUAGES
             .iter()
-            .find(|(.., extensions)| extensions.contains(&&*extension));
-        found.map(|(name, ..)| Self((*name).to_owned()))
+            .find(|known| known.extensions.contains(&extension.as_str()))?;
+        Some(Self(known.name.to_owned()))
     }
 
-    /// The language with the largest share of `files`, each with a size. A tie goes by name.
+    /// Returns the language with the largest share of `files`, each a path and a size.
     pub(crate) fn dominant<'a>(files: impl IntoIterator<Item = (&'a str, u64)>) -> Option<Self> {
         let mut shares = BTreeMap::<Self, u64>::new();
         for (path, size) in files {
@@ -130,11 +151,10 @@ impl Language {
                 *shares.entry(language).or_default() += size.max(1);
             }
         }
-        shares
-            .into_iter()
-            .rev()
-            .max_by_key(|(_, share)| *share)
-            .map(|(language, _)| language)
+
+        // `max_by_key` takes the last of equals, so in reverse a tie goes to the first name.
+        let (language, _) = shares.into_iter().rev().max_by_key(|(_, share)| *share)?;
+        Some(language)
     }
 }
 

@@ -1,4 +1,5 @@
-//! The vocabulary that every layer shares. Nothing here knows what a skill is.
+//! The vocabulary that every layer shares: names, paths, digests, trees of files, text and
+//! diagnostics. Nothing here does input or output.
 
 pub(crate) mod code;
 pub(crate) mod conflict;

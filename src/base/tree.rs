@@ -1,21 +1,26 @@
 //! A package's files in memory, within limits and free of clashing names.
 
-use crate::base::code::Code;
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, HashMap};
+use std::fmt::Display;
 use std::ops::Bound;
 use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::code::Code;
 use super::diagnostic::{Result, bail};
 use super::digest::Digest;
 use super::path::RelPath;
 
-pub(crate) const MAX_FILES: usize = 20_000;
+/// The most bytes that a package may have, unpacked.
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
+/// The most bytes that one file may have.
 pub(crate) const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_FILES: usize = 20_000;
 const MAX_LINK_STEPS: usize = 100_000;
 
+/// The content and the mode of one file. Cloning it does not copy the content.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct File {
     pub(crate) bytes: Arc<[u8]>,
@@ -23,6 +28,7 @@ pub(crate) struct File {
 }
 
 impl File {
+    /// Returns a file that is not executable.
     pub(crate) fn plain(bytes: impl AsRef<[u8]>) -> Self {
         Self {
             bytes: bytes.as_ref().into(),
@@ -31,127 +37,83 @@ impl File {
     }
 }
 
-/// Counts a package's files before they are read, so that too much is refused quickly.
-#[derive(Default)]
-pub(crate) struct Allowance {
-    files: usize,
-    bytes: u64,
-}
-
-impl Allowance {
-    pub(crate) fn spend(&mut self, path: &dyn std::fmt::Display, size: u64) -> Result<()> {
-        self.files += 1;
-        self.bytes = self.bytes.saturating_add(size);
-        if size > MAX_FILE_BYTES {
-            bail!(
-                Code::Todo,
-                "`{path}` is over the limit of {} MiB for one file",
-                MAX_FILE_BYTES >> 20
-            );
-        }
-        if self.bytes > MAX_BYTES {
-            bail!(
-                Code::Todo,
-                "the package is over the limit of {} MiB unpacked",
-                MAX_BYTES >> 20
-            );
-        }
-        if self.files > MAX_FILES {
-            bail!(Code::Todo, "the package is over the limit of 20,000 files");
-        }
-        Ok(())
-    }
-}
-
-/// Counts the names that are met in following a package's links, since links to folders multiply.
-#[derive(Default)]
-pub(crate) struct LinkSteps(usize);
-
-impl LinkSteps {
-    /// Counts `steps` more, taken for the link at `link`.
-    pub(crate) fn spend(&mut self, link: &dyn std::fmt::Display, steps: usize) -> Result<()> {
-        self.0 += steps;
-        if self.0 > MAX_LINK_STEPS {
-            bail!(Code::Todo,
-                "the package's links, such as `{link}`, lead to more than the limit of 100,000 files and folders";
-                "remove links to folders that hold more links"
-            );
-        }
-        Ok(())
-    }
-}
-
+/// The files of a package, by path. It holds no links, and no directory is an entry of its own.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Tree(BTreeMap<RelPath, File>);
 
+/// A path that a tree needs on disk, for a file or for a directory above one.
+#[derive(Clone, Copy, PartialEq)]
+struct NeededPath<'a> {
+    path: &'a str,
+    is_file: bool,
+}
+
 impl Tree {
-    /// Refuses names that some file system would take for one.
+    /// Returns the tree of `files`, unless some file system would take two of its names for one.
     pub(crate) fn checked(files: BTreeMap<RelPath, File>) -> Result<Self> {
-        let mut seen: HashMap<String, (&str, bool)> = HashMap::new();
-        for path in files.keys().map(RelPath::as_str) {
-            let folders = path.match_indices('/').map(|(at, _)| (&path[..at], false));
-            for entry in folders.chain([(path, true)]) {
-                let key = match entry.0.is_ascii() {
-                    true => entry.0.to_ascii_lowercase(),
-                    false => entry.0.nfc().flat_map(char::to_lowercase).collect(),
-                };
-                let other = *seen.entry(key).or_insert(entry);
-                if other != entry {
-                    bail!(
-                        Code::Todo,
-                        "`{}` and `{}` clash: some file systems take them for one name",
-                        other.0,
-                        entry.0
-                    );
-                }
+        let mut seen = HashMap::new();
+        for needed in files.keys().flat_map(needed_paths) {
+            let first = *seen.entry(fold_name(needed.path)).or_insert(needed);
+            if first != needed {
+                bail!(
+                    Code::InvalidPath,
+                    "`{}` and `{}` clash: some file systems take them for one name",
+                    first.path,
+                    needed.path
+                );
             }
         }
         Ok(Self(files))
     }
 
+    /// Returns the file at exactly `path`.
     pub(crate) fn get(&self, path: &str) -> Option<&File> {
         self.0.get(path)
     }
 
-    /// The file at `path`, in whatever letter case it was saved.
+    /// Returns the file at `path`, in whatever letter case it was saved, with the path that it has.
     pub(crate) fn find(&self, path: &str) -> Option<(&RelPath, &File)> {
-        let loosely = || {
-            self.0
-                .iter()
-                .find(|(known, _)| known.as_str().eq_ignore_ascii_case(path))
-        };
-        self.0.get_key_value(path).or_else(loosely)
+        if let Some(exact) = self.0.get_key_value(path) {
+            return Some(exact);
+        }
+        self.iter()
+            .find(|(known, _)| known.as_str().eq_ignore_ascii_case(path))
     }
 
+    /// Returns each file with its path, in path order.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&RelPath, &File)> {
         self.0.iter()
     }
 
+    /// Returns each file's path, in order.
     pub(crate) fn paths(&self) -> impl Iterator<Item = &RelPath> {
         self.0.keys()
     }
 
-    /// The files anywhere below `folder`.
+    /// Returns the files anywhere below `dir`.
     pub(crate) fn within(
         &self,
-        folder: &RelPath,
+        dir: &RelPath,
     ) -> impl Iterator<Item = (&RelPath, &File)> + use<'_> {
-        within(&self.0, folder)
+        within(&self.0, dir)
     }
 
+    /// Returns whether the tree has no file.
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Adds or replaces a file. Its name is not checked for a clash.
     pub(crate) fn insert(&mut self, path: RelPath, file: File) {
         self.0.insert(path, file);
     }
 
+    /// Removes the file at `path`, if there is one.
     pub(crate) fn remove(&mut self, path: &RelPath) {
         self.0.remove(path);
     }
 
-    /// Covers each path, its executable bit and its content, in path order.
+    /// Returns the digest that locks hold: of each path, executable bit and content, in path order.
     pub(crate) fn digest(&self) -> Digest {
         Digest::of_parts(self.0.iter().flat_map(|(path, file)| {
             let mode: &[u8] = if file.executable { b"x" } else { b"-" };
@@ -166,23 +128,110 @@ impl FromIterator<(RelPath, File)> for Tree {
     }
 }
 
-/// The entries of `map` anywhere below `folder`.
-pub(crate) fn within<'a, K: std::borrow::Borrow<str> + Ord, V>(
-    map: &'a BTreeMap<K, V>,
-    folder: &RelPath,
-) -> impl Iterator<Item = (&'a K, &'a V)> + use<'a, K, V> {
-    let prefix = if folder.is_root() {
-        String::new()
-    } else {
-        format!("{folder}/")
-    };
-    let from = map.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
-    from.take_while(move |(path, _)| (*path).borrow().starts_with(&prefix))
+/// Returns each directory above `file`, and then the file.
+fn needed_paths(file: &RelPath) -> impl Iterator<Item = NeededPath<'_>> {
+    let path = file.as_str();
+    let dirs = path.match_indices('/').map(|(slash, _)| NeededPath {
+        path: &path[..slash],
+        is_file: false,
+    });
+    dirs.chain([NeededPath {
+        path,
+        is_file: true,
+    }])
 }
 
-/// Whether `path` is in macOS's metadata. Every reader drops it, so a tree is the same by any route.
+/// Returns `path` as macOS compares it: without regard to letter case or Unicode composition.
+fn fold_name(path: &str) -> String {
+    if path.is_ascii() {
+        return path.to_ascii_lowercase();
+    }
+    path.nfc().flat_map(char::to_lowercase).collect()
+}
+
+/// Returns the entries of `map`, whose keys are paths, that are anywhere below `dir`.
+pub(crate) fn within<'a, K: Borrow<str> + Ord, V>(
+    map: &'a BTreeMap<K, V>,
+    dir: &RelPath,
+) -> impl Iterator<Item = (&'a K, &'a V)> + use<'a, K, V> {
+    let prefix = if dir.is_root() {
+        String::new()
+    } else {
+        format!("{dir}/")
+    };
+    map.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded))
+        .take_while(move |(path, _)| (*path).borrow().starts_with(&prefix))
+}
+
+/// Returns whether `path` is in macOS's metadata.
+///
+/// Every reader drops that, so a package is the same tree from git, a directory or an archive.
 pub(crate) fn is_metadata(path: &str) -> bool {
     path.split('/').any(|part| part.starts_with("._"))
+}
+
+/// A count of a package's files and bytes, taken before they are read so as to refuse quickly.
+#[derive(Default)]
+pub(crate) struct Allowance {
+    files: usize,
+    bytes: u64,
+}
+
+impl Allowance {
+    /// Counts a file of `size` bytes, and fails if it or the package is then over a limit.
+    pub(crate) fn spend(&mut self, path: &dyn Display, size: u64) -> Result<()> {
+        self.files += 1;
+        self.bytes = self.bytes.saturating_add(size);
+
+        if size > MAX_FILE_BYTES {
+            bail!(
+                Code::OverLimit,
+                "`{path}` is over the limit of {} MiB for one file",
+                MAX_FILE_BYTES >> 20
+            );
+        }
+        if self.bytes > MAX_BYTES {
+            bail!(
+                Code::OverLimit,
+                "the package is over the limit of {} MiB unpacked",
+                MAX_BYTES >> 20
+            );
+        }
+        check_file_count(self.files)
+    }
+}
+
+/// Fails if a package may not have so many files.
+pub(crate) fn check_file_count(files: usize) -> Result<()> {
+    if files > MAX_FILES {
+        bail!(
+            Code::OverLimit,
+            "the package is over the limit of 20,000 files"
+        );
+    }
+    Ok(())
+}
+
+/// A count of the names that are met in following a package's links.
+///
+/// Links to directories that hold more links multiply, so a small package could take forever.
+#[derive(Default)]
+pub(crate) struct LinkSteps(usize);
+
+impl LinkSteps {
+    /// Counts `steps` more, taken for the link at `link`, and fails if that is over the limit.
+    pub(crate) fn spend(&mut self, link: &dyn Display, steps: usize) -> Result<()> {
+        self.0 += steps;
+        if self.0 > MAX_LINK_STEPS {
+            bail!(
+                Code::OverLimit,
+                "the package's links, such as `{link}`, lead to more than the limit of 100,000 \
+                 files and folders";
+                "remove links to folders that hold more links"
+            );
+        }
+        Ok(())
+    }
 }
 
 #[cfg(test)]

@@ -18,7 +18,7 @@ use crate::formats::manifest::origin::{Origin, PackageRequest, Place, Repo};
 use crate::formats::package::PackageMetadata;
 use crate::registry::wire;
 use crate::solve::{self, Need};
-use crate::source::{Fetched, builtin};
+use crate::source::{Fetched, TaggedRelease, builtin};
 use crate::sys::parallel;
 
 /// Which locked packages may move.
@@ -250,7 +250,7 @@ impl Catalogue<'_> {
                 };
                 let mut releases: Vec<_> = tags
                     .into_iter()
-                    .map(|(version, repo)| Release::Tagged(version, repo))
+                    .map(|TaggedRelease { version, repo }| Release::Tagged(version, repo))
                     .collect();
                 if releases.is_empty() || is_wide {
                     releases.insert(
@@ -410,7 +410,7 @@ impl Catalogue<'_> {
     }
 }
 
-impl solve::Catalogue for Catalogue<'_> {
+impl solve::ReleaseSource for Catalogue<'_> {
     fn releases(&mut self, name: &PackageName) -> Result<Vec<Option<Version>>> {
         Ok(self.entries[name]
             .releases

@@ -17,7 +17,7 @@ use crate::formats::manifest::range::Range;
 use crate::formats::manifest::spec::Spec;
 use crate::formats::package::{Package, Placement, layout};
 use crate::project::Project;
-use crate::source::{Contents, Obstacle, Sources};
+use crate::source::{Contents, Obstacle, Offer, Sources};
 use crate::sys::fs::canonicalize_lenient;
 
 /// Which packages of a source to take.
@@ -260,7 +260,7 @@ impl<'a> Finder<'a> {
             Contents::Market(_) if !selection.plugins.is_empty() => selection.plugins.clone(),
             Contents::Market(entries) if selection.all => self.take_all(entries),
             Contents::Market(entries) if entries.len() <= 1 => {
-                entries.into_iter().map(|(name, _)| name).collect()
+                entries.into_iter().map(|offer| offer.name).collect()
             }
             Contents::Market(entries) => {
                 return Err(Diagnostic::error(
@@ -270,10 +270,10 @@ impl<'a> Finder<'a> {
                         count(entries.len(), "package")
                     ),
                 )
-                .detail([quoted(entries.iter().map(|(name, _)| name))])
+                .detail([quoted(entries.iter().map(|offer| &offer.name))])
                 .hint(format!(
                     "choose with `--plugin {}`, or take them all with `--all`",
-                    shell_word(&entries[0].0)
+                    shell_word(&entries[0].name)
                 ))
                 .into());
             }
@@ -288,10 +288,10 @@ impl<'a> Finder<'a> {
     }
 
     /// The entries of a marketplace that `--all` takes. It warns of the rest.
-    fn take_all(&self, entries: Vec<(String, Option<Obstacle>)>) -> Vec<String> {
+    fn take_all(&self, entries: Vec<Offer>) -> Vec<String> {
         let mut taken = Vec::new();
         let mut passed_over = BTreeMap::<Obstacle, Vec<String>>::new();
-        for (name, obstacle) in entries {
+        for Offer { name, obstacle } in entries {
             match obstacle {
                 Some(obstacle) => passed_over.entry(obstacle).or_default().push(name),
                 None => taken.push(name),

@@ -144,6 +144,6 @@ pub(crate) fn yank(
     }
     let name = PackageName::new(name)?;
     Publisher::open(registry, settings)?
-        .yank(&name, &version, yanked)
+        .set_yanked(&name, &version, yanked)
         .map(|()| (name, version))
 }

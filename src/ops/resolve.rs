@@ -15,7 +15,7 @@ use crate::formats::lockfile::Lockfile;
 use crate::formats::manifest::Manifest;
 use crate::formats::package::Package;
 use crate::project::Project;
-use crate::solve;
+use crate::solve::{self, Solution};
 use crate::source::Sources;
 use crate::sys::parallel;
 
@@ -55,8 +55,8 @@ pub(super) fn resolve(
         };
         let roots = catalogue.meet(None, &requests)?;
         let conflict = match solve::solve(&roots, &mut catalogue)? {
-            Ok(chosen) => return read(project, &catalogue, chosen),
-            Err(conflict) => conflict,
+            Solution::Chosen(chosen) => return read(project, &catalogue, chosen),
+            Solution::Conflict(conflict) => conflict,
         };
         // First the packages that are plainly at fault are let go, and only then the rest.
         let mut more: Vec<_> = catalogue

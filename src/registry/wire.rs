@@ -1,4 +1,6 @@
-//! The files of a static registry.
+//! The files of a static registry. The docs of these types are published in its JSON Schemas.
+
+use std::cmp::Reverse;
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -8,18 +10,25 @@ use crate::base::format::FormatVersion;
 use crate::base::name::PackageName;
 use crate::formats::manifest::range::Range;
 
+/// The version of the registry format.
 pub(crate) const VERSION: FormatVersion = FormatVersion(1);
 pub(crate) const CONFIG: &str = "config.json";
 pub(crate) const CATALOGUE: &str = "catalogue.json";
 
+/// The most bytes that one JSON file may have.
+pub(super) const MAX_JSON_BYTES: u64 = 32 << 20;
+
 /// The fields that a later release or another tool wrote. They are written back as they were read.
 pub(crate) type Unknown = serde_json::Map<String, serde_json::Value>;
 
+/// Returns where the [`Index`] of a package is in a registry.
 pub(crate) fn index_path(name: &PackageName) -> String {
     format!("index/{name}.json")
 }
 
-/// Each package has a folder, since `a-1.0.0` could otherwise be the start of two packages' archives.
+/// Returns where the archive of a release is in a registry.
+///
+/// Each package has a directory, since `a-1.0.0` could otherwise be the start of two packages' archives.
 pub(crate) fn archive_path(name: &PackageName, version: &Version) -> String {
     format!("archives/{name}/{name}-{version}.tar.gz")
 }
@@ -109,6 +118,15 @@ pub(crate) struct Listing {
 }
 
 impl Catalogue {
+    /// Returns the catalogue of a registry that has no package yet.
+    pub(super) fn empty() -> Self {
+        Self {
+            version: VERSION.0,
+            packages: Vec::new(),
+            unknown: Unknown::new(),
+        }
+    }
+
     /// Lists `newest` for the package `name` or, with no release to offer, takes the package out.
     pub(crate) fn set(&mut self, name: &PackageName, newest: Option<&Release>) {
         let old = self
@@ -128,16 +146,30 @@ impl Catalogue {
 }
 
 impl Index {
-    /// The releases that may be chosen anew: stable before pre-releases, and then the highest first.
+    /// Returns the index of a package that has no release yet.
+    pub(super) fn empty(name: &PackageName) -> Self {
+        Self {
+            version: VERSION.0,
+            name: name.clone(),
+            releases: Vec::new(),
+            unknown: Unknown::new(),
+        }
+    }
+
+    /// Returns whether the release `version` is there, and is yanked.
+    pub(crate) fn is_yanked(&self, version: &Version) -> bool {
+        let mut releases = self.releases.iter();
+        releases.any(|release| release.yanked && release.version == *version)
+    }
+
+    /// Returns the releases that may be chosen anew: stable before pre-releases, and then the highest first.
     pub(crate) fn offered(&self) -> Vec<&Release> {
         let mut offered: Vec<_> = self
             .releases
             .iter()
             .filter(|release| !release.yanked)
             .collect();
-        offered.sort_by_key(|release| {
-            std::cmp::Reverse((release.version.pre.is_empty(), &release.version))
-        });
+        offered.sort_by_key(|release| Reverse((release.version.pre.is_empty(), &release.version)));
         offered
     }
 }

@@ -1,13 +1,16 @@
 //! The solver, held against brute force.
 
 use proptest::prelude::*;
+use semver::Version;
 
 use super::*;
+use crate::formats::manifest::range::Range;
 
 const VERSIONS: [&str; 5] = ["2.0.0", "1.5.0", "1.0.0", "2.1.0-rc.1", ""];
 const RANGES: [&str; 7] = ["", "*", "^1", "^2", ">=1.2", "=1.0.0", ">=2.1.0-rc.0"];
 const NAMES: [&str; 4] = ["a", "b", "c", "d"];
 
+/// For each of `NAMES`, its releases: a version and what it needs.
 #[derive(Clone, Debug)]
 struct Registry(Vec<Vec<(Option<Version>, Vec<Need>)>>);
 
@@ -18,7 +21,7 @@ fn position(name: &PackageName) -> usize {
         .unwrap()
 }
 
-impl Catalogue for Registry {
+impl ReleaseSource for Registry {
     fn releases(&mut self, name: &PackageName) -> Result<Vec<Option<Version>>> {
         Ok(self.0[position(name)]
             .iter()
@@ -32,6 +35,7 @@ impl Catalogue for Registry {
 }
 
 impl Registry {
+    /// Returns whether `choice`, a release or none for each of `NAMES`, meets every need.
     fn accepts(&self, roots: &[Need], choice: &[Option<usize>]) -> bool {
         let chosen = choice
             .iter()
@@ -82,16 +86,36 @@ fn registry() -> impl Strategy<Value = Registry> {
     prop::collection::vec(releases, NAMES.len()).prop_map(Registry)
 }
 
+/// Returns each way to take one of three releases, or none, of every package.
+fn every_choice() -> Vec<Vec<Option<usize>>> {
+    let mut choices = vec![Vec::new()];
+    for _ in NAMES {
+        let mut longer = Vec::new();
+        for choice in &choices {
+            for release in [None, Some(0), Some(1), Some(2)] {
+                longer.push([choice.as_slice(), &[release]].concat());
+            }
+        }
+        choices = longer;
+    }
+    choices
+}
+
 proptest! {
     #![proptest_config(crate::properties::seeded(500))]
 
     #[test]
     fn it_finds_a_choice_exactly_when_brute_force_does(mut registry in registry(), roots in needs()) {
-        let choices = (0..4_usize.pow(4)).map(|code| (0..4).map(|at| (code >> (2 * at) & 3).checked_sub(1)).collect::<Vec<_>>());
-        let possible = choices.into_iter().any(|choice| registry.accepts(&roots, &choice));
+        let possible = every_choice().iter().any(|choice| registry.accepts(&roots, choice));
         match solve(&roots, &mut registry).unwrap() {
-            Ok(chosen) => prop_assert!(registry.accepts(&roots, &NAMES.map(|name| chosen.get(name).copied()))),
-            Err(why) => prop_assert!(!possible && !why.notes.is_empty()),
+            Solution::Chosen(chosen) => {
+                let choice = NAMES.map(|name| chosen.get(name).copied());
+                prop_assert!(registry.accepts(&roots, &choice));
+            }
+            Solution::Conflict(why) => {
+                prop_assert!(!possible);
+                prop_assert!(!why.notes.is_empty());
+            }
         }
     }
 }
@@ -104,9 +128,10 @@ fn a_conflict_is_explained_in_plain_words() {
         vec![release("1.0.0", vec![need("c", "^2")])],
         vec![release("2.0.0", vec![]), release("1.0.0", vec![])],
     ]);
-    let why = solve(&[need("a", "1"), need("b", "1")], &mut registry)
-        .unwrap()
-        .unwrap_err();
+    let roots = [need("a", "1"), need("b", "1")];
+    let Solution::Conflict(why) = solve(&roots, &mut registry).unwrap() else {
+        panic!("`a` and `b` cannot both be installed");
+    };
     for fact in [
         "`a` 1.0.0 needs `c` ^1",
         "`b` 1.0.0 needs `c` ^2",

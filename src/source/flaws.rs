@@ -1,7 +1,6 @@
-//! The ways in which a package's files fall short of what its author sees, and the warnings that name them.
+//! Warnings for the files of a package that had to be left out, or that are only placeholders.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
@@ -20,97 +19,70 @@ pub(crate) struct Extracted {
 }
 
 /// Why a file is left out of its package.
-pub(super) enum Reason {
-    /// A link out of the repository, with its target.
-    Outside(String),
-    /// A link to nothing, with its target.
-    Dangling(String),
-    /// A link to a file that may be a secret, with its target.
-    Private(String),
+#[derive(Debug, PartialEq, strum::Display)]
+pub(super) enum Omission {
+    #[strum(to_string = "it is a link to `{target:.200}`, which is outside its repository")]
+    Outside { target: String },
+    #[strum(to_string = "it is a link to `{target:.200}`, which does not exist")]
+    Dangling { target: String },
+    /// The target may be a secret.
+    #[strum(to_string = "it is a link to `{target:.200}`, which is ignored or private")]
+    Private { target: String },
+    #[strum(to_string = "it is a link that leads back to itself")]
     Loop,
-    /// A submodule or a link into one, with the submodule's path.
-    Submodule(String),
-    /// What is wrong with its name.
-    Name(&'static str),
+    /// It is a submodule, or a link into one.
+    #[strum(to_string = "`{path}` is a git submodule, which skillpm does not fetch")]
+    Submodule { path: String },
+    #[strum(to_string = "{flaw}")]
+    Name { flaw: &'static str },
+    #[strum(to_string = "it is neither a file nor a link")]
     Special,
 }
 
-impl Reason {
-    /// What can be done about it.
+impl Omission {
+    /// Returns what can be done about it.
     pub(super) fn hint(&self) -> &'static str {
         match self {
-            Self::Outside(_)
-            | Self::Dangling(_)
-            | Self::Private(_)
+            Self::Outside { .. }
+            | Self::Dangling { .. }
+            | Self::Private { .. }
             | Self::Loop
             | Self::Special => "if the package needs it, its author should put a copy in its place",
-            Self::Submodule(_) => "install it from the submodule's own repository",
-            Self::Name(_) => "if the package needs it, its author should rename it",
-        }
-    }
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Outside(target) => {
-                write!(
-                    f,
-                    "it is a link to `{target:.200}`, which is outside its repository"
-                )
-            }
-            Self::Dangling(target) => {
-                write!(f, "it is a link to `{target:.200}`, which does not exist")
-            }
-            Self::Private(target) => {
-                write!(
-                    f,
-                    "it is a link to `{target:.200}`, which is ignored or private"
-                )
-            }
-            Self::Loop => f.write_str("it is a link that leads back to itself"),
-            Self::Submodule(path) => write!(
-                f,
-                "`{path}` is a git submodule, which skillpm does not fetch"
-            ),
-            Self::Name(flaw) => f.write_str(flaw),
-            Self::Special => f.write_str("it is neither a file nor a link"),
+            Self::Submodule { .. } => "install it from the submodule's own repository",
+            Self::Name { .. } => "if the package needs it, its author should rename it",
         }
     }
 }
 
 /// The files that were left out of a package, by path.
 #[derive(Default)]
-pub(super) struct Omissions(BTreeMap<String, Reason>);
+pub(super) struct Omissions(BTreeMap<String, Omission>);
 
 impl Omissions {
     /// Notes that the file at `path` is left out.
-    pub(super) fn add(&mut self, path: &str, reason: Reason) {
+    pub(super) fn add(&mut self, path: &str, reason: Omission) {
         self.0.insert(path.to_owned(), reason);
     }
 
-    /// A warning for each.
+    /// Returns a warning for each file, up to a limit, and then one that counts the rest.
     pub(super) fn warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         for (path, reason) in self.0.iter().take(MAX_NAMED) {
             let shown = path.replace('\n', "\\n");
-            warnings.push(
-                Diagnostic::warning(Code::Todo, format!("`{shown}` is left out: {reason}"))
-                    .hint(reason.hint()),
-            );
+            let message = format!("`{shown}` is left out: {reason}");
+            warnings.push(Diagnostic::warning(Code::FileLeftOut, message).hint(reason.hint()));
         }
+
         if self.0.len() > MAX_NAMED {
             let more = count(self.0.len() - MAX_NAMED, "more file");
-            warnings.push(Diagnostic::warning(
-                Code::Todo,
-                format!("{more} of the package had to be left out"),
-            ));
+            let message = format!("{more} of the package had to be left out");
+            warnings.push(Diagnostic::warning(Code::FileLeftOut, message));
         }
         warnings
     }
 }
 
-/// Warnings about the files in `tree` that only stand in for the author's.
+/// Returns warnings about the files in `tree` that differ from the author's, in content or name.
 pub(crate) fn of_tree(package: &PackageName, tree: &Tree) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
 
@@ -124,8 +96,9 @@ pub(crate) fn of_tree(package: &PackageName, tree: &Tree) -> Vec<Diagnostic> {
             "`{package}` has only a Git LFS pointer, and not the content, for {}",
             quoted(pointers)
         );
-        let hint = "skillpm does not fetch from LFS: install or publish a clone in which `git lfs pull` has run";
-        warnings.push(Diagnostic::warning(Code::Todo, message).hint(hint));
+        let hint = "skillpm does not fetch from LFS: \
+            install or publish a clone in which `git lfs pull` has run";
+        warnings.push(Diagnostic::warning(Code::FileLeftOut, message).hint(hint));
     }
 
     let renamed: Vec<_> = tree
@@ -138,7 +111,7 @@ pub(crate) fn of_tree(package: &PackageName, tree: &Tree) -> Vec<Diagnostic> {
             quoted(renamed)
         );
         warnings.push(
-            Diagnostic::warning(Code::Todo, message)
+            Diagnostic::warning(Code::InvalidPath, message)
                 .hint("if the package needs them, its author should rename them"),
         );
     }

@@ -1,30 +1,32 @@
-//! Repositories as they are now: one package, or a marketplace of them.
-
-use std::sync::Arc;
-
-use semver::Version;
+//! What a repository offers: one package, or a marketplace of them.
 
 use super::snapshot::Snapshot;
-use super::{Fetched, Sources, builtin};
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::name::{PackageName, slug};
 use crate::base::path::RelPath;
+use crate::base::text::quoted;
 use crate::formats::address::{Address, without_credentials};
-use crate::formats::manifest::origin::{Origin, Place, Repo};
+use crate::formats::manifest::origin::Repo;
 use crate::formats::package::marketplace::{self, EntrySource, Marketplace, MarketplaceEntry};
-use crate::formats::package::{self, PackageMetadata, plugin};
+use crate::formats::package::{self, plugin};
 use crate::registry::wire::{Listing, Unknown};
 
 /// What a repository offers to someone who names no package.
 pub(crate) enum Contents {
-    /// One package, with the name that it gives itself or else its folder's.
+    /// One package, with the name that it gives itself or else its directory's.
     Package(String),
-    /// Each entry's name, and why `--all` passes over it if it does.
-    Market(Vec<(String, Option<Obstacle>)>),
+    Market(Vec<Offer>),
 }
 
-/// Why `--all` passes over an entry of a marketplace.
+/// One entry of a marketplace.
+pub(crate) struct Offer {
+    pub(crate) name: String,
+    /// Why `--all` skips it, if it does.
+    pub(crate) obstacle: Option<Obstacle>,
+}
+
+/// Why `--all` skips an entry of a marketplace.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub(crate) enum Obstacle {
     #[strum(to_string = "it is in another repository")]
@@ -37,265 +39,150 @@ pub(crate) enum Obstacle {
     BadSource,
 }
 
-fn obstacle(entry: &MarketplaceEntry, market: &Repo, snapshot: &Snapshot) -> Option<Obstacle> {
-    match entry.source() {
-        Err(_) => Some(Obstacle::BadSource),
-        Ok(_) if PackageName::new(entry.name).is_err() => Some(Obstacle::BadName),
-        Ok(EntrySource::Inside(path)) if snapshot.has_folder(&market.subdir.join(&path)) => None,
-        Ok(EntrySource::Inside(_)) => Some(Obstacle::NoFolder),
-        Ok(EntrySource::Remote(remote))
-            if Address::parse(remote.place.address())
-                .is_same_repository(Address::parse(market.place.address())) =>
-        {
-            None
-        }
-        Ok(EntrySource::Remote(_)) => Some(Obstacle::Elsewhere),
+/// Reads the marketplace in `repo`, whose files are `snapshot`. `None` if it is not one.
+pub(super) fn read(repo: &Repo, snapshot: &Snapshot) -> Result<Option<Marketplace>> {
+    let path = repo.subdir.join(&RelPath::trusted(marketplace::FILE));
+    match snapshot.file(&path)? {
+        Some(bytes) => Ok(Some(Marketplace::parse(&bytes, &path)?)),
+        None => Ok(None),
     }
 }
 
-impl Sources<'_> {
-    fn market(&self, repo: &Repo) -> Result<Arc<Option<Marketplace>>> {
-        self.markets.get(repo.clone(), || {
-            let path = repo.subdir.join(&RelPath::trusted(marketplace::FILE));
-            self.snapshot(repo)?
-                .0
-                .file(&path)?
-                .map(|bytes| Marketplace::parse(&bytes, &path))
-                .transpose()
+/// Returns every entry of `market`, which is in `repo`.
+pub(super) fn offers(market: &Marketplace, repo: &Repo, snapshot: &Snapshot) -> Vec<Offer> {
+    market
+        .entries()
+        .map(|entry| Offer {
+            name: entry.name.to_owned(),
+            obstacle: obstacle(&entry, repo, snapshot),
         })
+        .collect()
+}
+
+fn obstacle(entry: &MarketplaceEntry, repo: &Repo, snapshot: &Snapshot) -> Option<Obstacle> {
+    let Ok(source) = entry.source() else {
+        return Some(Obstacle::BadSource);
+    };
+    if PackageName::new(entry.name).is_err() {
+        return Some(Obstacle::BadName);
     }
 
-    /// The name that a marketplace gives itself.
-    pub(crate) fn market_name(&self, repo: &Repo) -> Result<Option<String>> {
-        Ok(Option::as_ref(&*self.market(repo)?)
-            .map(|market| market.name.as_str().unwrap_or_default().to_owned()))
+    match source {
+        EntrySource::Inside(path) if snapshot.has_dir(&repo.subdir.join(&path)) => None,
+        EntrySource::Inside(_) => Some(Obstacle::NoFolder),
+        EntrySource::Remote(remote) if is_same_repository(&remote, repo) => None,
+        EntrySource::Remote(_) => Some(Obstacle::Elsewhere),
+    }
+}
+
+fn is_same_repository(a: &Repo, b: &Repo) -> bool {
+    Address::parse(a.place.address()).is_same_repository(Address::parse(b.place.address()))
+}
+
+/// Returns an entry as `search` shows it.
+pub(super) fn listing(entry: MarketplaceEntry) -> Listing {
+    Listing {
+        name: entry.name.to_owned(),
+        version: entry.text("version").and_then(package::parse_version),
+        description: entry.text("description").unwrap_or_default().to_owned(),
+        unknown: Unknown::new(),
+    }
+}
+
+/// Returns where the files of `entry` are, which the marketplace in `repo` lists.
+pub(super) fn location_of(entry: &MarketplaceEntry, repo: &Repo) -> Result<Repo> {
+    match entry.source()? {
+        EntrySource::Inside(path) => Ok(Repo {
+            place: repo.place.clone(),
+            subdir: repo.subdir.join(&path),
+        }),
+        EntrySource::Remote(target) if target.place.is_local() && !repo.place.is_local() => bail!(
+            Code::InvalidSource,
+            "a remote marketplace may not name the local repository `{}`",
+            target.place.address()
+        ),
+        EntrySource::Remote(target) => Ok(target),
+    }
+}
+
+/// Checks a `name` that `market` does not list. It passes only if the marketplace's own directory
+/// is a plugin of that name.
+pub(super) fn require_root_plugin(
+    name: &PackageName,
+    market: &Marketplace,
+    repo: &Repo,
+    snapshot: &Snapshot,
+) -> Result<()> {
+    if let Some(new) = market.renames[name.as_str()].as_str() {
+        bail!(
+            Code::UnknownPackage,
+            "`{}` has renamed `{name}` to `{new}`", without_credentials(repo.place.address());
+            "install `{new}` instead"
+        );
     }
 
-    pub(crate) fn contents(&self, repo: &Repo) -> Result<Contents> {
-        let market = self.market(repo)?;
-        let Some(market) = &*market else {
-            let about = PackageMetadata::read(&self.extract(repo)?.0, None)?;
-            return Ok(Contents::Package(
-                about
-                    .name()
-                    .map_or_else(|| self.folder_name(repo), str::to_owned),
-            ));
-        };
-        if market.nameless() > 0 {
-            self.warn(Diagnostic::warning(
-                Code::Todo,
-                format!(
-                    "the marketplace has entries with no name ({}), which cannot be installed",
-                    market.nameless()
-                ),
-            ));
+    let manifest_path = repo.subdir.join(&RelPath::trusted(plugin::FILE));
+    if let Some(bytes) = snapshot.file(&manifest_path)?
+        && let Ok(manifest) = serde_json::from_slice::<serde_json::Value>(&bytes)
+        && manifest["name"] == name.as_str()
+    {
+        return Ok(());
+    }
+    Err(not_listed(name, market, repo))
+}
+
+fn not_listed(name: &PackageName, market: &Marketplace, repo: &Repo) -> Error {
+    let address = without_credentials(repo.place.address());
+    let names: Vec<_> = market.entries().map(|entry| entry.name).collect();
+    Diagnostic::error(
+        Code::UnknownPackage,
+        format!("`{address}` has no package `{name}`"),
+    )
+    .suggest(name.as_str(), &names, format!("it has {}", quoted(&names)))
+    .into()
+}
+
+/// Returns a name for a package that gives itself none, from its `subdir` or else its `address`.
+pub(super) fn default_name(address: &str, subdir: &RelPath) -> String {
+    let name = if subdir.is_root() {
+        last_segment(address)
+    } else {
+        subdir.file_name()
+    };
+    if PackageName::new(name).is_ok() {
+        name.to_owned()
+    } else {
+        slug(name)
+    }
+}
+
+/// Returns the last part of a URL or a path, without the ending of a repository or an archive.
+fn last_segment(address: &str) -> &str {
+    let address = address.trim_end_matches("/.git").trim_end_matches('/');
+    let mut last = address.rsplit(['/', '\\', ':']).next().unwrap_or_default();
+    for ending in [".git", ".tar.gz", ".tgz"] {
+        last = last.strip_suffix(ending).unwrap_or(last);
+    }
+    last
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_nameless_package_is_named_after_where_it_is() {
+        for (address, subdir, expected) in [
+            ("https://example.test/team/kit.git", "", "kit"),
+            ("git@example.test:kit", "", "kit"),
+            ("/srv/kit/.git", "", "kit"),
+            ("/downloads/kit.tar.gz", "", "kit"),
+            (r"C:\work\kit", "", "kit"),
+            ("/work/My Kit/", "", "my-kit"),
+            ("https://example.test/team/all", "plugins/kit", "kit"),
+        ] {
+            let name = default_name(address, &RelPath::trusted(subdir));
+            assert_eq!(name, expected, "{address}");
         }
-
-        let (snapshot, _) = self.snapshot(repo)?;
-        let entries = market
-            .entries()
-            .map(|entry| (entry.name.to_owned(), obstacle(&entry, repo, &snapshot)));
-        Ok(Contents::Market(entries.collect()))
-    }
-
-    fn folder_name(&self, repo: &Repo) -> String {
-        let address = repo.place.address().split('?').next().unwrap_or_default();
-        let address = self.local(address).map_or(address.to_owned(), |path| {
-            crate::sys::fs::canonicalize_lenient(&path)
-                .display()
-                .to_string()
-        });
-        let last = address
-            .trim_end_matches("/.git")
-            .trim_end_matches('/')
-            .rsplit(['/', '\\', ':'])
-            .next()
-            .unwrap_or_default();
-        let last = [".git", ".tar.gz", ".tgz"]
-            .iter()
-            .fold(last, |name, end| name.strip_suffix(end).unwrap_or(name));
-        let name = if repo.subdir.is_root() {
-            last
-        } else {
-            repo.subdir.file_name()
-        };
-        if PackageName::new(name).is_ok() {
-            name.to_owned()
-        } else {
-            slug(name)
-        }
-    }
-
-    /// The package `name` of a marketplace, or else the one package that `repo` is.
-    pub(crate) fn fetch(&self, repo: &Repo, name: &PackageName) -> Result<Arc<Fetched>> {
-        self.fetched.get((repo.clone(), name.clone()), || {
-            let market = self.market(repo)?;
-            let entry = Option::as_ref(&market)
-                .map(|market| self.entry(market, repo, name))
-                .transpose()?
-                .flatten();
-            let read = || {
-                let target = match entry.map(|entry| entry.source()).transpose()? {
-                    None => repo.clone(),
-                    Some(EntrySource::Inside(path)) => Repo {
-                        place: repo.place.clone(),
-                        subdir: repo.subdir.join(&path),
-                    },
-                    Some(EntrySource::Remote(remote))
-                        if remote.place.is_local() && !repo.place.is_local() =>
-                    {
-                        bail!(
-                            Code::Todo,
-                            "a remote marketplace may not name the local repository `{}`",
-                            remote.place.address()
-                        );
-                    }
-                    Some(EntrySource::Remote(remote)) => remote,
-                };
-                let (tree, pin) = self.extract(&target)?;
-                self.warnings.inspect(name, &tree);
-                let overlay =
-                    entry.and_then(|entry| entry.overlay(tree.find(plugin::FILE).is_some()));
-                let listed = entry.and_then(|entry| package::parse_version(entry.text("version")?));
-                let version = PackageMetadata::read(&tree, overlay.as_ref())?
-                    .version()
-                    .or(listed);
-                Ok(Fetched {
-                    digest: self.keep(&tree, &pin),
-                    tree,
-                    pin,
-                    version,
-                    entry: overlay,
-                })
-            };
-            read().map_err(|error: crate::Error| error.context(format!("cannot get `{name}`")))
-        })
-    }
-
-    /// `None` if the marketplace's root is itself a plugin that it does not list.
-    fn entry<'m>(
-        &self,
-        market: &'m Marketplace,
-        repo: &Repo,
-        name: &PackageName,
-    ) -> Result<Option<MarketplaceEntry<'m>>> {
-        if let Some(entry) = market.entry(name.as_str()) {
-            return Ok(Some(entry));
-        }
-        let address = without_credentials(repo.place.address());
-        if let Some(new) = market.renames[name.as_str()].as_str() {
-            bail!(Code::Todo, "`{address}` has renamed `{name}` to `{new}`"; "install `{new}` instead");
-        }
-        let manifest = self
-            .snapshot(repo)?
-            .0
-            .file(&repo.subdir.join(&RelPath::trusted(plugin::FILE)))?;
-        let manifest =
-            manifest.and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
-        if manifest.is_some_and(|manifest| manifest["name"] == name.as_str()) {
-            return Ok(None);
-        }
-        let names: Vec<_> = market.entries().map(|entry| entry.name).collect();
-        let missing = Diagnostic::error(Code::Todo, format!("`{address}` has no package `{name}`"));
-        Err(missing
-            .suggest(
-                name.as_str(),
-                &names,
-                format!("it has {}", crate::base::text::quoted(&names)),
-            )
-            .into())
-    }
-
-    /// The releases that a repository's tags mark, as `NAME--v1.2.3` or else `v1.2.3`. Most wanted first.
-    pub(crate) fn tagged(&self, repo: &Repo, name: &PackageName) -> Result<Vec<(Version, Repo)>> {
-        let Place::Git {
-            url,
-            reference: None,
-            ..
-        } = &repo.place
-        else {
-            return Ok(Vec::new());
-        };
-        let refs = self.ref_names(url)?;
-        let with_prefix = |prefix: &str| -> Vec<_> {
-            let release = |full: &String| {
-                let version = Version::parse(
-                    full.strip_prefix("refs/tags/")?
-                        .strip_prefix(prefix)?
-                        .trim_start_matches('v'),
-                )
-                .ok()?;
-                Some((
-                    version,
-                    Repo {
-                        place: Place::git(url, Some(full)).ok()?,
-                        subdir: repo.subdir.clone(),
-                    },
-                ))
-            };
-            refs.iter().filter_map(release).collect()
-        };
-        let mut releases = with_prefix(&format!("{name}--"));
-        if releases.is_empty() {
-            releases = with_prefix("");
-            // In a marketplace of many, a plain tag is the marketplace's version and not the plugin's.
-            let is_one_of_many = |market: &Marketplace| market.entries().count() > 1;
-            if !releases.is_empty()
-                && Option::as_ref(&*self.market(repo)?).is_some_and(is_one_of_many)
-            {
-                releases.clear();
-            }
-        }
-        releases.sort_by(|(a, _), (b, _)| (b.pre.is_empty(), b).cmp(&(a.pre.is_empty(), a)));
-        Ok(releases)
-    }
-
-    /// Whether `origin` lists a package called `name`.
-    pub(crate) fn offers(&self, origin: &Origin, name: &PackageName) -> Result<bool> {
-        Ok(match origin {
-            Origin::Builtin => !builtin::versions(name.as_str()).is_empty(),
-            Origin::Registry(address) => self.index(address, name)?.is_some(),
-            Origin::Repo(repo) => Option::as_ref(&*self.market(repo)?)
-                .is_some_and(|market| market.entry(name.as_str()).is_some()),
-        })
-    }
-
-    /// Everything that `origin` lists.
-    pub(crate) fn listings(&self, origin: &Origin) -> Result<Vec<Listing>> {
-        let listing = |name: &str, version, description: &str| Listing {
-            name: name.to_owned(),
-            version,
-            description: description.to_owned(),
-            unknown: Unknown::new(),
-        };
-        let newest = |name| {
-            let about = PackageMetadata::read(
-                &builtin::tree(name, builtin::versions(name).first()?)?,
-                None,
-            )
-            .ok()?;
-            Some(listing(name, about.version(), about.description()))
-        };
-        let listed = |entry: MarketplaceEntry| {
-            listing(
-                entry.name,
-                entry.text("version").and_then(package::parse_version),
-                entry.text("description").unwrap_or_default(),
-            )
-        };
-        Ok(match origin {
-            Origin::Builtin => builtin::names().filter_map(newest).collect(),
-            Origin::Registry(address) => self
-                .registry(address)?
-                .catalogue()?
-                .map(|catalogue| catalogue.packages)
-                .unwrap_or_default(),
-            Origin::Repo(repo) => self
-                .market(repo)?
-                .iter()
-                .flat_map(Marketplace::entries)
-                .map(listed)
-                .collect(),
-        })
     }
 }

@@ -5,9 +5,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::base::diagnostic::Result;
 
-type Cell<V> = Arc<OnceLock<Result<Arc<V>>>>;
+/// The result for one key. Threads wait on this, so that the map is never locked during a fetch.
+type MemoCell<V> = Arc<OnceLock<Result<Arc<V>>>>;
 
-pub(super) struct Memo<K, V>(Mutex<BTreeMap<K, Cell<V>>>);
+/// A map whose values are computed when they are first asked for.
+pub(super) struct Memo<K, V>(Mutex<BTreeMap<K, MemoCell<V>>>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
@@ -16,15 +18,16 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Ord, V> Memo<K, V> {
+    /// Returns the value for `key`, from `compute` if this is the first time.
+    ///
     /// A failure is remembered too, so that an unreachable source is tried once.
-    pub(super) fn get(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
-        let cell = self
-            .0
-            .lock()
-            .expect("no holder panics")
-            .entry(key)
-            .or_default()
-            .clone();
-        cell.get_or_init(|| make().map(Arc::new)).clone()
+    pub(super) fn get(&self, key: K, compute: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
+        let cell = self.cell(key);
+        cell.get_or_init(|| compute().map(Arc::new)).clone()
+    }
+
+    fn cell(&self, key: K) -> MemoCell<V> {
+        let mut cells = self.0.lock().expect("no holder panics");
+        cells.entry(key).or_default().clone()
     }
 }

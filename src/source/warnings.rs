@@ -26,22 +26,21 @@ impl Warnings {
 
     /// Warns of the flaws in a package's files.
     ///
-    /// Only the first tree of each name counts. A command reads the release that it prefers first, and
-    /// the one that it replaces only to compare the two.
+    /// Only the first tree of each name counts. A command reads the release that it prefers first,
+    /// and the one that it replaces only to compare the two.
     pub(super) fn inspect(&self, package: &PackageName, tree: &Tree) {
-        if self
-            .inspected
-            .lock()
-            .expect("no holder panics")
-            .insert(package.clone())
-        {
+        let mut inspected = self.inspected.lock().expect("no holder panics");
+        let is_first = inspected.insert(package.clone());
+        drop(inspected);
+
+        if is_first {
             for warning in flaws::of_tree(package, tree) {
                 self.add(warning);
             }
         }
     }
 
-    /// All that were added since the last call.
+    /// Returns all that were added since the last call.
     pub(super) fn take(&self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.pending.lock().expect("no holder panics"))
     }

@@ -1,18 +1,21 @@
 //! Writes that either happen whole or not at all.
 
 use std::fs::Permissions;
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use super::fs::canonicalize_lenient;
+use walkdir::WalkDir;
+
+use super::fs::{canonicalize_lenient, file_name};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
 
-const STAGED: &str = ".skillpm-new";
+/// The end of the name under which a file is written before it is renamed.
+const STAGED_SUFFIX: &str = ".skillpm-new";
 
-/// Whether `path` is what a killed `replace` left.
+/// Returns whether `path` is what a killed [`replace`] left.
 pub(crate) fn is_staged(path: &Path) -> bool {
-    path.to_string_lossy().ends_with(STAGED)
+    path.to_string_lossy().ends_with(STAGED_SUFFIX)
 }
 
 /// Replaces a file that skillpm shares with the user, through their link if it is one.
@@ -23,23 +26,19 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     replace_with_mode(path, bytes, None)
 }
 
-/// Like `replace`, and gives the file `mode`. With `None` it keeps the one that it has.
+/// Does what [`replace`] does, and gives the file `mode`. With `None` it keeps the one that it has.
 pub(crate) fn replace_with_mode(
     path: &Path,
     bytes: &[u8],
     mode: Option<Permissions>,
 ) -> Result<()> {
     let path = canonicalize_lenient(path);
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let staged = path.with_file_name(format!(".{name}{STAGED}"));
-    write_and_rename(&staged, &path, bytes, mode).map_err(|error| {
+    let staged = path.with_file_name(format!(".{}{STAGED_SUFFIX}", file_name(&path)));
+    if let Err(error) = write_and_rename(&staged, &path, bytes, mode) {
         drop(fs_err::remove_file(&staged));
-        Error::caused(
-            Code::Todo,
-            format!("cannot write `{}`", path.display()),
-            &error,
-        )
-    })
+        return Err(cannot_write(&path, &error));
+    }
+    Ok(())
 }
 
 fn write_and_rename(
@@ -47,17 +46,20 @@ fn write_and_rename(
     path: &Path,
     bytes: &[u8],
     mode: Option<Permissions>,
-) -> std::io::Result<()> {
+) -> io::Result<()> {
     fs_err::create_dir_all(path.parent().unwrap_or(path))?;
     let old = fs_err::metadata(path).ok();
 
     // Removed and made anew, so that a link planted under this name is never followed.
     drop(fs_err::remove_file(staged));
     let mut file = fs_err::File::create_new(staged)?;
-    if let Some(mode) = mode.or(old.as_ref().map(std::fs::Metadata::permissions)) {
+    if let Some(mode) = mode {
         file.set_permissions(mode)?;
+    } else if let Some(old) = &old {
+        file.set_permissions(old.permissions())?;
     }
     file.write_all(bytes)?;
+
     // An old file may hold the user's text, which a power cut must not turn into nothing.
     if old.is_some() {
         file.sync_data()?;
@@ -67,53 +69,49 @@ fn write_and_rename(
 
 /// Writes a file of skillpm's own, which other processes may be writing too. The last one wins.
 pub(crate) fn put(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(path);
-        fs_err::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(bytes)?;
-        file.persist(path)
-            .map(drop)
-            .map_err(|failure| failure.error)
-    };
-    write().map_err(|error| {
-        Error::caused(
-            Code::Todo,
-            format!("cannot write `{}`", path.display()),
-            &error,
-        )
-    })
+    write_through_temp_file(path, bytes).map_err(|error| cannot_write(path, &error))
 }
 
-/// Removes a folder and all in it, read-only folders too. One that is not there is no error.
+fn write_through_temp_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let dir = path.parent().unwrap_or(path);
+    fs_err::create_dir_all(dir)?;
+    let mut file = tempfile::NamedTempFile::new_in(dir)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Error {
+    let what = format!("cannot write `{}`", path.display());
+    Error::caused(Code::Io, what, error)
+}
+
+/// Removes a directory and all in it, read-only directories too. One that is not there is no error.
 pub(crate) fn remove_dir(path: &Path) -> Result<()> {
     match fs_err::remove_dir_all(path) {
+        Ok(()) => Ok(()),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-            for entry in walkdir::WalkDir::new(path)
-                .follow_root_links(false)
-                .into_iter()
-                .flatten()
-            {
+            let entries = WalkDir::new(path).follow_root_links(false);
+            for entry in entries.into_iter().flatten() {
                 make_writable(entry.path())?;
             }
             Ok(fs_err::remove_dir_all(path)?)
         }
-        removed => Ok(removed?),
+        Err(error) => Err(error.into()),
     }
 }
 
-/// Lets its owner change what is in `folder`. Anything that is no folder is left as it is.
-pub(crate) fn make_writable(folder: &Path) -> Result<()> {
-    let metadata = fs_err::symlink_metadata(folder)?;
+/// Lets the owner of `dir` change what is in it. Anything that is not a directory is left as it is.
+pub(crate) fn make_writable(dir: &Path) -> Result<()> {
+    let metadata = fs_err::symlink_metadata(dir)?;
     if metadata.is_dir() && metadata.permissions().readonly() {
         #[cfg(unix)]
         {
             use std::os::unix::fs::PermissionsExt;
-            fs_err::set_permissions(
-                folder,
-                Permissions::from_mode(metadata.permissions().mode() | 0o700),
-            )?;
+
+            let mode = metadata.permissions().mode() | 0o700;
+            fs_err::set_permissions(dir, Permissions::from_mode(mode))?;
         }
     }
     Ok(())

@@ -7,12 +7,13 @@ use super::settings::Settings;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
 
-/// A lock on a folder, held until dropped.
+/// A lock on a directory, held until dropped.
 #[derive(Debug)]
 pub(crate) struct Lock {
     _file: File,
 }
 
+/// Whether other processes may hold a lock at the same time.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Access {
     Shared,
@@ -20,65 +21,63 @@ pub(crate) enum Access {
 }
 
 impl Lock {
-    /// Locks `folder`, saying that it waits for `what` if it must.
+    /// Locks `dir`. If another process holds it, this tells the user that it waits for `what`.
     pub(crate) fn wait(
-        folder: &Path,
+        dir: &Path,
         access: Access,
         what: &str,
         settings: &Settings,
     ) -> Result<Self> {
-        if let Some(lock) = Self::attempt(folder, access)? {
+        if let Some(lock) = Self::attempt(dir, access)? {
             return Ok(lock);
         }
         settings.progress(
             "Waiting",
             format!("for another skillpm to finish with {what}"),
         );
-        let file = open(folder)?;
-        let locked = if access == Access::Shared {
-            file.lock_shared()
-        } else {
-            file.lock()
+
+        let file = open(dir)?;
+        let locked = match access {
+            Access::Shared => file.lock_shared(),
+            Access::Exclusive => file.lock(),
         };
-        locked.map_err(|error| failure(folder, &error))?;
+        locked.map_err(|error| cannot_lock(dir, &error))?;
         Ok(Self { _file: file })
     }
 
-    /// Locks `folder`, unless another process holds it.
-    pub(crate) fn attempt(folder: &Path, access: Access) -> Result<Option<Self>> {
-        let file = open(folder)?;
-        match if access == Access::Shared {
-            file.try_lock_shared()
-        } else {
-            file.try_lock()
-        } {
+    /// Locks `dir`, or returns `None` if another process holds it.
+    pub(crate) fn attempt(dir: &Path, access: Access) -> Result<Option<Self>> {
+        let file = open(dir)?;
+        let locked = match access {
+            Access::Shared => file.try_lock_shared(),
+            Access::Exclusive => file.try_lock(),
+        };
+        match locked {
             Ok(()) => Ok(Some(Self { _file: file })),
             Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(failure(folder, &error)),
+            Err(TryLockError::Error(error)) => Err(cannot_lock(dir, &error)),
         }
     }
 }
 
-fn failure(folder: &Path, error: &std::io::Error) -> Error {
-    Error::caused(
-        Code::Todo,
-        format!("cannot lock `{}`", folder.display()),
-        error,
-    )
+fn cannot_lock(dir: &Path, error: &std::io::Error) -> Error {
+    Error::caused(Code::Io, format!("cannot lock `{}`", dir.display()), error)
 }
 
-/// Unix locks the folder itself, which leaves no file in a project and binds every user of it.
-fn open(folder: &Path) -> Result<File> {
-    if !folder.is_dir() {
-        fs_err::create_dir_all(folder)?;
+/// Opens the file that stands for `dir`.
+///
+/// Unix locks the directory itself, which leaves no file in a project and binds every user of it.
+fn open(dir: &Path) -> Result<File> {
+    if !dir.is_dir() {
+        fs_err::create_dir_all(dir)?;
     }
     let file = if cfg!(unix) {
-        fs_err::File::open(folder)?
+        fs_err::File::open(dir)?
     } else {
         fs_err::OpenOptions::new()
             .create(true)
             .write(true)
-            .open(folder.join(".skillpm-lock"))?
+            .open(dir.join(".skillpm-lock"))?
     };
     Ok(file.into_file())
 }

@@ -1,83 +1,100 @@
 //! The git settings that say how a server is reached, as they stand in the project.
 //!
-//! We fetch into a repository of our own, where neither the project's `.git/config` nor an `includeIf`
-//! for its folder would apply. So they are read there, and handed on.
+//! We fetch into a repository of our own, where neither the project's `.git/config` nor an
+//! `includeIf` for its directory would apply. So they are read in the project, and handed on.
 
 use std::path::Path;
 use std::process::Command;
 
+use super::local::{command, run, working_tree};
 use crate::sys::settings::Settings;
 
+/// Matches the keys that bear on reaching a server.
 const KEYS: &str = r"^(url\.|credential\.|http\.|ssh\.|core\.(sshcommand|askpass|gitproxy)$)";
 
-/// A key, in lower case but for a URL in it, and its value.
-type Setting = (String, String);
-
-/// Settings for one git command, weakest first.
-pub(super) struct Config {
-    /// Those that git finds by itself, wherever it runs.
-    global: Vec<Setting>,
-    added: Vec<Setting>,
+/// One line of git's configuration.
+#[derive(PartialEq)]
+struct GitSetting {
+    /// In lower case, but for a URL in it.
+    key: String,
+    value: String,
 }
 
-impl Config {
-    /// The settings that `git ls-remote` would use in `project`.
-    pub(super) fn of_project(settings: &Settings, project: &Path) -> Self {
-        let global = read(settings, project.ancestors().last().unwrap_or(project));
-        // Further down, git could take a folder that came with a clone for a bare repository.
-        let mut added = super::working_tree(project)
-            .map(|top| read(settings, top))
-            .unwrap_or_default();
+/// The configuration for one git command. Each list has its weakest setting first.
+pub(super) struct GitConfig {
+    /// The settings that git finds by itself, wherever it runs.
+    global: Vec<GitSetting>,
+    /// The settings that it must be given.
+    added: Vec<GitSetting>,
+}
 
-        // A credential helper that is named twice runs twice.
-        let shared = added
+impl GitConfig {
+    /// Reads the settings that `git ls-remote` would use in `project_dir`.
+    pub(super) fn of_project(settings: &Settings, project_dir: &Path) -> Self {
+        let file_system_root = project_dir.ancestors().last().unwrap_or(project_dir);
+        let global = read(settings, file_system_root);
+        // Below the top, git could take a directory that came with a clone for a bare repository.
+        let mut added = match working_tree(project_dir) {
+            Some(top) => read(settings, top),
+            None => Vec::new(),
+        };
+
+        // The global settings are not repeated: a credential helper that is named twice runs twice.
+        let repeated = added
             .iter()
             .zip(&global)
             .take_while(|(here, anywhere)| here == anywhere)
             .count();
-        added.drain(..shared);
+        added.drain(..repeated);
         // CI services keep a token for this one repository in such a header.
-        added.retain(|(key, _)| !key.ends_with(".extraheader"));
+        added.retain(|setting| !setting.key.ends_with(".extraheader"));
         Self { global, added }
     }
 
-    /// Whether `key` has a value.
+    /// Returns whether `key` has a value.
     pub(super) fn has(&self, key: &str) -> bool {
-        self.global
-            .iter()
-            .chain(&self.added)
-            .any(|(known, _)| known == key)
+        let mut all = self.global.iter().chain(&self.added);
+        all.any(|setting| setting.key == key)
     }
 
     /// Adds a setting that wins over the earlier ones.
     pub(super) fn set(&mut self, key: &str, value: &str) {
-        self.added.push((key.to_owned(), value.to_owned()));
+        self.added.push(GitSetting {
+            key: key.to_owned(),
+            value: value.to_owned(),
+        });
     }
 
     /// Gives these settings to `git` through its environment, where other users cannot read them.
     pub(super) fn apply(&self, git: &mut Command, settings: &Settings) {
+        // Ours are numbered after any that the user passes in the same way.
         let mut count: usize = settings
             .var("GIT_CONFIG_COUNT")
             .and_then(|count| count.parse().ok())
             .unwrap_or_default();
-        for (key, value) in &self.added {
-            git.env(format!("GIT_CONFIG_KEY_{count}"), key)
-                .env(format!("GIT_CONFIG_VALUE_{count}"), value);
+        for setting in &self.added {
+            git.env(format!("GIT_CONFIG_KEY_{count}"), &setting.key)
+                .env(format!("GIT_CONFIG_VALUE_{count}"), &setting.value);
             count += 1;
         }
         git.env("GIT_CONFIG_COUNT", count.to_string());
     }
 }
 
-/// The settings that git has in `folder`. It fails when there are none.
-fn read(settings: &Settings, folder: &Path) -> Vec<Setting> {
-    let mut git = super::command(settings, folder);
-    let listing =
-        super::run(git.args(["config", "-z", "--get-regexp", KEYS]), "").unwrap_or_default();
-    let entries = listing
-        .split_terminator('\0')
-        .map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
-    entries
-        .map(|(key, value)| (key.to_owned(), value.to_owned()))
-        .collect()
+/// Returns the settings that git has in `dir`.
+fn read(settings: &Settings, dir: &Path) -> Vec<GitSetting> {
+    let mut git = command(settings, dir);
+    git.args(["config", "-z", "--get-regexp", KEYS]);
+    // Git fails when no key matches.
+    let listing = run(&mut git, "").unwrap_or_default();
+
+    let mut found = Vec::new();
+    for entry in listing.split_terminator('\0') {
+        let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
+        found.push(GitSetting {
+            key: key.to_owned(),
+            value: value.to_owned(),
+        });
+    }
+    found
 }

@@ -1,86 +1,40 @@
-//! Running the git commands that contact a server, and telling their failures apart.
+//! Running the git commands that contact a server.
 
 use std::io::{Read, Write};
 use std::path::Path;
-use std::process::Command;
-use std::thread;
+use std::process::{Child, Command};
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use super::config::Config;
+use super::config::GitConfig;
+use super::failure::GitFailure;
+use super::local::spawn;
 use super::watchdog::{self, Watchdog};
-use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
 use crate::sys::settings::Settings;
 
-/// Why a command that contacts a server failed.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Cause {
-    /// The server did not answer in time.
-    Stalled,
-    NeedsLogin,
-    NoSuchRef,
-    /// The server cannot leave out the history.
-    NoShallow,
-    /// One side names objects by SHA-1, and the other by SHA-256.
-    OtherHash,
-    /// This git lacks an option that we use.
-    OldGit,
-    Other,
-}
-
-/// What git, curl and ssh print for each cause. The first that is found counts.
-const SIGNS: [(&str, Cause); 13] = [
-    ("Operation too slow", Cause::Stalled),
-    ("timed out", Cause::Stalled),
-    ("could not read Username", Cause::NeedsLogin),
-    ("could not read Password", Cause::NeedsLogin),
-    ("Authentication failed", Cause::NeedsLogin),
-    ("Permission denied (", Cause::NeedsLogin),
-    ("Permission denied,", Cause::NeedsLogin),
-    ("mismatched algorithms", Cause::OtherHash),
-    ("object format", Cause::OtherHash),
-    ("couldn't find remote ref", Cause::NoSuchRef),
-    ("support shallow", Cause::NoShallow),
-    ("unknown option", Cause::OldGit),
-    ("usage: git fetch", Cause::OldGit),
-];
-
-/// A failed command: what to tell the user, and the cause that decides what to try next.
-#[derive(Clone)]
-pub(crate) struct Failure {
-    pub(crate) cause: Cause,
-    pub(crate) error: Error,
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self {
-            cause: Cause::Other,
-            error,
-        }
-    }
-}
-
-/// The way to git servers from one project: its settings, and how long a silence may last.
-pub(crate) struct Network {
+/// How one project reaches git servers: with which git settings, and how long a silence may last.
+pub(crate) struct GitNetwork {
     settings: Settings,
-    config: Config,
+    config: GitConfig,
     timeout: Duration,
 }
 
-impl Network {
-    /// Reads the git settings of the project in the folder `project`.
-    pub(crate) fn new(settings: &Settings, project: &Path) -> Result<Self> {
+impl GitNetwork {
+    /// Reads the git settings of the project in `project_dir`.
+    pub(crate) fn new(settings: &Settings, project_dir: &Path) -> Result<Self> {
         let timeout = settings.network_timeout()?;
-        let seconds = timeout.as_secs();
+        let mut config = GitConfig::of_project(settings, project_dir);
 
-        let mut config = Config::of_project(settings, project);
-        // Only ssh can tell a silent server from a user who is typing. A program of the user's choice may
-        // not know these options. `GIT_SSH_COMMAND` wins over this setting by itself.
+        // Only ssh can tell a silent server from a user who is typing, so it gets the timeout too,
+        // unless the user chose a program that may not know these options. `GIT_SSH_COMMAND` wins
+        // over this setting by itself.
         if !config.has("core.sshcommand") && settings.var("GIT_SSH").is_none() {
+            let seconds = timeout.as_secs();
             let ssh = format!("ssh -o ConnectTimeout={seconds} -o ServerAliveInterval={seconds}");
             config.set("core.sshcommand", &ssh);
         }
+
         Ok(Self {
             settings: settings.clone(),
             config,
@@ -88,67 +42,51 @@ impl Network {
         })
     }
 
-    /// Runs `git` with `input`, and returns what it printed. What it receives lands in the folder `repository`.
+    /// Runs `git` with `input` on its stdin, and returns what it printed.
+    ///
+    /// `git_dir` is where it puts what it receives. While that grows, the server counts as alive.
     pub(crate) fn run(
         &self,
         git: &mut Command,
-        repository: &Path,
+        git_dir: &Path,
         input: &str,
-    ) -> Result<String, Failure> {
+    ) -> Result<String, GitFailure> {
+        let seconds = self.timeout.as_secs().to_string();
         self.config.apply(git, &self.settings);
         git.envs(watchdog::TRACING)
             .env("GIT_HTTP_LOW_SPEED_LIMIT", "1")
-            .env(
-                "GIT_HTTP_LOW_SPEED_TIME",
-                self.timeout.as_secs().to_string(),
-            );
-        let mut child = git.spawn().map_err(|error| super::missing(&error))?;
+            .env("GIT_HTTP_LOW_SPEED_TIME", seconds);
+        let mut child = spawn(git)?;
+        let stdout = communicate(&mut child, input.to_owned());
 
-        let mut stdin = child.stdin.take().expect("it was piped");
-        let mut stdout = child.stdout.take().expect("it was piped");
-        let input = input.to_owned();
-        let printed = thread::spawn(move || {
-            // If git has already gone, its exit status says why.
-            drop(stdin.write_all(input.as_bytes()));
-            drop(stdin);
-            let mut bytes = Vec::new();
-            stdout.read_to_end(&mut bytes).map(|_| bytes)
-        });
-
-        let may_prompt = self.settings.interactive || self.settings.var("SSH_ASKPASS").is_some();
         let watchdog = Watchdog {
             timeout: self.timeout,
-            may_prompt,
-            repository,
+            may_prompt: self.settings.interactive || self.settings.var("SSH_ASKPASS").is_some(),
+            git_dir,
         };
         let Some(stderr) = watchdog.watch(&mut child) else {
-            return Err(stalled());
+            return Err(GitFailure::Stalled);
         };
         if !child.wait().map_err(Error::from)?.success() {
-            return Err(classify(&stderr));
+            return Err(GitFailure::from_stderr(&stderr));
         }
-        let bytes = printed
-            .join()
-            .expect("reading does not panic")
-            .map_err(Error::from)?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+
+        let printed = stdout.join().expect("reading does not panic");
+        Ok(String::from_utf8_lossy(&printed.map_err(Error::from)?).into_owned())
     }
 }
 
-fn stalled() -> Failure {
-    Failure {
-        cause: Cause::Stalled,
-        error: Error::new(Code::Todo, "the server did not answer in time"),
-    }
-}
+/// Starts a thread that writes `input` to `git`, and then reads its stdout to the end.
+fn communicate(git: &mut Child, input: String) -> JoinHandle<std::io::Result<Vec<u8>>> {
+    let mut stdin = git.stdin.take().expect("it was piped");
+    let mut stdout = git.stdout.take().expect("it was piped");
+    thread::spawn(move || {
+        // If git has already gone, its exit status says why.
+        drop(stdin.write_all(input.as_bytes()));
+        drop(stdin);
 
-fn classify(stderr: &str) -> Failure {
-    match SIGNS.iter().find(|(sign, _)| stderr.contains(sign)) {
-        Some((_, Cause::Stalled)) => stalled(),
-        Some((_, cause)) => Failure {
-            cause: *cause,
-            error: super::complaint(stderr),
-        },
-        None => super::complaint(stderr).into(),
-    }
+        let mut bytes = Vec::new();
+        stdout.read_to_end(&mut bytes)?;
+        Ok(bytes)
+    })
 }

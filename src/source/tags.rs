@@ -1,0 +1,78 @@
+//! Reading the releases of a package from a repository's tags.
+
+use std::cmp::Reverse;
+
+use semver::Version;
+
+use crate::base::path::RelPath;
+use crate::formats::manifest::origin::{Place, Repo};
+
+/// A release that a git tag marks.
+pub(crate) struct TaggedRelease {
+    pub(crate) version: Version,
+    /// The package's directory, at that tag.
+    pub(crate) repo: Repo,
+}
+
+/// Returns a release for each of `refs` that is a tag of the form `PREFIXv1.2.3` or `PREFIX1.2.3`.
+///
+/// The most wanted comes first: stable releases before pre-releases, and then the highest.
+pub(super) fn releases(
+    refs: &[String],
+    prefix: &str,
+    url: &str,
+    subdir: &RelPath,
+) -> Vec<TaggedRelease> {
+    let mut releases = Vec::new();
+    for full_name in refs {
+        if let Some(version) = version_in(full_name, prefix)
+            && let Ok(place) = Place::git(url, Some(full_name))
+        {
+            let repo = Repo {
+                place,
+                subdir: subdir.clone(),
+            };
+            releases.push(TaggedRelease { version, repo });
+        }
+    }
+    releases
+        .sort_by_key(|release| Reverse((release.version.pre.is_empty(), release.version.clone())));
+    releases
+}
+
+fn version_in(full_name: &str, prefix: &str) -> Option<Version> {
+    let tag = full_name.strip_prefix("refs/tags/")?;
+    let version = tag.strip_prefix(prefix)?.trim_start_matches('v');
+    Version::parse(version).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn versions(prefix: &str) -> Vec<String> {
+        let refs = [
+            "refs/heads/v9.0.0",
+            "refs/tags/1.10.0",
+            "refs/tags/kit--v0.1.0",
+            "refs/tags/nightly",
+            "refs/tags/v1.2.0",
+            "refs/tags/v2.0.0-rc.1",
+        ];
+        let refs = refs.map(str::to_owned);
+        releases(&refs, prefix, "https://example.test/r", &RelPath::default())
+            .iter()
+            .map(|release| release.version.to_string())
+            .collect()
+    }
+
+    #[test]
+    fn stable_releases_come_first_and_the_highest_before_the_rest() {
+        assert_eq!(versions(""), ["1.10.0", "1.2.0", "2.0.0-rc.1"]);
+    }
+
+    #[test]
+    fn a_prefix_selects_one_packages_tags() {
+        assert_eq!(versions("kit--"), ["0.1.0"]);
+    }
+}
