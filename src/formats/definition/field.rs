@@ -66,7 +66,7 @@ enum AppliesTo {
 
 /// Whether a patch may set a field, and if not, why.
 #[derive(Clone, Copy, PartialEq)]
-enum Access {
+enum PatchPolicy {
     Patchable,
     /// The field says which definition this is. Choosing another is the job of an override.
     Identity,
@@ -75,12 +75,12 @@ enum Access {
 }
 
 /// One row of the table.
-struct Row(&'static str, ValueType, AppliesTo, Access);
+struct Row(&'static str, ValueType, AppliesTo, PatchPolicy);
 
 impl Field {
     const fn row(self) -> Row {
-        use self::Access::{Identity, Patchable, Privilege};
         use self::AppliesTo::{Agents, All, Skills};
+        use self::PatchPolicy::{Identity, Patchable, Privilege};
         use self::ValueType::{Count, Flag, List, Nested, Prose, Word};
 
         match self {
@@ -148,16 +148,16 @@ impl Field {
 
     /// Whether `[patches]` may set the field.
     pub(crate) fn is_patchable(self) -> bool {
-        let Row(.., access) = self.row();
-        access == Access::Patchable
+        let Row(.., policy) = self.row();
+        policy == PatchPolicy::Patchable
     }
 
     /// Whether the field runs code or widens permissions.
     ///
     /// Claude Code ignores such a field in a plugin's agent, and obeys it in a project's.
     pub(crate) fn is_privilege(self) -> bool {
-        let Row(.., access) = self.row();
-        access == Access::Privilege
+        let Row(.., policy) = self.row();
+        policy == PatchPolicy::Privilege
     }
 }
 
