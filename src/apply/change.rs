@@ -3,8 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::base::format;
 use crate::base::path::RelPath;
-use crate::base::tree::Tree;
+use crate::base::tree::{File, Tree};
+use crate::formats::install_record::{self, InstallRecord};
+use crate::sys::fs;
 
 /// What happens to a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -36,52 +39,66 @@ pub(crate) struct PathChange<'a> {
     pub(crate) cause: Cause,
 }
 
-/// A folder that must be replaced.
-pub(super) struct FolderChange {
-    pub(super) place: PathBuf,
-    /// What skillpm puts there, record included. Empty to remove it.
+/// A directory that must be replaced.
+pub(super) struct PlannedFolder {
+    pub(super) dir: PathBuf,
+    /// What skillpm puts there, with the install record. It is empty if the package is removed.
     pub(super) tree: Tree,
-    /// What goes of the old folder. Everything else in it is carried over.
+    /// What is dropped from the old directory. Everything else in it is carried over.
     pub(super) dropped: Dropped,
-    /// The files whose executable bit goes. Any other keeps its mode.
+    /// The files whose executable bit is taken off. Any other keeps its mode.
     pub(super) no_longer_executable: BTreeSet<RelPath>,
     pub(super) cause: Cause,
 }
 
-/// The part of an old folder that is not carried into its successor.
+/// The part of an old directory that is not carried into its successor.
 pub(super) enum Dropped {
     All,
-    /// These files and, if nothing else is in them, these folders.
+    /// These files and, if nothing else is in them, these directories.
     Only(BTreeSet<PathBuf>),
 }
 
-/// A lone file that must be written or deleted.
-pub(super) struct FileChange {
+/// A single file that must be written or deleted.
+pub(super) struct PlannedFile {
     pub(super) path: PathBuf,
-    /// `None` to delete it.
+    /// The new content, or `None` to delete the file.
     pub(super) text: Option<String>,
     /// Whether `path` is a link that gives way to the file. Otherwise a link is written through.
     pub(super) replaces_link: bool,
     pub(super) cause: Cause,
 }
 
-impl FolderChange {
+impl PlannedFolder {
+    /// Returns the change that puts `tree` in `dir`, and keeps nothing that is there.
+    pub(super) fn replacing_all(dir: &Path, tree: &Tree) -> Self {
+        let record = InstallRecord::of(&fs::file_name(dir), tree);
+        Self {
+            dir: dir.to_owned(),
+            tree: with_record(tree, &record),
+            dropped: Dropped::All,
+            no_longer_executable: BTreeSet::new(),
+            cause: Cause::Content,
+        }
+    }
+
+    /// Returns this change as a report shows it.
     pub(super) fn summary(&self) -> PathChange<'_> {
         let verb = if self.tree.is_empty() {
             Verb::Delete
         } else {
-            Verb::of_writing(&self.place)
+            Verb::of_writing(&self.dir)
         };
         PathChange {
             verb,
-            path: &self.place,
+            path: &self.dir,
             is_folder: true,
             cause: self.cause,
         }
     }
 }
 
-impl FileChange {
+impl PlannedFile {
+    /// Returns this change as a report shows it.
     pub(super) fn summary(&self) -> PathChange<'_> {
         let verb = if self.text.is_none() {
             Verb::Delete
@@ -98,7 +115,7 @@ impl FileChange {
 }
 
 impl Verb {
-    /// What writing `path` does to it.
+    /// Returns what writing `path` does to it.
     pub(crate) fn of_writing(path: &Path) -> Self {
         if path.exists() {
             Self::Update
@@ -106,4 +123,16 @@ impl Verb {
             Self::Create
         }
     }
+}
+
+/// Returns `tree` with its install record.
+///
+/// An empty tree stays empty, since it stands for a removal.
+pub(super) fn with_record(tree: &Tree, record: &InstallRecord) -> Tree {
+    let mut tree = tree.clone();
+    if !tree.is_empty() {
+        let path = RelPath::trusted(install_record::FILE);
+        tree.insert(path, File::plain(format::to_json(record)));
+    }
+    tree
 }

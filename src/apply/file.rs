@@ -2,73 +2,87 @@
 
 use std::path::Path;
 
-use super::change::{Cause, FileChange};
+use super::change::{Cause, PlannedFile};
 use super::gate::Gate;
-use super::owner::{FileOwner, Owners, file_name, owner_of_file};
+use super::owner::{FileOwner, Owners, owner_of_file};
 use crate::base::diagnostic::Result;
 use crate::base::{conflict, text};
 use crate::formats::install_record;
 use crate::host;
 use crate::sys::fs;
 
-/// The change that gives `path` the marked text `wanted`, or with `None` removes it if it is ours.
+/// Returns the change that gives `path` the marked text `wanted`, or with `None`
+/// removes it if ours.
 pub(super) fn survey(
     path: &Path,
     wanted: Option<&str>,
     owners: &Owners,
     gate: &mut Gate,
-) -> Result<Option<FileChange>> {
-    if wanted.is_none() && !owners.is_this_scopes(path) {
+) -> Result<Option<PlannedFile>> {
+    if wanted.is_none() && !owners.belongs_to_scope(path) {
         return Ok(None);
     }
-    let mut cause = Cause::Content;
-    let is_due = match owner_of_file(path, gate.project)? {
+    let owner = owner_of_file(path, gate.project)?;
+
+    let is_to_change = match &owner {
         FileOwner::Nobody => wanted.is_some(),
-        FileOwner::Skillpm(found) => {
-            if wanted.is_some_and(|wanted| host::is_earlier_form(&found, wanted)) {
-                cause = Cause::EarlierRelease;
-            }
-            wanted != Some(&found)
-        }
-        FileOwner::Edited(found) if conflict::line(&found).is_some() => {
-            has_only_our_text(path, &found, wanted) || gate.may_replace_merged(path)
-        }
-        FileOwner::Edited(found)
-            if wanted.is_some_and(|wanted| install_record::has_same_marker(wanted, &found)) =>
-        {
-            gate.restores_edit(path)
-        }
-        FileOwner::Edited(_) => gate.may_replace_edit(path),
-        FileOwner::User => {
-            wanted.is_some_and(|wanted| !holds(path, wanted) && gate.may_replace_foreign(path))
-        }
+        FileOwner::Skillpm(found) => wanted != Some(found),
+        FileOwner::Edited(found) => may_replace_edited(path, found, wanted, gate),
+        FileOwner::User => match wanted {
+            Some(wanted) => !leads_to_text(path, wanted) && gate.may_replace_foreign(path),
+            None => false,
+        },
     };
-    if !is_due {
+    if !is_to_change {
         return Ok(None);
     }
-    Ok(Some(FileChange {
+
+    Ok(Some(PlannedFile {
         path: path.to_owned(),
         text: wanted.map(str::to_owned),
         replaces_link: path.is_symlink(),
-        cause,
+        cause: cause_of(&owner, wanted),
     }))
 }
 
-/// Whether each side of the merge conflict in `found` is intact, or is what is wanted but for its marker.
-fn has_only_our_text(path: &Path, found: &str, wanted: Option<&str>) -> bool {
-    let name = file_name(path);
-    let (ours, theirs) = conflict::sides(found);
-    [ours, theirs].iter().all(|side| {
-        install_record::is_intact(&name, side, &name).unwrap_or(false)
-            || wanted.is_some_and(|wanted| {
-                install_record::unmark(side) == install_record::unmark(wanted)
-            })
-    })
+fn may_replace_edited(path: &Path, found: &str, wanted: Option<&str>, gate: &mut Gate) -> bool {
+    if conflict::line(found).is_some() {
+        let name = fs::file_name(path);
+        let (ours, theirs) = conflict::sides(found);
+        let is_all_ours = is_our_text(&name, &ours, wanted) && is_our_text(&name, &theirs, wanted);
+        return is_all_ours || gate.may_replace_merged(path);
+    }
+
+    // The marker holds the digest of what was written, so the same marker means no new content.
+    if wanted.is_some_and(|wanted| install_record::has_same_marker(wanted, found)) {
+        gate.may_restore_edit(path)
+    } else {
+        gate.may_replace_edit(path)
+    }
 }
 
-/// Whether the user's link at `path` already leads to the `wanted` text.
-fn holds(path: &Path, wanted: &str) -> bool {
-    path.is_file()
-        && fs::read_text(path)
-            .is_ok_and(|found| found.is_some_and(|found| text::lf(&found) == wanted))
+/// Returns whether one side of a merge conflict is intact, or is what is wanted but for its marker.
+fn is_our_text(name: &str, side: &str, wanted: Option<&str>) -> bool {
+    install_record::is_intact(name, side, &name).unwrap_or(false)
+        || wanted
+            .is_some_and(|wanted| install_record::unmark(side) == install_record::unmark(wanted))
+}
+
+/// Returns whether the user's link at `path` already leads to the `wanted` text.
+fn leads_to_text(path: &Path, wanted: &str) -> bool {
+    // Opening a pipe would never end.
+    if !path.is_file() {
+        return false;
+    }
+    matches!(fs::read_text(path), Ok(Some(found)) if text::lf(&found) == wanted)
+}
+
+fn cause_of(owner: &FileOwner, wanted: Option<&str>) -> Cause {
+    if let FileOwner::Skillpm(found) = owner
+        && let Some(wanted) = wanted
+        && host::is_earlier_form(found, wanted)
+    {
+        return Cause::EarlierRelease;
+    }
+    Cause::Content
 }

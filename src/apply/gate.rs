@@ -1,133 +1,141 @@
-//! What happens to a file that skillpm needs to replace and cannot vouch for.
+//! Deciding whether something that skillpm did not write, or that was edited, may be replaced.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::base::code::Code;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::text::shell_word;
 use crate::project::Project;
 use crate::sys::fs::canonicalize_lenient;
 
-/// What may be replaced though skillpm cannot vouch for it.
+/// What a command may replace even though it holds the user's work.
 #[derive(Clone, Default)]
-pub(crate) struct Permission {
-    /// Anything, after a backup.
+pub(crate) struct Overwrite {
+    /// Whether anything may be replaced, after a backup.
     pub(crate) force: bool,
-    /// Files whose text is safe elsewhere.
+    /// The files whose text is safe elsewhere, as after `eject`. They need no backup.
     pub(crate) released: BTreeSet<PathBuf>,
 }
 
-/// What a survey met besides the changes themselves. The fields are those of `Changes`.
+/// What a survey met besides the changes themselves.
 #[derive(Default)]
-pub(super) struct Obstacles {
+pub(super) struct SurveyNotes {
+    /// What must be saved before it is replaced.
     pub(super) backups: Vec<PathBuf>,
+    /// What is in the way, and stops the command.
     pub(super) conflicts: Vec<Diagnostic>,
+    /// Hand edits that nothing needs to replace.
     pub(super) edits: Vec<Diagnostic>,
     pub(super) warnings: Vec<Diagnostic>,
 }
 
-impl Obstacles {
+impl SurveyNotes {
+    /// Adds all of `other`, after what is here.
     pub(super) fn append(&mut self, other: Self) {
         self.backups.extend(other.backups);
         self.conflicts.extend(other.conflicts);
         self.edits.extend(other.edits);
         self.warnings.extend(other.warnings);
     }
+
+    /// Notes `error` as a conflict, so that the survey can go on and find the others.
+    pub(super) fn add_conflicts(&mut self, error: &Error) {
+        self.conflicts.extend_from_slice(error.diagnostics());
+    }
 }
 
-/// Decides whether something of the user's may be replaced, and notes the backup or the conflict.
+/// The one place that allows the user's work to be replaced.
+///
+/// Each `may_*` method answers, and also notes the backup or the conflict that its answer implies.
 pub(super) struct Gate<'a> {
     pub(super) project: &'a Project,
-    permission: &'a Permission,
-    pub(super) obstacles: Obstacles,
+    overwrite: &'a Overwrite,
+    pub(super) notes: SurveyNotes,
 }
 
 impl<'a> Gate<'a> {
-    pub(super) fn new(project: &'a Project, permission: &'a Permission) -> Self {
+    /// Returns a gate with no notes yet.
+    pub(super) fn new(project: &'a Project, overwrite: &'a Overwrite) -> Self {
         Self {
             project,
-            permission,
-            obstacles: Obstacles::default(),
+            overwrite,
+            notes: SurveyNotes::default(),
         }
     }
 
+    /// Returns a gate with the same rules and no notes, for another thread.
+    pub(super) fn fork(&self) -> Self {
+        Self::new(self.project, self.overwrite)
+    }
+
+    /// Returns whether the user passed `--force`.
     pub(super) fn is_forced(&self) -> bool {
-        self.permission.force
+        self.overwrite.force
     }
 
-    fn is_released(&self, path: &Path) -> bool {
-        !path.is_symlink()
-            && self
-                .permission
-                .released
-                .contains(&canonicalize_lenient(path))
-    }
-
-    /// Whether `path` may be replaced. If not, `conflict` is recorded.
+    /// Returns whether `path` may be replaced. If not, `conflict` is noted.
     pub(super) fn may_replace(&mut self, path: &Path, conflict: Diagnostic) -> bool {
         if self.is_released(path) {
             return true;
         }
-        if self.permission.force {
-            self.obstacles.backups.push(path.to_owned());
+        if self.is_forced() {
+            self.notes.backups.push(path.to_owned());
             return true;
         }
-        self.obstacles
-            .conflicts
-            .push(conflict.hint("or pass `--force`, which keeps a backup"));
+        let conflict = conflict.hint("or pass `--force`, which keeps a backup");
+        self.notes.conflicts.push(conflict);
         false
     }
 
-    /// The same for something that skillpm did not write.
+    /// Returns whether something that skillpm did not write may be replaced.
     pub(super) fn may_replace_foreign(&mut self, path: &Path) -> bool {
-        let message = format!(
-            "`{}` is in the way, and skillpm did not write it",
-            self.project.show(path)
-        );
-        let conflict = Diagnostic::error(Code::Todo, message)
+        let shown = self.project.show(path);
+        let message = format!("`{shown}` is in the way, and skillpm did not write it");
+        let conflict = Diagnostic::error(Code::InTheWay, message)
             .hint("move it, or install the package under another name with `--as NAME`");
         self.may_replace(path, conflict)
     }
 
-    /// The same for an installed file that was edited by hand, and that must change.
+    /// Returns whether an installed file that was edited by hand, and must change, may be replaced.
     pub(super) fn may_replace_edit(&mut self, path: &Path) -> bool {
-        self.may_replace(path, self.edit(path))
+        self.may_replace(path, self.hand_edit(path))
     }
 
-    /// Whether an edited file is to be restored, though nothing needs that. If not, the edit is reported.
-    pub(super) fn restores_edit(&mut self, path: &Path) -> bool {
-        if self.permission.force || self.is_released(path) {
+    /// Returns whether an edited file that need not change is restored. If not, the edit is noted.
+    pub(super) fn may_restore_edit(&mut self, path: &Path) -> bool {
+        if self.is_forced() || self.is_released(path) {
             return self.may_replace_edit(path);
         }
         let restore = format!(
             "or restore it with `skillpm install{} --force`, which keeps a backup",
             self.project.flag()
         );
-        self.obstacles.edits.push(self.edit(path).hint(restore));
+        self.notes.edits.push(self.hand_edit(path).hint(restore));
         false
     }
 
-    /// The same as `may_replace`, for a file in which a merge left something that skillpm never wrote.
+    /// Returns whether a file may be replaced in which a merge left text that skillpm never wrote.
     pub(super) fn may_replace_merged(&mut self, path: &Path) -> bool {
-        let message = format!(
-            "a merge has left `{}` with text that skillpm did not write",
-            self.project.show(path)
-        );
-        self.may_replace(
-            path,
-            Diagnostic::error(Code::Todo, message)
-                .hint("take out any edit of yours, and delete the file"),
-        )
+        let shown = self.project.show(path);
+        let message = format!("a merge has left `{shown}` with text that skillpm did not write");
+        let conflict = Diagnostic::error(Code::MergeConflict, message)
+            .hint("take out any edit of yours, and delete the file");
+        self.may_replace(path, conflict)
     }
 
-    fn edit(&self, path: &Path) -> Diagnostic {
+    fn is_released(&self, path: &Path) -> bool {
+        let released = &self.overwrite.released;
+        !path.is_symlink() && released.contains(&canonicalize_lenient(path))
+    }
+
+    fn hand_edit(&self, path: &Path) -> Diagnostic {
         let shown = self.project.show(path);
-        let keep = format!(
+        let eject = format!(
             "make it your own with `skillpm eject{} {}`",
             self.project.flag(),
             shell_word(&shown)
         );
-        Diagnostic::error(Code::Todo, format!("`{shown}` was edited by hand")).hint(keep)
+        Diagnostic::error(Code::HandEdit, format!("`{shown}` was edited by hand")).hint(eject)
     }
 }

@@ -10,132 +10,148 @@ use crate::formats::install_record;
 use crate::project::Project;
 use crate::sys::git;
 
-const FILE: &str = ".gitignore";
+const GITIGNORE: &str = ".gitignore";
 const HEADING: &str = "# Written by skillpm, so that a commit holds the whole package.\n";
 
-/// Gives a `.gitignore` to each folder of which git would ignore a part. One that git ignores whole is
-/// meant to stay out of commits.
-pub(super) fn keep_in_git(project: &Project, folders: &mut BTreeMap<PathBuf, Option<Tree>>) {
-    let mut paths = Vec::new();
-    for (place, tree) in folders.iter() {
-        if let (Some(tree), Ok(place)) = (tree, RelPath::between(&project.root, place)) {
-            paths.extend(files_of(tree).map(|path| place.join(&path)));
-        }
-    }
-    let rules = deciding_rules(project, &paths);
-    if rules.is_empty() {
-        return;
-    }
-
-    for (place, tree) in folders {
-        let (Some(tree), Ok(place)) = (tree, RelPath::between(&project.root, place)) else {
-            continue;
-        };
-        let rule_of = |path: &RelPath| rules.get(place.join(path).as_str());
-        if files_of(tree).all(|path| rule_of(&path).is_some_and(|rule| rule.ignores)) {
-            continue;
-        }
-        // A file that our own rule brings back still needs that rule.
-        let own_file = format!("{place}/{FILE}");
-        let needs_rule = |rule: &Rule| rule.source.ends_with(&own_file) != rule.ignores;
-        let hidden: BTreeSet<_> = files_of(tree)
-            .filter(|path| rule_of(path).is_some_and(needs_rule))
-            .collect();
-        if !hidden.is_empty() {
-            tree.insert(RelPath::trusted(FILE), File::plain(exceptions(&hidden)));
-        }
-    }
-}
-
-/// Whether git would leave the installed folder or file at `path` out of a commit.
-pub(crate) fn is_ignored(project: &Project, path: &Path) -> bool {
-    // What a link has taken out of the project is in none of its commits.
-    let Ok(path) = RelPath::between(&project.root, path) else {
-        return true;
-    };
-    let asked = [path.join(&RelPath::trusted(install_record::FILE))];
-    deciding_rules(project, &asked)
-        .values()
-        .any(|rule| rule.ignores)
-}
-
-/// Every file that an installed folder will hold.
-fn files_of(tree: &Tree) -> impl Iterator<Item = RelPath> {
-    tree.paths()
-        .cloned()
-        .chain([install_record::FILE, FILE].map(RelPath::trusted))
-}
-
-/// The last rule that matches a path.
-struct Rule {
+/// The ignore rule that decides a path: the last one that matches it.
+struct IgnoreRule {
     /// The file that holds it.
     source: String,
     /// False for a rule that starts with `!`.
     ignores: bool,
 }
 
-/// The rule for each of `paths` that has one. Outside a repository there are none.
-fn deciding_rules(project: &Project, paths: &[RelPath]) -> BTreeMap<String, Rule> {
-    let is_in_repository = project
-        .root
-        .ancestors()
-        .any(|folder| folder.join(".git").exists());
-    let listing = if is_in_repository && !paths.is_empty() {
-        check_ignore(project, paths)
-    } else {
-        None
-    };
-    let listing = listing.unwrap_or_default();
+/// The deciding rule of each path that has one, by its path from the project's root.
+type DecidingRules = BTreeMap<String, IgnoreRule>;
 
-    let fields: Vec<_> = listing.split('\0').collect();
-    let mut rules = BTreeMap::new();
-    for [source, _line, pattern, path] in fields.as_chunks().0 {
-        rules.insert(
-            (*path).to_owned(),
-            Rule {
-                source: (*source).to_owned(),
-                ignores: !pattern.starts_with('!'),
-            },
-        );
+/// Adds a `.gitignore` to each wanted directory of which git would ignore a part.
+pub(super) fn add_gitignores(project: &Project, folders: &mut BTreeMap<PathBuf, Option<Tree>>) {
+    let mut in_project = Vec::new();
+    for (dir, wanted) in folders {
+        if let Some(tree) = wanted
+            && let Ok(dir) = RelPath::between(&project.root, dir)
+        {
+            in_project.push((dir, tree));
+        }
+    }
+
+    let mut paths = Vec::new();
+    for (dir, tree) in &in_project {
+        paths.extend(installed_paths(tree).map(|path| dir.join(&path)));
+    }
+    let rules = deciding_rules(project, &paths);
+    if rules.is_empty() {
+        return;
+    }
+
+    for (dir, tree) in in_project {
+        let hidden = hidden_files(&dir, tree, &rules);
+        if !hidden.is_empty() {
+            tree.insert(
+                RelPath::trusted(GITIGNORE),
+                File::plain(exceptions(&hidden)),
+            );
+        }
+    }
+}
+
+/// Returns whether git would leave the installed directory or file at `path` out of a commit.
+pub(crate) fn is_ignored(project: &Project, path: &Path) -> bool {
+    // What a link has taken out of the project is in none of its commits.
+    let Ok(path) = RelPath::between(&project.root, path) else {
+        return true;
+    };
+    let record = path.join(&RelPath::trusted(install_record::FILE));
+    let rules = deciding_rules(project, &[record]);
+    rules.values().any(|rule| rule.ignores)
+}
+
+/// Returns every file that the directory of `tree` may hold once it is installed.
+fn installed_paths(tree: &Tree) -> impl Iterator<Item = RelPath> {
+    let added = [install_record::FILE, GITIGNORE].map(RelPath::trusted);
+    tree.paths().cloned().chain(added)
+}
+
+/// Returns the files of `tree`, installed in `dir`, that need an exception to reach a commit.
+fn hidden_files(dir: &RelPath, tree: &Tree, rules: &DecidingRules) -> BTreeSet<RelPath> {
+    let our_gitignore = format!("{dir}/{GITIGNORE}");
+    let mut hidden = BTreeSet::new();
+    let mut is_all_ignored = true;
+
+    for path in installed_paths(tree) {
+        let Some(rule) = rules.get(dir.join(&path).as_str()) else {
+            is_all_ignored = false;
+            continue;
+        };
+        if !rule.ignores {
+            is_all_ignored = false;
+        }
+        // A file that our own exception brings back still needs that exception.
+        let is_ours = rule.source.ends_with(&our_gitignore);
+        if (rule.ignores && !is_ours) || (!rule.ignores && is_ours) {
+            hidden.insert(path);
+        }
+    }
+
+    // A directory that git ignores whole is meant to stay out of commits.
+    if is_all_ignored {
+        return BTreeSet::new();
+    }
+    hidden
+}
+
+/// Asks git which rule decides each of `paths`. Outside a repository there are none.
+fn deciding_rules(project: &Project, paths: &[RelPath]) -> DecidingRules {
+    if paths.is_empty() || git::working_tree(&project.root).is_none() {
+        return DecidingRules::new();
+    }
+    parse_rules(&check_ignore(project, paths).unwrap_or_default())
+}
+
+/// Returns what `git check-ignore` prints.
+///
+/// Its status is ignored, since it fails if no rule matches.
+fn check_ignore(project: &Project, paths: &[RelPath]) -> std::io::Result<String> {
+    // Git answers as it reads, so with a pipe for its input each side could wait for the other.
+    let listing: String = paths.iter().map(|path| format!("{path}\0")).collect();
+    let mut input = tempfile::tempfile_in(&project.settings.temp_dir)?;
+    input.write_all(listing.as_bytes())?;
+    input.rewind()?;
+
+    let output = git::command(&project.settings, &project.root)
+        .args(["check-ignore", "--no-index", "--verbose", "-z", "--stdin"])
+        .stdin(input)
+        .output()?;
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+fn parse_rules(printed: &str) -> DecidingRules {
+    let fields: Vec<_> = printed.split('\0').collect();
+    let (records, _rest) = fields.as_chunks();
+
+    let mut rules = DecidingRules::new();
+    for &[source, _line, pattern, path] in records {
+        let rule = IgnoreRule {
+            source: source.to_owned(),
+            ignores: !pattern.starts_with('!'),
+        };
+        rules.insert(path.to_owned(), rule);
     }
     rules
 }
 
-/// What `git check-ignore` prints. It fails when no rule matches.
-fn check_ignore(project: &Project, paths: &[RelPath]) -> Option<String> {
-    // git answers as it reads, so from a pipe both sides could wait for the other.
-    let mut input = tempfile::tempfile().ok()?;
-    input
-        .write_all(
-            paths
-                .iter()
-                .map(|path| format!("{path}\0"))
-                .collect::<String>()
-                .as_bytes(),
-        )
-        .ok()?;
-    input.rewind().ok()?;
-
-    let mut check = git::command(&project.settings, &project.root);
-    check
-        .args(["check-ignore", "--no-index", "--verbose", "-z", "--stdin"])
-        .stdin(input);
-    Some(String::from_utf8_lossy(&check.output().ok()?.stdout).into_owned())
-}
-
-/// The rules that bring back `hidden`. git looks at no file in a folder that is ignored.
+/// Returns the text of a `.gitignore` that brings back `hidden`.
 fn exceptions(hidden: &BTreeSet<RelPath>) -> String {
     let mut lines = BTreeSet::new();
     for path in hidden {
         let escaped = escape(path.as_str());
-        lines.extend(
-            escaped
-                .match_indices('/')
-                .map(|(end, _)| format!("!/{}/\n", &escaped[..end])),
-        );
+        // Git looks at no file in an ignored directory, so each directory above needs a line too.
+        for (slash, _) in escaped.match_indices('/') {
+            lines.insert(format!("!/{}/\n", &escaped[..slash]));
+        }
         lines.insert(format!("!/{escaped}\n"));
     }
-    format!("{HEADING}{}", lines.into_iter().collect::<String>())
+    format!("{HEADING}{}", String::from_iter(lines))
 }
 
 fn escape(path: &str) -> String {
@@ -147,4 +163,52 @@ fn escape(path: &str) -> String {
         escaped.push(c);
     }
     escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Returns the hidden files of a package in `kit` that has only `a.log`.
+    fn hidden_under(rules: &[(&str, &str, &str)]) -> Vec<String> {
+        let printed: String = rules
+            .iter()
+            .map(|(source, pattern, path)| format!("{source}\x001\0{pattern}\0kit/{path}\0"))
+            .collect();
+        let tree = Tree::from_iter([(RelPath::trusted("a.log"), File::plain(""))]);
+        let hidden = hidden_files(&RelPath::trusted("kit"), &tree, &parse_rules(&printed));
+        hidden.iter().map(RelPath::to_string).collect()
+    }
+
+    #[test]
+    fn a_file_needs_an_exception_if_the_project_ignores_it_or_ours_restores_it() {
+        for (source, pattern, expected) in [
+            (".gitignore", "*.log", &["a.log"][..]),
+            ("kit/.gitignore", "!/a.log", &["a.log"]),
+            (".gitignore", "!*.log", &[]),
+        ] {
+            assert_eq!(
+                hidden_under(&[(source, pattern, "a.log")]),
+                expected,
+                "{pattern}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_directory_that_is_ignored_whole_gets_no_exception() {
+        let rules =
+            ["a.log", install_record::FILE, GITIGNORE].map(|path| (GITIGNORE, "kit/", path));
+        assert_eq!(hidden_under(&rules), [""; 0]);
+    }
+
+    #[test]
+    fn an_exception_names_the_file_literally_and_each_directory_above_it() {
+        let hidden = BTreeSet::from([RelPath::trusted("dist/my app/[id].js")]);
+        let text = exceptions(&hidden);
+        assert_eq!(
+            Vec::from_iter(text.lines().skip(1)),
+            ["!/dist/", r"!/dist/my\ app/", r"!/dist/my\ app/\[id].js"]
+        );
+    }
 }

@@ -1,7 +1,9 @@
-//! Who owns a path. All that deletes or replaces anything in a client's folders asks here first.
+//! Who owns a path.
 //!
-//! A path is skillpm's only if it says so itself, by a record or a marker, and is neither a link, nor a
-//! package's source, nor something that another scope put in a folder that both use.
+//! All that deletes or replaces anything in a client's directories asks here first.
+//!
+//! A path is skillpm's only if it says so itself, by a record or a marker, and is neither a link,
+//! nor a package's source, nor something that another scope put in a directory that both use.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -14,10 +16,11 @@ use crate::formats::install_record::{self, InstallRecord};
 use crate::project::Project;
 use crate::sys::{atomic, fs};
 
-/// In the state folder: what a project has installed in folders outside its root.
+/// The directory of state that lists, for each project, what it has installed outside its root.
 const SHARED: &str = "shared-v1";
 
-/// The folders, repositories and archives on this machine that packages come from, as real paths.
+/// The directories, repositories and archives on this machine that packages come
+/// from, as real paths.
 #[derive(Default)]
 pub(crate) struct LocalSources {
     /// Those of the lock before the change.
@@ -26,14 +29,15 @@ pub(crate) struct LocalSources {
     pub(crate) after: Vec<PathBuf>,
 }
 
-/// Whose a folder is.
+/// Who owns a directory in which a package could be installed.
 pub(super) enum FolderOwner {
     /// There is nothing there.
     Nobody,
+    /// skillpm installed it, with this record.
     Skillpm(InstallRecord),
-    /// skillpm's, but its record cannot be read.
+    /// skillpm installed it, but its record cannot be read.
     Damaged(Diagnostic),
-    /// The user's files and no package, as a removal leaves them. A package can be put beside them.
+    /// It has the user's files and no package, as after a removal. One can be put beside them.
     Remainder,
     /// A package is installed from inside it.
     Source,
@@ -42,7 +46,7 @@ pub(super) enum FolderOwner {
     User,
 }
 
-/// Whose a lone file is.
+/// Who owns a file where a generated agent could be.
 pub(crate) enum FileOwner {
     /// There is nothing there.
     Nobody,
@@ -57,17 +61,20 @@ pub(crate) enum FileOwner {
 pub(super) struct Owners<'a> {
     project: &'a Project,
     sources: &'a LocalSources,
+    /// The names of the packages in the lock before the change.
     locked_before: &'a BTreeSet<String>,
+    /// What this scope last installed in shared directories.
     installed_outside: BTreeSet<PathBuf>,
 }
 
 impl<'a> Owners<'a> {
+    /// Reads what the scope noted of its earlier installs.
     pub(super) fn new(
         project: &'a Project,
         sources: &'a LocalSources,
         locked_before: &'a BTreeSet<String>,
     ) -> Self {
-        // With the list gone, less is deleted.
+        // If the list cannot be read, the only effect is that less is deleted.
         let list = std::fs::read(project.state_path(SHARED)).unwrap_or_default();
         let installed_outside = serde_json::from_slice(&list).unwrap_or_default();
         Self {
@@ -78,68 +85,69 @@ impl<'a> Owners<'a> {
         }
     }
 
-    /// Whether `path` is in a folder that a link has taken out of the project, where others may install too.
+    /// Returns whether a link has taken `path` out of the project, to where others may install too.
     pub(super) fn is_shared(&self, path: &Path) -> bool {
         self.project.scope == Scope::Project && !path.starts_with(&self.project.root)
     }
 
-    /// Whether something that skillpm wrote at `path`, and that is not wanted, was written for this scope.
-    pub(super) fn is_this_scopes(&self, path: &Path) -> bool {
-        let name = file_name(path);
+    /// Returns whether what skillpm wrote at `path` was written for this scope,
+    /// which may remove it.
+    pub(super) fn belongs_to_scope(&self, path: &Path) -> bool {
+        let name = fs::file_name(path);
         !self.is_shared(path)
             || self.installed_outside.contains(path)
             || self.locked_before.contains(&name)
             || name == LINK_PLUGIN
     }
 
-    pub(super) fn of_folder(&self, place: &Path) -> Result<FolderOwner> {
-        if place.is_symlink() {
+    /// Returns who owns `dir`. It fails if a newer skillpm installed it.
+    pub(super) fn of_folder(&self, dir: &Path) -> Result<FolderOwner> {
+        if dir.is_symlink() {
             return Ok(FolderOwner::User);
         }
-        if !place.exists() {
+        if !dir.exists() {
             return Ok(FolderOwner::Nobody);
         }
-        if self
-            .sources
-            .after
-            .iter()
-            .any(|source| source.starts_with(place))
-        {
+
+        let LocalSources { before, after } = self.sources;
+        if after.iter().any(|source| source.starts_with(dir)) {
             return Ok(FolderOwner::Source);
         }
-        if self.sources.before.iter().any(|source| source == place) {
+        if before.iter().any(|source| source == dir) {
             return Ok(FolderOwner::FormerSource);
         }
 
-        let path = place.join(install_record::FILE);
-        let Some(bytes) = fs::read_bytes(&path)? else {
-            return Ok(if is_remainder(place) {
-                FolderOwner::Remainder
-            } else {
-                FolderOwner::User
-            });
-        };
-        let shown = self.project.show(&path);
-        if let Ok(declared) = format::json::<format::Versioned>(&bytes, &shown) {
-            install_record::VERSION.check(declared.version, &shown)?;
+        let record_path = dir.join(install_record::FILE);
+        match fs::read_bytes(&record_path)? {
+            Some(bytes) => owner_by_record(dir, &bytes, &self.project.show(&record_path)),
+            None if is_remainder(dir) => Ok(FolderOwner::Remainder),
+            None => Ok(FolderOwner::User),
         }
-        Ok(match InstallRecord::parse(&bytes, &shown) {
-            Ok(record) if record.folder == file_name(place) => FolderOwner::Skillpm(record),
-            // A copy under another name is the user's.
-            Ok(_) => FolderOwner::User,
-            Err(error) => FolderOwner::Damaged(
-                Diagnostic::error(
-                    Code::Todo,
-                    format!("the install record `{shown}` is damaged"),
-                )
-                .at(error.first().location.clone())
-                .hint("run `skillpm install --force`, which keeps a backup of whatever differs"),
-            ),
-        })
     }
 }
 
-/// Whose the file at `path` is. It fails if a newer skillpm wrote it.
+/// Returns who owns `dir`, whose install record has these `bytes` and is at the path `shown`.
+fn owner_by_record(dir: &Path, bytes: &[u8], shown: &str) -> Result<FolderOwner> {
+    // A record of a newer format is not damaged, and `--force` must not replace it.
+    if let Ok(declared) = format::json::<format::Versioned>(bytes, &shown) {
+        install_record::VERSION.check(declared.version, &shown)?;
+    }
+
+    match InstallRecord::parse(bytes, &shown) {
+        Ok(record) if record.folder == fs::file_name(dir) => Ok(FolderOwner::Skillpm(record)),
+        // A copy under another name is the user's.
+        Ok(_) => Ok(FolderOwner::User),
+        Err(error) => {
+            let message = format!("the install record `{shown}` is damaged");
+            let problem = Diagnostic::error(Code::InvalidFile, message)
+                .at(error.first().location.clone())
+                .hint("run `skillpm install --force`, which keeps a backup of whatever differs");
+            Ok(FolderOwner::Damaged(problem))
+        }
+    }
+}
+
+/// Returns who owns the file at `path`. It fails if a newer skillpm wrote it.
 pub(crate) fn owner_of_file(path: &Path, project: &Project) -> Result<FileOwner> {
     if path.is_symlink() {
         return Ok(FileOwner::User);
@@ -149,16 +157,17 @@ pub(crate) fn owner_of_file(path: &Path, project: &Project) -> Result<FileOwner>
         Ok(Some(bytes)) if install_record::is_marked(&bytes) => bytes,
         Ok(Some(_)) | Err(_) => return Ok(FileOwner::User),
     };
-    let found =
-        text::lf(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).into_owned();
-    if install_record::is_intact(&file_name(path), &found, &project.show(path))? {
+
+    let decoded = String::from_utf8_lossy(&bytes);
+    let found = text::lf(decoded.trim_start_matches('\u{feff}')).into_owned();
+    if install_record::is_intact(&fs::file_name(path), &found, &project.show(path))? {
         Ok(FileOwner::Skillpm(found))
     } else {
         Ok(FileOwner::Edited(found))
     }
 }
 
-/// Notes what the scope now has in shared folders, so that it may remove just that later.
+/// Notes what the scope now has in shared directories, so that it may remove just that later.
 pub(super) fn remember_shared(project: &Project, paths: &BTreeSet<PathBuf>) -> Result<()> {
     let list = project.state_path(SHARED);
     if paths.is_empty() && !list.exists() {
@@ -167,16 +176,9 @@ pub(super) fn remember_shared(project: &Project, paths: &BTreeSet<PathBuf>) -> R
     atomic::put(&list, &serde_json::to_vec(paths).unwrap_or_default())
 }
 
-pub(super) fn file_name(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
-}
-
-/// Whether `place` is a folder that no client would load anything from.
-fn is_remainder(place: &Path) -> bool {
-    let Ok(entries) = std::fs::read_dir(place) else {
+/// Returns whether `dir` is a directory that no client would load anything from.
+fn is_remainder(dir: &Path) -> bool {
+    let Ok(entries) = std::fs::read_dir(dir) else {
         return false;
     };
     let mut names = entries.flatten().map(|entry| entry.file_name());

@@ -1,8 +1,6 @@
-//! Replacing whole folders by renames, in an order that a kill at any point cannot spoil.
+//! Replacing whole directories by renames, in an order that a kill at any point cannot spoil.
 //!
-//! Beside the folders is a stage, too deep for any client to load from. `new/` holds what is being
-//! built. `old/` holds a folder for the instant between its leaving and its successor's arrival, and is
-//! put back if that never came. `gone/` holds what is only waiting to be deleted.
+//! Beside the directories is a stage, too deep for any client to load from. See [`StagePart`].
 
 use std::collections::BTreeSet;
 use std::fs::Permissions;
@@ -10,199 +8,272 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::change::{Dropped, FolderChange};
-use super::{backup, block, links};
+use super::change::{Dropped, PlannedFolder};
+use super::{block, links};
 use crate::base::code::Code;
-use crate::base::diagnostic::{Error, Result, bail};
+use crate::base::diagnostic::{Result, bail};
 use crate::base::path::RelPath;
 use crate::host::Area;
 use crate::project::Project;
-use crate::sys::atomic::{is_staged, make_writable, remove_dir};
-use crate::sys::fs;
-use crate::sys::parallel;
+use crate::sys::{atomic, fs, parallel};
 
 const STAGE: &str = ".skillpm-stage";
 
-/// Builds every new folder, and only then puts each in its place.
-pub(super) fn replace_folders(changes: &[FolderChange]) -> Result<()> {
+/// A subdirectory of the stage.
+#[derive(Clone, Copy, strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
+enum StagePart {
+    /// Holds what is being built.
+    New,
+    /// Holds a directory for the instant between its leaving and its successor's arrival. It is put
+    /// back if that never came.
+    Old,
+    /// Holds what is only waiting to be deleted.
+    Gone,
+}
+
+impl StagePart {
+    /// Returns where `dir` is kept in this part of its stage.
+    fn path_of(self, dir: &Path) -> PathBuf {
+        let name = dir.file_name().unwrap_or_default();
+        dir.with_file_name(STAGE).join(self.as_ref()).join(name)
+    }
+}
+
+/// Builds every new directory, and only then puts each in its place.
+pub(super) fn replace_folders(changes: &[PlannedFolder]) -> Result<()> {
+    let replaced = build_and_swap(changes);
+    // After a failure too, since that is what puts an old directory back.
+    let cleared = clear_stages(changes);
+    replaced.and(cleared)
+}
+
+fn build_and_swap(changes: &[PlannedFolder]) -> Result<()> {
+    for built in parallel::map(changes, build) {
+        built?;
+    }
+    for change in changes {
+        swap(change)?;
+    }
+    Ok(())
+}
+
+fn clear_stages(changes: &[PlannedFolder]) -> Result<()> {
     let stages: BTreeSet<_> = changes
         .iter()
-        .map(|change| change.place.with_file_name(STAGE))
+        .map(|change| change.dir.with_file_name(STAGE))
         .collect();
-    let moved = parallel::map(changes, build)
-        .into_iter()
-        .collect::<Result<()>>()
-        .and_then(|()| changes.iter().try_for_each(swap));
-    let cleared = stages.iter().try_for_each(|stage| clear(stage));
-    moved.and(cleared)
+    for stage in stages {
+        clear(&stage)?;
+    }
+    Ok(())
 }
 
-/// Where the folder at `place` is kept in one `part` of the stage.
-fn staged(place: &Path, part: &str) -> PathBuf {
-    place
-        .with_file_name(STAGE)
-        .join(part)
-        .join(place.file_name().unwrap_or_default())
-}
-
-/// Makes the successor of a folder: skillpm's files, and all else that is in the old one now.
-fn build(change: &FolderChange) -> Result<()> {
-    let new = staged(&change.place, "new");
-    fs::write_tree(&change.tree, &new)?;
+/// Makes the successor of a directory: skillpm's files, and all else that is in the old one now.
+fn build(change: &PlannedFolder) -> Result<()> {
+    let new_dir = StagePart::New.path_of(&change.dir);
+    fs::write_tree(&change.tree, &new_dir)?;
     let Dropped::Only(dropped) = &change.dropped else {
         return Ok(());
     };
 
-    // A folder comes after what is in it, so one that is read-only is filled before it gets its mode.
-    for entry in WalkDir::new(&change.place)
-        .min_depth(1)
-        .contents_first(true)
-    {
-        let entry = entry.map_err(|error| Error::new(Code::Todo, error.to_string()))?;
-        let inside = entry
-            .path()
-            .strip_prefix(&change.place)
-            .unwrap_or(entry.path());
-        let to = new.join(inside);
-        if !dropped.contains(inside) {
-            carry(&entry, &to)?;
+    // A directory comes after what is in it, so a read-only one is filled before it gets its mode.
+    for old in WalkDir::new(&change.dir).min_depth(1).contents_first(true) {
+        let old = old.map_err(fs::walk_error)?;
+        let relative = old.path().strip_prefix(&change.dir).unwrap_or(old.path());
+        let new = new_dir.join(relative);
+        let is_dropped = dropped.contains(relative);
+        if !is_dropped {
+            carry_over(&old, &new)?;
         }
-        let is_alike = if entry.file_type().is_dir() {
-            to.is_dir()
-        } else {
-            entry.file_type().is_file() && to.is_file()
-        };
-        if is_alike && (entry.file_type().is_dir() || dropped.contains(inside)) {
-            keep_mode(change, &entry, &to)?;
+
+        // A file that is carried over has its mode already.
+        let is_remade_dir = old.file_type().is_dir() && new.is_dir();
+        let is_rewritten_file = is_dropped && old.file_type().is_file() && new.is_file();
+        if is_remade_dir || is_rewritten_file {
+            keep_mode(change, &old, &new)?;
         }
     }
     Ok(())
 }
 
-fn carry(entry: &DirEntry, to: &Path) -> Result<()> {
-    if entry.file_type().is_dir() {
-        return Ok(fs_err::create_dir_all(to)?);
+fn carry_over(old: &DirEntry, new: &Path) -> Result<()> {
+    if old.file_type().is_dir() {
+        return Ok(fs_err::create_dir_all(new)?);
     }
-    if to.exists() {
-        bail!(Code::Todo, "`{}` appeared while the command was at work, so it changed nothing", entry.path().display(); "run it again");
+    if new.exists() {
+        bail!(
+            Code::ConcurrentChange,
+            "`{}` appeared while the command was at work, so it changed nothing",
+            old.path().display();
+            "run it again"
+        );
     }
-    fs_err::create_dir_all(to.parent().unwrap_or(to))?;
-    // A second name for the same file, so that it is never absent and an open editor loses nothing.
-    Ok(fs_err::hard_link(entry.path(), to).or_else(|_| backup::copy(entry.path(), to))?)
+
+    fs_err::create_dir_all(new.parent().unwrap_or(new))?;
+    // With a second name for the same file, it is never absent, and an open editor loses nothing.
+    if fs_err::hard_link(old.path(), new).is_err() {
+        fs::copy_file_or_link(old.path(), new)?;
+    }
+    Ok(())
 }
 
-/// Gives `to` the mode of the entry that it succeeds, but for an executable bit that the package changes.
-fn keep_mode(change: &FolderChange, old: &DirEntry, to: &Path) -> Result<()> {
+/// Gives `new` the mode of `old`, but for an executable bit that the package changes.
+fn keep_mode(change: &PlannedFolder, old: &DirEntry, new: &Path) -> Result<()> {
     let mut permissions = fs_err::metadata(old.path())?.permissions();
-    let path = RelPath::between(&change.place, old.path()).unwrap_or_default();
+    let path = RelPath::between(&change.dir, old.path()).unwrap_or_default();
+    let wanted = change.tree.get(path.as_str());
     if change.no_longer_executable.contains(&path) {
-        permissions = with_executable_bit(permissions, false);
-    } else if change
-        .tree
-        .get(path.as_str())
-        .is_some_and(|file| file.executable)
-    {
-        permissions = with_executable_bit(permissions, true);
+        permissions = without_executable_bits(permissions);
+    } else if wanted.is_some_and(|file| file.executable) {
+        permissions = with_executable_bits(permissions);
     }
-    if fs_err::metadata(to)?.permissions() != permissions {
-        fs_err::set_permissions(to, permissions)?;
+
+    if fs_err::metadata(new)?.permissions() != permissions {
+        fs_err::set_permissions(new, permissions)?;
     }
     Ok(())
 }
 
-/// Whoever may read the file may execute it, or nobody may.
+/// Lets whoever may read the file execute it, unless its owner already can.
 #[cfg(unix)]
-fn with_executable_bit(permissions: Permissions, executable: bool) -> Permissions {
+fn with_executable_bits(permissions: Permissions) -> Permissions {
     use std::os::unix::fs::PermissionsExt;
 
     let mode = permissions.mode();
-    match (executable, mode & 0o100 != 0) {
-        (true, true) => permissions,
-        (true, false) => Permissions::from_mode(mode | ((mode & 0o444) >> 2)),
-        (false, _) => Permissions::from_mode(mode & !0o111),
+    if mode & 0o100 != 0 {
+        return permissions;
     }
+    Permissions::from_mode(mode | ((mode & 0o444) >> 2))
+}
+
+#[cfg(unix)]
+fn without_executable_bits(permissions: Permissions) -> Permissions {
+    use std::os::unix::fs::PermissionsExt;
+
+    Permissions::from_mode(permissions.mode() & !0o111)
 }
 
 #[cfg(not(unix))]
-fn with_executable_bit(permissions: Permissions, _executable: bool) -> Permissions {
+fn with_executable_bits(permissions: Permissions) -> Permissions {
     permissions
 }
 
-fn swap(change: &FolderChange) -> Result<()> {
-    let place = &change.place;
-    let new = staged(place, "new");
-    let is_carried_on = matches!(change.dropped, Dropped::Only(_)) && new.exists();
-    let mode = if is_carried_on {
-        Some(fs_err::metadata(place)?.permissions())
-    } else {
-        None
-    };
-    if let Some(mode) = &mode {
-        fs_err::set_permissions(&new, mode.clone())?;
-        make_writable(&new)?;
+#[cfg(not(unix))]
+fn without_executable_bits(permissions: Permissions) -> Permissions {
+    permissions
+}
+
+/// Moves the old directory into the stage, and its successor, if it has one, out of it.
+fn swap(change: &PlannedFolder) -> Result<()> {
+    let dir = &change.dir;
+    let new_dir = StagePart::New.path_of(dir);
+    let has_successor = new_dir.exists();
+
+    // Moving a directory changes its `..`, so both must be writable until they have moved.
+    let mut kept_mode = None;
+    if has_successor && matches!(change.dropped, Dropped::Only(_)) {
+        let mode = fs_err::metadata(dir)?.permissions();
+        fs_err::set_permissions(&new_dir, mode.clone())?;
+        atomic::make_writable(&new_dir)?;
+        kept_mode = Some(mode);
     }
 
-    if place.exists() || place.is_symlink() {
-        let aside = staged(place, if new.exists() { "old" } else { "gone" });
+    if dir.exists() || dir.is_symlink() {
+        let part = if has_successor {
+            StagePart::Old
+        } else {
+            StagePart::Gone
+        };
+        let aside = part.path_of(dir);
         fs_err::create_dir_all(aside.parent().unwrap_or(&aside))?;
-        // UpgradePolicy a folder changes its `..`, which takes leave to write in it.
-        make_writable(place)?;
-        fs_err::rename(place, aside)?;
+        atomic::make_writable(dir)?;
+        fs_err::rename(dir, aside)?;
     }
-    if new.exists() {
-        fs_err::rename(new, place)?;
+    if has_successor {
+        fs_err::rename(new_dir, dir)?;
     }
-    if let Some(mode) = mode.filter(Permissions::readonly) {
-        fs_err::set_permissions(place, mode)?;
+
+    if let Some(mode) = kept_mode
+        && mode.readonly()
+    {
+        fs_err::set_permissions(dir, mode)?;
     }
     Ok(())
 }
 
-/// Puts back any folder whose successor never arrived, and deletes the rest of the stage.
+/// Puts back any directory whose successor never arrived, and deletes the rest of the stage.
 fn clear(stage: &Path) -> Result<()> {
     // skillpm makes no links here, and following one would move what is not its own.
     if stage.is_symlink() {
         return Ok(fs_err::remove_file(stage)?);
     }
-    let old = stage.join("old");
-    if !old.is_symlink() {
-        for entry in std::fs::read_dir(old).into_iter().flatten().flatten() {
-            let place = stage.with_file_name(entry.file_name());
-            if !place.exists() && !place.is_symlink() {
-                fs_err::rename(entry.path(), place)?;
+
+    let old_part = stage.join(StagePart::Old.as_ref());
+    if !old_part.is_symlink() {
+        for old in fs::children(&old_part) {
+            let dir = stage.with_file_name(old.file_name().unwrap_or_default());
+            if !dir.exists() && !dir.is_symlink() {
+                fs_err::rename(old, dir)?;
             }
         }
     }
-    remove_dir(stage)
+    atomic::remove_dir(stage)
 }
 
 /// Repairs whatever a killed command left. The caller holds the scope's lock.
 pub(crate) fn recover(project: &Project) -> Result<()> {
-    for area in Area::all().filter(|area| links::require_own_area(project, *area).is_ok()) {
-        let folder = project.area(area);
-        for entry in std::fs::read_dir(&folder).into_iter().flatten().flatten() {
-            if is_staged(&entry.path()) {
-                fs_err::remove_file(entry.path())?;
-            } else if entry.file_name() == STAGE {
-                clear(&entry.path())?;
-                remove_if_empty(&folder, project);
+    for area in Area::all() {
+        if links::require_own_area(project, area).is_err() {
+            continue;
+        }
+        let area_dir = project.area(area);
+        for path in fs::children(&area_dir) {
+            if atomic::is_staged(&path) {
+                fs_err::remove_file(path)?;
+            } else if path.ends_with(STAGE) {
+                clear(&path)?;
+                remove_if_empty(&area_dir, project);
             }
         }
     }
     Ok(())
 }
 
-/// Removes `folder` if it is one that skillpm installs in and is empty, and then the client's folder
-/// around it if that is.
-pub(super) fn remove_if_empty(folder: &Path, project: &Project) {
-    let is_area = Area::all().any(|area| project.area(area) == folder);
-    if !is_area && block::rules_path(project).parent() != Some(folder) {
+/// Removes `dir` if skillpm installs in it and it is empty, and then the client's directory
+/// around it if that is empty too.
+pub(super) fn remove_if_empty(dir: &Path, project: &Project) {
+    let is_area = Area::all().any(|area| project.area(area) == dir);
+    let is_rules_dir = block::rules_path(project).parent() == Some(dir);
+    if !is_area && !is_rules_dir {
         return;
     }
-    for folder in folder.ancestors().take(2) {
-        if folder == project.root || folder == project.settings.home {
+
+    for dir in dir.ancestors().take(2) {
+        if dir == project.root || dir == project.settings.home {
             break;
         }
-        drop(std::fs::remove_dir(folder));
+        // This fails for a directory that is not empty.
+        drop(std::fs::remove_dir(dir));
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn a_file_becomes_executable_only_for_those_who_may_read_it() {
+        for (before, after) in [
+            (0o644, 0o755),
+            (0o600, 0o700),
+            (0o440, 0o550),
+            (0o744, 0o744),
+        ] {
+            let found = with_executable_bits(Permissions::from_mode(before));
+            assert_eq!(found.mode(), after, "{before:o}");
+        }
     }
 }

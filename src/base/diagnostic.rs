@@ -133,7 +133,8 @@ impl Diagnostic {
         self
     }
 
-    /// Adds a "did you mean" if a name in `known` is close to `typed`, and else the hint `otherwise`.
+    /// Adds a "did you mean" if a name in `known` is close to `typed`, and else the
+    /// hint `otherwise`.
     pub(crate) fn suggest<S: AsRef<str>>(
         self,
         typed: &str,

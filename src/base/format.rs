@@ -103,7 +103,8 @@ fn intended_name(message: &str) -> Option<String> {
     suggestion(typed, quoted)
 }
 
-/// The version of one stored format that this release writes, which is also the newest that it reads.
+/// The version of one stored format that this release writes, which is also the
+/// newest that it reads.
 ///
 /// Each format has a constant of its own beside its type, so that raising one changes no other.
 #[derive(Clone, Copy)]

@@ -25,7 +25,7 @@ pub(crate) fn prune(here: &Project, keep: Keep, dry_run: bool) -> Result<Pruned>
 }
 
 fn locked_digests(scope: &Project) -> Result<BTreeSet<Digest>> {
-    let Some((lock, _)) = scope.lockfile()? else {
+    let Some(lock) = scope.lockfile()? else {
         return Ok(BTreeSet::new());
     };
     let packages = lock.packages.into_values();

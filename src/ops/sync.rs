@@ -19,7 +19,7 @@ use super::inventory::Inventory;
 use super::load::{LanguagePin, LinkRequest};
 use super::resolve::{Resolved, resolve};
 use super::{enabled_plugins, load, notes, policy, stamp};
-use crate::apply::{self, Changes, LocalSources, Permission, Verb, Wanted};
+use crate::apply::{self, DiskChanges, LocalSources, Overwrite, Verb, WantedState};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::digest::Digest;
@@ -33,6 +33,7 @@ use crate::formats::package::{Package, capability};
 use crate::host;
 use crate::host::claude::listing;
 use crate::link::{LanguageUse, Layer, Linked, report};
+use crate::project::layer;
 use crate::project::{Project, fingerprint};
 use crate::source::Sources;
 use crate::sys::atomic;
@@ -119,7 +120,7 @@ pub(crate) struct FileChange {
 /// A change that is settled, and not yet made.
 pub(crate) struct Plan<'a> {
     pub(crate) report: Report,
-    pub(super) changes: Changes,
+    pub(super) changes: DiskChanges,
     pub(super) linked: Linked,
     /// The lock and the manifest, where they change, in the order of writing.
     records: Vec<(PathBuf, String)>,
@@ -145,8 +146,10 @@ impl<'a> Transaction<'a> {
             apply::recover(project)?;
         }
         let state = (!options.dry_run).then(|| fingerprint::of(project, []));
-        let (editor, (old, conflict)) =
-            (project.editor()?, project.lockfile()?.unwrap_or_default());
+        let (editor, (old, conflict)) = (
+            project.editor()?,
+            project.lockfile_with_conflict()?.unwrap_or_default(),
+        );
         Ok(Self {
             sources: load::sources(project)?,
             moving: UpgradePolicy::Needed,
@@ -187,7 +190,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn layer(&self, packages: &[Arc<Package>]) -> Result<Layer> {
-        let mut layer = self.project.layer(&self.editor)?;
+        let mut layer = layer::read_edited(self.project, &self.editor)?;
         layer
             .own
             .retain(|own| !self.definitions.iter().any(|new| new.is(own)));
@@ -230,11 +233,11 @@ impl<'a> Transaction<'a> {
         let records = self.records(&lock, &report, is_upgraded)?;
         let mut standing = policy::require_of_change(project, &self.old, &linked)?;
         let output = host::render(&linked, project.scope);
-        let permission = Permission {
+        let overwrite = Overwrite {
             force: self.options.force,
             released: self.released.clone(),
         };
-        let wanted = Wanted {
+        let wanted = WantedState {
             output: &output,
             instructions: self.instructions.as_deref(),
             sources: &LocalSources {
@@ -243,7 +246,7 @@ impl<'a> Transaction<'a> {
             },
             locked_before: self.old.packages.keys().map(ToString::to_string).collect(),
         };
-        let mut changes = Changes::survey(project, &wanted, &permission)?;
+        let mut changes = DiskChanges::survey(project, &wanted, &overwrite)?;
         for path in self
             .created
             .keys()
@@ -544,7 +547,7 @@ impl Plan<'_> {
         for (path, file) in &self.transaction.created {
             atomic::replace_with_mode(path, &file.bytes, file.mode.clone())?;
         }
-        let backups = self.changes.commit(project)?;
+        let backups = self.changes.commit(project, jiff::Timestamp::now())?;
         for approval in &self.approvals {
             approval.record(consent, &project.settings)?;
         }

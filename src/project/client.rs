@@ -1,7 +1,7 @@
 //! The parts of Claude Code's own settings that `run` honours. They are only ever read.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -13,6 +13,7 @@ use crate::base::name::Scope;
 use crate::formats::package::extension::{self, Server};
 use crate::sys::fs;
 
+/// The `permissions` table of a settings file. Its lists hold tool rules, as they are written.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Permissions {
@@ -28,6 +29,7 @@ pub(crate) struct Permissions {
     pub(crate) others: Map<String, Value>,
 }
 
+/// One of Claude Code's `settings.json` files.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct SettingsFile {
@@ -37,7 +39,7 @@ pub(crate) struct SettingsFile {
     pub(crate) disable_skill_shell_execution: bool,
     /// Servers of the project's `.mcp.json` that are turned off.
     pub(crate) disabled_mcpjson_servers: Vec<String>,
-    /// Given, no other server is started.
+    /// If this is given, no other server is started.
     pub(crate) allowed_mcp_servers: Option<Vec<ServerPattern>>,
     pub(crate) denied_mcp_servers: Vec<ServerPattern>,
     /// This and the next two count only in managed settings.
@@ -62,92 +64,94 @@ pub(crate) struct ServerPattern {
     pub(crate) server_url: Option<String>,
 }
 
+/// All of Claude Code's settings that apply in one project.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ClientSettings {
-    /// Strongest first.
+    /// Each file with the scope that it belongs to, strongest first.
     pub(crate) files: Vec<(Scope, SettingsFile)>,
-    /// From the project's `.mcp.json`.
+    /// The servers of the project's `.mcp.json`, by name.
     pub(crate) servers: BTreeMap<String, Server>,
     /// Whether an administrator lists the only servers that may run, in `managed-mcp.json`.
     pub(crate) has_managed_servers: bool,
 }
 
 impl ClientSettings {
-    /// Reads them.
+    /// Reads the settings.
+    ///
+    /// A file that does not parse is an error: to skip it would drop its denials.
     pub(crate) fn read(project: &Project) -> Result<Self> {
-        read_settings(project)
+        let mut files = Vec::new();
+        for (scope, path) in settings_paths(project) {
+            if let Some(bytes) = read_unless_blank(&path)? {
+                files.push((scope, format::json(&bytes, &project.show(&path))?));
+            }
+        }
+
+        let mut managed_dirs = project.settings.managed_dirs.iter();
+        Ok(Self {
+            files,
+            servers: read_servers(project)?,
+            has_managed_servers: managed_dirs.any(|dir| dir.join("managed-mcp.json").exists()),
+        })
     }
 
-    /// The administrator's files.
+    /// Returns the administrator's files.
     pub(crate) fn managed(&self) -> impl Iterator<Item = &SettingsFile> {
+        self.of_scope(Scope::Managed)
+    }
+
+    /// Returns the files of one scope, strongest first.
+    pub(crate) fn of_scope(&self, wanted: Scope) -> impl Iterator<Item = &SettingsFile> {
         self.files
             .iter()
-            .filter(|(scope, _)| *scope == Scope::Managed)
+            .filter(move |(scope, _)| *scope == wanted)
             .map(|(_, file)| file)
     }
 }
 
-/// A file that does not parse is an error: to pass over it would drop its deny rules.
-fn read_settings(project: &Project) -> Result<ClientSettings> {
-    let mut paths: Vec<(Scope, PathBuf)> = Vec::new();
-    for folder in &project.settings.managed_dirs {
-        let mut parts: Vec<_> = std::fs::read_dir(folder.join("managed-settings.d"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .collect();
-        parts.retain(|path| {
+/// Returns where each settings file may be, strongest first.
+fn settings_paths(project: &Project) -> Vec<(Scope, PathBuf)> {
+    let mut paths = Vec::new();
+    for dir in &project.settings.managed_dirs {
+        // Of the drop-in files, a later name wins, and all of them win over the main file.
+        let mut drop_ins = fs::children(&dir.join("managed-settings.d"));
+        drop_ins.retain(|path| {
             path.extension()
                 .is_some_and(|extension| extension == "json")
         });
-        parts.sort();
-        paths.extend(
-            parts
-                .into_iter()
-                .rev()
-                .chain([folder.join("managed-settings.json")])
-                .map(|path| (Scope::Managed, path)),
-        );
+        drop_ins.sort();
+        for path in drop_ins.into_iter().rev() {
+            paths.push((Scope::Managed, path));
+        }
+        paths.push((Scope::Managed, dir.join("managed-settings.json")));
     }
+
     if !project.overlaps_user_scope() {
-        paths.extend(
-            ["settings.local.json", "settings.json"]
-                .map(|name| (Scope::Project, project.claude_dir().join(name))),
-        );
+        for name in ["settings.local.json", "settings.json"] {
+            paths.push((Scope::Project, project.claude_dir().join(name)));
+        }
     }
     paths.push((
         Scope::User,
         project.settings.claude_dir.join("settings.json"),
     ));
+    paths
+}
 
-    let read = |path: &PathBuf| {
-        Ok::<_, crate::Error>(fs::read_bytes(path)?.filter(|bytes| !bytes.trim_ascii().is_empty()))
-    };
-    let has_managed_servers = project
-        .settings
-        .managed_dirs
-        .iter()
-        .any(|folder| folder.join("managed-mcp.json").exists());
-    let mut settings = ClientSettings {
-        has_managed_servers,
-        ..ClientSettings::default()
-    };
-    for (scope, path) in paths {
-        settings.files.extend(
-            read(&path)?
-                .map(|bytes| format::json(&bytes, &project.show(&path)))
-                .transpose()?
-                .map(|file| (scope, file)),
-        );
+fn read_servers(project: &Project) -> Result<BTreeMap<String, Server>> {
+    let path = project.root.join(".mcp.json");
+    // While another run's sandbox is at work, an empty directory stands in for an absent file.
+    if path.is_dir() {
+        return Ok(BTreeMap::new());
     }
-    // While another run's sandbox is at work, an empty folder stands in for a file that is absent.
-    let servers = project.root.join(".mcp.json");
-    if !servers.is_dir()
-        && let Some(bytes) = read(&servers)?
-    {
-        settings.servers = extension::servers(format::json(&bytes, &".mcp.json")?, "mcpServers")
-            .map_err(|error| error.context("`.mcp.json`"))?;
-    }
-    Ok(settings)
+    let Some(bytes) = read_unless_blank(&path)? else {
+        return Ok(BTreeMap::new());
+    };
+    extension::servers(format::json(&bytes, &".mcp.json")?, "mcpServers")
+        .map_err(|error| error.context("`.mcp.json`"))
+}
+
+fn read_unless_blank(path: &Path) -> Result<Option<Vec<u8>>> {
+    let bytes = fs::read_bytes(path)?;
+    Ok(bytes.filter(|bytes| !bytes.trim_ascii().is_empty()))
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use super::own;
+use super::own_definitions;
 use crate::base::diagnostic::Result;
 use crate::base::format;
 use crate::base::name::Scope;
@@ -51,7 +51,8 @@ pub(crate) fn definitions(settings: &Settings) -> Vec<Arc<Definition>> {
     let mut all: Vec<Arc<Definition>> = Vec::new();
     for managed_dir in &settings.managed_dirs {
         for dir in [managed_dir.clone(), managed_dir.join(".claude")] {
-            let mut found = own::read(&dir, Scope::Managed, &Namespace::BOTH, &show_in_full);
+            let mut found =
+                own_definitions::read(&dir, Scope::Managed, &Namespace::BOTH, &show_in_full);
             found.retain(|new| !all.iter().any(|stronger| has_same_name(stronger, new)));
             all.extend(found);
         }

@@ -1,32 +1,29 @@
-//! One scope on disk: where its files are, and what it already holds.
+//! One scope on disk: where its files are, and what it already holds. Nothing here fetches.
+//!
+//! [`Project`] knows the paths. Each module beside it reads one kind of thing from there.
 
 pub(crate) mod client;
 pub(crate) mod facts;
 pub(crate) mod fingerprint;
 pub(crate) mod installed;
+pub(crate) mod layer;
 pub(crate) mod managed;
-pub(crate) mod own;
+mod own_definitions;
 pub(crate) mod trust;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use self::managed::PolicyCache;
-use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
 use crate::base::name::Scope;
 use crate::base::path::RelPath;
-use crate::base::text;
-use crate::formats::definition::{Namespace, document};
 use crate::formats::lockfile::{self, Lockfile};
 use crate::formats::manifest::edit::Editor;
 use crate::formats::manifest::policy::Policy;
-use crate::formats::manifest::source::ManifestSource;
 use crate::formats::manifest::{self, Manifest};
 use crate::formats::{claude_md, install_record};
 use crate::host::{self, Area, UserDir};
-use crate::link::Layer;
 use crate::sys::fs::{self, canonicalize_lenient};
 use crate::sys::lock::{Access, Lock};
 use crate::sys::settings::Settings;
@@ -35,6 +32,7 @@ use crate::sys::settings::Settings;
 #[derive(Clone, Debug)]
 pub struct Project {
     pub(crate) root: PathBuf,
+    /// `Scope::Project`, or `Scope::User` for the user scope, which is handled as a project too.
     pub(crate) scope: Scope,
     pub(crate) settings: Settings,
     overlaps_user_scope: bool,
@@ -42,25 +40,15 @@ pub struct Project {
 }
 
 impl Project {
-    /// The project that `folder` is in: the nearest with a manifest, else the git root, else `folder`.
+    /// The project that `folder` is in: the nearest with a manifest, else the git
+    /// root, else `folder`.
     pub fn open(folder: impl AsRef<Path>, settings: &Settings) -> Result<Self> {
-        let folder = dunce::simplified(&fs_err::canonicalize(folder.as_ref())?).to_owned();
-        let has_manifest = |at: &&Path| {
-            at.join(manifest::FILE).is_file()
-                && !at.join(install_record::FILE).exists()
-                && **at != settings.config_dir
-        };
-        // A home folder that is kept in git does not make one project of everything in it.
-        let home = canonicalize_lenient(&settings.home);
-        let is_git_root = |at: &&Path| at.join(".git").exists() && *at != home;
-        let root = folder
-            .ancestors()
-            .find(has_manifest)
-            .or_else(|| folder.ancestors().find(is_git_root))
-            .unwrap_or(&folder);
-        let overlaps_user_scope = root == settings.config_dir
-            || canonicalize_lenient(&root.join(".claude"))
-                == canonicalize_lenient(&settings.claude_dir);
+        let start = fs_err::canonicalize(folder.as_ref())?;
+        let root = find_root(dunce::simplified(&start), settings);
+
+        let claude_dir = canonicalize_lenient(&root.join(".claude"));
+        let overlaps_user_scope =
+            root == settings.config_dir || claude_dir == canonicalize_lenient(&settings.claude_dir);
         Ok(Self {
             root: root.to_owned(),
             scope: Scope::Project,
@@ -75,6 +63,7 @@ impl Project {
         &self.root
     }
 
+    /// Returns the user scope, whose manifest and lock are beside `config.toml`.
     pub(crate) fn user(settings: &Settings) -> Self {
         Self {
             root: settings.config_dir.clone(),
@@ -105,28 +94,30 @@ impl Project {
         self.policies.get(&self.settings)
     }
 
-    /// Has the policies read again when next needed. An embedder's project outlives a command, so
-    /// each public operation starts with this.
+    /// Has the policies read again when next needed.
+    ///
+    /// An embedder's project outlives a command, so each public operation starts with this.
     pub(crate) fn forget_policies(&self) {
         self.policies.clear();
     }
 
+    /// Returns where `skillpm.toml` is, or would be.
     pub(crate) fn manifest_path(&self) -> PathBuf {
         self.root.join(manifest::FILE)
     }
 
+    /// Returns where `skillpm.lock` is, or would be.
     pub(crate) fn lock_path(&self) -> PathBuf {
         self.root.join(lockfile::FILE)
     }
 
-    /// This project's place in one `bucket` of the state folder.
-    pub(crate) fn state_path(&self, bucket: &str) -> PathBuf {
-        self.settings
-            .state_dir
-            .join(bucket)
-            .join(Digest::of(self.root.as_os_str().as_encoded_bytes()).short())
+    /// Returns this project's own entry in the directory `kind` of the user's state directory.
+    pub(crate) fn state_path(&self, kind: &str) -> PathBuf {
+        let id = Digest::of(self.root.as_os_str().as_encoded_bytes());
+        self.settings.state_dir.join(kind).join(id.short())
     }
 
+    /// Returns the directory from which Claude Code loads this scope's definitions.
     pub(crate) fn claude_dir(&self) -> PathBuf {
         if self.scope == Scope::User {
             self.settings.claude_dir.clone()
@@ -135,15 +126,16 @@ impl Project {
         }
     }
 
+    /// Returns where this scope's `CLAUDE.md` is, or would be.
     pub(crate) fn instructions_path(&self) -> PathBuf {
         if self.scope == Scope::User {
-            &self.settings.claude_dir
+            self.settings.claude_dir.join(claude_md::FILE)
         } else {
-            &self.root
+            self.root.join(claude_md::FILE)
         }
-        .join(claude_md::FILE)
     }
 
+    /// Returns the directory that `area` is in this scope.
     pub(crate) fn area(&self, area: Area) -> PathBuf {
         let directory = host::directory_of(area);
         if self.scope != Scope::User {
@@ -160,117 +152,111 @@ impl Project {
         }
     }
 
-    /// `path` for a person to read.
+    /// Returns `path` for a person to read: from the project's root or from `~`, with `/`.
     pub(crate) fn show(&self, path: &Path) -> String {
-        self.settings
-            .show(path, (self.scope == Scope::Project).then_some(&self.root))
-            .replace(std::path::MAIN_SEPARATOR, "/")
+        let shown = if self.scope == Scope::Project {
+            self.settings.show(path, Some(&self.root))
+        } else {
+            self.settings.show(path, None)
+        };
+        shown.replace(std::path::MAIN_SEPARATOR, "/")
     }
 
-    /// ` -g` for the user scope, to put in a suggested command.
+    /// Returns ` -g` for the user scope and else nothing, to put in a suggested command.
     pub(crate) fn flag(&self) -> &'static str {
         if self.scope == Scope::User { " -g" } else { "" }
     }
 
-    /// The one lock under which this scope is changed.
+    /// Takes the lock between processes under which this scope is changed.
     pub(crate) fn lock(&self, access: Access) -> Result<Lock> {
-        Lock::wait(
-            &self.root,
-            access,
-            &format!("`{}`", self.root.display()),
-            &self.settings,
-        )
+        let shown = format!("`{}`", self.root.display());
+        Lock::wait(&self.root, access, &shown, &self.settings)
     }
 
-    /// The manifest, which is empty if there is none yet.
+    /// Reads the manifest, which is empty if there is none yet.
     pub(crate) fn manifest(&self) -> Result<Manifest> {
-        let path = self.manifest_path();
-        Manifest::parse(
-            &fs::read_text(&path)?.unwrap_or_default(),
-            &self.show(&path),
-        )
+        Manifest::parse(&self.manifest_text()?, &self.show(&self.manifest_path()))
     }
 
-    /// The same, open for editing.
+    /// Opens the manifest for editing in memory.
     pub(crate) fn editor(&self) -> Result<Editor> {
-        let path = self.manifest_path();
-        Editor::new(fs::read_text(&path)?.unwrap_or_default(), self.show(&path))
+        Editor::new(self.manifest_text()?, self.show(&self.manifest_path()))
     }
 
-    /// The lock, if there is one, and its merge conflict, if it has one.
-    pub(crate) fn lockfile(&self) -> Result<Option<(Lockfile, Option<Diagnostic>)>> {
+    /// Reads `skillpm.lock`, if there is one. The two sides of a merge conflict are merged.
+    pub(crate) fn lockfile(&self) -> Result<Option<Lockfile>> {
+        Ok(self.lockfile_with_conflict()?.map(|(lock, _)| lock))
+    }
+
+    /// Does what [`Project::lockfile`] does, and also returns the merge conflict, if there is one.
+    pub(crate) fn lockfile_with_conflict(&self) -> Result<Option<(Lockfile, Option<Diagnostic>)>> {
         let path = self.lock_path();
-        fs::read_text(&path)?
-            .map(|source| Lockfile::parse(&source, &self.show(&path)))
-            .transpose()
-    }
-
-    /// What this scope brings to a link under `editor`'s manifest, less its packages.
-    pub(crate) fn layer(&self, editor: &Editor) -> Result<Layer> {
-        self.layer_from(editor.text(), &Namespace::BOTH)
-    }
-
-    /// The same under the manifest on disk, with its own definitions in `spaces` alone.
-    pub(crate) fn saved_layer(&self, spaces: &[Namespace]) -> Result<Layer> {
-        if self.overlaps_user_scope() {
-            return Ok(Layer::default());
+        match fs::read_text(&path)? {
+            Some(source) => Ok(Some(Lockfile::parse(&source, &self.show(&path))?)),
+            None => Ok(None),
         }
-        self.layer_from(
-            fs::read_text(&self.manifest_path())?.unwrap_or_default(),
-            spaces,
-        )
     }
 
-    fn layer_from(&self, source: String, spaces: &[Namespace]) -> Result<Layer> {
-        let path = self.show(&self.manifest_path());
-        let manifest = Manifest::parse(&source, &path)?;
-        Ok(Layer {
-            source: ManifestSource { path, text: source },
-            claude_dir: self.show(&self.claude_dir()),
-            own: own::read(&self.claude_dir(), self.scope, spaces, &|path| {
-                self.show(path)
-            }),
-            packages: Vec::new(),
-            patch_texts: self.patch_texts(&manifest)?,
-            manifest,
-        })
+    fn manifest_text(&self) -> Result<String> {
+        Ok(fs::read_text(&self.manifest_path())?.unwrap_or_default())
     }
+}
 
-    fn patch_texts(&self, manifest: &Manifest) -> Result<BTreeMap<RelPath, String>> {
-        let mut texts = BTreeMap::new();
-        for (name, path) in manifest.patches.iter().flat_map(|(name, patch)| {
-            patch
-                .prepend
-                .iter()
-                .chain(&patch.append)
-                .map(move |path| (name, path))
-        }) {
-            let file = canonicalize_lenient(&path.under(&self.root));
-            // A repository must not get a file from elsewhere on this machine into a prompt.
-            if self.scope == Scope::Project && !file.starts_with(&self.root) {
-                bail!(Code::Todo,
-                    "the patch of `{name}` names `{path}`, which is a link out of the project";
-                    "replace the link with a copy"
-                );
-            }
-            if fs_err::metadata(&file)
-                .is_ok_and(|metadata| metadata.len() > document::MAX_BYTES as u64)
-            {
-                bail!(
-                    Code::Todo,
-                    "`{path}` is over the limit of 2 MiB for one definition"
-                );
-            }
-            match fs::read_text(&file)? {
-                Some(found) => texts.insert(path.clone(), text::lf(&found).into_owned()),
-                None => {
-                    bail!(Code::Todo,
-                        "the patch of `{name}` names `{path}`, which does not exist";
-                        "create it, or run `skillpm patch {name} --remove`"
-                    )
-                }
-            };
+/// Returns the root of the project that the directory `start` is in.
+fn find_root<'a>(start: &'a Path, settings: &Settings) -> &'a Path {
+    for dir in start.ancestors() {
+        // An installed package has a manifest too, and so has the user scope.
+        if dir.join(manifest::FILE).is_file()
+            && !dir.join(install_record::FILE).exists()
+            && dir != settings.config_dir
+        {
+            return dir;
         }
-        Ok(texts)
+    }
+
+    // A home directory that is kept in git does not make one project of everything in it.
+    let home = canonicalize_lenient(&settings.home);
+    for dir in start.ancestors() {
+        if dir.join(".git").exists() && dir != home {
+            return dir;
+        }
+    }
+    start
+}
+
+#[cfg(test)]
+mod tests {
+    use tempfile::TempDir;
+
+    use super::*;
+    use crate::formats::manifest::policy;
+
+    /// Returns a project in a scratch home, which is also the administrator's directory.
+    fn managed_project() -> (TempDir, Project) {
+        let home = tempfile::tempdir().unwrap();
+        let mut settings = Settings::new(home.path(), [("", ""); 0]).unwrap();
+        settings.managed_dirs = vec![home.path().to_owned()];
+        let project = Project::open(home.path(), &settings).unwrap();
+        (home, project)
+    }
+
+    #[test]
+    fn both_scopes_of_a_command_see_one_reading_of_the_policies() {
+        let (home, project) = managed_project();
+        assert_eq!(project.policies().unwrap().len(), 0);
+
+        std::fs::write(home.path().join(policy::FILE), "").unwrap();
+        assert_eq!(project.user_scope().policies().unwrap().len(), 0);
+    }
+
+    #[test]
+    fn a_project_that_is_kept_open_sees_a_new_policy_when_it_is_linked() {
+        let (home, project) = managed_project();
+        project.link().unwrap();
+
+        let requirement = r#"required-packages = ["kit"]"#;
+        std::fs::write(home.path().join(policy::FILE), requirement).unwrap();
+        let error = project.link().unwrap_err().to_string();
+        assert!(error.contains("requires the package `kit`"), "{error}");
     }
 }

@@ -151,7 +151,9 @@ fn is_json(key: &Key) -> bool {
     key.extension() == Some("json")
 }
 
-/// Returns the headers to serve a file with. A CDN must revalidate an index, and may keep an archive.
+/// Returns the headers to serve a file with.
+///
+/// A CDN must revalidate an index, and may keep an archive.
 fn served_headers(key: &Key) -> Attributes {
     if is_json(key) {
         Attributes::from_iter([

@@ -41,7 +41,9 @@ impl Publisher {
         Ok(Self { storage })
     }
 
-    /// Adds a release, and returns whether it is new. Publishing the same files again changes nothing.
+    /// Adds a release, and returns whether it is new.
+    ///
+    /// Publishing the same files again changes nothing.
     pub(crate) fn publish(
         &self,
         name: &PackageName,

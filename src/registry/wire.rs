@@ -28,7 +28,8 @@ pub(crate) fn index_path(name: &PackageName) -> String {
 
 /// Returns where the archive of a release is in a registry.
 ///
-/// Each package has a directory, since `a-1.0.0` could otherwise be the start of two packages' archives.
+/// Each package has a directory, since `a-1.0.0` could otherwise be the start of
+/// two packages' archives.
 pub(crate) fn archive_path(name: &PackageName, version: &Version) -> String {
     format!("archives/{name}/{name}-{version}.tar.gz")
 }
@@ -162,7 +163,8 @@ impl Index {
         releases.any(|release| release.yanked && release.version == *version)
     }
 
-    /// Returns the releases that may be chosen anew: stable before pre-releases, and then the highest first.
+    /// Returns the releases that may be chosen anew: stable before pre-releases,
+    /// and then the highest first.
     pub(crate) fn offered(&self) -> Vec<&Release> {
         let mut offered: Vec<_> = self
             .releases

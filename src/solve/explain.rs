@@ -1,4 +1,5 @@
-//! Wording a conflict: each requirement that pubgrub's proof rests on, and what there was to choose.
+//! Wording a conflict: each requirement that pubgrub's proof rests on, and what
+//! there was to choose.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;

@@ -25,7 +25,9 @@ pub(crate) enum Solution {
     Conflict(Diagnostic),
 }
 
-/// Chooses releases that meet `roots`, which are the project's needs. It fails only if `source` does.
+/// Chooses releases that meet `roots`, which are the project's needs.
+///
+/// It fails only if `source` does.
 pub(crate) fn solve(roots: &[Need], source: &mut dyn ReleaseSource) -> Result<Solution> {
     let provider = PubGrubProvider::new(roots, source);
     let resolved = match pubgrub::resolve(&provider, SolverNode::Project, 0_usize) {

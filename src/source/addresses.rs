@@ -50,7 +50,8 @@ impl Addresses {
 
     /// Returns `address` as it is to be fetched, or fails if a policy forbids it.
     ///
-    /// A path becomes absolute, with its links resolved, so that policy judges where it really leads.
+    /// A path becomes absolute, with its links resolved, so that policy judges
+    /// where it really leads.
     pub(super) fn admit(&self, address: &str) -> Result<String> {
         let address = match Address::parse(address).as_path() {
             Some(path) => {

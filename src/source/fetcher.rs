@@ -151,7 +151,9 @@ impl<'a> Fetcher<'a> {
         extracted.tree
     }
 
-    /// Puts `tree` in the store, and returns its digest. A live directory is neither stored nor pinned.
+    /// Puts `tree` in the store, and returns its digest.
+    ///
+    /// A live directory is neither stored nor pinned.
     pub(super) fn store(&self, tree: &Tree, pin: &Pin) -> Option<Digest> {
         if matches!(pin, Pin::Folder { .. }) {
             return None;

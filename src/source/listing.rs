@@ -1,6 +1,7 @@
 //! The list of what a commit or an archive holds, and following links through it.
 //!
-//! A link is followed within the listing alone, so nothing on this machine is ever read through one.
+//! A link is followed within the listing alone, so nothing on this machine is ever
+//! read through one.
 
 use std::collections::BTreeMap;
 
@@ -71,7 +72,9 @@ impl FileListing {
             .map_err(|reason| unreadable(path, &reason))
     }
 
-    /// Returns `path` with every link on the way followed. `steps` grows by the parts of their targets.
+    /// Returns `path` with every link on the way followed.
+    ///
+    /// `steps` grows by the parts of their targets.
     pub(super) fn resolve(&self, path: &str, steps: &mut usize) -> Result<RelPath, Omission> {
         // The parts that are still to be walked, with the next one last.
         let mut pending: Vec<&str> = path::parts(path).rev().collect();

@@ -1,4 +1,5 @@
-//! Choosing a package's files from the listing of a commit or an archive, with links made into files.
+//! Choosing a package's files from the listing of a commit or an archive, with
+//! links made into files.
 
 use super::flaws::{Omission, Omissions};
 use super::listing::{self, FileListing, ListedItem};

@@ -1,8 +1,8 @@
 //! The content-addressed cache of package files.
 //!
 //! A tree is kept as one archive named after its digest: it appears by one rename, and is verified
-//! on every read. A run that needs real files gets a separate unpacked copy, so that whatever a hook
-//! writes beside its script cannot spoil the store.
+//! on every read. A run that needs real files gets a separate unpacked copy, so that
+//! whatever a hook writes beside its script cannot spoil the store.
 
 mod unpacked;
 
@@ -56,7 +56,9 @@ impl<'a> Store<'a> {
         }
     }
 
-    /// Returns the tree with this digest. `None` if it is absent or damaged, and so must be fetched.
+    /// Returns the tree with this digest.
+    ///
+    /// `None` if it is absent or damaged, and so must be fetched.
     pub(crate) fn get(&self, digest: &Digest) -> Option<Tree> {
         let pack = cache::read(&self.pack_path(digest))?;
         let mut tree = Tree::default();

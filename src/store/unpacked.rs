@@ -58,7 +58,9 @@ impl Lease {
         Ok(copy.is_dir() && Lock::attempt(copy, Access::Exclusive)?.is_none())
     }
 
-    /// Takes the directory `copy`, and repairs it if nobody uses it. `None` if it is altered and in use.
+    /// Takes the directory `copy`, and repairs it if nobody uses it.
+    ///
+    /// `None` if it is altered and in use.
     fn try_take(copy: &Path, tree: &Tree, settings: &Settings) -> Result<Option<Self>> {
         if copy.is_symlink() || copy.is_file() {
             cache::remove(copy)?;

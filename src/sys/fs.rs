@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::base::diagnostic::Result;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Error, Result};
 use crate::base::text::decode;
 use crate::base::tree::Tree;
 
@@ -16,6 +17,11 @@ const MAX_LINK_HOPS: u8 = 40;
 /// Returns whether `error` says only that there is nothing at the path.
 pub(crate) fn is_absent(error: &std::io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+/// Converts the error of a walk, which already names its path.
+pub(crate) fn walk_error(error: walkdir::Error) -> Error {
+    Error::new(Code::Io, error.to_string())
 }
 
 /// Returns the bytes of a file, or `None` if there is no such file.
@@ -97,6 +103,16 @@ pub(crate) fn executable_bit(metadata: &Metadata) -> Option<bool> {
 #[cfg(not(unix))]
 pub(crate) fn executable_bit(metadata: &Metadata) -> Option<bool> {
     if metadata.is_dir() { Some(false) } else { None }
+}
+
+/// Copies a file, or a link as a link.
+pub(crate) fn copy_file_or_link(from: &Path, to: &Path) -> Result<()> {
+    #[cfg(unix)]
+    if from.is_symlink() {
+        return Ok(fs_err::os::unix::fs::symlink(fs_err::read_link(from)?, to)?);
+    }
+    fs_err::copy(from, to)?;
+    Ok(())
 }
 
 /// Writes every file of `tree` below `root`, which nothing else may be using yet.

@@ -27,7 +27,7 @@ const CLAUDE_MANAGED_DIR: &str = if cfg!(target_os = "macos") {
 /// The administrator's directories that a machine may have, strongest first.
 const SYSTEM_MANAGED_DIRS: [&str; 2] = ["/etc/skillpm", CLAUDE_MANAGED_DIR];
 
-type Variables = BTreeMap<OsString, OsString>;
+type VariableMap = BTreeMap<OsString, OsString>;
 
 /// A function that is told of slow work, by a verb and its object.
 type ProgressListener = Arc<dyn Fn(&str, &str) + Send + Sync>;
@@ -53,12 +53,13 @@ pub struct Settings {
     pub(crate) offline: bool,
     /// Whether someone is there to answer a prompt from git.
     pub(crate) interactive: bool,
-    variables: Arc<Variables>,
+    variables: Arc<VariableMap>,
     listener: Option<ProgressListener>,
 }
 
 impl Settings {
-    /// Settings for the user whose home folder is `home`, with their `config.toml` if they have one.
+    /// Settings for the user whose home folder is `home`, with their `config.toml`
+    /// if they have one.
     ///
     /// This is also when skillpm looks for an administrator's folders, such as `/etc/skillpm`.
     pub fn new(
@@ -66,7 +67,7 @@ impl Settings {
         variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Result<Self> {
         let home = home.into();
-        let variables: Variables = variables
+        let variables: VariableMap = variables
             .into_iter()
             .map(|(key, value)| (key.into(), value.into()))
             .collect();
@@ -169,13 +170,15 @@ impl fmt::Debug for Settings {
     }
 }
 
-fn value_of<'a>(variables: &'a Variables, key: &str) -> Option<&'a str> {
+fn value_of<'a>(variables: &'a VariableMap, key: &str) -> Option<&'a str> {
     let value = variables.get(OsStr::new(key))?.to_str()?;
     if value.is_empty() { None } else { Some(value) }
 }
 
-/// Returns the directory that the variable `key` names. As XDG prescribes, a relative one is ignored.
-fn dir_from(variables: &Variables, key: &str, default: PathBuf) -> PathBuf {
+/// Returns the directory that the variable `key` names.
+///
+/// As XDG prescribes, a relative one is ignored.
+fn dir_from(variables: &VariableMap, key: &str, default: PathBuf) -> PathBuf {
     match variables.get(OsStr::new(key)).map(Path::new) {
         Some(given) if given.is_absolute() => given.to_owned(),
         Some(_) | None => default,
@@ -185,7 +188,7 @@ fn dir_from(variables: &Variables, key: &str, default: PathBuf) -> PathBuf {
 /// Returns those of `system_dirs` that exist.
 ///
 /// `SKILLPM_MANAGED_DIR` counts only where there are none, so that a user cannot set them aside.
-fn find_managed_dirs(system_dirs: &[impl AsRef<Path>], variables: &Variables) -> Vec<PathBuf> {
+fn find_managed_dirs(system_dirs: &[impl AsRef<Path>], variables: &VariableMap) -> Vec<PathBuf> {
     let mut dirs: Vec<_> = system_dirs
         .iter()
         .map(|dir| dir.as_ref().to_owned())
@@ -203,8 +206,8 @@ fn find_managed_dirs(system_dirs: &[impl AsRef<Path>], variables: &Variables) ->
 mod tests {
     use super::*;
 
-    fn variables() -> Variables {
-        Variables::from([("SKILLPM_MANAGED_DIR".into(), "/chosen".into())])
+    fn variables() -> VariableMap {
+        VariableMap::from([("SKILLPM_MANAGED_DIR".into(), "/chosen".into())])
     }
 
     #[test]

@@ -26,7 +26,7 @@ pub(super) fn language(
     }
 
     if pin == LanguagePin::Keep
-        && let Some((lock, _)) = project.lockfile()?
+        && let Some(lock) = project.lockfile()?
         && let Some(pinned) = lock.language
     {
         return Ok(Some(pinned));

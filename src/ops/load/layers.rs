@@ -12,6 +12,7 @@ use crate::host::claude::metadata;
 use crate::link::Layer;
 use crate::project::Project;
 use crate::project::installed::{self, InstalledPlugin};
+use crate::project::layer;
 use crate::source::{Fetched, Sources};
 use crate::sys::parallel;
 
@@ -55,8 +56,8 @@ pub(in crate::ops) fn locked_layer(project: &Project) -> Result<Layer> {
     if project.overlaps_user_scope() {
         return Ok(Layer::default());
     }
-    let mut layer = project.saved_layer(&Namespace::BOTH)?;
-    let Some((lock, _)) = project.lockfile()? else {
+    let mut layer = layer::read(project, &Namespace::BOTH)?;
+    let Some(lock) = project.lockfile()? else {
         return Ok(layer);
     };
 
@@ -93,6 +94,6 @@ pub(super) fn installed_layer(project: &Project) -> Result<Layer> {
 
     Ok(Layer {
         packages,
-        ..project.saved_layer(&Namespace::BOTH)?
+        ..layer::read(project, &Namespace::BOTH)?
     })
 }

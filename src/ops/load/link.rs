@@ -11,6 +11,7 @@ use crate::formats::manifest::Host;
 use crate::host;
 use crate::link::report::{self, KnownName};
 use crate::link::{Facts, LanguageUse, Layer, LinkInputs, Linked, SymbolTable};
+use crate::project::layer;
 use crate::project::{Project, managed};
 
 /// Links every scope, as the manifests and the locks have them.
@@ -75,7 +76,7 @@ pub(in crate::ops) fn link_without_packages(
     namespace: Namespace,
     request: &LinkRequest,
 ) -> Result<Option<Linked>> {
-    let mut inputs = inputs(project.scope, project.saved_layer(&[namespace])?, request);
+    let mut inputs = inputs(project.scope, layer::read(project, &[namespace])?, request);
     inputs.managed = managed::definitions(&project.settings);
 
     let symbols = SymbolTable::new(inputs);

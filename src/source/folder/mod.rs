@@ -26,7 +26,8 @@ enum IgnoreRules<'a> {
     AlsoPersonal(&'a Settings),
 }
 
-/// Reads the files below `root`, without what `.gitignore` ignores and what skillpm installed there.
+/// Reads the files below `root`, without what `.gitignore` ignores and what skillpm
+/// installed there.
 pub(crate) fn read(root: &Path) -> Result<Extracted> {
     read_with(&canonicalize_lenient(root), IgnoreRules::Committed)
 }

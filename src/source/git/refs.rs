@@ -32,7 +32,8 @@ impl Refs {
         self.0.contains_key(full_name)
     }
 
-    /// Returns the commit that git takes `name` for: as a full name, or else a tag, or else a branch.
+    /// Returns the commit that git takes `name` for: as a full name, or else a tag,
+    /// or else a branch.
     pub(super) fn find(&self, name: &str) -> Option<&Commit> {
         ["", "refs/tags/", "refs/heads/"]
             .iter()

@@ -166,7 +166,8 @@ impl GitServer {
         Ok(commit.map(|commit| StagedCommit { dir, commit }))
     }
 
-    /// Fetches `name` with as little history as the server allows, and returns what it is called here.
+    /// Fetches `name` with as little history as the server allows, and returns what
+    /// it is called here.
     fn fetch_least<'a>(
         &self,
         name: &'a str,

@@ -33,7 +33,9 @@ enum Phase {
     Starting,
     /// Git waits for the server.
     Waiting,
-    /// An HTTP server has answered. From here curl times the transfer, and git may ask for a password.
+    /// An HTTP server has answered.
+    ///
+    /// From here curl times the transfer, and git may ask for a password.
     Http,
     /// All has arrived, and git is indexing it.
     Indexing,
@@ -66,7 +68,9 @@ pub(super) struct Watchdog<'a> {
 }
 
 impl Watchdog<'_> {
-    /// Waits for `git` to end, and returns its stderr without the trace. `None` if it had to be killed.
+    /// Waits for `git` to end, and returns its stderr without the trace.
+    ///
+    /// `None` if it had to be killed.
     pub(super) fn watch(&self, git: &mut Child) -> Option<String> {
         let lines = read_lines(git.stderr.take().expect("it was piped"));
         let mut stderr = String::new();

@@ -18,7 +18,8 @@ pub(crate) fn client(url: &Url, settings: &Settings) -> ClientBuilder {
         .user_agent(concat!("skillpm/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_TIMEOUT);
 
-    // Given no proxy, reqwest would ask the system, and on Linux that means the process's variables.
+    // Given no proxy, reqwest would ask the system, and on Linux that means the
+    // process's variables.
     if !HAS_SYSTEM_PROXIES {
         builder = builder.no_proxy();
     }

@@ -66,7 +66,9 @@ impl<'a> Downloader<'a> {
         }
     }
 
-    /// Downloads the `.tar.gz` at `url`, of at most `limit` bytes. `None` if there is nothing there.
+    /// Downloads the `.tar.gz` at `url`, of at most `limit` bytes.
+    ///
+    /// `None` if there is nothing there.
     pub(crate) fn get_archive(&self, url: &Url, limit: u64) -> Result<Option<Vec<u8>>> {
         let body = match self.fetch(url, limit, None)? {
             Served::Body(body) => body,

@@ -1,0 +1,120 @@
+//! What a repository's own files ask to be allowed: its definitions, flows, patches and settings.
+
+use std::collections::BTreeSet;
+
+use super::scripts;
+use super::subject::TrustSubject;
+use crate::base::digest::Digest;
+use crate::base::name::Scope;
+use crate::formats::definition::document::Document;
+use crate::formats::package::capability::{self, Capability, CapabilityKind};
+use crate::link::{Layer, Linked};
+use crate::project::Project;
+use crate::project::client::{ClientSettings, SettingsFile};
+
+/// The permission modes that allow nothing without asking.
+const CAUTIOUS_MODES: [&str; 3] = ["default", "plan", "dontAsk"];
+
+/// Returns the project's own files as one subject, or `None` if they have no capability.
+pub(super) fn subject(
+    project: &Project,
+    linked: &Linked,
+    client: &ClientSettings,
+) -> Option<TrustSubject> {
+    let mut capabilities = of_layer(linked.layer(Scope::Project));
+    for (name, server) in &client.servers {
+        capabilities.extend(capability::of_server(
+            CapabilityKind::McpServer,
+            name,
+            server,
+        ));
+    }
+    for file in client.of_scope(Scope::Project) {
+        capabilities.extend(of_settings(file));
+    }
+    if capabilities.is_empty() {
+        return None;
+    }
+
+    let key = approval_key(project, &capabilities, client);
+    let capabilities = capabilities
+        .into_iter()
+        .map(|capability| scripts::cover(capability, &project.root))
+        .collect();
+    Some(TrustSubject {
+        package: None,
+        capabilities,
+        key,
+    })
+}
+
+fn of_layer(layer: &Layer) -> BTreeSet<Capability> {
+    let mut capabilities = capability::of_flows(&layer.manifest.flows);
+    for definition in &layer.own {
+        capabilities.extend(capability::of_definition(definition));
+    }
+    // Applied to an empty document, a patch shows only what it adds.
+    for patch in layer.manifest.patches.values() {
+        let empty = Document::from_text(String::new());
+        capabilities.extend(capability::of_skill(&layer.patched(&empty, patch)));
+    }
+    capabilities
+}
+
+/// Returns what a settings file for Claude Code would allow.
+fn of_settings(file: &SettingsFile) -> Vec<Capability> {
+    let mut capabilities = Vec::new();
+    for rule in &file.permissions.allow {
+        capabilities.push(Capability::plain(
+            CapabilityKind::Setting,
+            format!("allow {rule}"),
+        ));
+    }
+    if let Some(mode) = &file.permissions.default_mode
+        && !CAUTIOUS_MODES.contains(&mode.as_str())
+    {
+        capabilities.push(Capability::plain(
+            CapabilityKind::Setting,
+            format!("defaultMode {mode}"),
+        ));
+    }
+    capabilities
+}
+
+/// Returns the name of the approval's file, which changes when the approval should lapse.
+fn approval_key(
+    project: &Project,
+    capabilities: &BTreeSet<Capability>,
+    client: &ClientSettings,
+) -> Digest {
+    // The same words, such as `make test`, mean something else in another repository.
+    let mut covered = vec![project.root.display().to_string()];
+    covered.extend(capability::lines_in_v1(capabilities));
+    // A server's variables are not shown, as they may be secrets, but they decide what it does.
+    for server in client.servers.values() {
+        covered.extend(server.env.values().cloned());
+        covered.extend(server.headers.values().cloned());
+    }
+    Digest::of_parts(covered)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_a_setting_that_allows_more_needs_approval() {
+        for (permissions, expected) in [
+            (json!({"allow": ["Bash(make:*)", "Edit"]}), 2),
+            (json!({"defaultMode": "acceptEdits"}), 1),
+            (json!({"defaultMode": "aModeOfTheFuture"}), 1),
+            (json!({"defaultMode": "plan"}), 0),
+            (json!({"deny": ["Bash"], "ask": ["Edit"]}), 0),
+        ] {
+            let file = serde_json::from_value(json!({"permissions": permissions})).unwrap();
+            assert_eq!(of_settings(&file).len(), expected, "{permissions}");
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! What a run leaves out because the user has not approved it.
+
+use super::subject::TrustSubject;
+use crate::base::code::Code;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::name::PackageName;
+use crate::base::text;
+use crate::formats::package::capability::{self, Capability, CapabilityKind};
+use crate::formats::package::extension::{Hook, Server};
+
+/// The way out, for every message about a missing approval.
+pub(super) const APPROVE_HINT: &str =
+    "review and approve them with `skillpm trust`, or pass `--trust` for this run";
+
+/// The capabilities that a run must leave out, by subject.
+///
+/// Each method takes a package's name, or `None` for the project's own files.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Withheld(Vec<TrustSubject>);
+
+impl Withheld {
+    /// Leaves out every capability of `subject`.
+    pub(super) fn add(&mut self, subject: TrustSubject) {
+        if !subject.capabilities.is_empty() {
+            self.0.push(subject);
+        }
+    }
+
+    /// Returns whether `capability` is left out.
+    pub(crate) fn has(&self, package: Option<&PackageName>, capability: &Capability) -> bool {
+        // The project's capabilities also cover its scripts, so they are compared
+        // by what they show.
+        let shown = capability.to_string();
+        self.of(package)
+            .any(|withheld| withheld.to_string() == shown)
+    }
+
+    /// Returns whether `hook` is left out.
+    pub(crate) fn has_hook(&self, package: Option<&PackageName>, hook: &Hook) -> bool {
+        self.has_any_in_effect(package, &capability::of_hook(hook))
+    }
+
+    /// Returns whether the MCP server `name` is left out.
+    pub(crate) fn has_server(
+        &self,
+        package: Option<&PackageName>,
+        name: &str,
+        server: &Server,
+    ) -> bool {
+        let capabilities = capability::of_server(CapabilityKind::McpServer, name, server);
+        self.has_any_in_effect(package, &capabilities)
+    }
+
+    /// Returns whether `package` has anything left out that a client would start by itself.
+    pub(crate) fn has_program_of(&self, package: &PackageName) -> bool {
+        self.of(Some(package)).any(Capability::runs_by_itself)
+    }
+
+    /// Returns a warning for each subject that has something left out.
+    pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
+        self.0.iter().map(warning).collect()
+    }
+
+    /// Returns whether one of a hook's or a server's `capabilities` that `run` acts on is left out.
+    ///
+    /// Those that are not in version 1 stand for keys that `run` does not read.
+    fn has_any_in_effect(
+        &self,
+        package: Option<&PackageName>,
+        capabilities: &[Capability],
+    ) -> bool {
+        capabilities
+            .iter()
+            .any(|capability| capability.is_in_v1() && self.has(package, capability))
+    }
+
+    fn of(&self, package: Option<&PackageName>) -> impl Iterator<Item = &Capability> {
+        self.0
+            .iter()
+            .filter(move |subject| subject.package.as_ref() == package)
+            .flat_map(|subject| &subject.capabilities)
+    }
+}
+
+fn warning(subject: &TrustSubject) -> Diagnostic {
+    let message = format!(
+        "the run leaves out what you have not approved of {}",
+        subject.label()
+    );
+    let lines = subject
+        .capabilities
+        .iter()
+        .map(|capability| text::one_line(&capability.to_string(), 160));
+    Diagnostic::warning(Code::NotApproved, message)
+        .detail(lines)
+        .hint(APPROVE_HINT)
+}
