@@ -56,7 +56,7 @@ pub use base::diagnostic::{Diagnostic, Error, Result};
 #[doc(hidden)]
 pub use cli::main as __main;
 pub use link::Linked;
-pub use model::message::Usage;
+pub use model::Usage;
 pub use project::Project;
 pub use runtime::{
     Event, Input, Outcome, Question, RunOptions, Session, Speaker, Step, StepStatus, Stop,

@@ -154,6 +154,8 @@ pub(crate) enum Code {
     ToolFailed,
     /// A hook failed, or blocked what it was asked about.
     HookFailed,
+    /// A hook has something to tell the user.
+    HookMessage,
     /// An MCP server failed.
     ServerFailed,
     /// The sandbox is missing, or refused something.
@@ -162,6 +164,8 @@ pub(crate) enum Code {
     UnsupportedFeature,
     /// A flow could not reach its end.
     FlowFailed,
+    /// A skill has so many steps that a model may skip some.
+    ManySteps,
     /// A stored session cannot be found, read or resumed.
     Session,
 

@@ -1,16 +1,17 @@
-//! Which server and model a name means. Endpoints and keys come from the user, never from a repository.
+//! Which provider and model a name means.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use url::Url;
 
+use super::conversation::ResponseFormat;
+use super::protocol;
+use super::provider::Provider;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::formats::address::http_url;
-use crate::sys::config;
 use crate::sys::settings::Settings;
 
+/// The short names that Claude Code knows, with the model that each means.
 const ALIASES: [(&str, &str); 4] = [
     ("opus", "claude-opus-5-6"),
     ("sonnet", "claude-sonnet-5-6"),
@@ -18,188 +19,186 @@ const ALIASES: [(&str, &str); 4] = [
     ("fable", "claude-fable-5-2"),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Provider {
-    Anthropic,
-    Openai,
-}
+/// Claude Code's suffix for a model's long context. It is no part of the model's id.
+const LONG_CONTEXT: &str = "[1m]";
 
+/// One model of one provider. It is displayed as `PROVIDER/ID`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Model {
-    pub(crate) provider: Provider,
+    pub(super) provider: Provider,
     pub(crate) id: String,
 }
 
-impl fmt::Display for Model {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.provider.serialize(&mut *f)?;
-        write!(f, "/{}", self.id)
-    }
-}
-
-pub(super) struct Endpoint {
-    pub(super) url: Url,
-    /// A header's name, and the key that goes in it.
-    pub(super) key: Option<(&'static str, String)>,
-    pub(super) config: config::Endpoint,
-}
-
-impl Provider {
-    /// `None` if the user has not set this provider up.
-    pub(super) fn endpoint(self, settings: &Settings) -> Result<Option<Endpoint>> {
-        let (config, variable, default, path) = match self {
-            Self::Anthropic => (
-                &settings.config.anthropic,
-                "ANTHROPIC",
-                "https://api.anthropic.com",
-                "v1/messages",
-            ),
-            Self::Openai => (
-                &settings.config.openai,
-                "OPENAI",
-                "https://api.openai.com/v1",
-                "chat/completions",
-            ),
-        };
-        let base = settings
-            .var(&format!("{variable}_BASE_URL"))
-            .or(config.base_url.as_deref());
-        let header = if self == Self::Anthropic {
-            "x-api-key"
-        } else {
-            "authorization"
-        };
-        let token = settings
-            .var("ANTHROPIC_AUTH_TOKEN")
-            .filter(|_| self == Self::Anthropic)
-            .map(|token| ("authorization", token));
-        let key = settings
-            .var(&format!("{variable}_API_KEY"))
-            .map(|key| (header, key))
-            .or(token)
-            .or(config.api_key.as_deref().map(|key| (header, key)));
-        if key.is_none() && (self == Self::Anthropic || base.is_none()) {
-            return Ok(None);
-        }
-        let Some(url) = http_url(&format!(
-            "{}/{path}",
-            base.unwrap_or(default).trim().trim_end_matches('/')
-        )) else {
-            bail!(Code::Todo, "`{variable}_BASE_URL` is not an HTTP URL"; "write it like `{default}`");
-        };
-        Ok(Some(Endpoint {
-            url,
-            key: key.map(|(header, key)| (header, key.trim().to_owned())),
-            config: config.clone(),
-        }))
-    }
-
-    fn is_set_up(self, settings: &Settings) -> bool {
-        !matches!(self.endpoint(settings), Ok(None))
-    }
-
-    pub(super) fn not_set_up(self) -> Diagnostic {
-        match self {
-            Self::Anthropic => {
-                Diagnostic::error(Code::Todo, "there is no key for the Anthropic API")
-                    .hint("set `ANTHROPIC_API_KEY`; for a local server, any value will do")
-            }
-            Self::Openai => Diagnostic::error(Code::Todo, "there is no OpenAI-compatible server")
-                .hint("set `OPENAI_BASE_URL`, as in `http://localhost:8080/v1`"),
-        }
-    }
-}
-
-/// A name with the user's aliases applied, and the provider that it implies, if any.
-fn expand(name: &str, settings: &Settings) -> (Option<Provider>, String) {
-    let name = name.trim().trim_end_matches("[1m]");
-    let aliases = &settings.config.aliases;
-    let name = aliases
-        .get(name)
-        .or_else(|| aliases.get(&name.to_lowercase()))
-        .map_or(name, String::as_str);
-    let (provider, id) = match name.split_once('/') {
-        Some(("anthropic", id)) => (Some(Provider::Anthropic), id),
-        Some(("openai", id)) => return (Some(Provider::Openai), id.to_owned()),
-        _ => (None, name),
-    };
-    let id = ALIASES
-        .iter()
-        .find(|(alias, _)| alias.eq_ignore_ascii_case(id))
-        .map_or(id, |(_, id)| id);
-    (
-        provider.or(id.starts_with("claude-").then_some(Provider::Anthropic)),
-        id.to_owned(),
-    )
-}
-
 impl Model {
-    /// The model of a run: the one that was `asked` for, else the user's default.
+    /// Returns the model of a run: the one that was `asked` for, else the user's default.
     pub(crate) fn for_run(asked: Option<&str>, settings: &Settings) -> Result<Self> {
-        let (anthropic, openai) = (
-            Provider::Anthropic.is_set_up(settings),
-            Provider::Openai.is_set_up(settings),
-        );
-        // A provider's own variable names a model of that provider, whichever other is set up.
-        let by_provider = if anthropic {
-            Some((
-                settings.var("ANTHROPIC_MODEL").unwrap_or("sonnet"),
-                Some(Provider::Anthropic),
-            ))
-        } else {
-            settings
-                .var("OPENAI_MODEL")
-                .map(|name| (name, Some(Provider::Openai)))
-        };
         let named = asked
             .or(settings.var("SKILLPM_MODEL"))
             .or(settings.config.model.as_deref());
-        let Some((name, implied)) = named.map(|name| (name, None)).or(by_provider) else {
-            if openai {
-                bail!(Code::Todo,
-                    "no model is named for the OpenAI-compatible server";
-                    "pass `--model openai/<ID>`, or set `SKILLPM_MODEL`"
-                );
-            }
-            return Err(Diagnostic::error(Code::Todo, "no model is set up")
-                .hint("set `ANTHROPIC_API_KEY`, or set `OPENAI_BASE_URL` and pass `--model openai/<ID>`")
-                .hint("with a Claude subscription, use `skillpm run --via claude`")
-                .into());
+        let ModelName { provider, id } = match named {
+            Some(name) => ModelName::parse(name, settings),
+            None => default_name(settings)?,
         };
-        let (provider, id) = expand(name, settings);
-        let provider = match provider.or(implied) {
+
+        let has_anthropic = Provider::Anthropic.is_set_up(settings);
+        let has_openai = Provider::Openai.is_set_up(settings);
+        let provider = match provider {
             Some(provider) => provider,
-            None if anthropic && openai => {
-                bail!(Code::Todo,
-                    "two providers are set up, and `{id}` could be a model of either";
-                    "write `anthropic/{id}` or `openai/{id}`"
-                )
-            }
-            None if openai => Provider::Openai,
+            None if has_anthropic && has_openai => bail!(
+                Code::ModelSetup,
+                "two providers are set up, and `{id}` could be a model of either";
+                "write `anthropic/{id}` or `openai/{id}`"
+            ),
+            None if has_openai => Provider::Openai,
             None => Provider::Anthropic,
         };
-        provider
-            .endpoint(settings)?
-            .map(|_| Self { provider, id })
-            .ok_or_else(|| provider.not_set_up().into())
+
+        provider.endpoint(settings)?;
+        Ok(Self { provider, id })
     }
 
-    /// The model that a definition means by `name`, under this one. `None` if it cannot be had.
+    /// Returns the model that a definition means by `name` when its caller uses this one, or `None`
+    /// if that model cannot be had.
     ///
-    /// Only the user's own alias moves work to another provider: a plugin must not send a local run's code away.
+    /// Only the user's own alias moves work to another provider. A plugin must not be able to send
+    /// a local run's code to a hosted one.
     pub(crate) fn for_definition(&self, name: &str, settings: &Settings) -> Option<Self> {
         if name.trim().is_empty() || name.eq_ignore_ascii_case("inherit") {
             return Some(self.clone());
         }
-        let (provider, id) = expand(name, settings);
+
+        let ModelName { provider, id } = ModelName::parse(name, settings);
         let provider = provider.unwrap_or(self.provider);
-        let is_users_choice = settings
-            .config
-            .aliases
-            .contains_key(&name.trim_end_matches("[1m]").to_lowercase())
-            && provider.is_set_up(settings);
-        (is_users_choice || provider == self.provider && !id.contains(' '))
-            .then_some(Self { provider, id })
+        let alias = name.trim_end_matches(LONG_CONTEXT).to_lowercase();
+        let is_users_choice =
+            settings.config.aliases.contains_key(&alias) && provider.is_set_up(settings);
+        let is_same_provider = provider == self.provider && !id.contains(' ');
+
+        if is_users_choice || is_same_provider {
+            Some(Self { provider, id })
+        } else {
+            None
+        }
+    }
+
+    /// Returns whether its provider is told to hold a reply to `format`.
+    pub(crate) fn honours(&self, format: ResponseFormat) -> bool {
+        protocol::honours(self.provider, format)
+    }
+}
+
+impl fmt::Display for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.provider, self.id)
+    }
+}
+
+/// A model's name with its aliases replaced.
+struct ModelName {
+    /// `None` if the name could be any provider's.
+    provider: Option<Provider>,
+    id: String,
+}
+
+impl ModelName {
+    fn parse(name: &str, settings: &Settings) -> Self {
+        let name = name.trim().trim_end_matches(LONG_CONTEXT);
+        let user_aliases = &settings.config.aliases;
+        let name = user_aliases
+            .get(name)
+            .or_else(|| user_aliases.get(&name.to_lowercase()))
+            .map_or(name, String::as_str);
+
+        if let Some(id) = name.strip_prefix("openai/") {
+            return Self {
+                provider: Some(Provider::Openai),
+                id: id.to_owned(),
+            };
+        }
+
+        let unprefixed = name.strip_prefix("anthropic/");
+        let mut id = unprefixed.unwrap_or(name);
+        for (alias, full_id) in ALIASES {
+            if alias.eq_ignore_ascii_case(id) {
+                id = full_id;
+            }
+        }
+
+        let mut provider = None;
+        if unprefixed.is_some() || id.starts_with("claude-") {
+            provider = Some(Provider::Anthropic);
+        }
+        Self {
+            provider,
+            id: id.to_owned(),
+        }
+    }
+}
+
+/// Returns the model of a user who names none, from the first provider that has a default.
+fn default_name(settings: &Settings) -> Result<ModelName> {
+    let (provider, name) = if Provider::Anthropic.is_set_up(settings) {
+        let name = settings.var("ANTHROPIC_MODEL").unwrap_or("sonnet");
+        (Provider::Anthropic, name)
+    } else if let Some(name) = settings.var("OPENAI_MODEL") {
+        (Provider::Openai, name)
+    } else if Provider::Openai.is_set_up(settings) {
+        bail!(
+            Code::ModelSetup,
+            "no model is named for the OpenAI-compatible server";
+            "pass `--model openai/<ID>`, or set `SKILLPM_MODEL`"
+        );
+    } else {
+        return Err(Diagnostic::error(Code::ModelSetup, "no model is set up")
+            .hint(
+                "set `ANTHROPIC_API_KEY`, or set `OPENAI_BASE_URL` and pass `--model openai/<ID>`",
+            )
+            .hint("with a Claude subscription, use `skillpm run --via claude`")
+            .into());
+    };
+
+    // A provider's own variable names a model of that provider, whichever other is set up.
+    let mut parsed = ModelName::parse(name, settings);
+    parsed.provider.get_or_insert(provider);
+    Ok(parsed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ANTHROPIC: (&str, &str) = ("ANTHROPIC_API_KEY", "key");
+    const OPENAI: (&str, &str) = ("OPENAI_BASE_URL", "http://127.0.0.1:1/v1");
+
+    fn settings(variables: &[(&str, &str)]) -> Settings {
+        let home = tempfile::tempdir().unwrap();
+        Settings::new(home.path(), variables.to_vec()).unwrap()
+    }
+
+    #[test]
+    fn a_run_takes_its_provider_from_the_name_or_else_from_what_is_set_up() {
+        for (variables, asked, expected) in [
+            (&[ANTHROPIC][..], None, "anthropic/claude-sonnet-5-6"),
+            (&[ANTHROPIC], Some("Opus[1m]"), "anthropic/claude-opus-5-6"),
+            (&[ANTHROPIC], Some("qwen"), "anthropic/qwen"),
+            (&[OPENAI], Some("qwen"), "openai/qwen"),
+            (&[OPENAI, ("OPENAI_MODEL", "qwen")], None, "openai/qwen"),
+            (&[ANTHROPIC, OPENAI], Some("openai/opus"), "openai/opus"),
+            (
+                &[ANTHROPIC, OPENAI, ("ANTHROPIC_MODEL", "qwen")],
+                None,
+                "anthropic/qwen",
+            ),
+        ] {
+            let model = Model::for_run(asked, &settings(variables)).unwrap();
+            assert_eq!(model.to_string(), expected, "{variables:?} {asked:?}");
+        }
+    }
+
+    #[test]
+    fn a_definition_cannot_move_a_local_run_to_a_hosted_model() {
+        let settings = settings(&[ANTHROPIC, OPENAI]);
+        let local = Model::for_run(Some("openai/qwen"), &settings).unwrap();
+        assert_eq!(local.for_definition("haiku", &settings), None);
     }
 }

@@ -15,8 +15,7 @@ use crate::link::Linked;
 use crate::project::Project;
 use crate::project::client::ClientSettings;
 use crate::project::trust::{self, Withheld};
-use crate::runtime::plan::Target;
-use crate::runtime::{Input, RunOptions};
+use crate::runtime::{Input, RunOptions, Target};
 
 /// A run of Claude Code that is ready to start.
 pub(crate) struct ClaudeRun {

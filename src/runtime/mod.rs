@@ -1,44 +1,63 @@
 //! Running a linked project: the agent loop, its tools and permissions, flows, and transcripts.
 //!
 //! It takes a [`Linked`](crate::Linked), and knows nothing of sources, solving or hosts. A turn is
-//! cancelled by dropping its future; whatever that leaves open is mended from the transcript, exactly
-//! as after a crash.
+//! cancelled by dropping its future. Whatever that leaves open is repaired from the transcript,
+//! exactly as after a crash.
+//!
+//! A module imports only from the rows below its own, and each part can be built by itself.
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `session` | Puts the parts together, and runs the main agent's turns |
+//! | `delegation`, `config` | Starts subagents, forks and flows; reads the project's settings |
+//! | `flow` | Runs the steps of a flow |
+//! | `agent` | One agent: its setup, its loop, and the path of each tool call |
+//! | `unsupported`, `target` | What is checked before a definition starts |
+//! | `tools`, `skill` | The tools; a skill's text as the model gets it |
+//! | `approval` | Settles a call by the rules, a hook or the user |
+//! | `hooks` | Runs the packages' hooks |
+//! | `workspace` | Where tools work: the directory, its processes and the sandbox |
+//! | `packages`, `transcript` | The real files of packages; the stored state of agents |
+//! | `events`, `options` | What a caller is told, and what it can ask for |
+//! | `budget`, `permission` | What may be spent, and what may be done |
+//! | `stop`, `truncate` | The ways in which work ends; the bound on output |
+//!
+//! An agent's tool call may start another agent. That is the only call that goes upwards, and it
+//! goes through `agent::Delegator`.
 
 mod agent;
-mod approve;
-mod compact;
-mod context;
-mod dispatch;
-mod event;
+mod approval;
+mod budget;
+mod config;
+mod delegation;
+mod events;
 mod flow;
-pub(crate) mod history;
 mod hooks;
-mod mcp;
 mod options;
+mod packages;
 mod permission;
-pub(crate) mod plan;
-mod process;
-mod protected;
-mod record;
-mod render;
-mod repository;
-mod restrictions;
-mod sandbox;
-mod server_policy;
 mod session;
-mod setup;
-mod shared;
 mod skill;
-mod state;
-mod subagent;
+mod stop;
+mod target;
+#[cfg(test)]
+mod testing;
 mod tools;
 mod transcript;
-mod turn;
+mod truncate;
 mod unsupported;
-mod variables;
+mod workspace;
 
-pub use self::event::{Event, Outcome, Question, Speaker, Step, StepStatus, Stop};
+pub(crate) use self::budget::AgentTotal;
+pub(crate) use self::events::Denial;
+pub use self::events::{Event, Outcome, Question, Speaker, Step, StepStatus};
 pub use self::options::{Input, RunOptions};
-pub(crate) use self::permission::Mode;
-pub(crate) use self::sandbox::recover;
+pub(crate) use self::permission::PermissionMode;
 pub use self::session::Session;
+pub(crate) use self::session::SessionInfo;
+pub use self::stop::Stop;
+pub(crate) use self::target::{Target, default_entry};
+pub(crate) use self::transcript::{
+    AgentAudit, Audit, SessionDir, SessionStore, SessionSummary, StepAudit,
+};
+pub(crate) use self::workspace::{WorkDir, recover};

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::permission::Mode;
+use super::permission::PermissionMode;
+use crate::model::{Redact, Redactor};
 use crate::sys::config::Sandboxing;
 
 /// The limits and permissions of a session. The default approves nothing beyond reading the project.
@@ -12,7 +13,7 @@ pub struct RunOptions {
     pub(crate) tools: Option<Vec<String>>,
     pub(crate) allowed_tools: Vec<String>,
     pub(crate) disallowed_tools: Vec<String>,
-    pub(crate) mode: Option<Mode>,
+    pub(crate) mode: Option<PermissionMode>,
     pub(crate) sandbox: Option<Sandboxing>,
     pub(crate) max_turns: Option<u64>,
     pub(crate) max_tokens: Option<u64>,
@@ -97,7 +98,7 @@ impl RunOptions {
         Self { trust, ..self }
     }
 
-    /// Promises to answer each [`Event::Question`](super::Event::Question). Otherwise, what would ask is denied.
+    /// Promises to answer each [`Event::Question`](crate::Event::Question). Otherwise, what would ask is denied.
     #[must_use]
     pub fn interactive(self, interactive: bool) -> Self {
         Self {
@@ -132,6 +133,28 @@ pub enum Input {
     },
     /// Whatever was interrupted.
     Continue,
+}
+
+impl Input {
+    /// Returns it as the user would type it in a conversation.
+    pub(super) fn as_typed(&self) -> String {
+        match self {
+            Self::Target { .. } => format!("/{self}"),
+            Self::Prompt(_) | Self::Continue => self.to_string(),
+        }
+    }
+}
+
+impl Redact for Input {
+    fn redact_with(&mut self, redactor: &Redactor) {
+        match self {
+            Self::Prompt(text)
+            | Self::Target {
+                arguments: text, ..
+            } => text.redact_with(redactor),
+            Self::Continue => {}
+        }
+    }
 }
 
 impl std::fmt::Display for Input {

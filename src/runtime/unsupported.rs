@@ -1,73 +1,81 @@
 //! Naming what a plugin uses and this runtime does not support.
 
-use super::hooks::EVENTS;
-use super::permission::Rule;
-use super::shared::Shared;
-use super::tools;
+use super::hooks::HookEventName;
+use super::permission::PermissionRule;
+use super::tools::Toolbox;
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::path::RelPath;
 use crate::formats::definition::{Definition, Field, Kind};
 use crate::formats::package::Package;
 
-fn warning(who: &str, mut features: Vec<String>) -> Option<Diagnostic> {
-    features.sort();
-    features.dedup();
-    (!features.is_empty()).then(|| {
-        Diagnostic::warning(
-            Code::Todo,
-            format!(
-                "`{who}` uses what `skillpm run` does not support: {}",
-                features.join(", ")
-            ),
-        )
-    })
-}
+/// The directories of a plugin that only Claude Code reads.
+const UNSUPPORTED_DIRS: [&str; 3] = ["workflows", "output-styles", "monitors"];
 
-pub(super) fn of_package(package: &Package) -> Option<Diagnostic> {
+/// The keys of `plugin.json` that only Claude Code reads.
+const UNSUPPORTED_KEYS: [&str; 4] = ["userConfig", "outputStyles", "channels", "settings"];
+
+/// Returns a warning if `package` has parts that a run leaves out.
+pub(crate) fn of_package(package: &Package) -> Option<Diagnostic> {
     let mut features = Vec::new();
     for hook in &package.extensions.hooks {
-        features.extend(
-            (!EVENTS.contains(&hook.event.as_str())).then(|| format!("`{}` hooks", hook.event)),
-        );
-        features.extend((hook.kind != "command").then(|| format!("hooks of type `{}`", hook.kind)));
-        features.extend(hook.detached.then(|| {
-            "`async` hooks (they are waited for, and their output is ignored)".to_owned()
-        }));
+        if hook.event.parse::<HookEventName>().is_err() {
+            features.push(format!("`{}` hooks", hook.event));
+        }
+        if hook.kind != "command" {
+            features.push(format!("hooks of type `{}`", hook.kind));
+        }
+        if hook.detached {
+            let feature = "`async` hooks (they are waited for, and their output is ignored)";
+            features.push(feature.to_owned());
+        }
     }
-    features.extend(
-        (!package.extensions.language_servers.is_empty()).then(|| "language servers".to_owned()),
-    );
-    let has = |folder: &&str| {
-        package
+    if !package.extensions.language_servers.is_empty() {
+        features.push("language servers".to_owned());
+    }
+
+    for directory in UNSUPPORTED_DIRS {
+        if package
             .tree
-            .within(&RelPath::trusted(*folder))
+            .within(&RelPath::trusted(directory))
             .next()
             .is_some()
-    };
-    features.extend(
-        ["workflows", "output-styles", "monitors"]
-            .into_iter()
-            .filter(has)
-            .map(|folder| format!("`{folder}/`")),
-    );
-    let sets = |key: &&str| {
-        package
-            .metadata
-            .plugin
-            .as_ref()
-            .is_some_and(|plugin| plugin.fields.contains_key(*key))
-    };
-    features.extend(
-        ["userConfig", "outputStyles", "channels", "settings"]
-            .into_iter()
-            .filter(sets)
-            .map(|key| format!("`{key}`")),
-    );
+        {
+            features.push(format!("`{directory}/`"));
+        }
+    }
+    if let Some(plugin) = &package.metadata.plugin {
+        for key in UNSUPPORTED_KEYS {
+            if plugin.fields.contains_key(key) {
+                features.push(format!("`{key}`"));
+            }
+        }
+    }
     warning(package.name.as_str(), features)
 }
 
-/// Whether `skillpm run` passes over `field` in a definition of `kind`, where its author expects an effect.
+/// Returns warnings for the fields of `definition` that will have no effect, and for the tools in
+/// its `tools:` that `toolbox` does not have.
+pub(crate) fn of_definition(definition: &Definition, toolbox: &Toolbox) -> Vec<Diagnostic> {
+    let mut features = Vec::new();
+    for field in Field::all() {
+        if is_unsupported(field, definition.kind) && definition.document.has(field) {
+            features.push(format!("`{field}`"));
+        }
+    }
+    for tool in definition.agent().tools.iter().flatten() {
+        if !PermissionRule::parse(tool).is_ok_and(|rule| toolbox.has_tool_for(&rule)) {
+            features.push(format!("the tool `{tool}`"));
+        }
+    }
+
+    let mut warnings = definition.invalid_settings();
+    warnings.extend(warning(&definition.qualified(), features));
+    warnings
+}
+
+/// Returns whether a run passes over `field` in a definition of `kind`, where its author expects an
+/// effect.
 fn is_unsupported(field: Field, kind: Kind) -> bool {
     match field {
         Field::Hooks | Field::Effort => true,
@@ -96,38 +104,13 @@ fn is_unsupported(field: Field, kind: Kind) -> bool {
     }
 }
 
-pub(super) fn of_definition(definition: &Definition, shared: &Shared) -> Vec<Diagnostic> {
-    let fields = Field::all()
-        .filter(|field| is_unsupported(*field, definition.kind) && definition.document.has(*field))
-        .map(|field| format!("`{field}`"));
-    let mcp = || {
-        shared
-            .servers
-            .get()
-            .into_iter()
-            .flat_map(|servers| servers.tools.values())
-            .map(|tool| tool.full_name.as_str())
-    };
-    let exists = |written: &String| {
-        Rule::parse(written).is_ok_and(|rule| {
-            tools::names()
-                .into_iter()
-                .chain(mcp())
-                .chain(["Finish"])
-                .any(|tool| rule.names(tool))
-        })
-    };
-    let tools = definition
-        .agent()
-        .tools
-        .iter()
-        .flatten()
-        .filter(|tool| !exists(tool))
-        .map(|tool| format!("the tool `{tool}`"));
-    let mut warnings = definition.invalid_settings();
-    warnings.extend(warning(
-        &definition.qualified(),
-        fields.chain(tools).collect(),
-    ));
-    warnings
+fn warning(user: &str, mut features: Vec<String>) -> Option<Diagnostic> {
+    if features.is_empty() {
+        return None;
+    }
+    features.sort();
+    features.dedup();
+    let features = features.join(", ");
+    let message = format!("`{user}` uses what `skillpm run` does not support: {features}");
+    Some(Diagnostic::warning(Code::UnsupportedFeature, message))
 }

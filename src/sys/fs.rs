@@ -105,6 +105,14 @@ pub(crate) fn executable_bit(metadata: &Metadata) -> Option<bool> {
     if metadata.is_dir() { Some(false) } else { None }
 }
 
+/// Creates `dir` if need be, and lets only the user enter it.
+pub(crate) fn create_private_dir(dir: &Path) -> Result<()> {
+    fs_err::create_dir_all(dir)?;
+    #[cfg(unix)]
+    fs_err::set_permissions(dir, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    Ok(())
+}
+
 /// Copies a file, or a link as a link.
 pub(crate) fn copy_file_or_link(from: &Path, to: &Path) -> Result<()> {
     #[cfg(unix)]

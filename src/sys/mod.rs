@@ -2,10 +2,12 @@
 
 pub(crate) mod atomic;
 pub(crate) mod cache;
+pub(crate) mod clock;
 pub(crate) mod config;
 pub(crate) mod fs;
 pub(crate) mod git;
 pub(crate) mod http;
+pub(crate) mod ids;
 pub(crate) mod lock;
 pub(crate) mod parallel;
 pub(crate) mod settings;

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use strum::{EnumMessage, VariantArray};
 
 use super::{examples, pair};
-use crate::runtime::Mode;
+use crate::runtime::PermissionMode;
 use crate::sys::config::Sandboxing;
 
 #[derive(Args)]
@@ -77,8 +77,8 @@ pub(in crate::cli) struct RunArgs {
     )]
     pub(in crate::cli) disallowed_tools: Vec<String>,
     /// What happens to a call that no rule settles
-    #[arg(long, value_parser = choice::<Mode>(), value_name = "MODE", help_heading = "Limits")]
-    pub(in crate::cli) permission_mode: Option<Mode>,
+    #[arg(long, value_parser = choice::<PermissionMode>(), value_name = "MODE", help_heading = "Limits")]
+    pub(in crate::cli) permission_mode: Option<PermissionMode>,
     /// When `Bash` runs in bubblewrap
     #[arg(long, value_parser = choice::<Sandboxing>(), value_name = "WHEN", help_heading = "Limits")]
     pub(in crate::cli) sandbox: Option<Sandboxing>,

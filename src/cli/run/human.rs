@@ -1,220 +1,216 @@
 //! A run as a person follows it: progress on stderr, and the answer on stdout.
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::base::diagnostic::Result;
 use crate::base::name::QualifiedName;
 use crate::base::text::{count, one_line};
 use crate::cli::terminal::Terminal;
-use crate::model::message::Usage;
+use crate::model::{Block, Message, Usage};
 use crate::runtime::{Event, Outcome, Speaker, Step, StepStatus, Stop};
 
-pub(super) struct Human {
+/// The inputs that say most about a tool call. The first that a call has is shown.
+const TELLING_INPUTS: [&str; 7] = [
+    "command",
+    "file_path",
+    "pattern",
+    "url",
+    "subagent_type",
+    "skill",
+    "outcome",
+];
+
+/// Returns a tool call on one line: its name, and the input that says most about it.
+pub(in crate::cli) fn call_summary(tool: &str, input: &Value) -> String {
+    let subject = TELLING_INPUTS.iter().find_map(|key| input[key].as_str());
+    one_line(&format!("{tool} {}", subject.unwrap_or_default()), 100)
+}
+
+/// Shows the events of a run as text.
+pub(super) struct HumanRenderer {
     terminal: Terminal,
-    /// Whether the main agent's words are printed as they arrive.
-    streams: bool,
-    /// What has been printed of them since its last tool call.
+    /// In a conversation, the main agent's words are printed as they arrive.
+    is_conversation: bool,
+    /// What has been printed of those words since its last tool call.
     streamed: String,
     is_mid_line: bool,
-    has_listed_steps: bool,
-    /// The calls whose failure has been shown as a denial.
-    denied: Vec<String>,
+    /// Whether the last step that was shown was one of a flow's opening list.
+    is_listing_steps: bool,
+    /// The ids of the calls whose failure has already been shown as a denial.
+    denied_calls: Vec<String>,
 }
 
-/// A tool call on one line: its name, and the input that says most about it.
-pub(in crate::cli) fn call_summary(tool: &str, input: &Value) -> String {
-    let keys = [
-        "command",
-        "file_path",
-        "pattern",
-        "url",
-        "subagent_type",
-        "skill",
-        "outcome",
-    ];
-    let subject = keys
-        .iter()
-        .find_map(|key| input[key].as_str())
-        .unwrap_or_default();
-    one_line(&format!("{tool} {subject}"), 100)
-}
-
-impl Human {
-    pub(super) fn new(terminal: Terminal, streams: bool) -> Self {
+impl HumanRenderer {
+    /// Returns a renderer that writes to `terminal`.
+    pub(super) fn new(terminal: Terminal, is_conversation: bool) -> Self {
         Self {
             terminal,
-            streams,
+            is_conversation,
             streamed: String::new(),
             is_mid_line: false,
-            has_listed_steps: false,
-            denied: Vec::new(),
+            is_listing_steps: false,
+            denied_calls: Vec::new(),
         }
     }
 
+    /// Ends the line of streamed text, if one is open.
     pub(super) fn end_line(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.is_mid_line) {
-            self.terminal.stream("\n")
-        } else {
-            Ok(())
+        if self.is_mid_line {
+            self.is_mid_line = false;
+            self.terminal.stream("\n")?;
         }
+        Ok(())
     }
 
+    /// Shows one event.
     pub(super) fn show(&mut self, event: &Event) -> Result<()> {
-        if let Event::Text { speaker, text } = event {
-            if self.streams && speaker.agent_id.is_none() && !text.is_empty() {
-                self.streamed.push_str(text);
-                self.is_mid_line = !text.ends_with('\n');
-                self.terminal.stream(text)?;
-            }
-            return Ok(());
+        if !matches!(event, Event::Text { .. }) {
+            self.end_line()?;
         }
-        self.end_line()?;
+
         match event {
+            Event::Text { speaker, text } => self.stream(speaker, text)?,
+            Event::Restarted { speaker } if is_main(speaker) => self.streamed.clear(),
+            Event::Message { speaker, message } => self.show_message(speaker, message),
             Event::AgentStarted {
                 speaker,
                 called,
                 reason,
                 path,
             } => {
-                let alias = if QualifiedName::parse(called).last_segment() == speaker.name {
-                    String::new()
-                } else {
-                    format!(" for {called}")
-                };
-                self.terminal.status(
-                    "Agent",
-                    &format!("{}{alias}: {reason} ({path})", speaker.name),
-                );
+                let mut name = speaker.name.clone();
+                if QualifiedName::parse(called).last_segment() != name {
+                    name += &format!(" for {called}");
+                }
+                self.terminal
+                    .status("Agent", &format!("{name}: {reason} ({path})"));
             }
-            Event::AgentFinished { speaker, stop, .. } if *stop != Stop::EndTurn => self
-                .terminal
-                .status("Stopped", &format!("{}: {stop}", speaker.name)),
-            Event::Message { speaker, message } => self.message(speaker, message),
-            Event::Restarted { speaker } if speaker.agent_id.is_none() => self.streamed.clear(),
+            Event::AgentFinished { speaker, stop, .. } if *stop != Stop::EndTurn => {
+                self.terminal
+                    .status("Stopped", &format!("{}: {stop}", speaker.name));
+            }
             Event::Denied {
                 tool_use_id,
                 reason,
                 ..
             } => {
-                self.denied.push(tool_use_id.clone());
+                self.denied_calls.push(tool_use_id.clone());
                 self.terminal.status("Denied", reason);
             }
-            Event::Step(step) => self.step(step),
+            Event::Step(step) => self.show_step(step),
             Event::Notice(notice) => self.terminal.diagnostics([notice]),
-            _ => {}
+            Event::Restarted { .. }
+            | Event::AgentFinished { .. }
+            | Event::Question(_)
+            | Event::Finished(_) => {}
         }
         Ok(())
     }
 
-    fn message(&mut self, speaker: &Speaker, message: &Value) {
-        let detail = |text: &str| {
-            self.terminal
-                .detail(&format!("{}: {}", speaker.name, one_line(text, 200)))
-        };
-        let blocks = || message["content"].as_array().into_iter().flatten();
-        let has_calls = blocks().any(|block| block["type"] == "tool_use");
-        let is_main = speaker.agent_id.is_none();
-        for block in blocks() {
-            match block["type"].as_str() {
-                Some("tool_use") => detail(&call_summary(
-                    block["name"].as_str().unwrap_or_default(),
-                    &block["input"],
-                )),
-                Some("tool_result")
-                    if block["is_error"] == true
-                        && !self.denied.iter().any(|id| block["tool_use_id"] == *id) =>
-                {
-                    detail(&format!(
-                        "failed: {}",
-                        block["content"].as_str().unwrap_or_default()
-                    ))
-                }
-                Some("text") if !is_main || has_calls && !self.streams => {
-                    detail(block["text"].as_str().unwrap_or_default())
-                }
-                _ => {}
-            }
+    fn stream(&mut self, speaker: &Speaker, text: &str) -> Result<()> {
+        if self.is_conversation && is_main(speaker) && !text.is_empty() {
+            self.streamed.push_str(text);
+            self.is_mid_line = !text.ends_with('\n');
+            self.terminal.stream(text)?;
         }
-        if is_main && has_calls {
+        Ok(())
+    }
+
+    fn show_message(&mut self, speaker: &Speaker, message: &Value) {
+        let Ok(message) = Message::deserialize(message) else {
+            return;
+        };
+        let has_calls = message.calls().next().is_some();
+        // The main agent's other words are its answer, or have been streamed.
+        let shows_text = !is_main(speaker) || (has_calls && !self.is_conversation);
+
+        for block in message.content {
+            let line = match block {
+                Block::ToolUse(call) => call_summary(&call.name, &call.input),
+                Block::ToolResult(result)
+                    if result.is_error && !self.denied_calls.contains(&result.tool_use_id) =>
+                {
+                    format!("failed: {}", result.content)
+                }
+                Block::Text { text, .. } if shows_text => text,
+                Block::Text { .. } | Block::ToolResult(_) | Block::Opaque(_) => continue,
+            };
+            self.terminal
+                .detail(&format!("{}: {}", speaker.name, one_line(&line, 200)));
+        }
+
+        if is_main(speaker) && has_calls {
             self.streamed.clear();
         }
     }
 
-    fn step(
-        &mut self,
-        Step {
-            flow,
-            step,
-            title,
-            status,
-            outcome,
-            summary,
-        }: &Step,
-    ) {
-        let name = format!("{step} {title}");
-        let was_listing =
-            std::mem::replace(&mut self.has_listed_steps, *status == StepStatus::Pending);
-        match *status {
+    fn show_step(&mut self, step: &Step) {
+        let name = format!("{} {}", step.step, step.title);
+        let terminal = self.terminal;
+        match step.status {
             StepStatus::Pending => {
-                if !was_listing {
-                    self.terminal.status("Flow", flow);
+                if !self.is_listing_steps {
+                    terminal.status("Flow", &step.flow);
                 }
-                self.terminal.detail(&format!("[ ] {name}"));
+                terminal.detail(&format!("[ ] {name}"));
             }
-            StepStatus::Started => self.terminal.status("Step", &format!("[>] {name}")),
-            StepStatus::Retrying => self.terminal.status(
-                "Retrying",
-                &format!("[>] {name}: {}", one_line(summary, 160)),
-            ),
-            StepStatus::Finished => self.terminal.status(
-                "Done",
-                &format!(
-                    "[x] {name}{}",
-                    outcome
-                        .as_ref()
-                        .map(|outcome| format!(": {outcome}"))
-                        .unwrap_or_default()
-                ),
-            ),
-            StepStatus::Failed => self.terminal.status("Failed", &format!("[!] {name}")),
+            StepStatus::Started => terminal.status("Step", &format!("[>] {name}")),
+            StepStatus::Retrying => {
+                let reason = one_line(&step.summary, 160);
+                terminal.status("Retrying", &format!("[>] {name}: {reason}"));
+            }
+            StepStatus::Finished => match &step.outcome {
+                Some(outcome) => terminal.status("Done", &format!("[x] {name}: {outcome}")),
+                None => terminal.status("Done", &format!("[x] {name}")),
+            },
+            StepStatus::Failed => terminal.status("Failed", &format!("[!] {name}")),
         }
+        self.is_listing_steps = step.status == StepStatus::Pending;
     }
 
+    /// Shows the end of a turn: its result, unless that was streamed, its cost, and any error.
     pub(super) fn finish(&mut self, outcome: &Outcome, session_id: &str) -> Result<()> {
         let result = outcome.result.trim();
-        if !result.is_empty() && !std::mem::take(&mut self.streamed).contains(result) {
-            self.terminal.print(result)?;
-        }
-        let turns: u64 = outcome.agents.iter().map(|(_, turns, _)| turns).sum();
-        let cost = |turns: u64, usage: &Usage| {
-            format!(
-                "{}, {} in, {} out",
-                count(turns as usize, "turn"),
-                count(usage.input() as usize, "token"),
-                usage.output_tokens
-            )
-        };
-        if turns > 0 {
-            self.terminal.status(
-                if outcome.error.is_some() {
-                    "Stopped"
-                } else {
-                    "Finished"
-                },
-                &format!("{}; session {session_id:.8}", cost(turns, &outcome.usage)),
-            );
-        }
-        for (name, turns, usage) in outcome.agents.iter().filter(|_| outcome.agents.len() > 1) {
-            self.terminal
-                .detail(&format!("{name}: {}", cost(*turns, usage)));
-        }
-        match &outcome.error {
-            Some(_) if self.streams && outcome.stop == Stop::Interrupted => {
-                self.terminal.detail("`/continue` takes it up again")
+        if !result.is_empty() {
+            if !self.streamed.contains(result) {
+                self.terminal.print(result)?;
             }
-            Some(error) => self.terminal.error(error),
-            None => {}
+            self.streamed.clear();
+        }
+
+        if outcome.requests() > 0 {
+            let verb = if outcome.error.is_some() {
+                "Stopped"
+            } else {
+                "Finished"
+            };
+            let total = cost(outcome.requests(), outcome.usage);
+            self.terminal
+                .status(verb, &format!("{total}; session {session_id:.8}"));
+        }
+        if outcome.agents.len() > 1 {
+            for agent in &outcome.agents {
+                let cost = cost(agent.requests, agent.usage);
+                self.terminal.detail(&format!("{}: {cost}", agent.name));
+            }
+        }
+
+        if self.is_conversation && outcome.stop == Stop::Interrupted {
+            self.terminal.detail("`/continue` takes it up again");
+        } else if let Some(error) = &outcome.error {
+            self.terminal.error(error);
         }
         Ok(())
     }
+}
+
+fn is_main(speaker: &Speaker) -> bool {
+    speaker.agent_id.is_none()
+}
+
+fn cost(requests: u64, usage: Usage) -> String {
+    let turns = count(requests as usize, "turn");
+    let input = count(usage.input() as usize, "token");
+    format!("{turns}, {input} in, {} out", usage.output_tokens)
 }

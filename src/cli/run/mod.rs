@@ -3,6 +3,8 @@
 mod conversation;
 mod human;
 mod machine;
+mod question;
+mod signal;
 mod turn;
 
 use std::io::Read;
@@ -21,14 +23,15 @@ use crate::base::text::{quoted, shell_word};
 use crate::formats::definition::Kind;
 use crate::formats::tool::split_list;
 use crate::link::{Linked, report};
-use crate::model::select::Model;
+use crate::model::Model;
 use crate::ops::load::LinkRequest;
 use crate::ops::sync::{Options, Transaction};
 use crate::ops::via::ClaudeRun;
 use crate::ops::{load, via};
 use crate::project::Project;
-use crate::runtime::plan::{self, Target};
-use crate::runtime::{Input, RunOptions, Session, Stop, history, recover};
+use crate::runtime::{
+    Input, RunOptions, Session, SessionStore, Stop, Target, WorkDir, default_entry, recover,
+};
 
 impl Shell {
     pub(super) fn run(&self, mut args: RunArgs) -> Result<Exit> {
@@ -49,7 +52,7 @@ impl Shell {
         hide_from_children()?;
         let project = self.here()?;
         if !args.dry_run {
-            self.terminal.diagnostics(&recover(&project));
+            self.terminal.diagnostics(&recover(&WorkDir::of(&project)));
         }
         if args.locked && project.manifest_path().exists() {
             Transaction::begin(
@@ -174,7 +177,8 @@ impl Shell {
             interactive: self.terminal.can_ask(),
             finishes_flow: false,
             resume: if args.latest && args.via.is_none() {
-                Some(history::ids(project).into_iter().next().ok_or_else(none)?)
+                let sessions = SessionStore::of(project).list();
+                Some(sessions.first().ok_or_else(none)?.id().to_owned())
             } else {
                 args.resume.clone()
             },
@@ -224,7 +228,7 @@ impl Shell {
             (None, Some(prompt)) => Some(Input::Prompt(prompt)),
             (None, None) if args.interactive => None,
             (None, None) if args.latest || args.resume.is_some() => Some(Input::Continue),
-            (None, None) => match plan::entry(linked) {
+            (None, None) => match default_entry(linked) {
                 Ok(name) => Some(Input::Target { name, arguments }),
                 Err(why)
                     if options.interactive

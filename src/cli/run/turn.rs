@@ -1,210 +1,140 @@
 //! One turn: its events go to the renderers, its questions to the user, and a signal ends it.
 
 use std::collections::VecDeque;
+use std::convert::Infallible;
 use std::time::Instant;
 
 use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
 
-use super::human::Human;
-use super::machine;
+use super::human::HumanRenderer;
+use super::machine::OutputLine;
+use super::question;
+use super::signal::{StopRequest, stop_requested};
 use crate::base::diagnostic::Result;
 use crate::cli::args::OutputFormat;
 use crate::cli::terminal::Terminal;
-use crate::runtime::{Event, Input, Outcome, Question, Session, Stop};
+use crate::runtime::{Event, Input, Outcome, Session, Stop};
 
+/// Shows the turns of one session in the format that was asked for.
 pub(super) struct Screen {
-    pub(super) terminal: Terminal,
-    /// Whether the process was told to end, and not just the turn.
-    pub(super) is_terminated: bool,
+    terminal: Terminal,
     format: OutputFormat,
-    human: Human,
+    human: HumanRenderer,
+    session_id: String,
+    is_terminated: bool,
 }
 
 impl Screen {
+    /// Returns the screen for `session`, and prints what the format has before the first turn.
     pub(super) fn new(
         terminal: Terminal,
         format: OutputFormat,
-        converses: bool,
+        is_conversation: bool,
         session: &Session,
     ) -> Result<Self> {
         if format == OutputFormat::StreamJson {
-            terminal.json_line(&session.describe())?;
+            terminal.json_line(&OutputLine::init(session.info()))?;
         }
         Ok(Self {
             terminal,
-            is_terminated: false,
             format,
-            human: Human::new(terminal, converses),
+            human: HumanRenderer::new(terminal, is_conversation),
+            session_id: session.id().to_owned(),
+            is_terminated: false,
         })
     }
 
+    /// Returns the terminal that it writes to.
+    pub(super) fn terminal(&self) -> Terminal {
+        self.terminal
+    }
+
+    /// Returns whether a signal has told the process to end, and not just the turn.
+    pub(super) fn is_terminated(&self) -> bool {
+        self.is_terminated
+    }
+
+    /// Runs and shows one turn, and returns why it stopped.
     pub(super) async fn turn(&mut self, session: &mut Session, input: Input) -> Result<Stop> {
-        let (id, started) = (session.id().to_owned(), Instant::now());
+        let started = Instant::now();
         let mut events = session.send(input);
         let finished = tokio::select! {
-        biased;
-        is_terminated = signal() => { self.is_terminated = is_terminated; None }
-        finished = self.follow(&mut events, &id) => finished?,
+            biased;
+            request = stop_requested() => {
+                self.is_terminated = request == StopRequest::Process;
+                None
+            }
+            finished = self.follow(&mut events) => finished?,
         };
         drop(events);
+
         // Background agents end only when the runtime next gets to them.
         tokio::task::yield_now().await;
         for notice in session.take_notices() {
-            self.show(&Event::Notice(notice), &id)?;
+            self.show(&Event::Notice(notice))?;
         }
         let outcome = finished.unwrap_or_else(|| session.interrupted());
+
         self.human.end_line()?;
         if self.format == OutputFormat::Text {
-            self.human.finish(&outcome, &id)?;
+            self.human.finish(&outcome, &self.session_id)?;
         } else {
-            self.terminal
-                .json_line(&machine::result(&outcome, &id, started.elapsed()))?;
-            outcome
-                .error
-                .iter()
-                .for_each(|error| self.terminal.error(error));
+            let line = OutputLine::result(&outcome, Some(&self.session_id), started.elapsed());
+            self.terminal.json_line(&line)?;
+            if let Some(error) = &outcome.error {
+                self.terminal.error(error);
+            }
         }
         Ok(outcome.stop)
     }
 
-    /// Shows a turn's events. `None` if the user ended it at a question.
-    async fn follow(
-        &mut self,
-        events: &mut BoxStream<'_, Event>,
-        id: &str,
-    ) -> Result<Option<Outcome>> {
+    /// Shows a turn's events, and returns its outcome, or `None` if the user ended it at a question.
+    async fn follow(&mut self, events: &mut BoxStream<'_, Event>) -> Result<Option<Outcome>> {
         let mut held = VecDeque::new();
         loop {
-            let event = if held.is_empty() {
-                events.next().await
-            } else {
-                held.pop_front()
+            let event = match held.pop_front() {
+                Some(event) => Some(event),
+                None => events.next().await,
             };
             match event {
-                Some(Event::Finished(outcome)) => return Ok(Some(outcome)),
                 Some(Event::Question(question)) => {
+                    self.human.end_line()?;
                     // Other agents work on meanwhile, and what they say waits for the answer.
-                    let meanwhile = async {
-                        while let Some(event) = events.next().await {
-                            held.push_back(event);
-                        }
-                        std::future::pending().await
+                    let answer = tokio::select! {
+                        answer = question::ask(self.terminal, &question) => answer,
+                        never = hold_back(events, &mut held) => match never {},
                     };
-                    let answer = tokio::select! { answer = self.ask(&question) => answer?, never = meanwhile => never };
-                    let Some(answer) = answer else {
-                        return Ok(None);
-                    };
-                    question.answer(answer);
+                    match answer {
+                        Some(answer) => question.answer(answer),
+                        None => return Ok(None),
+                    }
                 }
-                Some(event) => self.show(&event, id)?,
+                Some(Event::Finished(outcome)) => return Ok(Some(outcome)),
+                Some(event) => self.show(&event)?,
                 None => return Ok(None),
             }
         }
     }
 
-    fn show(&mut self, event: &Event, session_id: &str) -> Result<()> {
-        if let Some(line) =
-            machine::event(event, session_id).filter(|_| self.format == OutputFormat::StreamJson)
+    fn show(&mut self, event: &Event) -> Result<()> {
+        if self.format == OutputFormat::StreamJson
+            && let Some(line) = OutputLine::of_event(event, &self.session_id)
         {
             self.terminal.json_line(&line)?;
         }
+        // A notice goes to stderr in every format.
         if self.format == OutputFormat::Text || matches!(event, Event::Notice(_)) {
-            self.human.show(event)
-        } else {
-            Ok(())
+            self.human.show(event)?;
         }
-    }
-
-    /// `None` if the user would rather end the turn.
-    async fn ask(&mut self, question: &Question) -> Result<Option<String>> {
-        self.human.end_line()?;
-        let (first, rest) = question
-            .text
-            .split_once('\n')
-            .unwrap_or((&question.text, ""));
-        let key = |index: usize, label: &str| {
-            if question.is_permission {
-                label[..1].to_owned()
-            } else {
-                (index + 1).to_string()
-            }
-        };
-        let options = || {
-            question
-                .options
-                .iter()
-                .enumerate()
-                .map(|(index, (label, about))| (key(index, label), label, about))
-        };
-        let menu = options().map(|(key, label, about)| {
-            format!(
-                "[{key}] {label}{}{about}",
-                if about.is_empty() { "" } else { ": " }
-            )
-        });
-        let lines: Vec<_> = rest
-            .lines()
-            .map(|line| format!("  {line}"))
-            .chain(menu)
-            .collect();
-        let title = if question.is_permission {
-            format!("{} {first}", question.asker)
-        } else {
-            format!("{} asks: {first}", question.asker)
-        };
-        self.terminal.attention(&title, &lines.join("\n"));
-        let chosen = |typed: String| {
-            options()
-                .find(|(key, label, _)| {
-                    [key, label]
-                        .iter()
-                        .any(|it| it.eq_ignore_ascii_case(&typed))
-                })
-                .map_or(typed.clone(), |(_, label, _)| label.clone())
-        };
-        let (terminal, prompt) = (
-            self.terminal,
-            if question.is_permission {
-                "Choose, or say what to do instead: "
-            } else {
-                "Answer: "
-            },
-        );
-        Ok(tokio::task::spawn_blocking(move || terminal.ask(prompt))
-            .await
-            .ok()
-            .flatten()
-            .map(chosen))
+        Ok(())
     }
 }
 
-/// Waits for Ctrl-C, and returns false; or for an order to end, and returns true.
-pub(super) fn signal() -> impl Future<Output = bool> {
-    #[cfg(unix)]
-    let ending = {
-        use tokio::signal::unix::{SignalKind, signal};
-        let mut signals: Vec<_> = [SignalKind::terminate(), SignalKind::hangup()]
-            .into_iter()
-            .flat_map(signal)
-            .collect();
-        std::future::poll_fn(move |context| {
-            if signals
-                .iter_mut()
-                .any(|signal| signal.poll_recv(context).is_ready())
-            {
-                std::task::Poll::Ready(())
-            } else {
-                std::task::Poll::Pending
-            }
-        })
-    };
-    #[cfg(not(unix))]
-    let ending = std::future::pending::<()>();
-    async {
-        tokio::select! {
-            Ok(()) = tokio::signal::ctrl_c() => false,
-            () = ending => true,
-        }
+/// Keeps the turn going, and adds its events to `held`, until this future is dropped.
+async fn hold_back(events: &mut BoxStream<'_, Event>, held: &mut VecDeque<Event>) -> Infallible {
+    while let Some(event) = events.next().await {
+        held.push_back(event);
     }
+    std::future::pending().await
 }

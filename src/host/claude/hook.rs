@@ -9,7 +9,7 @@ use crate::base::text::fill;
 use crate::formats::definition::{Definition, Home, Kind, Namespace};
 use crate::link::{BindingOutcome, BindingRule, Linked, Resolution, report};
 
-const EMPTY_SLOT: &str = include_str!("prompts/empty-slot.md");
+const EMPTY_SLOT: &str = include_str!("../../link/prompts/empty-slot.md");
 const LINK_FAILED: &str = include_str!("prompts/link-failed.md");
 const MANAGED_ELSEWHERE: &str = include_str!("prompts/managed-elsewhere.md");
 const SELF_CALL: &str = include_str!("prompts/self-call.md");

@@ -3,63 +3,75 @@
 use std::path::Path;
 
 use crate::base::text::{fill, one_line};
-use crate::flow::Choices;
-use crate::runtime::state::FlowState;
+use crate::flow::{Choices, PlannedStep};
+use crate::runtime::transcript::FlowState;
 
 const MAX_PREVIOUS_BYTES: usize = 4 << 10;
 /// Small enough that a long flow's last request is about the size of its first.
 const EARLIER_LINE_CHARS: usize = 60;
 
-pub(super) fn of_step(flow: &FlowState, at: usize, choices: &Choices, folder: &Path) -> String {
-    let (start, step) = (&flow.start, &flow.start.plan.steps[at]);
-    let mut parts = vec![start.plan.preamble.trim().to_owned()];
-    parts.extend((!start.arguments.is_empty()).then(|| format!("ARGUMENTS: {}", start.arguments)));
-    if let Some((previous, earlier)) = flow.done.split_last() {
-        let lines: Vec<_> = earlier
-            .iter()
-            .enumerate()
-            .map(|(index, end)| {
-                format!(
-                    "- {}: {}",
-                    flow.file_name(index),
-                    one_line(&end.result, EARLIER_LINE_CHARS)
-                )
-            })
-            .collect();
-        parts
-            .extend((!lines.is_empty()).then(|| format!("Earlier results:\n{}", lines.join("\n"))));
-        let kept = &previous.result[..previous.result.floor_char_boundary(MAX_PREVIOUS_BYTES)];
-        let rest = if kept.len() < previous.result.len() {
-            format!("\n[cut; the rest is in {}]", flow.file_name(earlier.len()))
-        } else {
-            String::new()
-        };
-        let outcome = previous
-            .outcome
-            .as_ref()
-            .map(|outcome| format!(" ({outcome})"))
-            .unwrap_or_default();
-        parts.push(format!(
-            "Result of step {}{outcome}:\n{kept}{rest}",
-            previous.step
-        ));
+/// Returns the prompt for a visit to `step`. The results of earlier visits are in `results_dir`.
+pub(super) fn of_step(
+    flow: &FlowState,
+    step: &PlannedStep,
+    choices: &Choices,
+    results_dir: &Path,
+) -> String {
+    let start = &flow.start;
+    let mut sections = vec![start.plan.preamble.trim().to_owned()];
+    if !start.arguments.is_empty() {
+        sections.push(format!("ARGUMENTS: {}", start.arguments));
+    }
+    if let Some(previous) = flow.done.len().checked_sub(1) {
+        if previous > 0 {
+            sections.push(earlier_results(flow, previous));
+        }
+        sections.push(previous_result(flow, previous));
     }
 
-    let ending = match choices.must_choose() {
-        true => fill(
-            include_str!("../prompts/step-outcomes.md"),
+    let ending = if choices.must_choose() {
+        fill(
+            include_str!("prompts/step-outcomes.md"),
             &[("outcomes", &choices.listed())],
-        ),
-        false => include_str!("../prompts/step-ending.md").to_owned(),
+        )
+    } else {
+        include_str!("prompts/step-ending.md").to_owned()
     };
     let values = [
-        ("id", &*step.id),
+        ("id", step.id.as_str()),
         ("skill", &start.plan.skill),
-        ("folder", &folder.display().to_string()),
+        ("folder", &results_dir.display().to_string()),
         ("ending", ending.trim_end()),
     ];
-    parts.push(fill(include_str!("../prompts/step.md"), &values));
+    sections.push(fill(include_str!("prompts/step.md"), &values));
+
     // The step comes last, where a model takes it for the task and not for background.
-    parts.push(step.text.trim().to_owned());
-    parts.join("\n\n")
+    sections.push(step.text.trim().to_owned());
+    sections.join("\n\n")
+}
+
+/// Returns a line for each of the first `count` visits.
+fn earlier_results(flow: &FlowState, count: usize) -> String {
+    let mut text = "Earlier results:".to_owned();
+    for (index, end) in flow.done[..count].iter().enumerate() {
+        let start_of_result = one_line(&end.result, EARLIER_LINE_CHARS);
+        text += &format!("\n- {}: {start_of_result}", flow.result_file(index));
+    }
+    text
+}
+
+/// Returns the result of the visit at `index`, or as much of it as fits.
+fn previous_result(flow: &FlowState, index: usize) -> String {
+    let end = &flow.done[index];
+    let mut text = format!("Result of step {}", end.step);
+    if let Some(outcome) = &end.outcome {
+        text += &format!(" ({outcome})");
+    }
+
+    let shown_bytes = end.result.floor_char_boundary(MAX_PREVIOUS_BYTES);
+    text += &format!(":\n{}", &end.result[..shown_bytes]);
+    if shown_bytes < end.result.len() {
+        text += &format!("\n[cut; the rest is in {}]", flow.result_file(index));
+    }
+    text
 }

@@ -14,32 +14,28 @@ pub(super) enum Matcher {
 }
 
 impl Matcher {
-    /// Fails on a regular expression that does not compile.
+    /// Compiles a matcher. Fails on a regular expression that is not valid.
     pub(super) fn new(written: &str) -> Result<Self> {
         if matches!(written, "" | "*") {
             return Ok(Self::Everything);
         }
-        if written
-            .chars()
-            .all(|c| c.is_alphanumeric() || "_-|, ".contains(c))
-        {
-            return Ok(Self::Names(
-                written
-                    .split(['|', ','])
-                    .map(|name| name.trim().to_owned())
-                    .collect(),
-            ));
+
+        let mut characters = written.chars();
+        if characters.all(|c| c.is_alphanumeric() || "_-|, ".contains(c)) {
+            let names = written.split(['|', ',']).map(|name| name.trim().to_owned());
+            return Ok(Self::Names(names.collect()));
         }
+
         match regress::Regex::new(written) {
             Ok(pattern) => Ok(Self::Pattern(pattern)),
             Err(error) => bail!(
-                Code::Todo,
+                Code::InvalidDefinition,
                 "its matcher `{written}` is not a regular expression ({error})"
             ),
         }
     }
 
-    /// Whether it takes `subject`, by any name that it goes by.
+    /// Returns whether it takes `subject`, by any name that the subject goes by.
     pub(super) fn matches(&self, subject: &str) -> bool {
         let other_name = match subject {
             "Agent" => "Task",

@@ -1,39 +1,41 @@
 //! What gets past a rule, as tables.
 
+use std::path::PathBuf;
+
+use serde_json::Value;
+
 use super::*;
 
 fn path_policy() -> PathPolicy {
-    let (root, home, hand_over) = ("/p".into(), "/h".into(), "/state/hand-over".into());
     PathPolicy {
-        root,
-        home,
-        hand_over,
+        root: "/p".into(),
+        home: "/h".into(),
+        hand_over: "/state/hand-over".into(),
         readable: vec!["/cache".into()],
         protected: vec!["/p/skillpm.toml".into(), "/state".into()],
     }
 }
 
-fn rules(written: &[&str]) -> Vec<Rule> {
+fn rules(written: &[&str]) -> Vec<PermissionRule> {
     written
         .iter()
-        .map(|rule| Rule::parse(rule).unwrap())
+        .map(|rule| PermissionRule::parse(rule).unwrap())
         .collect()
 }
 
-fn shell(rules: &Rules, line: &str) -> Verdict {
-    rules.judge(
-        "Bash",
-        &Action::Shell(line.to_owned()),
-        &Value::Null,
-        &path_policy(),
-    )
+fn judge(rules: &PermissionRules, tool: &str, action: &ToolAction) -> RuleVerdict {
+    rules.judge(&JudgedCall::new(tool, action, &Value::Null, &path_policy()))
+}
+
+fn shell(rules: &PermissionRules, line: &str) -> RuleVerdict {
+    judge(rules, "Bash", &ToolAction::Shell(line.to_owned()))
 }
 
 #[test]
 fn an_allow_rule_covers_a_line_only_if_it_covers_every_command_plainly() {
-    let rules = Rules {
+    let rules = PermissionRules {
         allow: rules(&["Bash(git diff:*)", "Bash(wc *)"]),
-        ..Rules::default()
+        ..PermissionRules::default()
     };
     for line in [
         "git diff",
@@ -47,7 +49,7 @@ fn an_allow_rule_covers_a_line_only_if_it_covers_every_command_plainly() {
         "git diff --relative=s*",
         "wc -l *",
     ] {
-        assert_eq!(shell(&rules, line), Verdict::Allow, "{line}");
+        assert_eq!(shell(&rules, line), RuleVerdict::Allow, "{line}");
     }
     for line in [
         "git diff; rm x",
@@ -88,16 +90,16 @@ fn an_allow_rule_covers_a_line_only_if_it_covers_every_command_plainly() {
         "git diff <<E\n`rm x`\nE",
         "",
     ] {
-        assert_eq!(shell(&rules, line), Verdict::Ask, "{line:?}");
+        assert_eq!(shell(&rules, line), RuleVerdict::Ask, "{line:?}");
     }
 }
 
 #[test]
 fn a_deny_rule_holds_however_the_command_is_dressed_up() {
-    let rules = Rules {
-        mode: Mode::BypassPermissions,
+    let rules = PermissionRules {
+        mode: PermissionMode::BypassPermissions,
         deny: rules(&["Bash(rm:*)", "Bash(git push:*)", "Read(.env)"]),
-        ..Rules::default()
+        ..PermissionRules::default()
     };
     for line in [
         "rm x",
@@ -138,7 +140,10 @@ fn a_deny_rule_holds_however_the_command_is_dressed_up() {
         "cat .env",
         "cat < sub/.env",
     ] {
-        assert!(matches!(shell(&rules, line), Verdict::Deny(_)), "{line:?}");
+        assert!(
+            matches!(shell(&rules, line), RuleVerdict::Deny(_)),
+            "{line:?}"
+        );
     }
     for line in [
         "echo rm x",
@@ -149,78 +154,86 @@ fn a_deny_rule_holds_however_the_command_is_dressed_up() {
         "find . -name '*.rs'",
         "for f in a b; do echo $f; done",
     ] {
-        assert_eq!(shell(&rules, line), Verdict::Allow, "{line}");
+        assert_eq!(shell(&rules, line), RuleVerdict::Allow, "{line}");
     }
 }
 
 #[test]
 fn files_need_approval_by_where_they_are() {
-    let verdict = |mode, tool, action: fn(PathBuf) -> Action, path: &str| {
-        Rules {
+    let verdict = |mode, tool, action: fn(PathBuf) -> ToolAction, path: &str| {
+        let rules = PermissionRules {
             mode,
-            ..Rules::default()
-        }
-        .judge(tool, &action(path.into()), &Value::Null, &path_policy())
+            ..PermissionRules::default()
+        };
+        judge(&rules, tool, &action(path.into()))
     };
     for (path, expected) in [
-        ("/p/a", Verdict::Allow),
-        ("/cache/a", Verdict::Allow),
-        ("/p/../etc/a", Verdict::Ask),
-        ("/pa", Verdict::Ask),
+        ("/p/a", RuleVerdict::Allow),
+        ("/cache/a", RuleVerdict::Allow),
+        ("/p/../etc/a", RuleVerdict::Ask),
+        ("/pa", RuleVerdict::Ask),
     ] {
         assert_eq!(
-            verdict(Mode::Default, "Read", Action::Read, path),
+            verdict(PermissionMode::Default, "Read", ToolAction::Read, path),
             expected,
             "{path}"
         );
     }
     for (mode, path, expected) in [
-        (Mode::Default, "/p/a", Verdict::Ask),
-        (Mode::Default, "/state/hand-over/a", Verdict::Allow),
-        (Mode::AcceptEdits, "/p/a", Verdict::Allow),
-        (Mode::AcceptEdits, "/h/a", Verdict::Ask),
+        (PermissionMode::Default, "/p/a", RuleVerdict::Ask),
         (
-            Mode::BypassPermissions,
+            PermissionMode::Default,
+            "/state/hand-over/a",
+            RuleVerdict::Allow,
+        ),
+        (PermissionMode::AcceptEdits, "/p/a", RuleVerdict::Allow),
+        (PermissionMode::AcceptEdits, "/h/a", RuleVerdict::Ask),
+        (
+            PermissionMode::BypassPermissions,
             "/p/.Claude/agents/a.md",
-            Verdict::Ask,
+            RuleVerdict::Ask,
         ),
         (
-            Mode::BypassPermissions,
+            PermissionMode::BypassPermissions,
             "/p/x/../skillpm.toml",
-            Verdict::Ask,
+            RuleVerdict::Ask,
         ),
-        (Mode::BypassPermissions, "/p/.git/hooks/a", Verdict::Ask),
+        (
+            PermissionMode::BypassPermissions,
+            "/p/.git/hooks/a",
+            RuleVerdict::Ask,
+        ),
     ] {
         assert_eq!(
-            verdict(mode, "Write", Action::Write, path),
+            verdict(mode, "Write", ToolAction::Write, path),
             expected,
             "{mode:?} {path}"
         );
     }
     assert_eq!(
         shell(
-            &Rules {
-                mode: Mode::BypassPermissions,
-                ..Rules::default()
+            &PermissionRules {
+                mode: PermissionMode::BypassPermissions,
+                ..PermissionRules::default()
             },
             "echo x > skillpm.toml"
         ),
-        Verdict::Ask
+        RuleVerdict::Ask
     );
 }
 
 #[test]
 fn a_protected_file_may_be_read_by_a_command_and_not_written() {
-    let rules = Rules {
-        mode: Mode::BypassPermissions,
-        ..Rules::default()
+    let rules = PermissionRules {
+        mode: PermissionMode::BypassPermissions,
+        ..PermissionRules::default()
     };
     for line in [
         "cp .claude/a b",
         "sed -n 1p .claude/a",
         "cd .claude && cat a",
     ] {
-        assert_eq!(shell(&rules, line), Verdict::Allow, "{line}");
+        assert_eq!(shell(&rules, line), RuleVerdict::Allow, "{line}");
     }
     for line in [
         "cp b .claude/a",
@@ -228,38 +241,33 @@ fn a_protected_file_may_be_read_by_a_command_and_not_written() {
         "sed -ni 1p .claude/a",
         "cd .git && touch a",
     ] {
-        assert_eq!(shell(&rules, line), Verdict::Ask, "{line}");
+        assert_eq!(shell(&rules, line), RuleVerdict::Ask, "{line}");
     }
 }
 
 #[test]
 fn find_is_approved_only_to_look() {
-    let rules = Rules {
+    let rules = PermissionRules {
         allow: rules(&["Bash(find:*)"]),
-        ..Rules::default()
+        ..PermissionRules::default()
     };
-    assert_eq!(shell(&rules, "find . -name a"), Verdict::Allow);
+    assert_eq!(shell(&rules, "find . -name a"), RuleVerdict::Allow);
     for line in ["find . -exec touch a ';'", "find . -delete"] {
-        assert_eq!(shell(&rules, line), Verdict::Ask, "{line}");
+        assert_eq!(shell(&rules, line), RuleVerdict::Ask, "{line}");
     }
 }
 
 #[test]
 fn a_path_rule_may_go_up_or_be_no_glob() {
-    let rules = Rules {
+    let rules = PermissionRules {
         deny: rules(&["Read(../sibling/**)", "Read(./a[b)"]),
-        ..Rules::default()
+        ..PermissionRules::default()
     };
     for path in ["/sibling/key", "/p/../sibling/key", "/p/a[b"] {
         assert!(
             matches!(
-                rules.judge(
-                    "Read",
-                    &Action::Read(path.into()),
-                    &Value::Null,
-                    &path_policy()
-                ),
-                Verdict::Deny(_)
+                judge(&rules, "Read", &ToolAction::Read(path.into())),
+                RuleVerdict::Deny(_)
             ),
             "{path}"
         );
@@ -274,12 +282,12 @@ proptest::proptest! {
         written in crate::properties::soup("Bash|Read|mcp__a|(|)|(|)|*|:*| |git diff|/|**|~/|,|'|\\|[|{"),
         line in crate::properties::soup("git| |diff|'|\"|$(|)|;|>|\n|*|sudo |bash -c "),
     ) {
-        let rules = Rules { deny: Rule::all_denials(std::slice::from_ref(&written)), ..Rules::default() };
-        proptest::prop_assert!(rules.deny.iter().all(|rule| !rule.takes_all_of("Bash")) || shell(&rules, &line) != Verdict::Allow);
+        let rules = PermissionRules { deny: PermissionRule::denials(std::slice::from_ref(&written)), ..PermissionRules::default() };
+        proptest::prop_assert!(rules.deny.iter().all(|rule| !rule.covers_all_of("Bash")) || shell(&rules, &line) != RuleVerdict::Allow);
         shell(&rules, &line);
-        rules.judge("Read", &Action::Read(line.into()), &Value::Null, &path_policy());
-        if let Ok(rule) = Rule::parse(&written) {
-            proptest::prop_assert_eq!(Rule::parse(&rule.to_string()).unwrap().to_string(), rule.to_string());
+        judge(&rules, "Read", &ToolAction::Read(line.into()));
+        if let Ok(rule) = PermissionRule::parse(&written) {
+            proptest::prop_assert_eq!(PermissionRule::parse(&rule.to_string()).unwrap().to_string(), rule.to_string());
         }
     }
 
@@ -288,9 +296,9 @@ proptest::proptest! {
         pieces in proptest::collection::vec(proptest::sample::select(&[";", "&&", "|", "\n", " ", "$(", ")", "`", "'", "\"", "\\", "#", ">", "<", "{", "}", "ls", "é", "&", "\t", "(", "=", "$", "!", "*", "[", "2"][..]), 0..8),
         rule in ".{0,20}",
     ) {
-        let rules = Rules { allow: rules(&["Bash(ls:*)"]), deny: Rule::all(&[rule]), ..Rules::default() };
+        let rules = PermissionRules { allow: rules(&["Bash(ls:*)"]), deny: PermissionRule::grants(&[rule]), ..PermissionRules::default() };
         let line = format!("ls {}touch mark", pieces.concat());
-        if shell(&rules, &line) == Verdict::Allow && cfg!(unix) {
+        if shell(&rules, &line) == RuleVerdict::Allow && cfg!(unix) {
             // Bash itself is the judge of what an allowed line does.
             let folder = tempfile::tempdir().unwrap();
             std::process::Command::new("bash").args(["-c", &line]).current_dir(&folder).output().unwrap();

@@ -1,60 +1,83 @@
 //! The result of a tool call.
 
-use super::{MAX_OUTPUT_BYTES, capped};
-use crate::model::keys::Redactor;
+use crate::base::diagnostic::Error;
+use crate::model::Redacted;
+use crate::runtime::stop::Halt;
+use crate::runtime::truncate::{MAX_OUTPUT_BYTES, truncate_middle};
 
-/// What a call gives the model. Hooks, transcripts and events take a result only in this form, which is
-/// redacted first and cut to size second.
-pub(in crate::runtime) struct Output {
+/// What a call gives the model, cut to size.
+pub(crate) struct ToolOutput {
     text: String,
     is_error: bool,
+    /// What follows the results in their message, such as a skill's body. It is not cut.
     follows: Vec<String>,
 }
 
-impl Output {
-    /// The result of a call that worked.
-    pub(in crate::runtime) fn new(text: &str, redactor: &Redactor) -> Self {
+impl ToolOutput {
+    /// Returns the result of a call that worked.
+    pub(crate) fn success(text: &Redacted) -> Self {
         Self {
-            text: capped(&redactor.redact(text), MAX_OUTPUT_BYTES),
+            text: truncate_middle(text, MAX_OUTPUT_BYTES),
             is_error: false,
             follows: Vec::new(),
         }
     }
 
-    /// The result of a call that failed.
-    pub(in crate::runtime) fn failure(text: &str, redactor: &Redactor) -> Self {
+    /// Returns the result of a call that failed.
+    pub(crate) fn failure(text: &Redacted) -> Self {
         Self {
             is_error: true,
-            ..Self::new(text, redactor)
+            ..Self::success(text)
         }
     }
 
     /// Puts `text` in the place of what the tool returned.
-    pub(in crate::runtime) fn replace_text(&mut self, text: &str, redactor: &Redactor) {
-        self.text = Self::new(text, redactor).text;
+    pub(crate) fn replace_text(&mut self, text: &Redacted) {
+        self.text = truncate_middle(text, MAX_OUTPUT_BYTES);
     }
 
-    /// Adds text that follows the results in their message, such as a skill's body.
-    pub(in crate::runtime) fn follow_with(&mut self, text: &str, redactor: &Redactor) {
-        self.follows.push(redactor.redact(text));
+    /// Adds text that is to follow the results in their message.
+    pub(crate) fn follow_with(&mut self, text: String) {
+        self.follows.push(text);
     }
 
-    /// What the tool returned.
-    pub(in crate::runtime) fn text(&self) -> &str {
+    /// Returns what the tool returned.
+    pub(crate) fn text(&self) -> &str {
         &self.text
     }
 
-    /// Whether the call failed.
-    pub(in crate::runtime) fn is_error(&self) -> bool {
+    /// Returns whether the call failed.
+    pub(crate) fn is_error(&self) -> bool {
         self.is_error
     }
 
-    /// All the text that follows it, if there is any.
-    pub(in crate::runtime) fn follows(&self) -> Option<String> {
+    /// Returns all the text that follows it, if there is any.
+    pub(crate) fn follows(&self) -> Option<String> {
         if self.follows.is_empty() {
             None
         } else {
             Some(self.follows.join("\n\n"))
         }
+    }
+}
+
+/// Why a call has no output.
+#[derive(Debug)]
+pub(crate) enum ToolFault {
+    /// The model is given the error, and goes on.
+    Error(Error),
+    /// Work that the call started was halted. If that is not fatal, it too is the model's to handle.
+    Halt(Halt),
+}
+
+impl From<Error> for ToolFault {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<Halt> for ToolFault {
+    fn from(halt: Halt) -> Self {
+        Self::Halt(halt)
     }
 }

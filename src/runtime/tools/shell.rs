@@ -4,46 +4,28 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::base::code::Code;
-use crate::base::diagnostic::{Result, bail};
-use crate::runtime::shared::Shared;
+use crate::base::diagnostic::Result;
+use crate::runtime::workspace::Workspace;
 
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+const MAX_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// The input of `Bash`.
 #[derive(Deserialize)]
-pub(in crate::runtime) struct Bash {
-    pub(super) command: String,
-    /// Milliseconds.
-    timeout: Option<u64>,
+pub(crate) struct BashInput {
+    pub(crate) command: String,
+    #[serde(rename = "timeout")]
+    timeout_millis: Option<u64>,
 }
 
-impl Bash {
-    pub(super) async fn run(&self, shared: &Shared) -> Result<String> {
-        run(
-            shared,
-            &self.command,
-            Duration::from_millis(self.timeout.unwrap_or(120_000).min(600_000)),
-        )
-        .await
-    }
-}
-
-/// The output of `line`, which is the error's text if it fails.
-pub(in crate::runtime) async fn run(
-    shared: &Shared,
-    line: &str,
-    timeout: Duration,
-) -> Result<String> {
-    let finished = shared.sandbox.run(line, timeout).await?;
-    let output = finished.stdout + &finished.stderr;
-    match finished.code {
-        Some(0) => Ok(output),
-        _ if finished.timed_out => {
-            bail!(
-                Code::Todo,
-                "Timed out after {:.1} s.\n{output}",
-                timeout.as_secs_f32()
-            )
-        }
-        Some(code) => bail!(Code::Todo, "Exit code {code}.\n{output}"),
-        None => bail!(Code::Todo, "Killed by a signal.\n{output}"),
+impl BashInput {
+    /// Runs the command, and returns its output.
+    pub(crate) async fn run(&self, workspace: &Workspace) -> Result<String> {
+        let timeout = self
+            .timeout_millis
+            .map_or(DEFAULT_TIMEOUT, Duration::from_millis);
+        workspace
+            .run_shell(&self.command, timeout.min(MAX_TIMEOUT))
+            .await
     }
 }

@@ -3,29 +3,33 @@
 use serde::Deserialize;
 
 use crate::base::code::Code;
-use crate::base::diagnostic::{Result, bail};
-use crate::runtime::agent::Agent;
+use crate::base::diagnostic::{Error, Result};
+use crate::runtime::approval::{User, UserQuery};
+use crate::runtime::events::Answer;
 
+/// The input of `TodoWrite`.
 #[derive(Deserialize)]
-pub(in crate::runtime) struct Todos {
+pub(crate) struct TodosInput {
     todos: Vec<Todo>,
 }
 
+/// One task of the list.
 #[derive(Deserialize)]
 struct Todo {
     content: String,
     status: String,
 }
 
-impl Todos {
-    /// The user sees the list as the call itself goes by.
-    pub(super) fn run(&self) -> String {
-        let open: Vec<_> = self
-            .todos
-            .iter()
-            .filter(|todo| todo.status != "completed")
-            .map(|todo| todo.content.as_str())
-            .collect();
+impl TodosInput {
+    /// Says what is left to do. Nothing is stored: the user sees the list in the call itself.
+    pub(crate) fn run(&self) -> String {
+        let mut open = Vec::new();
+        for todo in &self.todos {
+            if todo.status != "completed" {
+                open.push(todo.content.as_str());
+            }
+        }
+
         if open.is_empty() {
             "Noted. Nothing is left.".to_owned()
         } else {
@@ -34,45 +38,37 @@ impl Todos {
     }
 }
 
+/// The input of `AskUserQuestion`.
 #[derive(Deserialize)]
-pub(in crate::runtime) struct Questions {
-    questions: Vec<Question>,
+pub(crate) struct QuestionsInput {
+    questions: Vec<ModelQuestion>,
 }
 
+/// One question, as a model writes it.
 #[derive(Deserialize)]
-struct Question {
+struct ModelQuestion {
     question: String,
     #[serde(default)]
-    options: Vec<Choice>,
+    options: Vec<Answer>,
 }
 
-#[derive(Deserialize)]
-struct Choice {
-    label: String,
-    #[serde(default)]
-    description: String,
-}
-
-impl Questions {
-    pub(super) async fn run(self, agent: &Agent) -> Result<String> {
-        let _floor = agent.shared.floor.lock().await;
+impl QuestionsInput {
+    /// Puts each question to `user` in the name of the agent `asker`, and returns the answers.
+    pub(crate) async fn run(self, user: &User, asker: &str) -> Result<String> {
+        let dialog = user.begin_dialog().await;
         let mut answers = Vec::new();
-        for Question { question, options } in self.questions {
-            let options = options
-                .into_iter()
-                .map(|choice| (choice.label, choice.description))
-                .collect();
-            match agent
-                .shared
-                .ask(&agent.speaker.name, question.clone(), options, false)
-                .await
-            {
-                Some(answer) => answers.push(format!("{question}\nThe user answered: {answer}")),
-                None => bail!(
-                    Code::Todo,
-                    "There is no user to answer. Go on with your best judgement, or stop and say what you need."
-                ),
-            }
+        for ModelQuestion { question, options } in self.questions {
+            let query = UserQuery {
+                asker,
+                text: question.clone(),
+                answers: options,
+                is_permission: false,
+            };
+            let Some(answer) = dialog.ask(query).await else {
+                let advice = include_str!("prompts/no-user.md").trim_end();
+                return Err(Error::new(Code::ToolFailed, advice));
+            };
+            answers.push(format!("{question}\nThe user answered: {answer}"));
         }
         Ok(answers.join("\n\n"))
     }

@@ -2,90 +2,136 @@
 
 use std::time::Duration;
 
-use reqwest::header::{CONTENT_TYPE, LOCATION};
+use encoding_rs::{Encoding, UTF_8};
+use reqwest::Response;
+use reqwest::header::{CONTENT_TYPE, HeaderName, LOCATION};
 use reqwest::redirect::Policy;
 use serde::Deserialize;
 use url::Url;
 
-use super::MAX_OUTPUT_BYTES;
+use super::decode::{note_undecoded, page_bytes};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
 use crate::formats::address::http_url;
-use crate::model::keys::Redactor;
+use crate::model::Redacted;
+use crate::runtime::workspace::Workspace;
 use crate::sys::http;
-use crate::sys::settings::Settings;
 
-const MAX_BYTES: usize = 4 << 20;
+const MAX_BODY_BYTES: usize = 4 << 20;
+const MAX_REDIRECTS: usize = 10;
+const TIMEOUT: Duration = Duration::from_secs(60);
 
+/// The width at which the text of an HTML page is wrapped.
+const TEXT_WIDTH: usize = 120;
+
+/// The input of `WebFetch`.
 #[derive(Deserialize)]
-pub(in crate::runtime) struct Fetch {
+pub(crate) struct FetchInput {
     url: String,
+    /// How many bytes of the text to skip.
     #[serde(default)]
     offset: usize,
 }
 
-impl Fetch {
-    pub(super) fn url(&self) -> Result<Url> {
-        http_url(&self.url)
-            .ok_or_else(|| Error::new(Code::Todo, format!("`{}` is not an HTTP URL.", self.url)))
+impl FetchInput {
+    /// Returns the host that it would call.
+    pub(crate) fn host(&self) -> Result<String> {
+        let url = self.url()?;
+        let host = url.host_str().unwrap_or_default();
+        Ok(host.trim_end_matches('.').to_owned())
     }
 
-    pub(super) async fn run(&self, settings: &Settings, redactor: &Redactor) -> Result<String> {
+    /// Fetches the page, and returns its text from the offset on.
+    pub(crate) async fn run(&self, workspace: &Workspace) -> Result<String> {
         let url = self.url()?;
-        let approved = url.clone();
-        // Approval was for this host, so a redirect to another is a new call.
-        let redirects = Policy::custom(move |next| {
-            if next.url().host() == approved.host() && next.previous().len() < 10 {
-                next.follow()
-            } else {
-                next.stop()
-            }
-        });
-        let failed =
-            |error: reqwest::Error| Error::caused(Code::Todo, "The request failed", &error);
-        let client = http::client(&url, settings)
-            .redirect(redirects)
-            .timeout(Duration::from_secs(60))
+        let client = http::client(&url, workspace.settings())
+            .redirect(within_host(url.clone()))
+            .timeout(TIMEOUT)
             .build()
-            .map_err(failed)?;
-        let mut response = client.get(url).send().await.map_err(failed)?;
-        let header = |name| {
-            response
-                .headers()
-                .get(name)
-                .and_then(|value| value.to_str().ok())
-                .unwrap_or_default()
-                .to_owned()
-        };
-        let (status, is_html) = (response.status(), header(CONTENT_TYPE).contains("html"));
+            .map_err(request_failed)?;
+        let response = client.get(url).send().await.map_err(request_failed)?;
+
+        let status = response.status();
         if status.is_redirection() {
+            let location = header(&response, LOCATION);
             return Ok(format!(
-                "It redirects to {}. Fetch that if you want it.",
-                header(LOCATION)
+                "It redirects to {location}. Fetch that if you want it."
             ));
         }
         if !status.is_success() {
-            bail!(Code::Todo, "The server answered {status}.");
+            bail!(Code::ToolFailed, "The server answered {status}.");
         }
-        let mut body = Vec::new();
-        while let (true, Some(chunk)) = (
-            body.len() < MAX_BYTES,
-            response.chunk().await.map_err(failed)?,
-        ) {
-            body.extend_from_slice(&chunk);
+
+        let content_type = header(&response, CONTENT_TYPE);
+        let body = read_body(response).await?;
+        let encoding = declared_encoding(&content_type).unwrap_or(UTF_8);
+        let (mut text, _, has_undecoded_bytes) = encoding.decode(&body);
+        if content_type.contains("html")
+            && let Ok(plain) = html2text::from_read(text.as_bytes(), TEXT_WIDTH)
+        {
+            text = plain.into();
         }
-        let text = is_html
-            .then(|| html2text::from_read(&*body, 120).ok())
-            .flatten()
-            .unwrap_or_else(|| String::from_utf8_lossy(&body).into_owned());
-        let text = redactor.redact(&text);
-        let start = text.floor_char_boundary(self.offset);
-        match text.floor_char_boundary(start + MAX_OUTPUT_BYTES - 100) {
-            end if end < text.len() => Ok(format!(
-                "{}\n[truncated: read on with offset {end}]",
-                &text[start..end]
-            )),
-            _ => Ok(text[start..].to_owned()),
+
+        let text = workspace.redactor().redact_text(text);
+        let page = self.page(&text, page_bytes(has_undecoded_bytes));
+        if has_undecoded_bytes {
+            return Ok(note_undecoded(page));
+        }
+        Ok(page)
+    }
+
+    fn url(&self) -> Result<Url> {
+        match http_url(&self.url) {
+            Some(url) => Ok(url),
+            None => bail!(Code::ToolFailed, "`{}` is not an HTTP URL.", self.url),
         }
     }
+
+    fn page(&self, text: &Redacted, max_bytes: usize) -> String {
+        let start = text.floor_char_boundary(self.offset);
+        let end = text.floor_char_boundary(start + max_bytes);
+        let page = &text[start..end];
+        if end < text.len() {
+            format!("{page}\n[truncated: read on with offset {end}]")
+        } else {
+            page.to_owned()
+        }
+    }
+}
+
+/// Approval was for the host of `approved`, so a redirect to another is left to a new call.
+fn within_host(approved: Url) -> Policy {
+    Policy::custom(move |next| {
+        if next.url().host() == approved.host() && next.previous().len() < MAX_REDIRECTS {
+            next.follow()
+        } else {
+            next.stop()
+        }
+    })
+}
+
+fn header(response: &Response, name: HeaderName) -> String {
+    let value = response.headers().get(name);
+    let text = value.and_then(|value| value.to_str().ok());
+    text.unwrap_or_default().to_owned()
+}
+
+fn declared_encoding(content_type: &str) -> Option<&'static Encoding> {
+    let media_type: mime::Mime = content_type.parse().ok()?;
+    let charset = media_type.get_param(mime::CHARSET)?;
+    Encoding::for_label(charset.as_str().as_bytes())
+}
+
+async fn read_body(mut response: Response) -> Result<Vec<u8>> {
+    let mut body = Vec::new();
+    while body.len() < MAX_BODY_BYTES
+        && let Some(chunk) = response.chunk().await.map_err(request_failed)?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
+}
+
+fn request_failed(cause: reqwest::Error) -> Error {
+    Error::caused(Code::ToolFailed, "The request failed", &cause)
 }

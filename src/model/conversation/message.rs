@@ -1,0 +1,56 @@
+//! One message of a conversation.
+
+use serde::{Deserialize, Serialize};
+
+use super::block::{Block, ToolCall, ToolResult};
+
+/// Stands in for blank text, which the Messages API refuses.
+const BLANK: &str = "(empty)";
+
+/// Who a message is from. The results of tools count as the user's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Role {
+    User,
+    Assistant,
+}
+
+/// All that one side says before the other answers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Message {
+    pub(crate) role: Role,
+    pub(crate) content: Vec<Block>,
+}
+
+impl Message {
+    /// Returns a message of plain text. Blank text becomes a placeholder.
+    pub(crate) fn new(role: Role, text: &str) -> Self {
+        let text = if text.trim().is_empty() { BLANK } else { text };
+        Self {
+            role,
+            content: vec![Block::text(text)],
+        }
+    }
+
+    /// Returns its text blocks, joined as paragraphs.
+    pub(crate) fn text(&self) -> String {
+        let paragraphs: Vec<_> = self.content.iter().filter_map(Block::as_text).collect();
+        paragraphs.join("\n\n")
+    }
+
+    /// Returns its text as it was said, which is empty if it holds only the placeholder.
+    pub(crate) fn spoken_text(&self) -> String {
+        let text = self.text();
+        if text == BLANK { String::new() } else { text }
+    }
+
+    /// Returns its tool calls, in order.
+    pub(crate) fn calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.content.iter().filter_map(Block::as_call)
+    }
+
+    /// Returns its tool results, in order.
+    pub(crate) fn results(&self) -> impl Iterator<Item = &ToolResult> {
+        self.content.iter().filter_map(Block::as_result)
+    }
+}

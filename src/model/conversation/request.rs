@@ -1,0 +1,52 @@
+//! What is sent to a model.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::message::Message;
+use crate::model::redact::{Redact, Redactor};
+
+/// A tool as it is described to a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ToolSpec {
+    pub(crate) name: String,
+    pub(crate) description: String,
+    pub(crate) input_schema: Value,
+}
+
+impl Redact for ToolSpec {
+    fn redact_with(&mut self, redactor: &Redactor) {
+        self.description.redact_with(redactor);
+        self.input_schema.redact_with(redactor);
+    }
+}
+
+/// The form that a reply is to have.
+///
+/// A provider that declines a format is asked for free text. `Model::honours` says which it does.
+#[derive(Clone, Copy)]
+pub(crate) enum ResponseFormat<'a> {
+    /// Any text, and any calls.
+    Free,
+    /// One JSON value that fits this schema.
+    JsonSchema(&'a Value),
+}
+
+/// A conversation for a model to continue.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub(crate) system: &'a str,
+    pub(crate) tools: &'a [ToolSpec],
+    pub(crate) messages: &'a [Message],
+    pub(crate) format: ResponseFormat<'a>,
+    /// A cap on the reply, besides the one in the user's configuration.
+    pub(crate) max_tokens: Option<u64>,
+}
+
+impl Request<'_> {
+    /// Estimates how many tokens of input it is.
+    pub(crate) fn estimate_tokens(&self) -> u64 {
+        let json = crate::base::format::to_json_line(&(self.system, self.tools, self.messages));
+        crate::base::text::tokens(json.len()) as u64
+    }
+}

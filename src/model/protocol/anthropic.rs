@@ -1,0 +1,183 @@
+//! The Anthropic Messages API: the request's body, and the stream's events.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use crate::model::conversation::{Block, Reply, Request, StopReason};
+use crate::model::provider::ModelEndpoint;
+use crate::sys::ids::Ids;
+
+/// The version of the API that these requests are written for.
+pub(super) const VERSION: &str = "2026-10-21";
+
+/// The API requires a cap on each reply.
+pub(super) const DEFAULT_MAX_TOKENS: u64 = 32_000;
+
+/// Returns the body of `request`.
+///
+/// It has no sampling fields, `tool_choice` or `thinking`, because newer models refuse them.
+pub(super) fn body(endpoint: &ModelEndpoint, model_id: &str, request: &Request) -> Value {
+    let configured = endpoint.config.max_output_tokens;
+    let mut max_tokens = configured.unwrap_or(DEFAULT_MAX_TOKENS);
+    if let Some(asked) = request.max_tokens {
+        max_tokens = max_tokens.min(asked);
+    }
+
+    let cache_mark = json!({"type": "ephemeral"});
+    let mut body = json!({
+        "model": model_id,
+        "max_tokens": max_tokens,
+        "stream": true,
+        "system": [{"type": "text", "text": request.system, "cache_control": cache_mark}],
+        "messages": request.messages,
+    });
+
+    // With the last block marked, the next request finds all of this one in the cache.
+    if let Some(message) = request.messages.last()
+        && let Some(Block::Text { .. } | Block::ToolResult(_)) = message.content.last()
+    {
+        let content = &mut body["messages"][request.messages.len() - 1]["content"];
+        content[message.content.len() - 1]["cache_control"] = cache_mark;
+    }
+    if !request.tools.is_empty() {
+        body["tools"] = json!(request.tools);
+    }
+    body
+}
+
+/// A block of which more may arrive.
+struct PartialBlock {
+    /// A JSON object.
+    fields: Value,
+    /// The text of its input so far, which is not JSON until it is whole.
+    input_json: String,
+}
+
+impl PartialBlock {
+    /// Applies a `content_block_delta`, and returns any text that it adds to the reply.
+    fn extend<'a>(&mut self, delta: &'a Value) -> Option<&'a str> {
+        match delta["type"].as_str()? {
+            "text_delta" => {
+                self.append("text", delta);
+                return delta["text"].as_str();
+            }
+            "input_json_delta" => self.input_json.push_str(delta["partial_json"].as_str()?),
+            "thinking_delta" => self.append("thinking", delta),
+            "signature_delta" => self.append("signature", delta),
+            "citations_delta" => match self.fields["citations"].as_array_mut() {
+                Some(citations) => citations.push(delta["citation"].clone()),
+                None => self.fields["citations"] = json!([delta["citation"]]),
+            },
+            _ => {}
+        }
+        None
+    }
+
+    /// Appends the text of `field` in `delta` to the block's field of the same name.
+    fn append(&mut self, field: &str, delta: &Value) {
+        let Some(added) = delta[field].as_str() else {
+            return;
+        };
+        match &mut self.fields[field] {
+            Value::String(text) => text.push_str(added),
+            absent => *absent = added.into(),
+        }
+    }
+
+    /// Adds the finished block to `reply`, unless it is blank text, which the API would refuse.
+    fn add_to(mut self, reply: &mut Reply, ids: &Ids) {
+        if self.fields["type"] == "tool_use" {
+            // A call must be answered, so it has to be read as one whatever these two hold.
+            for field in ["id", "name"] {
+                if !self.fields[field].is_string() {
+                    self.fields[field] = "".into();
+                }
+            }
+        } else if self.fields["type"] == "text" {
+            let text = self.fields["text"].as_str().unwrap_or_default();
+            if text.trim().is_empty() {
+                return;
+            }
+        } else if let Ok(input) = serde_json::from_str(&self.input_json) {
+            self.fields["input"] = input;
+        }
+
+        match serde_json::from_value(self.fields.clone()) {
+            Ok(Block::ToolUse(call)) => reply.push_call(call, &self.input_json, ids),
+            Ok(block) => reply.content.push(block),
+            Err(_) => reply.content.push(Block::Opaque(self.fields)),
+        }
+    }
+}
+
+/// Puts a reply together from the events of its stream.
+#[derive(Default)]
+pub(super) struct MessageDecoder {
+    /// The blocks by their index, since some servers let them overlap.
+    blocks: BTreeMap<u64, PartialBlock>,
+    usage: Map<String, Value>,
+    stop_reason: Option<StopReason>,
+    stop_details: Option<Value>,
+    is_complete: bool,
+}
+
+impl MessageDecoder {
+    /// Takes one event, and returns any text that it adds. Unknown events are skipped.
+    pub(super) fn push<'a>(&mut self, event: &'a Value) -> Option<&'a str> {
+        let index = event["index"].as_u64().unwrap_or_default();
+        let delta = &event["delta"];
+        match event["type"].as_str()? {
+            "message_start" => self.update_usage(&event["message"]["usage"]),
+            "content_block_start" if event["content_block"].is_object() => {
+                let block = PartialBlock {
+                    fields: event["content_block"].clone(),
+                    input_json: String::new(),
+                };
+                self.blocks.insert(index, block);
+            }
+            "content_block_delta" => return self.blocks.get_mut(&index)?.extend(delta),
+            "message_delta" => {
+                self.update_usage(&event["usage"]);
+                self.stop_reason = Some(serde_json::from_value(delta["stop_reason"].clone()).ok()?);
+                self.stop_details = match &delta["stop_details"] {
+                    Value::Null => None,
+                    details => Some(details.clone()),
+                };
+            }
+            "message_stop" => self.is_complete = true,
+            _ => {}
+        }
+        None
+    }
+
+    /// Counts are cumulative, so a later one replaces an earlier.
+    fn update_usage(&mut self, usage: &Value) {
+        for (name, count) in usage.as_object().into_iter().flatten() {
+            if count.is_u64() {
+                self.usage.insert(name.clone(), count.clone());
+            }
+        }
+    }
+
+    /// Returns whether the stream has said that the reply is whole.
+    pub(super) fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    /// Returns the reply, or `None` if the stream was cut short.
+    pub(super) fn finish(self, ids: &Ids) -> Option<Reply> {
+        if !self.is_complete {
+            return None;
+        }
+
+        let stop_reason = self.stop_reason.unwrap_or(StopReason::Other(String::new()));
+        let usage = serde_json::from_value(self.usage.into()).unwrap_or_default();
+        let mut reply = Reply::new(stop_reason, usage);
+        reply.stop_details = self.stop_details;
+        for block in self.blocks.into_values() {
+            block.add_to(&mut reply, ids);
+        }
+        Some(reply)
+    }
+}

@@ -1,0 +1,29 @@
+//! One agent: how it is set up, its loop, and the path of each tool call.
+//!
+//! Read `run_loop` first, and then `dispatch`. Starting another agent is not done here: see
+//! [`Delegator`].
+
+mod background;
+mod callee;
+mod compaction;
+mod dispatch;
+mod execute;
+mod instance;
+mod parts;
+mod pool;
+mod prompt;
+mod reply;
+mod request;
+mod run_loop;
+mod setup;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use self::background::BackgroundReport;
+pub(crate) use self::callee::{Callee, called_agent};
+pub(crate) use self::instance::{Agent, Delegator, Inherited};
+pub(crate) use self::parts::SessionParts;
+pub(crate) use self::pool::SubagentPool;
+pub(crate) use self::prompt::{CONTINUE, first_prompt};
+pub(crate) use self::run_loop::{ask_once, run_to_end};
+pub(crate) use self::setup::{AgentSpec, StepSpec, reopen, reopen_main, start};

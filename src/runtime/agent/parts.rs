@@ -1,0 +1,38 @@
+//! The parts that the agents of one session have in common.
+
+use std::sync::Arc;
+
+use super::pool::SubagentPool;
+use crate::link::Linked;
+use crate::model::Models;
+use crate::runtime::approval::Approver;
+use crate::runtime::budget::Budget;
+use crate::runtime::events::EventSink;
+use crate::runtime::hooks::HookRunner;
+use crate::runtime::skill::SkillRenderer;
+use crate::runtime::tools::Toolbox;
+use crate::runtime::transcript::SessionDir;
+use crate::runtime::workspace::Workspace;
+use crate::sys::clock::Clock;
+use crate::sys::ids::Ids;
+
+/// One of each part, for agents to call.
+///
+/// It has no methods and no state of its own, and none of the parts knows of it.
+pub(crate) struct SessionParts {
+    pub(crate) linked: Arc<Linked>,
+    /// The project's CLAUDE.md or AGENTS.md, for every system prompt.
+    pub(crate) instructions: String,
+    pub(crate) session: SessionDir,
+    pub(crate) workspace: Arc<Workspace>,
+    pub(crate) models: Arc<Models>,
+    pub(crate) budget: Budget,
+    pub(crate) tools: Toolbox,
+    pub(crate) hooks: HookRunner,
+    pub(crate) approver: Arc<Approver>,
+    pub(crate) renderer: SkillRenderer,
+    pub(crate) subagents: SubagentPool,
+    pub(crate) events: EventSink,
+    pub(crate) ids: Ids,
+    pub(crate) clock: Clock,
+}

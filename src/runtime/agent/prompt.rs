@@ -1,0 +1,101 @@
+//! The parts of an agent's prompts that come from the project.
+
+use std::collections::BTreeMap;
+
+use super::parts::SessionParts;
+use crate::base::name::{QualifiedName, Scope};
+use crate::base::text::one_line;
+use crate::formats::definition::{Definition, MAX_LISTED_CHARS, Namespace};
+use crate::link::{Linked, Resolution};
+use crate::model::ToolSpec;
+use crate::runtime::tools::ToolKind;
+
+/// The message that tells an agent to go on, when there is nothing new to say to it.
+pub(crate) const CONTINUE: &str = include_str!("prompts/continue.md");
+
+/// Returns an agent's first message: its `initialPrompt`, and then what it is `asked`.
+pub(crate) fn first_prompt(agent: &Definition, asked: &str) -> String {
+    let initial = agent.agent().initial_prompt.as_deref();
+    let is_asked = !asked.trim().is_empty();
+    match initial {
+        Some(initial) if is_asked => format!("{initial}\n\n{asked}"),
+        Some(initial) => initial.to_owned(),
+        None if is_asked => asked.to_owned(),
+        None => include_str!("prompts/begin.md").to_owned(),
+    }
+}
+
+/// Returns the system prompt of an agent that has `tools`, and whose own text is `sections`.
+pub(super) fn system_prompt(
+    mut sections: Vec<String>,
+    tools: &[ToolSpec],
+    parts: &SessionParts,
+) -> String {
+    sections.push(format!(
+        "Working folder: {}",
+        parts.workspace.root().display()
+    ));
+    if !parts.instructions.is_empty() {
+        sections.push(format!("# Project instructions\n\n{}", parts.instructions));
+    }
+
+    for (tool, namespace, title) in [
+        (ToolKind::Skill, Namespace::Skills, "Skills"),
+        (ToolKind::Agent, Namespace::Agents, "Agents"),
+    ] {
+        if !tools.iter().any(|spec| spec.name == tool.name()) {
+            continue;
+        }
+        let lines = listing(&parts.linked, namespace);
+        if !lines.is_empty() {
+            sections.push(format!("# {title}\n\n{}", lines.join("\n")));
+        }
+    }
+    sections.join("\n\n")
+}
+
+/// Returns a line for each name that a model may call. The name is as skills spell it, and the
+/// description is that of the definition which it is bound to.
+fn listing(linked: &Linked, namespace: Namespace) -> Vec<String> {
+    let mut descriptions = BTreeMap::new();
+    for resolution in callable_names(linked, namespace) {
+        let Some(winner) = resolution.winner().filter(|winner| winner.is_listed()) else {
+            continue;
+        };
+        let bare = linked.resolve(namespace, &resolution.name, None);
+        let name = if bare.winner() == Some(winner) {
+            resolution.name.clone()
+        } else {
+            resolution.qualified()
+        };
+        descriptions
+            .entry(name)
+            .or_insert_with(|| one_line(&winner.description(), MAX_LISTED_CHARS));
+    }
+
+    let lines = descriptions.into_iter();
+    lines
+        .map(|(name, description)| format!("- {name}: {description}"))
+        .collect()
+}
+
+/// Resolves the names of packages, of definitions in no package, and of the project's overrides.
+fn callable_names(linked: &Linked, namespace: Namespace) -> Vec<Resolution> {
+    let mut resolutions: Vec<_> = linked
+        .bindings()
+        .map(|binding| binding.resolution)
+        .collect();
+    resolutions.retain(|resolution| resolution.namespace == namespace);
+
+    let unpackaged = linked
+        .unpackaged()
+        .filter(|definition| definition.kind.namespace() == namespace)
+        .map(|definition| &definition.name);
+    let overridden = linked.layer(Scope::Project).manifest.overrides.keys();
+    for name in unpackaged.chain(overridden) {
+        if namespace == Namespace::Skills || QualifiedName::parse(name).is_bare() {
+            resolutions.push(linked.resolve(namespace, name, None));
+        }
+    }
+    resolutions
+}

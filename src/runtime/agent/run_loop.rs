@@ -1,0 +1,193 @@
+//! The agent loop: ask the model, run its calls, and go round until it is done or must stop.
+
+use serde_json::Value;
+
+use super::background::BackgroundReport;
+use super::dispatch::run_calls;
+use super::instance::Agent;
+use super::reply::{self, ask};
+use super::request::discard;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Error, Result};
+use crate::base::text::count;
+use crate::model::{ResponseFormat, Role, StopReason};
+use crate::runtime::hooks::{AgentStop, HookEvent};
+use crate::runtime::stop::{Halt, Stop};
+use crate::runtime::transcript::{Finish, TranscriptEntry};
+
+/// How often `Stop` hooks may send an agent back to work in one turn.
+const MAX_STOP_BLOCKS: usize = 25;
+
+/// How often in a row a reply is asked for again, when the server could not make it fit a schema.
+const MAX_SCHEMA_RETRIES: usize = 2;
+
+/// Lets `agent` work until its model has nothing more to do, and returns its last words.
+pub(crate) async fn run_to_end(agent: &Agent) -> Result<String, Halt> {
+    let agent_loop = AgentLoop {
+        agent,
+        is_answered: agent.transcript().state().is_answered(),
+        turns: 0,
+        stop_blocks: 0,
+        schema_failures: 0,
+    };
+    let ended = agent_loop.run().await;
+
+    let last_text = agent.transcript().state().last_text.clone();
+    match ended {
+        Ok(()) => Ok(last_text),
+        Err(halt) => Err(Halt {
+            partial: last_text,
+            ..halt
+        }),
+    }
+}
+
+/// One stretch of an agent's work.
+struct AgentLoop<'a> {
+    agent: &'a Agent,
+    /// Whether the model's last reply ended its turn and called no tool.
+    is_answered: bool,
+    turns: u64,
+    /// How often a hook has sent the agent back to work.
+    stop_blocks: usize,
+    /// How many replies in a row did not fit a schema.
+    schema_failures: usize,
+}
+
+impl AgentLoop<'_> {
+    async fn run(mut self) -> Result<(), Halt> {
+        let agent = self.agent;
+        while !self.is_done().await? {
+            while let Some(report) = agent.background().ready_report()? {
+                self.deliver(report)?;
+            }
+            self.count_turn()?;
+
+            let reply = ask(agent, ResponseFormat::Free).await?;
+            if self.should_ask_again(&reply.stop_reason) {
+                discard(agent, reply.usage)?;
+                self.is_answered = false;
+                continue;
+            }
+
+            reply::record(agent, &reply)?;
+            run_calls(agent, &reply).await?;
+            self.is_answered =
+                reply.calls().next().is_none() && reply.stop_reason != StopReason::PauseTurn;
+        }
+        Ok(())
+    }
+
+    /// Returns whether the agent may stop. If it wants to and may not, it is told why.
+    async fn is_done(&mut self) -> Result<bool, Halt> {
+        let finish = self.agent.transcript().state().finish.clone();
+        // A step that has given up has no use for what its background agents may still report.
+        if finish.as_ref().is_some_and(Finish::is_failure) {
+            return Ok(true);
+        }
+        if !self.is_answered && finish.is_none() {
+            return Ok(false);
+        }
+
+        if let Some(report) = self.agent.background().next_report().await? {
+            self.deliver(report)?;
+            return Ok(false);
+        }
+        self.hooks_let_it_stop().await
+    }
+
+    async fn hooks_let_it_stop(&mut self) -> Result<bool, Halt> {
+        let agent = self.agent;
+        let stop = AgentStop {
+            stop_hook_active: self.stop_blocks > 0,
+            last_assistant_message: agent.transcript().state().last_text.clone(),
+        };
+        let start = agent.transcript().start();
+        let event = match (&start.agent_id, &start.definition) {
+            (None, _) => HookEvent::Stop(stop),
+            (Some(_), Some(used)) => HookEvent::SubagentStop {
+                agent: used.qualified(),
+                stop,
+            },
+            // The end of a step with no definition is neither the run's nor a subagent's.
+            (Some(_), None) => return Ok(true),
+        };
+
+        let event_name = event.name();
+        let response = agent.fire(event).await.or_halt()?;
+        let Some(reason) = response.block_reason() else {
+            return Ok(true);
+        };
+        if self.stop_blocks >= MAX_STOP_BLOCKS {
+            let message = format!(
+                "a {event_name} hook sent `{}` back to work {} times: {reason}",
+                start.name, self.stop_blocks
+            );
+            return Err(Halt::local(
+                Stop::Hook,
+                Error::new(Code::HookFailed, message),
+            ));
+        }
+
+        self.stop_blocks += 1;
+        agent
+            .transcript()
+            .say(Role::User, &format!("{event_name} hook: {reason}"))?;
+        Ok(false)
+    }
+
+    fn deliver(&self, report: BackgroundReport) -> Result<()> {
+        let transcript = self.agent.transcript();
+        transcript.say(Role::User, &report.text)?;
+        transcript.append(TranscriptEntry::Reported {
+            agent_id: report.agent_id,
+        })
+    }
+
+    /// Counts one more turn, or fails if the agent's `maxTurns` allows no more.
+    fn count_turn(&mut self) -> Result<(), Halt> {
+        let start = self.agent.transcript().start();
+        if let Some(max) = start.max_turns
+            && self.turns >= max
+        {
+            let message = format!(
+                "`{}` stopped at its `maxTurns` of {}, before it was done",
+                start.name,
+                count(max as usize, "turn")
+            );
+            let error = Diagnostic::error(Code::LimitReached, message)
+                .hint("raise it with `skillpm patch <NAME> --set maxTurns=<N>`");
+            return Err(Halt::local(Stop::MaxTurns, error));
+        }
+        self.turns += 1;
+        Ok(())
+    }
+
+    fn should_ask_again(&mut self, stop_reason: &StopReason) -> bool {
+        if *stop_reason != StopReason::SchemaEnforcementFailed {
+            self.schema_failures = 0;
+            return false;
+        }
+        self.schema_failures += 1;
+        self.schema_failures <= MAX_SCHEMA_RETRIES
+    }
+}
+
+/// Asks for one more reply, which is to fit `schema` if the provider can see to that. Any call in
+/// the reply is run.
+pub(crate) async fn ask_once(agent: &Agent, schema: &Value) -> Result<(), Halt> {
+    let format = ResponseFormat::JsonSchema(schema);
+    let reply = match ask(agent, format).await {
+        // Some servers refuse a request that has a schema, though their protocol allows it.
+        Err(halt) if halt.stop == Stop::Error && agent.model().honours(format) => {
+            ask(agent, ResponseFormat::Free).await?
+        }
+        replied => replied?,
+    };
+
+    if reply.stop_reason == StopReason::SchemaEnforcementFailed {
+        return Ok(discard(agent, reply.usage)?);
+    }
+    reply::record(agent, &reply)?;
+    run_calls(agent, &reply).await
+}

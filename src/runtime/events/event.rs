@@ -1,0 +1,148 @@
+//! The things that happen in a run.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::outcome::Outcome;
+use super::question::Question;
+use crate::base::diagnostic::Diagnostic;
+use crate::model::{Redact, Redactor};
+use crate::runtime::stop::Stop;
+
+/// One thing that happened in a run. More kinds, and more fields, may be added.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// An agent begins, or goes on.
+    #[non_exhaustive]
+    AgentStarted {
+        /// The agent.
+        speaker: Speaker,
+        /// The name that it was called by.
+        called: String,
+        /// Why that name means this definition.
+        reason: String,
+        /// The file that defines it.
+        path: String,
+    },
+    /// An agent is done.
+    #[non_exhaustive]
+    AgentFinished {
+        /// The agent.
+        speaker: Speaker,
+        /// Why it stopped.
+        stop: Stop,
+        /// Its last reply.
+        result: String,
+    },
+    /// A request failed and is sent again, so the text of its reply so far is void.
+    #[non_exhaustive]
+    Restarted {
+        /// Who was writing.
+        speaker: Speaker,
+    },
+    /// A tool call was refused. Its result follows as a [`Message`](Self::Message).
+    #[non_exhaustive]
+    Denied {
+        /// Who made it.
+        speaker: Speaker,
+        /// The call's id.
+        tool_use_id: String,
+        /// Why.
+        reason: String,
+    },
+    /// A piece of a reply, as it arrives.
+    #[non_exhaustive]
+    Text {
+        /// Who is writing.
+        speaker: Speaker,
+        /// The piece.
+        text: String,
+    },
+    /// A whole reply, or a tool's result, in the shape of the Messages API.
+    #[non_exhaustive]
+    Message {
+        /// Whose conversation it is in.
+        speaker: Speaker,
+        /// The message.
+        message: Value,
+    },
+    /// A step of a flow changes state.
+    Step(Step),
+    /// Something that does not stop the run.
+    Notice(Diagnostic),
+    /// The run waits for an answer. It is sent only if [`RunOptions::interactive`](crate::RunOptions::interactive) was set.
+    Question(Question),
+    /// The last event of a turn.
+    Finished(Outcome),
+}
+
+impl Redact for Event {
+    fn redact_with(&mut self, redactor: &Redactor) {
+        match self {
+            Self::AgentFinished { result: text, .. }
+            | Self::Denied { reason: text, .. }
+            | Self::Text { text, .. } => text.redact_with(redactor),
+            Self::Message { message, .. } => message.redact_with(redactor),
+            Self::Step(step) => {
+                step.title.redact_with(redactor);
+                step.summary.redact_with(redactor);
+            }
+            Self::Notice(notice) => notice.redact_with(redactor),
+            Self::Question(question) => question.redact_with(redactor),
+            Self::Finished(outcome) => outcome.redact_with(redactor),
+            Self::AgentStarted { .. } | Self::Restarted { .. } => {}
+        }
+    }
+}
+
+/// One context of a run: the main agent's, a subagent's or a step's.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Speaker {
+    /// Its definition's name, or `main`.
+    pub name: String,
+    /// The id by which it can be continued. The main agent has none.
+    pub agent_id: Option<String>,
+    /// The tool call that started it.
+    pub parent_tool_use_id: Option<String>,
+    /// How many agents are above it.
+    pub depth: usize,
+}
+
+/// A step of a flow.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Step {
+    /// The skill that the flow runs.
+    pub flow: String,
+    /// The step's number, as its heading has it.
+    pub step: String,
+    /// The rest of its heading.
+    pub title: String,
+    /// How far it is.
+    pub status: StepStatus,
+    /// The outcome that it finished with, if it has several.
+    pub outcome: Option<String>,
+    /// Its result, or why it failed.
+    pub summary: String,
+}
+
+/// How far a step is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StepStatus {
+    /// It has not been entered yet.
+    Pending,
+    /// It is under way.
+    Started,
+    /// It did not pass its checks, and tries again.
+    Retrying,
+    /// It is done.
+    Finished,
+    /// It has ended the flow.
+    Failed,
+}

@@ -1,0 +1,72 @@
+//! The result of a turn.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::base::diagnostic::Error;
+use crate::model::{Redact, Redactor, Usage};
+use crate::runtime::budget::AgentTotal;
+use crate::runtime::stop::Stop;
+
+/// How a turn ended.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Why it stopped.
+    pub stop: Stop,
+    /// The last reply, or what there was of a result.
+    pub result: String,
+    /// What went wrong, unless `stop` is [`Stop::EndTurn`].
+    pub error: Option<Error>,
+    /// The tokens of every agent together.
+    pub usage: Usage,
+    /// What each agent spent, in the order of their first requests.
+    pub(crate) agents: Vec<AgentTotal>,
+    pub(crate) denials: Vec<Denial>,
+}
+
+/// A tool call that was not allowed, as the model made it.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Denial {
+    pub(crate) tool_name: String,
+    pub(crate) tool_use_id: String,
+    pub(crate) tool_input: Value,
+}
+
+impl Outcome {
+    /// Returns the outcome of a run that `error` kept from starting.
+    pub(crate) fn not_started(error: Error) -> Self {
+        Self {
+            stop: Stop::Error,
+            result: String::new(),
+            error: Some(error),
+            usage: Usage::default(),
+            agents: Vec::new(),
+            denials: Vec::new(),
+        }
+    }
+
+    /// Returns how many requests all the agents made.
+    pub(crate) fn requests(&self) -> u64 {
+        self.agents.iter().map(|agent| agent.requests).sum()
+    }
+}
+
+impl Redact for Outcome {
+    fn redact_with(&mut self, redactor: &Redactor) {
+        let Self {
+            stop: _,
+            result,
+            error,
+            usage: _,
+            agents: _,
+            denials,
+        } = self;
+        result.redact_with(redactor);
+        error.redact_with(redactor);
+        for denial in denials {
+            denial.tool_input.redact_with(redactor);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! One visit to one step: its agents' work, and the checks on what they left.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use serde_json::Value;
+
+use super::prompt;
+use super::worker::{Assignment, Worker};
+use crate::base::code::Code;
+use crate::base::diagnostic::{Result, bail};
+use crate::base::path::RelPath;
+use crate::flow::{Choices, PlannedStep, Route, StepEnd, route};
+use crate::runtime::agent::Agent;
+use crate::runtime::events::{Event, Step, StepStatus};
+use crate::runtime::permission::{JudgedCall, ToolAction};
+use crate::runtime::stop::Halt;
+use crate::runtime::tools::ToolKind;
+use crate::runtime::transcript::{Finish, FlowState, TranscriptEntry};
+use crate::runtime::truncate::truncate_middle;
+
+const VERIFY_TIMEOUT: Duration = Duration::from_secs(1800);
+
+/// How much of a failed check's output its step is shown.
+const MAX_CHECK_BYTES: usize = 4 << 10;
+
+/// Returns the directory that holds the result of each visit of `flow`, which `caller` runs.
+pub(super) fn results_dir(caller: &Agent, flow: &FlowState) -> PathBuf {
+    let hand_over = &caller.parts().workspace.paths().hand_over;
+    hand_over.join(&flow.start.directory)
+}
+
+/// A visit to the step at `index` of a flow.
+pub(super) struct Visit<'a> {
+    /// The agent that runs the flow.
+    pub(super) caller: &'a Agent,
+    /// The flow as it is before this visit.
+    pub(super) flow: &'a FlowState,
+    pub(super) index: usize,
+}
+
+impl Visit<'_> {
+    /// Returns the step that is visited.
+    pub(super) fn step(&self) -> &PlannedStep {
+        &self.flow.start.plan.steps[self.index]
+    }
+
+    /// Tells the caller of the run how far the step is.
+    pub(super) fn report(&self, status: StepStatus, outcome: Option<String>, summary: &str) {
+        self.caller.parts().events.emit(Event::Step(Step {
+            flow: self.flow.start.plan.skill.clone(),
+            step: self.step().id.clone(),
+            title: self.step().title.clone(),
+            status,
+            outcome,
+            summary: summary.to_owned(),
+        }));
+    }
+
+    /// Has the step done, and sends its agents back while it does not pass and has attempts left.
+    pub(super) async fn run(&self) -> Result<StepEnd, Halt> {
+        let plan = &self.flow.start.plan;
+        let step = self.step();
+        let choices = Choices::of(self.flow.progress(), self.index);
+        let workers = self.open_workers(&choices).await?;
+
+        let mut attempts = 0;
+        loop {
+            let work: Vec<_> = workers.iter().map(Worker::run).collect();
+            let finishes = try_join_all(work).await?;
+            attempts += 1;
+
+            let result = joint_result(&workers, &finishes);
+            let endings: Vec<_> = finishes.iter().map(Finish::ending).collect();
+            let objection = match route(self.flow.progress(), self.index, &endings) {
+                Route::Forward { outcome, to } => match self.check().await {
+                    Ok(()) => return Ok(StepEnd::finished(plan, self.index, outcome, to, result)),
+                    Err(objection) => objection,
+                },
+                Route::Back { outcome, to } => {
+                    return Ok(StepEnd::finished(
+                        plan,
+                        self.index,
+                        Some(outcome),
+                        to,
+                        result,
+                    ));
+                }
+                Route::Fail { reason } => {
+                    let result = format!("{}\n\n{result}", reason.unwrap_or_default());
+                    return Ok(StepEnd::failed(step, result.trim_start().to_owned()));
+                }
+                Route::Retry { reason } => reason,
+            };
+
+            if attempts >= step.max_attempts() {
+                let result = format!("after {attempts} attempts, {objection}");
+                return Ok(StepEnd::failed(step, result));
+            }
+            self.report(StepStatus::Retrying, None, &objection);
+            for worker in &workers {
+                worker.reject(&objection)?;
+            }
+        }
+    }
+
+    async fn open_workers<'a>(&'a self, choices: &'a Choices) -> Result<Vec<Worker<'a>>, Halt> {
+        let step = self.step();
+        let mut names: Vec<_> = step
+            .declared
+            .all_agents()
+            .map(|name| Some(&name[..]))
+            .collect();
+        if names.is_empty() {
+            names.push(None);
+        }
+        let agent_ids = self.agent_ids(names.len())?;
+
+        let results_dir = results_dir(self.caller, self.flow);
+        let assignment = Assignment {
+            caller: self.caller,
+            flow: &self.flow.start,
+            step,
+            choices,
+            prompt: prompt::of_step(self.flow, step, choices, &results_dir),
+        };
+        let mut workers = Vec::new();
+        for (called, agent_id) in names.into_iter().zip(agent_ids) {
+            workers.push(Worker::open(&assignment, called, &agent_id).await?);
+        }
+        Ok(workers)
+    }
+
+    /// Returns the ids of an interrupted visit's agents, or else records `count` new ones.
+    fn agent_ids(&self, count: usize) -> Result<Vec<String>> {
+        if !self.flow.working.is_empty() {
+            return Ok(self.flow.working.clone());
+        }
+        let ids = &self.caller.parts().ids;
+        let agent_ids: Vec<_> = (0..count).map(|_| ids.agent()).collect();
+        self.caller
+            .transcript()
+            .append(TranscriptEntry::StepStart {
+                step: self.step().id.clone(),
+                agent_ids: agent_ids.clone(),
+            })?;
+        Ok(agent_ids)
+    }
+
+    /// Checks the step's `produces` and `verify`. The error is what to tell its agents.
+    async fn check(&self) -> Result<(), String> {
+        let declared = &self.step().declared;
+        for file in &declared.produces.0 {
+            if !self.exists(file) {
+                return Err(format!("it must produce `{file}`, which does not exist"));
+            }
+        }
+
+        if let Some(command) = &declared.verify
+            && let Err(error) = self.verify(command).await
+        {
+            let output = truncate_middle(&self.caller.redact(error.to_string()), MAX_CHECK_BYTES);
+            return Err(format!("its check `{command}` failed. {output}"));
+        }
+        Ok(())
+    }
+
+    /// Returns whether `file` is in the workspace or among the flow's results.
+    fn exists(&self, file: &str) -> bool {
+        let Ok(path) = RelPath::new(file) else {
+            return false;
+        };
+        path.under(self.caller.parts().workspace.root()).exists()
+            || path.under(&results_dir(self.caller, self.flow)).exists()
+    }
+
+    async fn verify(&self, command: &str) -> Result<()> {
+        let workspace = &self.caller.parts().workspace;
+        // The user approved this command with its package, so only a denial stops it.
+        let action = ToolAction::Shell(command.to_owned());
+        let call = JudgedCall::new(
+            ToolKind::Bash.name(),
+            &action,
+            &Value::Null,
+            workspace.paths(),
+        );
+        if let Some(rule) = self.caller.rules().denial(&call) {
+            bail!(Code::PermissionDenied, "The rule `{rule}` denies it.");
+        }
+
+        workspace.run_shell(command, VERIFY_TIMEOUT).await?;
+        Ok(())
+    }
+}
+
+/// Returns the one result of a step that several agents may have done.
+fn joint_result(workers: &[Worker], finishes: &[Finish]) -> String {
+    if let [only] = finishes {
+        return only.summary.clone();
+    }
+    let mut sections = Vec::new();
+    for (worker, finish) in workers.iter().zip(finishes) {
+        sections.push(format!("### {}\n\n{}", worker.name(), finish.summary));
+    }
+    sections.join("\n\n")
+}

@@ -1,0 +1,14 @@
+//! A session: the parts of a run put together, and the turns of its main agent.
+
+mod assemble;
+mod handle;
+mod setup;
+#[cfg(test)]
+mod tests;
+mod turn;
+mod turn_runner;
+
+pub use self::handle::Session;
+pub(crate) use self::handle::SessionInfo;
+#[cfg(test)]
+pub(super) use self::{assemble::assemble, setup::SessionSetup};

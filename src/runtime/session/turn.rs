@@ -1,0 +1,145 @@
+//! One turn of the main agent: beginning with an input, or taking up what was interrupted.
+
+use crate::base::code::Code;
+use crate::base::diagnostic::{Error, Result};
+use crate::formats::definition::Kind;
+use crate::model::Role;
+use crate::runtime::agent::{self, Agent, CONTINUE, Callee, Inherited};
+use crate::runtime::delegation::{Invocation, Invoked, Invoker, run_subagent};
+use crate::runtime::flow::FlowRunner;
+use crate::runtime::hooks::{HookEvent, SessionSource};
+use crate::runtime::options::{Input, RunOptions};
+use crate::runtime::stop::{Halt, Stop};
+use crate::runtime::target::Target;
+use crate::runtime::transcript::{ResumedOptions, TranscriptEntry};
+
+/// One turn that is under way.
+pub(super) struct Turn<'a> {
+    pub(super) main: &'a Agent,
+    pub(super) inherited: &'a Inherited,
+    pub(super) options: &'a RunOptions,
+}
+
+impl Turn<'_> {
+    /// Returns whether an interrupted flow is to be finished before anything new. One that failed
+    /// would only fail again.
+    pub(super) fn has_flow_to_finish(&self) -> bool {
+        let state = self.main.transcript().state();
+        self.options.finishes_flow && state.flow.is_some() && state.stop != Some(Stop::FlowFailed)
+    }
+
+    /// Writes the entry that opens the turn.
+    pub(super) fn record(&self, input: &Input) -> Result<()> {
+        let facts = self.main.parts().linked.facts();
+        self.main.transcript().append(TranscriptEntry::Turn {
+            input: input.clone(),
+            language: facts.language.as_ref().map(ToString::to_string),
+            changes: facts.changes.clone(),
+            options: ResumedOptions {
+                model: Some(self.inherited.model.clone()),
+                tools: self.options.tools.clone(),
+                disallowed_tools: self.options.disallowed_tools.clone(),
+            },
+        })
+    }
+
+    /// Runs the `SessionStart` hooks, and returns what they add to the prompt.
+    pub(super) async fn start_session(&self) -> Result<Vec<String>, Halt> {
+        let source = match self.options.resume {
+            Some(_) => SessionSource::Resume,
+            None => SessionSource::Startup,
+        };
+        let response = self
+            .main
+            .fire(HookEvent::SessionStart { source })
+            .await
+            .or_halt()?;
+        self.main.announce();
+        Ok(response.context)
+    }
+
+    /// Begins with `input`, which names `target` if there is one.
+    pub(super) async fn begin(
+        &self,
+        input: &Input,
+        target: Option<Target>,
+        mut hook_context: Vec<String>,
+    ) -> Result<String, Halt> {
+        let main = self.main;
+        main.transcript().repair()?;
+        let typed = input.as_typed();
+        let response = main
+            .fire(HookEvent::UserPromptSubmit { prompt: &typed })
+            .await
+            .or_halt()?;
+        if let Some(reason) = response.block_reason() {
+            let error = Error::new(
+                Code::HookFailed,
+                format!("a hook blocked the prompt: {reason}"),
+            );
+            return Err(Halt::fatal(Stop::Hook, error));
+        }
+        hook_context.extend(response.context);
+
+        let prompt = match target {
+            None => typed,
+            Some(target) if target.definition.kind == Kind::Agent => {
+                agent::first_prompt(&target.definition, &target.arguments)
+            }
+            Some(target) => match self.invoke(&target, &hook_context).await? {
+                Invoked::Instructions(text) => text,
+                Invoked::Done(result) => return self.adopt_result(&typed, &result).await,
+            },
+        };
+        let mut sections = hook_context;
+        sections.push(prompt);
+        main.transcript().say(Role::User, &sections.join("\n\n"))?;
+        agent::run_to_end(main).await
+    }
+
+    async fn invoke(&self, skill: &Target, hook_context: &[String]) -> Result<Invoked, Halt> {
+        let invocation = Invocation {
+            caller: self.main,
+            skill: &Callee::of(&self.main.parts().linked, &skill.called, &skill.resolution)?,
+            arguments: &skill.arguments,
+            invoker: Invoker::User {
+                hook_context,
+                by_steps: self.options.steps,
+            },
+        };
+        invocation.run().await
+    }
+
+    /// Takes up whatever was interrupted.
+    pub(super) async fn resume(&self) -> Result<String, Halt> {
+        let main = self.main;
+        let flows = FlowRunner::new(main);
+        flows.answer_open_call().await?;
+
+        let flow = main.transcript().state().flow.clone();
+        if let Some(flow) = flow {
+            let typed = format!("/{} {}", flow.start.plan.skill, flow.start.arguments);
+            return self.adopt_result(&typed, &flows.resume().await?).await;
+        }
+        let fork = main.transcript().state().fork.clone();
+        if let Some(fork) = fork {
+            let subagent = agent::reopen(main.for_child(None), &fork.agent_id)?;
+            let result = run_subagent(&subagent, None).await?;
+            return self.adopt_result(&fork.input.as_typed(), &result).await;
+        }
+
+        main.transcript().repair()?;
+        if main.transcript().state().messages.is_empty() {
+            main.transcript().say(Role::User, CONTINUE)?;
+        }
+        agent::run_to_end(main).await
+    }
+
+    /// Makes the `result` of a fork or a flow the main agent's own answer to what the user `typed`,
+    /// so that the conversation can go on from it.
+    async fn adopt_result(&self, typed: &str, result: &str) -> Result<String, Halt> {
+        self.main.transcript().say(Role::User, typed)?;
+        self.main.transcript().say(Role::Assistant, result)?;
+        agent::run_to_end(self.main).await
+    }
+}

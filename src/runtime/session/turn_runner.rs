@@ -1,0 +1,196 @@
+//! The turns of a session, from an input to an outcome.
+
+use super::turn::Turn;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::formats::definition::Kind;
+use crate::runtime::agent::{self, Agent, AgentSpec, Callee, Inherited};
+use crate::runtime::events::Outcome;
+use crate::runtime::options::{Input, RunOptions};
+use crate::runtime::stop::{Halt, Stop};
+use crate::runtime::target::Target;
+use crate::runtime::transcript::TranscriptEntry;
+
+/// Runs the turns of one session.
+pub(super) struct TurnRunner {
+    inherited: Inherited,
+    options: RunOptions,
+    /// Made in the first turn, whose target may be the agent that it is to be.
+    main: Option<Agent>,
+    /// Whether the `SessionStart` hooks have run.
+    has_started: bool,
+    /// Whether a turn has begun and has no outcome yet.
+    is_open: bool,
+}
+
+impl TurnRunner {
+    /// Returns the runner of a new session, or of the one that `options` resume.
+    pub(super) fn new(inherited: Inherited, options: RunOptions) -> Result<Self> {
+        let mut main = None;
+        if options.resume.is_some() {
+            main = Some(agent::reopen_main(
+                inherited.clone(),
+                options.model.as_deref(),
+            )?);
+        }
+        Ok(Self {
+            inherited,
+            options,
+            main,
+            has_started: false,
+            is_open: false,
+        })
+    }
+
+    /// Returns what the main agent inherits.
+    pub(super) fn inherited(&self) -> &Inherited {
+        &self.inherited
+    }
+
+    /// Returns whether the last turn was dropped, and has not been closed since.
+    pub(super) fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// Runs one turn.
+    pub(super) async fn run(&mut self, input: Input) -> Outcome {
+        self.is_open = true;
+        let ended = EndBackgroundAgents(self).0.run_open_turn(input).await;
+        self.close(ended)
+    }
+
+    /// Records that the last turn was dropped, and returns what there was of it.
+    pub(super) fn close_interrupted(&mut self) -> Outcome {
+        let error = Diagnostic::error(Code::Interrupted, "the run was interrupted")
+            .hint("go on with `skillpm run --continue`");
+        self.close(Err(Halt::fatal(Stop::Interrupted, error)))
+    }
+
+    fn close(&mut self, ended: Result<String, Halt>) -> Outcome {
+        self.is_open = false;
+        let (mut stop, result, mut error) = match ended {
+            Ok(text) => (Stop::EndTurn, text, None),
+            Err(halt) => (halt.stop, halt.partial, Some(halt.error)),
+        };
+
+        let end = TranscriptEntry::End {
+            stop,
+            result: result.clone(),
+        };
+        if let Some(main) = &self.main
+            && let Err(failure) = main.transcript().append(end)
+        {
+            stop = Stop::Error;
+            error.get_or_insert(failure);
+        }
+
+        let parts = &self.inherited.parts;
+        let ledger = parts.budget.end_turn();
+        Outcome {
+            stop,
+            result,
+            error,
+            usage: ledger.usage(),
+            agents: ledger.by_agent(),
+            denials: parts.approver.take_denials(),
+        }
+    }
+
+    async fn run_open_turn(&mut self, input: Input) -> Result<String, Halt> {
+        let parts = self.inherited.parts.clone();
+        let input = self.effective_input(input);
+        let target = Target::of(&parts.linked, &input)?;
+        if let Some(target) = &target {
+            parts
+                .events
+                .notify_once(target.check(&parts.linked, self.options.steps)?);
+        }
+
+        let main = match &mut self.main {
+            Some(main) => {
+                check_same_agent(main, target.as_ref())?;
+                main
+            }
+            empty => empty.insert(start_main(&self.inherited, target.as_ref()).await?),
+        };
+        let turn = Turn {
+            main,
+            inherited: &self.inherited,
+            options: &self.options,
+        };
+
+        let finishes_flow_first = input != Input::Continue && turn.has_flow_to_finish();
+        turn.record(if finishes_flow_first {
+            &Input::Continue
+        } else {
+            &input
+        })?;
+        let mut hook_context = Vec::new();
+        if !self.has_started {
+            self.has_started = true;
+            hook_context = turn.start_session().await?;
+        }
+        if finishes_flow_first {
+            turn.resume().await?;
+            turn.record(&input)?;
+        }
+
+        if input == Input::Continue {
+            turn.resume().await
+        } else {
+            turn.begin(&input, target, hook_context).await
+        }
+    }
+
+    /// Returns `input` without keys. To continue a turn of which nothing was sent is to begin it.
+    fn effective_input(&self, input: Input) -> Input {
+        if input == Input::Continue
+            && let Some(main) = &self.main
+            && let Some(unsent) = &main.transcript().state().unsent
+        {
+            return unsent.clone();
+        }
+        self.inherited
+            .parts
+            .workspace
+            .redactor()
+            .redact(input)
+            .into_inner()
+    }
+}
+
+/// Ends the main agent's background agents when it is dropped, however the turn itself ends.
+struct EndBackgroundAgents<'a>(&'a mut TurnRunner);
+
+impl Drop for EndBackgroundAgents<'_> {
+    fn drop(&mut self) {
+        if let Some(main) = &self.0.main {
+            main.background().abort_all();
+        }
+    }
+}
+
+/// Starts the main agent. If `target` is an agent, the main agent is that one.
+async fn start_main(inherited: &Inherited, target: Option<&Target>) -> Result<Agent, Halt> {
+    let mut spec = AgentSpec::default();
+    if let Some(target) = target
+        && target.definition.kind == Kind::Agent
+    {
+        spec.callee = Some(Callee::of(
+            &inherited.parts.linked,
+            &target.called,
+            &target.resolution,
+        )?);
+    }
+    agent::start(inherited.clone(), spec).await
+}
+
+fn check_same_agent(main: &Agent, target: Option<&Target>) -> Result<()> {
+    if let Some(target) = target
+        && target.definition.kind == Kind::Agent
+        && target.definition.name != main.speaker().name
+    {
+        bail!(Code::Session, "a session cannot become another agent"; "start a new run");
+    }
+    Ok(())
+}

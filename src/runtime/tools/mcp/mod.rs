@@ -1,0 +1,8 @@
+//! MCP servers, over stdio and HTTP. This is the only use of the rmcp crate.
+
+mod connect;
+mod policy;
+mod servers;
+
+pub(crate) use self::connect::McpConnector;
+pub(crate) use self::servers::McpServers;

@@ -1,0 +1,171 @@
+//! Where sessions are kept on disk.
+
+use std::path::{Path, PathBuf};
+
+use super::entry::TranscriptEntry;
+use super::file::StoredTranscript;
+use super::records::ResumedOptions;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Result, bail};
+use crate::project::Project;
+use crate::runtime::budget::Ledger;
+use crate::sys::fs;
+use crate::sys::lock::{Access, Lock};
+
+const MAIN_TRANSCRIPT: &str = "main.jsonl";
+const SUBAGENT_PREFIX: &str = "agent-";
+
+/// A directory of sessions, with a directory in it for each.
+#[derive(Clone)]
+pub(crate) struct SessionStore {
+    path: PathBuf,
+}
+
+impl SessionStore {
+    /// Returns the store at `path`, which need not exist yet.
+    pub(crate) fn new(path: PathBuf) -> Self {
+        Self { path }
+    }
+
+    /// Returns the store of `project`'s own sessions, which `--continue` and `sessions` read.
+    pub(crate) fn of(project: &Project) -> Self {
+        Self::new(project.state_path("sessions"))
+    }
+
+    /// Returns the session `id`, which need not exist yet.
+    pub(crate) fn session(&self, id: String) -> SessionDir {
+        SessionDir {
+            path: self.path.join(&id),
+            id,
+        }
+    }
+
+    /// Returns every session, the one that was last active first.
+    pub(crate) fn list(&self) -> Vec<SessionDir> {
+        let mut dated_ids = Vec::new();
+        for entry in std::fs::read_dir(&self.path)
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            if let Ok(metadata) = entry.path().join(MAIN_TRANSCRIPT).metadata()
+                && let Ok(modified) = metadata.modified()
+                && let Ok(id) = entry.file_name().into_string()
+            {
+                dated_ids.push((modified, id));
+            }
+        }
+
+        dated_ids.sort();
+        let newest_first = dated_ids.into_iter().rev();
+        newest_first.map(|(_, id)| self.session(id)).collect()
+    }
+
+    /// Returns the one session whose id starts with `prefix`.
+    pub(crate) fn find(&self, prefix: &str) -> Result<SessionDir> {
+        let mut sessions = self.list();
+        sessions.retain(|session| session.id.starts_with(prefix));
+        match sessions.len() {
+            1 => Ok(sessions.remove(0)),
+            0 => bail!(
+                Code::Session,
+                "this project has no session `{prefix}`";
+                "list them with `skillpm sessions`"
+            ),
+            _ => bail!(
+                Code::Session,
+                "several sessions start with `{prefix}`";
+                "give more of the id"
+            ),
+        }
+    }
+}
+
+/// The directory of one session, which holds its transcripts and the files that its agents share.
+#[derive(Clone)]
+pub(crate) struct SessionDir {
+    id: String,
+    path: PathBuf,
+}
+
+impl SessionDir {
+    /// Returns the id by which the session is resumed.
+    pub(crate) fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Returns the path of the directory.
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Returns the path of the main agent's transcript.
+    pub(crate) fn main_transcript(&self) -> PathBuf {
+        self.path.join(MAIN_TRANSCRIPT)
+    }
+
+    /// Returns the path of the transcript of the subagent `agent_id`.
+    pub(crate) fn subagent_transcript(&self, agent_id: &str) -> PathBuf {
+        self.path.join(format!("{SUBAGENT_PREFIX}{agent_id}.jsonl"))
+    }
+
+    /// Returns the paths of all its subagents' transcripts, in the order of their names.
+    pub(super) fn subagent_transcripts(&self) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for entry in fs_err::read_dir(&self.path)?.flatten() {
+            let name = entry.file_name();
+            if name.to_string_lossy().starts_with(SUBAGENT_PREFIX) {
+                paths.push(entry.path());
+            }
+        }
+        paths.sort();
+        Ok(paths)
+    }
+
+    /// Creates the directory if need be, and keeps other runs out until the lock is dropped.
+    pub(crate) fn claim(&self) -> Result<Lock> {
+        // Transcripts hold source code, so only the user may read them.
+        fs::create_private_dir(&self.path)?;
+        match Lock::attempt(&self.path, Access::Exclusive)? {
+            Some(lock) => Ok(lock),
+            None => bail!(
+                Code::Session,
+                "the session `{}` is still running", self.id;
+                "wait for it, or start a new one"
+            ),
+        }
+    }
+
+    /// Returns the options of its last turn that hold for the next.
+    pub(crate) fn resumed_options(&self) -> Result<ResumedOptions> {
+        let transcript = StoredTranscript::read(&self.main_transcript())?;
+        let mut last = ResumedOptions {
+            model: transcript.start().map(|start| start.model.clone()),
+            ..ResumedOptions::default()
+        };
+        for entry in transcript.entries {
+            // A turn with no model is from a release that stored no options.
+            if let TranscriptEntry::Turn { options, .. } = entry
+                && options.model.is_some()
+            {
+                last = options;
+            }
+        }
+        Ok(last)
+    }
+
+    /// Rebuilds its ledger. A transcript that cannot be read is left out, since a damaged
+    /// subagent must not keep the rest of the session from going on.
+    pub(crate) fn ledger(&self) -> Ledger {
+        let mut paths = vec![self.main_transcript()];
+        paths.extend(self.subagent_transcripts().unwrap_or_default());
+
+        let mut spends = Vec::new();
+        for path in paths {
+            if let Ok(transcript) = StoredTranscript::read(&path) {
+                spends.extend(transcript.spends());
+            }
+        }
+        spends.into_iter().collect()
+    }
+}

@@ -1,0 +1,249 @@
+//! What the entries of a transcript add up to.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use serde_json::Map;
+
+use super::entry::TranscriptEntry;
+use super::records::{ActiveSkill, Finish, FlowStart};
+use crate::flow::{FlowProgress, StepEnd};
+use crate::model::{Block, Message, Role, ToolCall, ToolResult};
+use crate::runtime::options::Input;
+use crate::runtime::stop::Stop;
+
+/// One agent's conversation, and whatever it has under way.
+///
+/// Other modules only read it, through `Transcript::state`. Only an entry changes it.
+#[derive(Default)]
+pub(crate) struct AgentState {
+    /// The conversation as it is sent. A request shares it, and holds no lock.
+    pub(crate) messages: Arc<Vec<Message>>,
+    /// The skills that it has taken up in this turn, the newest last.
+    pub(crate) skills: Vec<ActiveSkill>,
+    /// A turn that was asked for, and of which nothing has been sent yet.
+    pub(crate) unsent: Option<Input>,
+    /// How it ended its step, if it has had no message since.
+    pub(crate) finish: Option<Finish>,
+    /// The flow that it runs, until the flow's result is in the conversation.
+    pub(crate) flow: Option<FlowState>,
+    /// The forked skill that the user named, until its result is in the conversation.
+    pub(crate) fork: Option<ForkState>,
+    /// The text of the message that opened this turn.
+    pub(crate) task: String,
+    /// The text of this turn's newest reply that has any.
+    pub(crate) last_text: String,
+    /// Why the last turn ended, if it did.
+    pub(crate) stop: Option<Stop>,
+    /// The id of the subagent that each call started, by the call's id.
+    pub(super) spawned: BTreeMap<String, String>,
+    /// The ids of the background agents whose reports are still to come.
+    pub(super) unreported: BTreeSet<String>,
+}
+
+/// A forked skill that is under way.
+#[derive(Clone)]
+pub(crate) struct ForkState {
+    /// What the user typed.
+    pub(crate) input: Input,
+    pub(crate) agent_id: String,
+}
+
+/// A flow that is under way.
+#[derive(Clone)]
+pub(crate) struct FlowState {
+    pub(crate) start: Arc<FlowStart>,
+    /// The visits that have ended, the oldest first.
+    pub(crate) done: Vec<StepEnd>,
+    /// The ids of the agents of the visit that has begun, if one has.
+    pub(crate) working: Vec<String>,
+}
+
+impl FlowState {
+    /// Returns how far it has come.
+    pub(crate) fn progress(&self) -> FlowProgress<'_> {
+        FlowProgress {
+            plan: &self.start.plan,
+            done: &self.done,
+        }
+    }
+
+    /// Returns the name of the file that holds the whole result of `done[index]`.
+    pub(crate) fn result_file(&self, index: usize) -> String {
+        format!("{:02}-step-{}.md", index + 1, self.done[index].step)
+    }
+}
+
+impl AgentState {
+    /// Takes in the next entry.
+    pub(super) fn apply(&mut self, entry: TranscriptEntry) {
+        match entry {
+            TranscriptEntry::Turn { input, .. } => self.begin_turn(input),
+            TranscriptEntry::Message { message, .. } => self.add_message(message),
+            TranscriptEntry::ToolResult {
+                tool_use_id,
+                content,
+                is_error,
+                follows,
+            } => {
+                let result = ToolResult {
+                    tool_use_id,
+                    content,
+                    is_error,
+                    unknown: Map::new(),
+                };
+                self.add_result(result, follows);
+            }
+            TranscriptEntry::Compaction { summary, .. } => {
+                self.messages = Arc::new(vec![Message::new(Role::User, &summary)]);
+            }
+            TranscriptEntry::Skill(skill) => self.skills.push(skill),
+            TranscriptEntry::End { stop, .. } => self.stop = Some(stop),
+
+            TranscriptEntry::Spawn {
+                tool_use_id: None,
+                agent_id,
+                ..
+            } => {
+                self.fork = self
+                    .unsent
+                    .take()
+                    .map(|input| ForkState { input, agent_id })
+            }
+            TranscriptEntry::Spawn {
+                tool_use_id: Some(tool_use_id),
+                agent_id,
+                background,
+            } => {
+                if background {
+                    self.unreported.insert(agent_id.clone());
+                }
+                self.spawned.insert(tool_use_id, agent_id);
+            }
+            TranscriptEntry::Reported { agent_id } => {
+                self.unreported.remove(&agent_id);
+            }
+
+            TranscriptEntry::FlowStart(start) => self.begin_flow(start),
+            TranscriptEntry::StepStart { agent_ids, .. } => {
+                if let Some(flow) = &mut self.flow {
+                    flow.working = agent_ids;
+                }
+            }
+            TranscriptEntry::StepEnd(end) => {
+                if let Some(flow) = &mut self.flow {
+                    flow.working.clear();
+                    flow.done.push(end);
+                }
+            }
+            TranscriptEntry::Finish(finish) => self.finish = Some(finish),
+
+            TranscriptEntry::Start(_)
+            | TranscriptEntry::Definition(_)
+            | TranscriptEntry::Spend(_)
+            | TranscriptEntry::Unknown => {}
+        }
+    }
+
+    fn begin_turn(&mut self, input: Input) {
+        self.stop = None;
+        if input == Input::Continue {
+            return;
+        }
+
+        self.unsent = Some(input);
+        self.flow = None;
+        self.fork = None;
+        self.skills.clear();
+        self.task.clear();
+        self.last_text.clear();
+    }
+
+    fn begin_flow(&mut self, start: FlowStart) {
+        self.unsent = None;
+        self.flow = Some(FlowState {
+            start: Arc::new(start),
+            done: Vec::new(),
+            working: Vec::new(),
+        });
+    }
+
+    fn add_message(&mut self, message: Message) {
+        self.unsent = None;
+        self.finish = None;
+
+        let text = message.spoken_text();
+        match message.role {
+            Role::Assistant => {
+                self.flow = None;
+                self.fork = None;
+                if !text.is_empty() {
+                    self.last_text = text;
+                }
+            }
+            Role::User if self.task.is_empty() => self.task = text,
+            Role::User => {}
+        }
+
+        // The roles must alternate, so a message joins one of the same role before it.
+        let messages = Arc::make_mut(&mut self.messages);
+        match messages.last_mut() {
+            Some(last) if last.role == message.role => last.content.extend(message.content),
+            _ => messages.push(message),
+        }
+    }
+
+    fn add_result(&mut self, result: ToolResult, follows: Option<String>) {
+        // If a flow was started by this call, the result is that flow's.
+        self.flow
+            .take_if(|flow| flow.start.tool_use_id.as_ref() == Some(&result.tool_use_id));
+
+        let messages = Arc::make_mut(&mut self.messages);
+        if messages.last().is_none_or(|last| last.role != Role::User) {
+            messages.push(Message {
+                role: Role::User,
+                content: Vec::new(),
+            });
+        }
+        let [.., reply, answer] = &mut messages[..] else {
+            return;
+        };
+        answer.content.push(Block::ToolResult(result));
+        answer.content.extend(follows.map(Block::text));
+
+        // The API wants the results in the order of their calls, and before any text.
+        let positions: HashMap<_, _> = reply.calls().map(|call| &call.id).zip(0..).collect();
+        answer.content.sort_by_key(|block| {
+            let result = block.as_result();
+            let position = result.and_then(|result| positions.get(&result.tool_use_id));
+            position.copied().unwrap_or(usize::MAX)
+        });
+    }
+
+    /// Returns the calls of the last reply that have no result.
+    pub(super) fn open_calls(&self) -> Vec<ToolCall> {
+        match &self.messages[..] {
+            [.., reply] if reply.role == Role::Assistant => reply.calls().cloned().collect(),
+            [.., reply, answer] => {
+                let mut calls: Vec<_> = reply.calls().cloned().collect();
+                calls.retain(|call| answer.results().all(|result| result.tool_use_id != call.id));
+                calls
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Returns whether the conversation ends with a reply that calls no tool.
+    pub(crate) fn is_answered(&self) -> bool {
+        self.messages
+            .last()
+            .is_some_and(|last| last.role == Role::Assistant && last.calls().next().is_none())
+    }
+
+    /// Returns the text of the newest reply.
+    pub(crate) fn last_reply(&self) -> String {
+        let mut messages = self.messages.iter();
+        let reply = messages.rfind(|message| message.role == Role::Assistant);
+        reply.map(Message::spoken_text).unwrap_or_default()
+    }
+}

@@ -1,0 +1,166 @@
+//! Child processes that are bounded in time and output, and are killed with all that they started.
+
+use std::pin::pin;
+use std::process::Stdio;
+use std::time::Duration;
+
+use futures_util::future::maybe_done;
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::process::Command;
+
+use crate::base::code::Code;
+use crate::base::diagnostic::{Error, Result};
+use crate::model::Redactor;
+
+/// How much is kept of each end of an output, at the least.
+const KEPT_BYTES: usize = 256 << 10;
+
+/// How long output is still read once a group is killed. A process that left the group may keep a
+/// pipe open for good.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// How a process ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ProcessExit {
+    Code(i32),
+    Signal,
+    TimedOut,
+}
+
+/// How a process ended, and what it printed. Keys were taken out before anything was cut.
+pub(crate) struct ProcessOutput {
+    pub(crate) exit: ProcessExit,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+    /// Whether it printed bytes that are not UTF-8, which have been replaced.
+    pub(crate) has_undecoded_bytes: bool,
+}
+
+/// Makes `command` start a session of its own, so that it cannot use the terminal and one signal
+/// ends all of it.
+pub(crate) fn in_own_group(command: Command) -> CommandWrap {
+    let mut wrapped = CommandWrap::from(command);
+    #[cfg(unix)]
+    wrapped.wrap(process_wrap::tokio::ProcessSession);
+    #[cfg(windows)]
+    wrapped.wrap(process_wrap::tokio::JobObject);
+    wrapped
+}
+
+/// A process and all that it starts. Dropping it kills them, which is how an interrupted turn ends
+/// its children.
+pub(crate) struct ProcessGroup(Box<dyn ChildWrapper>);
+
+impl ProcessGroup {
+    /// Starts `command`, with pipes for its input and output.
+    pub(crate) fn spawn(mut command: Command) -> Result<Self> {
+        let program = command.as_std().get_program().to_owned();
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let child = in_own_group(command).spawn().map_err(|error| {
+            let message = format!("cannot run `{}`", program.display());
+            Error::caused(Code::Io, message, &error)
+        })?;
+        Ok(Self(child))
+    }
+
+    /// Returns the id of the first process, which is also the group's.
+    #[cfg(target_os = "linux")]
+    pub(super) fn id(&self) -> Option<u32> {
+        self.0.id()
+    }
+
+    /// Feeds it `input`, waits for its first process to end or for `timeout`, and kills the rest.
+    pub(crate) async fn finish(
+        mut self,
+        input: &str,
+        timeout: Duration,
+        redactor: &Redactor,
+    ) -> Result<ProcessOutput> {
+        let mut stdout = HeadAndTail::default();
+        let mut stderr = HeadAndTail::default();
+        let feeding = feed(self.0.stdin().take(), input);
+        let reading_stdout = stdout.read(self.0.stdout().take(), redactor);
+        let reading_stderr = stderr.read(self.0.stderr().take(), redactor);
+
+        let status = {
+            let all_pipes = async { tokio::join!(feeding, reading_stdout, reading_stderr) };
+            let mut pipes = pin!(maybe_done(all_pipes));
+            let exited = async {
+                // Only the leader is waited for, so that a job in the background holds nothing up.
+                let mut leader = pin!(self.0.inner_mut().wait());
+                tokio::select! {
+                    status = &mut leader => status,
+                    () = &mut pipes => leader.await,
+                }
+            };
+            let status = tokio::time::timeout(timeout, exited).await;
+
+            drop(self);
+            let _ = tokio::time::timeout(DRAIN_TIMEOUT, pipes).await;
+            status
+        };
+
+        let exit = match status {
+            Ok(status) => status?
+                .code()
+                .map_or(ProcessExit::Signal, ProcessExit::Code),
+            Err(_) => ProcessExit::TimedOut,
+        };
+        let (stdout, stdout_had_errors) = encoding_rs::UTF_8.decode_without_bom_handling(&stdout.0);
+        let (stderr, stderr_had_errors) = encoding_rs::UTF_8.decode_without_bom_handling(&stderr.0);
+        Ok(ProcessOutput {
+            exit,
+            stdout: stdout.into_owned(),
+            stderr: stderr.into_owned(),
+            has_undecoded_bytes: stdout_had_errors || stderr_had_errors,
+        })
+    }
+}
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        drop(self.0.start_kill());
+    }
+}
+
+/// Writes `input` and closes the pipe. It is no error if the process does not read it.
+async fn feed(pipe: Option<impl AsyncWrite + Unpin>, input: &str) {
+    if let Some(mut pipe) = pipe {
+        drop(pipe.write_all(input.as_bytes()).await);
+    }
+}
+
+/// The beginning and the end of an output of any length.
+#[derive(Default)]
+struct HeadAndTail(Vec<u8>);
+
+impl HeadAndTail {
+    async fn read(&mut self, pipe: Option<impl AsyncRead + Unpin>, redactor: &Redactor) {
+        let Some(mut pipe) = pipe else {
+            return;
+        };
+        let mut stream = redactor.stream();
+        let mut piece = Vec::with_capacity(64 << 10);
+        while pipe.read_buf(&mut piece).await.is_ok_and(|read| read > 0) {
+            self.0.extend(stream.push(&piece));
+            piece.clear();
+            if self.0.len() > 3 * KEPT_BYTES {
+                let head_end = self.character_start(KEPT_BYTES);
+                let tail_start = self.character_start(self.0.len() - KEPT_BYTES);
+                self.0.drain(head_end..tail_start);
+            }
+        }
+        self.0.extend(stream.finish());
+    }
+
+    /// Returns where the UTF-8 character at `index` starts, so that a cut there splits none.
+    fn character_start(&self, index: usize) -> usize {
+        let mut candidates = index - 3..=index;
+        let start = candidates.rfind(|at| !matches!(self.0[*at], 0x80..=0xBF));
+        start.unwrap_or(index)
+    }
+}

@@ -1,0 +1,147 @@
+//! What a workspace holds that a sandboxed command must not change, found afresh before commands start.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::git::{nested, submodules};
+use super::protect::{IfAbsent, Protection};
+use crate::runtime::workspace::repository::{GitControls, LocalRepository};
+use crate::runtime::workspace::sandbox::context::SandboxContext;
+
+/// The repositories and protected paths of a workspace.
+pub(super) struct SandboxLayout {
+    pub(super) protection: Protection,
+    /// The git directories that commands use through a mirror.
+    pub(super) git_dirs: BTreeSet<PathBuf>,
+    /// The markers of the user's repositories, and the directories that cannot be searched for any.
+    pub(super) existing: BTreeSet<PathBuf>,
+    repositories: Vec<LocalRepository>,
+}
+
+impl SandboxLayout {
+    /// Surveys the workspace, and puts placeholders where they are needed. The repositories whose markers are
+    /// in `made` belong to the sandbox, unless the user's git would enter them.
+    pub(super) fn survey(context: &SandboxContext, made: &BTreeSet<PathBuf>) -> Self {
+        let root = context.directory.root();
+        let mut layout = Self {
+            protection: Protection::new(root),
+            git_dirs: BTreeSet::new(),
+            existing: BTreeSet::new(),
+            repositories: Vec::new(),
+        };
+        for path in context.directory.protected_paths() {
+            // A placeholder with a visible name would be in each `ls` and `*.json`, and stop skillpm itself.
+            let first = path
+                .strip_prefix(root)
+                .ok()
+                .and_then(|inside| inside.iter().next());
+            let is_hidden = first.is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+            if is_hidden {
+                layout.protection.protect(&path, IfAbsent::Directory);
+            } else {
+                layout.protection.protect(&path, IfAbsent::Undo);
+            }
+        }
+
+        layout.existing = nested::scan(root);
+        layout.existing.retain(|marker| {
+            !made.contains(marker) || !nested::is_harmless(marker, &context.launcher)
+        });
+        layout.existing.insert(root.join(".git"));
+        layout.find_repositories(context);
+        layout.protect_git(context);
+        layout
+    }
+
+    /// Finds the workspace's repository, those nested in it, and the submodules of each.
+    fn find_repositories(&mut self, context: &SandboxContext) {
+        let root = context.directory.root();
+        let markers = self
+            .existing
+            .iter()
+            .filter(|marker| marker.ends_with(".git"));
+        let mut pending: BTreeSet<_> = markers
+            .filter_map(|marker| marker.parent())
+            .map(Path::to_owned)
+            .collect();
+
+        // The root comes first, as every other path starts with it.
+        while let Some(directory) = pending.pop_first() {
+            if directory != root && self.protection.covers(&directory) {
+                continue;
+            }
+            let Some(repository) = LocalRepository::find(&directory, &context.launcher) else {
+                continue;
+            };
+            if self
+                .repositories
+                .iter()
+                .any(|known| known.git_dir == repository.git_dir)
+            {
+                continue;
+            }
+
+            for git_dir in [&repository.common_dir, &repository.git_dir] {
+                // A nested `.git` file must not make a directory elsewhere on the machine writable.
+                let is_ours = git_dir.starts_with(root)
+                    || self.git_dirs.iter().any(|ours| git_dir.starts_with(ours));
+                if directory == root || is_ours {
+                    self.git_dirs.insert(git_dir.clone());
+                }
+            }
+            for submodule in submodules(&repository, &context.launcher) {
+                let marker = submodule.join(".git");
+                if !submodule.starts_with(root) || self.existing.contains(&marker) {
+                    continue;
+                }
+                if marker.is_dir() {
+                    self.existing.insert(marker);
+                    pending.insert(submodule);
+                } else {
+                    // Git would enter a repository that a command made there.
+                    self.protection.protect(&submodule, IfAbsent::Directory);
+                }
+            }
+            self.repositories.push(repository);
+        }
+    }
+
+    fn protect_git(&mut self, context: &SandboxContext) {
+        for path in &self.git_dirs {
+            self.protection.protect(path, IfAbsent::Directory);
+        }
+        for marker in &self.existing {
+            self.protection
+                .protect(nested::extent(marker), IfAbsent::Directory);
+        }
+
+        let mut repositories: Vec<_> = self.repositories.iter().map(Some).collect();
+        if repositories.is_empty() {
+            repositories.push(None);
+        }
+        for repository in repositories {
+            let controls =
+                GitControls::of(repository, context.directory.settings(), &context.launcher);
+            for hooks in &controls.hooks {
+                self.protection.protect(hooks, IfAbsent::Directory);
+            }
+            for config in &controls.configs {
+                self.protection.protect(config, IfAbsent::File);
+            }
+        }
+    }
+
+    /// Returns the placeholders in the work trees of the repository at `common_dir`, each from the top of its tree.
+    pub(super) fn placeholders_in(&self, common_dir: &Path) -> Vec<&Path> {
+        let mut paths = Vec::new();
+        for repository in &self.repositories {
+            if repository.common_dir != common_dir {
+                continue;
+            }
+            for placeholder in &self.protection.placeholders {
+                paths.extend(placeholder.path().strip_prefix(&repository.work_tree));
+            }
+        }
+        paths
+    }
+}
