@@ -1,6 +1,5 @@
 //! The linker's answer for one name: the winner, the rule that chose it, and the losers.
 
-use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -11,8 +10,9 @@ use crate::base::text::shell_word;
 use crate::formats::definition::{Definition, Namespace};
 
 /// The rule that decided a name, strongest first. It is stored in transcripts and shown in JSON.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum BindingRule {
     /// An administrator's definition.
     Managed,
@@ -51,12 +51,6 @@ impl BindingRule {
             self,
             Self::RunOverride | Self::Override | Self::UserOverride
         )
-    }
-}
-
-impl fmt::Display for BindingRule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
     }
 }
 

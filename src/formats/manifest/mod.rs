@@ -16,7 +16,7 @@ pub(crate) mod spec;
 mod toml_editing;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -100,10 +100,21 @@ pub(crate) struct PackageTable {
 
 /// A client that skillpm installs for.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::VariantArray,
 )]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Host {
     Claude,
     Codex,
@@ -115,12 +126,6 @@ impl Host {
     /// Returns every host.
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         <Self as strum::VariantArray>::VARIANTS.iter().copied()
-    }
-}
-
-impl Display for Host {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
     }
 }
 
@@ -137,7 +142,9 @@ mod tests {
     use super::*;
 
     fn hint(source: &str) -> String {
-        Manifest::parse(source, &FILE).unwrap_err().diagnostics()[0]
+        Manifest::parse(source, &FILE)
+            .unwrap_err()
+            .first()
             .hints()
             .join("\n")
     }

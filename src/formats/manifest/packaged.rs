@@ -103,7 +103,7 @@ fn unknown_key_warning(key: &Spanned<DeString>, source: &str, path: &dyn Display
 fn with_upgrade_hint(error: Error) -> Error {
     let hint =
         "if a later release reads that line, upgrade skillpm: it could limit or grant something";
-    error.diagnostics()[0].clone().hint(hint).into()
+    error.first().clone().hint(hint).into()
 }
 
 #[cfg(test)]
