@@ -30,8 +30,13 @@
 //! | `$XDG_CACHE_HOME/skillpm/` | the store, which can always be fetched again |
 //! | `$XDG_STATE_HOME/skillpm/` | transcripts, approvals and backups |
 
+// In every layer, some code serves only the commands. The default build lints all of it, so a build
+// without them leaves it to the linker to drop, and no item needs a `cfg` of its own.
+#![cfg_attr(not(feature = "cli"), expect(dead_code, unused_imports))]
+
 mod apply;
 mod base;
+#[cfg(feature = "cli")]
 mod cli;
 mod flow;
 mod formats;
@@ -53,6 +58,7 @@ mod sys;
 
 pub use base::diagnostic::{Diagnostic, Error, Result};
 /// The binary's entry. It is no part of the library's API.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as __main;
 pub use link::Linked;

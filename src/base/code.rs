@@ -40,6 +40,8 @@ pub(crate) enum Code {
     MissingProgram,
     /// The user stopped the command.
     Interrupted,
+    /// The command found nothing to list or to do.
+    NothingToShow,
 
     // Finding and fetching packages.
     /// No source has a package of this name or version.
@@ -138,6 +140,8 @@ pub(crate) enum Code {
     NotInstalled,
 
     // Running.
+    /// A run names no target, and there is not exactly one package with an entry.
+    NoEntry,
     /// No model or key is set up, or the one that is named is unknown.
     ModelSetup,
     /// A request to the model failed.

@@ -2,43 +2,66 @@
 
 use clap::{Command, CommandFactory};
 
-use super::args::Cli;
+use super::commands::Cli;
 
-fn sections(command: &Command, path: &str, all: &mut Vec<(String, String)>) {
-    all.push((
-        path.to_owned(),
-        command.clone().term_width(100).render_help().to_string(),
-    ));
-    for inner in command
-        .get_subcommands()
-        .filter(|inner| !inner.is_hide_set() && inner.get_name() != "help")
-    {
-        sections(inner, &format!("{path} {}", inner.get_name()), all);
+const INTRODUCTION: &str = "\
+# Command line
+
+Generated from `--help`. Exit status 0 is success, 1 failure and 2 a mistake in usage. Data goes to
+stdout, and progress to stderr.
+";
+
+/// The help of one command.
+struct CommandHelp {
+    /// The words that call it, as in `skillpm registry add`.
+    path: String,
+    text: String,
+}
+
+/// Returns the help of every command that is not hidden, each before its subcommands.
+fn all_help() -> Vec<CommandHelp> {
+    let mut root = Cli::command();
+    root.build();
+    help_below(&root, "skillpm")
+}
+
+fn help_below(command: &Command, path: &str) -> Vec<CommandHelp> {
+    let mut all = vec![CommandHelp {
+        path: path.to_owned(),
+        text: command.clone().term_width(100).render_help().to_string(),
+    }];
+    for inner in command.get_subcommands() {
+        if !inner.is_hide_set() && inner.get_name() != "help" {
+            all.extend(help_below(inner, &format!("{path} {}", inner.get_name())));
+        }
+    }
+    all
+}
+
+#[test]
+fn each_command_has_an_example() {
+    for CommandHelp { path, text } in all_help() {
+        let example = format!("Examples:\n  {path}");
+        assert!(text.contains(&example), "`{path}` has no example");
     }
 }
 
 #[test]
-fn the_reference_is_the_help_and_each_command_has_an_example() {
-    let (mut root, mut all) = (Cli::command(), Vec::new());
-    root.build();
-    sections(&root, "skillpm", &mut all);
-    let mut page = "# Command line\n\nGenerated from `--help`. Exit status 0 is success, 1 failure and 2 a mistake in usage. Data goes to\nstdout, and progress to stderr.\n".to_owned();
-    for (path, help) in all {
-        assert!(
-            help.contains(&format!("Examples:\n  {path}")),
-            "`{path}` has no example"
-        );
+fn the_reference_is_the_help() {
+    let mut page = INTRODUCTION.to_owned();
+    for CommandHelp { path, text } in all_help() {
+        let mut paragraphs: Vec<_> = text.split("\n\n").collect();
         // The global options are shown once.
-        let parts = help
-            .split("\n\n")
-            .filter(|part| path == "skillpm" || !part.starts_with("Global options:"));
-        let lines = parts
-            .collect::<Vec<_>>()
-            .join("\n\n")
-            .lines()
-            .map(|line| format!("{}\n", line.trim_end()))
-            .collect::<String>();
-        page += &format!("\n## {path}\n\n```text\n{lines}```\n");
+        if path != "skillpm" {
+            paragraphs.retain(|paragraph| !paragraph.starts_with("Global options:"));
+        }
+
+        page += &format!("\n## {path}\n\n```text\n");
+        for line in paragraphs.join("\n\n").lines() {
+            page += line.trim_end();
+            page.push('\n');
+        }
+        page += "```\n";
     }
     snapbox::assert_data_eq!(page, snapbox::file!["../../docs/cli.md"].raw());
 }

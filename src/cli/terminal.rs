@@ -1,76 +1,83 @@
-//! The one owner of stdout and stderr. All text passes through `harmless`, whoever wrote it.
+//! The one owner of stdout and stderr. It escapes all text, whoever wrote it.
+//!
+//! Data goes to stdout, where a failure to write is an error. Progress and diagnostics go to
+//! stderr, where it is not.
 
 use std::io::{ErrorKind, IsTerminal, Write};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use rustyline::error::ReadlineError;
+use rustyline::{Behavior, Config, DefaultEditor};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
+use super::diagnostic::{self, RED, YELLOW};
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Error, Location, Result, Severity};
+use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::format;
 use crate::base::text::{self, escape_for_terminal};
 
 const GREEN: Style = AnsiColor::Green.on_default().bold();
-const CYAN: Style = AnsiColor::Cyan.on_default().bold();
-const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
-const RED: Style = AnsiColor::Red.on_default().bold();
 const DIM: Style = Style::new().dimmed();
 const BOLD: Style = Style::new().bold();
 
-#[derive(Clone, Copy)]
+/// The spaces between two columns of a table.
+const COLUMN_GAP: usize = 2;
+
+/// The process's standard streams.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Terminal {
     quiet: bool,
 }
 
 impl Terminal {
+    /// Returns the terminal. A `quiet` one leaves out progress, warnings and notes.
     pub(super) fn new(quiet: bool) -> Self {
         Self { quiet }
     }
 
+    /// Returns whether a person is there to see a question and answer it.
     pub(super) fn can_ask(self) -> bool {
         std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
     }
 
-    /// A reader that has gone away is no failure.
-    fn stdout(self, text: &str) -> Result<()> {
-        let mut out = anstream::stdout().lock();
-        match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                Err(Error::caused(Code::Todo, "cannot write the output", &error))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn stderr(self, text: &str) {
-        drop(anstream::stderr().write_all(format!("{text}\n").as_bytes()));
-    }
-
+    /// Prints a line on stdout.
     pub(super) fn print(self, line: &str) -> Result<()> {
-        self.stdout(&(escape_for_terminal(line) + "\n"))
+        write_stdout(&(escape_for_terminal(line) + "\n"))
     }
 
-    /// A piece of a line.
+    /// Prints text on stdout, and does not end the line.
     pub(super) fn stream(self, piece: &str) -> Result<()> {
-        self.stdout(&escape_for_terminal(piece))
+        write_stdout(&escape_for_terminal(piece))
     }
 
+    /// Prints a line on stdout in bold.
     pub(super) fn heading(self, line: &str) -> Result<()> {
-        self.stdout(&format!("{BOLD}{}{BOLD:#}\n", escape_for_terminal(line)))
+        write_stdout(&format!("{BOLD}{}{BOLD:#}\n", escape_for_terminal(line)))
     }
 
+    /// Prints a value on stdout after a right-aligned label.
+    pub(super) fn field(self, label: &str, value: &str) -> Result<()> {
+        self.print(&format!("{label:>10}  {value}"))
+    }
+
+    /// Prints `value` on stdout as an indented JSON document.
     pub(super) fn json(self, value: &impl Serialize) -> Result<()> {
-        self.stdout(&inert_json(&format::to_json(value)))
+        write_stdout(&escape_json(&format::to_json(value)))
     }
 
+    /// Prints `value` on stdout as one line of JSON.
     pub(super) fn json_line(self, value: &impl Serialize) -> Result<()> {
-        self.stdout(&(inert_json(&format::to_json_line(value)) + "\n"))
+        write_stdout(&(escape_json(&format::to_json_line(value)) + "\n"))
     }
 
-    /// Rows in aligned columns, under a header. Each cell is kept to one line.
+    /// Prints a failure as the one JSON document on stdout.
+    pub(super) fn json_error(self, error: &Error) {
+        // If stdout is what failed, stderr has said so.
+        drop(self.json(&serde_json::json!({"diagnostics": error.diagnostics()})));
+    }
+
+    /// Prints rows on stdout in aligned columns, under a header. Each cell is kept to one line.
     pub(super) fn table<const N: usize>(
         self,
         header: [&str; N],
@@ -80,164 +87,126 @@ impl Terminal {
             .into_iter()
             .map(|row| row.map(|cell| escape_for_terminal(&cell.replace(['\n', '\t'], " "))))
             .collect();
-        let header = header.map(str::to_owned);
-        let widths: [usize; N] = std::array::from_fn(|column| {
-            rows.iter()
-                .chain([&header])
-                .map(|row| row[column].width())
-                .max()
-                .unwrap_or_default()
-        });
-        let line = |row: &[String; N]| {
-            let cells = row
-                .iter()
-                .zip(widths)
-                .map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width() + 2)));
-            cells.collect::<String>().trim_end().to_owned()
-        };
-        self.stdout(&format!(
-            "{BOLD}{}{BOLD:#}\n{}",
-            line(&header),
-            rows.iter().map(|row| line(row) + "\n").collect::<String>()
-        ))
+        let mut widths = header.map(UnicodeWidthStr::width);
+        for row in &rows {
+            for (width, cell) in widths.iter_mut().zip(row) {
+                *width = cell.width().max(*width);
+            }
+        }
+
+        let mut table = format!("{BOLD}{}{BOLD:#}\n", table_line(&header, &widths));
+        for row in &rows {
+            table += &table_line(row, &widths);
+            table.push('\n');
+        }
+        write_stdout(&table)
     }
 
-    /// Progress, as a right-aligned verb and its object.
+    /// Shows progress, as a right-aligned verb and its object.
     pub(super) fn status(self, verb: &str, object: &str) {
-        let style = if matches!(verb, "Failed" | "Denied" | "Stopped") {
-            RED
-        } else {
-            GREEN
-        };
-        if !self.quiet {
-            self.stderr(&format!(
-                "{style}{verb:>12}{style:#} {}",
-                escape_for_terminal(&object.replace('\n', " "))
-            ));
+        if self.quiet {
+            return;
         }
-    }
-
-    /// A line of detail under a status.
-    pub(super) fn detail(self, line: &str) {
-        if !self.quiet {
-            self.stderr(&format!(
-                "{:13}{DIM}{}{DIM:#}",
-                "",
-                escape_for_terminal(&line.replace('\n', " "))
-            ));
-        }
-    }
-
-    /// What the user must see in order to answer, even under `--quiet`.
-    pub(super) fn attention(self, title: &str, lines: &str) {
-        let lines: String = lines
-            .lines()
-            .map(|line| format!("\n  {}", escape_for_terminal(line)))
-            .collect();
-        self.stderr(&format!(
-            "{YELLOW}{}{YELLOW:#}{lines}",
-            escape_for_terminal(title)
+        let is_failure = matches!(verb, "Failed" | "Denied" | "Stopped");
+        let style = if is_failure { RED } else { GREEN };
+        write_stderr(&format!(
+            "{style}{verb:>12}{style:#} {}",
+            on_one_line(object)
         ));
     }
 
-    pub(super) fn diagnostics<'a>(self, all: impl IntoIterator<Item = &'a Diagnostic>) {
-        all.into_iter()
-            .filter(|it| !self.quiet || it.is_error())
-            .for_each(|it| self.stderr(&render(it)));
-    }
-
-    pub(super) fn error(self, error: &Error) {
-        error
-            .diagnostics()
-            .iter()
-            .for_each(|it| self.stderr(&render(it)));
-    }
-
-    /// A failure as the one JSON document on stdout. If stdout is what failed, stderr has said so.
-    pub(super) fn json_error(self, error: &Error) {
-        drop(self.json(&serde_json::json!({"diagnostics": error.diagnostics()})));
-    }
-
-    /// One line from the user. `None` if they pressed Ctrl-C or Ctrl-D.
-    pub(super) fn ask(self, prompt: &str) -> Option<String> {
-        editor()
-            .and_then(|mut editor| editor.readline(prompt))
-            .ok()
-            .map(|line| line.trim().to_owned())
-    }
-
-    pub(super) fn confirm(self, question: &str) -> bool {
-        self.ask(&format!("{question} [y/N] "))
-            .is_some_and(|answer| ["y", "yes"].contains(&&*answer.to_lowercase()))
-    }
-}
-
-/// A line editor on the terminal itself, so that a prompt never lands in redirected output.
-pub(super) fn editor() -> Result<rustyline::DefaultEditor, ReadlineError> {
-    rustyline::DefaultEditor::with_config(
-        rustyline::Config::builder()
-            .behavior(rustyline::Behavior::PreferTerm)
-            .build(),
-    )
-}
-
-/// JSON escapes only the lowest control characters, and a terminal acts on more than those.
-fn inert_json(json: &str) -> String {
-    let mut inert = String::with_capacity(json.len());
-    for c in json.chars() {
-        if c >= '\u{7f}' && (c.is_control() || text::is_invisible(c)) {
-            inert.extend(
-                c.encode_utf16(&mut [0; 2])
-                    .iter()
-                    .map(|unit| format!("\\u{unit:04x}")),
-            );
-        } else {
-            inert.push(c);
+    /// Shows a line of detail under a status.
+    pub(super) fn detail(self, line: &str) {
+        if !self.quiet {
+            write_stderr(&format!("{:13}{DIM}{}{DIM:#}", "", on_one_line(line)));
         }
     }
-    inert
+
+    /// Shows what the user must see in order to answer, even under `--quiet`.
+    pub(super) fn attention(self, title: &str, lines: &str) {
+        let mut text = format!("{YELLOW}{}{YELLOW:#}", escape_for_terminal(title));
+        for line in lines.lines() {
+            text += &format!("\n  {}", escape_for_terminal(line));
+        }
+        write_stderr(&text);
+    }
+
+    /// Shows diagnostics. Under `--quiet`, it shows only the errors.
+    pub(super) fn diagnostics<'a>(self, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
+        for shown in diagnostics {
+            if shown.is_error() || !self.quiet {
+                write_stderr(&diagnostic::render(shown));
+            }
+        }
+    }
+
+    /// Shows all of a failure, even under `--quiet`.
+    pub(super) fn error(self, error: &Error) {
+        for shown in error.diagnostics() {
+            write_stderr(&diagnostic::render(shown));
+        }
+    }
+
+    /// Reads one line from the user. Returns `None` if they press Ctrl-C or Ctrl-D.
+    pub(super) fn ask(self, prompt: &str) -> Option<String> {
+        let line = editor().ok()?.readline(prompt).ok()?;
+        Some(line.trim().to_owned())
+    }
+
+    /// Asks a question, and returns whether the answer is yes.
+    pub(super) fn confirm(self, question: &str) -> bool {
+        let answer = self.ask(&format!("{question} [y/N] ")).unwrap_or_default();
+        matches!(answer.to_lowercase().as_str(), "y" | "yes")
+    }
 }
 
-fn render(diagnostic: &Diagnostic) -> String {
-    let (style, label) = match diagnostic.severity {
-        Severity::Error => (RED, "error"),
-        Severity::Warning => (YELLOW, "warning"),
-        Severity::Note => (CYAN, "note"),
-    };
-    let indented = |text: &str| escape_for_terminal(text).replace('\n', "\n  ");
-    let mut lines = vec![format!(
-        "{style}{label}:{style:#} {}",
-        indented(&diagnostic.message)
-    )];
-    lines.extend(diagnostic.location.as_ref().map(snippet));
-    lines.extend(
-        diagnostic
-            .notes
-            .iter()
-            .map(|note| format!("  {}", indented(note))),
-    );
-    lines.extend(
-        diagnostic
-            .hints
-            .iter()
-            .map(|hint| format!("{CYAN}hint:{CYAN:#} {}", indented(hint))),
-    );
-    lines.join("\n")
+/// Returns a line editor on the terminal itself, so that a prompt never lands in redirected output.
+pub(super) fn editor() -> Result<DefaultEditor, ReadlineError> {
+    DefaultEditor::with_config(Config::builder().behavior(Behavior::PreferTerm).build())
 }
 
-fn snippet(at: &Location) -> String {
-    let (source, path) = (escape_for_terminal(&at.text), escape_for_terminal(&at.path));
-    let offset = |end: usize| {
-        at.text
-            .get(..end)
-            .map_or(0, |before| escape_for_terminal(before).len())
-    };
-    let marked = AnnotationKind::Primary.span(offset(at.span.start)..offset(at.span.end));
-    let group = Group::with_level(Level::ERROR).element(
-        Snippet::source(&source)
-            .line_start(at.line)
-            .path(&path)
-            .annotation(marked),
-    );
-    Renderer::styled().term_width(110).render(&[group])
+/// Writes to stdout. A reader that has gone away is no failure.
+fn write_stdout(text: &str) -> Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    let written = stdout.write_all(text.as_bytes());
+    if let Err(error) = written.and_then(|()| stdout.flush())
+        && error.kind() != ErrorKind::BrokenPipe
+    {
+        return Err(Error::caused(Code::Io, "cannot write the output", &error));
+    }
+    Ok(())
+}
+
+fn write_stderr(line: &str) {
+    drop(anstream::stderr().write_all(format!("{line}\n").as_bytes()));
+}
+
+fn on_one_line(text: &str) -> String {
+    escape_for_terminal(&text.replace('\n', " "))
+}
+
+fn table_line(cells: &[impl AsRef<str>], widths: &[usize]) -> String {
+    let mut line = String::new();
+    for (cell, width) in cells.iter().zip(widths) {
+        let cell = cell.as_ref();
+        line += cell;
+        line += &" ".repeat(width - cell.width() + COLUMN_GAP);
+    }
+    line.trim_end().to_owned()
+}
+
+/// Escapes the characters that JSON leaves as they are, and that a terminal acts on or hides.
+fn escape_json(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        let is_unsafe = character.is_control() || text::is_invisible(character);
+        if is_unsafe && character >= '\u{7f}' {
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                escaped += &format!("\\u{unit:04x}");
+            }
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
 }

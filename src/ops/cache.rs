@@ -1,4 +1,4 @@
-//! `cache prune`.
+//! `cache prune`: deleting the fetched packages that nothing here needs.
 
 use std::collections::BTreeSet;
 
@@ -7,26 +7,29 @@ use crate::base::digest::Digest;
 use crate::project::Project;
 use crate::store::{Pruned, Store};
 
-/// Which packages a prune leaves in the cache.
+/// How much a prune deletes. It always leaves what a run is using.
 #[derive(Clone, Copy)]
-pub(crate) enum Keep {
-    /// Those that the project's and the user's locks name, so that they still install offline.
-    Locked,
-    Nothing,
+pub(crate) struct PruneRequest {
+    /// Whether to delete even what the project's and the user's locks name. They then no longer
+    /// install offline.
+    pub(crate) all: bool,
+    /// Whether only to count what would go.
+    pub(crate) dry_run: bool,
 }
 
-/// Empties the cache, but for what `keep` says and what a run is using.
-pub(crate) fn prune(here: &Project, keep: Keep, dry_run: bool) -> Result<Pruned> {
-    let kept = match keep {
-        Keep::Locked => &locked_digests(here)? | &locked_digests(&here.user_scope())?,
-        Keep::Nothing => BTreeSet::new(),
-    };
-    Store::new(&here.settings).prune(&kept, dry_run)
+/// Prunes the cache, for a user who is in the project `here`.
+pub(crate) fn prune(here: &Project, request: PruneRequest) -> Result<Pruned> {
+    let mut kept = BTreeSet::new();
+    if !request.all {
+        kept.extend(locked_digests(here)?);
+        kept.extend(locked_digests(&here.user_scope())?);
+    }
+    Store::new(&here.settings).prune(&kept, request.dry_run)
 }
 
-fn locked_digests(scope: &Project) -> Result<BTreeSet<Digest>> {
+fn locked_digests(scope: &Project) -> Result<Vec<Digest>> {
     let Some(lock) = scope.lockfile()? else {
-        return Ok(BTreeSet::new());
+        return Ok(Vec::new());
     };
     let packages = lock.packages.into_values();
     Ok(packages.filter_map(|locked| locked.digest).collect())

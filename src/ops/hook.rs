@@ -1,4 +1,4 @@
-//! `skillpm hook`: Claude Code asks, before each `Agent` or `Skill` call, where it should go.
+//! `hook`: Claude Code asks, before each `Agent` or `Skill` call, where it should go.
 //!
 //! It reads only what is on disk in the two scopes, so it never waits for a lock or a network.
 
@@ -11,23 +11,31 @@ use crate::base::diagnostic::{Error, Result};
 use crate::host::claude::hook::{CallDecision, ClientCall};
 use crate::link::{BindingRule, report};
 use crate::project::Project;
+use crate::sys::settings::Settings;
 
 /// The variable in which `run --via claude` gives the hook its `--override`s, as a JSON object.
 pub(super) const OVERRIDES_VARIABLE: &str = "SKILLPM_RUN_OVERRIDES";
 
-/// What to print for the client about `event`, if anything. A link that fails denies the call.
+/// Returns what to print for the client about `event`, if anything. A link that fails denies the call.
 ///
-/// `open_project` is called only if the event is a call that skillpm has a say in.
+/// `read_settings` is called only if the event is a call that skillpm has a say in.
 pub(crate) fn answer(
     event: &Value,
-    open_project: impl FnOnce() -> Result<Project>,
+    read_settings: impl FnOnce() -> Result<Settings>,
 ) -> Option<Value> {
     let call = ClientCall::parse(event)?;
-    let decision = match open_project().and_then(|project| decide(&call, &project)) {
+    let project = read_settings().and_then(|settings| open_project(event, &settings));
+    let decision = match project.and_then(|project| decide(&call, &project)) {
         Ok(decision) => decision,
         Err(error) => CallDecision::link_failed(&error),
     };
     call.response(decision)
+}
+
+/// Opens the project in which the client was started, or else the one that it now works in.
+fn open_project(event: &Value, settings: &Settings) -> Result<Project> {
+    let directory = settings.var("CLAUDE_PROJECT_DIR").or(event["cwd"].as_str());
+    Project::open(directory.unwrap_or("."), settings)
 }
 
 fn decide(call: &ClientCall, project: &Project) -> Result<CallDecision> {
@@ -48,7 +56,7 @@ fn decide(call: &ClientCall, project: &Project) -> Result<CallDecision> {
 
     let linked = load::link_installed(project, &request)?;
     let resolution = linked.resolve(call.namespace, call.name, None);
-    for policy in policies.iter() {
+    for policy in &policies {
         if report::is_protected(&linked, &resolution, policy) {
             Error::all(report::violations(&linked, policy))?;
         }

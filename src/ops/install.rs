@@ -1,218 +1,235 @@
-//! Adding, removing and updating dependencies.
+//! `install`: adding dependencies, or with none named, installing what the lock holds.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::finder::{Finder, Selection};
-use super::load::LanguagePin;
-use super::sync::{Transaction, UpgradePolicy};
+pub(crate) use super::resolve::PackageSelection;
+use super::resolve::{FoundPackage, PackageFinder};
+use super::sync::{self, Edits, PendingSync, SyncOptions, Transaction};
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::name::{PackageName, Scope};
+use crate::base::diagnostic::{Result, bail};
+use crate::base::name::PackageName;
 use crate::base::path::RelPath;
 use crate::formats::address::without_credentials;
-use crate::formats::manifest::dependency::Dependency;
+use crate::formats::manifest::Manifest;
+use crate::formats::manifest::dependency::{Dependency, Registry};
 use crate::formats::manifest::origin::Origin;
 use crate::formats::manifest::spec::Spec;
+use crate::project::Project;
 
-impl Transaction<'_> {
-    pub(crate) fn add(&mut self, typed: &str, selection: &Selection, cwd: &Path) -> Result<()> {
-        let spec = Finder::new(self.project, &self.sources, BTreeMap::new(), cwd)?.parse(typed)?;
-        if let Spec::Named { name, .. } = &spec
-            && typed.ends_with("@latest")
-        {
-            self.lift(name)?;
-        }
-        self.add_found(spec, selection, cwd)
-    }
-
-    /// Frees a dependency that is already there from its range and its lock.
-    fn lift(&mut self, name: &PackageName) -> Result<()> {
-        let Some(old) = self.editor.manifest()?.dependencies.remove(name) else {
-            return Ok(());
-        };
-        if old.version.is_some() {
-            self.editor.set_dependency(
-                name,
-                &Dependency {
-                    version: None,
-                    ..old
-                },
-            );
-            self.unversioned.insert(name.clone());
-        }
-        let mut moving = if let UpgradePolicy::These(names) = &self.moving {
-            names.clone()
-        } else {
-            BTreeSet::new()
-        };
-        moving.insert(name.clone());
-        self.moving = UpgradePolicy::These(moving);
-        Ok(())
-    }
-
-    pub(super) fn add_found(
-        &mut self,
-        spec: Spec,
-        selection: &Selection,
-        cwd: &Path,
-    ) -> Result<()> {
-        let manifest = self.editor.manifest()?;
-        let finder = Finder::new(
-            self.project,
-            &self.sources,
-            manifest.registries.clone(),
-            cwd,
-        )?;
-        // A name that the manifest has already keeps its source.
-        if let Spec::Named {
-            name,
-            registry: None,
-            version,
-        } = &spec
-            && let Some(old) = manifest
-                .dependencies
-                .get(name)
-                .filter(|_| selection.rename.is_none() && selection.plugins.is_empty())
-        {
-            if version.is_some() {
-                self.editor.set_dependency(
-                    name,
-                    &Dependency {
-                        version: version.clone(),
-                        ..old.clone()
-                    },
-                );
-            }
-            self.named.insert(name.clone());
-            return Ok(());
-        }
-        let (found, registries) = (finder.find(spec, selection)?, finder.registries);
-        if selection.rename.is_some() && found.len() > 1 {
-            bail!(Code::Todo, "`--as` renames one package, and this is {}", found.len(); "choose one with `--plugin NAME`");
-        }
-        for (upstream, mut dependency) in found {
-            let name = selection
-                .rename
-                .as_deref()
-                .map_or(Ok(upstream.clone()), PackageName::new)?;
-            dependency.package = (name != upstream).then_some(upstream);
-            let request = dependency.request(&registries)?;
-            if let Some(old) = manifest.dependencies.get(&name) {
-                if whereabouts(old.request(&registries)?.origin)
-                    != whereabouts(request.origin.clone())
-                    && !self.options.force
-                {
-                    bail!(Code::Todo,
-                        "`{name}` is already installed, from another source";
-                        "keep both with `--as NAME`, or replace it with `--force`"
-                    );
-                }
-                if dependency.version.is_none()
-                    && (Dependency {
-                        version: None,
-                        ..old.clone()
-                    }) == dependency
-                {
-                    self.named.insert(name);
-                    continue;
-                }
-            }
-            // A teammate does not have this user's registries, so the project names the one that it uses.
-            if let Some((key, registry)) = dependency
-                .registry
-                .as_ref()
-                .and_then(|key| registries.get_key_value(key))
-                .filter(|(key, _)| !manifest.registries.contains_key(*key))
-            {
-                self.editor.set_registry(key, registry);
-            }
-            if dependency.version.is_none() && !matches!(request.origin, Some(Origin::Repo(_))) {
-                self.unversioned.insert(name.clone());
-            }
-            self.editor.set_dependency(&name, &dependency);
-            self.named.insert(name);
-        }
-        Ok(())
-    }
-
-    pub(crate) fn remove(&mut self, typed: &str) -> Result<()> {
-        let name = typed.split('@').next().unwrap_or(typed);
-        let direct = self.editor.manifest()?.dependencies;
-        if direct.contains_key(name) {
-            self.editor.remove(&["dependencies"], name);
-            return Ok(());
-        }
-        if let Some(parent) = self.old.packages.values().find(|locked| {
-            locked
-                .dependencies
-                .iter()
-                .any(|needed| needed.as_str() == name)
-        }) {
-            bail!(Code::Todo,
-                "`{name}` is installed because `{}` needs it", parent.name;
-                "remove `{}`, and it goes too", parent.name
-            );
-        }
-        Err(self.not_installed(name).into())
-    }
-
-    /// Lets `names`, or with none every package, move to the newest that the manifest allows.
-    pub(crate) fn update(&mut self, names: &[String]) -> Result<()> {
-        let direct = self.editor.manifest()?.dependencies;
-        for name in names {
-            let known = self
-                .old
-                .packages
-                .keys()
-                .chain(direct.keys())
-                .find(|known| known.as_str() == name);
-            self.named
-                .insert(known.cloned().ok_or_else(|| self.not_installed(name))?);
-        }
-        self.moving = if names.is_empty() {
-            UpgradePolicy::All
-        } else {
-            UpgradePolicy::These(self.named.clone())
-        };
-        self.language_pin = LanguagePin::Refresh;
-        Ok(())
-    }
-
-    fn not_installed(&self, name: &str) -> Diagnostic {
-        let other = if self.project.scope == Scope::User {
-            "leave out `-g`"
-        } else {
-            "pass `-g`"
-        };
-        let missing = Diagnostic::error(
-            Code::Todo,
-            format!(
-                "`{name}` is not installed in the {} scope",
-                self.project.scope
-            ),
+/// Plans to add the packages of `specs`, which were typed in `cwd`.
+pub(crate) fn install<'a>(
+    project: &'a Project,
+    options: SyncOptions,
+    specs: &[String],
+    selection: &PackageSelection,
+    cwd: &Path,
+) -> Result<PendingSync<'a>> {
+    if selection.rename.is_some() && specs.len() > 1 {
+        bail!(
+            Code::InvalidArgument,
+            "`--as` renames one package";
+            "install them one at a time"
         );
-        missing.suggest(
-            name,
-            self.old.packages.keys(),
-            format!("see what is with `skillpm list`; for the other scope, {other}"),
-        )
     }
+    if specs.is_empty() {
+        let manifest = project.manifest_path();
+        if !manifest.exists() {
+            bail!(
+                Code::NotFound,
+                "there is no `{}` to install from", project.show(&manifest);
+                "name a package, as in `skillpm install pr-review`"
+            );
+        }
+        return sync::plan_unedited(project, options);
+    }
+
+    let (transaction, mut edits) = Transaction::begin(project, options)?;
+    for typed in specs {
+        add_typed(&transaction, &mut edits, typed, selection, cwd)?;
+    }
+    let plan = sync::plan(transaction, edits)?;
+    Ok(PendingSync::Planned(Box::new(plan)))
 }
 
-/// What makes two origins one source, whatever ref each asks for.
-fn whereabouts(origin: Option<Origin>) -> (String, RelPath) {
-    let origin = origin.unwrap_or(Origin::Builtin);
-    let address = without_credentials(origin.address())
-        .trim_end_matches('/')
-        .trim_end_matches(".git")
-        .to_owned();
-    (
-        address,
-        if let Origin::Repo(repo) = origin {
-            repo.subdir
-        } else {
-            RelPath::default()
-        },
-    )
+/// Adds the dependencies that the spec `typed` stands for.
+pub(super) fn add_typed(
+    transaction: &Transaction,
+    edits: &mut Edits,
+    typed: &str,
+    selection: &PackageSelection,
+    cwd: &Path,
+) -> Result<()> {
+    let spec = finder(transaction, &edits.editor.manifest()?, cwd)?.parse(typed)?;
+    if let Spec::Named { name, .. } = &spec
+        && typed.ends_with("@latest")
+    {
+        allow_latest(edits, name)?;
+    }
+    add_spec(transaction, edits, spec, selection, cwd)
+}
+
+/// Adds the dependencies that `spec` stands for.
+pub(super) fn add_spec(
+    transaction: &Transaction,
+    edits: &mut Edits,
+    spec: Spec,
+    selection: &PackageSelection,
+    cwd: &Path,
+) -> Result<()> {
+    let manifest = edits.editor.manifest()?;
+    let finder = finder(transaction, &manifest, cwd)?;
+
+    // A bare name that the manifest has already keeps its source.
+    if let Spec::Named {
+        name,
+        registry: None,
+        version,
+    } = &spec
+        && selection.rename.is_none()
+        && selection.plugins.is_empty()
+        && let Some(old) = manifest.dependencies.get(name)
+    {
+        if version.is_some() {
+            let mut dependency = old.clone();
+            dependency.version = version.clone();
+            edits.editor.set_dependency(name, &dependency);
+        }
+        edits.requested.insert(name.clone());
+        return Ok(());
+    }
+
+    let mut found = finder.find(spec, selection)?;
+    if let Some(new_name) = &selection.rename {
+        rename(&mut found, new_name)?;
+    }
+    for package in found {
+        let registries = finder.registries();
+        if let Some(old) = manifest.dependencies.get(&package.name) {
+            require_same_source(old, &package, registries, transaction.options)?;
+        }
+        add_dependency(edits, package, &manifest, registries)?;
+    }
+    Ok(())
+}
+
+fn finder<'a>(
+    transaction: &'a Transaction,
+    manifest: &Manifest,
+    cwd: &'a Path,
+) -> Result<PackageFinder<'a>> {
+    let registries = manifest.registries.clone();
+    PackageFinder::new(transaction.project, &transaction.sources, registries, cwd)
+}
+
+/// Frees a dependency that is already there from its range and from the lock.
+fn allow_latest(edits: &mut Edits, name: &PackageName) -> Result<()> {
+    let Some(mut dependency) = edits.editor.manifest()?.dependencies.remove(name) else {
+        return Ok(());
+    };
+    if dependency.version.is_some() {
+        dependency.version = None;
+        edits.editor.set_dependency(name, &dependency);
+        edits.unversioned.insert(name.clone());
+    }
+    edits.upgrade.add(name.clone());
+    Ok(())
+}
+
+/// Gives the one package in `found` the name that `--as` asks for.
+fn rename(found: &mut [FoundPackage], new_name: &str) -> Result<()> {
+    if found.len() > 1 {
+        bail!(
+            Code::AmbiguousPackage,
+            "`--as` renames one package, and this is {}", found.len();
+            "choose one with `--plugin NAME`"
+        );
+    }
+    if let Some(package) = found.first_mut() {
+        let new_name = PackageName::new(new_name)?;
+        if new_name != package.name {
+            package.dependency.package = Some(package.name.clone());
+            package.name = new_name;
+        }
+    }
+    Ok(())
+}
+
+/// Fails if `new` would replace the dependency `old` from another source, without `--force`.
+fn require_same_source(
+    old: &Dependency,
+    new: &FoundPackage,
+    registries: &BTreeMap<String, Registry>,
+    options: SyncOptions,
+) -> Result<()> {
+    let new_source = SourceIdentity::of(&new.dependency, registries)?;
+    let old_source = SourceIdentity::of(old, registries)?;
+    if new_source != old_source && !options.force {
+        bail!(
+            Code::AlreadyExists,
+            "`{}` is already installed, from another source", new.name;
+            "keep both with `--as NAME`, or replace it with `--force`"
+        );
+    }
+    Ok(())
+}
+
+/// Writes the entry of `package` into the scope, whose manifest was `manifest` before.
+fn add_dependency(
+    edits: &mut Edits,
+    package: FoundPackage,
+    manifest: &Manifest,
+    registries: &BTreeMap<String, Registry>,
+) -> Result<()> {
+    let FoundPackage { name, dependency } = package;
+    let origin = dependency.request(registries)?.origin;
+    edits.requested.insert(name.clone());
+
+    // Asking again for the same entry, with no range, keeps the range that it has.
+    if let Some(old) = manifest.dependencies.get(&name) {
+        let mut without_range = old.clone();
+        without_range.version = None;
+        if dependency == without_range {
+            return Ok(());
+        }
+    }
+
+    // A teammate does not have this user's registries, so the project names the one that it uses.
+    if let Some(key) = &dependency.registry
+        && !manifest.registries.contains_key(key)
+        && let Some(registry) = registries.get(key)
+    {
+        edits.editor.set_registry(key, registry);
+    }
+
+    edits.editor.set_dependency(&name, &dependency);
+    if dependency.version.is_none() && !matches!(origin, Some(Origin::Repo(_))) {
+        edits.unversioned.insert(name);
+    }
+    Ok(())
+}
+
+/// What makes two dependencies come from one source, whatever ref or version each asks for.
+#[derive(PartialEq)]
+struct SourceIdentity {
+    address: String,
+    subdir: RelPath,
+}
+
+impl SourceIdentity {
+    fn of(dependency: &Dependency, registries: &BTreeMap<String, Registry>) -> Result<Self> {
+        let origin = dependency.request(registries)?.origin;
+        let origin = origin.unwrap_or(Origin::Builtin);
+        let address = without_credentials(origin.address());
+        let address = address.trim_end_matches('/').trim_end_matches(".git");
+
+        let subdir = match origin {
+            Origin::Repo(repo) => repo.subdir,
+            Origin::Builtin | Origin::Registry(_) => RelPath::default(),
+        };
+        Ok(Self {
+            address: address.to_owned(),
+            subdir,
+        })
+    }
 }

@@ -1,40 +1,49 @@
 //! What each command does, as functions that return reports. Nothing here prints or prompts.
 //!
-//! Every command that changes a scope opens a [`sync::Transaction`], edits the manifest in it, and then
-//! goes through the one plan and commit.
+//! Each module is the command of its name (`override` is a keyword, so that one is `overrides`),
+//! but for the three that the commands share:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`sync`] | The one way in which a scope changes: edits, a plan, and its commit |
+//! | [`resolve`] | From typed specs and a manifest to exact packages |
+//! | [`load`] | The one way to make a [`Linked`] |
+//!
+//! A command that changes a scope returns a [`sync::SyncPlan`], for its caller to show and commit.
+//! One whose warnings must reach the user even if it then fails takes a `warn` function.
 
-mod approve;
-pub(crate) mod bind;
+pub(crate) mod audit;
 pub(crate) mod cache;
-mod catalogue;
 pub(crate) mod check;
-pub(crate) mod difference;
+pub(crate) mod disable;
 pub(crate) mod eject;
-mod enabled_plugins;
-pub(crate) mod finder;
+pub(crate) mod enable;
+pub(crate) mod graph;
 pub(crate) mod hook;
 pub(crate) mod import;
-pub(crate) mod inspect;
+pub(crate) mod info;
 pub(crate) mod install;
-pub(crate) mod inventory;
-mod lint;
-pub(crate) mod load;
-mod notes;
-mod origins;
+pub(crate) mod list;
+mod load;
+pub(crate) mod new;
+pub(crate) mod outdated;
+pub(crate) mod overrides;
 pub(crate) mod patch;
-mod policy;
 pub(crate) mod publish;
-pub(crate) mod registries;
+pub(crate) mod registry;
+pub(crate) mod remove;
 mod resolve;
-pub(crate) mod scaffold;
-pub(crate) mod stamp;
+pub(crate) mod run;
+pub(crate) mod search;
+pub(crate) mod sessions;
 pub(crate) mod sync;
-pub(crate) mod via;
+pub(crate) mod trust;
+pub(crate) mod update;
+pub(crate) mod why;
+pub(crate) mod yank;
 
 use self::load::LinkRequest;
-use self::sync::{Consent, Options, Transaction};
-use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::link::Linked;
 use crate::project::Project;
 
@@ -45,34 +54,12 @@ impl Project {
     /// those are for the user to decide, with `skillpm install` or `skillpm update`.
     pub fn sync(&self) -> Result<Vec<Diagnostic>> {
         self.forget_policies();
-        if !self.manifest_path().exists()
-            || self.overlaps_user_scope()
-            || stamp::read(self).is_some()
-        {
-            return Ok(Vec::new());
-        }
-        let plan = Transaction::begin(self, Options::default())?.plan()?;
-        if let Some(change) = plan
-            .report
-            .packages
-            .iter()
-            .find(|change| change.moves_pin || change.needs_consent)
-        {
-            bail!(Code::Todo,
-                "the lock does not cover `{}` as the project now has it", change.name;
-                "review the change with `skillpm install{}`", self.flag()
-            );
-        }
-        // A run reads the store, so a file that is in a client's way need not stop it.
-        match plan.require_clear() {
-            Ok(()) => plan.commit(Consent::NotGiven).map(|_| plan.hand_edits()),
-            Err(error) => Ok(error.into_warnings().collect()),
-        }
+        sync::sync_unattended(self)
     }
 
     /// Settles every name, over the managed, project and user scopes, for the branch as it is now.
     pub fn link(&self) -> Result<Linked> {
         self.forget_policies();
-        load::for_run(self, &LinkRequest::on_branch())
+        load::link_for_run(self, load::locked_layer(self)?, &LinkRequest::on_branch())
     }
 }

@@ -1,181 +1,168 @@
-//! `patch`, `disable` and `enable`: changing a part of a definition, or leaving it out.
+//! `patch`: changing a part of a package's definition, which goes on following the original.
 
 use std::path::{Path, PathBuf};
 
-use super::sync::Transaction;
+use super::sync::{self, ReportedEdit, SyncOptions, SyncPlan, Transaction};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::name::{QualifiedName, is_same_name};
+use crate::base::name::Scope;
 use crate::base::path::RelPath;
-use crate::formats::definition::{Field, ValueType};
+use crate::formats::definition::{Field, Namespace, ValueType};
 use crate::formats::manifest::patch::PatchKey;
 use crate::formats::tool::split_list;
-use crate::link::report::KnownName;
-use crate::link::{by_name, report};
+use crate::link::report::{self, KnownName};
+use crate::link::{Linked, by_name};
+use crate::project::Project;
 use crate::sys::fs::canonicalize_lenient;
 
-#[derive(Default)]
-pub(crate) struct Edits {
+/// What the user wants changed in one patch, as they typed it.
+pub(crate) struct PatchRequest {
+    /// Each key to set, with its value.
     pub(crate) set: Vec<(String, String)>,
+    /// The keys to take out of the patch.
     pub(crate) unset: Vec<String>,
+    /// The file whose text goes after the body.
     pub(crate) append: Option<PathBuf>,
+    /// The file whose text goes before the body.
     pub(crate) prepend: Option<PathBuf>,
 }
 
-impl Transaction<'_> {
-    pub(crate) fn patch(&mut self, typed: &str, edits: &Edits, cwd: &Path) -> Result<()> {
-        let linked = self.preview()?;
-        let KnownName {
-            name,
-            namespaces: spaces,
-        } = report::lookup_typed_name(&linked, typed)?;
-        // A client reads the scope's own file as it is, so it would never see the patch.
-        if let Some(own) = linked.own(self.project.scope, spaces[0], &name)
-            && edits.unset.is_empty()
-            && linked
-                .members()
-                .all(|member| !member.provides(spaces[0], &name))
-        {
-            bail!(Code::Todo, "`{name}` is your own {}, and a patch is for a package's", own.kind; "edit `{}`", own.shown);
+impl PatchRequest {
+    /// Returns every key to set, with the text of its value.
+    fn assignments(&self) -> Result<Vec<(PatchKey, String)>> {
+        let mut assignments = Vec::new();
+        for (key, value) in &self.set {
+            assignments.push((PatchKey::parse(key)?, value.clone()));
         }
-        let name = by_name(&self.editor.manifest()?.patches, &name)
-            .map_or(name.clone(), |(key, _)| key.clone());
-        let table = ["patches", &name];
-        let set = edits
-            .set
-            .iter()
-            .map(|(key, value)| Ok((PatchKey::parse(key)?, value.clone())))
-            .collect::<Result<Vec<_>>>()?;
-        let files = [
-            (PatchKey::Append, &edits.append),
-            (PatchKey::Prepend, &edits.prepend),
-        ]
-        .into_iter()
-        .filter_map(|(key, path)| Some((key, path.as_ref()?.display().to_string())));
-        for (key, value) in set.into_iter().chain(files) {
-            let value = match key {
-                PatchKey::Append | PatchKey::Prepend => {
-                    self.inside(&cwd.join(&value))?.as_str().into()
-                }
-                PatchKey::Field(field) => field_value(field, &value)?,
-            };
-            self.report
-                .edits
-                .push(("Patching", format!("{name}: {key} = {value}")));
-            self.editor.set(&table, key.as_str(), value);
+        if let Some(file) = &self.append {
+            assignments.push((PatchKey::Append, file.display().to_string()));
         }
-        for typed in &edits.unset {
-            let key = PatchKey::parse(typed)?;
-            self.report
-                .edits
-                .push(("Unpatching", format!("{name}: {key}")));
-            self.editor.remove(&table, key.as_str());
+        if let Some(file) = &self.prepend {
+            assignments.push((PatchKey::Prepend, file.display().to_string()));
         }
-        Ok(())
+        Ok(assignments)
+    }
+}
+
+/// Plans to change the patch of the name `typed`. The paths in `request` start from `cwd`.
+pub(crate) fn patch<'a>(
+    project: &'a Project,
+    options: SyncOptions,
+    typed: &str,
+    request: &PatchRequest,
+    cwd: &Path,
+) -> Result<SyncPlan<'a>> {
+    let (transaction, mut edits) = Transaction::begin(project, options)?;
+    let linked = transaction.preview(&edits)?;
+    let KnownName {
+        mut name,
+        namespaces,
+    } = report::lookup_typed_name(&linked, typed)?;
+    if request.unset.is_empty() {
+        require_not_own(&linked, project.scope, namespaces[0], &name)?;
+    }
+    if let Some((key, _)) = by_name(&edits.editor.manifest()?.patches, &name) {
+        name = key.clone();
     }
 
-    fn inside(&self, file: &Path) -> Result<RelPath> {
-        if !file.is_file() {
-            bail!(Code::Todo, "there is no file `{}`", self.project.show(&canonicalize_lenient(file)); "write the text in it first");
-        }
-        match RelPath::between(
-            &canonicalize_lenient(&self.project.root),
-            &canonicalize_lenient(file),
-        ) {
-            Ok(path) => Ok(path),
-            Err(_) => {
-                bail!(Code::Todo,
-                    "`{}` is not beside the manifest", file.display();
-                    "move it into `{}`", self.project.root.display()
-                )
+    let table = ["patches", &name];
+    for (key, text) in request.assignments()? {
+        let value = match key {
+            PatchKey::Field(field) => field_value(field, &text)?,
+            PatchKey::Append | PatchKey::Prepend => {
+                path_in_scope(project, &cwd.join(text))?.as_str().into()
             }
-        }
+        };
+        edits.reported.push(ReportedEdit::Patch {
+            name: name.clone(),
+            key,
+            value: value.to_string(),
+        });
+        edits.editor.set(&table, key.as_str(), value);
     }
 
-    pub(crate) fn unpatch(&mut self, typed: &str) -> Result<()> {
-        let patches = self.editor.manifest()?.patches;
-        let Some((key, _)) = by_name(&patches, typed) else {
-            return Err(
-                Diagnostic::error(Code::Todo, format!("`{typed}` has no patch"))
-                    .suggest(typed, patches.keys(), "see `[patches]` in `skillpm.toml`")
-                    .into(),
-            );
-        };
-        self.report.edits.push(("Unpatching", key.clone()));
-        self.editor.remove(&["patches"], key);
-        Ok(())
+    for typed_key in &request.unset {
+        let key = PatchKey::parse(typed_key)?;
+        edits.reported.push(ReportedEdit::UnpatchKey {
+            name: name.clone(),
+            key,
+        });
+        edits.editor.remove(&table, key.as_str());
+    }
+    sync::plan(transaction, edits)
+}
+
+/// Plans to remove the whole patch of the name `typed`.
+pub(crate) fn remove<'a>(
+    project: &'a Project,
+    options: SyncOptions,
+    typed: &str,
+) -> Result<SyncPlan<'a>> {
+    let (transaction, mut edits) = Transaction::begin(project, options)?;
+    let patches = edits.editor.manifest()?.patches;
+    let Some((key, _)) = by_name(&patches, typed) else {
+        let error = Diagnostic::error(Code::UnknownName, format!("`{typed}` has no patch"));
+        let hint = "see `[patches]` in `skillpm.toml`";
+        return Err(error.suggest(typed, patches.keys(), hint).into());
+    };
+
+    edits.remove_patch(key);
+    sync::plan(transaction, edits)
+}
+
+/// Fails if only the scope's own file has `name`. A client reads that as it is, with no patch.
+fn require_not_own(linked: &Linked, scope: Scope, namespace: Namespace, name: &str) -> Result<()> {
+    let mut members = linked.members();
+    let is_in_package = members.any(|member| member.provides(namespace, name));
+    if !is_in_package && let Some(own) = linked.own(scope, namespace, name) {
+        bail!(
+            Code::BrokenOverride,
+            "`{name}` is your own {}, and a patch is for a package's", own.kind;
+            "edit `{}`", own.shown
+        );
+    }
+    Ok(())
+}
+
+/// Returns the path of `file` from the manifest's directory, which it must be in.
+fn path_in_scope(project: &Project, file: &Path) -> Result<RelPath> {
+    let real_file = canonicalize_lenient(file);
+    if !file.is_file() {
+        bail!(
+            Code::NotFound,
+            "there is no file `{}`", project.show(&real_file);
+            "write the text in it first"
+        );
     }
 
-    pub(crate) fn disable(&mut self, typed: &str) -> Result<()> {
-        let linked = self.preview()?;
-        let all = linked
-            .members()
-            .flat_map(|member| {
-                member
-                    .package
-                    .definitions
-                    .iter()
-                    .chain(&member.package.unreadable)
-            })
-            .flat_map(|it| [it.name.clone(), it.qualified()]);
-        let all: Vec<_> = all.collect();
-        let Some(name) = all.iter().find(|name| is_same_name(name, typed)) else {
-            if linked.member(typed).is_some() {
-                bail!(Code::Todo,
-                    "`{typed}` is a package, and `disable` leaves out a part of one";
-                    "run `skillpm remove {typed}`"
-                );
-            }
-            return Err(Diagnostic::error(
-                Code::Todo,
-                format!("no package has a skill, agent or command named `{typed}`"),
-            )
-            .suggest(typed, &all, "`skillpm list` shows the names")
-            .into());
-        };
-        self.report.edits.push(("Disabling", name.clone()));
-        self.editor.disable(name);
-        Ok(())
-    }
-
-    pub(crate) fn enable(&mut self, typed: &str) -> Result<()> {
-        let disabled = self.editor.manifest()?.project.disable;
-        let means = |entry: &&String| {
-            is_same_name(entry, typed) || is_same_name(QualifiedName::parse(entry).name, typed)
-        };
-        if !disabled.iter().any(|entry| means(&entry)) {
-            return Err(
-                Diagnostic::error(Code::Todo, format!("`{typed}` is not disabled"))
-                    .suggest(typed, &disabled, "see `disable` in `skillpm.toml`")
-                    .into(),
-            );
-        }
-        for entry in disabled.iter().filter(means) {
-            self.report.edits.push(("Enabling", entry.clone()));
-            self.editor.enable(entry);
-        }
-        Ok(())
-    }
+    let Ok(path) = RelPath::between(&canonicalize_lenient(&project.root), &real_file) else {
+        bail!(
+            Code::InvalidPath,
+            "`{}` is not beside the manifest", file.display();
+            "move it into `{}`", project.root.display()
+        );
+    };
+    Ok(path)
 }
 
 /// Reads `typed` as the type of value that `field` holds.
 fn field_value(field: Field, typed: &str) -> Result<toml_edit::Value> {
-    Ok(match field.value_type() {
-        ValueType::Word | ValueType::Prose | ValueType::Nested => typed.into(),
-        ValueType::List => split_list(typed).into_iter().collect(),
+    match field.value_type() {
+        ValueType::Word | ValueType::Prose | ValueType::Nested => Ok(typed.into()),
+        ValueType::List => Ok(split_list(typed).into_iter().collect()),
         ValueType::Count => match typed.parse::<u32>() {
-            Ok(count @ 1..) => i64::from(count).into(),
-            _ => bail!(
+            Ok(count @ 1..) => Ok(i64::from(count).into()),
+            Ok(0) | Err(_) => bail!(
                 Code::InvalidArgument,
                 "`{field}` takes a number above zero, not `{typed}`"
             ),
         },
         ValueType::Flag => match typed.to_lowercase().parse::<bool>() {
-            Ok(flag) => flag.into(),
+            Ok(flag) => Ok(flag.into()),
             Err(_) => bail!(
                 Code::InvalidArgument,
                 "`{field}` takes `true` or `false`, not `{typed}`"
             ),
         },
-    })
+    }
 }

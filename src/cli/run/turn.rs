@@ -12,8 +12,8 @@ use super::machine::OutputLine;
 use super::question;
 use super::signal::{StopRequest, stop_requested};
 use crate::base::diagnostic::Result;
-use crate::cli::args::OutputFormat;
 use crate::cli::terminal::Terminal;
+use crate::ops::run::OutputFormat;
 use crate::runtime::{Event, Input, Outcome, Session, Stop};
 
 /// Shows the turns of one session in the format that was asked for.

@@ -3,18 +3,27 @@
 use std::sync::Arc;
 
 use crate::base::diagnostic::Result;
-use crate::base::name::PackageName;
+use crate::base::name::{PackageName, Scope};
 use crate::formats::definition::Namespace;
 use crate::formats::lockfile::{Locked, Pin};
 use crate::formats::package::{Package, Placement, Provenance};
 use crate::host::Area;
 use crate::host::claude::metadata;
 use crate::link::Layer;
-use crate::project::Project;
 use crate::project::installed::{self, InstalledPlugin};
-use crate::project::layer;
+use crate::project::{Project, layer};
 use crate::source::{Fetched, Sources};
 use crate::sys::parallel;
+
+/// The scopes that a listing made in the project `here` covers: `only` that one, or else both.
+pub(in crate::ops) fn scopes(here: &Project, only: Option<Scope>) -> Vec<Project> {
+    let mut scopes = vec![here.clone(), here.user_scope()];
+    scopes.retain(|project| !project.overlaps_user_scope());
+    if let Some(only) = only {
+        scopes.retain(|project| project.scope == only);
+    }
+    scopes
+}
 
 /// The sources that `project` may fetch from under the policies in force.
 pub(in crate::ops) fn sources(project: &Project) -> Result<Sources<'_>> {

@@ -11,18 +11,21 @@ use crate::formats::manifest::Host;
 use crate::host;
 use crate::link::report::{self, KnownName};
 use crate::link::{Facts, LanguageUse, Layer, LinkInputs, Linked, SymbolTable};
-use crate::project::layer;
-use crate::project::{Project, managed};
+use crate::project::{Project, layer, managed};
 
 /// Links every scope, as the manifests and the locks have them.
-pub(crate) fn link(project: &Project, request: &LinkRequest) -> Result<Linked> {
+pub(in crate::ops) fn link(project: &Project, request: &LinkRequest) -> Result<Linked> {
     link_all_scopes(project, locked_layer(project)?, request)
 }
 
-/// Like [`link`], and fails if an override of `request` names nothing, or a policy forbids the
-/// link.
-pub(crate) fn for_run(project: &Project, request: &LinkRequest) -> Result<Linked> {
-    let linked = link(project, request)?;
+/// Like [`link_all_scopes`], and fails if an override of `request` names nothing, or a policy
+/// forbids the link.
+pub(in crate::ops) fn link_for_run(
+    project: &Project,
+    layer: Layer,
+    request: &LinkRequest,
+) -> Result<Linked> {
+    let linked = link_all_scopes(project, layer, request)?;
     for (name, target) in &request.overrides {
         check_override(&linked, name, target)?;
     }
@@ -91,6 +94,14 @@ pub(in crate::ops) fn link_without_packages(
 pub(in crate::ops) fn link_without_project(scope: Scope, layer: Layer) -> Linked {
     let inputs = inputs(scope, layer, &LinkRequest::default());
     Linked::new(SymbolTable::new(inputs), Facts::default())
+}
+
+/// Returns a warning for each file that `linked` goes on without, because it cannot be read.
+pub(in crate::ops) fn unreadable_files(linked: &Linked) -> Vec<Diagnostic> {
+    let unreadable = linked.unreadable();
+    unreadable
+        .filter_map(|definition| definition.left_out())
+        .collect()
 }
 
 /// Inputs in which `scope` holds `layer`, and every other scope is empty.

@@ -10,10 +10,9 @@ mod request;
 #[cfg(test)]
 mod tests;
 
-pub(super) use self::layers::{locked_layer, package, shown, sources};
-pub(crate) use self::link::{for_run, link};
+pub(super) use self::layers::{locked_layer, package, scopes, shown, sources};
 pub(super) use self::link::{
-    link_all_scopes, link_installed, link_one_scope, link_without_packages, link_without_project,
+    link, link_all_scopes, link_for_run, link_installed, link_one_scope, link_without_packages,
+    link_without_project, unreadable_files,
 };
-pub(crate) use self::request::LinkRequest;
-pub(super) use self::request::{Branch, LanguagePin};
+pub(super) use self::request::{Branch, LanguagePin, LinkRequest};

@@ -1,0 +1,121 @@
+//! What every command that changes a scope does with its plan: show it, get consent, and commit it.
+
+mod consent;
+mod edit;
+pub(super) mod package;
+
+use super::args::ChangeArgs;
+use super::shell::Shell;
+use super::terminal::Terminal;
+use crate::apply::Verb;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::name::Scope;
+use crate::base::text::count;
+use crate::ops::sync::{ChangeAction, Consent, SyncPlan, SyncReport};
+use crate::sys::fs::canonicalize_lenient;
+
+/// Whether the changed text of each updated package is printed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Diffs {
+    Show,
+    Hide,
+}
+
+/// Shows `plan` and, unless it is a dry run, commits it.
+pub(super) fn carry_out(shell: &Shell, plan: SyncPlan, args: &ChangeArgs) -> Result<()> {
+    carry_out_with(shell, plan, args, Diffs::Hide)
+}
+
+/// Does what [`carry_out`] does, with or without the `diffs`.
+pub(super) fn carry_out_with(
+    shell: &Shell,
+    plan: SyncPlan,
+    args: &ChangeArgs,
+    diffs: Diffs,
+) -> Result<()> {
+    let terminal = shell.terminal;
+    plan.require_no_conflicts()?;
+    show_plan(shell, &plan, diffs)?;
+    if plan.report.dry_run {
+        return conclude(shell, &plan.report);
+    }
+
+    let consent = if args.yes {
+        Consent::Given
+    } else {
+        consent::ask(terminal, &plan.report)?
+    };
+    let report = plan.commit(consent)?;
+
+    consent::show_approvals(terminal, &report.approvals, consent);
+    if let Some(directory) = &report.backups {
+        let message = format!("what was replaced is kept in `{}`", directory.display());
+        terminal.diagnostics([&Diagnostic::warning(Code::BackupMade, message)]);
+    }
+    conclude(shell, &report)
+}
+
+fn show_plan(shell: &Shell, plan: &SyncPlan, diffs: Diffs) -> Result<()> {
+    let terminal = shell.terminal;
+    let project = plan.project();
+    if project.scope == Scope::Project && project.root != canonicalize_lenient(&shell.cwd) {
+        terminal.status("Project", &shell.settings.show(&project.root, None));
+    }
+
+    for change in &plan.report.packages {
+        let verb = match change.action {
+            ChangeAction::Add => "Adding",
+            ChangeAction::Update => "Updating",
+            ChangeAction::Remove => "Removing",
+        };
+        terminal.status(verb, &package::title(change));
+        for line in package::details(change) {
+            terminal.detail(&line);
+        }
+        if diffs == Diffs::Show {
+            terminal.stream(&change.diff())?;
+        }
+    }
+
+    for reported in &plan.report.edits {
+        terminal.status(edit::verb(reported), &edit::object(reported));
+    }
+    Ok(())
+}
+
+/// Shows the end of a command: its diagnostics, one line on what it did, and its JSON.
+pub(super) fn conclude(shell: &Shell, report: &SyncReport) -> Result<()> {
+    let terminal = shell.terminal;
+    if report.dry_run {
+        for file in &report.files {
+            let verb = match file.action {
+                Verb::Create => "Would create",
+                Verb::Update => "Would update",
+                Verb::Delete => "Would delete",
+            };
+            terminal.status(verb, &file.path);
+        }
+    }
+
+    terminal.diagnostics(&report.diagnostics);
+    show_summary(terminal, report);
+    shell.json_if_asked(report)
+}
+
+fn show_summary(terminal: Terminal, report: &SyncReport) {
+    let total = count(report.total, "package");
+    if report.files.is_empty() {
+        terminal.status("Fresh", &format!("{total}, nothing to change"));
+    } else if report.dry_run {
+        terminal.status("Dry run", "nothing was changed");
+    } else if report.packages.is_empty() && !report.edits.is_empty() {
+        let paths = count(report.files.len(), "path");
+        terminal.status("Finished", &format!("{paths} changed"));
+    } else if report.is_removal() {
+        let removed = count(report.packages.len(), "package");
+        terminal.status("Finished", &format!("{removed} removed"));
+    } else {
+        terminal.status("Finished", &format!("{total} installed"));
+    }
+}

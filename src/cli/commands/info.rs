@@ -1,0 +1,92 @@
+//! `skillpm info`.
+
+use clap::Args;
+
+use super::list::COST_LEGEND;
+use crate::base::diagnostic::Result;
+use crate::base::text::one_line;
+use crate::cli::args::{ScopeArgs, examples};
+use crate::cli::capabilities;
+use crate::cli::shell::Shell;
+use crate::formats::definition::Kind;
+use crate::ops;
+use crate::ops::info::{DefinitionInfo, PackageInfo};
+
+/// Show what a package holds and may do, installed or not
+#[derive(Args)]
+#[command(after_help = examples!("info pr-review"))]
+pub(in crate::cli) struct InfoArgs {
+    /// Its name, or anything that `install` takes
+    package: String,
+    #[command(flatten)]
+    scope: ScopeArgs,
+}
+
+/// Prints the facts of a package, and then a table of its definitions.
+pub(super) fn run(shell: &Shell, args: InfoArgs) -> Result<()> {
+    let terminal = shell.terminal;
+    let info = ops::info::info(&shell.project(&args.scope)?, &args.package, &shell.cwd)?;
+    if shell.json {
+        return terminal.json(&info);
+    }
+
+    match &info.version {
+        Some(version) => terminal.heading(&format!("{} {version}", info.name))?,
+        None => terminal.heading(info.name.as_str())?,
+    }
+    for (label, value) in fields(&info) {
+        if !value.is_empty() {
+            terminal.field(label, &value)?;
+        }
+    }
+
+    terminal.print("")?;
+    let header = ["NAME", "KIND", "ALWAYS", "ON USE", "TOOLS", "DESCRIPTION"];
+    terminal.table(header, info.definitions.iter().map(row))?;
+    terminal.print(&format!("\n{COST_LEGEND}"))?;
+    terminal.diagnostics(&info.diagnostics);
+    Ok(())
+}
+
+/// Returns the label and the value of each line above the table.
+fn fields(info: &PackageInfo) -> Vec<(&'static str, String)> {
+    let installed = match info.scope {
+        Some(scope) => format!("in the {scope} scope"),
+        None => "no".to_owned(),
+    };
+    let mut fields = vec![
+        ("about", one_line(&info.description, 400)),
+        ("source", info.source.clone()),
+        ("installed", installed),
+        ("entry", info.entry.clone().unwrap_or_default()),
+    ];
+
+    for dependency in &info.dependencies {
+        fields.push(("needs", dependency.to_string()));
+    }
+    for slot in &info.slots {
+        let agent = slot.bound_to.as_deref().unwrap_or("nothing");
+        fields.push(("slot", format!("{} -> {agent}", slot.name)));
+    }
+    for line in capabilities::lines(&info.capabilities) {
+        fields.push(("may use", line));
+    }
+    fields
+}
+
+fn row(definition: &DefinitionInfo) -> [String; 6] {
+    let cost = &definition.cost;
+    let tools = match &definition.tools {
+        Some(tools) => one_line(&tools.join(","), 40),
+        None if cost.kind == Kind::Agent => "all".to_owned(),
+        None => String::new(),
+    };
+    [
+        cost.name.clone(),
+        cost.kind.to_string(),
+        format!("~{}", cost.tokens),
+        format!("~{}", cost.tokens_on_use),
+        tools,
+        one_line(&definition.description, 60),
+    ]
+}

@@ -1,0 +1,129 @@
+//! The commands, a file each: its arguments, its call to `ops`, and its output.
+//!
+//! The doc comments on a command's arguments, and on the type that holds them, are its `--help`.
+
+mod audit;
+mod cache;
+mod check;
+mod completions;
+mod disable;
+mod eject;
+mod enable;
+mod graph;
+pub(super) mod hook;
+mod import;
+mod info;
+mod install;
+mod list;
+mod new;
+mod outdated;
+mod overrides;
+mod patch;
+mod publish;
+mod registry;
+mod remove;
+mod run;
+mod search;
+mod sessions;
+mod trust;
+mod update;
+mod why;
+mod yank;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use super::args::{GlobalArgs, examples};
+use super::shell::Shell;
+use crate::base::diagnostic::Result;
+
+/// A package manager, linker and runtime for agent skills and subagents
+#[derive(Parser)]
+#[command(name = "skillpm", version, max_term_width = 100)]
+#[command(after_help = examples!(
+    "install pr-review",
+    "override pr-reviewer custom-pr-reviewer",
+    "run"
+))]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub(super) command: Command,
+    #[command(flatten)]
+    pub(super) global: GlobalArgs,
+}
+
+/// The commands, in the order in which `--help` lists them.
+#[derive(Subcommand)]
+pub(super) enum Command {
+    Install(install::InstallArgs),
+    Remove(remove::RemoveArgs),
+    Update(update::UpdateArgs),
+    Outdated(outdated::OutdatedArgs),
+    Override(overrides::OverrideArgs),
+    Patch(patch::PatchArgs),
+    Disable(disable::DisableArgs),
+    Enable(enable::EnableArgs),
+    Eject(eject::EjectArgs),
+    List(list::ListArgs),
+    Info(info::InfoArgs),
+    Search(search::SearchArgs),
+    Why(why::WhyArgs),
+    Graph(graph::GraphArgs),
+    Check(check::CheckArgs),
+    Run(Box<run::RunArgs>),
+    Sessions(sessions::SessionsArgs),
+    Audit(audit::AuditArgs),
+    Trust(trust::TrustArgs),
+    Registry(registry::RegistryArgs),
+    Import(import::ImportArgs),
+    New(new::NewArgs),
+    Publish(publish::PublishArgs),
+    Yank(yank::YankArgs),
+    Cache(cache::CacheArgs),
+    Completions(completions::CompletionsArgs),
+    #[command(hide = true)]
+    Hook,
+}
+
+impl Command {
+    /// Runs the command. One that returns a failing code has already said why.
+    pub(super) fn run(self, shell: &Shell) -> Result<ExitCode> {
+        match self {
+            Self::Check(args) => return check::run(shell, args),
+            Self::Run(args) => return run::run(shell, *args),
+
+            Self::Install(args) => install::run(shell, args)?,
+            Self::Remove(args) => remove::run(shell, args)?,
+            Self::Update(args) => update::run(shell, args)?,
+            Self::Outdated(args) => outdated::run(shell, args)?,
+            Self::Override(args) => overrides::run(shell, args)?,
+            Self::Patch(args) => patch::run(shell, args)?,
+            Self::Disable(args) => disable::run(shell, args)?,
+            Self::Enable(args) => enable::run(shell, args)?,
+            Self::Eject(args) => eject::run(shell, args)?,
+            Self::List(args) => list::run(shell, args)?,
+            Self::Info(args) => info::run(shell, args)?,
+            Self::Search(args) => search::run(shell, args)?,
+            Self::Why(args) => why::run(shell, args)?,
+            Self::Graph(args) => graph::run(shell, args)?,
+            Self::Sessions(_) => sessions::run(shell)?,
+            Self::Audit(args) => audit::run(shell, args)?,
+            Self::Trust(args) => trust::run(shell, args)?,
+            Self::Registry(args) => registry::run(shell, args)?,
+            Self::Import(args) => import::run(shell, args)?,
+            Self::New(args) => new::run(shell, args)?,
+            Self::Publish(args) => publish::run(shell, args)?,
+            Self::Yank(args) => yank::run(shell, args)?,
+            Self::Cache(args) => cache::run(shell, args)?,
+            Self::Completions(args) => completions::run(shell, args, Cli::command())?,
+            Self::Hook => hook::run(shell.terminal)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// Returns whether the command's own JSON tells of a failure, as the result of a run does.
+    pub(super) fn reports_failure_in_json(&self) -> bool {
+        matches!(self, Self::Run(args) if !args.dry_run)
+    }
+}

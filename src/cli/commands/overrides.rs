@@ -1,0 +1,78 @@
+//! `skillpm override`.
+
+use clap::{ArgGroup, Args};
+use serde_json::json;
+
+use crate::base::diagnostic::Result;
+use crate::cli::args::{ChangeArgs, ScopeArgs, examples, key_value};
+use crate::cli::change;
+use crate::cli::shell::Shell;
+use crate::formats::manifest::rules::When;
+use crate::ops::overrides;
+
+/// Bind an agent or skill to another, or with no name, list the overrides
+#[derive(Args)]
+#[command(group = ArgGroup::new("action").args(["with", "remove"]))]
+#[command(after_help = examples!(
+    "override pr-reviewer custom-pr-reviewer",
+    "override pr-reviewer ts-reviewer --when changed-language=typescript",
+    "override pr-reviewer --remove"
+))]
+pub(in crate::cli) struct OverrideArgs {
+    /// The agent or skill to replace, as NAME or PACKAGE:NAME
+    #[arg(requires = "action")]
+    name: Option<String>,
+    /// What to use instead. If it does not exist, it is created for you to edit
+    with: Option<String>,
+    /// Only when `language`, `changed-language` or `changed` (a glob) has this value; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_value, requires = "name")]
+    when: Vec<(String, String)>,
+    /// Undo the override, or with `--when`, that arm of it
+    #[arg(long, requires = "name")]
+    remove: bool,
+    #[command(flatten)]
+    change: ChangeArgs,
+}
+
+/// Adds, removes or lists overrides.
+pub(super) fn run(shell: &Shell, args: OverrideArgs) -> Result<()> {
+    let Some(name) = &args.name else {
+        return list(shell, &args.change.scope);
+    };
+    let when = When::from_pairs(&args.when)?;
+    let project = shell.project(&args.change.scope)?;
+    let options = args.change.options();
+
+    // The group `action` makes a name come with either WITH or `--remove`.
+    let plan = match &args.with {
+        Some(with) => overrides::add(&project, options, name, with, when)?,
+        None => overrides::remove(&project, options, name, &when)?,
+    };
+    change::carry_out(shell, plan, &args.change)
+}
+
+fn list(shell: &Shell, scope: &ScopeArgs) -> Result<()> {
+    let overrides = overrides::list(&shell.here()?, scope.chosen())?;
+    if shell.json {
+        return shell.terminal.json(&json!({"overrides": overrides}));
+    }
+    if overrides.is_empty() {
+        let hint = "add one with `skillpm override NAME WITH`";
+        shell.nothing_to_show("there are no overrides", hint);
+        return Ok(());
+    }
+
+    let mut rows = Vec::new();
+    for listed in overrides {
+        let when = listed.arm.when.to_string();
+        rows.push([
+            listed.name,
+            listed.arm.target,
+            when,
+            listed.scope.to_string(),
+        ]);
+    }
+    shell
+        .terminal
+        .table(["NAME", "USES", "WHEN", "SCOPE"], rows)
+}

@@ -1,0 +1,62 @@
+//! `skillpm patch`.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args};
+
+use crate::base::diagnostic::Result;
+use crate::cli::args::{ChangeArgs, examples, key_value};
+use crate::cli::change;
+use crate::cli::shell::Shell;
+use crate::ops::patch::{self, PatchRequest};
+
+/// Change a part of a definition, and keep following the original
+#[derive(Args)]
+#[command(group = ArgGroup::new("edit")
+    .required(true)
+    .multiple(true)
+    .args(["set", "unset", "append", "prepend", "remove"]))]
+#[command(after_help = examples!(
+    "patch pr-reviewer --set model=opus --set tools=Read,Grep",
+    "patch pr-reviewer --append docs/review-rules.md"
+))]
+pub(in crate::cli) struct PatchArgs {
+    /// NAME, or PACKAGE:NAME to change only what that package gets
+    name: String,
+    /// Set a field of the header; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
+    set: Vec<(String, String)>,
+    /// Take one key out of the patch; may be repeated
+    #[arg(long, value_name = "KEY")]
+    unset: Vec<String>,
+    /// Put this file's text after the body
+    #[arg(long, value_name = "FILE")]
+    append: Option<PathBuf>,
+    /// Put this file's text before the body
+    #[arg(long, value_name = "FILE")]
+    prepend: Option<PathBuf>,
+    /// Undo the whole patch
+    #[arg(long, conflicts_with_all = ["set", "unset", "append", "prepend"])]
+    remove: bool,
+    #[command(flatten)]
+    change: ChangeArgs,
+}
+
+/// Changes or removes a patch.
+pub(super) fn run(shell: &Shell, args: PatchArgs) -> Result<()> {
+    let project = shell.project(&args.change.scope)?;
+    let options = args.change.options();
+
+    let plan = if args.remove {
+        patch::remove(&project, options, &args.name)?
+    } else {
+        let request = PatchRequest {
+            set: args.set,
+            unset: args.unset,
+            append: args.append,
+            prepend: args.prepend,
+        };
+        patch::patch(&project, options, &args.name, &request, &shell.cwd)?
+    };
+    change::carry_out(shell, plan, &args.change)
+}

@@ -1,0 +1,229 @@
+//! `skillpm run`.
+
+use std::process::ExitCode;
+
+use clap::{Args, value_parser};
+use serde_json::json;
+
+use crate::base::code::Code;
+use crate::base::diagnostic::{Error, Result};
+use crate::cli::args::{choice, examples, key_value};
+use crate::cli::shell::Shell;
+use crate::cli::terminal::Terminal;
+use crate::cli::{self, call_tree, capabilities};
+use crate::formats::tool::split_list;
+use crate::ops::run::{
+    ClaudeRun, OutputFormat, PreparedRun, RunPreview, RunRequest, Runner, prepare_run,
+};
+use crate::runtime::{PermissionMode, RunOptions};
+use crate::sys::config::Sandboxing;
+
+/// Run a skill, command, agent or prompt
+#[derive(Args)]
+#[command(after_help = examples!(
+    "run",
+    "run pr-review-flow 123 --allowed-tools Edit",
+    "run -p \"what does this project do?\" --output-format json",
+    "run --continue"
+))]
+pub(in crate::cli) struct RunArgs {
+    /// A skill, command or agent; with none, the installed package's entry
+    target: Option<String>,
+    /// Its arguments. Put `--` before any that start with a dash
+    #[arg(value_name = "ARGS")]
+    arguments: Vec<String>,
+    /// Start from this prompt; `-` reads it from stdin
+    #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
+    prompt: Option<String>,
+    /// Open a conversation, even where there is an entry to start
+    #[arg(long, short, conflicts_with_all = ["dry_run", "output_format"])]
+    interactive: bool,
+    /// An alias or id, with an optional anthropic/ or openai/ prefix
+    #[arg(long, short)]
+    model: Option<String>,
+    /// Bind NAME to WITH for this run; may be repeated
+    #[arg(long = "override", value_name = "NAME=WITH", value_parser = key_value)]
+    overrides: Vec<(String, String)>,
+    /// Run the skill's `Step N` sections one by one, each in a fresh context
+    #[arg(long)]
+    steps: bool,
+    /// Print the linked plan, and call no model
+    #[arg(long)]
+    pub(super) dry_run: bool,
+    /// Hand the linked project to this client
+    #[arg(long, value_name = "CLIENT", value_parser = ["claude"])]
+    via: Option<String>,
+    /// Fail if the lock would change
+    #[arg(long, visible_alias = "frozen")]
+    locked: bool,
+    /// Go on with this session
+    #[arg(long, short, value_name = "ID")]
+    resume: Option<String>,
+    /// Go on with the latest session
+    #[arg(long = "continue", short = 'c', conflicts_with = "resume")]
+    latest: bool,
+    /// What to print on stdout
+    #[arg(long, value_name = "FORMAT", value_parser = choice::<OutputFormat>(), default_value_t)]
+    output_format: OutputFormat,
+
+    /// The exact set of tools on offer, such as Read,Grep
+    #[arg(long, value_name = "TOOLS", help_heading = "Limits")]
+    tools: Option<Vec<String>>,
+    /// Approve what these rules match, such as "Edit,Bash(git diff:*)"
+    #[arg(long, alias = "allowedTools")]
+    #[arg(value_name = "RULES", help_heading = "Limits")]
+    allowed_tools: Vec<String>,
+    /// Deny what these rules match, whatever else approves it
+    #[arg(long, alias = "disallowedTools")]
+    #[arg(value_name = "RULES", help_heading = "Limits")]
+    disallowed_tools: Vec<String>,
+    /// What happens to a call that no rule settles
+    #[arg(long, value_parser = choice::<PermissionMode>())]
+    #[arg(value_name = "MODE", help_heading = "Limits")]
+    permission_mode: Option<PermissionMode>,
+    /// When `Bash` runs in bubblewrap
+    #[arg(long, value_parser = choice::<Sandboxing>())]
+    #[arg(value_name = "WHEN", help_heading = "Limits")]
+    sandbox: Option<Sandboxing>,
+    /// Use capabilities that you have not approved, for this run only
+    #[arg(long, help_heading = "Limits")]
+    trust: bool,
+    /// Stop after this many requests, of all agents together
+    #[arg(long, value_parser = value_parser!(u64).range(1..))]
+    #[arg(value_name = "N", help_heading = "Limits")]
+    max_turns: Option<u64>,
+    /// Stop after this many tokens, input and output, of all agents together
+    #[arg(long, value_parser = value_parser!(u64).range(1..))]
+    #[arg(value_name = "N", help_heading = "Limits")]
+    max_tokens: Option<u64>,
+}
+
+impl RunArgs {
+    /// Returns what the flags ask for. The prompt `-` is read from stdin.
+    fn into_request(self, terminal: Terminal) -> Result<RunRequest> {
+        let mut prompt = self.prompt;
+        if prompt.as_deref() == Some("-") {
+            prompt = Some(read_prompt()?);
+        }
+        let runner = match self.via {
+            Some(_) => Runner::Claude,
+            None => Runner::Skillpm,
+        };
+
+        let options = RunOptions {
+            model: self.model,
+            tools: self.tools.as_deref().map(split_lists),
+            allowed_tools: split_lists(&self.allowed_tools),
+            disallowed_tools: split_lists(&self.disallowed_tools),
+            mode: self.permission_mode,
+            sandbox: self.sandbox,
+            max_turns: self.max_turns,
+            max_tokens: self.max_tokens,
+            steps: self.steps,
+            trust: self.trust,
+            interactive: terminal.can_ask(),
+            resume: self.resume,
+            ..RunOptions::default()
+        };
+        Ok(RunRequest {
+            target: self.target,
+            arguments: self.arguments,
+            prompt,
+            wants_conversation: self.interactive,
+            continues_latest: self.latest,
+            overrides: self.overrides.into_iter().collect(),
+            locked: self.locked,
+            dry_run: self.dry_run,
+            runner,
+            format: self.output_format,
+            options,
+        })
+    }
+}
+
+/// Runs, or shows what would run. In a JSON format, even a run that cannot start prints a result.
+pub(super) fn run(shell: &Shell, mut args: RunArgs) -> Result<ExitCode> {
+    if shell.json && args.output_format == OutputFormat::Text {
+        args.output_format = OutputFormat::Json;
+    }
+    let owes_result = args.output_format != OutputFormat::Text && !args.dry_run;
+
+    let ended = prepare_and_run(shell, args);
+    if owes_result && let Err(error) = &ended {
+        shell.terminal.json_line(&cli::run::refusal(error))?;
+    }
+    ended
+}
+
+fn prepare_and_run(shell: &Shell, args: RunArgs) -> Result<ExitCode> {
+    hide_from_children()?;
+    let project = shell.here()?;
+    let request = args.into_request(shell.terminal)?;
+    let prepared = prepare_run(&project, &request, shell.warner(), |subjects| {
+        capabilities::confirm(shell.terminal, subjects)
+    })?;
+
+    match prepared {
+        PreparedRun::Preview(preview) => {
+            show_preview(shell.terminal, preview, request.format)?;
+            Ok(ExitCode::SUCCESS)
+        }
+        PreparedRun::Claude(run) => run_claude(shell.terminal, run),
+        PreparedRun::Session(session) => cli::run::drive(shell, &project, *session, request.format),
+    }
+}
+
+fn show_preview(terminal: Terminal, preview: RunPreview, format: OutputFormat) -> Result<()> {
+    if format != OutputFormat::Text {
+        let model = preview.model.as_ref().ok().map(ToString::to_string);
+        terminal.json(&json!({"model": model, "target": preview.calls}))?;
+    } else if let Some(calls) = &preview.calls {
+        terminal.print(&call_tree::text(calls))?;
+    } else {
+        let line = "a prompt for the main agent, which may call whatever `skillpm list` shows";
+        terminal.print(line)?;
+    }
+
+    match preview.model {
+        Ok(model) => terminal.status("Dry run", &format!("{model} was not called")),
+        Err(error) => terminal.diagnostics(&error.into_warnings().collect::<Vec<_>>()),
+    }
+    Ok(())
+}
+
+/// Gives the terminal to Claude Code until that exits.
+fn run_claude(terminal: Terminal, mut run: ClaudeRun) -> Result<ExitCode> {
+    terminal.diagnostics(&run.warnings);
+    match run.command.status() {
+        Ok(status) if status.success() => Ok(ExitCode::SUCCESS),
+        Ok(_) => Ok(ExitCode::FAILURE),
+        Err(cause) => {
+            let error = Error::caused(Code::MissingProgram, "cannot run `claude`", &cause);
+            Err(error.or_hint("install Claude Code, and put it on PATH"))
+        }
+    }
+}
+
+/// Returns the rules of a flag that may be repeated, and may hold a list each time.
+fn split_lists(lists: &[String]) -> Vec<String> {
+    lists.iter().flat_map(|list| split_list(list)).collect()
+}
+
+fn read_prompt() -> Result<String> {
+    std::io::read_to_string(std::io::stdin())
+        .map_err(|error| Error::caused(Code::Io, "cannot read the prompt from stdin", &error))
+}
+
+/// Closes this process's environment and memory, which hold the keys, to the hooks and commands
+/// that it starts. Root can read them all the same.
+fn hide_from_children() -> Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::process::{DumpableBehavior, set_dumpable_behavior};
+
+        let what = "cannot hide the keys from child processes";
+        set_dumpable_behavior(DumpableBehavior::NotDumpable)
+            .map_err(|error| Error::caused(Code::Io, what, &error))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! `skillpm why`.
+
+use clap::Args;
+
+use crate::base::diagnostic::Result;
+use crate::base::name::QualifiedName;
+use crate::cli::args::{ScopeArgs, examples};
+use crate::cli::shell::Shell;
+use crate::ops;
+use crate::ops::why::DefinitionSummary;
+
+/// Show which definition a name means, by which rule, and what it shadows
+#[derive(Args)]
+#[command(after_help = examples!("why pr-reviewer"))]
+pub(in crate::cli) struct WhyArgs {
+    /// NAME or PACKAGE:NAME
+    name: String,
+    #[command(flatten)]
+    scope: ScopeArgs,
+}
+
+/// Prints what the name is bound to, and then the reasons.
+pub(super) fn run(shell: &Shell, args: WhyArgs) -> Result<()> {
+    let terminal = shell.terminal;
+    let why = ops::why::why(&shell.project(&args.scope)?, &args.name, shell.warner())?;
+    if shell.json {
+        return terminal.json(&why);
+    }
+
+    let winner = why.bound_to.as_ref();
+    let target = winner.map_or("nothing".to_owned(), qualified_name);
+    terminal.heading(&format!("{} {} -> {target}", why.kind, why.name))?;
+    terminal.field("rule", &format!("{}: {}", why.rule, why.reason))?;
+    if let Some(winner) = winner {
+        terminal.field("file", &place(winner))?;
+    }
+    for key in &why.patches {
+        terminal.field("patched", &format!("by [patches.\"{key}\"]"))?;
+    }
+    if why.varies {
+        terminal.field("varies", "an override reads the branch's changes")?;
+    }
+
+    let label = if winner.is_some() {
+        "shadows"
+    } else {
+        "could be"
+    };
+    for loser in &why.shadowed {
+        terminal.field(
+            label,
+            &format!("{} in {}", qualified_name(loser), place(loser)),
+        )?;
+    }
+    terminal.diagnostics(&why.problem);
+    Ok(())
+}
+
+fn qualified_name(definition: &DefinitionSummary) -> String {
+    QualifiedName::new(definition.package.as_ref(), &definition.name).to_string()
+}
+
+fn place(definition: &DefinitionSummary) -> String {
+    format!("{} ({} scope)", definition.path, definition.scope)
+}

@@ -1,0 +1,82 @@
+//! From the process's arguments to its exit code.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use super::commands::{self, Cli, Command};
+use super::shell::Shell;
+use super::terminal::Terminal;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::text::one_line;
+
+/// Runs the command in the process's arguments.
+pub fn main() -> ExitCode {
+    let Cli { command, global } = parse();
+    let terminal = Terminal::new(global.quiet);
+
+    let mut owes_json = global.json;
+    let result = if matches!(command, Command::Hook) {
+        // Most calls are none of the hook's business, and it answers those without any settings.
+        commands::hook::run(terminal).map(|()| ExitCode::SUCCESS)
+    } else {
+        Shell::new(&global, terminal).and_then(|shell| {
+            if command.reports_failure_in_json() {
+                owes_json = false;
+            }
+            command.run(&shell)
+        })
+    };
+
+    result.unwrap_or_else(|error| {
+        terminal.error(&error);
+        if owes_json {
+            terminal.json_error(&error);
+        }
+        ExitCode::FAILURE
+    })
+}
+
+/// Returns the parsed arguments. For `--help`, `--version` and a usage error, it ends the process.
+fn parse() -> Cli {
+    // The hook runs before every delegation, and building the whole parser would be much of its time.
+    if std::env::args_os().skip(1).eq(["hook"]) {
+        return Cli {
+            command: Command::Hook,
+            global: Default::default(),
+        };
+    }
+
+    Cli::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() && asks_for_json() {
+            Terminal::default().json_error(&usage_error(&error));
+        }
+        error.exit()
+    })
+}
+
+/// Returns whether `--json` is among arguments that do not parse.
+fn asks_for_json() -> bool {
+    let arguments = std::env::args_os().skip(1);
+    let mut flags = arguments.take_while(|argument| argument != "--");
+    flags.any(|flag| flag == "--json")
+}
+
+/// Returns a usage error as one of ours: clap's first paragraph is the message, and its tips are hints.
+fn usage_error(error: &clap::Error) -> Error {
+    let rendered = error.render().to_string();
+    let (message, rest) = rendered.split_once("\n\n").unwrap_or((&rendered, ""));
+    // Where a command lacks its subcommand, clap gives the help and no message.
+    let message = message
+        .strip_prefix("error: ")
+        .unwrap_or("a subcommand is missing");
+
+    let mut diagnostic = Diagnostic::error(Code::InvalidArgument, one_line(message, usize::MAX));
+    for line in rest.lines() {
+        if let Some(tip) = line.trim().strip_prefix("tip: ") {
+            diagnostic = diagnostic.hint(tip);
+        }
+    }
+    diagnostic.hint("see the usage with `--help`").into()
+}

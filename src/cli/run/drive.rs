@@ -1,0 +1,55 @@
+//! Running a prepared session to its end.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use super::conversation;
+use super::turn::Screen;
+use crate::base::diagnostic::Result;
+use crate::cli::shell::Shell;
+use crate::ops::run::{OutputFormat, PreparedSession, SessionTurns};
+use crate::project::Project;
+use crate::runtime::{Session, Stop};
+
+/// How long the end of a run waits for a search or a question that is still on a thread of its own.
+const SHUTDOWN_GRACE: Duration = Duration::from_millis(200);
+
+/// Starts the session, and shows its turns in `format`.
+pub(in crate::cli) fn drive(
+    shell: &Shell,
+    project: &Project,
+    prepared: PreparedSession,
+    format: OutputFormat,
+) -> Result<ExitCode> {
+    // This is not the installer's runtime. That one lasts as long as the process, and this one must
+    // be shut down, to drop the run's tasks and so end their processes.
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let result = runtime.block_on(take_turns(shell, project, prepared, format));
+    runtime.shutdown_timeout(SHUTDOWN_GRACE);
+    result
+}
+
+async fn take_turns(
+    shell: &Shell,
+    project: &Project,
+    prepared: PreparedSession,
+    format: OutputFormat,
+) -> Result<ExitCode> {
+    let mut session = Session::start(project, prepared.linked, prepared.options).await?;
+    let is_conversation = matches!(prepared.turns, SessionTurns::Conversation(_));
+    let mut screen = Screen::new(shell.terminal, format, is_conversation, &session)?;
+
+    match prepared.turns {
+        SessionTurns::One(input) => {
+            if screen.turn(&mut session, input).await? != Stop::EndTurn {
+                return Ok(ExitCode::FAILURE);
+            }
+        }
+        SessionTurns::Conversation(first) => {
+            conversation::hold(&mut session, &mut screen, first, &shell.settings).await?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,135 @@
+//! What a package's author should fix before publishing it.
+
+use std::sync::Arc;
+
+use super::draft::DraftPackage;
+use crate::base::code::Code;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::name::Scope;
+use crate::formats::definition::document::Document;
+use crate::formats::definition::{Definition, Home, Kind, Namespace};
+use crate::formats::package::Package;
+use crate::host::claude::listing;
+use crate::link::report::{self, UnresolvedUse};
+use crate::link::{BindingOutcome, Layer, Linked};
+use crate::ops::load;
+use crate::source::flaws;
+
+/// Returns all that is wrong with a package. Its dependencies are not fetched.
+pub(crate) fn lint(draft: &DraftPackage) -> Vec<Diagnostic> {
+    let package = &draft.package;
+    let linked = link_with_filled_slots(package);
+
+    let mut found = draft.omissions.clone();
+    found.extend(flaws::of_tree(&package.name, &package.tree));
+    found.extend(package.warnings());
+    for definition in &package.definitions {
+        found.extend(definition.flaws().into_iter().map(|flaw| flaw.warning));
+        found.extend(missing_description(definition));
+        found.extend(unresolved_calls(definition, package, &linked));
+        found.extend(report::flow_problems(&linked, definition));
+    }
+
+    if let Some(entry) = package.entry() {
+        found.extend(unknown_name("entry", entry, package, &linked));
+    }
+    for flow in package.manifest().flows.keys() {
+        found.extend(unknown_name("flow", flow, package, &linked));
+    }
+
+    found.extend(nothing_to_install(package));
+    found.extend(report::advice(&linked, &package.definitions));
+    found.extend(listing::cut_descriptions(&package.definitions));
+    found
+}
+
+/// Links `package` as if a project had an agent for each slot that it leaves empty.
+fn link_with_filled_slots(package: &Arc<Package>) -> Linked {
+    let mut layer = Layer {
+        packages: vec![package.clone()],
+        ..Layer::default()
+    };
+    for slot in package.manifest().slots.keys() {
+        if package
+            .of_kind(Kind::Agent)
+            .any(|agent| agent.name == *slot)
+        {
+            continue;
+        }
+        layer.own.push(Arc::new(Definition {
+            kind: Kind::Agent,
+            name: slot.clone(),
+            scope: Scope::Project,
+            home: Home::Builtin,
+            shown: String::new(),
+            document: Document::from_text(String::new()),
+        }));
+    }
+    load::link_without_project(Scope::Project, layer)
+}
+
+fn missing_description(definition: &Definition) -> Option<Diagnostic> {
+    if definition.kind == Kind::Command || definition.document.description().is_some() {
+        return None;
+    }
+    let shown = &definition.shown;
+    let message = format!("`{shown}` has no `description`, so no model will choose it");
+    Some(Diagnostic::warning(Code::InvalidFrontmatter, message).hint("add one to its header"))
+}
+
+/// Reports the names that `definition` calls and Claude Code would not find.
+fn unresolved_calls(
+    definition: &Definition,
+    package: &Package,
+    linked: &Linked,
+) -> Vec<Diagnostic> {
+    let has_dependencies = !package.manifest().dependencies.is_empty();
+    let mut problems = Vec::new();
+    for unresolved in report::unresolved_in_claude_code(linked, definition) {
+        let UnresolvedUse {
+            outcome,
+            mut problem,
+        } = unresolved;
+        if matches!(outcome, BindingOutcome::Unbound) {
+            // A dependency may have the name.
+            if has_dependencies {
+                continue;
+            }
+            let hint = "add it to the package, or declare it under `[slots]` for projects to fill";
+            problem.hints = vec![hint.to_owned()];
+        }
+        problems.push(problem);
+    }
+    problems
+}
+
+/// Reports that the manifest gives `name` as its `role`, if the package does not define it.
+fn unknown_name(role: &str, name: &str, package: &Package, linked: &Linked) -> Option<Diagnostic> {
+    if let Some(member) = linked.member(package.name.as_str()) {
+        for namespace in Namespace::BOTH {
+            if member.get(namespace, name).is_some() {
+                return None;
+            }
+        }
+    }
+
+    let message = format!("the {role} `{name}` in `skillpm.toml` is not in the package");
+    let known = package
+        .definitions
+        .iter()
+        .map(|definition| &definition.name);
+    let error = Diagnostic::error(Code::UnknownName, message);
+    Some(error.suggest(name, known, "name one of its skills"))
+}
+
+fn nothing_to_install(package: &Package) -> Option<Diagnostic> {
+    if !package.definitions.is_empty()
+        || !package.capabilities().is_empty()
+        || !package.manifest().dependencies.is_empty()
+    {
+        return None;
+    }
+    let message = format!("`{}` has no skill, agent or command", package.name);
+    let hint = "add `skills/NAME/SKILL.md` or `agents/NAME.md`";
+    Some(Diagnostic::error(Code::EmptyPackage, message).hint(hint))
+}

@@ -1,0 +1,42 @@
+//! `enable`: undoing `disable`.
+
+use super::sync::{self, Edits, ReportedEdit, SyncOptions, SyncPlan, Transaction};
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::name::{QualifiedName, is_same_name};
+use crate::project::Project;
+
+/// Plans to bring back the definitions `names`.
+pub(crate) fn enable<'a>(
+    project: &'a Project,
+    options: SyncOptions,
+    names: &[String],
+) -> Result<SyncPlan<'a>> {
+    let (transaction, mut edits) = Transaction::begin(project, options)?;
+    for typed in names {
+        enable_name(&mut edits, typed)?;
+    }
+    sync::plan(transaction, edits)
+}
+
+/// Removes each entry of `disable` that is `typed`, with or without a package before it.
+fn enable_name(edits: &mut Edits, typed: &str) -> Result<()> {
+    let disabled = edits.editor.manifest()?.project.disable;
+    let mut matching = Vec::new();
+    for entry in &disabled {
+        if is_same_name(entry, typed) || is_same_name(QualifiedName::parse(entry).name, typed) {
+            matching.push(entry.clone());
+        }
+    }
+    if matching.is_empty() {
+        let error = Diagnostic::error(Code::UnknownName, format!("`{typed}` is not disabled"));
+        let hint = "see `disable` in `skillpm.toml`";
+        return Err(error.suggest(typed, &disabled, hint).into());
+    }
+
+    for name in matching {
+        edits.editor.enable(&name);
+        edits.reported.push(ReportedEdit::Enable { name });
+    }
+    Ok(())
+}

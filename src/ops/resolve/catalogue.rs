@@ -1,0 +1,333 @@
+//! The solver's view of the sources.
+//!
+//! It asks them as little as it can. A package whose locked release still fits has no other
+//! release, until a conflict has *widened* it to all that its source offers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use semver::Version;
+
+use super::lookup::RegistryLookup;
+use super::relative;
+use super::releases::{Breadth, CandidateRelease, PackageReleases};
+use super::upgrade::{UpgradePolicy, stale_lock};
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::name::PackageName;
+use crate::formats::lockfile::{Locked, Lockfile, Pin};
+use crate::formats::manifest::dependency::BUILTIN;
+use crate::formats::manifest::origin::{Origin, PackageRequest};
+use crate::formats::package::PackageMetadata;
+use crate::registry::wire;
+use crate::solve::{Need, ReleaseSource};
+use crate::source::Fetched;
+use crate::sys::parallel;
+
+/// What a scope or a release depends on: each name, and what is asked of it.
+pub(super) type Requests = Vec<(PackageName, PackageRequest)>;
+
+/// The packages that one attempt to solve has met.
+pub(super) struct ReleaseCatalogue<'a> {
+    lookup: &'a RegistryLookup<'a>,
+    old_lock: &'a Lockfile,
+    upgrade: &'a UpgradePolicy,
+    widened: &'a BTreeSet<PackageName>,
+    packages: BTreeMap<PackageName, PackageReleases>,
+    /// The packages with a version requirement that none of their known releases meets.
+    unsatisfied: BTreeSet<PackageName>,
+}
+
+impl<'a> ReleaseCatalogue<'a> {
+    /// Returns an empty catalogue, which will offer every release of the `widened` packages.
+    pub(super) fn new(
+        lookup: &'a RegistryLookup<'a>,
+        old_lock: &'a Lockfile,
+        upgrade: &'a UpgradePolicy,
+        widened: &'a BTreeSet<PackageName>,
+    ) -> Self {
+        Self {
+            lookup,
+            old_lock,
+            upgrade,
+            widened,
+            packages: BTreeMap::new(),
+            unsatisfied: BTreeSet::new(),
+        }
+    }
+
+    /// Returns a package that the solver has met.
+    pub(super) fn package(&self, name: &PackageName) -> &PackageReleases {
+        &self.packages[name]
+    }
+
+    /// Adds what the package `parent` asks for, or with `None` what the scope does.
+    pub(super) fn add_requests(
+        &mut self,
+        parent: Option<&PackageName>,
+        requests: &Requests,
+    ) -> Result<Vec<Need>> {
+        let new: Vec<_> = requests
+            .iter()
+            .filter(|(name, _)| !self.packages.contains_key(name))
+            .collect();
+        for package in parallel::map(&new, |(name, request)| self.look_up(name, request, parent)) {
+            let package = package?;
+            self.packages.insert(package.name.clone(), package);
+        }
+
+        let mut needs = Vec::new();
+        for (name, request) in requests {
+            let package = &self.packages[name];
+            if let Some(parent) = parent {
+                require_same_source(package, request, parent)?;
+            }
+            if let Some(range) = &request.version
+                && !package.has_release_in(range)
+            {
+                self.unsatisfied.insert(name.clone());
+            }
+            needs.push(Need {
+                name: name.clone(),
+                range: request.version.clone(),
+            });
+        }
+        Ok(needs)
+    }
+
+    /// Returns the packages to widen after a conflict: those that are plainly at fault, or else
+    /// all that can be.
+    pub(super) fn packages_to_widen(&self) -> Vec<PackageName> {
+        let mut at_fault = Vec::new();
+        let mut others = Vec::new();
+        for (name, package) in &self.packages {
+            // A directory has only the one release.
+            if self.widened.contains(name) || relative::is_directory(&package.origin) {
+                continue;
+            }
+            if self.unsatisfied.contains(name) {
+                at_fault.push(name.clone());
+            } else {
+                others.push(name.clone());
+            }
+        }
+        if at_fault.is_empty() {
+            others
+        } else {
+            at_fault
+        }
+    }
+
+    /// Fetches the release of `name` at `position`, and returns it with its entry for the lock.
+    pub(super) fn fetch(&self, name: &PackageName, position: usize) -> Result<(Locked, Fetched)> {
+        let old = self.old_lock.packages.get(name);
+        self.packages[name].fetch(position, old, self.lookup.sources)
+    }
+
+    /// Finds the origin and the releases of a package that is met for the first time.
+    fn look_up(
+        &self,
+        name: &PackageName,
+        request: &PackageRequest,
+        parent: Option<&PackageName>,
+    ) -> Result<PackageReleases> {
+        let old = self.old_lock.packages.get(name);
+        let is_frozen = *self.upgrade == UpgradePolicy::Frozen;
+        if is_frozen && old.is_none() {
+            return Err(stale_lock(&format!("it does not have `{name}`")));
+        }
+
+        let upstream = request.package.as_ref().unwrap_or(name);
+        let origin = match &request.origin {
+            Some(origin) => origin.clone(),
+            None => {
+                let parent_origin = parent.map(|parent| &self.packages[parent].origin);
+                self.lookup.origin_of(upstream, parent_origin, old)?
+            }
+        };
+        let mut package = PackageReleases {
+            name: name.clone(),
+            upstream: upstream.clone(),
+            origin,
+            required_by: parent.cloned(),
+            releases: Vec::new(),
+        };
+
+        let mut fitting = None;
+        if let Some(old) = old {
+            match misfit(old, &package, request) {
+                Some(reason) if is_frozen => return Err(stale_lock(&reason)),
+                Some(_) => {}
+                None => fitting = Some(old),
+            }
+        }
+        self.add_releases(&mut package, request, fitting)?;
+        Ok(package)
+    }
+
+    /// Gives `package` its releases. `fitting` is its locked one, if that still meets `request`.
+    fn add_releases(
+        &self,
+        package: &mut PackageReleases,
+        request: &PackageRequest,
+        fitting: Option<&Locked>,
+    ) -> Result<()> {
+        let is_upgraded = self.upgrade.upgrades(&package.name);
+        let breadth = if self.widened.contains(&package.name) {
+            Breadth::Wide
+        } else {
+            Breadth::Narrow
+        };
+
+        if let Some(old) = fitting
+            && !is_upgraded
+            && !is_live(old)
+        {
+            package.releases.push(CandidateRelease::Locked(old.clone()));
+            if breadth == Breadth::Narrow {
+                // This fetches in parallel with the other packages. A failure comes up again when
+                // the files are needed.
+                drop(self.lookup.sources.restore(old));
+                return Ok(());
+            }
+        }
+        package.add_from_origin(request.version.as_ref(), breadth, self.lookup)?;
+
+        // A registry no longer offers a release that was yanked. It stays if nothing else will do.
+        if let Some(old) = fitting
+            && is_upgraded
+            && old.pin == (Pin::Registry {})
+        {
+            package.releases.push(CandidateRelease::Locked(old.clone()));
+        }
+        Ok(())
+    }
+
+    /// Returns what the release of `name` at `position` depends on.
+    fn requests_of(&self, name: &PackageName, position: usize) -> Result<Requests> {
+        let package = &self.packages[name];
+        let requests = match &package.releases[position] {
+            // A registry's index lists the dependencies, so the files are not needed yet.
+            CandidateRelease::Published(published) => requests_in_index(published, &package.origin),
+            CandidateRelease::Locked(_)
+            | CandidateRelease::Builtin(_)
+            | CandidateRelease::Tagged(_)
+            | CandidateRelease::Head(_) => {
+                let (_, fetched) = self.fetch(name, position)?;
+                self.requests_in_files(&fetched, &package.origin)
+            }
+        };
+        requests.map_err(|error| error.context(format!("cannot find what `{name}` depends on")))
+    }
+
+    fn requests_in_files(&self, fetched: &Fetched, origin: &Origin) -> Result<Requests> {
+        let manifest = PackageMetadata::read(&fetched.tree, fetched.entry.as_ref())?.manifest;
+
+        let mut requests = Vec::new();
+        for (name, dependency) in &manifest.dependencies {
+            let known = self.packages.get(name);
+            // The scope's own choice of a source stands, and the package adds only its range.
+            let request = if known.is_some_and(|package| package.required_by.is_none()) {
+                PackageRequest {
+                    version: dependency.version.clone(),
+                    ..PackageRequest::default()
+                }
+            } else {
+                self.lookup
+                    .request_of_package(dependency, &manifest, origin, &fetched.pin)?
+            };
+            requests.push((name.clone(), request));
+        }
+        Ok(requests)
+    }
+}
+
+impl ReleaseSource for ReleaseCatalogue<'_> {
+    fn releases(&mut self, name: &PackageName) -> Result<Vec<Option<Version>>> {
+        let releases = &self.packages[name].releases;
+        Ok(releases.iter().map(CandidateRelease::version).collect())
+    }
+
+    fn needs(&mut self, name: &PackageName, release: usize) -> Result<Vec<Need>> {
+        let requests = self.requests_of(name, release)?;
+        self.add_requests(Some(name), &requests)
+            .map_err(|error| error.context(format!("for `{name}`")))
+    }
+}
+
+/// Returns what a release of the registry `parent` depends on.
+fn requests_in_index(published: &wire::Release, parent: &Origin) -> Result<Requests> {
+    let mut requests = Vec::new();
+    for requirement in &published.dependencies {
+        let origin = match requirement.registry.as_deref() {
+            None => None,
+            Some(BUILTIN) => Some(Origin::Builtin),
+            Some(address) => {
+                let named = Origin::Registry(address.to_owned());
+                Some(relative::rebase(named, parent, &Pin::Registry {})?)
+            }
+        };
+        let request = PackageRequest {
+            origin,
+            package: requirement.package.clone(),
+            version: requirement.version.clone(),
+        };
+        requests.push((requirement.name.clone(), request));
+    }
+    Ok(requests)
+}
+
+/// Returns why the lock's entry `old` does not meet `request`, or `None` if it does.
+fn misfit(old: &Locked, package: &PackageReleases, request: &PackageRequest) -> Option<String> {
+    let PackageReleases { name, origin, .. } = package;
+    if old.source != origin.to_source() || *old.upstream_name() != package.upstream {
+        let source = &old.source;
+        return Some(format!(
+            "it has `{name}` from `{source}`, not from `{origin}`"
+        ));
+    }
+
+    if let Some(range) = &request.version
+        && !is_live(old)
+        && !range.admits(old.version.as_ref())
+    {
+        let locked = old.label();
+        return Some(format!(
+            "it has `{name}` {locked}, which is not in `{range}`"
+        ));
+    }
+    None
+}
+
+/// Fails if `parent` asks for `package` from another source than an earlier package did.
+fn require_same_source(
+    package: &PackageReleases,
+    request: &PackageRequest,
+    parent: &PackageName,
+) -> Result<()> {
+    let Some(first) = &package.required_by else {
+        return Ok(());
+    };
+    let Some(asked) = &request.origin else {
+        return Ok(());
+    };
+
+    let PackageReleases { name, origin, .. } = package;
+    let asked_name = request.package.as_ref().unwrap_or(name);
+    if asked.to_string() == origin.to_string() && *asked_name == package.upstream {
+        return Ok(());
+    }
+
+    let message = format!("two packages need `{name}` from different sources");
+    let conflict = Diagnostic::error(Code::VersionConflict, message)
+        .detail([
+            format!("`{first}` takes it from `{origin}`"),
+            format!("`{parent}` takes it from `{asked}`"),
+        ])
+        .hint(format!("choose one by installing `{name}` yourself, first"));
+    Err(conflict.into())
+}
+
+/// Returns whether `locked` is a directory, which is read anew each time.
+fn is_live(locked: &Locked) -> bool {
+    matches!(locked.pin, Pin::Folder { .. })
+}

@@ -1,0 +1,215 @@
+//! The releases of one package that the solver may choose from, and their files.
+
+use std::sync::Arc;
+
+use semver::Version;
+
+use super::lookup::RegistryLookup;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Error, Result, bail};
+use crate::base::format;
+use crate::base::name::PackageName;
+use crate::formats::address::without_credentials;
+use crate::formats::lockfile::{Locked, Pin};
+use crate::formats::manifest::origin::{Origin, Repo};
+use crate::formats::manifest::range::Range;
+use crate::registry::wire;
+use crate::source::{Fetched, Sources, TaggedRelease, builtin};
+
+/// One release of a package, known well enough to fetch it.
+pub(super) enum CandidateRelease {
+    /// The one that the old lock has.
+    Locked(Locked),
+    Builtin(Version),
+    /// One that a static registry lists.
+    Published(wire::Release),
+    /// A tag of a git repository.
+    Tagged(TaggedRelease),
+    /// A repository as it is now.
+    Head(Arc<Fetched>),
+}
+
+impl CandidateRelease {
+    /// Returns its version, if it has one.
+    pub(super) fn version(&self) -> Option<Version> {
+        match self {
+            Self::Locked(locked) => locked.version.clone(),
+            Self::Builtin(version) => Some(version.clone()),
+            Self::Published(published) => Some(published.version.clone()),
+            Self::Tagged(tagged) => Some(tagged.version.clone()),
+            Self::Head(fetched) => fetched.version.clone(),
+        }
+    }
+}
+
+/// How many releases of a repository are asked for. A registry always lists all of its own.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Breadth {
+    /// The tags if there is a range to meet, and otherwise the default branch.
+    Narrow,
+    /// Both.
+    Wide,
+}
+
+/// A package that something depends on, with the releases of it that are known so far.
+pub(super) struct PackageReleases {
+    /// The name that it is installed under.
+    pub(super) name: PackageName,
+    /// Its name at the source.
+    pub(super) upstream: PackageName,
+    pub(super) origin: Origin,
+    /// The package that first asked for it, or `None` if the scope's manifest did.
+    pub(super) required_by: Option<PackageName>,
+    /// The most wanted comes first. The solver knows each by its position.
+    pub(super) releases: Vec<CandidateRelease>,
+}
+
+impl PackageReleases {
+    /// Asks the origin for its releases, and adds them after those that are known.
+    pub(super) fn add_from_origin(
+        &mut self,
+        range: Option<&Range>,
+        breadth: Breadth,
+        lookup: &RegistryLookup,
+    ) -> Result<()> {
+        let sources = lookup.sources;
+        let offered = match &self.origin {
+            Origin::Builtin => {
+                let versions = builtin::versions(self.upstream.as_str());
+                if versions.is_empty() {
+                    return Err(self.not_at_origin(lookup));
+                }
+                versions
+                    .into_iter()
+                    .map(CandidateRelease::Builtin)
+                    .collect()
+            }
+            Origin::Registry(address) => {
+                let index = sources.index(address, &self.upstream)?;
+                let Some(index) = &*index else {
+                    return Err(self.not_at_origin(lookup));
+                };
+                let published = index.offered().into_iter().cloned();
+                published.map(CandidateRelease::Published).collect()
+            }
+            Origin::Repo(repo) => self.releases_of_repo(repo, range, breadth, sources)?,
+        };
+
+        self.releases.extend(offered);
+        Ok(())
+    }
+
+    fn releases_of_repo(
+        &self,
+        repo: &Repo,
+        range: Option<&Range>,
+        breadth: Breadth,
+        sources: &Sources,
+    ) -> Result<Vec<CandidateRelease>> {
+        let prefers_tags = range.is_some_and(|range| !range.is_any());
+        let mut releases = Vec::new();
+        if prefers_tags || breadth == Breadth::Wide {
+            let tags = sources.tagged(repo, &self.upstream)?;
+            releases.extend(tags.into_iter().map(CandidateRelease::Tagged));
+        }
+
+        if releases.is_empty() || breadth == Breadth::Wide {
+            let head = CandidateRelease::Head(sources.fetch(repo, &self.upstream)?);
+            if prefers_tags {
+                releases.push(head);
+            } else {
+                releases.insert(0, head);
+            }
+        }
+        Ok(releases)
+    }
+
+    fn not_at_origin(&self, lookup: &RegistryLookup) -> Error {
+        let address = without_credentials(self.origin.address());
+        let searched = [(address.as_str(), &self.origin)];
+        lookup.unknown_package(&self.upstream, &searched).into()
+    }
+
+    /// Returns whether any known release is in `range`.
+    pub(super) fn has_release_in(&self, range: &Range) -> bool {
+        self.releases
+            .iter()
+            .any(|release| range.admits(release.version().as_ref()))
+    }
+
+    /// Returns the highest known version that is not a pre-release.
+    pub(super) fn newest_version(&self) -> Option<Version> {
+        let versions = self.releases.iter().filter_map(CandidateRelease::version);
+        versions.filter(|version| version.pre.is_empty()).max()
+    }
+
+    /// Fetches the release at `position`. `old` is the package's entry in the old lock.
+    ///
+    /// Returns its files and its new entry, which lacks what only reading those files can tell.
+    pub(super) fn fetch(
+        &self,
+        position: usize,
+        old: Option<&Locked>,
+        sources: &Sources,
+    ) -> Result<(Locked, Fetched)> {
+        let release = &self.releases[position];
+        let mut locked = self.unpinned_entry(release);
+        let fetched = match release {
+            CandidateRelease::Locked(kept) => return Ok((kept.clone(), sources.restore(kept)?)),
+            CandidateRelease::Builtin(version) => {
+                let tree = builtin::tree(self.upstream.as_str(), version);
+                locked.digest = tree.map(|tree| tree.digest());
+                sources.restore(&locked)?
+            }
+            CandidateRelease::Published(published) => {
+                locked.digest = Some(published.digest.clone());
+                if old.is_some_and(|old| is_replaced(old, &locked)) {
+                    bail!(
+                        Code::DigestMismatch,
+                        "the registry has replaced the files of `{}` {}", self.name, published.version;
+                        "ask its owner why; to take the new files, remove the package and install it again"
+                    );
+                }
+                sources.restore(&locked)?
+            }
+            CandidateRelease::Tagged(tagged) => {
+                Arc::unwrap_or_clone(sources.fetch(&tagged.repo, &self.upstream)?)
+            }
+            CandidateRelease::Head(fetched) => Fetched::clone(fetched),
+        };
+
+        locked.pin = fetched.pin.clone();
+        locked.digest = fetched.digest.clone();
+        locked.entry = fetched.entry.as_ref().map(format::to_json_line);
+        Ok((locked, fetched))
+    }
+
+    /// Returns the part of the lock's entry for `release` that is known before it is fetched.
+    fn unpinned_entry(&self, release: &CandidateRelease) -> Locked {
+        let package = if self.upstream == self.name {
+            None
+        } else {
+            Some(self.upstream.clone())
+        };
+        Locked {
+            name: self.name.clone(),
+            package,
+            version: release.version(),
+            source: self.origin.to_source(),
+            pin: Pin::Registry {},
+            digest: None,
+            entry: None,
+            dependencies: Vec::new(),
+            capabilities: Vec::new(),
+            unknown: toml::Table::new(),
+        }
+    }
+}
+
+/// Returns whether two entries are for the same release, and yet have other files.
+fn is_replaced(old: &Locked, new: &Locked) -> bool {
+    old.source == new.source
+        && old.package == new.package
+        && old.version == new.version
+        && old.digest != new.digest
+}

@@ -1,0 +1,145 @@
+//! From a request to a run that is ready to start.
+
+use super::input::first_input;
+use super::link::sync_and_link;
+use super::preview::RunPreview;
+use super::request::{OutputFormat, RunRequest, Runner};
+use super::via::{self, ClaudeRun};
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::link::Linked;
+use crate::ops::trust;
+use crate::project::Project;
+use crate::project::trust::TrustSubject;
+use crate::runtime::{self, Input, RunOptions, SessionStore, Target, WorkDir};
+
+/// A run in which nothing is left to decide.
+pub(crate) enum PreparedRun {
+    /// A dry run, which is only to be shown.
+    Preview(RunPreview),
+    /// A command that hands the project to Claude Code.
+    Claude(ClaudeRun),
+    /// A session of skillpm's own runtime.
+    Session(Box<PreparedSession>),
+}
+
+/// What [`Session::start`](crate::Session::start) takes, and what to send it.
+pub(crate) struct PreparedSession {
+    pub(crate) linked: Linked,
+    pub(crate) options: RunOptions,
+    pub(crate) turns: SessionTurns,
+}
+
+/// The turns that a run is to take.
+pub(crate) enum SessionTurns {
+    /// This one, and then it ends.
+    One(Input),
+    /// As many as the user likes, starting with this one if they have given it.
+    Conversation(Option<Input>),
+}
+
+/// Syncs and links `project`, and settles what `request` starts.
+///
+/// If the user can be asked, `confirm` is shown the capabilities that they have not approved, and
+/// returns whether they now do.
+pub(crate) fn prepare_run(
+    project: &Project,
+    request: &RunRequest,
+    warn: impl Fn(&[Diagnostic]),
+    confirm: impl Fn(&[TrustSubject]) -> bool,
+) -> Result<PreparedRun> {
+    if !request.dry_run {
+        warn(&runtime::recover(&WorkDir::of(project)));
+    }
+    let linked = sync_and_link(project, request, &warn)?;
+    let mut options = session_options(project, request)?;
+    let input = first_input(request, &linked, &warn)?;
+
+    let target = find_target(&linked, input.as_ref(), &options)?;
+    let target_warnings = match &target {
+        Some(target) => target.check(&linked, options.steps)?,
+        None => Vec::new(),
+    };
+    if request.dry_run {
+        warn(&target_warnings);
+        let preview = RunPreview::new(&linked, target.as_ref(), &options, &project.settings);
+        return Ok(PreparedRun::Preview(preview));
+    }
+
+    if options.interactive && !options.trust {
+        trust::offer_approval(project, &linked, confirm)?;
+    }
+    match request.runner {
+        Runner::Claude => {
+            warn(&target_warnings);
+            let format = print_format(request, input.as_ref());
+            let run = via::claude(project, &linked, input.as_ref(), &options, format)?;
+            Ok(PreparedRun::Claude(run))
+        }
+        // A session gives the target's warnings itself, as events.
+        Runner::Skillpm => {
+            let turns = match input {
+                Some(input) if !request.wants_conversation => SessionTurns::One(input),
+                first => SessionTurns::Conversation(first),
+            };
+            options.finishes_flow = matches!(turns, SessionTurns::One(_));
+            Ok(PreparedRun::Session(Box::new(PreparedSession {
+                linked,
+                options,
+                turns,
+            })))
+        }
+    }
+}
+
+/// Returns the options of `request`, with the id of the session that `--continue` means.
+fn session_options(project: &Project, request: &RunRequest) -> Result<RunOptions> {
+    let mut options = request.options.clone();
+    // Claude Code keeps its own sessions, and finds the latest itself.
+    if request.continues_latest && request.runner == Runner::Skillpm {
+        let sessions = SessionStore::of(project).list();
+        let Some(latest) = sessions.first() else {
+            bail!(
+                Code::Session,
+                "this project has no session to continue";
+                "start one with `skillpm run`"
+            );
+        };
+        options.resume = Some(latest.id().to_owned());
+    }
+    Ok(options)
+}
+
+/// Returns the definition that `input` starts, if it starts one.
+fn find_target(
+    linked: &Linked,
+    input: Option<&Input>,
+    options: &RunOptions,
+) -> Result<Option<Target>> {
+    let target = match input {
+        Some(input) => Target::of(linked, input)?,
+        None => None,
+    };
+    if options.steps && target.is_none() && options.resume.is_none() {
+        bail!(
+            Code::InvalidArgument,
+            "`--steps` needs a skill to run";
+            "name one, as in `skillpm run NAME --steps`"
+        );
+    }
+    Ok(target)
+}
+
+/// Returns the format in which Claude Code is to print a result and exit, or `None` if it is to
+/// open its own interface.
+fn print_format(request: &RunRequest, input: Option<&Input>) -> Option<OutputFormat> {
+    let is_conversation = request.wants_conversation || input.is_none();
+    let is_scripted = request.prompt.is_some()
+        || !request.options.interactive
+        || request.format != OutputFormat::Text;
+    if is_scripted && !is_conversation {
+        Some(request.format)
+    } else {
+        None
+    }
+}

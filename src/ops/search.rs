@@ -1,0 +1,97 @@
+//! `search`: finding packages in the registries by the words of their names and descriptions.
+
+use serde::Serialize;
+
+use super::load;
+use super::resolve::RegistryLookup;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::project::Project;
+use crate::registry::wire::Listing;
+use crate::sys::parallel;
+
+/// What a search found.
+#[derive(Default)]
+pub(crate) struct SearchReport {
+    /// The best comes first.
+    pub(crate) hits: Vec<SearchHit>,
+    /// A warning for each registry that could not be searched.
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+/// A package that was found, and the name of its registry.
+#[derive(Serialize)]
+pub(crate) struct SearchHit {
+    #[serde(flatten)]
+    pub(crate) listing: Listing,
+    pub(crate) registry: String,
+}
+
+/// Returns the packages that have every word of `query`, in every registry or `only` in one.
+pub(crate) fn search(
+    project: &Project,
+    query: &[String],
+    only: Option<&str>,
+) -> Result<SearchReport> {
+    let sources = load::sources(project)?;
+    let lookup =
+        RegistryLookup::with_user_scope(project, &sources, project.manifest()?.registries)?;
+
+    let mut report = SearchReport::default();
+    if let Some(registry) = only {
+        report.hits = hits(registry, sources.listings(&lookup.named(registry)?)?);
+    } else {
+        let all = lookup.all();
+        let answers = parallel::map(&all, |(_, origin)| sources.listings(origin));
+        for ((registry, _), answer) in all.iter().zip(answers) {
+            match answer {
+                Ok(listings) => report.hits.extend(hits(registry, listings)),
+                Err(error) => {
+                    let what = format!("the registry `{registry}` was not searched");
+                    report.warnings.extend(error.context(what).into_warnings());
+                }
+            }
+        }
+    }
+
+    filter_and_rank(&mut report.hits, query);
+    Ok(report)
+}
+
+fn hits(registry: &str, listings: Vec<Listing>) -> Vec<SearchHit> {
+    let mut hits = Vec::new();
+    for mut listing in listings {
+        // A registry must not choose the fields of our own output.
+        listing.unknown.clear();
+        hits.push(SearchHit {
+            listing,
+            registry: registry.to_owned(),
+        });
+    }
+    hits
+}
+
+/// Keeps the hits that have every word. A name that is one of the words comes first, and then the
+/// names that have the most of them.
+fn filter_and_rank(hits: &mut Vec<SearchHit>, query: &[String]) {
+    let words: Vec<_> = query
+        .iter()
+        .flat_map(|text| text.split_whitespace())
+        .map(str::to_lowercase)
+        .collect();
+
+    hits.retain(|SearchHit { listing, .. }| {
+        let text = format!("{} {}", listing.name, listing.description);
+        count_missing(&words, &text) == 0
+    });
+    hits.sort_by_cached_key(|hit| {
+        let name = &hit.listing.name;
+        let is_inexact = !words.contains(name);
+        (is_inexact, count_missing(&words, name), name.clone())
+    });
+}
+
+/// Returns how many of `words`, which are in lower case, are not in `text`.
+fn count_missing(words: &[String], text: &str) -> usize {
+    let text = text.to_lowercase();
+    words.iter().filter(|word| !text.contains(*word)).count()
+}

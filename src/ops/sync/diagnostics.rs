@@ -1,0 +1,55 @@
+//! What a sync says of the state that it leaves a scope in.
+
+use super::enabled_plugins::shadowed_packages;
+use super::lock_change::LockChange;
+use super::render::RenderedScope;
+use super::review::Review;
+use crate::apply::DiskChanges;
+use crate::base::code::Code;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::name::Scope;
+use crate::host;
+use crate::host::claude::listing;
+use crate::link::{Linked, report};
+use crate::project::Project;
+
+/// Returns the warnings that every sync of this state gives, and not only the one that reaches it.
+pub(super) fn standing(
+    project: &Project,
+    linked: &Linked,
+    review: &Review,
+    rendered: &RenderedScope,
+    disk: &DiskChanges,
+) -> Vec<Diagnostic> {
+    // These fail `check`, and do not stop an install.
+    let mut problems = report::problems(linked, project.scope);
+    problems.extend(shadowed_packages(project, linked));
+    problems.extend(disk.edits.iter().cloned());
+
+    let mut warnings = review.policy_warnings.clone();
+    warnings.extend(problems.into_iter().map(Diagnostic::tolerated));
+    warnings.extend(rendered.output.warnings.iter().cloned());
+    warnings.extend(listing::overflow(linked, project.scope));
+    warnings.extend(report::replacements(linked));
+    warnings
+}
+
+/// Returns what the clients still need from the user, if these are a project's first packages.
+pub(super) fn first_install_note(
+    project: &Project,
+    lock: &LockChange,
+    linked: &Linked,
+) -> Option<Diagnostic> {
+    let is_first = lock.old.packages.is_empty() && !lock.new.packages.is_empty();
+    if !is_first || project.scope != Scope::Project {
+        return None;
+    }
+
+    let hosts = &linked.layer(project.scope).manifest.project.hosts;
+    let mut lines = hosts
+        .iter()
+        .filter_map(|host| host::profile(*host).first_install_note)
+        .map(str::to_owned);
+    let first = lines.next()?;
+    Some(Diagnostic::note(Code::ClientSetup, first).detail(lines))
+}

@@ -1,0 +1,164 @@
+//! What a command wants changed in a scope.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Permissions;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::name::PackageName;
+use crate::formats::definition::Definition;
+use crate::formats::manifest::edit::Editor;
+use crate::formats::manifest::origin::Origin;
+use crate::formats::manifest::patch::PatchKey;
+use crate::formats::manifest::rules::{Arm, Override};
+use crate::link::by_name;
+use crate::ops::load::LanguagePin;
+use crate::ops::resolve::UpgradePolicy;
+
+/// All that a command wants changed, held in memory. To undo an edit, go back to a clone.
+#[derive(Clone)]
+pub(crate) struct Edits {
+    /// The manifest, with the edits so far.
+    pub(crate) editor: Editor,
+    pub(crate) upgrade: UpgradePolicy,
+    pub(crate) language: LanguagePin,
+    /// The packages that the user asked for by name. A yes approves their capabilities.
+    pub(crate) requested: BTreeSet<PackageName>,
+    /// The dependencies that are to get a range from whichever version is chosen.
+    pub(crate) unversioned: BTreeSet<PackageName>,
+    /// The files to create, which become the user's own.
+    pub(crate) new_files: BTreeMap<PathBuf, NewFile>,
+    /// The definitions in `new_files`.
+    pub(crate) new_definitions: Vec<Arc<Definition>>,
+    /// The installed files that may be replaced, since their hand edits are kept in `new_files`.
+    pub(crate) released: BTreeSet<PathBuf>,
+    /// The new text of CLAUDE.md, if the command has edited it.
+    pub(crate) instructions: Option<String>,
+    /// The edits to tell the user of. Those of dependencies show as changes of packages instead.
+    pub(crate) reported: Vec<ReportedEdit>,
+    /// What the command itself has to say.
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+impl Edits {
+    /// Returns no edits to the manifest in `editor`.
+    pub(super) fn new(editor: Editor) -> Self {
+        Self {
+            editor,
+            upgrade: UpgradePolicy::Needed,
+            language: LanguagePin::Keep,
+            requested: BTreeSet::new(),
+            unversioned: BTreeSet::new(),
+            new_files: BTreeMap::new(),
+            new_definitions: Vec::new(),
+            released: BTreeSet::new(),
+            instructions: None,
+            reported: Vec::new(),
+            diagnostics: Vec::new(),
+        }
+    }
+
+    /// Adds `arms` to the override of `name`, and returns that name as the manifest spells it.
+    pub(crate) fn bind(&mut self, name: &str, arms: Vec<Arm>) -> Result<String> {
+        let overrides = self.editor.manifest()?.overrides;
+        let (key, mut rule) = match by_name(&overrides, name) {
+            Some((key, rule)) => (key.clone(), rule.clone()),
+            None => (name.to_owned(), Override::default()),
+        };
+
+        for arm in arms {
+            self.reported.push(ReportedEdit::Bind {
+                name: key.clone(),
+                arm: arm.clone(),
+            });
+            rule.set(arm);
+        }
+        self.editor.set_override(&key, &rule);
+        self.language = LanguagePin::Refresh;
+        Ok(key)
+    }
+
+    /// Removes the whole patch that the manifest has under `key`.
+    pub(crate) fn remove_patch(&mut self, key: &str) {
+        self.editor.remove(&["patches"], key);
+        self.reported.push(ReportedEdit::Unpatch {
+            name: key.to_owned(),
+        });
+    }
+}
+
+/// A file that a command makes for the user.
+#[derive(Clone)]
+pub(crate) struct NewFile {
+    pub(crate) bytes: Vec<u8>,
+    /// For a copy, the permissions of the original.
+    pub(crate) mode: Option<Permissions>,
+}
+
+/// One edit that the user is told of. Paths are as messages show them.
+#[derive(Clone)]
+pub(crate) enum ReportedEdit {
+    /// An override gains or replaces an arm.
+    Bind { name: String, arm: Arm },
+    /// An override is removed, or the arm of it that the user named.
+    Unbind { name: String },
+    /// An arm is removed because an ejected file takes its place.
+    UnbindArm { name: String, arm: Arm },
+    /// A definition is made for an override to bind to, from `original` or else a description.
+    CreateStandIn {
+        path: String,
+        original: Option<String>,
+    },
+    /// A copy of the skill `original` is given its flow.
+    DeclareFlow { name: String, original: String },
+    /// One key of a patch is set to `value`, which is TOML.
+    Patch {
+        name: String,
+        key: PatchKey,
+        value: String,
+    },
+    /// A whole patch is removed.
+    Unpatch { name: String },
+    /// One key of a patch is removed.
+    UnpatchKey { name: String, key: PatchKey },
+    /// A package's definition is left out.
+    Disable { name: String },
+    /// A package's definition is no longer left out.
+    Enable { name: String },
+    /// An installed definition becomes the user's own file.
+    Eject { name: String, path: String },
+    /// The project's hosts are set.
+    SetHosts { hosts: Vec<String> },
+    /// A registry is added. Its `address` has no credentials.
+    AddRegistry {
+        name: String,
+        kind: RegistryKind,
+        address: String,
+    },
+    /// A registry is removed.
+    RemoveRegistry { name: String },
+}
+
+/// What kind of place an entry of `[registries]` is.
+#[derive(Clone, Copy, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum RegistryKind {
+    /// A static registry.
+    Registry,
+    /// A repository with a Claude marketplace.
+    Marketplace,
+}
+
+impl RegistryKind {
+    /// Returns the kind of `origin`.
+    pub(crate) fn of(origin: &Origin) -> Self {
+        match origin {
+            Origin::Builtin | Origin::Registry(_) => Self::Registry,
+            Origin::Repo(_) => Self::Marketplace,
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The stage that says what the scope's files should hold. It does not look at what is installed.
+
+use std::path::PathBuf;
+
+use super::edits::Edits;
+use super::lock_change::LockChange;
+use crate::base::diagnostic::Result;
+use crate::base::text;
+use crate::host::{self, HostOutput};
+use crate::link::Linked;
+use crate::project::Project;
+use crate::sys::fs;
+
+/// The files that a scope should have.
+pub(super) struct RenderedScope {
+    /// All that the hosts need.
+    pub(super) output: HostOutput,
+    /// The lock and then the manifest, each only if it changes.
+    pub(super) records: Vec<RecordFile>,
+}
+
+/// The new text of the lock or of the manifest.
+pub(super) struct RecordFile {
+    pub(super) path: PathBuf,
+    pub(super) text: String,
+}
+
+/// Renders the hosts' files, the lock and the manifest.
+pub(super) fn render(
+    project: &Project,
+    edits: &Edits,
+    lock: &LockChange,
+    linked: &Linked,
+) -> Result<RenderedScope> {
+    let mut records = Vec::new();
+    if lock.must_be_written {
+        let path = project.lock_path();
+        let old_text = fs::read_text(&path)?.unwrap_or_default();
+        let text = text::ending_like(&old_text, &lock.new.render());
+        records.push(RecordFile { path, text });
+    }
+    if let Some(text) = edits.editor.changed() {
+        let path = project.manifest_path();
+        records.push(RecordFile { path, text });
+    }
+
+    Ok(RenderedScope {
+        output: host::render(linked, project.scope),
+        records,
+    })
+}

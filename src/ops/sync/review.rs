@@ -1,0 +1,175 @@
+//! The stage that judges a change: what it does to each package, and whether that may be done.
+
+use super::approval::PendingApproval;
+use super::difference::{ChangeAction, PackageChange, PackageState};
+use super::edits::Edits;
+use super::lock_change::LockChange;
+use super::policy;
+use super::transaction::Transaction;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Error, Result};
+use crate::base::name::PackageName;
+use crate::base::text::count;
+use crate::formats::package::Package;
+use crate::link::Linked;
+use crate::ops::load;
+use crate::ops::resolve::{UpgradePolicy, stale_lock};
+use crate::source::Sources;
+use crate::sys::parallel;
+
+/// What the review of a change found that does not stop it.
+pub(super) struct Review {
+    /// The packages that are added, updated or removed, in order of name.
+    pub(super) changes: Vec<PackageChange>,
+    pub(super) approvals: Vec<PendingApproval>,
+    /// What a policy asks for and the scope does not have yet.
+    pub(super) policy_warnings: Vec<Diagnostic>,
+    /// What is said once, as packages arrive.
+    pub(super) arrival_warnings: Vec<Diagnostic>,
+}
+
+/// Reviews the change that leads to `linked`. It fails if `--locked` or a policy forbids it, or if
+/// a package that arrives is empty.
+pub(super) fn review(
+    transaction: &Transaction,
+    edits: &Edits,
+    lock: &LockChange,
+    linked: &Linked,
+) -> Result<Review> {
+    let project = transaction.project;
+    let changes = parallel::map(&lock.changed_packages(), |name| {
+        compare(name, transaction, lock, linked)
+    });
+
+    if transaction.options.locked && lock.must_be_written {
+        return Err(why_stale(&changes));
+    }
+    let policy_warnings = policy::enforce(project, &lock.old, linked)?;
+
+    let mut arrivals = Vec::new();
+    let mut approvals = Vec::new();
+    for package in &linked.layer(project.scope).packages {
+        let change = changes.iter().find(|change| change.name == package.name);
+        if change.is_some() {
+            require_content(package, &transaction.sources)?;
+            arrivals.push(package);
+        }
+        if is_offered_for_approval(package, change, edits) {
+            approvals.extend(PendingApproval::new(package, change, &project.settings));
+        }
+    }
+
+    let mut arrival_warnings = transaction.sources.take_warnings();
+    for package in arrivals {
+        arrival_warnings.extend(package.arrival_warnings());
+        arrival_warnings.extend(repaired_frontmatter(package));
+    }
+    Ok(Review {
+        changes,
+        approvals,
+        policy_warnings,
+        arrival_warnings,
+    })
+}
+
+/// Returns how the package `name` changes.
+fn compare(
+    name: &PackageName,
+    transaction: &Transaction,
+    lock: &LockChange,
+    linked: &Linked,
+) -> PackageChange {
+    let new = lock.new.packages.get(name).map(|locked| PackageState {
+        locked,
+        package: linked
+            .member(name.as_str())
+            .map(|member| member.package.clone()),
+    });
+    let Some(locked) = lock.old.packages.get(name) else {
+        return PackageChange::between(name, None, new, linked);
+    };
+
+    // A live directory keeps no old files, and those of a package that leaves are not needed.
+    let mut old = PackageState {
+        locked,
+        package: None,
+    };
+    if new.is_some()
+        && locked.digest.is_some()
+        && let Ok(fetched) = transaction.sources.restore(locked)
+        && let Ok(package) = load::package(transaction.project, locked, fetched)
+    {
+        old.package = Some(package.into());
+    }
+
+    let keeps_source = new
+        .as_ref()
+        .is_some_and(|new| new.locked.source == locked.source);
+    let mut change = PackageChange::between(name, Some(old), new, linked);
+    if keeps_source && let Some(from) = &mut change.from {
+        from.is_yanked = transaction.sources.is_yanked(locked);
+    }
+    change
+}
+
+/// Returns the error of `--locked` for a lock that would have these `changes`.
+fn why_stale(changes: &[PackageChange]) -> Error {
+    let Some(PackageChange { name, action, .. }) = changes.first() else {
+        return stale_lock("the language that it pins would change");
+    };
+    match action {
+        ChangeAction::Remove => stale_lock(&format!("it has `{name}`, which nothing needs")),
+        ChangeAction::Add | ChangeAction::Update => {
+            stale_lock(&format!("its entry for `{name}` would change"))
+        }
+    }
+}
+
+/// Fails if `package` has nothing to install. What `sources` left out of it may be why.
+fn require_content(package: &Package, sources: &Sources) -> Result<()> {
+    if !package.is_empty() {
+        return Ok(());
+    }
+    let left_out = sources.take_warnings();
+    let message = format!("`{}` has no skill, agent or command", package.name);
+    let error = Diagnostic::error(Code::EmptyPackage, message)
+        .detail(left_out.into_iter().map(|warning| warning.message))
+        .hint("name the folder that has them, as in `OWNER/REPO/FOLDER`, or pass `--all`");
+    Err(error.into())
+}
+
+/// Returns whether a yes covers `package`: the user asked for it, it moves along with what they
+/// asked for, or it cannot change without a yes.
+fn is_offered_for_approval(
+    package: &Package,
+    change: Option<&PackageChange>,
+    edits: &Edits,
+) -> bool {
+    if edits.requested.contains(&package.name) {
+        return true;
+    }
+    let asks_for_packages = !edits.requested.is_empty() || edits.upgrade == UpgradePolicy::All;
+    change.is_some_and(|change| change.needs_consent || asks_for_packages)
+}
+
+/// Returns one warning for all the frontmatter of `package` that had to be repaired.
+fn repaired_frontmatter(package: &Package) -> Option<Diagnostic> {
+    let mut worst_flaws = Vec::new();
+    for definition in &package.definitions {
+        let flaws = definition.flaws().into_iter();
+        worst_flaws.extend(flaws.max_by_key(|flaw| flaw.is_misread));
+    }
+    let (first, others) = worst_flaws.split_first()?;
+
+    // The hints are for the package's author.
+    let mut warning = first.warning.clone();
+    warning.hints.clear();
+    let installed = "it is installed as its author meant it".to_owned();
+    warning.notes.push(installed);
+    if !others.is_empty() {
+        let more = count(others.len(), "more header");
+        let note = format!("{more} of `{}` had such a flaw", package.name);
+        warning.notes.push(note);
+    }
+    Some(warning)
+}

@@ -1,0 +1,87 @@
+//! Planning a change, as a row of stages. A new check on what is installed belongs in `review`.
+
+use super::commit::SyncPlan;
+use super::diagnostics;
+use super::edits::Edits;
+use super::lock_change::LockChange;
+use super::render::render;
+use super::report::{self, SyncReport};
+use super::review::review;
+use super::stamp::PendingStamp;
+use super::survey::survey;
+use super::transaction::Transaction;
+use crate::base::diagnostic::Result;
+use crate::formats::manifest::range::Range;
+use crate::link::Linked;
+use crate::ops::load::{self, LinkRequest};
+use crate::ops::resolve::ResolvedPackages;
+
+/// Works out all that follows from `edits`. It writes only to the cache.
+pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<SyncPlan<'_>> {
+    let project = transaction.project;
+
+    let resolved = resolve(&transaction, &mut edits)?;
+    let linked = link(&transaction, &edits, &resolved)?;
+    let lock = LockChange::new(&transaction, &edits, &resolved, &linked);
+    let review = review(&transaction, &edits, &lock, &linked)?;
+    let rendered = render(project, &edits, &lock, &linked)?;
+    let disk = survey(&transaction, &edits, &lock, &rendered)?;
+
+    let standing = diagnostics::standing(project, &linked, &review, &rendered, &disk);
+    let mut all = edits.diagnostics;
+    all.extend(review.arrival_warnings);
+    all.extend(disk.warnings.iter().cloned());
+    all.extend(standing.iter().cloned());
+    all.extend(diagnostics::first_install_note(project, &lock, &linked));
+
+    let report = SyncReport {
+        dry_run: transaction.options.dry_run,
+        packages: review.changes,
+        files: report::changed_paths(project, &edits.new_files, &disk, &rendered.records),
+        diagnostics: all,
+        edits: edits.reported,
+        approvals: review.approvals,
+        total: resolved.packages.len(),
+        newer: resolved.newer,
+        backups: None,
+    };
+    Ok(SyncPlan {
+        stamp: PendingStamp::new(&lock.new, &linked, &disk, standing),
+        new_files: edits.new_files,
+        records: rendered.records,
+        report,
+        linked,
+        disk,
+        transaction,
+    })
+}
+
+/// Chooses and fetches the packages, and gives each new dependency a range from its version.
+fn resolve(transaction: &Transaction, edits: &mut Edits) -> Result<ResolvedPackages> {
+    if transaction.options.locked
+        && let Some(conflict) = &transaction.lock_conflict
+    {
+        return Err(conflict.clone().into());
+    }
+    let resolved = transaction.resolve(edits)?;
+
+    for (name, mut dependency) in edits.editor.manifest()?.dependencies {
+        if edits.unversioned.contains(&name) {
+            let locked = resolved.lock.packages.get(&name);
+            let version = locked.and_then(|locked| locked.version.as_ref());
+            dependency.version = version.map(Range::compatible);
+            edits.editor.set_dependency(&name, &dependency);
+        }
+    }
+    Ok(resolved)
+}
+
+/// Binds every name in the scope. No other scope takes part, since installed files are committed.
+fn link(transaction: &Transaction, edits: &Edits, resolved: &ResolvedPackages) -> Result<Linked> {
+    let request = LinkRequest {
+        language: edits.language,
+        ..LinkRequest::default()
+    };
+    let layer = transaction.layer(edits, &resolved.packages)?;
+    load::link_one_scope(transaction.project, layer, &request)
+}

@@ -1,0 +1,129 @@
+//! `why`: which definition a name means, by which rule, and what that shadows.
+
+use serde::Serialize;
+
+use super::load::{self, LinkRequest};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::digest::Digest;
+use crate::base::name::{PackageName, Scope};
+use crate::formats::definition::Definition;
+use crate::link::report::{self, KnownName};
+use crate::link::{BindingOutcome, BindingRule, Linked, Resolution};
+use crate::project::Project;
+
+/// The account of one name. It is the JSON of `why`.
+#[derive(Serialize)]
+pub(crate) struct NameExplanation {
+    /// The name as it was typed.
+    pub(crate) name: String,
+    pub(crate) kind: String,
+    pub(crate) rule: BindingRule,
+    pub(crate) reason: String,
+    /// `None` when nothing fills the name.
+    pub(crate) bound_to: Option<DefinitionSummary>,
+    /// The other definitions that have a claim to the name.
+    pub(crate) shadowed: Vec<DefinitionSummary>,
+    /// The keys of the patches that apply.
+    pub(crate) patches: Vec<String>,
+    /// Whether another branch could get another answer.
+    pub(crate) varies: bool,
+    /// What to do about a name that nothing fills.
+    #[serde(skip)]
+    pub(crate) problem: Option<Diagnostic>,
+}
+
+/// Which definition is meant, and where it is.
+#[derive(Serialize)]
+pub(crate) struct DefinitionSummary {
+    pub(crate) name: String,
+    pub(crate) scope: Scope,
+    pub(crate) package: Option<PackageName>,
+    pub(crate) path: String,
+    pub(crate) digest: Digest,
+}
+
+impl DefinitionSummary {
+    fn of(definition: &Definition) -> Self {
+        Self {
+            name: definition.name.clone(),
+            scope: definition.scope,
+            package: definition.package().cloned(),
+            path: definition.shown.clone(),
+            digest: definition.digest(),
+        }
+    }
+}
+
+/// Explains the name `typed`, on the branch as it is now.
+pub(crate) fn why(
+    project: &Project,
+    typed: &str,
+    warn: impl Fn(&[Diagnostic]),
+) -> Result<NameExplanation> {
+    let linked = load::link(project, &LinkRequest::on_branch())?;
+    warn(&load::unreadable_files(&linked));
+
+    let resolution = resolve_typed(&linked, typed)?;
+    let kind = match resolution.winner() {
+        Some(winner) => winner.kind.to_string(),
+        None => resolution.namespace.to_string(),
+    };
+    let mut problem = None;
+    if resolution.is_unresolved() {
+        let need = format!("a skill may call the {} `{typed}`", resolution.namespace);
+        problem = Some(report::explain(&linked, &resolution, &need).tolerated());
+    }
+
+    Ok(NameExplanation {
+        name: typed.to_owned(),
+        kind,
+        rule: resolution.rule,
+        bound_to: resolution
+            .winner()
+            .map(|winner| DefinitionSummary::of(winner)),
+        shadowed: losers(&resolution),
+        reason: resolution.reason,
+        patches: resolution.patches,
+        varies: resolution.depends_on_branch,
+        problem,
+    })
+}
+
+/// Returns the definitions that tie for an ambiguous name, and then those that lost outright.
+fn losers(resolution: &Resolution) -> Vec<DefinitionSummary> {
+    let mut tied = &[][..];
+    if let BindingOutcome::Ambiguous(rivals) = &resolution.outcome {
+        tied = rivals;
+    }
+
+    let mut losers: Vec<_> = tied
+        .iter()
+        .map(|rival| DefinitionSummary::of(rival))
+        .collect();
+    for shadowed in &resolution.shadowed {
+        if !tied.iter().any(|rival| rival.is(shadowed)) {
+            losers.push(DefinitionSummary::of(shadowed));
+        }
+    }
+    losers
+}
+
+/// Resolves a name that the user typed.
+///
+/// A bare name that only one package has or uses means what it does for that package.
+pub(super) fn resolve_typed(linked: &Linked, typed: &str) -> Result<Resolution> {
+    let KnownName { name, namespaces } = report::lookup_typed_name(linked, typed)?;
+    let bound_in = namespaces
+        .iter()
+        .find(|namespace| !linked.resolve(**namespace, &name, None).is_unresolved());
+    let namespace = *bound_in.unwrap_or(&namespaces[0]);
+
+    let providers: Vec<_> = linked
+        .members()
+        .filter(|member| member.provides(namespace, &name))
+        .collect();
+    match providers[..] {
+        [only] => Ok(linked.resolve(namespace, &name, Some(only))),
+        _ => Ok(linked.resolve(namespace, &name, None)),
+    }
+}
