@@ -6,19 +6,25 @@ use super::permission::PermissionMode;
 use crate::model::{Redact, Redactor};
 use crate::sys::config::Sandboxing;
 
-/// The limits and permissions of a session. The default approves nothing beyond reading the project.
+/// The limits and permissions of a session. The default approves nothing beyond reading the
+/// project.
 #[derive(Clone, Debug, Default)]
 pub struct RunOptions {
     pub(crate) model: Option<String>,
+    /// The exact set of tools on offer, as rules.
     pub(crate) tools: Option<Vec<String>>,
     pub(crate) allowed_tools: Vec<String>,
     pub(crate) disallowed_tools: Vec<String>,
+    /// `None` leaves the mode to Claude Code's settings.
     pub(crate) mode: Option<PermissionMode>,
     pub(crate) sandbox: Option<Sandboxing>,
     pub(crate) max_turns: Option<u64>,
     pub(crate) max_tokens: Option<u64>,
+    /// Whether a target runs as a flow, even if none is declared for it.
     pub(crate) steps: bool,
+    /// Whether capabilities are used without the user's approval.
     pub(crate) trust: bool,
+    /// Whether somebody answers questions.
     pub(crate) interactive: bool,
     /// Whether a flow that was interrupted is finished before a new input.
     pub(crate) finishes_flow: bool,
@@ -98,7 +104,8 @@ impl RunOptions {
         Self { trust, ..self }
     }
 
-    /// Promises to answer each [`Event::Question`](crate::Event::Question). Otherwise, what would ask is denied.
+    /// Promises to answer each [`Event::Question`](crate::Event::Question). Otherwise, what would
+    /// ask is denied.
     #[must_use]
     pub fn interactive(self, interactive: bool) -> Self {
         Self {

@@ -89,7 +89,8 @@ impl Screen {
         Ok(outcome.stop)
     }
 
-    /// Shows a turn's events, and returns its outcome, or `None` if the user ended it at a question.
+    /// Shows a turn's events, and returns its outcome, or `None` if the user ended it at a
+    /// question.
     async fn follow(&mut self, events: &mut BoxStream<'_, Event>) -> Result<Option<Outcome>> {
         let mut held = VecDeque::new();
         loop {

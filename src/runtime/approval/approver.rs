@@ -47,7 +47,8 @@ struct Decisions {
 }
 
 impl Approver {
-    /// Returns an approver of calls in `workspace`, which asks `user` where the rules do not decide.
+    /// Returns an approver of calls in `workspace`, which asks `user` where the rules do not
+    /// decide.
     pub(crate) fn new(workspace: Arc<Workspace>, user: User) -> Self {
         Self {
             workspace,

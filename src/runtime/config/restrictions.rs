@@ -12,7 +12,8 @@ use crate::link::Linked;
 use crate::project::client::{ClientSettings, SettingsFile};
 use crate::runtime::permission::PermissionMode;
 
-/// How the names of restrictions begin. A list of whole names would miss those of the client's next release.
+/// How the names of restrictions begin. A list of whole names would miss those of the client's next
+/// release.
 const RESTRICTING_PREFIXES: [&str; 12] = [
     "allowed",
     "allowManaged",

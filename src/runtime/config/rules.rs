@@ -1,4 +1,5 @@
-//! The main agent's permission rules, from the run's options, Claude Code's settings and the policy.
+//! The main agent's permission rules, from the run's options, Claude Code's settings and the
+//! policy.
 
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};

@@ -1,6 +1,7 @@
 //! Handing work on: to a subagent, to a skill's fork, or to a flow.
 //!
-//! This is the upper side of the seam [`Delegator`]: it starts the agents whose calls come back here.
+//! This is the upper side of the seam [`Delegator`]: it starts the agents whose calls come back
+//! here.
 
 mod skill;
 mod subagent;

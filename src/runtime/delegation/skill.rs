@@ -174,7 +174,8 @@ impl Invocation<'_> {
         Ok(None)
     }
 
-    /// Returns the agent of a skill with `context: fork`, unless the caller must do the work itself.
+    /// Returns the agent of a skill with `context: fork`, unless the caller must do the work
+    /// itself.
     fn fork_agent(&self) -> Result<Option<Callee>, Halt> {
         let skill = &self.skill.definition;
         let Some(called) = &skill.skill().fork_agent else {

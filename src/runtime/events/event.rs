@@ -71,7 +71,8 @@ pub enum Event {
     Step(Step),
     /// Something that does not stop the run.
     Notice(Diagnostic),
-    /// The run waits for an answer. It is sent only if [`RunOptions::interactive`](crate::RunOptions::interactive) was set.
+    /// The run waits for an answer. It is sent only if
+    /// [`RunOptions::interactive`](crate::RunOptions::interactive) was set.
     Question(Question),
     /// The last event of a turn.
     Finished(Outcome),

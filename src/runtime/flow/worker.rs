@@ -57,8 +57,8 @@ pub(super) struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    /// Starts the agent `called` with the id `agent_id`, or takes it up again if it was interrupted.
-    /// With no name, the step is done by an agent like the main one.
+    /// Starts the agent `called` with the id `agent_id`, or takes it up again if it was
+    /// interrupted. With no name, the step is done by an agent like the main one.
     pub(super) async fn open(
         assignment: &Assignment<'a>,
         called: Option<&str>,

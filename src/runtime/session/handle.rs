@@ -55,7 +55,8 @@ impl Session {
         .await
     }
 
-    /// Starts a session that takes only its configuration from `project`, and the rest from `setup`.
+    /// Starts a session that takes only its configuration from `project`, and the rest from
+    /// `setup`.
     pub(crate) async fn start_with(
         project: &Project,
         linked: Arc<Linked>,
@@ -77,7 +78,8 @@ impl Session {
 
     /// Runs one turn. The stream ends with [`Event::Finished`].
     ///
-    /// Dropping it earlier ends the turn's requests and child processes. The session can still go on.
+    /// Dropping it earlier ends the turn's requests and child processes. The session can still go
+    /// on.
     pub fn send(&mut self, input: Input) -> BoxStream<'_, Event> {
         if self.turns.is_open() {
             self.interrupted();

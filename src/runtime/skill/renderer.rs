@@ -68,7 +68,8 @@ impl SkillRenderer {
         }
     }
 
-    /// Renders a whole skill under its heading. Arguments for which it has no placeholder follow it.
+    /// Renders a whole skill under its heading. Arguments for which it has no placeholder follow
+    /// it.
     pub(crate) async fn render(&self, skill_use: SkillUse<'_>) -> Result<String, Halt> {
         let skill = skill_use.skill;
         let body = skill.document.body().trim();
@@ -116,8 +117,8 @@ impl SkillRenderer {
         Ok(rendered + &placeholders.fill(&text[done..], TextKind::Prose))
     }
 
-    /// Returns what goes above a skill's text: its name, where its other files are, and the linker's
-    /// notes on it.
+    /// Returns what goes above a skill's text: its name, where its other files are, and the
+    /// linker's notes on it.
     pub(crate) async fn heading(&self, skill: &Definition) -> Result<String> {
         let mut title = format!("Skill `{}`", skill.name);
         if self.may_have_other_files(skill)

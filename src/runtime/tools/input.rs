@@ -67,7 +67,8 @@ impl ToolInput {
     /// Reads the `input` of a call of the tool that was offered as `spec`.
     pub(crate) fn parse(spec: &ToolSpec, input: &Value) -> Result<Self> {
         let name = &spec.name;
-        // A step whose agent leaves out the outcome is asked for it, which does better than an error.
+        // A step whose agent leaves out the outcome is asked for it, which does better than an
+        // error.
         if name != FINISH
             && let Some(field) = missing_field(spec, input)
         {

@@ -66,7 +66,8 @@ impl ToolOutput {
 pub(crate) enum ToolFault {
     /// The model is given the error, and goes on.
     Error(Error),
-    /// Work that the call started was halted. If that is not fatal, it too is the model's to handle.
+    /// Work that the call started was halted. If that is not fatal, it too is the model's to
+    /// handle.
     Halt(Halt),
 }
 

@@ -120,7 +120,8 @@ impl GitControls {
     }
 }
 
-/// Returns the keys and values in one config file, less what it includes. `None` if git cannot read it.
+/// Returns the keys and values in one config file, less what it includes, or `None` if git cannot
+/// read it.
 pub(super) fn config_entries(file: &Path, launcher: &Launcher) -> Option<Vec<(String, String)>> {
     if !file.is_file() {
         return None;

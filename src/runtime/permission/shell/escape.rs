@@ -2,7 +2,8 @@
 
 use super::word::{Word, program};
 
-/// Options by which a git command that only reads would write a file, read any file or run a program.
+/// Options by which a git command that only reads would write a file, read any file or run a
+/// program.
 const GIT_ESCAPES: [&str; 8] = [
     "--output",
     "--ext-diff",

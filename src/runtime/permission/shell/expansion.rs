@@ -25,7 +25,8 @@ pub(crate) struct Expansion<'a> {
     /// The line's commands, and those that they start.
     commands: Vec<Vec<Word>>,
     redirects: Vec<Redirect>,
-    /// The directories that a relative path may start from: the root, and each that the line enters.
+    /// The directories that a relative path may start from: the root, and each that the line
+    /// enters.
     bases: Vec<PathBuf>,
     is_partial: bool,
 }

@@ -13,7 +13,8 @@ pub(super) enum ServerAddress {
 }
 
 impl ServerAddress {
-    /// Returns whether `pattern` names it, or `None` if the pattern is not about its kind of address.
+    /// Returns whether `pattern` names it, or `None` if the pattern is not about its kind of
+    /// address.
     fn matches(&self, pattern: &ServerPattern) -> Option<bool> {
         match self {
             Self::Command(words) => Some(pattern.server_command.as_ref()? == words),

@@ -1,5 +1,5 @@
-//! What is still to be done once the running commands have ended. It is on disk while they run, so that the
-//! next run can do it after a kill.
+//! What is still to be done once the running commands have ended. It is on disk while they run, so
+//! that the next run can do it after a kill.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -48,8 +48,8 @@ impl Journal {
         atomic::put(&directory.join(FILE), &bytes)
     }
 
-    /// Checks the repositories that are new, and then carries the commands' changes over to the real ones.
-    /// A repository made after `ended` is not the commands' work.
+    /// Checks the repositories that are new, and then carries the commands' changes over to the
+    /// real ones. A repository made after `ended` is not the commands' work.
     pub(super) fn settle(
         &mut self,
         directory: &Path,

@@ -1,4 +1,5 @@
-//! What a workspace holds that a sandboxed command must not change, found afresh before commands start.
+//! What a workspace holds that a sandboxed command must not change, found afresh before commands
+//! start.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -19,8 +20,8 @@ pub(super) struct SandboxLayout {
 }
 
 impl SandboxLayout {
-    /// Surveys the workspace, and puts placeholders where they are needed. The repositories whose markers are
-    /// in `made` belong to the sandbox, unless the user's git would enter them.
+    /// Surveys the workspace, and puts placeholders where they are needed. The repositories whose
+    /// markers are in `made` belong to the sandbox, unless the user's git would enter them.
     pub(super) fn survey(context: &SandboxContext, made: &BTreeSet<PathBuf>) -> Self {
         let root = context.directory.root();
         let mut layout = Self {
@@ -30,17 +31,7 @@ impl SandboxLayout {
             repositories: Vec::new(),
         };
         for path in context.directory.protected_paths() {
-            // A placeholder with a visible name would be in each `ls` and `*.json`, and stop skillpm itself.
-            let first = path
-                .strip_prefix(root)
-                .ok()
-                .and_then(|inside| inside.iter().next());
-            let is_hidden = first.is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-            if is_hidden {
-                layout.protection.protect(&path, IfAbsent::Directory);
-            } else {
-                layout.protection.protect(&path, IfAbsent::Undo);
-            }
+            layout.protection.protect(&path, if_absent(&path, root));
         }
 
         layout.existing = nested::scan(root);
@@ -56,14 +47,12 @@ impl SandboxLayout {
     /// Finds the workspace's repository, those nested in it, and the submodules of each.
     fn find_repositories(&mut self, context: &SandboxContext) {
         let root = context.directory.root();
-        let markers = self
-            .existing
-            .iter()
-            .filter(|marker| marker.ends_with(".git"));
-        let mut pending: BTreeSet<_> = markers
-            .filter_map(|marker| marker.parent())
-            .map(Path::to_owned)
-            .collect();
+        let mut pending = BTreeSet::new();
+        for marker in &self.existing {
+            if marker.ends_with(".git") {
+                pending.extend(marker.parent().map(Path::to_owned));
+            }
+        }
 
         // The root comes first, as every other path starts with it.
         while let Some(directory) = pending.pop_first() {
@@ -73,37 +62,50 @@ impl SandboxLayout {
             let Some(repository) = LocalRepository::find(&directory, &context.launcher) else {
                 continue;
             };
-            if self
-                .repositories
-                .iter()
-                .any(|known| known.git_dir == repository.git_dir)
-            {
+            let mut known = self.repositories.iter();
+            if known.any(|known| known.git_dir == repository.git_dir) {
                 continue;
             }
 
             for git_dir in [&repository.common_dir, &repository.git_dir] {
                 // A nested `.git` file must not make a directory elsewhere on the machine writable.
-                let is_ours = git_dir.starts_with(root)
-                    || self.git_dirs.iter().any(|ours| git_dir.starts_with(ours));
-                if directory == root || is_ours {
+                if directory == root || self.is_within_reach(git_dir, root) {
                     self.git_dirs.insert(git_dir.clone());
                 }
             }
-            for submodule in submodules(&repository, &context.launcher) {
-                let marker = submodule.join(".git");
-                if !submodule.starts_with(root) || self.existing.contains(&marker) {
-                    continue;
-                }
-                if marker.is_dir() {
-                    self.existing.insert(marker);
-                    pending.insert(submodule);
-                } else {
-                    // Git would enter a repository that a command made there.
-                    self.protection.protect(&submodule, IfAbsent::Directory);
-                }
-            }
+            pending.extend(self.add_submodules(&repository, context));
             self.repositories.push(repository);
         }
+    }
+
+    /// Returns whether `git_dir` is in the workspace, or in a git directory that is already
+    /// mirrored.
+    fn is_within_reach(&self, git_dir: &Path, root: &Path) -> bool {
+        git_dir.starts_with(root) || self.git_dirs.iter().any(|known| git_dir.starts_with(known))
+    }
+
+    /// Takes in the submodules of `repository` that the scan did not find, and returns those that
+    /// are checked out.
+    fn add_submodules(
+        &mut self,
+        repository: &LocalRepository,
+        context: &SandboxContext,
+    ) -> Vec<PathBuf> {
+        let mut checked_out = Vec::new();
+        for submodule in submodules(repository, &context.launcher) {
+            let marker = submodule.join(".git");
+            if !submodule.starts_with(context.directory.root()) || self.existing.contains(&marker) {
+                continue;
+            }
+            if marker.is_dir() {
+                self.existing.insert(marker);
+                checked_out.push(submodule);
+            } else {
+                // Git would enter a repository that a command made there.
+                self.protection.protect(&submodule, IfAbsent::Directory);
+            }
+        }
+        checked_out
     }
 
     fn protect_git(&mut self, context: &SandboxContext) {
@@ -131,7 +133,8 @@ impl SandboxLayout {
         }
     }
 
-    /// Returns the placeholders in the work trees of the repository at `common_dir`, each from the top of its tree.
+    /// Returns the placeholders in the work trees of the repository at `common_dir`, each from the
+    /// top of its tree.
     pub(super) fn placeholders_in(&self, common_dir: &Path) -> Vec<&Path> {
         let mut paths = Vec::new();
         for repository in &self.repositories {
@@ -143,5 +146,17 @@ impl SandboxLayout {
             }
         }
         paths
+    }
+}
+
+/// Only a hidden path gets a placeholder. A visible one would show in each `ls` and `*.json`, and
+/// would stop skillpm itself.
+fn if_absent(path: &Path, root: &Path) -> IfAbsent {
+    if let Ok(inside) = path.strip_prefix(root)
+        && inside.as_os_str().as_encoded_bytes().starts_with(b".")
+    {
+        IfAbsent::Directory
+    } else {
+        IfAbsent::Undo
     }
 }

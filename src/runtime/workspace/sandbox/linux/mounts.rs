@@ -1,4 +1,5 @@
-//! The arguments that lay out a sandbox's files. A later mount covers an earlier one, so the order is the policy.
+//! The arguments that lay out a sandbox's files. A later mount covers an earlier one, so the order
+//! is the policy.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -45,8 +46,8 @@ pub(super) fn arguments(
         arguments.extend(Mount::ReadOnly.arguments(&directory));
     }
 
-    // A directory with a mount on it cannot be renamed, even when that mount is covered. Left in sight, it would
-    // also stop files from being moved in and out.
+    // A directory with a mount on it cannot be renamed, even when that mount is covered. Left in
+    // sight, it would also stop files from being moved in and out.
     for directory in &layout.protection.pinned {
         arguments.extend(Mount::ReadOnly.arguments(directory));
     }
@@ -76,8 +77,8 @@ pub(super) fn arguments(
     arguments
 }
 
-/// Returns the entries of the real `/tmp` that a command needs. The private one hides them, and a CI
-/// job may keep its home, its tools or the workspace there.
+/// Returns the entries of the real `/tmp` that a command needs. The private one hides them, and a
+/// CI job may keep its home, its tools or the workspace there.
 fn needed_in_tmp(context: &SandboxContext, layout: &SandboxLayout) -> BTreeSet<PathBuf> {
     let paths = &context.paths;
     let mut needed = vec![

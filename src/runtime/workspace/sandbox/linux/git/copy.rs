@@ -66,8 +66,8 @@ fn is_copied(entry: &walkdir::DirEntry) -> bool {
 
 /// Returns the files of a mirror.
 ///
-/// It also removes what is neither file nor directory, so that no link of a command's making is ever followed;
-/// and the locks of a git that was killed.
+/// It also removes what is neither file nor directory, so that no link of a command's making is
+/// ever followed; and the locks of a git that was killed.
 pub(crate) fn scan_private(private: &Path) -> FileStamps {
     restore_owner_access(private);
     let mut stamps = FileStamps::new();
@@ -102,8 +102,8 @@ fn stamped(file: &Path, git_dir: &Path) -> Option<(StoredPath, FileStamp)> {
     ))
 }
 
-/// Copies `source` to `target` as git would, through a lock file. Git compares an index's time with those of
-/// the files in it, so that is kept.
+/// Copies `source` to `target` as git would, through a lock file. Git compares an index's time with
+/// those of the files in it, so that is kept.
 pub(crate) fn install(source: &Path, target: &Path) -> Result<FileStamp> {
     let mut original = fs_err::File::open(source)?;
     let lock = target.with_added_extension("lock");
@@ -129,7 +129,8 @@ fn fill_and_rename(
     fs_err::rename(copy.path(), target)
 }
 
-/// Removes the file `name` of `git_dir`, and the directories that this leaves empty. `refs` and `objects` stay.
+/// Removes the file `name` of `git_dir`, and the directories that this leaves empty. `refs` and
+/// `objects` stay.
 pub(crate) fn remove(git_dir: &Path, name: &Path) -> Result<()> {
     if git_dir.join(name).is_file() {
         fs_err::remove_file(git_dir.join(name))?;

@@ -1,12 +1,14 @@
-//! The files of a git directory that a sandboxed command may change. Git takes no hook or setting from any of
-//! them, and whatever is not listed here stays in the sandbox.
+//! The files of a git directory that a sandboxed command may change. Git takes no hook or setting
+//! from any of them, and whatever is not listed here stays in the sandbox.
 
 use std::path::Path;
 
-/// The directories that a command shares with the real repository. What is in them is named by its hash.
+/// The directories that a command shares with the real repository. What is in them is named by its
+/// hash.
 pub(crate) const SHARED_DIRS: [&str; 2] = ["objects", "lfs"];
 
-/// The directories of which a command gets a copy, as it does of the files beside them. The rest is read-only.
+/// The directories of which a command gets a copy, as it does of the files beside them. The rest is
+/// read-only.
 pub(crate) const COPIED_DIRS: [&str; 8] = [
     "info",
     "logs",
@@ -18,8 +20,8 @@ pub(crate) const COPIED_DIRS: [&str; 8] = [
     "sequencer",
 ];
 
-/// The one part of `objects` that is copied. `alternates` in it would have git run commands in another
-/// repository, under that one's settings.
+/// The one part of `objects` that is copied. `alternates` in it would have git run commands in
+/// another repository, under that one's settings.
 pub(crate) const OBJECTS_INFO: &str = "objects/info";
 
 /// Where git keeps an operation that is under way. It is over when its directory is gone.
@@ -116,7 +118,8 @@ const TODO_COMMANDS: [&str; 13] = [
     "update-ref",
 ];
 
-/// Returns whether the file `name` of a git directory may get the content of `file`. An index needs a check of its own.
+/// Returns whether the file `name` of a git directory may get the content of `file`. An index needs
+/// a check of its own.
 pub(crate) fn may_write(name: &Path, file: &Path) -> bool {
     if is_among(name, &TODO_LISTS) {
         return std::fs::read(file)
@@ -133,8 +136,8 @@ pub(crate) fn may_delete(name: &Path) -> bool {
             .any(|directory| name.starts_with(directory))
 }
 
-/// Returns whether `name` is a part of a split index. One may be added, and never changed: the index is checked when
-/// it changes, and its parts with it.
+/// Returns whether `name` is a part of a split index. One may be added, and never changed: the
+/// index is checked when it changes, and its parts with it.
 pub(crate) fn is_shared_index(name: &Path) -> bool {
     let hash = name
         .to_str()

@@ -32,8 +32,8 @@ impl IndexEntries {
         git::run(&mut command, "").ok().map(Self)
     }
 
-    /// Returns whether each path is in the work tree and outside `.git`. Git checks a path when it is added, and
-    /// trusts it when it writes the file.
+    /// Returns whether each path is in the work tree and outside `.git`. Git checks a path when it
+    /// is added, and trusts it when it writes the file.
     pub(crate) fn stay_in_work_tree(&self) -> bool {
         let mut parts = self
             .iter()
@@ -49,7 +49,8 @@ impl IndexEntries {
     }
 }
 
-/// Returns the directories in which git looks for another repository whenever it looks at `repository`.
+/// Returns the directories in which git looks for another repository whenever it looks at
+/// `repository`.
 pub(crate) fn submodules(repository: &LocalRepository, launcher: &Launcher) -> Vec<PathBuf> {
     let git_dir = &repository.git_dir;
     let Some(entries) = IndexEntries::read(&git_dir.join("index"), git_dir, launcher) else {

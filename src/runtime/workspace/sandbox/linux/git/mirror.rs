@@ -1,7 +1,8 @@
 //! A private copy of a git directory, which commands get in place of the real one.
 //!
-//! Git replaces its files by renaming, so it needs a writable directory, and a mount cannot keep a new file such
-//! as `commondir` out of one. So the commands work on a copy, and only listed files are carried back.
+//! Git replaces its files by renaming, so it needs a writable directory, and a mount cannot keep a
+//! new file such as `commondir` out of one. So the commands work on a copy, and only listed files
+//! are carried back.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -104,7 +105,8 @@ impl Mirror {
         Ok(())
     }
 
-    /// Makes git in the sandbox ignore `paths`, so that `git clean` and `git stash -u` leave them alone.
+    /// Makes git in the sandbox ignore `paths`, so that `git clean` and `git stash -u` leave them
+    /// alone.
     pub(crate) fn ignore(&mut self, paths: &[&Path]) -> Result<()> {
         let name = StoredPath("info/exclude".into());
         let mut rules = fs::read_bytes(&self.real().join(&name.0))?.unwrap_or_default();
@@ -120,8 +122,8 @@ impl Mirror {
         Ok(())
     }
 
-    /// Carries the commands' changes over to the real directory, and returns a warning for those that are not.
-    /// No command may be running.
+    /// Carries the commands' changes over to the real directory, and returns a warning for those
+    /// that are not. No command may be running.
     pub(crate) fn push(
         &mut self,
         set_aside: &Path,
@@ -175,42 +177,56 @@ impl Mirror {
         let mut changes = MirrorChanges::default();
         for name in names {
             let stamp = private_stamps.get(name);
-            if stamp == self.private_stamps.get(name) {
-                continue;
+            if stamp != self.private_stamps.get(name) {
+                self.sort_change(name, stamp, &mut changes, launcher);
             }
-            let real = self.real().join(&name.0);
-            let private = self.private().join(&name.0);
-            if std::fs::read(&real).ok() == std::fs::read(&private).ok() {
-                continue;
-            }
-
-            let real_stamp = FileStamp::at(&real);
-            let is_allowed = match stamp {
-                Some(_) if files::is_shared_index(&name.0) => real_stamp.is_none(),
-                Some(_) => files::may_write(&name.0, &private),
-                None => files::may_delete(&name.0),
-            };
-            // A ref that has gone from the real directory was packed, and a loose one takes its place.
-            let was_packed = real_stamp.is_none() && name.0.starts_with("refs");
-            let mut is_contested = real_stamp.as_ref() != self.real_stamps.get(name) && !was_packed;
-            if is_contested && name.0 == Path::new(INDEX) {
-                // Even `git status` rewrites the index, to note files' times.
-                if self.has_base_entries(&private, launcher) {
-                    continue;
-                }
-                is_contested = !self.has_base_entries(&real, launcher);
-            }
-
-            let list = match stamp {
-                None if files::is_shared_index(&name.0) => continue,
-                _ if !is_allowed => &mut changes.refused,
-                _ if is_contested => &mut changes.conflicting,
-                Some(_) => &mut changes.written,
-                None => &mut changes.deleted,
-            };
-            list.push(name.clone());
         }
         changes
+    }
+
+    /// Adds the file `name` to the list of `changes` that it belongs in, if its content has
+    /// changed. `stamp` is that of the copy, or `None` if a command has deleted it.
+    fn sort_change(
+        &self,
+        name: &StoredPath,
+        stamp: Option<&FileStamp>,
+        changes: &mut MirrorChanges,
+        launcher: &Launcher,
+    ) {
+        let real = self.real().join(&name.0);
+        let private = self.private().join(&name.0);
+        if std::fs::read(&real).ok() == std::fs::read(&private).ok() {
+            return;
+        }
+
+        let real_stamp = FileStamp::at(&real);
+        let is_allowed = match stamp {
+            Some(_) if files::is_shared_index(&name.0) => real_stamp.is_none(),
+            Some(_) => files::may_write(&name.0, &private),
+            None if files::is_shared_index(&name.0) => return,
+            None => files::may_delete(&name.0),
+        };
+
+        // A ref that has gone from the real directory was packed, and a loose one takes its place.
+        let was_packed = real_stamp.is_none() && name.0.starts_with("refs");
+        let mut is_contested = real_stamp.as_ref() != self.real_stamps.get(name) && !was_packed;
+        if is_contested && name.0 == Path::new(INDEX) {
+            // Even `git status` rewrites the index, to note the times of files.
+            if self.has_base_entries(&private, launcher) {
+                return;
+            }
+            is_contested = !self.has_base_entries(&real, launcher);
+        }
+
+        if !is_allowed {
+            changes.refused.push(name.clone());
+        } else if is_contested {
+            changes.conflicting.push(name.clone());
+        } else if stamp.is_some() {
+            changes.written.push(name.clone());
+        } else {
+            changes.deleted.push(name.clone());
+        }
     }
 
     /// Returns whether `index` lists the same as the index did at the last `pull`.
@@ -234,7 +250,8 @@ impl Mirror {
             }
         }
 
-        // A loose ref may be gone only because it is in a `packed-refs` that has not been carried over.
+        // A loose ref may be gone only because it is in a `packed-refs` that has not been carried
+        // over.
         let may_delete = !failed.iter().chain(&changes.conflicting).any(holds_refs);
         for name in std::mem::take(&mut changes.deleted) {
             if may_delete && remove(self.real(), &name.0).is_ok() {

@@ -1,7 +1,9 @@
-//! Repositories in a workspace's directories. A command may make one anywhere, so no mount can prevent it, and git
-//! runs its hooks and settings as soon as it is recorded as a submodule or the user goes into it.
+//! Repositories in a workspace's directories. A command may make one anywhere, so no mount can
+//! prevent it, and git runs its hooks and settings as soon as it is recorded as a submodule or the
+//! user goes into it.
 //!
-//! A *marker* is what makes git see a repository: a `.git` of any kind, or the `HEAD` of a bare one.
+//! A *marker* is what makes git see a repository: a `.git` of any kind, or the `HEAD` of a bare
+//! one.
 
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
@@ -20,10 +22,12 @@ use crate::runtime::workspace::repository::config_entries;
 use crate::runtime::workspace::sandbox::linux::protect::{disable, restore_owner_access};
 use crate::sys::fs::canonicalize_lenient;
 
-/// The longest path of a directory that is searched. With one more name, it is still within the kernel's limit.
+/// The longest path of a directory that is searched. With one more name, it is still within the
+/// kernel's limit.
 const MAX_PATH_BYTES: usize = 3800;
 
-/// The settings that `git init`, `git clone` and a first commit leave, less the name of any remote or branch.
+/// The settings that `git init`, `git clone` and a first commit leave, less the name of any remote
+/// or branch.
 const HARMLESS_KEYS: [&str; 24] = [
     "advice.detachedhead",
     "branch.merge",
@@ -61,8 +65,8 @@ pub(crate) struct Sweep {
     pub(crate) notices: Vec<Diagnostic>,
 }
 
-/// Returns the markers below `root`, and the directories that cannot be searched. What git ignores is searched too, as a
-/// commit can record it all the same.
+/// Returns the markers below `root`, and the directories that cannot be searched. What git ignores
+/// is searched too, as a commit can record it all the same.
 pub(crate) fn scan(root: &Path) -> BTreeSet<PathBuf> {
     let mut found = BTreeSet::new();
     let mut pending = vec![root.to_owned()];
@@ -116,8 +120,8 @@ pub(crate) fn extent(marker: &Path) -> &Path {
     }
 }
 
-/// Disables each repository that is not in `existing`, unless it is harmless or the user's: one made after
-/// `ended`, or a new work tree or submodule of one of `git_dirs`.
+/// Disables each repository that is not in `existing`, unless it is harmless or the user's: one
+/// made after `ended`, or a new work tree or submodule of one of `git_dirs`.
 pub(crate) fn sweep(
     work_dir: &WorkDir,
     existing: &BTreeSet<PathBuf>,
@@ -200,7 +204,8 @@ fn is_younger(marker: &Path, time: Option<SystemTime>) -> bool {
     time.is_some_and(|time| born.is_ok_and(|born| born > time))
 }
 
-/// Returns whether `marker` is a `.git` file that one of `git_dirs` points back to. No command can have written that.
+/// Returns whether `marker` is a `.git` file that one of `git_dirs` points back to. No command can
+/// have written that.
 fn is_registered(marker: &Path, git_dirs: &[&Path], launcher: &Launcher) -> bool {
     if !marker
         .symlink_metadata()

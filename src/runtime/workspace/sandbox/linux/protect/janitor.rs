@@ -1,4 +1,5 @@
-//! A process that outlives a killed skillpm, to remove its placeholders and put back what it watched.
+//! A process that outlives a killed skillpm, to remove its placeholders and put back what it
+//! watched.
 
 use std::os::unix::process::CommandExt;
 use std::path::Path;

@@ -1,10 +1,12 @@
-//! An empty directory or file that stands where a protected path is absent, as only what exists can be mounted on.
+//! An empty directory or file that stands where a protected path is absent, as only what exists can
+//! be mounted on.
 
 use std::fs::{DirBuilder, File, Metadata, OpenOptions, Permissions, TryLockError};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-/// The sticky bit marks a placeholder, so that any run can tell it from the user's own empty directory.
+/// The sticky bit marks a placeholder, so that any run can tell it from the user's own empty
+/// directory.
 const MARK: u32 = 0o1000;
 
 /// What kind of thing a placeholder is.
@@ -14,15 +16,16 @@ pub(crate) enum PlaceholderKind {
     File,
 }
 
-/// One run's use of a placeholder. Removing it would lift the mounts of every run, so each holds a shared
-/// lock, and the last to let go removes it.
+/// One run's use of a placeholder. Removing it would lift the mounts of every run, so each holds a
+/// shared lock, and the last to let go removes it.
 pub(crate) struct Placeholder {
     path: PathBuf,
     lock: File,
 }
 
 impl Placeholder {
-    /// Makes a placeholder at `path`, or shares the one that is there. `None` if something else is, or none can be.
+    /// Makes a placeholder at `path`, or shares the one that is there. `None` if something else is,
+    /// or none can be.
     pub(crate) fn hold(path: &Path, kind: PlaceholderKind) -> Option<Self> {
         // Another run may remove its own between any two of these steps.
         for _ in 0..10 {

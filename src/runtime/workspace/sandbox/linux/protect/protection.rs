@@ -48,7 +48,8 @@ impl Protection {
             || path.ancestors().any(|above| self.read_only.contains(above))
     }
 
-    /// Protects the absolute `path`, and each directory and link through which the system would reach it.
+    /// Protects the absolute `path`, and each directory and link through which the system would
+    /// reach it.
     pub(crate) fn protect(&mut self, path: &Path, if_absent: IfAbsent) {
         let mut reached = PathBuf::new();
         let mut rest = path.to_owned();

@@ -18,7 +18,8 @@ pub(crate) struct Watch {
 }
 
 impl Watch {
-    /// Puts the path back as it was, and says so if it had changed. What was in its place goes to `set_aside`.
+    /// Puts the path back as it was, and says so if it had changed. What was in its place goes to
+    /// `set_aside`.
     pub(crate) fn restore(&self, set_aside: &Path, work_dir: &WorkDir) -> Option<Diagnostic> {
         self.make_reachable(work_dir);
         let is_there = self.path.symlink_metadata().is_ok();
@@ -43,7 +44,8 @@ impl Watch {
         Some(warning)
     }
 
-    /// Opens any directory above the path that a command has closed, since that would hide a change.
+    /// Opens any directory above the path that a command has closed, since that would hide a
+    /// change.
     fn make_reachable(&self, work_dir: &WorkDir) {
         let metadata = self.path.symlink_metadata();
         if !metadata.is_err_and(|error| error.kind() == ErrorKind::PermissionDenied) {
@@ -85,7 +87,8 @@ pub(crate) fn disable(path: &Path) -> Result<PathBuf> {
     Ok(disabled)
 }
 
-/// Gives the owner of `directory` back any right to it that a command took away. Returns whether there was one.
+/// Gives the owner of `directory` back any right to it that a command took away. Returns whether
+/// there was one.
 pub(crate) fn restore_owner_access(directory: &Path) -> bool {
     let Ok(metadata) = directory.symlink_metadata() else {
         return false;
