@@ -1,42 +1,53 @@
 //! Ten public repositories of plugins, unmodified.
 
-use super::{corpus, expected, strings};
-use crate::support::model::to;
+use std::collections::BTreeMap;
+
+use super::provided;
 use crate::support::*;
+
+/// Unpacks one repository of the corpus into a git repository, and returns its URL.
+pub fn unpack(world: &World, name: &str) -> String {
+    let path = format!("{}/{name}.tar.gz", provided("SKILLPM_TEST_CORPUS"));
+    let decoder = flate2::read::GzDecoder::new(std::fs::File::open(path).unwrap());
+    tar::Archive::new(decoder).unpack(&world.root).unwrap();
+    world.commit(&format!("../{name}"), &[])
+}
+
+/// Returns each repository of the corpus, with the expected contents of each of its packages.
+pub fn expected() -> BTreeMap<String, BTreeMap<String, Value>> {
+    let path = format!("{}/expected.json", provided("SKILLPM_TEST_CORPUS"));
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
+
+/// Returns the sorted names of a package's skills, agents and commands.
+fn contents(package: &Value) -> [Vec<&str>; 3] {
+    ["skills", "agents", "commands"].map(|kind| {
+        let mut names = strings(&package[kind]);
+        names.sort_unstable();
+        names
+    })
+}
 
 #[test]
 #[ignore = "needs the corpus"]
-fn every_repository_installs_whole_and_lists_what_it_holds() {
+fn every_repository_installs_whole() {
     for (name, packages) in expected() {
         let world = World::new();
-        world.ok(&format!("install {} --all --yes", corpus(&world, &name)));
-        let contents =
-            |it: &Value| json!(["skills", "agents", "commands"].map(|kind| strings(&it[kind])));
-        let listed = world.ok("list --json").json();
-        let listed: Value = listed["packages"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|it| (it["name"].as_str().unwrap(), contents(it)))
-            .collect();
-        assert_eq!(
-            listed,
-            packages
-                .as_object()
-                .unwrap()
-                .iter()
-                .map(|(name, it)| (name, contents(it)))
-                .collect::<Value>(),
-            "{name}"
-        );
-        assert_eq!(
-            world
-                .cloned("clone", "")
-                .ok("install --locked --json")
-                .json()["files"],
-            json!([]),
-            "{name}"
-        );
+        world.ok(&format!("install {} --all --yes", unpack(&world, &name)));
+
+        let list = world.ok("list --json").json();
+        assert_eq!(items(&list["packages"]).len(), packages.len(), "{name}");
+        for (package, expected) in &packages {
+            let listed = named(&list["packages"], package);
+            assert_eq!(contents(listed), contents(expected), "{name}: {package}");
+        }
+
+        // Nothing is lost on the way through git either.
+        let report = world
+            .cloned("clone", "")
+            .ok("install --locked --json")
+            .json();
+        assert_eq!(report["files"], json!([]), "{name}");
     }
 }
 
@@ -46,12 +57,12 @@ fn check_finds_the_dangling_references_of_a_repository_of_commands() {
     let world = World::new();
     world.ok(&format!(
         "install {} --all",
-        corpus(&world, "wshobson-commands")
+        unpack(&world, "wshobson-commands")
     ));
     assert_eq!(world.installed(), ["tools", "workflows"]);
     world
         .fails("check")
-        .has("`workflows` calls the agent `backend-architect`, which nothing provides");
+        .stderr_has("`workflows` calls the agent `backend-architect`, which nothing provides");
 }
 
 #[test]
@@ -60,7 +71,7 @@ fn the_official_plugins_run_unmodified() {
     let world = World::new();
     world.ok(&format!(
         "install {} --plugin pr-review-toolkit --plugin feature-dev",
-        corpus(&world, "anthropics-claude-plugins-official")
+        unpack(&world, "anthropics-claude-plugins-official")
     ));
     for (package, command, agents) in [
         (
@@ -76,7 +87,7 @@ fn the_official_plugins_run_unmodified() {
     ] {
         let model = Model::new(move |request| {
             if request.text().contains("THE-JOB") && request.turn() == 0 {
-                calls(agents.map(|agent| ("Agent", to(agent))))
+                calls(agents.map(|agent| delegate(agent)))
             } else {
                 say("done")
             }
@@ -85,63 +96,79 @@ fn the_official_plugins_run_unmodified() {
         assert_eq!(model.requests().len(), 4);
         for agent in agents {
             let text = world.read(&format!(".claude/skills/{package}/agents/{agent}.md"));
-            assert!(
-                model.requests().iter().any(|request| request
-                    .system()
-                    .contains(text.trim_end().lines().last().unwrap())),
-                "{package}:{agent}"
-            );
+            let last_line = text.trim_end().lines().last().unwrap();
+            let was_sent = model
+                .requests()
+                .iter()
+                .any(|request| request.system().contains(last_line));
+            assert!(was_sent, "{package}:{agent}");
         }
     }
+}
+
+fn is_skill_or_command(path: &str) -> bool {
+    if path.ends_with("SKILL.md") {
+        return true;
+    }
+    let is_in_commands = ["commands/", "workflows/", "tools/"]
+        .iter()
+        .any(|directory| path.contains(directory));
+    is_in_commands && path.ends_with(".md")
+}
+
+/// Returns each skill and command of the corpus that has something like a step heading.
+fn definitions_with_steps() -> Files {
+    let heading = regex::Regex::new(r"(?mi)^#+ \W*(step|phase|ステップ) ?\d").unwrap();
+    let mut found = Vec::new();
+    for name in expected().keys() {
+        let world = World::new();
+        unpack(&world, name);
+        for (path, text) in world.tree(&format!("../{name}")) {
+            if is_skill_or_command(&path) && heading.is_match(&text) {
+                found.push(file(&format!("{name}/{path}"), text));
+            }
+        }
+    }
+    found
+}
+
+/// Returns a definition's body, with all that would be filled in, run or called spelled as plain
+/// text.
+fn inert_body(text: &str) -> String {
+    let after_frontmatter = text
+        .strip_prefix("---")
+        .and_then(|rest| rest.split_once("\n---\n"));
+    let body = after_frontmatter.map_or(text, |(_, body)| body);
+    body.replace('$', "S")
+        .replace("!`", "`")
+        .replace("```!", "```")
+        .replace("subagent_type", "type")
 }
 
 #[test]
 #[ignore = "needs the corpus"]
 fn whatever_has_step_headings_is_split_with_no_text_lost_or_refused_with_a_reason() {
-    let heading = regex::Regex::new(r"(?mi)^#+ \W*(step|phase|ステップ) ?\d").unwrap();
-    let (mut split, mut refused) = (0, 0);
-    for name in expected().keys() {
-        let source = World::new();
-        corpus(&source, name);
-        let files = source.tree(&format!("../{name}"));
-        let is_skill = |path: &str| {
-            path.ends_with("SKILL.md")
-                || ["commands/", "workflows/", "tools/"]
-                    .iter()
-                    .any(|it| path.contains(it))
-                    && path.ends_with(".md")
-        };
-        for (path, text) in files
-            .iter()
-            .filter(|(path, text)| is_skill(path) && heading.is_match(text))
-        {
-            let body = text
-                .strip_prefix("---")
-                .and_then(|rest| rest.split_once("\n---\n"))
-                .map_or(&**text, |it| it.1);
-            // What would be filled in, run or called is spelled so that it stays text.
-            let body = body
-                .replace('$', "S")
-                .replace("!`", "`")
-                .replace("```!", "```")
-                .replace("subagent_type", "type");
-            let model = Model::new(|_| say("done"));
-            let world = World::new().using(&model);
-            let output = world.own_skill("long", "", &body).run("run long --steps");
-            if output.code == Some(0) {
-                let sent: String = model.requests().iter().map(Contains::text).collect();
-                assert_eq!(
-                    body.lines().find(|line| !sent.contains(line.trim())),
-                    None,
-                    "{name}/{path}"
-                );
-                split += 1;
-            } else {
-                output.has("cannot run as a flow: ").has("hint: ");
-                refused += 1;
-            }
+    let mut split = 0;
+    let mut refused = 0;
+    for (path, text) in definitions_with_steps() {
+        let body = inert_body(&text);
+        let model = Model::saying("done");
+        let output = World::new()
+            .using(&model)
+            .own_skill("long", "", &body)
+            .run("run long --steps");
+
+        if output.code == Some(0) {
+            let sent: String = model.requests().iter().map(Contains::text).collect();
+            let lost = body.lines().find(|line| !sent.contains(line.trim()));
+            assert_eq!(lost, None, "{path}");
+            split += 1;
+        } else {
+            output
+                .stderr_has("cannot run as a flow: ")
+                .stderr_has("hint: ");
+            refused += 1;
         }
     }
-    println!("{split} split, {refused} refused");
-    assert!(split > 3 * refused);
+    assert!(split > 3 * refused, "{split} split, {refused} refused");
 }

@@ -1,0 +1,6 @@
+//! The files that each client gets, and the answers of the hook that Claude Code calls.
+
+mod claude;
+mod hook;
+mod instructions;
+mod others;

@@ -1,0 +1,9 @@
+//! `install`, `update` and `import`: the lock, the scopes, and the files that result.
+
+mod files;
+mod first_use;
+mod import;
+mod lock;
+mod scopes;
+mod updating;
+mod versions;

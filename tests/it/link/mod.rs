@@ -1,0 +1,23 @@
+//! Which definition a name means: in `why`, in what is sent to the model, and in the installed
+//! files.
+
+mod agreement;
+mod client_builtins;
+mod conditions;
+mod eject;
+mod japanese;
+mod namesakes;
+mod patch;
+mod precedence;
+mod slots;
+mod unbound;
+
+use crate::support::*;
+
+/// Runs the skill `flow` with a model that calls `name`. Returns the identities of the agents that
+/// start.
+fn started(world: &World, name: &str) -> Vec<String> {
+    let model = Model::calling(&[delegate(name)]);
+    world.using(&model).ok("run flow");
+    model.subagents()
+}

@@ -1,0 +1,144 @@
+//! `new`, and the linter that `check` and `publish` run on a package.
+
+use walkdir::WalkDir;
+
+use crate::support::*;
+
+/// A world beside the package that `new` makes, in `../helper`.
+fn with_new_package() -> World {
+    let world = World::new();
+    world.ok("new ../helper");
+    world
+}
+
+/// The same world, with that package in its registry.
+fn with_published_package() -> World {
+    let world = with_new_package();
+    world
+        .at("../helper")
+        .ok("publish --registry ../registry")
+        .stderr_has("Published helper v0.1.0");
+    world.ok("registry add acme ../registry");
+    world
+}
+
+#[test]
+fn a_new_package_passes_the_linter() {
+    with_new_package()
+        .at("../helper")
+        .ok("check")
+        .never_says("warning");
+}
+
+#[test]
+fn a_new_package_replaces_no_folder() {
+    with_new_package()
+        .fails("new ../helper")
+        .stderr_has("already exists");
+}
+
+#[test]
+fn a_published_package_is_found_by_its_description() {
+    with_published_package()
+        .ok("search question")
+        .stdout_has("helper")
+        .never_says("pr-review");
+}
+
+#[test]
+fn a_new_package_runs_with_its_users_override() {
+    let model = Model::calling(&[delegate("helper-worker")]);
+    let world = with_published_package().using(&model);
+    world.ok("install helper");
+    world
+        .own_agent("mine", "", "IDENTITY=mine")
+        .ok("override helper-worker mine");
+    world.ok("run");
+    assert_eq!(model.subagents(), ["mine"]);
+}
+
+/// Returns what `publish` would report for each version of each built-in package.
+fn builtin_reports() -> Vec<Value> {
+    let world = World::new();
+    let versions = WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/builtin"))
+        .min_depth(2)
+        .max_depth(2)
+        .sort_by_file_name();
+
+    let mut reports = Vec::new();
+    for version in versions {
+        let directory = version.unwrap().into_path();
+        let command = format!(
+            "publish '{}' --registry ../none --dry-run --json",
+            directory.display()
+        );
+        reports.push(world.ok(&command).json());
+    }
+    reports
+}
+
+#[test]
+fn the_built_in_packages_pass_the_linter() {
+    for report in builtin_reports() {
+        assert_eq!(report["diagnostics"], json!([]));
+    }
+}
+
+#[test]
+fn the_built_in_packages_keep_their_digests() {
+    let mut digests = String::new();
+    for report in builtin_reports() {
+        digests += &["name", "version", "digest"]
+            .map(|field| string(&report[field]))
+            .join(" ");
+        digests += "\n";
+    }
+    // Locks hold these, so a line may be added and never changed.
+    snapbox::assert_data_eq!(
+        digests,
+        snapbox::file!["../../fixtures/builtin-digests.txt"]
+    );
+}
+
+/// An author's folder with several faults, and an empty slot, which is none.
+fn with_faulty_package() -> World {
+    let manifest = "\
+entry = \"flw\"
+[slots.open]
+[flows.flow.steps]
+1 = { next = \"3\" }
+3 = { next = \"1\" }";
+    let body = steps(3) + "subagent_type: \"ghost\" and open";
+    let author = World::new();
+    author.write_all(
+        ".",
+        &[package("kit", "1.0.0", manifest), skill("flow", "", &body)],
+    );
+    author
+}
+
+#[test]
+fn the_linter_finds_every_fault_at_once() {
+    with_faulty_package()
+        .fails("check")
+        .stderr_has("did you mean `flow`?")
+        .stderr_has("step 2 of the flow `kit:flow` is unreachable")
+        .stderr_has("loop without a bound")
+        .stderr_has("`ghost`")
+        .never_says("agent `open`");
+}
+
+#[test]
+fn the_linter_finds_a_step_that_the_skill_lacks() {
+    with_faulty_package()
+        .append("skillpm.toml", "9 = {}\n")
+        .fails("check")
+        .stderr_has("unknown step `9`");
+}
+
+#[test]
+fn a_faulty_package_is_not_published() {
+    let author = with_faulty_package();
+    author.fails("publish --registry ../registry");
+    assert!(!author.exists("../registry"));
+}

@@ -1,0 +1,7 @@
+//! Making a package, publishing it, and fetching it from a registry that may misbehave.
+
+mod authoring;
+mod bucket;
+mod fetching;
+mod packing;
+pub mod publishing;

@@ -1,0 +1,16 @@
+//! `skillpm run`, judged mostly by what is sent to the model.
+
+mod hooks;
+mod keys;
+mod library;
+mod limits;
+mod mcp_servers;
+mod models;
+mod output;
+#[cfg(unix)]
+mod package_files;
+mod replies;
+mod resuming;
+mod skills;
+mod subagents;
+mod tools;

@@ -1,0 +1,162 @@
+//! A conversation with the model: its turns, its commands, and the ways to stop.
+
+use crate::support::terminal::{Key, Terminal};
+use crate::support::*;
+
+const PROMPT: &str = "> ";
+
+/// A model that answers `ANSWER-1`, then `ANSWER-2`, and so on.
+fn counting_model() -> Model {
+    Model::new(|request| say(&format!("ANSWER-{}", request.turn() + 1)))
+}
+
+fn converse(world: &World, model: &Model) -> Terminal {
+    Terminal::start(&world.using(model), "run --interactive")
+}
+
+/// Waits for the next prompt, and leaves with Ctrl-D. Returns the last screen.
+#[track_caller]
+fn leave(terminal: &mut Terminal) -> String {
+    terminal.wait_for_prompt(PROMPT).press(Key::CtrlD).exits(0)
+}
+
+/// Starts a conversation, and presses Ctrl-C while the model is at work on `SLOW-TASK`.
+fn interrupted_conversation(world: &World) -> (Terminal, Model) {
+    let gate = Gate::default();
+    let held = gate.clone();
+    let model = Model::new(move |_| {
+        held.hold();
+        say("THE-ANSWER")
+    });
+
+    let mut terminal = converse(world, &model);
+    terminal.answer(PROMPT, "SLOW-TASK");
+    gate.meanwhile(|| {
+        terminal
+            .press(Key::CtrlC)
+            .wait_for("`/continue` takes it up again");
+    });
+    (terminal, model)
+}
+
+#[test]
+fn a_turn_shows_the_answer_then_its_cost() {
+    let model = counting_model();
+    let world = World::new();
+    let mut terminal = converse(&world, &model);
+    terminal.answer(PROMPT, "hello").wait_for_prompt(PROMPT);
+
+    snapbox::assert_data_eq!(
+        terminal.screen(),
+        snapbox::str![[r#"
+       Ready type a prompt, `/NAME` for a skill, or `/help`; Ctrl-D leaves
+> hello
+ANSWER-1
+    Finished 1 turn, 100 tokens in, 10 out; session [..]
+>
+"#]]
+    );
+    model.last().last_message().has("hello");
+}
+
+#[test]
+fn a_second_turn_is_sent_with_the_first() {
+    let model = counting_model();
+    let world = World::new();
+    let mut terminal = converse(&world, &model);
+    terminal.answer(PROMPT, "FIRST").answer(PROMPT, "SECOND");
+
+    leave(&mut terminal).has("ANSWER-2");
+    model.last().has("FIRST").has("ANSWER-1");
+    assert_eq!(model.last().last_message(), "SECOND");
+}
+
+#[test]
+fn ctrl_d_leaves_without_a_request() {
+    let model = counting_model();
+    leave(&mut converse(&World::new(), &model));
+    assert_eq!(model.requests().len(), 0);
+}
+
+#[test]
+fn the_exit_command_leaves() {
+    let model = counting_model();
+    converse(&World::new(), &model)
+        .answer(PROMPT, "/exit")
+        .exits(0);
+    assert_eq!(model.requests().len(), 0);
+}
+
+#[test]
+fn an_empty_line_sends_nothing() {
+    let model = counting_model();
+    leave(converse(&World::new(), &model).answer(PROMPT, "  "));
+    assert_eq!(model.requests().len(), 0);
+}
+
+#[test]
+fn ctrl_c_at_the_prompt_drops_only_the_line() {
+    let model = counting_model();
+    let world = World::new();
+    let mut terminal = converse(&world, &model);
+    terminal
+        .wait_for_prompt(PROMPT)
+        .type_text("DROPPED")
+        .press(Key::CtrlC);
+
+    leave(terminal.answer(PROMPT, "KEPT"));
+    model.last().has("KEPT").lacks("DROPPED");
+}
+
+#[test]
+fn ctrl_c_in_a_turn_ends_only_that_turn() {
+    let world = World::new();
+    let (mut terminal, model) = interrupted_conversation(&world);
+
+    leave(terminal.answer(PROMPT, "NEXT-TASK")).has_once("THE-ANSWER");
+    model.last().last_message().has("NEXT-TASK");
+}
+
+#[test]
+fn the_continue_command_takes_up_an_interrupted_turn() {
+    let world = World::new();
+    let (mut terminal, model) = interrupted_conversation(&world);
+
+    leave(terminal.answer(PROMPT, "/continue")).has("THE-ANSWER");
+    model.last().has("SLOW-TASK").lacks("/continue");
+}
+
+#[test]
+fn a_slash_starts_a_skill() {
+    let model = counting_model();
+    leave(converse(&World::with(&kit()), &model).answer(PROMPT, "/flow now"));
+    model.last().has("FLOW-BODY").has("ARGUMENTS: now");
+}
+
+#[test]
+fn the_help_command_lists_the_skills() {
+    let model = counting_model();
+    let screen = leave(converse(&World::with(&kit()), &model).answer(PROMPT, "/help"));
+    screen.has("/kit:flow  About flow.");
+}
+
+#[test]
+fn the_up_key_recalls_a_line_of_an_earlier_conversation() {
+    let model = counting_model();
+    let world = World::new();
+    leave(converse(&world, &model).answer(PROMPT, "SAID-BEFORE"));
+
+    let mut terminal = converse(&world, &model);
+    terminal
+        .wait_for_prompt(PROMPT)
+        .press(Key::Up)
+        .wait_for("> SAID-BEFORE");
+}
+
+#[test]
+fn a_conversation_needs_a_terminal() {
+    let world = World::new().using(&counting_model());
+    world
+        .refuses("run --interactive")
+        .stderr_has("a conversation needs a terminal");
+}

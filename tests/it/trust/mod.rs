@@ -1,0 +1,6 @@
+//! Who may let a package run programs: the user by a yes, within an administrator's policy.
+
+mod approvals;
+mod consent;
+mod policy;
+mod runs;
