@@ -87,7 +87,7 @@ fn the_official_plugins_run_unmodified() {
     ] {
         let model = Model::new(move |request| {
             if request.text().contains("THE-JOB") && request.turn() == 0 {
-                calls(agents.map(|agent| delegate(agent)))
+                calls(agents.map(delegate))
             } else {
                 say("done")
             }
