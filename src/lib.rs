@@ -16,9 +16,10 @@
 //! | edge | `cli` |
 //! | operations | `ops` |
 //! | execution | `runtime`, `model` |
-//! | disk and network | `source`, `store`, `registry`, `project`, `apply`, `git`, `http` |
-//! | decisions | `solve`, `link`, `host` |
-//! | formats | `manifest`, `lockfile`, `bundle`, `record`, `instructions`, `archive` |
+//! | disk and network | `source`, `registry`, `store`, `project`, `apply` |
+//! | machine | `sys` |
+//! | decisions | `solve`, `link`, `flow`, `host` |
+//! | formats | `formats` |
 //! | base | `base` |
 //!
 //! # Files

@@ -12,7 +12,7 @@ const NAMES: [&str; 4] = ["a", "b", "c", "d"];
 
 /// For each of `NAMES`, its releases: a version and what it needs.
 #[derive(Clone, Debug)]
-struct Registry(Vec<Vec<(Option<Version>, Vec<Need>)>>);
+struct FakeRegistry(Vec<Vec<(Option<Version>, Vec<Need>)>>);
 
 fn position(name: &PackageName) -> usize {
     NAMES
@@ -21,7 +21,7 @@ fn position(name: &PackageName) -> usize {
         .unwrap()
 }
 
-impl ReleaseSource for Registry {
+impl ReleaseSource for FakeRegistry {
     fn releases(&mut self, name: &PackageName) -> Result<Vec<Option<Version>>> {
         Ok(self.0[position(name)]
             .iter()
@@ -34,7 +34,7 @@ impl ReleaseSource for Registry {
     }
 }
 
-impl Registry {
+impl FakeRegistry {
     /// Returns whether `choice`, a release or none for each of `NAMES`, meets every need.
     fn accepts(&self, roots: &[Need], choice: &[Option<usize>]) -> bool {
         let chosen = choice
@@ -71,7 +71,7 @@ fn needs() -> impl Strategy<Value = Vec<Need>> {
     prop::collection::vec(one.prop_map(|(name, range)| need(name, range)), 0..3)
 }
 
-fn registry() -> impl Strategy<Value = Registry> {
+fn registry() -> impl Strategy<Value = FakeRegistry> {
     let releases = (
         prop::sample::subsequence(&VERSIONS[..], 0..=3),
         prop::collection::vec(needs(), 3),
@@ -83,7 +83,7 @@ fn registry() -> impl Strategy<Value = Registry> {
             .zip(needs)
             .collect()
     });
-    prop::collection::vec(releases, NAMES.len()).prop_map(Registry)
+    prop::collection::vec(releases, NAMES.len()).prop_map(FakeRegistry)
 }
 
 /// Returns each way to take one of three releases, or none, of every package.
@@ -123,7 +123,7 @@ proptest! {
 #[test]
 fn a_conflict_is_explained_in_plain_words() {
     let release = |version: &str, needs| (version.parse().ok(), needs);
-    let mut registry = Registry(vec![
+    let mut registry = FakeRegistry(vec![
         vec![release("1.0.0", vec![need("c", "^1")])],
         vec![release("1.0.0", vec![need("c", "^2")])],
         vec![release("2.0.0", vec![]), release("1.0.0", vec![])],
