@@ -44,7 +44,7 @@ impl Kit {
     fn new(files: &[TestFile]) -> Self {
         let tree: Tree = files
             .iter()
-            .map(|(path, text)| (RelPath::trusted(*path), File::plain(text.to_string())))
+            .map(|(path, text)| (RelPath::trusted(*path), File::plain(text)))
             .collect();
         let placement = Placement {
             name: PackageName::new("kit").unwrap(),
