@@ -14,7 +14,7 @@ mod select;
 pub(crate) use self::client::{ModelError, Models, Progress};
 pub use self::conversation::Usage;
 pub(crate) use self::conversation::{
-    Block, Message, Reply, Request, ResponseFormat, Role, StopReason, ToolCall, ToolResult,
+    Block, Image, Message, Reply, Request, ResponseFormat, Role, StopReason, ToolCall, ToolResult,
     ToolSpec,
 };
 pub(crate) use self::redact::{Redact, Redacted, Redactor, is_key_variable};

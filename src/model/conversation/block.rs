@@ -3,9 +3,11 @@
 //! A server may sign a block, or add fields that it needs to see again. So a block of an unknown
 //! kind, and an unknown field of a known one, go back as they came.
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Map, Value, json};
 
+use super::image::Image;
 use crate::model::redact::{Redact, Redactor};
 
 /// One part of a message's content, in the form of the Messages API.
@@ -36,13 +38,35 @@ pub(crate) struct ToolCall {
 }
 
 /// The answer to a [`ToolCall`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub(crate) struct ToolResult {
     pub(crate) tool_use_id: String,
     pub(crate) content: String,
+    /// They are written after the text, as further blocks of `content`.
+    #[serde(skip)]
+    pub(crate) images: Vec<Image>,
     pub(crate) is_error: bool,
     #[serde(flatten)]
     pub(crate) unknown: Map<String, Value>,
+}
+
+impl Serialize for ToolResult {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_map(None)?;
+        fields.serialize_entry("tool_use_id", &self.tool_use_id)?;
+        if self.images.is_empty() {
+            fields.serialize_entry("content", &self.content)?;
+        } else {
+            let mut blocks = vec![json!({"type": "text", "text": self.content})];
+            blocks.extend(self.images.iter().map(Image::block));
+            fields.serialize_entry("content", &blocks)?;
+        }
+        fields.serialize_entry("is_error", &self.is_error)?;
+        for (name, value) in &self.unknown {
+            fields.serialize_entry(name, value)?;
+        }
+        fields.end()
+    }
 }
 
 impl Block {
@@ -100,6 +124,7 @@ impl Redact for Block {
             Self::ToolResult(ToolResult {
                 tool_use_id: _,
                 content,
+                images: _,
                 is_error: _,
                 unknown,
             }) => {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::block::{Block, ToolCall, ToolResult};
+use super::image::Image;
 
 /// Stands in for blank text, which the Messages API refuses.
 const BLANK: &str = "(empty)";
@@ -52,5 +53,10 @@ impl Message {
     /// Returns its tool results, in order.
     pub(crate) fn results(&self) -> impl Iterator<Item = &ToolResult> {
         self.content.iter().filter_map(Block::as_result)
+    }
+
+    /// Returns the images in its tool results, in order.
+    pub(crate) fn images(&self) -> impl Iterator<Item = &Image> {
+        self.results().flat_map(|result| &result.images)
     }
 }

@@ -1,12 +1,14 @@
 //! What is sent to a model and what comes back, whichever provider serves it.
 
 mod block;
+mod image;
 mod message;
 mod reply;
 mod request;
 mod usage;
 
 pub(crate) use self::block::{Block, ToolCall, ToolResult};
+pub(crate) use self::image::Image;
 pub(crate) use self::message::{Message, Role};
 pub(crate) use self::reply::{Reply, StopReason};
 pub(crate) use self::request::{Request, ResponseFormat, ToolSpec};

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::image::Image;
 use super::message::Message;
 use crate::model::redact::{Redact, Redactor};
 
@@ -47,6 +48,12 @@ impl Request<'_> {
     /// Estimates how many tokens of input it is.
     pub(crate) fn estimate_tokens(&self) -> u64 {
         let json = crate::base::format::to_json_line(&(self.system, self.tools, self.messages));
-        crate::base::text::tokens(json.len()) as u64
+        let mut text_bytes = json.len();
+        let mut image_tokens = 0;
+        for image in self.messages.iter().flat_map(Message::images) {
+            text_bytes -= image.encoded_len();
+            image_tokens += Image::TOKENS;
+        }
+        crate::base::text::tokens(text_bytes) as u64 + image_tokens
     }
 }

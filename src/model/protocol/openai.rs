@@ -110,7 +110,24 @@ fn user_messages(message: &Message) -> Vec<Value> {
     if !text.is_empty() {
         translated.push(json!({"role": "user", "content": text}));
     }
+    translated.extend(image_message(message));
     translated
+}
+
+/// A tool's message holds only text, so the images of all the results follow as the user's.
+fn image_message(message: &Message) -> Option<Value> {
+    let mut parts = Vec::new();
+    for result in message.results() {
+        for image in &result.images {
+            let label = format!("From the call {}:", result.tool_use_id);
+            parts.push(json!({"type": "text", "text": label}));
+            parts.push(json!({"type": "image_url", "image_url": {"url": image.data_url()}}));
+        }
+    }
+    if parts.is_empty() {
+        return None;
+    }
+    Some(json!({"role": "user", "content": parts}))
 }
 
 /// A tool call of which more may arrive.

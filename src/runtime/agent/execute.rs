@@ -9,7 +9,7 @@ use crate::flow::match_outcome;
 use crate::formats::definition::Namespace;
 use crate::model::ToolSpec;
 use crate::runtime::permission::ToolAction;
-use crate::runtime::tools::{Search, ToolFault, ToolInput, ToolOutput};
+use crate::runtime::tools::{Search, ToolFault, ToolInput, ToolOutput, is_image_name, read_image};
 use crate::runtime::transcript::{Finish, TranscriptEntry};
 
 /// Returns what `agent`'s call of `tool` would do, for rules to judge.
@@ -60,6 +60,9 @@ pub(super) async fn execute(
     let workspace = &parts.workspace;
 
     let text = match tool {
+        ToolInput::Read(read) if is_image_name(&read.path(workspace)) => {
+            return Ok(read_image(&read.path(workspace), workspace)?);
+        }
         ToolInput::Read(read) => read.run(workspace)?,
         ToolInput::Write(write) => write.run(workspace)?,
         ToolInput::Edit(edit) => edit.run(workspace)?,
@@ -80,7 +83,12 @@ pub(super) async fn execute(
             return agent.delegator().call_agent(agent, call_id, input).await;
         }
         ToolInput::Finish(finish) => finish_step(agent, finish, spec)?,
-        ToolInput::Mcp(input) => parts.tools.servers().call(&spec.name, &input).await?,
+        ToolInput::Mcp(input) => {
+            let servers = parts.tools.servers();
+            return Ok(servers
+                .call(&spec.name, &input, workspace.redactor())
+                .await?);
+        }
     };
     Ok(ToolOutput::success(&agent.redact(text)))
 }

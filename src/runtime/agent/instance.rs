@@ -254,6 +254,7 @@ impl Agent {
         self.transcript.append(TranscriptEntry::ToolResult {
             tool_use_id: call_id.to_owned(),
             content: content.to_owned(),
+            images: output.images().to_vec(),
             is_error: output.is_error(),
             follows: output.follows(),
         })?;
@@ -261,6 +262,7 @@ impl Agent {
         let result = Block::ToolResult(ToolResult {
             tool_use_id: call_id.to_owned(),
             content: content.to_owned(),
+            images: output.images().to_vec(),
             is_error: output.is_error(),
             unknown: Map::new(),
         });

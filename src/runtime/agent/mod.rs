@@ -8,6 +8,7 @@ mod callee;
 mod compaction;
 mod dispatch;
 mod execute;
+mod images;
 mod instance;
 mod parts;
 mod pool;

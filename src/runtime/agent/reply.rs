@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::compaction::compact;
+use super::images;
 use super::instance::Agent;
 use super::prompt::CONTINUE;
 use super::request::{Response, Visibility, discard, send};
@@ -16,7 +17,12 @@ use crate::runtime::transcript::TranscriptEntry;
 
 /// Sends the conversation. If it does not fit, it is summarised and sent once more.
 pub(super) async fn ask(agent: &Agent, format: ResponseFormat<'_>) -> Result<Reply, Halt> {
-    let mut response = send_conversation(agent, format).await?;
+    let mut response = match send_conversation(agent, format).await {
+        Err(halt) if images::drop_if_refused(agent, &halt)? => {
+            send_conversation(agent, format).await?
+        }
+        sent => sent?,
+    };
     if matches!(response, Response::ContextFull(_)) && compact(agent).await? {
         response = send_conversation(agent, format).await?;
     }

@@ -8,7 +8,7 @@ use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::model::{ModelError, Progress, Reply, Request, Usage};
 use crate::runtime::budget::{Estimate, Spend};
 use crate::runtime::events::Event;
-use crate::runtime::stop::Halt;
+use crate::runtime::stop::{Halt, Stop};
 use crate::runtime::transcript::TranscriptEntry;
 
 /// Whether the text of a reply is sent out as events while it arrives.
@@ -58,7 +58,11 @@ pub(super) async fn send(
             Ok(Response::Reply(reply))
         }
         Err(ModelError::ContextFull(error)) => Ok(Response::ContextFull(error)),
-        Err(ModelError::Other(error)) => Err(error.into()),
+        // A flow cannot go on without its step. Any other agent's caller can do without it.
+        Err(ModelError::Other(error)) if agent.transcript().start().step.is_some() => {
+            Err(error.into())
+        }
+        Err(ModelError::Other(error)) => Err(Halt::local(Stop::Error, error)),
     }
 }
 

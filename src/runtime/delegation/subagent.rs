@@ -1,13 +1,13 @@
 //! The `Agent` tool: starting a subagent or continuing one, and bringing back its report.
 
 use crate::base::code::Code;
-use crate::base::diagnostic::{Error, Result, bail};
+use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::text::fill;
 use crate::formats::definition::Namespace;
 use crate::model::Role;
 use crate::runtime::agent::{self, Agent, AgentSpec, BackgroundReport, CONTINUE, Callee};
 use crate::runtime::flow::FlowRunner;
-use crate::runtime::stop::Halt;
+use crate::runtime::stop::{Halt, Stop};
 use crate::runtime::tools::{AgentInput, ToolFault, ToolOutput};
 use crate::runtime::transcript::TranscriptEntry;
 
@@ -136,6 +136,12 @@ impl Task {
             Err(halt) if halt.is_fatal => Err(halt),
             Err(halt) => {
                 let cause = halt.error.first().message();
+                if halt.stop == Stop::Error {
+                    let name = &self.subagent.speaker().name;
+                    let message = format!("`{name}` failed, and its caller goes on: {cause}");
+                    let warning = Diagnostic::warning(Code::ModelFailed, message);
+                    self.subagent.parts().events.notify(warning);
+                }
                 let text = format!(
                     "Stopped early ({}): {cause}.\n\n{}",
                     halt.stop, halt.partial

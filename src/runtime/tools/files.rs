@@ -174,7 +174,7 @@ impl EditInput {
 }
 
 /// Refuses anything but a regular file, since a device or a pipe might never end.
-fn read_regular_file(path: &Path) -> Result<Vec<u8>> {
+pub(super) fn read_regular_file(path: &Path) -> Result<Vec<u8>> {
     let metadata = fs_err::metadata(path)?;
     if !metadata.is_file() {
         let path = path.display();

@@ -5,6 +5,7 @@
 
 mod decode;
 mod files;
+mod image;
 mod input;
 mod mcp;
 mod output;
@@ -16,6 +17,7 @@ mod toolbox;
 mod user;
 mod web;
 
+pub(crate) use self::image::{is_image_name, read_image};
 pub(crate) use self::input::{AgentInput, FINISH, SkillInput, ToolInput, ToolKind};
 pub(crate) use self::mcp::McpConnector;
 pub(crate) use self::output::{ToolFault, ToolOutput};

@@ -1,13 +1,14 @@
 //! The result of a tool call.
 
 use crate::base::diagnostic::Error;
-use crate::model::Redacted;
+use crate::model::{Image, Redacted};
 use crate::runtime::stop::Halt;
 use crate::runtime::truncate::{MAX_OUTPUT_BYTES, truncate_middle};
 
 /// What a call gives the model, cut to size.
 pub(crate) struct ToolOutput {
     text: String,
+    images: Vec<Image>,
     is_error: bool,
     /// What follows the results in their message, such as a skill's body. It is not cut.
     follows: Vec<String>,
@@ -18,6 +19,7 @@ impl ToolOutput {
     pub(crate) fn success(text: &Redacted) -> Self {
         Self {
             text: truncate_middle(text, MAX_OUTPUT_BYTES),
+            images: Vec::new(),
             is_error: false,
             follows: Vec::new(),
         }
@@ -31,9 +33,15 @@ impl ToolOutput {
         }
     }
 
-    /// Puts `text` in the place of what the tool returned.
+    /// Returns it with `images` after its text.
+    pub(crate) fn with_images(self, images: Vec<Image>) -> Self {
+        Self { images, ..self }
+    }
+
+    /// Puts `text` in the place of all that the tool returned.
     pub(crate) fn replace_text(&mut self, text: &Redacted) {
         self.text = truncate_middle(text, MAX_OUTPUT_BYTES);
+        self.images.clear();
     }
 
     /// Adds text that is to follow the results in their message.
@@ -44,6 +52,11 @@ impl ToolOutput {
     /// Returns what the tool returned.
     pub(crate) fn text(&self) -> &str {
         &self.text
+    }
+
+    /// Returns the images that the tool returned.
+    pub(crate) fn images(&self) -> &[Image] {
+        &self.images
     }
 
     /// Returns whether the call failed.

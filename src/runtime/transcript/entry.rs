@@ -9,7 +9,7 @@ use super::records::{ActiveSkill, AgentStart, DefinitionUse, Finish, FlowStart, 
 use crate::base::format::FormatVersion;
 use crate::flow::StepEnd;
 use crate::link::BranchChanges;
-use crate::model::{Message, Model, Redact, Redactor, Usage};
+use crate::model::{Image, Message, Model, Redact, Redactor, Usage};
 use crate::runtime::budget::Spend;
 use crate::runtime::options::Input;
 use crate::runtime::stop::Stop;
@@ -45,11 +45,15 @@ pub(crate) enum TranscriptEntry {
     ToolResult {
         tool_use_id: String,
         content: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
         is_error: bool,
         /// Text that follows the results in their message: a skill's body, or a hook's context.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         follows: Option<String>,
     },
+    /// The model's server refused the images so far, so they are sent no more.
+    ImagesRefused,
     Skill(ActiveSkill),
     /// This agent has started a subagent.
     Spawn {
@@ -103,6 +107,7 @@ impl TranscriptEntry {
             | Self::Turn { .. }
             | Self::Definition(_)
             | Self::ToolResult { .. }
+            | Self::ImagesRefused
             | Self::Skill(_)
             | Self::Spawn { .. }
             | Self::Reported { .. }
@@ -156,6 +161,7 @@ impl Redact for TranscriptEntry {
             }
 
             Self::Definition(_)
+            | Self::ImagesRefused
             | Self::Skill(_)
             | Self::Spawn { .. }
             | Self::Reported { .. }

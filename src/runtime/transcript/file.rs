@@ -165,6 +165,7 @@ impl Transcript {
             self.append(TranscriptEntry::ToolResult {
                 tool_use_id: call.id,
                 content,
+                images: Vec::new(),
                 is_error: true,
                 follows: None,
             })?;

@@ -7,6 +7,7 @@ mod audit;
 mod directory;
 mod entry;
 mod file;
+mod images;
 mod records;
 mod state;
 #[cfg(test)]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Map;
 
 use super::entry::TranscriptEntry;
+use super::images;
 use super::records::{ActiveSkill, Finish, FlowStart};
 use crate::flow::{FlowProgress, StepEnd};
 use crate::model::{Block, Message, Role, ToolCall, ToolResult};
@@ -83,16 +84,22 @@ impl AgentState {
             TranscriptEntry::ToolResult {
                 tool_use_id,
                 content,
+                images,
                 is_error,
                 follows,
             } => {
                 let result = ToolResult {
                     tool_use_id,
                     content,
+                    images,
                     is_error,
                     unknown: Map::new(),
                 };
                 self.add_result(result, follows);
+                images::drop_oldest(Arc::make_mut(&mut self.messages).as_mut_slice());
+            }
+            TranscriptEntry::ImagesRefused => {
+                images::drop_refused(Arc::make_mut(&mut self.messages).as_mut_slice());
             }
             TranscriptEntry::Compaction { summary, .. } => {
                 self.messages = Arc::new(vec![Message::new(Role::User, &summary)]);

@@ -1,6 +1,7 @@
 //! `skillpm run`, judged mostly by what is sent to the model.
 
 mod hooks;
+mod images;
 mod keys;
 mod library;
 mod limits;

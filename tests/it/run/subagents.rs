@@ -221,3 +221,17 @@ fn a_flow_at_the_greatest_depth_starts_no_agent() {
     assert_eq!(model.subagents(), ["1", "2", "3"]);
     model.last_of("3").last_message().has("3 deep at most");
 }
+
+#[test]
+fn a_subagents_api_error_is_its_callers_tool_error_and_a_warning() {
+    let model = Model::new(|request| match (&*request.who(), request.turn()) {
+        ("main", 0) => call(delegate("reviewer")),
+        ("main", _) => say("done without it"),
+        _ => api_error(400, "blocked by a filter"),
+    });
+    World::with(&kit())
+        .using(&model)
+        .ok("run -p go")
+        .stderr_has("`reviewer` failed, and its caller goes on");
+    model.result().has("blocked by a filter");
+}

@@ -2,6 +2,7 @@
 
 mod connect;
 mod policy;
+mod result;
 mod servers;
 
 pub(crate) use self::connect::McpConnector;

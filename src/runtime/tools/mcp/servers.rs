@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, ResourceContents};
+use rmcp::model::CallToolRequestParams;
 use rmcp::service::{RoleClient, RunningService};
 use serde_json::Value;
 
+use super::result;
 use crate::base::code::Code;
-use crate::base::diagnostic::{Error, Result, bail};
+use crate::base::diagnostic::{Result, bail};
 use crate::base::digest::Digest;
 use crate::formats::tool::MCP_PREFIX;
-use crate::model::ToolSpec;
+use crate::model::{Redactor, ToolSpec};
+use crate::runtime::tools::output::ToolOutput;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -90,8 +92,13 @@ impl McpServers {
         self.tools.get(name)
     }
 
-    /// Calls the tool that is offered as `name`, and returns the text of its result.
-    pub(crate) async fn call(&self, name: &str, input: &Value) -> Result<String> {
+    /// Calls the tool that is offered as `name`, and returns its result.
+    pub(crate) async fn call(
+        &self,
+        name: &str,
+        input: &Value,
+        redactor: &Redactor,
+    ) -> Result<ToolOutput> {
         // A resumed agent still has the tools of a server that may be gone.
         let Some(tool) = self.tool(name) else {
             bail!(Code::ServerFailed, "Its server is not connected.");
@@ -101,69 +108,9 @@ impl McpServers {
 
         let call = self.services[tool.service].call_tool(request);
         match tokio::time::timeout(CALL_TIMEOUT, call).await {
-            Ok(Ok(result)) if result.is_error == Some(true) => {
-                Err(Error::new(Code::ToolFailed, result_text(&result)))
-            }
-            Ok(Ok(result)) => Ok(result_text(&result)),
+            Ok(Ok(result)) => result::to_output(result, redactor),
             Ok(Err(error)) => bail!(Code::ServerFailed, "{error}"),
             Err(_) => bail!(Code::ServerFailed, "the server did not answer in time"),
-        }
-    }
-}
-
-fn result_text(result: &CallToolResult) -> String {
-    if result.content.is_empty()
-        && let Some(structured) = &result.structured_content
-    {
-        return structured.to_string();
-    }
-    let parts: Vec<_> = result.content.iter().map(block_text).collect();
-    parts.join("\n")
-}
-
-fn block_text(block: &ContentBlock) -> String {
-    let kind = match block {
-        ContentBlock::Text(content) => return content.text.clone(),
-        ContentBlock::Resource(embedded) => match &embedded.resource {
-            ResourceContents::TextResourceContents { text, .. } => return text.clone(),
-            _ => "resource",
-        },
-        ContentBlock::Image(_) => "image",
-        ContentBlock::Audio(_) => "audio",
-        ContentBlock::ResourceLink(_) => "resource_link",
-        // rmcp's enums are open to more cases.
-        _ => "unknown",
-    };
-    format!("[\"{kind}\" content left out]")
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn a_result_gives_its_text_and_names_what_is_not_text() {
-        let text = json!({"type": "text", "text": "a"});
-        let image = json!({"type": "image", "data": "", "mimeType": "image/png"});
-        let resource = json!({"type": "resource", "resource": {"uri": "u", "text": "b"}});
-        for (result, expected) in [
-            (json!({"content": [text, resource]}), "a\nb"),
-            (json!({"content": [image]}), "[\"image\" content left out]"),
-            (
-                json!({"content": [], "structuredContent": {"n": 1}}),
-                "{\"n\":1}",
-            ),
-            (
-                json!({"content": [text], "structuredContent": {"n": 1}}),
-                "a",
-            ),
-        ] {
-            assert_eq!(
-                result_text(&serde_json::from_value(result).unwrap()),
-                expected
-            );
         }
     }
 }
