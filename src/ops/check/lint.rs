@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::draft::DraftPackage;
+use super::skills_spec;
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::Scope;
@@ -26,6 +27,7 @@ pub(crate) fn lint(draft: &DraftPackage) -> Vec<Diagnostic> {
     for definition in &package.definitions {
         found.extend(definition.flaws().into_iter().map(|flaw| flaw.warning));
         found.extend(missing_description(definition));
+        found.extend(skills_spec::breaches(definition));
         found.extend(unresolved_calls(definition, package, &linked));
         found.extend(report::flow_problems(&linked, definition));
     }

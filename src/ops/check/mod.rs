@@ -5,6 +5,7 @@ mod installed_files;
 mod lint;
 mod report;
 mod scope;
+mod skills_spec;
 
 use std::path::Path;
 

@@ -142,3 +142,17 @@ fn a_faulty_package_is_not_published() {
     author.fails("publish --registry ../registry");
     assert!(!author.exists("../registry"));
 }
+
+#[test]
+fn a_skill_that_breaks_the_agent_skills_specification_is_a_warning() {
+    let description = "d".repeat(1500);
+    with_new_package()
+        .at("../helper")
+        .write(
+            "skills/Bad_Name/SKILL.md",
+            format!("---\nname: other\ndescription: {description}\n---\nWork.\n"),
+        )
+        .ok("check")
+        .stderr_has("`other` is not its folder's name, `Bad_Name`")
+        .stderr_has("has 1500 characters, and may have 1024");
+}
