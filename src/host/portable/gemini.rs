@@ -1,9 +1,12 @@
 //! Gemini CLI. An agent is a Markdown file with a strict schema, and lists the tools that it has.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::json;
 
+use crate::base::digest::Digest;
 use crate::formats::definition::document;
 use crate::formats::tool::BuiltinTool;
 use crate::host::dialect::{LOST_MODEL, PortableAgent, Translated};
@@ -20,6 +23,10 @@ pub(in crate::host) const PROFILE: HostProfile = HostProfile {
     layout: HostLayout::Portable { render_agent },
 };
 
+/// What Gemini CLI takes for an input in an agent's prompt. It fails the agent for want of one.
+static TEMPLATE_INPUT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$\{([A-Za-z0-9_]+)\}").expect("the pattern is valid"));
+
 fn render_agent(agent: &PortableAgent) -> Translated {
     let PortableAgent {
         name,
@@ -32,6 +39,20 @@ fn render_agent(agent: &PortableAgent) -> Translated {
     let mut fields = vec![("name", json!(name)), ("description", json!(description))];
     let mut lost = BTreeSet::new();
     let mut widens_tools = false;
+
+    // Gemini CLI rejects such a name. Skills still use it, so the model must find it somewhere.
+    if !name.is_ascii() {
+        fields = vec![
+            ("name", json!(format!("agent-{}", Digest::of(name).short()))),
+            ("description", json!(format!("`{name}`: {description}"))),
+        ];
+        lost.insert("a name that is not ASCII (it goes in the description)".to_owned());
+    }
+    // It has no escape of its own, so this is Markdown's.
+    let escaped_prompt = TEMPLATE_INPUT.replace_all(prompt, r"$$\{$1}");
+    if escaped_prompt != *prompt {
+        lost.insert(r"`${NAME}` in a prompt (it is written `$\{NAME}`)".to_owned());
+    }
 
     if model.is_some() {
         lost.insert(LOST_MODEL.to_owned());
@@ -47,7 +68,7 @@ fn render_agent(agent: &PortableAgent) -> Translated {
 
     Translated {
         extension: "md",
-        text: document::compose(fields, prompt),
+        text: document::compose(fields, &escaped_prompt),
         widens_tools,
         lost,
     }

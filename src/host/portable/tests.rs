@@ -145,3 +145,28 @@ fn each_host_names_what_it_loses() {
         assert_eq!(lost, expected, "{}: {frontmatter}", host.dir);
     }
 }
+
+/// The agent `name`, whose prompt is `prompt`, as Gemini CLI gets it.
+fn for_gemini(name: &str, prompt: &str) -> Translated {
+    let HostLayout::Portable { render_agent } = gemini::PROFILE.layout else {
+        panic!("the host is not portable");
+    };
+    let definition = own_agent(Scope::Project, name, "");
+    render_agent(&PortableAgent::new(name, &definition, prompt.to_owned()))
+}
+
+#[test]
+fn gemini_is_given_no_text_that_it_would_take_for_an_input() {
+    let agent = for_gemini("a", "Set ${TOKEN} to ${A:-b} or $C.\n");
+    assert!(agent.text.ends_with("Set $\\{TOKEN} to ${A:-b} or $C.\n"));
+    assert_eq!(agent.lost.len(), 1);
+}
+
+#[test]
+fn gemini_finds_a_name_that_is_not_ascii_in_the_description() {
+    let agent = for_gemini("レビュー", "Work.\n");
+    let frontmatter = frontmatter_of(&agent);
+    assert!(frontmatter["name"].as_str().unwrap().is_ascii());
+    assert_eq!(frontmatter["description"], "`レビュー`: d");
+    assert_eq!(agent.lost.len(), 1);
+}

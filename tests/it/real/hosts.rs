@@ -77,6 +77,10 @@ fn opencode_keeps_an_agents_tool_limit() {
 #[ignore = "needs gemini"]
 fn gemini_loads_what_was_installed() {
     let world = installed_for("gemini").env("GEMINI_CLI_TRUST_WORKSPACE", true);
+    world
+        .write_all("../kit", &[agent("レビュー", "", "Work.")])
+        .ok("install ../kit");
+    world.read(".gemini/agents/レビュー.md").has("name: agent-");
     client(&world, "gemini", "skills list")
         .stdout_has("pr-review-flow")
         .never_says("Agent loading error");
