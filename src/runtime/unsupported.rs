@@ -9,11 +9,22 @@ use crate::base::path::RelPath;
 use crate::formats::definition::{Definition, Field, Kind};
 use crate::formats::package::Package;
 
-/// The directories of a plugin that only Claude Code reads.
-const UNSUPPORTED_DIRS: [&str; 3] = ["workflows", "output-styles", "monitors"];
+/// The directories of a plugin that only Claude Code reads, each with the ending of the files that
+/// it reads there. Some packages keep their commands in a directory of such a name.
+const UNSUPPORTED_DIRS: [(&str, &str); 3] = [
+    ("workflows", ".js"),
+    ("output-styles", ".md"),
+    ("monitors", ".json"),
+];
 
 /// The keys of `plugin.json` that only Claude Code reads.
-const UNSUPPORTED_KEYS: [&str; 4] = ["userConfig", "outputStyles", "channels", "settings"];
+const UNSUPPORTED_KEYS: [&str; 5] = [
+    "userConfig",
+    "outputStyles",
+    "workflows",
+    "channels",
+    "settings",
+];
 
 /// Returns a warning if `package` has parts that a run leaves out.
 pub(crate) fn of_package(package: &Package) -> Option<Diagnostic> {
@@ -34,13 +45,10 @@ pub(crate) fn of_package(package: &Package) -> Option<Diagnostic> {
         features.push("language servers".to_owned());
     }
 
-    for directory in UNSUPPORTED_DIRS {
-        if package
-            .tree
-            .within(&RelPath::trusted(directory))
-            .next()
-            .is_some()
-        {
+    for (directory, ending) in UNSUPPORTED_DIRS {
+        let path = RelPath::trusted(directory);
+        let mut files = package.tree.within(&path);
+        if files.any(|(file, _)| file.as_str().ends_with(ending)) {
             features.push(format!("`{directory}/`"));
         }
     }
