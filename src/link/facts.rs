@@ -25,7 +25,8 @@ pub(crate) struct BranchChanges {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum LanguageUse {
     Unused,
-    /// What a run tells a skill that searches for agents by itself.
+    /// Only runs. Some skills tell the model to look for a project's agent by its language, and a
+    /// run gives such a skill a note with the answer. No installed file changes.
     Runs,
     /// The winner of a name, and so the installed files. The lock must then pin the language.
     Bindings,

@@ -1,4 +1,4 @@
-//! Writes that either happen whole or not at all.
+//! Writes that either happen whole or not at all, and clearing away what was staged for them.
 
 use std::fs::Permissions;
 use std::io::{self, ErrorKind, Write};

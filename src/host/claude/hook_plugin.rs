@@ -15,7 +15,8 @@ use crate::link::{BindingRule, Linked};
 /// name, since the installed files still bind.
 const COMMAND: &str = "command -v skillpm >/dev/null 2>&1 && skillpm hook || true";
 
-/// Whether any call in `scope` might have to go elsewhere than to the package's own definition.
+/// Whether the hook might have to redirect any call in `scope`. It does so where a name means
+/// something other than its package's own definition.
 pub(super) fn is_needed(linked: &Linked, scope: Scope) -> bool {
     let manifest = &linked.layer(scope).manifest;
     if !manifest.overrides.is_empty() || !manifest.slots.is_empty() {

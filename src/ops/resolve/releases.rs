@@ -143,9 +143,10 @@ impl PackageReleases {
         versions.filter(|version| version.pre.is_empty()).max()
     }
 
-    /// Fetches the release at `position`. `old` is the package's entry in the old lock.
+    /// Fetches the release at `position`. `old` is what the old lock has for the package.
     ///
-    /// Returns its files and its new entry, which lacks what only reading those files can tell.
+    /// Returns its files and its new row for the lock. The row lacks its dependencies and
+    /// capabilities, which are known only once the files have been read.
     pub(super) fn fetch(
         &self,
         position: usize,
@@ -153,7 +154,7 @@ impl PackageReleases {
         sources: &Sources,
     ) -> Result<(Locked, Fetched)> {
         let release = &self.releases[position];
-        let mut locked = self.unpinned_entry(release);
+        let mut locked = self.unpinned_row(release);
         let fetched = match release {
             CandidateRelease::Locked(kept) => return Ok((kept.clone(), sources.restore(kept)?)),
             CandidateRelease::Builtin(version) => {
@@ -180,12 +181,14 @@ impl PackageReleases {
 
         locked.pin = fetched.pin.clone();
         locked.digest = fetched.digest.clone();
+        // This is the package's entry in its marketplace's listing, if it came from one.
         locked.entry = fetched.entry.as_ref().map(format::to_json_line);
         Ok((locked, fetched))
     }
 
-    /// Returns the part of the lock's entry for `release` that is known before it is fetched.
-    fn unpinned_entry(&self, release: &CandidateRelease) -> Locked {
+    /// Returns the lock's row for `release`, as far as it is known before a fetch. Its pin is the
+    /// empty one that a registry's release has, and `fetch` puts the real one in.
+    fn unpinned_row(&self, release: &CandidateRelease) -> Locked {
         let package = if self.upstream == self.name {
             None
         } else {
@@ -206,7 +209,7 @@ impl PackageReleases {
     }
 }
 
-/// Returns whether two entries are for the same release, and yet have other files.
+/// Returns whether two rows are for the same release, and yet have other files.
 fn is_replaced(old: &Locked, new: &Locked) -> bool {
     old.source == new.source
         && old.package == new.package

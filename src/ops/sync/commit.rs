@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::approval::Consent;
 use super::edits::NewFile;
-use super::render::RecordFile;
+use super::render::ScopeFile;
 use super::report::SyncReport;
 use super::stamp::PendingStamp;
 use super::transaction::Transaction;
@@ -24,7 +24,7 @@ pub(crate) struct SyncPlan<'a> {
     /// What changes among the installed files.
     pub(in crate::ops) disk: DiskChanges,
     pub(super) new_files: BTreeMap<PathBuf, NewFile>,
-    pub(super) records: Vec<RecordFile>,
+    pub(super) scope_files: Vec<ScopeFile>,
     pub(super) stamp: Option<PendingStamp>,
     pub(super) transaction: Transaction<'a>,
 }
@@ -65,8 +65,8 @@ impl SyncPlan<'_> {
         for approval in &self.report.approvals {
             approval.record(consent, &project.settings)?;
         }
-        for record in &self.records {
-            atomic::replace(&record.path, record.text.as_bytes())?;
+        for file in &self.scope_files {
+            atomic::replace(&file.path, file.text.as_bytes())?;
         }
 
         if let Some(stamp) = self.stamp

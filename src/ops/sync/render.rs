@@ -16,11 +16,11 @@ pub(super) struct RenderedScope {
     /// All that the hosts need.
     pub(super) output: HostOutput,
     /// The lock and then the manifest, each only if it changes.
-    pub(super) records: Vec<RecordFile>,
+    pub(super) scope_files: Vec<ScopeFile>,
 }
 
 /// The new text of the lock or of the manifest.
-pub(super) struct RecordFile {
+pub(super) struct ScopeFile {
     pub(super) path: PathBuf,
     pub(super) text: String,
 }
@@ -32,20 +32,20 @@ pub(super) fn render(
     lock: &LockChange,
     linked: &Linked,
 ) -> Result<RenderedScope> {
-    let mut records = Vec::new();
+    let mut scope_files = Vec::new();
     if lock.must_be_written {
         let path = project.lock_path();
         let old_text = fs::read_text(&path)?.unwrap_or_default();
         let text = text::ending_like(&old_text, &lock.new.render());
-        records.push(RecordFile { path, text });
+        scope_files.push(ScopeFile { path, text });
     }
     if let Some(text) = edits.editor.changed() {
         let path = project.manifest_path();
-        records.push(RecordFile { path, text });
+        scope_files.push(ScopeFile { path, text });
     }
 
     Ok(RenderedScope {
         output: host::render(linked, project.scope),
-        records,
+        scope_files,
     })
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::approval::PendingApproval;
 use super::difference::{ChangeAction, PackageChange};
 use super::edits::{NewFile, ReportedEdit};
-use super::render::RecordFile;
+use super::render::ScopeFile;
 use crate::apply::{DiskChanges, Verb};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::PackageName;
@@ -74,7 +74,7 @@ pub(super) fn changed_paths(
     project: &Project,
     new_files: &BTreeMap<PathBuf, NewFile>,
     disk: &DiskChanges,
-    records: &[RecordFile],
+    scope_files: &[ScopeFile],
 ) -> Vec<ReportedPath> {
     let mut paths = Vec::new();
     for path in new_files.keys() {
@@ -83,7 +83,7 @@ pub(super) fn changed_paths(
     for change in disk.summary() {
         paths.push(ReportedPath::new(change.verb, change.path, project));
     }
-    for RecordFile { path, .. } in records {
+    for ScopeFile { path, .. } in scope_files {
         paths.push(ReportedPath::new(Verb::of_writing(path), path, project));
     }
     paths

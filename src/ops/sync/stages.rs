@@ -37,7 +37,7 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
     let report = SyncReport {
         dry_run: transaction.options.dry_run,
         packages: review.changes,
-        files: report::changed_paths(project, &edits.new_files, &disk, &rendered.records),
+        files: report::changed_paths(project, &edits.new_files, &disk, &rendered.scope_files),
         diagnostics: all,
         edits: edits.reported,
         approvals: review.approvals,
@@ -48,7 +48,7 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
     Ok(SyncPlan {
         stamp: PendingStamp::new(&lock.new, &linked, &disk, standing),
         new_files: edits.new_files,
-        records: rendered.records,
+        scope_files: rendered.scope_files,
         report,
         linked,
         disk,

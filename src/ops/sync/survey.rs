@@ -43,8 +43,8 @@ pub(super) fn survey(
         apply::require_inside(project, path)?;
         changes.spare(path);
     }
-    for record in &rendered.records {
-        apply::require_inside(project, &record.path)?;
+    for file in &rendered.scope_files {
+        apply::require_inside(project, &file.path)?;
     }
     Ok(changes)
 }

@@ -11,7 +11,6 @@ mod server;
 mod servers;
 
 /// Returns the directory that CI has filled, and named in `variable`.
-/// A folder that CI has filled.
 fn provided(variable: &str) -> String {
     std::env::var(variable).unwrap_or_else(|_| panic!("`{variable}` is not set"))
 }
