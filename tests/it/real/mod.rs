@@ -2,6 +2,8 @@
 //! `--ignored`.
 
 mod claude;
+#[cfg(target_os = "linux")]
+mod conformance;
 mod corpus;
 mod hosts;
 mod local_model;

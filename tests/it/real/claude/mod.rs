@@ -29,7 +29,7 @@ fn with_skillpm_on_path(world: &World) -> World {
 }
 
 /// Has the client trust the project, without which it loads none of the project's plugins.
-fn trust_project(world: &World) {
+pub(super) fn trust_project(world: &World) {
     let project = world.project.to_str().unwrap();
     world.write_json(
         "~/.claude.json",

@@ -6,8 +6,9 @@ use crate::support::json::string;
 
 /// Encodes a message as the Messages API streams it.
 pub fn messages_stream(blocks: &[Value], stop_reason: &str) -> String {
+    // Claude Code joins messages that have the same id.
     let message = json!({
-        "id": "msg_1",
+        "id": format!("msg_{}", uuid::Uuid::new_v4().simple()),
         "type": "message",
         "role": "assistant",
         "model": "scripted",
