@@ -2,6 +2,7 @@
 
 pub(crate) mod address;
 pub(crate) mod archive;
+pub(crate) mod bash;
 pub(crate) mod claude_md;
 pub(crate) mod definition;
 pub(crate) mod install_record;

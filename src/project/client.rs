@@ -34,7 +34,7 @@ pub(crate) struct Permissions {
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct SettingsFile {
     pub(crate) permissions: Permissions,
-    pub(crate) hooks: Map<String, Value>,
+    pub(crate) hooks: Value,
     pub(crate) disable_all_hooks: bool,
     pub(crate) disable_skill_shell_execution: bool,
     /// Servers of the project's `.mcp.json` that are turned off.

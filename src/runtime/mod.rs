@@ -15,7 +15,7 @@
 //! | `unsupported`, `target` | What is checked before a definition starts |
 //! | `tools`, `skill` | The tools; a skill's text as the model gets it |
 //! | `approval` | Settles a call by the rules, a hook or the user |
-//! | `hooks` | Runs the packages' hooks |
+//! | `hooks` | Runs the hooks of settings, packages, skills and agents |
 //! | `workspace` | Where tools work: the directory, its processes and the sandbox |
 //! | `packages`, `transcript` | The real files of packages; the stored state of agents |
 //! | `events`, `options` | What a caller is told, and what it can ask for |

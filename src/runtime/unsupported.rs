@@ -1,6 +1,6 @@
 //! Naming what a plugin uses and this runtime does not support.
 
-use super::hooks::HookEventName;
+use super::hooks;
 use super::permission::PermissionRule;
 use super::tools::Toolbox;
 use crate::base::code::Code;
@@ -30,16 +30,7 @@ const UNSUPPORTED_KEYS: [&str; 5] = [
 pub(crate) fn of_package(package: &Package) -> Option<Diagnostic> {
     let mut features = Vec::new();
     for hook in &package.extensions.hooks {
-        if hook.event.parse::<HookEventName>().is_err() {
-            features.push(format!("`{}` hooks", hook.event));
-        }
-        if hook.kind != "command" {
-            features.push(format!("hooks of type `{}`", hook.kind));
-        }
-        if hook.detached {
-            let feature = "`async` hooks (they are waited for, and their output is ignored)";
-            features.push(feature.to_owned());
-        }
+        features.extend(hooks::unsupported_features(hook));
     }
     if !package.extensions.language_servers.is_empty() {
         features.push("language servers".to_owned());
@@ -65,7 +56,7 @@ pub(crate) fn of_package(package: &Package) -> Option<Diagnostic> {
 /// Returns warnings for the fields of `definition` that will have no effect, and for the tools in
 /// its `tools:` that `toolbox` does not have.
 pub(crate) fn of_definition(definition: &Definition, toolbox: &Toolbox) -> Vec<Diagnostic> {
-    let mut features = Vec::new();
+    let mut features = hooks::unsupported_features_in(definition);
     for field in Field::all() {
         if is_unsupported(field, definition.kind) && definition.document.has(field) {
             features.push(format!("`{field}`"));
@@ -86,7 +77,7 @@ pub(crate) fn of_definition(definition: &Definition, toolbox: &Toolbox) -> Vec<D
 /// effect.
 fn is_unsupported(field: Field, kind: Kind) -> bool {
     match field {
-        Field::Hooks | Field::Effort => true,
+        Field::Effort => true,
         Field::McpServers
         | Field::PermissionMode
         | Field::Memory
@@ -108,6 +99,7 @@ fn is_unsupported(field: Field, kind: Kind) -> bool {
         | Field::Arguments
         | Field::UserInvocable
         | Field::DisableModelInvocation
+        | Field::Hooks
         | Field::WhenToUse => false,
     }
 }

@@ -41,15 +41,18 @@ async fn take_turns(
     let is_conversation = matches!(prepared.turns, SessionTurns::Conversation(_));
     let mut screen = Screen::new(shell.terminal, format, is_conversation, &session)?;
 
+    let mut code = ExitCode::SUCCESS;
     match prepared.turns {
         SessionTurns::One(input) => {
             if screen.turn(&mut session, input).await? != Stop::EndTurn {
-                return Ok(ExitCode::FAILURE);
+                code = ExitCode::FAILURE;
             }
+            screen.end(session.end()).await;
         }
         SessionTurns::Conversation(first) => {
             conversation::hold(&mut session, &mut screen, first, &shell.settings).await?;
+            screen.end(session.end_for("prompt_input_exit")).await;
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(code)
 }

@@ -11,7 +11,7 @@ use super::human::HumanRenderer;
 use super::machine::OutputLine;
 use super::question;
 use super::signal::{StopRequest, stop_requested};
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::cli::terminal::Terminal;
 use crate::ops::run::OutputFormat;
 use crate::runtime::{Event, Input, Outcome, Session, Stop};
@@ -87,6 +87,17 @@ impl Screen {
             }
         }
         Ok(outcome.stop)
+    }
+
+    /// Waits for the `ending` of the session, unless a signal comes first, and shows its notices.
+    ///
+    /// They go to stderr in every format, since the result is the last line of the output.
+    pub(super) async fn end(&self, ending: impl Future<Output = Vec<Diagnostic>>) {
+        let notices = tokio::select! {
+            notices = ending => notices,
+            _ = stop_requested() => return,
+        };
+        self.terminal.diagnostics(&notices);
     }
 
     /// Shows a turn's events, and returns its outcome, or `None` if the user ended it at a

@@ -7,13 +7,10 @@ use crate::base::name::{LINK_PLUGIN, Scope};
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
 use crate::formats::definition::Namespace;
+use crate::formats::package::extension::LINK_HOOK_COMMAND;
 use crate::formats::package::plugin;
 use crate::host::git_files::protect_from_git;
 use crate::link::{BindingRule, Linked};
-
-/// The hook's command. It is silent where skillpm is absent, or is the unrelated npm tool of that
-/// name, since the installed files still bind.
-const COMMAND: &str = "command -v skillpm >/dev/null 2>&1 && skillpm hook || true";
 
 /// Whether the hook might have to redirect any call in `scope`. It does so where a name means
 /// something other than its package's own definition.
@@ -53,7 +50,7 @@ pub(super) fn files(scope: Scope) -> Tree {
         "hooks": {
             "PreToolUse": [{
                 "matcher": "Agent|Skill",
-                "hooks": [{"type": "command", "command": COMMAND}],
+                "hooks": [{"type": "command", "command": LINK_HOOK_COMMAND}],
             }],
         },
     });

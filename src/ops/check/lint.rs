@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::draft::DraftPackage;
+use super::hooks::unquoted_directories;
 use super::skills_spec;
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
@@ -24,6 +25,7 @@ pub(crate) fn lint(draft: &DraftPackage) -> Vec<Diagnostic> {
     let mut found = draft.omissions.clone();
     found.extend(flaws::of_tree(&package.name, &package.tree));
     found.extend(package.warnings());
+    found.extend(unquoted_directories(package));
     for definition in &package.definitions {
         found.extend(definition.flaws().into_iter().map(|flaw| flaw.warning));
         found.extend(missing_description(definition));

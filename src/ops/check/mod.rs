@@ -1,6 +1,7 @@
 //! `check`: everything that CI should stop on, in a project or in a package. It changes nothing.
 
 mod draft;
+mod hooks;
 mod installed_files;
 mod lint;
 mod report;

@@ -1,5 +1,6 @@
 //! Checking a scope: its lock, its installed files, its names, its policy and its budget.
 
+use super::hooks::unquoted_directories;
 use super::installed_files;
 use super::report::CheckReport;
 use crate::base::code::Code;
@@ -37,6 +38,12 @@ pub(super) fn check(project: &Project, found: &mut CheckReport) -> Result<()> {
     diagnostics.extend(listing::overflow(&linked, project.scope));
     diagnostics.extend(sync::shadowed_packages(project, &linked));
     diagnostics.extend(hand_written_rules(project, &linked));
+    // Elsewhere such a hook works, and only its author can mend it.
+    if project.root.to_string_lossy().contains(char::is_whitespace) {
+        for package in &layer.packages {
+            diagnostics.extend(unquoted_directories(package));
+        }
+    }
     Ok(())
 }
 

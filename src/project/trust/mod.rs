@@ -5,6 +5,7 @@ mod scripts;
 mod subject;
 mod withheld;
 
+pub(crate) use self::scripts::digest_with_scripts;
 pub(crate) use self::subject::TrustSubject;
 use self::withheld::APPROVE_HINT;
 pub(crate) use self::withheld::Withheld;

@@ -1,12 +1,14 @@
 //! What a repository's own files ask to be allowed: its definitions, flows, patches and settings.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::scripts;
 use super::subject::TrustSubject;
 use crate::base::digest::Digest;
 use crate::base::name::Scope;
 use crate::formats::definition::document::Document;
+use crate::formats::definition::{Field, Home, Kind};
 use crate::formats::package::capability::{self, Capability, CapabilityKind};
 use crate::link::{Layer, Linked};
 use crate::project::Project;
@@ -36,16 +38,30 @@ pub(super) fn subject(
         return None;
     }
 
+    let skill_dirs = dirs_of_skills_with_hooks(linked.layer(Scope::Project));
     let key = approval_key(project, &capabilities, client);
     let capabilities = capabilities
         .into_iter()
-        .map(|capability| scripts::cover(capability, &project.root))
+        .map(|capability| scripts::cover(capability, &project.root, &skill_dirs))
         .collect();
     Some(TrustSubject {
         package: None,
         capabilities,
         key,
     })
+}
+
+fn dirs_of_skills_with_hooks(layer: &Layer) -> Vec<&Path> {
+    let mut dirs = Vec::new();
+    for definition in &layer.own {
+        if definition.kind == Kind::Skill
+            && definition.document.has(Field::Hooks)
+            && let Home::File(path) = &definition.home
+        {
+            dirs.extend(path.parent());
+        }
+    }
+    dirs
 }
 
 fn of_layer(layer: &Layer) -> BTreeSet<Capability> {
@@ -61,9 +77,9 @@ fn of_layer(layer: &Layer) -> BTreeSet<Capability> {
     capabilities
 }
 
-/// Returns what a settings file for Claude Code would allow.
+/// Returns what a settings file for Claude Code would run or allow.
 fn of_settings(file: &SettingsFile) -> Vec<Capability> {
-    let mut capabilities = Vec::new();
+    let mut capabilities = Vec::from_iter(capability::of_own_hooks(&file.hooks));
     for rule in &file.permissions.allow {
         capabilities.push(Capability::plain(
             CapabilityKind::Setting,

@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::base::digest::Digest;
-use crate::formats::package::capability::Capability;
+use crate::formats::package::capability::{self, Capability};
+use crate::formats::package::extension::Hook;
 use crate::sys::fs::{self, canonicalize_lenient};
 
 /// The extensions of files that are code even when they are not executable.
@@ -16,7 +17,9 @@ const SCRIPT_EXTENSIONS: [&str; 14] = [
 ];
 
 /// Returns `capability`, covering the scripts below `root` that it names if it runs by itself.
-pub(super) fn cover(capability: Capability, root: &Path) -> Capability {
+///
+/// A skill's hook may name them from the skill's own directory, which is one of `skill_dirs`.
+pub(super) fn cover(capability: Capability, root: &Path, skill_dirs: &[&Path]) -> Capability {
     if !capability.runs_by_itself() {
         return capability;
     }
@@ -29,6 +32,7 @@ pub(super) fn cover(capability: Capability, root: &Path) -> Capability {
         .filter(|path| path.is_dir())
         .collect();
     start_dirs.insert(root.to_owned());
+    start_dirs.extend(skill_dirs.iter().map(|dir| dir.to_path_buf()));
 
     let mut scripts = Vec::new();
     for dir in &start_dirs {
@@ -37,6 +41,15 @@ pub(super) fn cover(capability: Capability, root: &Path) -> Capability {
         }
     }
     capability.covering(&Digest::of_parts(scripts))
+}
+
+/// Returns a digest of `hook` and of the scripts below `root` that it names, as they are now.
+pub(crate) fn digest_with_scripts(hook: &Hook, root: &Path) -> Digest {
+    let mut parts = Vec::new();
+    for capability in capability::of_hook(hook) {
+        parts.push(cover(capability, root, &[]).digest().to_string());
+    }
+    Digest::of_parts(parts)
 }
 
 /// Returns the paths that one word of a command may stand for.

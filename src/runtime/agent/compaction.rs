@@ -2,6 +2,7 @@
 //!
 //! No old turn is kept, because the signature of a thinking block is bound to all that came before.
 
+use super::compaction_hooks::{after_summary, before_summary};
 use super::instance::Agent;
 use super::request::{Response, Visibility, discard, send};
 use crate::base::code::Code;
@@ -23,6 +24,11 @@ pub(super) async fn compact(agent: &Agent) -> Result<bool, Halt> {
     if messages.len() < 2 {
         return Ok(false);
     }
+    let Some(mut instructions) = before_summary(agent).await? else {
+        return Ok(false);
+    };
+    instructions.insert(0, include_str!("prompts/summarise.md").to_owned());
+
     let name = &agent.speaker().name;
     let message = format!("the context of `{name}` is full, so its history is being summarised");
     agent
@@ -36,14 +42,20 @@ pub(super) async fn compact(agent: &Agent) -> Result<bool, Halt> {
         let max_bytes = (history.len() / 16 * sixteenths).max(MIN_BYTES_SENT);
         let excerpt = truncate_middle(&history, max_bytes);
         let request = Request {
-            system: include_str!("prompts/summarise.md"),
+            system: &instructions.join("\n"),
             tools: &[],
             messages: &[Message::new(Role::User, &excerpt)],
             format: ResponseFormat::Free,
             max_tokens: None,
         };
         match send(agent, request, Visibility::Hidden).await? {
-            Response::Reply(reply) => return Ok(record_summary(agent, excerpt, reply, max_bytes)?),
+            Response::Reply(reply) => {
+                let is_summarised = record_summary(agent, excerpt, reply, max_bytes)?;
+                if is_summarised {
+                    after_summary(agent).await?;
+                }
+                return Ok(is_summarised);
+            }
             Response::ContextFull(_) => {}
         }
     }

@@ -1,7 +1,10 @@
 //! The path of a tool call, from the model's JSON to its recorded result.
 //!
 //! Every call is checked here, in this order: the tool must be on offer, `PreToolUse` hooks see it,
-//! the approver decides, the tool runs, and `PostToolUse` hooks see what it returned.
+//! the approver decides (with `PermissionRequest` hooks before the user), the tool runs, and
+//! `PostToolUse` or `PostToolUseFailure` hooks see what came of it.
+
+use std::time::Instant;
 
 use futures_util::future::try_join_all;
 use serde_json::Value;
@@ -15,7 +18,9 @@ use crate::formats::tool::canonical_name;
 use crate::model::{Reply, ToolCall, ToolSpec};
 use crate::runtime::approval::ApprovalRequest;
 use crate::runtime::events::Event;
-use crate::runtime::hooks::{HookEvent, HookResponse, ToolUse, payload};
+use crate::runtime::hooks::{
+    HookDecision, HookEvent, HookEventName, HookResponse, ToolUse, ToolWatch, payload,
+};
 use crate::runtime::permission::{PermissionRules, ToolAction};
 use crate::runtime::stop::Halt;
 use crate::runtime::tools::{FINISH, ToolFault, ToolInput, ToolKind, ToolOutput};
@@ -53,14 +58,18 @@ async fn answer(agent: &Agent, reply: &Reply, call: &ToolCall) -> Result<(), Hal
         run_call(agent, call).await
     };
 
-    let output = match ran {
-        Ok(output) => output,
-        Err(ToolFault::Halt(halt)) if halt.is_fatal => return Err(halt),
-        Err(ToolFault::Error(error) | ToolFault::Halt(Halt { error, .. })) => {
-            ToolOutput::failure(&agent.redact(error.to_string()))
-        }
-    };
+    let output = ran.or_else(|fault| failure_of(agent, fault))?;
     Ok(agent.record_result(&call.id, &output)?)
+}
+
+/// Returns the result that tells the model of `fault`, unless that ends the run.
+fn failure_of(agent: &Agent, fault: ToolFault) -> Result<ToolOutput, Halt> {
+    match fault {
+        ToolFault::Halt(halt) if halt.is_fatal => Err(halt),
+        ToolFault::Error(error) | ToolFault::Halt(Halt { error, .. }) => {
+            Ok(ToolOutput::failure(&agent.redact(error.to_string())))
+        }
+    }
 }
 
 async fn run_call(agent: &Agent, call: &ToolCall) -> Result<ToolOutput, ToolFault> {
@@ -98,80 +107,170 @@ struct Dispatch<'a> {
     rules: PermissionRules,
 }
 
+/// A call's input, and what it would do.
+struct Proposal {
+    input: Value,
+    tool: ToolInput,
+    action: ToolAction,
+}
+
 impl Dispatch<'_> {
-    async fn run(self) -> Result<ToolOutput, ToolFault> {
+    async fn run(mut self) -> Result<ToolOutput, ToolFault> {
         let agent = self.agent;
         let mut input = self.call.input.clone();
         payload::make_path_absolute(self.name, &mut input, agent.parts().workspace.paths());
-        let mut tool = ToolInput::parse(self.spec, &input)?;
+        let proposal = self.propose(input)?;
         // Ending a step is skillpm's own business, which no hook or rule has a say in.
         if self.name == FINISH {
-            return execute(agent, &self.call.id, self.spec, tool).await;
+            return execute(agent, &self.call.id, self.spec, proposal.tool).await;
         }
 
-        let proposed = action_of(agent, &tool)?;
-        let event = HookEvent::PreToolUse(self.for_hooks(&input, &proposed));
-        let mut before = agent.fire(event).await.or_halt()?;
-        if let Some(reason) = before.block_reason() {
-            return Err(deny(
-                agent,
-                self.call,
-                &format!("a hook blocked it: {reason}"),
-            ));
-        }
-        if let Some(updated) = before.updated_input.take() {
-            tool = ToolInput::parse(self.spec, &updated)?;
-            input = updated;
-        }
-
-        let action = action_of(agent, &tool)?;
-        let request = ApprovalRequest {
-            asker: &agent.speaker().name,
-            rules: &self.rules,
-            tool: self.name,
-            action: &action,
-            input: &input,
-            details: &tool.diff().unwrap_or_else(|| input.to_string()),
-            hook_decision: &before.decision,
+        let event = HookEvent::PreToolUse(self.for_hooks(&proposal.input, &proposal.action));
+        let before = agent.fire(event).await.or_halt()?;
+        let (mut output, feedback) = match self.approve(proposal, &before).await {
+            Ok(approved) => self.execute(approved).await?,
+            Err(fault) => (failure_of(agent, fault)?, Vec::new()),
         };
-        if let Err(reason) = agent.parts().approver.approve(request).await {
-            return Err(deny(agent, self.call, &reason));
-        }
 
-        let output = execute(agent, &self.call.id, self.spec, tool).await?;
-        let event = HookEvent::PostToolUse {
-            call: self.for_hooks(&input, &action),
-            tool_response: payload::tool_response(self.name, &input, output.text()),
-        };
-        let after = agent.fire(event).await;
-        self.apply_hooks(output, &input, before, after)
+        for text in before.context.into_iter().chain(feedback) {
+            output.follow_with(text);
+        }
+        Ok(output)
     }
 
-    /// Returns `output` with what the hooks `before` and `after` the call have made of it.
-    fn apply_hooks(
-        &self,
-        mut output: ToolOutput,
-        input: &Value,
-        before: HookResponse,
-        after: HookResponse,
-    ) -> Result<ToolOutput, ToolFault> {
+    fn propose(&self, input: Value) -> Result<Proposal, ToolFault> {
+        let tool = ToolInput::parse(self.spec, &input)?;
+        Ok(Proposal {
+            action: action_of(self.agent, &tool)?,
+            input,
+            tool,
+        })
+    }
+
+    /// Returns the call that may run, as the hooks `before` it and any that answer for the user have left it.
+    async fn approve(
+        &mut self,
+        proposal: Proposal,
+        before: &HookResponse,
+    ) -> Result<Proposal, ToolFault> {
+        let approver = &self.agent.parts().approver;
+        let mut proposal = self.obey(proposal, before)?;
+        let mut decision = before.decision.clone();
+
+        // A hook that asks for the user is not answered by another hook.
+        if decision != HookDecision::Ask
+            && approver.needs_user(&self.request(&proposal, "", &decision))
+        {
+            let call = self.for_hooks(&proposal.input, &proposal.action);
+            let answer = self
+                .agent
+                .fire(HookEvent::PermissionRequest(call))
+                .await
+                .or_halt()?;
+            proposal = self.obey(proposal, &answer)?;
+            if answer.decision == HookDecision::Allow {
+                // It has answered the question that an ask rule calls for. Denials and protected files still hold.
+                self.rules.ask.clear();
+                decision = HookDecision::Allow;
+            }
+        }
+
+        let details = proposal
+            .tool
+            .diff()
+            .unwrap_or_else(|| proposal.input.to_string());
+        if let Err(reason) = approver
+            .approve(self.request(&proposal, &details, &decision))
+            .await
+        {
+            return Err(deny(self.agent, self.call, &reason));
+        }
+        Ok(proposal)
+    }
+
+    /// Returns `proposal` with the input that hooks gave in their `response`. Fails if they blocked it.
+    fn obey(&self, proposal: Proposal, response: &HookResponse) -> Result<Proposal, ToolFault> {
+        if let Some(reason) = response.block_reason() {
+            let reason = format!("a hook blocked it: {reason}");
+            return Err(deny(self.agent, self.call, &reason));
+        }
+        match &response.updated_input {
+            Some(updated) => self.propose(updated.clone()),
+            None => Ok(proposal),
+        }
+    }
+
+    fn request<'a>(
+        &'a self,
+        proposal: &'a Proposal,
+        details: &'a str,
+        hook_decision: &'a HookDecision,
+    ) -> ApprovalRequest<'a> {
+        ApprovalRequest {
+            asker: &self.agent.speaker().name,
+            rules: &self.rules,
+            tool: self.name,
+            action: &proposal.action,
+            input: &proposal.input,
+            details,
+            hook_decision,
+        }
+    }
+
+    /// Runs the tool and the hooks after it. Returns its output as they left it, and what they say of it.
+    async fn execute(&self, approved: Proposal) -> Result<(ToolOutput, Vec<String>), Halt> {
+        let agent = self.agent;
+        let Proposal {
+            input,
+            tool,
+            action,
+        } = approved;
+        let mut watch = None;
+        if agent.parts().hooks.listens_to(HookEventName::PostToolUse) {
+            watch = Some(ToolWatch::begin(
+                self.name,
+                &input,
+                agent.parts().workspace.paths(),
+            ));
+        }
+
+        let started = Instant::now();
+        let ran = execute(agent, &self.call.id, self.spec, tool).await;
+        let mut output = ran.or_else(|fault| failure_of(agent, fault))?;
+        let duration_ms = started.elapsed().as_millis();
+
+        let call = self.for_hooks(&input, &action);
+        let event = if output.is_error() {
+            HookEvent::PostToolUseFailure {
+                call,
+                duration_ms,
+                error: output.text(),
+                is_interrupt: false,
+            }
+        } else if let Some(watch) = watch {
+            let subagent = agent.transcript().state().spawned_by(&self.call.id);
+            let tool_response = watch.response(output.text(), subagent);
+            HookEvent::PostToolUse {
+                call,
+                duration_ms,
+                tool_response,
+            }
+        } else {
+            return Ok((output, Vec::new()));
+        };
+        let event_name = event.name();
+        let after = agent.fire(event).await;
+
         if let Some(response) = &after.updated_output {
-            let text = payload::text_of_response(self.name, input, response);
-            output.replace_text(&self.agent.redact(text));
+            let text = payload::text_of_response(self.name, &input, response);
+            output.replace_text(&agent.redact(text));
         }
         // The tool has run, so its result is recorded even if a hook now ends the run.
         if let Some(halt) = after.halt {
-            self.agent.record_result(&self.call.id, &output)?;
-            return Err(halt.into());
+            agent.record_result(&self.call.id, &output)?;
+            return Err(halt);
         }
-
-        for context in before.context.iter().chain(&after.context) {
-            output.follow_with(context.clone());
-        }
-        if let Some(reason) = after.block_reason() {
-            output.follow_with(format!("PostToolUse hook: {reason}"));
-        }
-        Ok(output)
+        Ok((output, after.feedback(event_name)))
     }
 
     fn for_hooks<'a>(&'a self, input: &Value, action: &'a ToolAction) -> ToolUse<'a> {

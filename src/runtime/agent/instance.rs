@@ -18,7 +18,7 @@ use crate::runtime::hooks::{HookContext, HookEvent, HookResponse, SubagentContex
 use crate::runtime::permission::{PermissionRule, PermissionRules};
 use crate::runtime::stop::{Halt, Stop};
 use crate::runtime::tools::{AgentInput, SkillInput, ToolFault, ToolOutput};
-use crate::runtime::transcript::{ToolLimits, Transcript, TranscriptEntry};
+use crate::runtime::transcript::{DefinitionUse, ToolLimits, Transcript, TranscriptEntry};
 
 /// The result of a tool call that may start other agents.
 type Delegated<'a> = BoxFuture<'a, Result<ToolOutput, ToolFault>>;
@@ -224,23 +224,53 @@ impl Agent {
 
     /// Runs the hooks for an `event` of this agent.
     pub(crate) async fn fire(&self, event: HookEvent<'_>) -> HookResponse {
+        let own = self.transcript.start().definition.as_ref();
+        let mut definitions = self.transcript.state().skill_paths.clone();
+        definitions.extend(own.map(|own| own.path.clone()));
         let subagent = self
             .speaker
             .agent_id
             .as_ref()
             .map(|agent_id| SubagentContext {
                 agent_id,
-                agent_type: &self.speaker.name,
-                agent_transcript_path: self.transcript.path(),
+                agent_transcript_path: self.transcript.path().to_owned(),
             });
+
         let context = HookContext {
             session_id: self.parts.session.id(),
             cwd: self.parts.workspace.root(),
             transcript_path: self.parts.session.main_transcript(),
             permission_mode: self.rules.mode.into(),
+            agent_type: own.map(DefinitionUse::qualified),
             subagent,
+            definitions,
         };
         self.parts.hooks.fire(event, context).await
+    }
+
+    /// Adds to its conversation the `texts` that hooks have for it.
+    pub(super) fn hear_hooks(&self, texts: &[String]) -> Result<()> {
+        if texts.is_empty() {
+            return Ok(());
+        }
+        self.transcript.say(Role::User, &texts.join("\n\n"))
+    }
+
+    /// Runs the `SubagentStart` hooks, unless it is no subagent or is resumed with nothing to do.
+    async fn fire_subagent_start(&self) -> Result<(), Halt> {
+        let Some(own) = &self.transcript.start().definition else {
+            return Ok(());
+        };
+        let is_finished = self.transcript.state().finish.is_some();
+        if is_finished || self.transcript.state().is_answered() {
+            return Ok(());
+        }
+
+        let event = HookEvent::SubagentStart {
+            agent: own.qualified(),
+        };
+        let response = self.fire(event).await.or_halt()?;
+        Ok(self.hear_hooks(&response.context)?)
     }
 
     /// Records `output` as the result of its call `call_id`, and tells the caller of the run.
@@ -301,7 +331,10 @@ impl Agent {
         }
         self.announce();
 
-        let ended = work.await;
+        let ended = match self.fire_subagent_start().await {
+            Ok(()) => work.await,
+            Err(halt) => Err(halt),
+        };
         let (stop, result) = match &ended {
             Ok(text) => (Stop::EndTurn, text.clone()),
             Err(halt) => (halt.stop, halt.partial.clone()),

@@ -6,6 +6,7 @@
 mod background;
 mod callee;
 mod compaction;
+mod compaction_hooks;
 mod dispatch;
 mod execute;
 mod images;

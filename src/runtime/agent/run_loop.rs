@@ -13,9 +13,10 @@ use crate::base::text::count;
 use crate::model::{ResponseFormat, Role, StopReason};
 use crate::runtime::hooks::{AgentStop, HookEvent};
 use crate::runtime::stop::{Halt, Stop};
+use crate::runtime::tools::FINISH;
 use crate::runtime::transcript::{Finish, TranscriptEntry};
 
-/// How often `Stop` hooks may send an agent back to work in one turn.
+/// How often `Stop` hooks may send an agent back to work while it calls no tool.
 const MAX_STOP_BLOCKS: usize = 25;
 
 /// How often in a row a reply is asked for again, when the server could not make it fit a schema.
@@ -27,6 +28,7 @@ pub(crate) async fn run_to_end(agent: &Agent) -> Result<String, Halt> {
         agent,
         is_answered: agent.transcript().state().is_answered(),
         turns: 0,
+        was_sent_back: false,
         stop_blocks: 0,
         schema_failures: 0,
     };
@@ -48,7 +50,9 @@ struct AgentLoop<'a> {
     /// Whether the model's last reply ended its turn and called no tool.
     is_answered: bool,
     turns: u64,
-    /// How often a hook has sent the agent back to work.
+    /// Whether a hook has sent the agent back to work.
+    was_sent_back: bool,
+    /// How often a hook has done so since the agent last called a tool.
     stop_blocks: usize,
     /// How many replies in a row did not fit a schema.
     schema_failures: usize,
@@ -61,6 +65,8 @@ impl AgentLoop<'_> {
             while let Some(report) = agent.background().ready_report()? {
                 self.deliver(report)?;
             }
+            let agent_id = agent.speaker().agent_id.as_deref();
+            agent.hear_hooks(&agent.parts().hooks.take_late_context(agent_id))?;
             self.count_turn()?;
 
             let reply = ask(agent, ResponseFormat::Free).await?;
@@ -72,6 +78,9 @@ impl AgentLoop<'_> {
 
             reply::record(agent, &reply)?;
             run_calls(agent, &reply).await?;
+            if reply.calls().any(|call| call.name != FINISH) {
+                self.stop_blocks = 0;
+            }
             self.is_answered =
                 reply.calls().next().is_none() && reply.stop_reason != StopReason::PauseTurn;
         }
@@ -99,7 +108,7 @@ impl AgentLoop<'_> {
     async fn hooks_let_it_stop(&mut self) -> Result<bool, Halt> {
         let agent = self.agent;
         let stop = AgentStop {
-            stop_hook_active: self.stop_blocks > 0,
+            stop_hook_active: self.was_sent_back,
             last_assistant_message: agent.transcript().state().last_text.clone(),
         };
         let start = agent.transcript().start();
@@ -115,7 +124,11 @@ impl AgentLoop<'_> {
 
         let event_name = event.name();
         let response = agent.fire(event).await.or_halt()?;
-        let Some(reason) = response.block_reason() else {
+        let feedback = response.feedback(event_name);
+        let Some(reason) = response
+            .block_reason()
+            .or(feedback.last().map(String::as_str))
+        else {
             return Ok(true);
         };
         if self.stop_blocks >= MAX_STOP_BLOCKS {
@@ -129,10 +142,9 @@ impl AgentLoop<'_> {
             ));
         }
 
+        self.was_sent_back = true;
         self.stop_blocks += 1;
-        agent
-            .transcript()
-            .say(Role::User, &format!("{event_name} hook: {reason}"))?;
+        agent.hear_hooks(&feedback)?;
         Ok(false)
     }
 

@@ -94,6 +94,11 @@ impl Approver {
         }
     }
 
+    /// Returns whether neither the rules nor a hook decide on a call.
+    pub(crate) fn needs_user(&self, request: &ApprovalRequest) -> bool {
+        self.decide_without_user(request).is_none()
+    }
+
     /// Notes for the turn's outcome that `call` was not allowed, whatever stopped it.
     pub(crate) fn record_denial(&self, call: &ToolCall) {
         self.decisions().denials.push(Denial {

@@ -7,5 +7,5 @@ mod restrictions;
 mod rules;
 
 pub(crate) use self::instructions::read_instructions;
-pub(crate) use self::restrictions::{allows_hooks, allows_inline_shell, unenforced_settings};
+pub(crate) use self::restrictions::{allows_inline_shell, unenforced_settings};
 pub(crate) use self::rules::permission_rules;

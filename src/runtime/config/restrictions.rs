@@ -42,12 +42,6 @@ const MOOT_KEYS: [&str; 9] = [
     "disableWorkflows",
 ];
 
-/// Returns whether packages' hooks may run.
-pub(crate) fn allows_hooks(client: &ClientSettings) -> bool {
-    let is_disabled = client.files.iter().any(|(_, file)| file.disable_all_hooks);
-    !is_disabled && !client.managed().any(|file| file.allow_managed_hooks_only)
-}
-
 /// Returns whether the commands in a skill's text may run.
 pub(crate) fn allows_inline_shell(client: &ClientSettings) -> bool {
     let mut files = client.files.iter();
@@ -69,11 +63,11 @@ pub(crate) fn unenforced_settings(client: &ClientSettings, linked: &Linked) -> V
             warnings.push(warning(message).hint(format!("run `skillpm remove {name}`")));
         }
     }
-    warnings.extend(of_administrator(client, linked));
+    warnings.extend(of_administrator(client));
     warnings
 }
 
-fn of_administrator(client: &ClientSettings, linked: &Linked) -> Vec<Diagnostic> {
+fn of_administrator(client: &ClientSettings) -> Vec<Diagnostic> {
     let mut notices = Vec::new();
     if client
         .managed()
@@ -82,15 +76,6 @@ fn of_administrator(client: &ClientSettings, linked: &Linked) -> Vec<Diagnostic>
         let message = "only the allow rules in Claude Code's managed settings count \
                        (`allowManagedPermissionRulesOnly`)";
         notices.push(Diagnostic::note(Code::PolicyViolation, message));
-    }
-
-    let has_hooks = linked
-        .members()
-        .any(|member| !member.package.extensions.hooks.is_empty());
-    if has_hooks && client.managed().any(|file| file.allow_managed_hooks_only) {
-        let message = "packages' hooks are not run: \
-                       Claude Code's managed settings have `allowManagedHooksOnly`";
-        notices.push(Diagnostic::warning(Code::PolicyViolation, message));
     }
 
     if client.has_managed_servers {
@@ -103,12 +88,6 @@ fn of_administrator(client: &ClientSettings, linked: &Linked) -> Vec<Diagnostic>
 fn of_file(scope: Scope, file: &SettingsFile) -> Vec<Diagnostic> {
     let place = format!("Claude Code's {scope} settings");
     let mut warnings = Vec::new();
-    if !file.hooks.is_empty() {
-        warnings.push(
-            warning(format!("the hooks in {place} are not run"))
-                .hint("move them into a package's `hooks/hooks.json`, or use `--via claude`"),
-        );
-    }
     if !file.permissions.additional_directories.is_empty() {
         warnings.push(
             warning(format!("`additionalDirectories` in {place} has no effect"))

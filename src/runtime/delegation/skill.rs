@@ -108,6 +108,7 @@ impl Invocation<'_> {
 
         let active = ActiveSkill {
             package: self.skill.package.clone(),
+            path: Some(skill.shown.clone()),
             allowed_tools: caller.parts().renderer.grants(skill).await?,
             model: skill
                 .model()

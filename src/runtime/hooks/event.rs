@@ -1,5 +1,6 @@
 //! The events at which hooks run, and the JSON that a hook is given on its input.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -15,17 +16,54 @@ use crate::runtime::permission::ToolAction;
 #[strum_discriminants(doc = "The name of a [`HookEvent`], as `hooks.json` spells it.")]
 #[strum_discriminants(derive(Serialize, strum::Display, strum::EnumString))]
 pub(crate) enum HookEvent<'a> {
-    /// The first turn of a run is about to begin.
+    /// The first turn of a run is about to begin, or the history has just been summarised.
     SessionStart { source: SessionSource },
+    /// The run is over.
+    SessionEnd { reason: &'static str },
     /// The user has asked for something, and it has not been sent yet.
     UserPromptSubmit { prompt: &'a str },
+    /// The user has named a skill, and its text has not been rendered yet.
+    UserPromptExpansion {
+        expansion_type: &'static str,
+        command_name: &'a str,
+        command_args: &'a str,
+        command_source: &'static str,
+        prompt: &'a str,
+    },
     /// A tool is about to be approved and run.
     PreToolUse(ToolUse<'a>),
+    /// The user is about to be asked whether a tool may run.
+    PermissionRequest(ToolUse<'a>),
     /// A tool has run, and has not failed.
     PostToolUse {
         #[serde(flatten)]
         call: ToolUse<'a>,
+        duration_ms: u128,
         tool_response: Value,
+    },
+    /// A tool has run, and has failed.
+    PostToolUseFailure {
+        #[serde(flatten)]
+        call: ToolUse<'a>,
+        duration_ms: u128,
+        error: &'a str,
+        is_interrupt: bool,
+    },
+    /// The history is about to be summarised.
+    PreCompact {
+        trigger: &'static str,
+        custom_instructions: Option<&'a str>,
+    },
+    /// The history has been replaced by a summary.
+    PostCompact {
+        trigger: &'static str,
+        compact_summary: &'a str,
+    },
+    /// A subagent is about to begin.
+    SubagentStart {
+        /// The qualified name of its definition.
+        #[serde(skip)]
+        agent: String,
     },
     /// The main agent is about to end its turn.
     Stop(AgentStop),
@@ -46,6 +84,7 @@ pub(crate) enum HookEvent<'a> {
 pub(crate) enum SessionSource {
     Startup,
     Resume,
+    Compact,
 }
 
 /// A tool call as a hook sees it.
@@ -75,16 +114,21 @@ pub(crate) struct HookContext<'a> {
     /// The main agent's transcript.
     pub(crate) transcript_path: PathBuf,
     pub(crate) permission_mode: &'static str,
+    /// The qualified name of the agent's definition, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) agent_type: Option<String>,
     #[serde(flatten)]
     pub(crate) subagent: Option<SubagentContext<'a>>,
+    /// The paths of the agent's definition and of the skills that it has taken up.
+    #[serde(skip)]
+    pub(crate) definitions: BTreeSet<String>,
 }
 
 /// The subagent in which an event happens.
 #[derive(Serialize)]
 pub(crate) struct SubagentContext<'a> {
     pub(crate) agent_id: &'a str,
-    pub(crate) agent_type: &'a str,
-    pub(crate) agent_transcript_path: &'a Path,
+    pub(crate) agent_transcript_path: PathBuf,
 }
 
 /// All that a hook reads on its input.
@@ -117,8 +161,14 @@ impl<'a> HookEvent<'a> {
     pub(super) fn subject(&self) -> Option<&str> {
         match self {
             Self::SessionStart { source } => Some(source.into()),
-            Self::PreToolUse(call) | Self::PostToolUse { call, .. } => Some(call.tool_name),
-            Self::SubagentStop { agent, .. } => Some(agent),
+            Self::SessionEnd { reason } => Some(reason),
+            Self::UserPromptExpansion { command_name, .. } => Some(command_name),
+            Self::PreToolUse(call)
+            | Self::PermissionRequest(call)
+            | Self::PostToolUse { call, .. }
+            | Self::PostToolUseFailure { call, .. } => Some(call.tool_name),
+            Self::PreCompact { trigger, .. } | Self::PostCompact { trigger, .. } => Some(trigger),
+            Self::SubagentStart { agent } | Self::SubagentStop { agent, .. } => Some(agent),
             Self::UserPromptSubmit { .. } | Self::Stop(_) => None,
         }
     }
@@ -126,9 +176,17 @@ impl<'a> HookEvent<'a> {
     /// Returns the tool call that it is about, if any.
     pub(super) fn tool_use(&mut self) -> Option<&mut ToolUse<'a>> {
         match self {
-            Self::PreToolUse(call) | Self::PostToolUse { call, .. } => Some(call),
+            Self::PreToolUse(call)
+            | Self::PermissionRequest(call)
+            | Self::PostToolUse { call, .. }
+            | Self::PostToolUseFailure { call, .. } => Some(call),
             Self::SessionStart { .. }
+            | Self::SessionEnd { .. }
             | Self::UserPromptSubmit { .. }
+            | Self::UserPromptExpansion { .. }
+            | Self::PreCompact { .. }
+            | Self::PostCompact { .. }
+            | Self::SubagentStart { .. }
             | Self::Stop(_)
             | Self::SubagentStop { .. } => None,
         }
@@ -139,16 +197,38 @@ impl HookEventName {
     /// Returns whether a hook's output that is not JSON is passed on to the model.
     pub(super) fn takes_plain_text(self) -> bool {
         match self {
-            Self::SessionStart | Self::UserPromptSubmit => true,
-            Self::PreToolUse | Self::PostToolUse | Self::Stop | Self::SubagentStop => false,
+            Self::SessionStart
+            | Self::UserPromptSubmit
+            | Self::UserPromptExpansion
+            | Self::PreCompact => true,
+            Self::SessionEnd
+            | Self::PreToolUse
+            | Self::PermissionRequest
+            | Self::PostToolUse
+            | Self::PostToolUseFailure
+            | Self::PostCompact
+            | Self::SubagentStart
+            | Self::Stop
+            | Self::SubagentStop => false,
         }
     }
 
     /// Returns whether `"onFailure": "block"` has something to block.
     pub(super) fn can_fail_closed(self) -> bool {
         match self {
-            Self::UserPromptSubmit | Self::PreToolUse | Self::PostToolUse => true,
-            Self::SessionStart | Self::Stop | Self::SubagentStop => false,
+            Self::UserPromptSubmit
+            | Self::UserPromptExpansion
+            | Self::PreToolUse
+            | Self::PermissionRequest
+            | Self::PostToolUse
+            | Self::PostToolUseFailure => true,
+            Self::SessionStart
+            | Self::SessionEnd
+            | Self::PreCompact
+            | Self::PostCompact
+            | Self::SubagentStart
+            | Self::Stop
+            | Self::SubagentStop => false,
         }
     }
 }

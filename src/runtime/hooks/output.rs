@@ -26,6 +26,38 @@ pub(super) struct HookOutput {
     pub(super) specific: SpecificOutput,
 }
 
+impl HookOutput {
+    /// Returns the reason that goes with a decision to block.
+    pub(super) fn block_reason(&self) -> Option<&str> {
+        let specific = self.specific.permission_decision_reason.as_deref();
+        specific.or(self.reason.as_deref())
+    }
+
+    /// Returns whether it blocks, and says why.
+    pub(super) fn blocks_with_reason(&self) -> bool {
+        let words = [&self.decision, &self.specific.permission_decision];
+        words.contains(&&Some(DecisionWord::Block)) && self.block_reason().is_some()
+    }
+}
+
+/// Returns what follows the first line of `stdout`, if by that line the hook asks not to be waited for.
+pub(super) fn after_async_line(stdout: &str) -> Option<&str> {
+    let (first, rest) = stdout.split_once('\n').unwrap_or((stdout, ""));
+    let announced: Value = serde_json::from_str(first).ok()?;
+    if announced["async"] == true {
+        Some(rest)
+    } else {
+        None
+    }
+}
+
+/// Returns the `systemMessage` in `stdout`, if that is JSON and has one.
+pub(super) fn system_message(stdout: &str) -> Option<String> {
+    serde_json::from_str::<HookOutput>(stdout)
+        .ok()?
+        .system_message
+}
+
 /// The fields that have a meaning only for some events.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -43,10 +75,28 @@ pub(super) struct SpecificOutput {
     /// The older name of `updated_tool_output`.
     #[serde(rename = "updatedMCPToolOutput")]
     pub(super) updated_mcp_tool_output: Option<Value>,
+    #[serde(rename = "decision", deserialize_with = "lenient")]
+    pub(super) permission_answer: PermissionAnswer,
+}
+
+/// What a `PermissionRequest` hook answers in the user's place.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct PermissionAnswer {
+    #[serde(deserialize_with = "lenient")]
+    pub(super) behavior: Option<DecisionWord>,
+    #[serde(deserialize_with = "lenient")]
+    pub(super) updated_input: Option<Map<String, Value>>,
+    /// The reason for a denial.
+    #[serde(deserialize_with = "non_blank")]
+    pub(super) message: Option<String>,
+    /// Whether a denial also ends the run.
+    #[serde(deserialize_with = "lenient")]
+    pub(super) interrupt: bool,
 }
 
 /// A decision as a hook spells it.
-#[derive(Deserialize)]
+#[derive(PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum DecisionWord {
     #[serde(alias = "approve")]

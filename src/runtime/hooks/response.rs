@@ -5,10 +5,12 @@ use std::fmt;
 use serde_json::Value;
 
 use super::event::HookEventName;
-use super::output::{DecisionWord, HookOutput};
+use super::output::{DecisionWord, HookOutput, PermissionAnswer};
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
+use crate::model::Redactor;
 use crate::runtime::stop::{Halt, Stop};
+use crate::runtime::truncate::{MAX_OUTPUT_BYTES, truncate_middle};
 use crate::runtime::workspace::{ProcessExit, ProcessOutput};
 
 /// The exit status by which a hook blocks.
@@ -42,15 +44,16 @@ pub(crate) struct HookResponse {
 }
 
 /// Which hook an answer is from.
-#[derive(Clone, Copy)]
-pub(super) struct HookLabel<'a> {
+#[derive(Clone)]
+pub(super) struct HookLabel {
     pub(super) event: HookEventName,
-    pub(super) package: &'a str,
+    /// Who declares it, as that stands in a sentence.
+    pub(super) owner: String,
 }
 
-impl fmt::Display for HookLabel<'_> {
+impl fmt::Display for HookLabel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the {} hook of `{}`", self.event, self.package)
+        write!(f, "the {} hook of {}", self.event, self.owner)
     }
 }
 
@@ -71,10 +74,30 @@ impl HookResponse {
         }
     }
 
-    /// Blocks the action for `reason`, unless it is blocked for another already.
-    pub(super) fn block_if_open(&mut self, reason: String) {
-        if self.block_reason().is_none() {
-            self.decision = HookDecision::Block(reason);
+    /// Returns all that the hooks have for the model: their context, and why they blocked `event`.
+    pub(crate) fn feedback(&self, event: HookEventName) -> Vec<String> {
+        let mut texts = self.context.clone();
+        if let Some(reason) = self.block_reason() {
+            texts.push(format!("{event} hook: {reason}"));
+        }
+        texts
+    }
+
+    /// Blocks the action for `reason`, besides any for which it is blocked already.
+    pub(super) fn block(&mut self, reason: &str) {
+        let mut reasons = vec![self.block_reason().unwrap_or_default(), reason];
+        reasons.retain(|reason| !reason.is_empty());
+        self.decision = HookDecision::Block(reasons.join("\n"));
+    }
+
+    /// Cuts the text for the model down to size.
+    pub(super) fn truncate(&mut self, redactor: &Redactor) {
+        let mut texts = Vec::from_iter(&mut self.context);
+        if let HookDecision::Block(reason) = &mut self.decision {
+            texts.push(reason);
+        }
+        for text in texts {
+            *text = truncate_middle(&redactor.redact_text(text.as_str()), MAX_OUTPUT_BYTES);
         }
     }
 
@@ -83,20 +106,16 @@ impl HookResponse {
     /// Its JSON is obeyed whatever its exit status. The error says how the hook failed.
     pub(super) fn add(
         &mut self,
-        hook: HookLabel,
+        hook: &HookLabel,
         process: &ProcessOutput,
         notices: &mut Vec<Diagnostic>,
     ) -> Result<(), String> {
         let stderr = &process.stderr;
-        if process.exit == ProcessExit::Code(BLOCKING_STATUS) {
-            self.decision = HookDecision::Block(stderr.trim().to_owned());
-        }
-
         let stdout = process.stdout.trim().trim_start_matches('\u{feff}');
+        let mut output = HookOutput::default();
         match serde_json::from_str(stdout) {
             Ok(object @ Value::Object(_)) => {
-                let output = serde_json::from_value(object).map_err(|error| error.to_string())?;
-                self.obey(hook, output, notices)?;
+                output = serde_json::from_value(object).map_err(|error| error.to_string())?;
             }
             _ if process.exit != ProcessExit::Code(0) || stdout.is_empty() => {}
             _ if hook.event.takes_plain_text() => self.context.push(stdout.to_owned()),
@@ -105,6 +124,11 @@ impl HookResponse {
             }
             _ => {}
         }
+
+        if process.exit == ProcessExit::Code(BLOCKING_STATUS) && !output.blocks_with_reason() {
+            self.block(stderr.trim());
+        }
+        self.obey(hook, output, notices)?;
 
         match process.exit {
             ProcessExit::Code(0 | BLOCKING_STATUS) => Ok(()),
@@ -116,20 +140,19 @@ impl HookResponse {
 
     fn obey(
         &mut self,
-        hook: HookLabel,
+        hook: &HookLabel,
         output: HookOutput,
         notices: &mut Vec<Diagnostic>,
     ) -> Result<(), String> {
-        if let Some(message) = output.system_message {
-            let message = format!("`{}`: {message}", hook.package);
+        if let Some(message) = &output.system_message {
+            let message = format!("{}: {message}", hook.owner);
             notices.push(Diagnostic::note(Code::HookMessage, message));
         }
         if output.should_continue == Some(false) {
-            let reason = output.stop_reason.as_deref().unwrap_or("it gave no reason");
-            let message = format!("{hook} stopped the run: {reason}");
-            let error = Diagnostic::error(Code::HookFailed, message);
-            self.halt = Some(Halt::fatal(Stop::Hook, error));
+            self.stop_run(hook, output.stop_reason.as_deref());
         }
+        let words = [&output.decision, &output.specific.permission_decision];
+        let understood = self.decide(words.into_iter().flatten(), output.block_reason());
 
         let specific = output.specific;
         self.context.extend(specific.additional_context);
@@ -142,24 +165,51 @@ impl HookResponse {
         {
             self.updated_output = Some(replaced);
         }
+        if hook.event == HookEventName::PermissionRequest {
+            self.answer_for_user(hook, specific.permission_answer)?;
+        }
+        understood
+    }
 
-        let reason = specific.permission_decision_reason.or(output.reason);
+    fn answer_for_user(
+        &mut self,
+        hook: &HookLabel,
+        answer: PermissionAnswer,
+    ) -> Result<(), String> {
+        if let Some(input) = answer.updated_input {
+            self.updated_input = Some(input.into());
+        }
+        if answer.interrupt && answer.behavior == Some(DecisionWord::Block) {
+            self.stop_run(hook, answer.message.as_deref());
+        }
+        self.decide(answer.behavior.iter(), answer.message.as_deref())
+    }
+
+    /// Takes in the `words` of one hook. The error names one that is no decision.
+    fn decide<'a>(
+        &mut self,
+        words: impl Iterator<Item = &'a DecisionWord>,
+        mut reason: Option<&str>,
+    ) -> Result<(), String> {
         let mut understood = Ok(());
-        for word in [output.decision, specific.permission_decision] {
+        for word in words {
             match word {
-                Some(DecisionWord::Allow) => self.allow(),
-                Some(DecisionWord::Ask) => self.ask(),
-                Some(DecisionWord::Block) => match &reason {
-                    Some(reason) => self.decision = HookDecision::Block(reason.clone()),
-                    None => self.block_if_open(String::new()),
-                },
-                Some(DecisionWord::Unknown(word)) => {
+                DecisionWord::Allow => self.allow(),
+                DecisionWord::Ask => self.ask(),
+                DecisionWord::Block => self.block(reason.take().unwrap_or_default()),
+                DecisionWord::Unknown(word) => {
                     understood = Err(format!("`{word}` is not a decision"));
                 }
-                None => {}
             }
         }
         understood
+    }
+
+    fn stop_run(&mut self, hook: &HookLabel, reason: Option<&str>) {
+        let reason = reason.unwrap_or("it gave no reason");
+        let message = format!("{hook} stopped the run: {reason}");
+        let error = Diagnostic::error(Code::HookFailed, message);
+        self.halt = Some(Halt::fatal(Stop::Hook, error));
     }
 
     fn allow(&mut self) {

@@ -1,158 +1,151 @@
 //! Finding the hooks that an event is for, and running them one after another.
 
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
-use serde_json::Value;
-
-use super::event::{HookContext, HookEvent};
-use super::matcher::Matcher;
+use super::detached::DetachedHooks;
+use super::event::{HookContext, HookEvent, HookEventName};
+use super::handler::Handler;
+use super::output::{after_async_line, system_message};
 use super::payload;
+use super::process::HookProcess;
 use super::response::{HookLabel, HookResponse};
+use super::sources::HookSources;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::one_line;
-use crate::formats::package::Package;
-use crate::formats::package::extension::Hook;
-use crate::link::Linked;
-use crate::model::Redacted;
-use crate::project::trust::Withheld;
 use crate::runtime::events::EventSink;
 use crate::runtime::packages::PackageFiles;
-use crate::runtime::permission::{JudgedCall, PermissionRule};
-use crate::runtime::workspace::{ProcessGroup, ProcessOutput, Workspace};
-
-/// As long as Claude Code waits. A slow guard that is cut off sooner lets the call through.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+use crate::runtime::transcript::ClientCopies;
+use crate::runtime::workspace::{ProcessExit, ProcessOutput, Workspace};
+use crate::sys::clock::Clock;
 
 const MAX_FAILURE_CHARS: usize = 300;
 
-/// The hooks of a session, in the order of their packages' names.
+/// The hooks of a session.
 pub(crate) struct HookRunner {
-    hooks: Vec<PackageHook>,
+    handlers: Vec<Arc<Handler>>,
+    detached: DetachedHooks,
+    transcripts: ClientCopies,
     workspace: Arc<Workspace>,
     files: Arc<PackageFiles>,
     events: EventSink,
 }
 
 impl HookRunner {
-    /// Returns a runner that has no hooks yet.
+    /// Returns a runner of the hooks in `sources`. The user is warned of each that can never run.
     pub(crate) fn new(
+        sources: &HookSources,
         workspace: Arc<Workspace>,
         files: Arc<PackageFiles>,
         events: EventSink,
+        clock: Clock,
     ) -> Self {
+        let gathered = sources.gather(workspace.root());
+        events.notify_once(gathered.warnings);
         Self {
-            hooks: Vec::new(),
+            handlers: gathered.handlers.into_iter().map(Arc::new).collect(),
+            detached: DetachedHooks::default(),
+            transcripts: ClientCopies::new(clock),
             workspace,
             files,
             events,
         }
     }
 
-    /// Adds the command hooks of the packages in `linked`, less those that are `withheld`. The user
-    /// is warned of each that can never run.
-    pub(crate) fn add_packages(&mut self, linked: &Linked, withheld: &Withheld) {
-        for package in linked.members().map(|member| &member.package) {
-            for hook in &package.extensions.hooks {
-                if hook.kind == "command" && !withheld.has_hook(Some(&package.name), hook) {
-                    self.add(package, hook);
-                }
-            }
-        }
-    }
-
-    fn add(&mut self, package: &Arc<Package>, hook: &Hook) {
-        match PackageHook::new(package, hook) {
-            Ok(compiled) => self.hooks.push(compiled),
-            Err(error) => {
-                let message = format!(
-                    "a {} hook of `{}` will never run: {}",
-                    hook.event,
-                    package.name,
-                    error.first().message()
-                );
-                let warning = Diagnostic::warning(Code::InvalidDefinition, message)
-                    .hint("correct it in the package's `hooks/hooks.json`");
-                self.events.notify_once([warning]);
-            }
-        }
+    /// Returns whether any hook may run for an event of this `name`.
+    pub(crate) fn listens_to(&self, name: HookEventName) -> bool {
+        self.handlers.iter().any(|handler| handler.listens_to(name))
     }
 
     /// Runs each hook that `event` is for, and returns what they ask for together.
     pub(crate) async fn fire(
         &self,
         mut event: HookEvent<'_>,
-        context: HookContext<'_>,
+        mut context: HookContext<'_>,
     ) -> HookResponse {
         let mut response = HookResponse::default();
-        for hook in &self.hooks {
-            if !hook.is_for(&mut event, &self.workspace) {
+        let mut fired: Vec<&Handler> = Vec::new();
+        for handler in &self.handlers {
+            let is_for_event = handler.is_for(&mut event, &context, self.workspace.paths());
+            if !is_for_event || fired.iter().any(|earlier| handler.repeats(earlier)) {
                 continue;
             }
-            let input = event.to_input(&context, self.workspace.redactor());
-            let ended = self.run(hook, &input).await;
-            self.read_answer(hook, &event, ended, &mut response);
+            if fired.is_empty() {
+                self.point_to_client_copies(&mut context);
+            }
+            fired.push(handler);
+
+            self.run(handler, &event, &context, &mut response).await;
             self.pass_on_updates(&mut response, &mut event);
         }
+        response.truncate(self.workspace.redactor());
         response
     }
 
-    async fn run(&self, hook: &PackageHook, input: &Redacted<Value>) -> Result<ProcessOutput> {
-        let variables = self.files.variables(Some(&hook.package)).await?;
-        let declared = &hook.declared;
-        let mut command;
-        if let Some(arguments) = &declared.args {
-            command = self
-                .workspace
-                .command(&variables.expand_known(&declared.command));
-            for argument in arguments {
-                command.arg(variables.expand_known(argument));
-            }
-        } else {
-            // The shell expands the variables, so that a path is never read as code.
-            command = self.workspace.command("bash");
-            command.args(["-c", "--", &declared.command]);
-        }
-        command.envs(variables.iter());
-
-        ProcessGroup::spawn(command)?
-            .finish(
-                &input.to_string(),
-                timeout_of(declared),
-                self.workspace.redactor(),
-            )
-            .await
+    /// Returns what the detached hooks of the agent `agent_id` have come to say since it last asked.
+    pub(crate) fn take_late_context(&self, agent_id: Option<&str>) -> Vec<String> {
+        let mut response = HookResponse {
+            context: self.detached.take_context(agent_id),
+            ..HookResponse::default()
+        };
+        response.truncate(self.workspace.redactor());
+        response.context
     }
 
-    /// Adds to `response` what `hook` answered, and tells the user if it failed.
-    fn read_answer(
+    /// Ends the detached hooks, after a moment in which they may finish.
+    pub(crate) async fn end(&self) {
+        self.detached.end().await;
+    }
+
+    fn point_to_client_copies(&self, context: &mut HookContext) {
+        let mut paths: Vec<&mut PathBuf> = vec![&mut context.transcript_path];
+        if let Some(subagent) = &mut context.subagent {
+            paths.push(&mut subagent.agent_transcript_path);
+        }
+        for path in paths {
+            match self.transcripts.update(path) {
+                Ok(copy) => *path = copy,
+                Err(error) => {
+                    let message = format!("hooks cannot be given the transcript: {error}");
+                    self.events
+                        .notify_once([Diagnostic::warning(Code::HookFailed, message)]);
+                }
+            }
+        }
+    }
+
+    /// Runs `handler`, and adds its answer to `response` unless it is detached.
+    async fn run(
         &self,
-        hook: &PackageHook,
-        event: &HookEvent,
-        ended: Result<ProcessOutput>,
+        handler: &Arc<Handler>,
+        event: &HookEvent<'_>,
+        context: &HookContext<'_>,
         response: &mut HookResponse,
     ) {
-        let label = HookLabel {
-            event: event.name(),
-            package: hook.package.name.as_str(),
+        let process = HookProcess {
+            handler: handler.clone(),
+            input: event.to_input(context, self.workspace.redactor()),
+            workspace: self.workspace.clone(),
+            files: self.files.clone(),
         };
-        let mut notices = Vec::new();
-        let answered = match ended {
-            // A hook that Claude Code does not wait for has no say in what happens.
-            Ok(_) if hook.declared.detached => Ok(()),
-            Ok(process) => response.add(label, &process, &mut notices),
-            Err(error) => Err(error.to_string()),
+        let answer = Answer {
+            handler: handler.clone(),
+            events: self.events.clone(),
         };
 
-        if let Err(failure) = answered {
-            let message = format!("{label} failed: {}", one_line(&failure, MAX_FAILURE_CHARS));
-            if hook.fails_closed() && label.event.can_fail_closed() {
-                response.block_if_open(format!("{message} (its `onFailure` is `block`)"));
-            }
-            notices.push(Diagnostic::warning(Code::HookFailed, message));
+        if handler.declared.is_detached() {
+            let agent_id = context.subagent.as_ref().map(|subagent| subagent.agent_id);
+            let hook = async move { answer.read_late(process.run().await) };
+            self.detached.spawn(agent_id, hook);
+            return;
         }
-        self.events.notify_once(notices);
+        match process.run().await {
+            Ok(output) if after_async_line(&output.stdout).is_some() => {
+                response.context.extend(answer.read_late(Ok(output)));
+            }
+            ended => answer.read_into(response, ended),
+        }
     }
 
     /// Lets the next hook see what those before it have made of a call and its response.
@@ -171,73 +164,51 @@ impl HookRunner {
     }
 }
 
-/// One hook of one package, with its matcher and its `if` compiled.
-struct PackageHook {
-    package: Arc<Package>,
-    declared: Hook,
-    matcher: Matcher,
-    condition: Option<PermissionRule>,
+/// Reads what one run of a hook came to, and tells the user if it failed.
+struct Answer {
+    handler: Arc<Handler>,
+    events: EventSink,
 }
 
-impl PackageHook {
-    fn new(package: &Arc<Package>, hook: &Hook) -> Result<Self> {
-        let condition = hook.condition.as_deref().map(PermissionRule::parse);
-        Ok(Self {
-            package: package.clone(),
-            declared: hook.clone(),
-            matcher: Matcher::new(&hook.matcher)?,
-            condition: condition.transpose()?,
-        })
-    }
-
-    fn is_for(&self, event: &mut HookEvent, workspace: &Workspace) -> bool {
-        if self.declared.event.parse() != Ok(event.name()) {
-            return false;
-        }
-        if event
-            .subject()
-            .is_some_and(|subject| !self.matcher.matches(subject))
-        {
-            return false;
-        }
-
-        match (&self.condition, event.tool_use()) {
-            (None, _) => true,
-            (Some(_), None) => false,
-            (Some(rule), Some(call)) => {
-                let paths = workspace.paths();
-                JudgedCall::new(call.tool_name, call.action, &call.tool_input, paths)
-                    .is_caught_by(rule)
-            }
-        }
-    }
-
-    fn fails_closed(&self) -> bool {
-        self.declared.on_failure.as_deref() == Some("block") && !self.declared.detached
-    }
-}
-
-fn timeout_of(hook: &Hook) -> Duration {
-    hook.timeout
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .unwrap_or(DEFAULT_TIMEOUT)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_hook_with_no_timeout_gets_claude_codes_ten_minutes() {
-        assert_eq!(timeout_of(&Hook::default()).as_secs(), 10 * 60);
-    }
-
-    #[test]
-    fn a_timeout_is_in_seconds() {
-        let hook = Hook {
-            timeout: Some(1.5),
-            ..Hook::default()
+impl Answer {
+    fn read_into(&self, response: &mut HookResponse, ended: Result<ProcessOutput>) {
+        let label = self.handler.label();
+        let mut notices = Vec::new();
+        let answered = match &ended {
+            Ok(process) => response.add(&label, process, &mut notices),
+            Err(error) => Err(error.to_string()),
         };
-        assert_eq!(timeout_of(&hook).as_millis(), 1500);
+
+        if let Err(failure) = answered {
+            let message = failure_message(&label, &failure);
+            if self.handler.fails_closed() {
+                response.block(&format!("{message} (its `onFailure` is `block`)"));
+            }
+            notices.push(Diagnostic::warning(Code::HookFailed, message));
+        }
+        if ended.is_ok_and(|process| process.exit == ProcessExit::Code(0)) {
+            self.handler.record_success();
+        }
+        self.events.notify_once(notices);
     }
+
+    /// Returns the texts for the model of a hook that was not waited for.
+    fn read_late(&self, mut ended: Result<ProcessOutput>) -> Vec<String> {
+        let mut message = None;
+        if let Ok(process) = &mut ended {
+            if let Some(rest) = after_async_line(&process.stdout) {
+                process.stdout = rest.to_owned();
+            }
+            message = system_message(&process.stdout);
+        }
+
+        let mut response = HookResponse::default();
+        self.read_into(&mut response, ended);
+        // Claude Code gives such a hook's message to the model too.
+        message.into_iter().chain(response.context).collect()
+    }
+}
+
+fn failure_message(label: &HookLabel, failure: &str) -> String {
+    format!("{label} failed: {}", one_line(failure, MAX_FAILURE_CHARS))
 }

@@ -6,16 +6,18 @@ use serde_json::{Value, json};
 
 use super::response::HookLabel;
 use super::*;
+use crate::project::client::ClientSettings;
 use crate::project::trust::Withheld;
 use crate::runtime::permission::ToolAction;
 use crate::runtime::testing::{KEY, Scratch, kit};
 use crate::runtime::workspace::{ProcessExit, ProcessOutput};
+use crate::sys::clock::Clock;
 
 /// Returns the joint response of hooks that each exit with a status and print a text.
 fn response_to(event: HookEventName, answers: &[(i32, &str)]) -> HookResponse {
     let label = HookLabel {
         event,
-        package: "kit",
+        owner: "`kit`".to_owned(),
     };
     let mut response = HookResponse::default();
     for (status, stdout) in answers {
@@ -25,7 +27,7 @@ fn response_to(event: HookEventName, answers: &[(i32, &str)]) -> HookResponse {
             stderr: "from stderr".to_owned(),
             has_undecoded_bytes: false,
         };
-        drop(response.add(label, &process, &mut Vec::new()));
+        drop(response.add(&label, &process, &mut Vec::new()));
     }
     response
 }
@@ -88,8 +90,19 @@ fn plain_output_reaches_the_model_only_where_a_prompt_is_made() {
 async fn fire_bash(scratch: &Scratch, hooks: Value, command: &str) -> HookResponse {
     let hooks = json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": hooks}]}});
     let linked = kit(&[("hooks/hooks.json", &hooks.to_string())]);
-    let mut runner = HookRunner::new(scratch.workspace(), scratch.files(), scratch.events().0);
-    runner.add_packages(&linked, &Withheld::default());
+    let sources = HookSources {
+        linked: &linked,
+        client: &ClientSettings::default(),
+        withheld: &Withheld::default(),
+    };
+    let events = scratch.events().0;
+    let runner = HookRunner::new(
+        &sources,
+        scratch.workspace(),
+        scratch.files(),
+        events,
+        Clock::system(),
+    );
 
     let event = HookEvent::PreToolUse(ToolUse {
         tool_name: "Bash",
@@ -102,7 +115,9 @@ async fn fire_bash(scratch: &Scratch, hooks: Value, command: &str) -> HookRespon
         cwd: Path::new("/p"),
         transcript_path: "/s/main.jsonl".into(),
         permission_mode: "default",
+        agent_type: None,
         subagent: None,
+        definitions: [].into(),
     };
     runner.fire(event, context).await
 }

@@ -14,7 +14,7 @@ use crate::runtime::approval::{Approver, User};
 use crate::runtime::budget::{Budget, BudgetLimits, Ledger};
 use crate::runtime::delegation::Delegation;
 use crate::runtime::events::{EventReceiver, EventSink};
-use crate::runtime::hooks::HookRunner;
+use crate::runtime::hooks::{HookRunner, HookSources};
 use crate::runtime::options::RunOptions;
 use crate::runtime::packages::PackageFiles;
 use crate::runtime::skill::{InlineShell, SkillRenderer};
@@ -142,10 +142,18 @@ impl Configuration<'_> {
             events.notify_once(unsupported::of_package(&member.package));
         }
         events.notify_once(self.withheld.warnings());
-        let mut hooks = HookRunner::new(workspace.clone(), files.clone(), events.clone());
-        if config::allows_hooks(&self.client) {
-            hooks.add_packages(&self.linked, &self.withheld);
-        }
+        let sources = HookSources {
+            linked: &self.linked,
+            client: &self.client,
+            withheld: &self.withheld,
+        };
+        let hooks = HookRunner::new(
+            &sources,
+            workspace.clone(),
+            files.clone(),
+            events.clone(),
+            setup.clock.clone(),
+        );
         events.notify_once(config::unenforced_settings(&self.client, &self.linked));
 
         let connector = McpConnector {

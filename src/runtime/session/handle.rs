@@ -105,6 +105,18 @@ impl Session {
         .boxed()
     }
 
+    /// Runs the `SessionEnd` hooks, and returns what they have to tell the user. A session that is
+    /// only dropped runs none.
+    pub async fn end(self) -> Vec<Diagnostic> {
+        self.end_for("other").await
+    }
+
+    /// Ends the session. `reason` is Claude Code's word for why.
+    pub(crate) async fn end_for(mut self, reason: &'static str) -> Vec<Diagnostic> {
+        self.turns.end(reason).await;
+        self.take_notices()
+    }
+
     /// Records that the last turn was dropped, and returns what there was of it.
     pub(crate) fn interrupted(&mut self) -> Outcome {
         // The dropped turn's events are void, but its notices go to the next.

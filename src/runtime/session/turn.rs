@@ -2,7 +2,8 @@
 
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
-use crate::formats::definition::Kind;
+use crate::base::name::Scope;
+use crate::formats::definition::{Definition, Kind};
 use crate::model::Role;
 use crate::runtime::agent::{self, Agent, CONTINUE, Callee, Inherited};
 use crate::runtime::delegation::{Invocation, Invoked, Invoker, run_subagent};
@@ -68,18 +69,20 @@ impl Turn<'_> {
         let main = self.main;
         main.transcript().repair()?;
         let typed = input.as_typed();
-        let response = main
-            .fire(HookEvent::UserPromptSubmit { prompt: &typed })
-            .await
-            .or_halt()?;
-        if let Some(reason) = response.block_reason() {
-            let error = Error::new(
-                Code::HookFailed,
-                format!("a hook blocked the prompt: {reason}"),
-            );
-            return Err(Halt::fatal(Stop::Hook, error));
+        let submitted = HookEvent::UserPromptSubmit { prompt: &typed };
+        hook_context.extend(self.pass_prompt_hooks(submitted).await?);
+        if let Some(target) = &target
+            && target.definition.kind != Kind::Agent
+        {
+            let expansion = HookEvent::UserPromptExpansion {
+                expansion_type: "slash_command",
+                command_name: &target.definition.qualified(),
+                command_args: &target.arguments,
+                command_source: command_source(&target.definition),
+                prompt: &typed,
+            };
+            hook_context.extend(self.pass_prompt_hooks(expansion).await?);
         }
-        hook_context.extend(response.context);
 
         let prompt = match target {
             None => typed,
@@ -95,6 +98,19 @@ impl Turn<'_> {
         sections.push(prompt);
         main.transcript().say(Role::User, &sections.join("\n\n"))?;
         agent::run_to_end(main).await
+    }
+
+    /// Runs the hooks for an `event` of the prompt, and returns what they add to it. Fails if they block it.
+    async fn pass_prompt_hooks(&self, event: HookEvent<'_>) -> Result<Vec<String>, Halt> {
+        let response = self.main.fire(event).await.or_halt()?;
+        if let Some(reason) = response.block_reason() {
+            let message = format!("a hook blocked the prompt: {reason}");
+            return Err(Halt::fatal(
+                Stop::Hook,
+                Error::new(Code::HookFailed, message),
+            ));
+        }
+        Ok(response.context)
     }
 
     async fn invoke(&self, skill: &Target, hook_context: &[String]) -> Result<Invoked, Halt> {
@@ -141,5 +157,18 @@ impl Turn<'_> {
         self.main.transcript().say(Role::User, typed)?;
         self.main.transcript().say(Role::Assistant, result)?;
         agent::run_to_end(self.main).await
+    }
+}
+
+/// Returns Claude Code's word for where `skill` comes from.
+fn command_source(skill: &Definition) -> &'static str {
+    if skill.package().is_some() {
+        return "plugin";
+    }
+    match skill.scope {
+        Scope::Managed => "policySettings",
+        Scope::Project => "projectSettings",
+        Scope::User => "userSettings",
+        Scope::Builtin => "builtin",
     }
 }

@@ -6,6 +6,7 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::formats::definition::Kind;
 use crate::runtime::agent::{self, Agent, AgentSpec, Callee, Inherited};
 use crate::runtime::events::Outcome;
+use crate::runtime::hooks::HookEvent;
 use crate::runtime::options::{Input, RunOptions};
 use crate::runtime::stop::{Halt, Stop};
 use crate::runtime::target::Target;
@@ -64,6 +65,16 @@ impl TurnRunner {
         let error = Diagnostic::error(Code::Interrupted, "the run was interrupted")
             .hint("go on with `skillpm run --continue`");
         self.close(Err(Halt::fatal(Stop::Interrupted, error)))
+    }
+
+    /// Runs the `SessionEnd` hooks if the session has started, and ends the detached hooks.
+    pub(super) async fn end(&mut self, reason: &'static str) {
+        if let Some(main) = &self.main
+            && std::mem::take(&mut self.has_started)
+        {
+            main.fire(HookEvent::SessionEnd { reason }).await;
+        }
+        self.inherited.parts.hooks.end().await;
     }
 
     fn close(&mut self, ended: Result<String, Halt>) -> Outcome {

@@ -4,6 +4,7 @@
 //! entries, so the two cannot differ.
 
 mod audit;
+mod client_copy;
 mod directory;
 mod entry;
 mod file;
@@ -14,10 +15,11 @@ mod state;
 mod tests;
 
 pub(crate) use self::audit::{AgentAudit, Audit, SessionSummary, StepAudit};
+pub(crate) use self::client_copy::ClientCopies;
 pub(crate) use self::directory::{SessionDir, SessionStore};
 pub(crate) use self::entry::{TranscriptEntry, VERSION};
 pub(crate) use self::file::{StoredTranscript, Transcript};
 pub(crate) use self::records::{
     ActiveSkill, AgentStart, DefinitionUse, Finish, FlowStart, ResumedOptions, ToolLimits,
 };
-pub(crate) use self::state::FlowState;
+pub(crate) use self::state::{FlowState, SpawnedAgent};

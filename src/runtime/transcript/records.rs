@@ -116,6 +116,9 @@ pub(crate) struct ActiveSkill {
     pub(crate) package: Option<String>,
     pub(crate) allowed_tools: Vec<String>,
     pub(crate) model: Option<Model>,
+    /// The path of its file, as messages show it. Its hooks outlast the turn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) path: Option<String>,
 }
 
 /// How an agent ends its step. It is also the input of the `Finish` tool.

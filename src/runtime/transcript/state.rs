@@ -22,6 +22,8 @@ pub(crate) struct AgentState {
     pub(crate) messages: Arc<Vec<Message>>,
     /// The skills that it has taken up in this turn, the newest last.
     pub(crate) skills: Vec<ActiveSkill>,
+    /// The paths of all the skills that it has taken up, in any turn.
+    pub(crate) skill_paths: BTreeSet<String>,
     /// A turn that was asked for, and of which nothing has been sent yet.
     pub(crate) unsent: Option<Input>,
     /// How it ended its step, if it has had no message since.
@@ -40,6 +42,13 @@ pub(crate) struct AgentState {
     pub(super) spawned: BTreeMap<String, String>,
     /// The ids of the background agents whose reports are still to come.
     pub(super) unreported: BTreeSet<String>,
+}
+
+/// A subagent that a tool call has started.
+pub(crate) struct SpawnedAgent {
+    pub(crate) id: String,
+    /// Whether it works in the background, and has yet to report.
+    pub(crate) is_at_work: bool,
 }
 
 /// A forked skill that is under way.
@@ -104,7 +113,7 @@ impl AgentState {
             TranscriptEntry::Compaction { summary, .. } => {
                 self.messages = Arc::new(vec![Message::new(Role::User, &summary)]);
             }
-            TranscriptEntry::Skill(skill) => self.skills.push(skill),
+            TranscriptEntry::Skill(skill) => self.add_skill(skill),
             TranscriptEntry::End { stop, .. } => self.stop = Some(stop),
 
             TranscriptEntry::Spawn {
@@ -166,8 +175,14 @@ impl AgentState {
         self.last_text.clear();
     }
 
+    fn add_skill(&mut self, skill: ActiveSkill) {
+        self.skill_paths.extend(skill.path.clone());
+        self.skills.push(skill);
+    }
+
     fn begin_flow(&mut self, start: FlowStart) {
         self.unsent = None;
+        self.skill_paths.extend(start.skill.path.clone());
         self.flow = Some(FlowState {
             start: Arc::new(start),
             done: Vec::new(),
@@ -238,6 +253,15 @@ impl AgentState {
             }
             _ => Vec::new(),
         }
+    }
+
+    /// Returns the subagent that the call `call_id` has started, if it has started one.
+    pub(crate) fn spawned_by(&self, call_id: &str) -> Option<SpawnedAgent> {
+        let id = self.spawned.get(call_id)?;
+        Some(SpawnedAgent {
+            id: id.clone(),
+            is_at_work: self.unreported.contains(id),
+        })
     }
 
     /// Returns whether the conversation ends with a reply that calls no tool.

@@ -130,9 +130,22 @@ fn of_other(other: &OtherExtension) -> Capability {
 /// Returns what one definition may do. A client ignores the hooks and servers of a plugin's agent.
 pub(crate) fn of_definition(definition: &Definition) -> BTreeSet<Capability> {
     match definition.kind {
-        Kind::Agent => BTreeSet::new(),
+        Kind::Agent if definition.package().is_some() => BTreeSet::new(),
+        Kind::Agent => {
+            let written = definition.document.get(Field::Hooks);
+            written.map(of_own_hooks).unwrap_or_default()
+        }
         Kind::Skill | Kind::Command => of_skill(&definition.document),
     }
+}
+
+/// Returns what the `hooks` of a settings file or of an agent may do. skillpm 0.1 ran neither.
+///
+/// Hooks that cannot be read are not run, and so need no approval.
+pub(crate) fn of_own_hooks(written: &Value) -> BTreeSet<Capability> {
+    let hooks = extension::own_hooks(written).unwrap_or_default();
+    let capabilities = hooks.iter().flat_map(of_hook);
+    capabilities.map(Capability::unseen_in_v1).collect()
 }
 
 /// Returns what a skill or a command may do: its grants, its inline shell and its hooks.

@@ -6,6 +6,11 @@ use serde_json::{Map, Value};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
 
+/// The command of the hook that skillpm generates for Claude Code. It is silent where skillpm is
+/// absent, or is the unrelated npm tool of that name, since the installed files still bind.
+pub(crate) const LINK_HOOK_COMMAND: &str =
+    "command -v skillpm >/dev/null 2>&1 && skillpm hook || true";
+
 /// One handler of one event.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -29,9 +34,9 @@ pub(crate) struct Hook {
     /// A permission rule that the tool call must match.
     #[serde(rename = "if")]
     pub(crate) condition: Option<String>,
-    /// Whether the client goes on without waiting for it.
-    #[serde(rename = "async", alias = "asyncRewake")]
-    pub(crate) detached: bool,
+    /// Whether it asks not to be waited for.
+    #[serde(rename = "async")]
+    is_async: bool,
     /// `block` makes a failure of the hook block the action.
     #[serde(rename = "onFailure")]
     pub(crate) on_failure: Option<String>,
@@ -50,13 +55,6 @@ impl Hook {
             }
         }
 
-        // Both spellings mean "do not wait", and serde refuses a field that is given twice.
-        let mut handler = handler.clone();
-        if let Some(fields) = handler.as_object_mut()
-            && fields.contains_key("asyncRewake")
-        {
-            fields.remove("async");
-        }
         let hook = Self::deserialize(handler).map_err(|error| {
             let what = format!("a `{event}` hook is not valid");
             Error::caused(Code::InvalidDefinition, what, &error)
@@ -68,6 +66,34 @@ impl Hook {
             settings,
             ..hook
         })
+    }
+
+    /// Whether a run goes on without waiting for it.
+    ///
+    /// Only a client with a user at it can be woken by `asyncRewake`. `claude -p` waits for such a hook.
+    pub(crate) fn is_detached(&self) -> bool {
+        self.is_async && !self.has_flag("asyncRewake")
+    }
+
+    /// Whether it asks to be dropped once it has succeeded. That counts only in a skill.
+    pub(crate) fn runs_once(&self) -> bool {
+        self.has_flag("once")
+    }
+
+    /// Returns the shell that it asks for, if that is not bash.
+    pub(crate) fn other_shell(&self) -> Option<&str> {
+        let shell = self.settings.get("shell")?.as_str()?;
+        if shell == "bash" { None } else { Some(shell) }
+    }
+
+    /// Whether it only asks skillpm which definition a name means, which a run knows by itself.
+    pub(crate) fn is_link_hook(&self) -> bool {
+        let is_shell_line = self.kind == "command" && self.args.is_none();
+        is_shell_line && [LINK_HOOK_COMMAND, "skillpm hook"].contains(&self.command.trim())
+    }
+
+    fn has_flag(&self, key: &str) -> bool {
+        self.settings.get(key).is_some_and(|value| *value == true)
     }
 }
 
@@ -87,6 +113,22 @@ pub(crate) fn hooks(value: &Value) -> Result<Vec<Hook>> {
             }
         }
     }
+    Ok(all)
+}
+
+/// Reads the `hooks` of a settings file or of a definition, less skillpm's own.
+///
+/// Unlike [`hooks`], it fails on a part that has another shape, so that no guard is lost in silence.
+pub(crate) fn own_hooks(value: &Value) -> Result<Vec<Hook>> {
+    if !value.is_object() && !value.is_null() {
+        bail!(Code::InvalidDefinition, "`hooks` is not a table of events");
+    }
+    if let Some((event, _)) = unread_keys(value).first() {
+        bail!(Code::InvalidDefinition, "`{event}` is not a list");
+    }
+
+    let mut all = hooks(value)?;
+    all.retain(|hook| !hook.is_link_hook());
     Ok(all)
 }
 

@@ -2,14 +2,16 @@
 
 mod hook;
 mod other;
+mod quoting;
 mod server;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-pub(crate) use self::hook::{Hook, hooks};
+pub(crate) use self::hook::{Hook, LINK_HOOK_COMMAND, hooks, own_hooks};
 pub(crate) use self::other::OtherExtension;
+pub(crate) use self::quoting::quote_directories;
 pub(crate) use self::server::{Server, servers};
 use super::plugin::Plugin;
 use crate::base::diagnostic::Result;

@@ -1,10 +1,9 @@
 //! Parsing bash with tree-sitter, and the places where that parser and bash disagree.
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::Node;
 
 use super::word::Word;
-
-const MAX_SOURCE_BYTES: usize = 64 << 10;
+pub(super) use crate::formats::bash::parse;
 
 /// The kinds of node in literal commands that are joined by `;`, `&&`, `||` and `|`.
 const PLAIN_KINDS: [&str; 20] = [
@@ -29,25 +28,6 @@ const PLAIN_KINDS: [&str; 20] = [
     "||",
     "|",
 ];
-
-/// Returns the syntax tree of `source`, or `None` if it is too long.
-pub(super) fn parse(source: &str) -> Option<Tree> {
-    if source.len() > MAX_SOURCE_BYTES {
-        return None;
-    }
-    let mut parser = Parser::new();
-    parser
-        .set_language(&tree_sitter_bash::LANGUAGE.into())
-        .ok()?;
-
-    // The grammar's scanner hands code points to C's `isdigit`, which reads out of bounds. To bash,
-    // each byte outside ASCII is part of a word, so a letter can stand in for it.
-    let ascii: Vec<u8> = source
-        .bytes()
-        .map(|byte| if byte.is_ascii() { byte } else { b'x' })
-        .collect();
-    parser.parse(ascii, None)
-}
 
 /// Returns whether bash could see other words in `source` than the tree at `root` has.
 pub(super) fn may_be_misread(root: Node, source: &str) -> bool {

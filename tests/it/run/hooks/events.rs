@@ -73,7 +73,7 @@ fn a_stop_hook_is_told_that_it_has_blocked_before() {
 
 #[test]
 fn an_event_that_is_not_supported_is_named() {
-    with_hook("PreCompact", "", running("true"), &Model::saying("done"))
+    with_hook("Notification", "", running("true"), &Model::saying("done"))
         .ok("run -p go")
-        .stderr_has("does not support: `PreCompact` hooks");
+        .stderr_has("does not support: `Notification` hooks");
 }

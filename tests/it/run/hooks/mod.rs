@@ -1,7 +1,8 @@
-//! A package's hooks in a run.
+//! Hooks in a run.
 
 mod events;
 mod failures;
+mod sources;
 mod tool_calls;
 
 use crate::support::*;
