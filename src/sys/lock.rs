@@ -10,7 +10,7 @@ use crate::base::diagnostic::{Error, Result};
 /// A lock on a directory, held until dropped.
 #[derive(Debug)]
 pub(crate) struct Lock {
-    _file: File,
+    file: File,
 }
 
 /// Whether other processes may hold a lock at the same time.
@@ -42,7 +42,7 @@ impl Lock {
             Access::Exclusive => file.lock(),
         };
         locked.map_err(|error| cannot_lock(dir, &error))?;
-        Ok(Self { _file: file })
+        Ok(Self { file })
     }
 
     /// Locks `dir`, or returns `None` if another process holds it.
@@ -53,10 +53,17 @@ impl Lock {
             Access::Exclusive => file.try_lock(),
         };
         match locked {
-            Ok(()) => Ok(Some(Self { _file: file })),
+            Ok(()) => Ok(Some(Self { file })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(cannot_lock(dir, &error)),
         }
+    }
+}
+
+impl Drop for Lock {
+    /// Closing the file is not enough. A child that another thread is starting has it open too.
+    fn drop(&mut self) {
+        drop(self.file.unlock());
     }
 }
 
