@@ -83,11 +83,12 @@ fn is_unsupported(field: Field, kind: Kind) -> bool {
         | Field::Memory
         | Field::Isolation
         | Field::AllowedTools => kind == Kind::Agent,
-        Field::Paths | Field::DisallowedTools => kind != Kind::Agent,
+        Field::Paths => kind != Kind::Agent,
         Field::Name
         | Field::Description
         | Field::Model
         | Field::Tools
+        | Field::DisallowedTools
         | Field::Skills
         | Field::MaxTurns
         | Field::InitialPrompt

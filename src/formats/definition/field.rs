@@ -88,7 +88,7 @@ impl Field {
             Self::Description => Row("description", Prose, All, Patchable),
             Self::Model => Row("model", Word, All, Patchable),
             Self::Tools => Row("tools", List, Agents, Patchable),
-            Self::DisallowedTools => Row("disallowedTools", List, Agents, Patchable),
+            Self::DisallowedTools => Row("disallowedTools", List, All, Patchable),
             Self::Skills => Row("skills", List, Agents, Patchable),
             Self::MaxTurns => Row("maxTurns", Count, Agents, Patchable),
             Self::InitialPrompt => Row("initialPrompt", Prose, Agents, Patchable),

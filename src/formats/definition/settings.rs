@@ -46,6 +46,8 @@ pub(crate) struct AgentSettings {
 pub(crate) struct SkillSettings {
     /// The tool rules that the skill grants, as written. They may hold variables.
     pub(crate) allowed_tools: Vec<String>,
+    /// The tool rules that are denied while it is in use, as written.
+    pub(crate) disallowed_tools: Vec<String>,
     /// The agent that it runs in, if it has `context: fork`.
     pub(crate) fork_agent: Option<String>,
     /// The names of its positional arguments.
@@ -88,7 +90,10 @@ impl DefinitionSettings {
             Field::Model => self.model = value::text(written),
 
             Field::Tools => agent.tools = tool_limit(written),
-            Field::DisallowedTools => agent.disallowed_tools = value::list(written),
+            Field::DisallowedTools => {
+                agent.disallowed_tools = value::list(written);
+                skill.disallowed_tools = value::list(written);
+            }
             Field::Skills => agent.skills = value::names(written),
             Field::MaxTurns => agent.max_turns = value::count(written),
             Field::InitialPrompt => agent.initial_prompt = value::text(written),

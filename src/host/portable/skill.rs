@@ -87,6 +87,7 @@ pub(super) fn note_lost_fields(document: &Document, name: &str, losses: &mut Los
 fn is_lost_in_skill(field: Field) -> bool {
     match field {
         Field::AllowedTools
+        | Field::DisallowedTools
         | Field::Context
         | Field::Model
         | Field::Hooks
@@ -94,7 +95,6 @@ fn is_lost_in_skill(field: Field) -> bool {
         Field::Name
         | Field::Description
         | Field::Tools
-        | Field::DisallowedTools
         | Field::Skills
         | Field::MaxTurns
         | Field::InitialPrompt

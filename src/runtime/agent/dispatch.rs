@@ -14,7 +14,7 @@ use super::instance::Agent;
 use crate::base::code::Code;
 use crate::base::diagnostic::Error;
 use crate::base::text::fill;
-use crate::formats::tool::canonical_name;
+use crate::formats::tool::{MCP_PREFIX, canonical_name};
 use crate::model::{Reply, ToolCall, ToolSpec};
 use crate::runtime::approval::ApprovalRequest;
 use crate::runtime::events::Event;
@@ -23,7 +23,7 @@ use crate::runtime::hooks::{
 };
 use crate::runtime::permission::{PermissionRules, ToolAction};
 use crate::runtime::stop::Halt;
-use crate::runtime::tools::{FINISH, ToolFault, ToolInput, ToolKind, ToolOutput};
+use crate::runtime::tools::{FINISH, ToolFault, ToolInput, ToolKind, ToolOutput, coerce_arguments};
 
 /// Runs the calls of `reply`, and records a result for each.
 ///
@@ -118,6 +118,9 @@ impl Dispatch<'_> {
     async fn run(mut self) -> Result<ToolOutput, ToolFault> {
         let agent = self.agent;
         let mut input = self.call.input.clone();
+        if !self.name.starts_with(MCP_PREFIX) {
+            coerce_arguments(&self.spec.input_schema, &mut input);
+        }
         payload::make_path_absolute(self.name, &mut input, agent.parts().workspace.paths());
         let proposal = self.propose(input)?;
         // Ending a step is skillpm's own business, which no hook or rule has a say in.
@@ -236,6 +239,11 @@ impl Dispatch<'_> {
 
         let started = Instant::now();
         let ran = execute(agent, &self.call.id, self.spec, tool).await;
+        if let Err(ToolFault::Error(error)) = &ran
+            && error.first().code == Code::PermissionDenied
+        {
+            agent.parts().approver.record_denial(self.call);
+        }
         let mut output = ran.or_else(|fault| failure_of(agent, fault))?;
         let duration_ms = started.elapsed().as_millis();
 

@@ -63,9 +63,9 @@ pub(super) async fn execute(
         ToolInput::Read(read) if is_image_name(&read.path(workspace)) => {
             return Ok(read_image(&read.path(workspace), workspace)?);
         }
-        ToolInput::Read(read) => read.run(workspace)?,
-        ToolInput::Write(write) => write.run(workspace)?,
-        ToolInput::Edit(edit) => edit.run(workspace)?,
+        ToolInput::Read(read) => read.run(workspace, agent.seen_files())?,
+        ToolInput::Write(write) => write.run(workspace, agent.seen_files())?,
+        ToolInput::Edit(edit) => edit.run(workspace, agent.seen_files())?,
         ToolInput::Glob(glob) => glob.run(search_for(agent)).await?,
         ToolInput::Grep(grep) => grep.run(search_for(agent)).await?,
         ToolInput::Bash(bash) => bash.run(workspace).await?,

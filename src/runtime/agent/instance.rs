@@ -17,7 +17,7 @@ use crate::runtime::events::{Event, Speaker};
 use crate::runtime::hooks::{HookContext, HookEvent, HookResponse, SubagentContext};
 use crate::runtime::permission::{PermissionRule, PermissionRules};
 use crate::runtime::stop::{Halt, Stop};
-use crate::runtime::tools::{AgentInput, SkillInput, ToolFault, ToolOutput};
+use crate::runtime::tools::{AgentInput, SeenFiles, SkillInput, ToolFault, ToolOutput};
 use crate::runtime::transcript::{DefinitionUse, ToolLimits, Transcript, TranscriptEntry};
 
 /// The result of a tool call that may start other agents.
@@ -101,7 +101,8 @@ impl Inherited {
 
 /// One context of a run: the main agent's, a subagent's or a step's.
 ///
-/// All that changes while it works is in its transcript, but for its background agents.
+/// All that changes while it works is in its transcript, but for its background work and which
+/// files it has read.
 pub(crate) struct Agent {
     parts: Arc<SessionParts>,
     delegator: &'static dyn Delegator,
@@ -111,6 +112,7 @@ pub(crate) struct Agent {
     rules: PermissionRules,
     model: Model,
     package: Option<String>,
+    seen_files: SeenFiles,
     background: BackgroundAgents,
 }
 
@@ -134,6 +136,7 @@ impl Agent {
             delegator: inherited.delegator,
             model: inherited.model,
             package: own_package.or(inherited.package),
+            seen_files: SeenFiles::default(),
             background: BackgroundAgents::default(),
             transcript,
         }
@@ -147,6 +150,11 @@ impl Agent {
     /// Returns who it is, as events say it.
     pub(crate) fn speaker(&self) -> &Speaker {
         &self.speaker
+    }
+
+    /// Returns the files that it has read in this run.
+    pub(super) fn seen_files(&self) -> &SeenFiles {
+        &self.seen_files
     }
 
     /// Returns its transcript.
@@ -180,6 +188,9 @@ impl Agent {
         let mut rules = self.rules.clone();
         for skill in &self.transcript.state().skills {
             rules.grant(PermissionRule::grants(&skill.allowed_tools));
+            rules
+                .deny
+                .extend(PermissionRule::denials(&skill.disallowed_tools));
         }
         rules
     }

@@ -110,6 +110,7 @@ impl Invocation<'_> {
             package: self.skill.package.clone(),
             path: Some(skill.shown.clone()),
             allowed_tools: caller.parts().renderer.grants(skill).await?,
+            disallowed_tools: skill.skill().disallowed_tools.clone(),
             model: skill
                 .model()
                 .map(|name| caller.for_child(None).choose_model(name)),

@@ -42,6 +42,8 @@ impl Assignment<'_> {
         inherited
             .rules
             .grant(PermissionRule::grants(&skill.allowed_tools));
+        let denials = PermissionRule::denials(&skill.disallowed_tools);
+        inherited.rules.deny.extend(denials);
         inherited.package.clone_from(&skill.package);
         if let Some(model) = &skill.model {
             inherited.model = model.clone();

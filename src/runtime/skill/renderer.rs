@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::placeholders::{Placeholders, SkillArguments, TextKind, uses_variables};
+use super::arguments::SkillArguments;
+use super::placeholders::{Placeholders, TextKind, uses_arguments, uses_variables};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
+use crate::base::text::lf;
 use crate::formats::definition::{Definition, Home, Kind};
 use crate::formats::package::capability::{Capability, CapabilityKind, inline_shell};
 use crate::link::{self, Linked};
@@ -77,7 +79,8 @@ impl SkillRenderer {
         let text = self.render_part(skill_use, body).await?;
 
         let mut rendered = format!("{heading}\n\n{text}");
-        if !skill_use.arguments.is_empty() && !uses_arguments(skill_use, body) {
+        let arguments = SkillArguments::new(skill_use.arguments, &skill.skill().arguments);
+        if !skill_use.arguments.is_empty() && !uses_arguments(body, &arguments) {
             rendered += &format!("\n\nARGUMENTS: {}", skill_use.arguments);
         }
         Ok(rendered)
@@ -104,11 +107,10 @@ impl SkillRenderer {
             arguments: Some(&arguments),
         };
 
-        let commands: Vec<_> = inline_shell(text).collect();
         let mut rendered = String::new();
         let mut done = 0;
-        for (span, written) in commands {
-            let command = placeholders.fill(written, TextKind::Shell);
+        for (span, written) in inline_shell(text) {
+            let command = placeholders.fill(&lf(written), TextKind::Shell);
             let output = self.run_inline(with_grants, written, &command).await;
             rendered += &placeholders.fill(&text[done..span.start], TextKind::Prose);
             rendered += &output.map_err(|error| inline_failure(skill, &command, error))?;
@@ -246,16 +248,6 @@ impl SkillRenderer {
         let capability = Capability::plain(kind, text);
         self.withheld.has(skill.package(), &capability)
     }
-}
-
-/// Returns whether the arguments of `skill_use` change anything in `text`.
-fn uses_arguments(skill_use: SkillUse, text: &str) -> bool {
-    let arguments = SkillArguments::new(skill_use.arguments, &skill_use.skill.skill().arguments);
-    let placeholders = Placeholders {
-        variables: &PluginVariables::default(),
-        arguments: Some(&arguments),
-    };
-    placeholders.fill(text, TextKind::Prose) != text
 }
 
 fn inline_failure(skill: &Definition, command: &str, error: Error) -> Halt {

@@ -3,6 +3,7 @@
 //! To add a tool, add a case to [`ToolInput`]. The compiler then asks for its file in `specs/`, for
 //! what it would do, and for how to run it.
 
+mod coerce;
 mod decode;
 mod files;
 mod image;
@@ -17,6 +18,8 @@ mod toolbox;
 mod user;
 mod web;
 
+pub(crate) use self::coerce::coerce_arguments;
+pub(crate) use self::files::SeenFiles;
 pub(crate) use self::image::{is_image_name, read_image};
 pub(crate) use self::input::{AgentInput, FINISH, SkillInput, ToolInput, ToolKind};
 pub(crate) use self::mcp::McpConnector;

@@ -48,8 +48,8 @@ fn each_tool_has_a_name_that_rules_know() {
 async fn run(scratch: &Scratch, kind: ToolKind, input: Value) -> Result<String> {
     let workspace = scratch.workspace();
     match ToolInput::parse(&kind.spec().unwrap(), &input)? {
-        ToolInput::Read(read) => read.run(&workspace),
-        ToolInput::Edit(edit) => edit.run(&workspace),
+        ToolInput::Read(read) => read.run(&workspace, &SeenFiles::default()),
+        ToolInput::Edit(edit) => edit.run(&workspace, &SeenFiles::default()),
         ToolInput::Grep(grep) => {
             grep.run(Search::new(workspace, PermissionRules::default()))
                 .await

@@ -17,7 +17,16 @@ pub(crate) struct TodosInput {
 #[derive(Deserialize)]
 struct Todo {
     content: String,
-    status: String,
+    status: TodoStatus,
+}
+
+/// How far a task has come.
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+enum TodoStatus {
+    Pending,
+    InProgress,
+    Completed,
 }
 
 impl TodosInput {
@@ -25,7 +34,7 @@ impl TodosInput {
     pub(crate) fn run(&self) -> String {
         let mut open = Vec::new();
         for todo in &self.todos {
-            if todo.status != "completed" {
+            if todo.status != TodoStatus::Completed {
                 open.push(todo.content.as_str());
             }
         }

@@ -7,7 +7,7 @@ use reqwest::Response;
 use reqwest::header::{CONTENT_TYPE, HeaderName, LOCATION};
 use reqwest::redirect::Policy;
 use serde::Deserialize;
-use url::Url;
+use url::{Host, Url};
 
 use super::decode::{note_undecoded, page_bytes};
 use crate::base::code::Code;
@@ -45,7 +45,7 @@ impl FetchInput {
     pub(crate) async fn run(&self, workspace: &Workspace) -> Result<String> {
         let url = self.url()?;
         let client = http::client(&url, workspace.settings())
-            .redirect(within_host(url.clone()))
+            .redirect(within_origin(url.clone()))
             .timeout(TIMEOUT)
             .build()
             .map_err(request_failed)?;
@@ -59,7 +59,7 @@ impl FetchInput {
             ));
         }
         if !status.is_success() {
-            bail!(Code::ToolFailed, "The server answered {status}.");
+            return Ok(format!("The server answered {status}."));
         }
 
         let content_type = header(&response, CONTENT_TYPE);
@@ -80,11 +80,21 @@ impl FetchInput {
         Ok(page)
     }
 
+    /// Returns the URL to fetch. Plain HTTP is for this machine alone, and else becomes HTTPS.
     fn url(&self) -> Result<Url> {
-        match http_url(&self.url) {
-            Some(url) => Ok(url),
-            None => bail!(Code::ToolFailed, "`{}` is not an HTTP URL.", self.url),
+        let Some(mut url) = http_url(&self.url) else {
+            bail!(Code::ToolFailed, "`{}` is not an HTTP URL.", self.url);
+        };
+        if !url.username().is_empty() || url.password().is_some() {
+            bail!(
+                Code::ToolFailed,
+                "The URL must not hold a user or a password."
+            );
         }
+        if !is_loopback(&url) {
+            url.set_scheme("https").expect("HTTP can become HTTPS");
+        }
+        Ok(url)
     }
 
     fn page(&self, text: &Redacted, max_bytes: usize) -> String {
@@ -99,10 +109,19 @@ impl FetchInput {
     }
 }
 
-/// Approval was for the host of `approved`, so a redirect to another is left to a new call.
-fn within_host(approved: Url) -> Policy {
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// Approval was for `approved`, so a redirect to another host, port or scheme needs a new call.
+fn within_origin(approved: Url) -> Policy {
     Policy::custom(move |next| {
-        if next.url().host() == approved.host() && next.previous().len() < MAX_REDIRECTS {
+        if next.url().origin() == approved.origin() && next.previous().len() < MAX_REDIRECTS {
             next.follow()
         } else {
             next.stop()
@@ -134,4 +153,25 @@ async fn read_body(mut response: Response) -> Result<Vec<u8>> {
 
 fn request_failed(cause: reqwest::Error) -> Error {
     Error::caused(Code::ToolFailed, "The request failed", &cause)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_http_is_for_this_machine_alone() {
+        for (given, fetched) in [
+            ("http://example.com/a", "https://example.com/a"),
+            ("http://example.com:8080/", "https://example.com:8080/"),
+            ("http://localhost:3000/", "http://localhost:3000/"),
+            ("http://[::1]/", "http://[::1]/"),
+        ] {
+            let input = FetchInput {
+                url: given.to_owned(),
+                offset: 0,
+            };
+            assert_eq!(input.url().unwrap().as_str(), fetched);
+        }
+    }
 }

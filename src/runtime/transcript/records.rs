@@ -115,6 +115,8 @@ pub(crate) struct ActiveSkill {
     /// The package in which the agent's names are now looked up.
     pub(crate) package: Option<String>,
     pub(crate) allowed_tools: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) disallowed_tools: Vec<String>,
     pub(crate) model: Option<Model>,
     /// The path of its file, as messages show it. Its hooks outlast the turn.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -86,7 +86,7 @@ fn no_cut_leaves_a_part_of_the_key() {
     ]);
     let world = World::new().using(&model);
     // Each file has the key across the place at which its tool cuts.
-    for (path, cut) in [("read", 2000), ("grep", 500), ("bash", 24 << 10)] {
+    for (path, cut) in [("read", 40 << 10), ("grep", 500), ("bash", 24 << 10)] {
         world.write(path, "x".repeat(cut - 10) + KEY + &"x".repeat(60_000));
     }
 

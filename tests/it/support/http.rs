@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Cursor, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpListener;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ pub struct Incoming {
 
 impl Incoming {
     /// Reads one request. Returns `None` if the client hangs up first.
-    fn read(stream: &TcpStream) -> Option<Self> {
+    fn read(stream: impl Read) -> Option<Self> {
         let mut reader = BufReader::new(stream);
         let mut lines = reader.by_ref().lines().map_while(Result::ok);
         let request_line = lines.next()?;
@@ -88,14 +88,13 @@ impl Response {
         }
     }
 
-    fn send(mut self, mut stream: TcpStream) -> std::io::Result<()> {
+    fn send(mut self, mut stream: impl Write) -> std::io::Result<()> {
         let mut head = format!("HTTP/1.1 {} X\r\nconnection: close\r\n", self.status);
         for (name, value) in &self.headers {
             head += &format!("{name}: {value}\r\n");
         }
         head += "\r\n";
 
-        stream.set_nodelay(true)?;
         stream.write_all(head.as_bytes())?;
         std::io::copy(&mut self.body, &mut stream)?;
         Ok(())
@@ -110,14 +109,16 @@ pub fn serve(handler: impl Fn(Incoming) -> Response + Send + Sync + 'static) -> 
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {
             let handler = handler.clone();
+            drop(stream.set_nodelay(true));
             std::thread::spawn(move || answer(stream, &*handler));
         }
     });
     url
 }
 
-fn answer(stream: TcpStream, handler: &dyn Fn(Incoming) -> Response) {
-    if let Some(request) = Incoming::read(&stream) {
+/// Reads one request from `stream`, and answers it.
+pub fn answer(mut stream: impl Read + Write, handler: &dyn Fn(Incoming) -> Response) {
+    if let Some(request) = Incoming::read(&mut stream) {
         // A client may hang up at any time, and many tests are about one that does.
         drop(handler(request).send(stream));
     }

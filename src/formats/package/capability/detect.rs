@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
-use super::inline_shell::inline_shell;
+use super::inline_shell::{inline_shell, inline_shell_in_v1};
 use super::{Capability, CapabilityKind};
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Field, Kind};
@@ -154,9 +154,7 @@ pub(crate) fn of_skill(document: &Document) -> BTreeSet<Capability> {
     for rule in &document.settings().skill.allowed_tools {
         capabilities.insert(Capability::plain(CapabilityKind::AllowedTool, rule));
     }
-    for (_, command) in inline_shell(document.body()) {
-        capabilities.insert(Capability::plain(CapabilityKind::InlineShell, command));
-    }
+    capabilities.extend(of_inline_shell(document.body()));
 
     if let Some(written) = document.get(Field::Hooks)
         && !written.is_null()
@@ -167,6 +165,23 @@ pub(crate) fn of_skill(document: &Document) -> BTreeSet<Capability> {
             capabilities.insert(Capability::plain(CapabilityKind::Hook, written.to_string()));
         }
         capabilities.extend(hooks.iter().flat_map(of_hook));
+    }
+    capabilities
+}
+
+/// Returns a capability for each inline command in `body`, and for each that skillpm 0.1 saw there.
+fn of_inline_shell(body: &str) -> Vec<Capability> {
+    let mut capabilities = Vec::new();
+    let mut seen_in_v1 = BTreeSet::new();
+    for command in inline_shell_in_v1(body) {
+        seen_in_v1.insert(command.trim());
+        capabilities.push(Capability::plain(CapabilityKind::InlineShell, command));
+    }
+    for (_, command) in inline_shell(body) {
+        if !seen_in_v1.contains(command) {
+            let capability = Capability::plain(CapabilityKind::InlineShell, command);
+            capabilities.push(capability.unseen_in_v1());
+        }
     }
     capabilities
 }

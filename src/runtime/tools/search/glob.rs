@@ -4,10 +4,13 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::walk::{DEFAULT_RESULTS, Search, compile_glob, page};
-use crate::base::diagnostic::Result;
+use super::walk::{FileFilter, Ignored, Search, modified, page};
+use crate::base::code::Code;
+use crate::base::diagnostic::{Result, bail};
 use crate::runtime::workspace::Workspace;
 use crate::sys::fs::canonicalize_lenient;
+
+const MAX_RESULTS: usize = 500;
 
 /// The input of `Glob`.
 #[derive(Default, Deserialize)]
@@ -30,27 +33,29 @@ impl GlobInput {
         canonicalize_lenient(&base)
     }
 
-    /// Lists the files that match.
+    /// Lists the files that match, oldest first.
     pub(crate) async fn run(self, search: Search) -> Result<String> {
         search.run(move |search| self.list(search)).await
     }
 
     fn list(&self, search: &Search) -> Result<String> {
-        let glob = match self.split_pattern() {
-            ("", whole) => compile_glob(whole)?,
-            (_, rest) => compile_glob(&format!("./{rest}"))?,
-        };
-
-        let base = self.base(search.workspace());
-        let mut matches = Vec::new();
-        if base.exists() {
-            for path in search.files(&base, None)? {
-                if glob.is_match(path.strip_prefix(&base).unwrap_or(&path)) {
-                    matches.push(search.show(&path));
-                }
-            }
+        if !search.workspace().resolve(&self.path).is_dir() {
+            bail!(Code::NotFound, "`{}` is not a folder.", self.path);
         }
-        Ok(page(&matches, 0, DEFAULT_RESULTS))
+        let glob = match self.split_pattern() {
+            ("", whole) => whole.to_owned(),
+            (_, rest) => format!("/{rest}"),
+        };
+        let base = self.base(search.workspace());
+        let filter = FileFilter::new(&base, &[&glob], None, Ignored::Include)?;
+
+        let mut files = Vec::new();
+        if base.is_dir() {
+            files = search.files(&base, &filter)?;
+        }
+        files.sort_by_cached_key(|path| modified(path));
+        let shown: Vec<_> = files.iter().map(|path| search.show(path)).collect();
+        Ok(page(&shown, 0, MAX_RESULTS))
     }
 
     /// Returns the directories before the pattern's first wildcard, and the rest of it.

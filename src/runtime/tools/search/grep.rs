@@ -1,20 +1,25 @@
 //! `Grep`, on ripgrep's own searcher.
 
-use std::io;
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder};
 use serde::Deserialize;
 
-use super::walk::{DEFAULT_RESULTS, Search, compile_glob, invalid_input, page};
+use super::hits::{GROUP_SEPARATOR, Hits, LineFormat};
+use super::walk::{FileFilter, Ignored, Search, invalid_input, modified, page};
 use crate::base::diagnostic::Result;
-use crate::model::Redactor;
 use crate::runtime::tools::decode::note_undecoded;
 use crate::runtime::workspace::Workspace;
 use crate::sys::fs::canonicalize_lenient;
 
-const MAX_LINE_CHARS: usize = 500;
+/// How many results a search gives, unless the call says.
+const DEFAULT_RESULTS: usize = 250;
+
+/// More results than fit in a tool's output.
+const MAX_RESULTS: usize = 25_000;
+
 const MAX_HEAP_BYTES: usize = 64 << 20;
 
 /// The input of `Grep`.
@@ -24,27 +29,34 @@ pub(crate) struct GrepInput {
     pattern: String,
     /// The file or directory to search, if that is not the root.
     path: String,
-    glob: Option<String>,
+    /// Globs, with spaces or commas between them.
+    glob: String,
     #[serde(rename = "type")]
     file_type: Option<String>,
     output_mode: OutputMode,
     #[serde(rename = "-i")]
     ignore_case: bool,
+    #[serde(rename = "-n")]
+    line_numbers: Option<bool>,
+    #[serde(rename = "-o")]
+    only_matching: bool,
     #[serde(rename = "-A")]
-    lines_after: Option<usize>,
+    lines_after: usize,
     #[serde(rename = "-B")]
-    lines_before: Option<usize>,
-    #[serde(rename = "-C", alias = "context")]
-    lines_around: usize,
+    lines_before: usize,
+    #[serde(rename = "-C")]
+    lines_around: Option<usize>,
+    /// Another name for `-C`, which it beats.
+    context: Option<usize>,
     multiline: bool,
-    /// How many results to give. 0 means the default.
-    head_limit: usize,
+    /// How many results to give. 0 means all.
+    head_limit: Option<usize>,
     /// How many results to skip.
     offset: usize,
 }
 
 /// What one result of `Grep` is.
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
 enum OutputMode {
     #[default]
@@ -67,30 +79,30 @@ impl GrepInput {
     fn search(&self, search: &Search) -> Result<String> {
         let matcher = self.matcher()?;
         let mut searcher = self.searcher();
-        let glob = self.glob.as_deref().map(compile_glob).transpose()?;
-        let base = self.base(search.workspace());
-        let limit = if self.head_limit == 0 {
-            DEFAULT_RESULTS
-        } else {
-            self.head_limit
+        let limit = match self.head_limit {
+            None => DEFAULT_RESULTS,
+            Some(0) => MAX_RESULTS,
+            Some(limit) => limit.min(MAX_RESULTS),
         };
-        let wanted = self.offset.saturating_add(limit);
+        let mut format = LineFormat {
+            has_numbers: self.line_numbers.unwrap_or(true),
+            only_matching: None,
+            wanted: self.offset.saturating_add(limit),
+            redactor: search.workspace().redactor(),
+        };
+        if self.only_matching {
+            format.only_matching = Some(&matcher);
+        }
+        let has_context = searcher.before_context() > 0 || searcher.after_context() > 0;
 
         let mut results = Vec::new();
         let mut has_undecoded_bytes = false;
-        for path in search.files(&base, self.file_type.as_deref())? {
+        for path in self.files(search)? {
             // One result more than is wanted shows that there are more.
-            if results.len() > wanted {
+            if results.len() > format.wanted {
                 break;
             }
-            if let Some(glob) = &glob
-                && path != base
-                && !glob.is_match(path.strip_prefix(&base).unwrap_or(&path))
-            {
-                continue;
-            }
-
-            let mut hits = Hits::new(search.show(&path), wanted, search.workspace().redactor());
+            let mut hits = Hits::new(search.show(&path), format);
             if searcher.search_path(&matcher, &path, &mut hits).is_err() || hits.count == 0 {
                 continue;
             }
@@ -98,7 +110,12 @@ impl GrepInput {
             match self.output_mode {
                 OutputMode::FilesWithMatches => results.push(hits.path),
                 OutputMode::Count => results.push(format!("{}:{}", hits.path, hits.count)),
-                OutputMode::Content => results.extend(hits.lines),
+                OutputMode::Content => {
+                    if has_context && !results.is_empty() {
+                        results.push(GROUP_SEPARATOR.to_owned());
+                    }
+                    results.extend(hits.lines);
+                }
             }
         }
 
@@ -107,6 +124,20 @@ impl GrepInput {
             return Ok(note_undecoded(page));
         }
         Ok(page)
+    }
+
+    /// Returns the files to search, in the order of their results. A list of files has the newest
+    /// first.
+    fn files(&self, search: &Search) -> Result<Vec<PathBuf>> {
+        let base = self.base(search.workspace());
+        let file_type = self.file_type.as_deref().filter(|name| !name.is_empty());
+        let filter = FileFilter::new(&base, &split_globs(&self.glob), file_type, Ignored::Skip)?;
+
+        let mut files = search.files(&base, &filter)?;
+        if self.output_mode == OutputMode::FilesWithMatches {
+            files.sort_by_cached_key(|path| Reverse(modified(path)));
+        }
+        Ok(files)
     }
 
     fn matcher(&self) -> Result<RegexMatcher> {
@@ -120,13 +151,14 @@ impl GrepInput {
     }
 
     fn searcher(&self) -> Searcher {
+        let around = self.context.or(self.lines_around);
         let mut builder = SearcherBuilder::new();
         builder
             .binary_detection(BinaryDetection::quit(0))
             .multi_line(self.multiline)
             .heap_limit(Some(MAX_HEAP_BYTES))
-            .before_context(self.lines_before.unwrap_or(self.lines_around))
-            .after_context(self.lines_after.unwrap_or(self.lines_around));
+            .before_context(around.unwrap_or(self.lines_before))
+            .after_context(around.unwrap_or(self.lines_after));
         if !self.multiline {
             builder.line_terminator(grep_matcher::LineTerminator::crlf());
         }
@@ -134,56 +166,16 @@ impl GrepInput {
     }
 }
 
-/// What was found in one file.
-struct Hits<'a> {
-    path: String,
-    /// How many lines can be shown at all. One more is kept, and the rest are only counted.
-    wanted: usize,
-    redactor: &'a Redactor,
-    count: usize,
-    lines: Vec<String>,
-    has_undecoded_bytes: bool,
-}
-
-impl<'a> Hits<'a> {
-    fn new(path: String, wanted: usize, redactor: &'a Redactor) -> Self {
-        Self {
-            path,
-            wanted,
-            redactor,
-            count: 0,
-            lines: Vec::new(),
-            has_undecoded_bytes: false,
+/// Splits `list` at spaces, and at the commas that are outside braces.
+fn split_globs(list: &str) -> Vec<&str> {
+    let mut depth = 0;
+    let globs = list.split(|c: char| {
+        match c {
+            '{' => depth += 1,
+            '}' => depth -= 1,
+            _ => {}
         }
-    }
-
-    /// Adds a line in grep's own form, where `mark` is `:` for a match and `-` for context.
-    fn add_line(&mut self, mark: char, number: Option<u64>, bytes: &[u8]) {
-        if self.lines.len() > self.wanted {
-            return;
-        }
-        let (text, has_undecoded_bytes) = encoding_rs::UTF_8.decode_without_bom_handling(bytes);
-        self.has_undecoded_bytes |= has_undecoded_bytes;
-
-        let text = self.redactor.redact_text(text.trim_end()).into_inner();
-        let number = number.unwrap_or_default();
-        let path = &self.path;
-        self.lines
-            .push(format!("{path}{mark}{number}{mark}{text:.MAX_LINE_CHARS$}"));
-    }
-}
-
-impl Sink for Hits<'_> {
-    type Error = io::Error;
-
-    fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> io::Result<bool> {
-        self.count += 1;
-        self.add_line(':', found.line_number(), found.bytes());
-        Ok(true)
-    }
-
-    fn context(&mut self, _: &Searcher, context: &SinkContext) -> io::Result<bool> {
-        self.add_line('-', context.line_number(), context.bytes());
-        Ok(true)
-    }
+        c.is_whitespace() || (c == ',' && depth == 0)
+    });
+    globs.filter(|glob| !glob.is_empty()).collect()
 }

@@ -1,7 +1,8 @@
-//! `Glob` and `Grep`. They see hidden files and `.claude/`, and skip what git ignores elsewhere.
+//! `Glob` and `Grep`. Both see hidden files. `Grep` skips what git ignores, outside `.claude/`.
 
 mod glob;
 mod grep;
+mod hits;
 mod walk;
 
 pub(super) use self::glob::GlobInput;

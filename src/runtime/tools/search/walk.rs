@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use globset::{GlobBuilder, GlobMatcher};
+use ignore::overrides::{Override, OverrideBuilder};
 use ignore::types::{Types, TypesBuilder};
 use ignore::{Walk, WalkBuilder};
 
@@ -14,8 +15,8 @@ use crate::base::diagnostic::{Error, Result, bail};
 use crate::runtime::permission::PermissionRules;
 use crate::runtime::workspace::Workspace;
 
-/// How many results a search gives, unless the call says.
-pub(super) const DEFAULT_RESULTS: usize = 250;
+/// The directories of version control, which no search enters.
+const VCS_DIRS: [&str; 6] = [".git", ".svn", ".hg", ".bzr", ".jj", ".sl"];
 
 /// The files that one agent may search.
 pub(crate) struct Search {
@@ -44,30 +45,28 @@ impl Search {
             .map_err(|error| Error::caused(Code::ToolFailed, "the search failed", &error))?
     }
 
-    /// Returns the files below `base`, or those of ripgrep's `file_type`.
+    /// Returns the files below `base` that pass `filter`, in the order of their paths.
     ///
     /// Links are not followed, so a search never leaves the directory that was approved.
-    pub(super) fn files(&self, base: &Path, file_type: Option<&str>) -> Result<BTreeSet<PathBuf>> {
+    pub(super) fn files(&self, base: &Path, filter: &FileFilter) -> Result<Vec<PathBuf>> {
         if !base.exists() {
             bail!(Code::NotFound, "`{}` does not exist.", base.display());
         }
-        let mut types = TypesBuilder::new();
-        if let Some(name) = file_type {
-            types.add_defaults().select(name);
-        }
-        let types = types.build().map_err(invalid_input)?;
 
         // Projects often have git ignore `.claude/`, and skills look for files there all the same.
         let root = self.workspace.root();
         let claude_dir = root.join(".claude");
-        let mut walks = Vec::new();
-        if base.starts_with(root) && !base.starts_with(&claude_dir) {
-            walks.push(walk(base, &types, Ignored::Skip));
-        } else {
-            walks.push(walk(base, &types, Ignored::Include));
+        let mut ignored = filter.ignored;
+        if !base.starts_with(root) || base.starts_with(&claude_dir) {
+            ignored = Ignored::Include;
         }
-        if claude_dir.starts_with(base) && !claude_dir.is_symlink() {
-            walks.push(walk(&claude_dir, &types, Ignored::Include));
+        let mut walks = vec![filter.walk(base, ignored)];
+        if ignored == Ignored::Skip
+            && claude_dir.starts_with(base)
+            && !claude_dir.is_symlink()
+            && !filter.globs.matched(&claude_dir, true).is_ignore()
+        {
+            walks.push(filter.walk(&claude_dir, Ignored::Include));
         }
 
         let mut files = BTreeSet::new();
@@ -77,7 +76,7 @@ impl Search {
                 files.insert(entry.into_path());
             }
         }
-        Ok(files)
+        Ok(Vec::from_iter(files))
     }
 
     /// Returns `path` as a result gives it: from the root, if it is inside.
@@ -88,31 +87,63 @@ impl Search {
 }
 
 /// What a walk does with the files that git ignores.
-#[derive(PartialEq)]
-enum Ignored {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ignored {
     Skip,
     Include,
 }
 
-fn walk(directory: &Path, types: &Types, ignored: Ignored) -> Walk {
-    WalkBuilder::new(directory)
-        .standard_filters(ignored == Ignored::Skip)
-        .hidden(false)
-        .git_global(false)
-        .types(types.clone())
-        .filter_entry(|entry| entry.file_name() != ".git")
-        .build()
+/// Which files of a directory a search is about.
+pub(super) struct FileFilter {
+    globs: Override,
+    types: Types,
+    ignored: Ignored,
 }
 
-/// Compiles a glob. One with no `/` matches a file's name at any depth.
-pub(super) fn compile_glob(pattern: &str) -> Result<GlobMatcher> {
-    let pattern = if pattern.contains('/') {
-        pattern.trim_start_matches("./").to_owned()
-    } else {
-        format!("**/{pattern}")
-    };
-    let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
-    Ok(glob.map_err(invalid_input)?.compile_matcher())
+impl FileFilter {
+    /// Returns what ripgrep's `--glob` and `--type` select below `base`.
+    ///
+    /// A glob with no `/` matches a name at any depth, and one that starts with `!` leaves out.
+    pub(super) fn new(
+        base: &Path,
+        globs: &[&str],
+        file_type: Option<&str>,
+        ignored: Ignored,
+    ) -> Result<Self> {
+        let mut overrides = OverrideBuilder::new(base);
+        for glob in globs {
+            let anchored = glob.strip_prefix("./").map(|rest| format!("/{rest}"));
+            overrides
+                .add(anchored.as_deref().unwrap_or(glob))
+                .map_err(invalid_input)?;
+        }
+        let mut types = TypesBuilder::new();
+        if let Some(name) = file_type {
+            types.add_defaults().select(name);
+        }
+
+        Ok(Self {
+            globs: overrides.build().map_err(invalid_input)?,
+            types: types.build().map_err(invalid_input)?,
+            ignored,
+        })
+    }
+
+    fn walk(&self, directory: &Path, ignored: Ignored) -> Walk {
+        WalkBuilder::new(directory)
+            .standard_filters(ignored == Ignored::Skip)
+            .hidden(false)
+            .git_global(false)
+            .overrides(self.globs.clone())
+            .types(self.types.clone())
+            .filter_entry(|entry| !VCS_DIRS.iter().any(|name| entry.file_name() == *name))
+            .build()
+    }
+}
+
+/// Returns when `path` was last changed, if the system says.
+pub(super) fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
 }
 
 /// Returns at most `limit` of `results` from `offset` on, and says if more follow.

@@ -13,6 +13,7 @@ mod scenario;
 mod servers;
 mod stage;
 mod suite;
+mod tls;
 mod turn;
 mod verdict;
 

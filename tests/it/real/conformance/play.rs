@@ -48,8 +48,9 @@ pub struct Play {
 impl Play {
     /// Sets `scenario` up in a new world, and has `program` run it.
     pub fn run(scenario: &Scenario, program: Program) -> Self {
-        let servers = Servers::start(scenario);
-        let stage = Stage::new(scenario, &servers.url);
+        let world = World::new();
+        let servers = Servers::start(scenario, &world);
+        let stage = Stage::new(scenario, &world, &servers);
         let shared = stage.clone();
         let model = ScriptedModel::start(scenario.scripts(), move |text| shared.expand(text));
         prepare(scenario, program, &stage);
@@ -189,6 +190,10 @@ fn command(
         Program::Claude => {
             command.args(["claude", "--verbose", SEARCH_TOOLS]);
             command.envs(CLIENT_ENVIRONMENT);
+            // Otherwise it asks Anthropic about each host that it is to fetch from.
+            if !scenario.pages.is_empty() {
+                command.args(["--settings", r#"{"skipWebFetchPreflight": true}"#]);
+            }
             if !scenario.plugin.is_empty() {
                 command.arg("--plugin-dir").arg(world.path(PLUGIN));
             }

@@ -1,4 +1,4 @@
-//! A scenario's MCP servers and web pages, which share one address on loopback.
+//! A scenario's MCP servers and web pages, on loopback.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use serde::Deserialize;
 
 use super::scenario::Scenario;
+use super::tls;
 use crate::support::http::{self, Incoming, Response};
 use crate::support::*;
 
@@ -105,20 +106,31 @@ impl Page {
 /// The running servers of one play.
 pub struct Servers {
     pub url: String,
+    /// The address of the same over HTTPS, if the scenario has pages.
+    pub secure_url: Option<String>,
     calls: Arc<Mutex<Vec<Value>>>,
 }
 
 impl Servers {
     /// Starts all that `scenario` describes.
-    pub fn start(scenario: &Scenario) -> Self {
+    pub fn start(scenario: &Scenario, world: &World) -> Self {
         let site = Site {
             mcp: scenario.mcp.clone(),
             pages: scenario.pages.clone(),
             calls: Arc::default(),
         };
         let calls = site.calls.clone();
+        let mut secure_url = None;
+        if !site.pages.is_empty() {
+            let site = site.clone();
+            secure_url = Some(tls::serve(world, move |request| site.answer(&request)));
+        }
         let url = http::serve(move |request| site.answer(&request));
-        Self { url, calls }
+        Self {
+            url,
+            secure_url,
+            calls,
+        }
     }
 
     /// Returns each `tools/call` that the MCP server `name` got, with its HTTP `headers`.
@@ -130,6 +142,7 @@ impl Servers {
 }
 
 /// What the connections of [`Servers`] share.
+#[derive(Clone)]
 struct Site {
     mcp: BTreeMap<String, McpServer>,
     pages: BTreeMap<String, Page>,

@@ -7,6 +7,8 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 use super::scenario::Scenario;
+use super::servers::Servers;
+use super::tls::CERTIFICATE;
 use crate::support::*;
 
 /// Where the plugin's files are. The client loads them from there, and skillpm installs them.
@@ -24,19 +26,26 @@ static PLUGIN_ROOT: LazyLock<Regex> =
 pub struct Stage {
     pub world: World,
     /// Each name, such as `<project>`, with what it stands for. A path comes before its parent.
-    names: [(&'static str, String); 4],
+    names: Vec<(&'static str, String)>,
 }
 
 impl Stage {
-    /// Writes the files of `scenario`, whose servers are at `server_url`.
-    pub fn new(scenario: &Scenario, server_url: &str) -> Self {
-        let world = World::new().first_on_path("~/bin");
-        let names = [
+    /// Writes the files of `scenario` into `world`.
+    pub fn new(scenario: &Scenario, world: &World, servers: &Servers) -> Self {
+        let mut world = world.first_on_path("~/bin");
+        let mut names = vec![
             ("<project>", world.project.display().to_string()),
             ("<home>", world.home.display().to_string()),
             ("<root>", world.root.display().to_string()),
-            ("<server>", server_url.to_owned()),
+            ("<server>", servers.url.clone()),
         ];
+        if let Some(url) = &servers.secure_url {
+            names.push(("<site>", url.clone()));
+            for variable in ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"] {
+                world = world.env(variable, world.path(CERTIFICATE).display());
+            }
+        }
+
         world.write("~/bin/record", RECORD);
         world.chmod("~/bin/record", 0o755);
         std::fs::create_dir(world.path("~/records")).unwrap();

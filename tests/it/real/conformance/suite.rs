@@ -10,7 +10,7 @@ use super::difference::{Difference, Kind};
 use super::scenario::Scenario;
 
 /// The words that a scenario's `source` may start with.
-const SOURCE_KINDS: [&str; 3] = ["docs", "plugin", "fault"];
+const SOURCE_KINDS: [&str; 4] = ["docs", "plugin", "probe", "fault"];
 
 /// Every scenario, and every listed difference.
 #[derive(Default, Deserialize)]

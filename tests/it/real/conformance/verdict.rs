@@ -103,9 +103,10 @@ impl Pair<'_> {
         }
         for (program, fact) in [("claude: ", self.client), ("skillpm:", self.ours)] {
             lines.push(format!("    {program} {:.1000}", fact.value));
-            if !fact.text.is_empty() {
-                let quoted = format!("{:?}", fact.text);
-                lines.push(format!("        from {quoted:.500}"));
+            if fact.text.len() > 1000 {
+                lines.push("        from a long text; see it with SHOW=1".to_owned());
+            } else if !fact.text.is_empty() {
+                lines.push(format!("        from {:?}", fact.text));
             }
         }
         lines.join("\n")
