@@ -36,6 +36,7 @@ impl<'a> PortableAgent<'a> {
             initial_prompt: _,
             // Each host decides by itself how to run an agent.
             is_background: _,
+            omits_claude_md: _,
         } = definition.agent();
 
         let mut description = definition.description();

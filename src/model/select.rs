@@ -85,6 +85,14 @@ impl Model {
     pub(crate) fn honours(&self, format: ResponseFormat) -> bool {
         protocol::honours(self.provider, format)
     }
+
+    /// Returns how many tools one request to it may offer.
+    pub(crate) fn max_tools(&self) -> usize {
+        match self.provider {
+            Provider::Anthropic => usize::MAX,
+            Provider::Openai => 128,
+        }
+    }
 }
 
 impl fmt::Display for Model {

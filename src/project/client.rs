@@ -37,6 +37,8 @@ pub(crate) struct SettingsFile {
     pub(crate) hooks: Value,
     pub(crate) disable_all_hooks: bool,
     pub(crate) disable_skill_shell_execution: bool,
+    /// Patterns for the instruction files that are not to be loaded.
+    pub(crate) claude_md_excludes: Vec<String>,
     /// Servers of the project's `.mcp.json` that are turned off.
     pub(crate) disabled_mcpjson_servers: Vec<String>,
     /// If this is given, no other server is started.

@@ -32,6 +32,8 @@ use crate::sys::settings::Settings;
 #[derive(Clone, Debug)]
 pub struct Project {
     pub(crate) root: PathBuf,
+    /// The directory from which it was opened, which is the root or is below it.
+    pub(crate) opened_in: PathBuf,
     /// `Scope::Project`, or `Scope::User` for the user scope, which is handled as a project too.
     pub(crate) scope: Scope,
     pub(crate) settings: Settings,
@@ -51,6 +53,7 @@ impl Project {
             root == settings.config_dir || claude_dir == canonicalize_lenient(&settings.claude_dir);
         Ok(Self {
             root: root.to_owned(),
+            opened_in: dunce::simplified(&start).to_owned(),
             scope: Scope::Project,
             settings: settings.clone(),
             overlaps_user_scope,
@@ -67,6 +70,7 @@ impl Project {
     pub(crate) fn user(settings: &Settings) -> Self {
         Self {
             root: settings.config_dir.clone(),
+            opened_in: settings.config_dir.clone(),
             scope: Scope::User,
             settings: settings.clone(),
             overlaps_user_scope: false,

@@ -13,7 +13,7 @@
 //! | `flow` | Runs the steps of a flow |
 //! | `agent` | One agent: its setup, its loop, and the path of each tool call |
 //! | `unsupported`, `target` | What is checked before a definition starts |
-//! | `tools`, `skill` | The tools; a skill's text as the model gets it |
+//! | `tools`, `skill`, `instructions` | The tools; a skill's text, and CLAUDE.md, as the model gets them |
 //! | `approval` | Settles a call by the rules, a hook or the user |
 //! | `hooks` | Runs the hooks of settings, packages, skills and agents |
 //! | `workspace` | Where tools work: the directory, its processes and the sandbox |
@@ -33,6 +33,7 @@ mod delegation;
 mod events;
 mod flow;
 mod hooks;
+mod instructions;
 mod options;
 mod packages;
 mod permission;

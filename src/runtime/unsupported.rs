@@ -93,6 +93,7 @@ fn is_unsupported(field: Field, kind: Kind) -> bool {
         | Field::MaxTurns
         | Field::InitialPrompt
         | Field::Background
+        | Field::OmitClaudeMd
         | Field::Color
         | Field::Agent
         | Field::Context

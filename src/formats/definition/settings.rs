@@ -39,6 +39,8 @@ pub(crate) struct AgentSettings {
     pub(crate) initial_prompt: Option<String>,
     /// Whether it runs in the background even if its caller does not ask for that.
     pub(crate) is_background: bool,
+    /// Whether, as a subagent, it starts without the user's and the project's instruction files.
+    pub(crate) omits_claude_md: bool,
 }
 
 /// The settings that only a skill or a command has.
@@ -99,6 +101,7 @@ impl DefinitionSettings {
             Field::InitialPrompt => agent.initial_prompt = value::text(written),
             Field::Background => agent.is_background = value::flag(written) == Some(true),
 
+            Field::OmitClaudeMd => agent.omits_claude_md = value::flag(written) == Some(true),
             Field::AllowedTools => skill.allowed_tools = value::list(written),
             Field::Context => skill.fork_agent = fork_agent(written, frontmatter),
             Field::Arguments => skill.arguments = value::list(written),

@@ -205,6 +205,7 @@ fn inline_agent(linked: &Linked, agent: &Definition) -> Value {
         disallowed_tools,
         skills,
         max_turns,
+        omits_claude_md,
         // These are not passed on.
         initial_prompt: _,
         is_background: _,
@@ -215,6 +216,7 @@ fn inline_agent(linked: &Linked, agent: &Definition) -> Value {
         (Field::Skills, json!(skills)),
         (Field::Model, json!(agent.model())),
         (Field::MaxTurns, json!(max_turns)),
+        (Field::OmitClaudeMd, json!(omits_claude_md)),
     ];
 
     let mut fields = json!({

@@ -99,6 +99,7 @@ fn is_lost_in_skill(field: Field) -> bool {
         | Field::MaxTurns
         | Field::InitialPrompt
         | Field::Background
+        | Field::OmitClaudeMd
         | Field::Color
         | Field::Effort
         | Field::Memory

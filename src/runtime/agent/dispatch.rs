@@ -9,6 +9,7 @@ use std::time::Instant;
 use futures_util::future::try_join_all;
 use serde_json::Value;
 
+use super::attach::instructions_after;
 use super::execute::{action_of, execute};
 use super::instance::Agent;
 use crate::base::code::Code;
@@ -131,7 +132,13 @@ impl Dispatch<'_> {
         let event = HookEvent::PreToolUse(self.for_hooks(&proposal.input, &proposal.action));
         let before = agent.fire(event).await.or_halt()?;
         let (mut output, feedback) = match self.approve(proposal, &before).await {
-            Ok(approved) => self.execute(approved).await?,
+            Ok(approved) => {
+                let action = approved.action.clone();
+                let (output, mut feedback) = self.execute(approved).await?;
+                // Nothing waits between here and the record, so parallel calls give a file once.
+                feedback.extend(instructions_after(agent, &action));
+                (output, feedback)
+            }
             Err(fault) => (failure_of(agent, fault)?, Vec::new()),
         };
 

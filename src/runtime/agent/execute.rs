@@ -86,7 +86,7 @@ pub(super) async fn execute(
         ToolInput::Mcp(input) => {
             let servers = parts.tools.servers();
             return Ok(servers
-                .call(&spec.name, &input, workspace.redactor())
+                .call(&spec.name, &input, workspace.redactor(), &parts.events)
                 .await?);
         }
     };

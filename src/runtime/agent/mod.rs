@@ -3,6 +3,7 @@
 //! Read `run_loop` first, and then `dispatch`. Starting another agent is not done here: see
 //! [`Delegator`].
 
+mod attach;
 mod background;
 mod callee;
 mod compaction;
@@ -11,6 +12,7 @@ mod dispatch;
 mod execute;
 mod images;
 mod instance;
+mod offer;
 mod parts;
 mod pool;
 mod prompt;
@@ -21,6 +23,7 @@ mod setup;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use self::attach::with_mentioned_files;
 pub(crate) use self::background::BackgroundReport;
 pub(crate) use self::callee::{Callee, called_agent};
 pub(crate) use self::instance::{Agent, Delegator, Inherited};

@@ -9,6 +9,7 @@ use crate::runtime::approval::Approver;
 use crate::runtime::budget::Budget;
 use crate::runtime::events::EventSink;
 use crate::runtime::hooks::HookRunner;
+use crate::runtime::instructions::Instructions;
 use crate::runtime::skill::SkillRenderer;
 use crate::runtime::tools::Toolbox;
 use crate::runtime::transcript::SessionDir;
@@ -21,8 +22,7 @@ use crate::sys::ids::Ids;
 /// It has no methods and no state of its own, and none of the parts knows of it.
 pub(crate) struct SessionParts {
     pub(crate) linked: Arc<Linked>,
-    /// The project's CLAUDE.md or AGENTS.md, for every system prompt.
-    pub(crate) instructions: String,
+    pub(crate) instructions: Instructions,
     pub(crate) session: SessionDir,
     pub(crate) workspace: Arc<Workspace>,
     pub(crate) models: Arc<Models>,

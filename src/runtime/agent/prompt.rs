@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use super::parts::SessionParts;
 use crate::base::name::{QualifiedName, Scope};
 use crate::base::text::one_line;
 use crate::formats::definition::{Definition, MAX_LISTED_CHARS, Namespace};
 use crate::link::{Linked, Resolution};
 use crate::model::ToolSpec;
+use crate::runtime::permission::{JudgedCall, PermissionRules, ToolAction};
 use crate::runtime::tools::ToolKind;
 
 /// The message that tells an agent to go on, when there is nothing new to say to it.
@@ -25,19 +28,20 @@ pub(crate) fn first_prompt(agent: &Definition, asked: &str) -> String {
     }
 }
 
-/// Returns the system prompt of an agent that has `tools`, and whose own text is `sections`.
+/// Returns the system prompt of an agent that has `tools`. It opens with `sections`, which are the
+/// agent's own text and then its instructions.
 pub(super) fn system_prompt(
     mut sections: Vec<String>,
     tools: &[ToolSpec],
+    rules: &PermissionRules,
     parts: &SessionParts,
 ) -> String {
     sections.push(format!(
-        "Working folder: {}",
-        parts.workspace.root().display()
+        "# Environment\n\nWorking folder: {}\nIn UTC, the date is {}",
+        parts.workspace.root().display(),
+        parts.clock.now().strftime("%F")
     ));
-    if !parts.instructions.is_empty() {
-        sections.push(format!("# Project instructions\n\n{}", parts.instructions));
-    }
+    sections.extend(parts.tools.servers().instructions_for(tools));
 
     for (tool, namespace, title) in [
         (ToolKind::Skill, Namespace::Skills, "Skills"),
@@ -46,7 +50,7 @@ pub(super) fn system_prompt(
         if !tools.iter().any(|spec| spec.name == tool.name()) {
             continue;
         }
-        let lines = listing(&parts.linked, namespace);
+        let lines = listing(parts, namespace, rules);
         if !lines.is_empty() {
             sections.push(format!("# {title}\n\n{}", lines.join("\n")));
         }
@@ -56,12 +60,17 @@ pub(super) fn system_prompt(
 
 /// Returns a line for each name that a model may call. The name is as skills spell it, and the
 /// description is that of the definition which it is bound to.
-fn listing(linked: &Linked, namespace: Namespace) -> Vec<String> {
+fn listing(parts: &SessionParts, namespace: Namespace, rules: &PermissionRules) -> Vec<String> {
+    let linked = &parts.linked;
     let mut descriptions = BTreeMap::new();
     for resolution in callable_names(linked, namespace) {
         let Some(winner) = resolution.winner().filter(|winner| winner.is_listed()) else {
             continue;
         };
+        if namespace == Namespace::Agents && is_denied(&resolution, rules, parts) {
+            continue;
+        }
+
         let bare = linked.resolve(namespace, &resolution.name, None);
         let name = if bare.winner() == Some(winner) {
             resolution.name.clone()
@@ -77,6 +86,13 @@ fn listing(linked: &Linked, namespace: Namespace) -> Vec<String> {
     lines
         .map(|(name, description)| format!("- {name}: {description}"))
         .collect()
+}
+
+fn is_denied(agent: &Resolution, rules: &PermissionRules, parts: &SessionParts) -> bool {
+    let action = ToolAction::Start(vec![agent.name.clone(), agent.qualified()]);
+    let policy = parts.workspace.paths();
+    let call = JudgedCall::new(ToolKind::Agent.name(), &action, &Value::Null, policy);
+    rules.denial(&call).is_some()
 }
 
 /// Resolves the names of packages, of definitions in no package, and of the project's overrides.

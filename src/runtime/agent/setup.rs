@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::callee::Callee;
 use super::instance::{Agent, Inherited};
+use super::offer;
 use super::parts::SessionParts;
 use super::pool::MAX_DEPTH;
 use super::prompt::system_prompt;
@@ -45,6 +46,11 @@ impl AgentSpec {
     fn definition(&self) -> Option<&Definition> {
         Some(&self.callee.as_ref()?.definition)
     }
+
+    fn omits_instructions(&self) -> bool {
+        let definition = self.definition();
+        self.agent_id.is_some() && definition.is_some_and(|agent| agent.agent().omits_claude_md)
+    }
 }
 
 /// Starts the agent of `spec`, with an empty conversation.
@@ -68,8 +74,14 @@ pub(crate) async fn start(mut inherited: Inherited, spec: AgentSpec) -> Result<A
     };
 
     let opening = PromptOpening::of(&spec, &rules, &parts).await?;
-    let mut tools = parts.tools.offered(&rules);
-    let system = system_prompt(opening.sections, &tools, &parts);
+    let mut sections = opening.sections;
+    if spec.omits_instructions() {
+        sections.extend(parts.instructions.managed_sections());
+    } else {
+        sections.extend(parts.instructions.sections(&rules));
+    }
+    let mut tools = offer::tools_for(&parts, &rules, &model);
+    let system = system_prompt(sections, &tools, &rules, &parts);
     tools.extend(spec.step.as_ref().map(|step| step.finish_tool.clone()));
 
     let path = match &spec.agent_id {
@@ -108,11 +120,12 @@ pub(crate) fn reopen(mut inherited: Inherited, agent_id: &str) -> Result<Agent, 
     inherited.check_depth()?;
     let parts = &inherited.parts;
     let path = parts.session.subagent_transcript(agent_id);
-    let transcript = Transcript::open(path, parts.workspace.redactor().clone())?;
+    let mut transcript = Transcript::open(path, parts.workspace.redactor().clone())?;
 
     if !transcript.start().inherits_model {
         inherited.model = transcript.start().model.clone();
     }
+    offer::renew_after_failure(&inherited, &mut transcript)?;
     Ok(Agent::new(inherited, transcript))
 }
 
@@ -121,11 +134,12 @@ pub(crate) fn reopen(mut inherited: Inherited, agent_id: &str) -> Result<Agent, 
 pub(crate) fn reopen_main(mut inherited: Inherited, asked_model: Option<&str>) -> Result<Agent> {
     let parts = &inherited.parts;
     let path = parts.session.main_transcript();
-    let transcript = Transcript::open(path, parts.workspace.redactor().clone())?;
+    let mut transcript = Transcript::open(path, parts.workspace.redactor().clone())?;
 
     if !transcript.start().inherits_model && asked_model.is_none() {
         inherited.model = transcript.start().model.clone();
     }
+    offer::renew_after_failure(&inherited, &mut transcript)?;
     Ok(Agent::new(inherited, transcript))
 }
 

@@ -2,10 +2,8 @@
 //!
 //! All of it is read once, before the session begins. Nothing here knows where tools work.
 
-mod instructions;
 mod restrictions;
 mod rules;
 
-pub(crate) use self::instructions::read_instructions;
 pub(crate) use self::restrictions::{allows_inline_shell, unenforced_settings};
 pub(crate) use self::rules::permission_rules;

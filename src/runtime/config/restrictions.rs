@@ -14,12 +14,11 @@ use crate::runtime::permission::PermissionMode;
 
 /// How the names of restrictions begin. A list of whole names would miss those of the client's next
 /// release.
-const RESTRICTING_PREFIXES: [&str; 12] = [
+const RESTRICTING_PREFIXES: [&str; 11] = [
     "allowed",
     "allowManaged",
     "available",
     "block",
-    "claudeMdExcludes",
     "denied",
     "disable",
     "enforce",

@@ -5,6 +5,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::flow::FlowPlan;
 use crate::formats::definition::{Definition, Namespace, steps};
+use crate::formats::package::capability::inline_shell;
 use crate::link::BindingOutcome;
 use crate::model::Role;
 use crate::runtime::agent::{self, Agent, AgentSpec, Callee};
@@ -143,7 +144,31 @@ impl Invocation<'_> {
         }
 
         caller.transcript().append(TranscriptEntry::Skill(active))?;
+        let source = self.mentioning_text(skill_use).await?;
+        let text = agent::with_mentioned_files(caller, text, &source).await;
         Ok(Invoked::Instructions(text))
+    }
+
+    /// Returns the text in which `@path` attaches a file. It is what the skill's author and the user
+    /// wrote, and nothing that a command printed or a model passed.
+    async fn mentioning_text(&self, mut skill_use: SkillUse<'_>) -> Result<String, Halt> {
+        if let Invoker::Model { .. } = self.invoker {
+            skill_use.arguments = "";
+        }
+        let body = skill_use.skill.document.body();
+        let mut prose = String::new();
+        let mut done = 0;
+        for (span, _) in inline_shell(body) {
+            prose += &body[done..span.start];
+            // Joined, the text on both sides of a command could spell another.
+            prose += "[]";
+            done = span.end;
+        }
+        prose += &body[done..];
+
+        let renderer = &self.caller.parts().renderer;
+        let filled = renderer.render_part(skill_use, &prose).await?;
+        Ok(format!("{filled}\n{}", skill_use.arguments))
     }
 
     /// Fails if the skill reaches a name that is unbound, and warns of what may not work.

@@ -2,11 +2,12 @@
 
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
-use crate::base::text::fill;
+use crate::base::text::{fill, quoted};
 use crate::formats::definition::Namespace;
-use crate::model::Role;
+use crate::model::{Redacted, Role};
 use crate::runtime::agent::{self, Agent, AgentSpec, BackgroundReport, CONTINUE, Callee};
 use crate::runtime::flow::FlowRunner;
+use crate::runtime::permission::PermissionRule;
 use crate::runtime::stop::{Halt, Stop};
 use crate::runtime::tools::{AgentInput, ToolFault, ToolOutput};
 use crate::runtime::transcript::TranscriptEntry;
@@ -25,6 +26,12 @@ pub(super) async fn call(
     call_id: &str,
     input: AgentInput,
 ) -> Result<ToolOutput, ToolFault> {
+    if !input.isolation.is_empty() {
+        let message =
+            "`isolation` is not supported. Without it, the agent works in your own folder.";
+        return Err(Error::new(Code::UnsupportedFeature, message).into());
+    }
+
     let agent_id = agent_id_for(caller, &input)?;
     let Some(busy) = caller.parts().subagents.claim(&agent_id) else {
         let message = format!("The agent {agent_id} is still at work.");
@@ -94,6 +101,8 @@ async fn new_task(
         return Err(Error::new(Code::ToolFailed, advice).into());
     }
 
+    check_has_tools(caller, &callee)?;
+
     let prompt = agent::first_prompt(&callee.definition, &input.prompt);
     let is_background = input.run_in_background || callee.definition.agent().is_background;
     let mut spec = AgentSpec {
@@ -113,6 +122,27 @@ async fn new_task(
     })
 }
 
+/// An agent that is meant to have tools and has none would make its findings up.
+fn check_has_tools(caller: &Agent, callee: &Callee) -> Result<()> {
+    let listed = callee
+        .definition
+        .agent()
+        .tools
+        .as_deref()
+        .unwrap_or_default();
+    let toolbox = &caller.parts().tools;
+    let rules = PermissionRule::grants(listed);
+    if !listed.is_empty() && !rules.iter().any(|rule| toolbox.has_tool_for(rule)) {
+        let name = &callee.used.called;
+        let listed = quoted(listed);
+        bail!(
+            Code::ToolFailed,
+            "`{name}` cannot work: none of its tools ({listed}) exists here."
+        );
+    }
+    Ok(())
+}
+
 fn continued_task(caller: &Agent, call_id: &str, input: AgentInput) -> Result<Task, Halt> {
     let mut prompt = input.prompt;
     if prompt.trim().is_empty() {
@@ -129,27 +159,29 @@ fn continued_task(caller: &Agent, call_id: &str, input: AgentInput) -> Result<Ta
 impl Task {
     /// Returns the subagent's report. Only a halt that ends the whole run is an error.
     async fn run(&self) -> Result<ToolOutput, Halt> {
-        match run_subagent(&self.subagent, Some(&self.prompt)).await {
-            Ok(text) => Ok(ToolOutput::success(
-                &self.subagent.redact(self.report(&text)),
-            )),
-            Err(halt) if halt.is_fatal => Err(halt),
-            Err(halt) => {
-                let cause = halt.error.first().message();
-                if halt.stop == Stop::Error {
-                    let name = &self.subagent.speaker().name;
-                    let message = format!("`{name}` failed, and its caller goes on: {cause}");
-                    let warning = Diagnostic::warning(Code::ModelFailed, message);
-                    self.subagent.parts().events.notify(warning);
-                }
-                let text = format!(
-                    "Stopped early ({}): {cause}.\n\n{}",
-                    halt.stop, halt.partial
-                );
-                Ok(ToolOutput::failure(
-                    &self.subagent.redact(self.report(&text)),
-                ))
-            }
+        let halt = match run_subagent(&self.subagent, Some(&self.prompt)).await {
+            Ok(text) => return Ok(ToolOutput::success(&self.report(&text))),
+            Err(halt) if halt.is_fatal => return Err(halt),
+            Err(halt) => halt,
+        };
+
+        let cause = halt.error.first().message();
+        if halt.stop == Stop::Error {
+            let name = &self.subagent.speaker().name;
+            let message = format!("`{name}` failed, and its caller goes on: {cause}");
+            let warning = Diagnostic::warning(Code::ModelFailed, message);
+            self.subagent.parts().events.notify(warning);
+        }
+
+        let text = format!(
+            "Stopped early ({}): {cause}.\n\n{}",
+            halt.stop, halt.partial
+        );
+        // To stop at `maxTurns` is what its author asked for.
+        if halt.stop == Stop::MaxTurns {
+            Ok(ToolOutput::success(&self.report(&text)))
+        } else {
+            Ok(ToolOutput::failure(&self.report(&text)))
         }
     }
 
@@ -163,11 +195,10 @@ impl Task {
         })
     }
 
-    fn report(&self, text: &str) -> String {
-        fill(
-            include_str!("prompts/report.md"),
-            &[("text", text), ("id", &self.agent_id)],
-        )
+    fn report(&self, text: &str) -> Redacted {
+        let template = include_str!("prompts/report.md");
+        let report = fill(template, &[("text", text), ("id", &self.agent_id)]);
+        self.subagent.redact(report)
     }
 }
 

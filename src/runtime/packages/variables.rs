@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::code::Code;
-use crate::base::diagnostic::{Result, bail};
-use crate::base::placeholder::{Unresolved, expand_variables};
+use crate::base::placeholder::{Expanded, expand_variables};
 use crate::sys::settings::Settings;
 
 /// The variable that holds the directory of a skill's supporting files.
@@ -36,39 +34,30 @@ impl PluginVariables {
     }
 
     /// Returns `text` with each `${NAME}` and `${NAME:-default}` put in, from these variables or
-    /// else from the user's environment.
-    pub(crate) fn expand_all(&self, text: &str, settings: &Settings) -> Result<String> {
-        let expanded = expand_variables(text, |inside| {
+    /// else from the user's environment. As in Claude Code, one that is empty counts as set.
+    pub(crate) fn expand_all<'a>(&self, text: &'a str, settings: &Settings) -> Expanded<'a> {
+        expand_variables(text, |inside| {
             let (name, default) = match inside.split_once(":-") {
                 Some((name, default)) => (name, Some(default)),
                 None => (inside, None),
             };
-            self.get(name).or(settings.var(name)).or(default)
-        });
-
-        match expanded.unresolved.first() {
-            None => Ok(expanded.text),
-            Some(Unresolved::Unclosed) => bail!(
-                Code::InvalidDefinition,
-                "`{text}` has a `${{` that is not closed"
-            ),
-            Some(Unresolved::Unknown(name)) => bail!(
-                Code::InvalidDefinition,
-                "it needs the variable `{name}`, which is not set"
-            ),
-        }
+            let users = settings.variables().find(|(key, _)| *key == name);
+            let users = users.and_then(|(_, value)| value.to_str());
+            self.get(name).or(users).or(default)
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::placeholder::Unresolved;
 
     fn variables() -> PluginVariables {
         PluginVariables([("DIR", "/a/${ROOT}".to_owned()), ("ROOT", "/b".to_owned())].into())
     }
 
-    fn expand_all(text: &str) -> Result<String> {
+    fn expand_all(text: &str) -> Expanded<'_> {
         let home = tempfile::tempdir().unwrap();
         let settings = Settings::new(home.path(), [("ROOT", "theirs"), ("PORT", "80")]).unwrap();
         variables().expand_all(text, &settings)
@@ -87,18 +76,17 @@ mod tests {
     #[test]
     fn a_server_gets_our_value_then_the_users_then_the_default() {
         let expanded = expand_all("${ROOT} ${PORT:-1} ${HOST:-a:-b} ${DIR}");
-        assert_eq!(expanded.unwrap(), "/b 80 a:-b /a/${ROOT}");
+        assert_eq!(expanded.text, "/b 80 a:-b /a/${ROOT}");
     }
 
     #[test]
-    fn a_variable_that_a_server_cannot_get_is_an_error() {
+    fn a_variable_that_a_server_cannot_get_is_reported() {
         for (text, expected) in [
-            ("${HOST}", "`HOST`, which is not set"),
-            ("${ROOT} ${PORT", "not closed"),
-            ("${PORT:-${ROOT}}", "not closed"),
+            ("${HOST}", Unresolved::Unknown("HOST")),
+            ("${ROOT} ${PORT", Unresolved::Unclosed),
+            ("${PORT:-${ROOT}}", Unresolved::Unclosed),
         ] {
-            let message = expand_all(text).unwrap_err().to_string();
-            assert!(message.contains(expected), "{message}");
+            assert_eq!(expand_all(text).unresolved, [expected]);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! One tool call, held against one rule at a time.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::slice;
 
 use serde_json::Value;
@@ -45,6 +45,11 @@ impl<'a> JudgedCall<'a> {
             expansion: Expansion::of(&line, policy),
             line,
         }
+    }
+
+    /// Returns the paths that it plainly names, if it is a shell line.
+    pub(crate) fn named_paths(&self) -> Vec<PathBuf> {
+        self.expansion.named_paths().to_vec()
     }
 
     /// Returns what the call would do.

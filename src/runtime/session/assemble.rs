@@ -15,8 +15,10 @@ use crate::runtime::budget::{Budget, BudgetLimits, Ledger};
 use crate::runtime::delegation::Delegation;
 use crate::runtime::events::{EventReceiver, EventSink};
 use crate::runtime::hooks::{HookRunner, HookSources};
+use crate::runtime::instructions::Instructions;
 use crate::runtime::options::RunOptions;
 use crate::runtime::packages::PackageFiles;
+use crate::runtime::permission::PermissionRules;
 use crate::runtime::skill::{InlineShell, SkillRenderer};
 use crate::runtime::tools::{McpConnector, Toolbox};
 use crate::runtime::transcript::{ResumedOptions, SessionDir};
@@ -63,7 +65,6 @@ pub(crate) async fn assemble(
         None => setup.transcripts.session(setup.ids.session()),
     };
     let rules = config::permission_rules(project, &client, &options)?;
-    let instructions = config::read_instructions(project)?;
     let model_name = options.model.as_deref().or(earlier_model.as_deref());
     let model = Model::for_run(model_name, &project.settings)?;
 
@@ -74,7 +75,7 @@ pub(crate) async fn assemble(
         linked,
         client,
         withheld,
-        instructions,
+        rules: &rules,
         options: &options,
     };
     let parts = configuration.into_parts(setup, session, sink).await?;
@@ -112,7 +113,7 @@ struct Configuration<'a> {
     linked: Arc<Linked>,
     client: ClientSettings,
     withheld: Withheld,
-    instructions: String,
+    rules: &'a PermissionRules,
     options: &'a RunOptions,
 }
 
@@ -156,6 +157,14 @@ impl Configuration<'_> {
         );
         events.notify_once(config::unenforced_settings(&self.client, &self.linked));
 
+        let instructions = Instructions::read(
+            self.project,
+            &self.client,
+            self.rules,
+            workspace.clone(),
+            events.clone(),
+        );
+
         let connector = McpConnector {
             client: &self.client,
             workspace: &workspace,
@@ -176,7 +185,7 @@ impl Configuration<'_> {
             renderer: SkillRenderer::new(self.linked.clone(), files, self.withheld, inline_shell),
             subagents: SubagentPool::new(max_parallel),
             linked: self.linked,
-            instructions: self.instructions,
+            instructions,
             models: setup.models,
             ids: setup.ids,
             clock: setup.clock,

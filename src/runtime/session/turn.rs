@@ -85,9 +85,10 @@ impl Turn<'_> {
         }
 
         let prompt = match target {
-            None => typed,
+            None => agent::with_mentioned_files(main, typed.clone(), &typed).await,
             Some(target) if target.definition.kind == Kind::Agent => {
-                agent::first_prompt(&target.definition, &target.arguments)
+                let prompt = agent::first_prompt(&target.definition, &target.arguments);
+                agent::with_mentioned_files(main, prompt, &target.arguments).await
             }
             Some(target) => match self.invoke(&target, &hook_context).await? {
                 Invoked::Instructions(text) => text,

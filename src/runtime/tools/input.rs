@@ -59,6 +59,8 @@ pub(crate) struct AgentInput {
     pub(crate) subagent_type: String,
     pub(crate) model: String,
     pub(crate) run_in_background: bool,
+    /// It is not offered, but skills written for Claude Code ask for it.
+    pub(crate) isolation: String,
     /// The id of a subagent to continue. It is empty for a new one.
     pub(crate) resume: String,
 }
@@ -156,7 +158,7 @@ impl ToolKind {
     }
 
     /// Returns how it is described to a model, unless that comes from a step or a server.
-    pub(super) fn spec(self) -> Option<ToolSpec> {
+    pub(crate) fn spec(self) -> Option<ToolSpec> {
         let file: SpecFile = serde_json::from_str(self.spec_file()?).expect("a valid spec");
         Some(ToolSpec {
             name: self.name().to_owned(),

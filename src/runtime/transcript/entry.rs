@@ -9,7 +9,7 @@ use super::records::{ActiveSkill, AgentStart, DefinitionUse, Finish, FlowStart, 
 use crate::base::format::FormatVersion;
 use crate::flow::StepEnd;
 use crate::link::BranchChanges;
-use crate::model::{Image, Message, Model, Redact, Redactor, Usage};
+use crate::model::{Image, Message, Model, Redact, Redactor, ToolSpec, Usage};
 use crate::runtime::budget::Spend;
 use crate::runtime::options::Input;
 use crate::runtime::stop::Stop;
@@ -54,6 +54,10 @@ pub(crate) enum TranscriptEntry {
     },
     /// The model's server refused the images so far, so they are sent no more.
     ImagesRefused,
+    /// From here on the agent has these tools, and not those of its first line.
+    Tools {
+        tools: Vec<ToolSpec>,
+    },
     Skill(ActiveSkill),
     /// This agent has started a subagent.
     Spawn {
@@ -108,6 +112,7 @@ impl TranscriptEntry {
             | Self::Definition(_)
             | Self::ToolResult { .. }
             | Self::ImagesRefused
+            | Self::Tools { .. }
             | Self::Skill(_)
             | Self::Spawn { .. }
             | Self::Reported { .. }
@@ -132,6 +137,7 @@ impl Redact for TranscriptEntry {
     fn redact_with(&mut self, redactor: &Redactor) {
         match self {
             Self::Start(start) => start.redact_with(redactor),
+            Self::Tools { tools } => tools.redact_with(redactor),
             Self::Turn { input, .. } => input.redact_with(redactor),
             Self::Message { message, .. } => message.content.redact_with(redactor),
             Self::ToolResult {

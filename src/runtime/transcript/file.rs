@@ -12,7 +12,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::format;
 use crate::base::text::fill;
-use crate::model::{Message, Redact, Redacted, Redactor, Role};
+use crate::model::{Message, Redact, Redacted, Redactor, Role, ToolSpec};
 use crate::runtime::budget::Spend;
 use crate::sys::fs;
 
@@ -99,7 +99,7 @@ impl Transcript {
     /// Opens the transcript at `path` to go on with it. A last line that was cut off is removed.
     pub(crate) fn open(path: PathBuf, redactor: Redactor) -> Result<Self> {
         let stored = StoredTranscript::read(&path)?;
-        let Some(start) = stored.start().cloned() else {
+        let Some(mut start) = stored.start().cloned() else {
             bail!(Code::Session, "`{}` was cut off before anything was sent", path.display(); "start a new run");
         };
         let file = fs_err::OpenOptions::new().append(true).open(&path)?;
@@ -107,6 +107,9 @@ impl Transcript {
 
         let mut state = AgentState::default();
         for entry in stored.entries {
+            if let TranscriptEntry::Tools { tools } = &entry {
+                start.tools.clone_from(tools);
+            }
             state.apply(entry);
         }
         Ok(Self {
@@ -140,6 +143,13 @@ impl Transcript {
         self.write(&entry)?;
         state.apply(entry.into_inner());
         Ok(())
+    }
+
+    /// Gives the agent other `tools` than it started with, now and whenever it is resumed.
+    pub(crate) fn replace_tools(&mut self, mut tools: Vec<ToolSpec>) -> Result<()> {
+        tools.redact_with(&self.redactor);
+        self.start.tools.clone_from(&tools);
+        self.append(TranscriptEntry::Tools { tools })
     }
 
     /// Appends a message of plain text, which no model wrote.

@@ -117,25 +117,10 @@ impl AgentState {
             TranscriptEntry::End { stop, .. } => self.stop = Some(stop),
 
             TranscriptEntry::Spawn {
-                tool_use_id: None,
-                agent_id,
-                ..
-            } => {
-                self.fork = self
-                    .unsent
-                    .take()
-                    .map(|input| ForkState { input, agent_id })
-            }
-            TranscriptEntry::Spawn {
-                tool_use_id: Some(tool_use_id),
+                tool_use_id,
                 agent_id,
                 background,
-            } => {
-                if background {
-                    self.unreported.insert(agent_id.clone());
-                }
-                self.spawned.insert(tool_use_id, agent_id);
-            }
+            } => self.add_subagent(tool_use_id, agent_id, background),
             TranscriptEntry::Reported { agent_id } => {
                 self.unreported.remove(&agent_id);
             }
@@ -156,6 +141,7 @@ impl AgentState {
 
             TranscriptEntry::Start(_)
             | TranscriptEntry::Definition(_)
+            | TranscriptEntry::Tools { .. }
             | TranscriptEntry::Spend(_)
             | TranscriptEntry::Unknown => {}
         }
@@ -178,6 +164,20 @@ impl AgentState {
     fn add_skill(&mut self, skill: ActiveSkill) {
         self.skill_paths.extend(skill.path.clone());
         self.skills.push(skill);
+    }
+
+    fn add_subagent(&mut self, tool_use_id: Option<String>, agent_id: String, background: bool) {
+        let Some(tool_use_id) = tool_use_id else {
+            self.fork = self
+                .unsent
+                .take()
+                .map(|input| ForkState { input, agent_id });
+            return;
+        };
+        if background {
+            self.unreported.insert(agent_id.clone());
+        }
+        self.spawned.insert(tool_use_id, agent_id);
     }
 
     fn begin_flow(&mut self, start: FlowStart) {

@@ -18,7 +18,7 @@ use std::time::Duration;
 
 pub(crate) use self::directory::WorkDir;
 use self::launcher::Launcher;
-pub(crate) use self::process::{ProcessExit, ProcessGroup, ProcessOutput, in_own_group};
+pub(crate) use self::process::{ProcessExit, ProcessGroup, ProcessOutput};
 pub(crate) use self::sandbox::recover;
 use self::sandbox::{Sandbox, SandboxContext};
 use super::events::EventSink;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::future::maybe_done;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::process::Command;
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
@@ -39,7 +39,7 @@ pub(crate) struct ProcessOutput {
 
 /// Makes `command` start a session of its own, so that it cannot use the terminal and one signal
 /// ends all of it.
-pub(crate) fn in_own_group(command: Command) -> CommandWrap {
+fn in_own_group(command: Command) -> CommandWrap {
     let mut wrapped = CommandWrap::from(command);
     #[cfg(unix)]
     wrapped.wrap(process_wrap::tokio::ProcessSession);
@@ -71,6 +71,16 @@ impl ProcessGroup {
     #[cfg(target_os = "linux")]
     pub(super) fn id(&self) -> Option<u32> {
         self.0.id()
+    }
+
+    /// Takes its input, its output and its error output, for a caller that talks to it.
+    pub(crate) fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout, ChildStderr)> {
+        let child = &mut self.0;
+        Some((
+            child.stdin().take()?,
+            child.stdout().take()?,
+            child.stderr().take()?,
+        ))
     }
 
     /// Feeds it `input`, waits for its first process to end or for `timeout`, and kills the rest.

@@ -2,9 +2,11 @@
 
 mod hooks;
 mod images;
+mod instructions;
 mod keys;
 mod library;
 mod limits;
+mod mcp_failures;
 mod mcp_servers;
 mod models;
 mod output;

@@ -2,19 +2,18 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::process::Stdio;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::future::join_all;
-use rmcp::ServiceExt;
+use rmcp::model::Tool;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
-use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
 
+use super::connection::{Connection, Endpoint};
 use super::policy::{self, ServerAddress};
-use super::servers::{McpServers, Service};
+use super::servers::McpServers;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
+use crate::base::placeholder::Unresolved;
 use crate::formats::package::Package;
 use crate::formats::package::extension::Server;
 use crate::link::Linked;
@@ -22,9 +21,10 @@ use crate::project::client::ClientSettings;
 use crate::project::trust::Withheld;
 use crate::runtime::events::EventSink;
 use crate::runtime::packages::{PackageFiles, PluginVariables};
-use crate::runtime::workspace::{Workspace, in_own_group};
+use crate::runtime::workspace::Workspace;
 
-const START_TIMEOUT: Duration = Duration::from_secs(60);
+/// The keys of a server's settings that only Claude Code acts on.
+const UNSUPPORTED_KEYS: [&str; 2] = ["headersHelper", "oauth"];
 
 /// A server that the run is to start.
 struct WantedServer<'a> {
@@ -61,18 +61,20 @@ impl McpConnector<'_> {
         let wanted = self.wanted(linked, withheld);
         let mut attempts = Vec::new();
         for server in &wanted {
-            attempts.push(tokio::time::timeout(START_TIMEOUT, self.start(server)));
+            attempts.push(self.start(server));
         }
 
         let mut servers = McpServers::default();
         for (server, attempt) in wanted.iter().zip(join_all(attempts).await) {
             let name = server.name_in_tools();
-            match attempt.unwrap_or_else(|_| Err(failure("it did not answer in time"))) {
-                Ok((service, tools)) => servers.add(&name, service, tools),
+            match attempt {
+                Ok((connection, tools)) => {
+                    let warnings = servers.add(name, connection, tools, self.workspace.redactor());
+                    self.events.notify_once(warnings);
+                }
                 Err(error) => {
-                    let message = format!("the MCP server `{name}` is left out: {error}");
-                    let warning = Diagnostic::warning(Code::ServerFailed, message);
-                    self.events.notify_once([warning]);
+                    let error = error.context(format!("the MCP server `{name}` is left out"));
+                    self.events.notify_once(error.into_warnings());
                 }
             }
         }
@@ -106,20 +108,47 @@ impl McpConnector<'_> {
         wanted
     }
 
-    async fn start(&self, server: &WantedServer<'_>) -> Result<(Service, Vec<rmcp::model::Tool>)> {
+    async fn start(&self, server: &WantedServer<'_>) -> Result<(Connection, Vec<Tool>)> {
+        for key in UNSUPPORTED_KEYS {
+            if server.declared.settings.contains_key(key) {
+                self.warn(
+                    server,
+                    &format!("has `{key}`, which `skillpm run` does not support"),
+                );
+            }
+        }
+
+        let endpoint = self.endpoint(server).await?;
+        let connection = Connection::open(&endpoint, self.workspace).await?;
+        let tools = connection.tools().await?;
+
+        let others = connection.other_offers().await.join(" and ");
+        if !others.is_empty() {
+            self.warn(
+                server,
+                &format!("has {others}, which `skillpm run` does not support"),
+            );
+        }
+        Ok((connection, tools))
+    }
+
+    async fn endpoint(&self, server: &WantedServer<'_>) -> Result<Endpoint> {
         let variables = self.files.variables(server.package).await?;
         let declared = server.declared;
-        let service = match (
+        match (
             declared.transport.as_deref(),
             &declared.command,
             &declared.url,
         ) {
-            (None | Some("stdio"), Some(program), _) => {
-                self.start_process(server, program, &variables).await?
-            }
+            (None | Some("stdio"), Some(program), _) => self.process(server, program, &variables),
             (None | Some("http" | "streamable-http"), _, Some(url)) => {
-                self.start_http(server, url, &variables).await?
+                self.http(server, url, &variables)
             }
+            (Some("sse"), ..) => bail!(
+                Code::UnsupportedFeature,
+                "its transport `sse` is not supported";
+                "most servers now have an address for `\"type\": \"http\"` too"
+            ),
             (transport, ..) => {
                 let transport = transport.unwrap_or("unknown");
                 bail!(
@@ -127,59 +156,65 @@ impl McpConnector<'_> {
                     "its transport `{transport}` is not supported"
                 );
             }
-        };
-
-        let tools = service.list_all_tools().await.map_err(failure)?;
-        Ok((service, tools))
+        }
     }
 
-    async fn start_process(
+    fn process(
         &self,
-        server: &WantedServer<'_>,
+        server: &WantedServer,
         program: &str,
-        variables: &PluginVariables,
-    ) -> Result<Service> {
-        let settings = self.workspace.settings();
-        let mut words = vec![variables.expand_all(program, settings)?];
+        known: &PluginVariables,
+    ) -> Result<Endpoint> {
+        let mut words = vec![self.expand(server, program, known)];
         for argument in &server.declared.args {
-            words.push(variables.expand_all(argument, settings)?);
+            words.push(self.expand(server, argument, known));
         }
         self.require_allowed(server, &ServerAddress::Command(words.clone()))?;
 
-        let mut command = self.workspace.command(&words[0]);
-        command.args(&words[1..]).envs(variables.iter());
-        for (name, value) in &server.declared.env {
-            command.env(name, variables.expand_all(value, settings)?);
+        let mut variables = Vec::new();
+        for (name, value) in known.iter() {
+            variables.push((name.to_string(), value.clone()));
         }
-        command.kill_on_drop(true);
-
-        let (transport, _stderr) = TokioChildProcess::builder(in_own_group(command))
-            .stderr(Stdio::null())
-            .spawn()
-            .map_err(|error| Error::caused(Code::Io, format!("cannot run `{program}`"), &error))?;
-        ().serve(transport).await.map_err(failure)
+        for (name, value) in &server.declared.env {
+            variables.push((name.clone(), self.expand(server, value, known)));
+        }
+        Ok(Endpoint::Process { words, variables })
     }
 
-    async fn start_http(
-        &self,
-        server: &WantedServer<'_>,
-        url: &str,
-        variables: &PluginVariables,
-    ) -> Result<Service> {
-        let settings = self.workspace.settings();
-        let url = variables.expand_all(url, settings)?;
+    fn http(&self, server: &WantedServer, url: &str, known: &PluginVariables) -> Result<Endpoint> {
+        let url = self.expand(server, url, known);
         self.require_allowed(server, &ServerAddress::Url(url.clone()))?;
 
         let mut headers = HashMap::new();
         for (name, value) in &server.declared.headers {
             let name = name.parse().map_err(failure)?;
-            let value = variables.expand_all(value, settings)?;
+            let value = self.expand(server, value, known);
             headers.insert(name, value.parse().map_err(failure)?);
         }
 
         let config = StreamableHttpClientTransportConfig::with_uri(url).custom_headers(headers);
-        let transport = StreamableHttpClientTransport::from_config(config);
-        ().serve(transport).await.map_err(failure)
+        Ok(Endpoint::Http(Box::new(config)))
+    }
+
+    /// Many servers can do without a variable that is not set, so it is only warned of.
+    fn expand(&self, server: &WantedServer, text: &str, known: &PluginVariables) -> String {
+        let expanded = known.expand_all(text, self.workspace.settings());
+        for unresolved in expanded.unresolved {
+            let what = match unresolved {
+                Unresolved::Unknown(name) => {
+                    format!("uses the variable `{name}`, which is not set")
+                }
+                Unresolved::Unclosed => "has a `${` that is not closed".to_owned(),
+            };
+            self.warn(server, &what);
+        }
+        expanded.text
+    }
+
+    fn warn(&self, server: &WantedServer, what: &str) {
+        let message = format!("the MCP server `{}` {what}", server.name_in_tools());
+        let warning = Diagnostic::warning(Code::UnsupportedFeature, message);
+        self.events.notify_once([warning]);
     }
 
     fn require_allowed(&self, server: &WantedServer, address: &ServerAddress) -> Result<()> {
