@@ -156,6 +156,8 @@ pub(crate) enum Code {
     PermissionDenied,
     /// A tool call failed.
     ToolFailed,
+    /// A run is waiting for a command that the model left in the background.
+    BackgroundCommand,
     /// A hook failed, or blocked what it was asked about.
     HookFailed,
     /// A hook has something to tell the user.

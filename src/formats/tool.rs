@@ -38,6 +38,7 @@ pub(crate) enum BuiltinTool {
     Agent,
     NotebookRead,
     SlashCommand,
+    TaskStop,
 }
 
 impl BuiltinTool {
@@ -58,7 +59,10 @@ impl BuiltinTool {
 
     /// Returns the tool's name, and then the former name that Claude Code still accepts, if any.
     pub(crate) fn names(self) -> impl Iterator<Item = &'static str> {
-        const ALIASES: [(BuiltinTool, &str); 1] = [(BuiltinTool::Agent, "Task")];
+        const ALIASES: [(BuiltinTool, &str); 2] = [
+            (BuiltinTool::Agent, "Task"),
+            (BuiltinTool::TaskStop, "KillShell"),
+        ];
 
         let aliases = ALIASES.into_iter().filter(move |(tool, _)| *tool == self);
         std::iter::once(self.name()).chain(aliases.map(|(_, alias)| alias))
@@ -78,6 +82,7 @@ impl BuiltinTool {
             | Self::Grep
             | Self::Bash
             | Self::WebFetch
+            | Self::TaskStop
             | Self::WebSearch
             | Self::TodoWrite
             | Self::AskUserQuestion

@@ -35,6 +35,8 @@ pub(crate) struct Permissions {
 pub(crate) struct SettingsFile {
     pub(crate) permissions: Permissions,
     pub(crate) hooks: Value,
+    /// Variables for commands, hooks and servers.
+    pub(crate) env: Map<String, Value>,
     pub(crate) disable_all_hooks: bool,
     pub(crate) disable_skill_shell_execution: bool,
     /// Patterns for the instruction files that are not to be loaded.

@@ -28,6 +28,8 @@ pub struct RunOptions {
     pub(crate) interactive: bool,
     /// Whether a flow that was interrupted is finished before a new input.
     pub(crate) finishes_flow: bool,
+    /// Whether the user speaks again after each turn, so that background commands outlast it.
+    pub(crate) is_conversation: bool,
     /// A session's id, or a beginning of one.
     pub(crate) resume: Option<String>,
 }

@@ -134,6 +134,7 @@ impl Scratch {
             configuration: &self.project,
             session_dir: &self.path("session"),
             sandboxing: Some(Sandboxing::Off),
+            variables: [].into(),
             events: self.events().0,
         }))
     }
@@ -145,6 +146,7 @@ impl Scratch {
             &self.project.settings,
             "session-id",
             root,
+            self.path("data"),
         ))
     }
 

@@ -24,6 +24,9 @@ pub(crate) enum CacheDir {
     /// Registry documents, each with its ETag.
     #[strum(serialize = "http-v2")]
     Downloads,
+    /// What build tools keep between sandboxed commands, for each project.
+    #[strum(serialize = "sandbox-v1")]
+    Sandboxes,
     /// Downloads without a checksum. They are never read, only pruned.
     #[strum(serialize = "http-v1")]
     LegacyDownloads,

@@ -1,13 +1,14 @@
 //! The user's `config.toml`: what a repository must never choose for them.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::fs;
 use crate::base::diagnostic::Result;
 use crate::base::format;
+use crate::base::path::expand_user_path;
 
 /// The content of `config.toml`: models, keys and limits.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -20,6 +21,8 @@ pub(crate) struct UserConfig {
     pub(crate) anthropic: Endpoint,
     pub(crate) openai: Endpoint,
     pub(crate) sandbox: Sandboxing,
+    /// The folders that sandboxed commands may write, besides the project.
+    pub(crate) sandbox_writable: Vec<WritableFolder>,
     /// How many subagents may work at once.
     pub(crate) max_parallel: Option<std::num::NonZeroUsize>,
     /// The token of each registry, by its URL.
@@ -51,6 +54,29 @@ pub(crate) struct Endpoint {
     pub(crate) idle_timeout: Option<u64>,
     /// Fields added to every request.
     pub(crate) extra_body: serde_json::Map<String, serde_json::Value>,
+}
+
+/// An entry of `sandbox-writable`. It is never relative, so it means the same in every project.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct WritableFolder(String);
+
+impl WritableFolder {
+    /// Returns where it is for the user whose home is `home`.
+    pub(crate) fn path(&self, home: &Path) -> PathBuf {
+        expand_user_path(&self.0, home, home)
+    }
+}
+
+impl TryFrom<String> for WritableFolder {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if !text.starts_with("~/") && !Path::new(&text).has_root() {
+            return Err(format!("the folder `{text}` must start with `/` or `~/`"));
+        }
+        Ok(Self(text))
+    }
 }
 
 /// Whether `Bash` runs in bubblewrap.

@@ -70,6 +70,7 @@ fn can_write(tool: BuiltinTool) -> bool {
         | BuiltinTool::TodoWrite
         | BuiltinTool::Skill
         | BuiltinTool::WebFetch
+        | BuiltinTool::TaskStop
         | BuiltinTool::WebSearch
         | BuiltinTool::AskUserQuestion
         | BuiltinTool::Agent

@@ -91,6 +91,7 @@ fn tool_name(tool: BuiltinTool) -> Option<&'static str> {
         BuiltinTool::AskUserQuestion
         | BuiltinTool::Agent
         | BuiltinTool::NotebookRead
-        | BuiltinTool::SlashCommand => None,
+        | BuiltinTool::SlashCommand
+        | BuiltinTool::TaskStop => None,
     }
 }

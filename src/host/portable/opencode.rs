@@ -104,7 +104,8 @@ fn permission_name(tool: BuiltinTool) -> Option<&'static str> {
         BuiltinTool::AskUserQuestion
         | BuiltinTool::Agent
         | BuiltinTool::NotebookRead
-        | BuiltinTool::SlashCommand => None,
+        | BuiltinTool::SlashCommand
+        | BuiltinTool::TaskStop => None,
     }
 }
 

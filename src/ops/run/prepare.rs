@@ -82,7 +82,8 @@ pub(crate) fn prepare_run(
                 Some(input) if !request.wants_conversation => SessionTurns::One(input),
                 first => SessionTurns::Conversation(first),
             };
-            options.finishes_flow = matches!(turns, SessionTurns::One(_));
+            options.is_conversation = matches!(turns, SessionTurns::Conversation(_));
+            options.finishes_flow = !options.is_conversation;
             Ok(PreparedRun::Session(Box::new(PreparedSession {
                 linked,
                 options,

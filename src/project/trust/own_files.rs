@@ -86,6 +86,9 @@ fn of_settings(file: &SettingsFile) -> Vec<Capability> {
             format!("allow {rule}"),
         ));
     }
+    for (name, value) in &file.env {
+        capabilities.push(Capability::of_variable(name, value));
+    }
     if let Some(mode) = &file.permissions.default_mode
         && !CAUTIOUS_MODES.contains(&mode.as_str())
     {

@@ -9,7 +9,9 @@ use crate::flow::match_outcome;
 use crate::formats::definition::Namespace;
 use crate::model::ToolSpec;
 use crate::runtime::permission::ToolAction;
-use crate::runtime::tools::{Search, ToolFault, ToolInput, ToolOutput, is_image_name, read_image};
+use crate::runtime::tools::{
+    Search, ShellCaller, ToolFault, ToolInput, ToolOutput, is_image_name, read_image,
+};
 use crate::runtime::transcript::{Finish, TranscriptEntry};
 
 /// Returns what `agent`'s call of `tool` would do, for rules to judge.
@@ -28,9 +30,10 @@ pub(super) fn action_of(agent: &Agent, tool: &ToolInput) -> Result<ToolAction> {
             let called = called_agent(input, &agent.parts().session);
             start_action(agent, Namespace::Agents, &called)
         }
-        ToolInput::TodoWrite(_) | ToolInput::AskUserQuestion(_) | ToolInput::Finish(_) => {
-            ToolAction::Harmless
-        }
+        ToolInput::TaskStop(_)
+        | ToolInput::TodoWrite(_)
+        | ToolInput::AskUserQuestion(_)
+        | ToolInput::Finish(_) => ToolAction::Harmless,
         ToolInput::Mcp(_) => ToolAction::Unknown,
     })
 }
@@ -61,14 +64,16 @@ pub(super) async fn execute(
 
     let text = match tool {
         ToolInput::Read(read) if is_image_name(&read.path(workspace)) => {
-            return Ok(read_image(&read.path(workspace), workspace)?);
+            let file = workspace.file_to_read(&read.path(workspace));
+            return Ok(read_image(&file, workspace)?);
         }
         ToolInput::Read(read) => read.run(workspace, agent.seen_files())?,
         ToolInput::Write(write) => write.run(workspace, agent.seen_files())?,
         ToolInput::Edit(edit) => edit.run(workspace, agent.seen_files())?,
         ToolInput::Glob(glob) => glob.run(search_for(agent)).await?,
         ToolInput::Grep(grep) => grep.run(search_for(agent)).await?,
-        ToolInput::Bash(bash) => bash.run(workspace).await?,
+        ToolInput::Bash(bash) => bash.run(shell_for(agent)).await?,
+        ToolInput::TaskStop(stop) => stop.run(agent.commands())?,
         ToolInput::WebFetch(fetch) => fetch.run(workspace).await?,
         ToolInput::TodoWrite(todos) => todos.run(),
         ToolInput::AskUserQuestion(questions) => {
@@ -95,6 +100,14 @@ pub(super) async fn execute(
 
 fn search_for(agent: &Agent) -> Search {
     Search::new(agent.parts().workspace.clone(), agent.rules())
+}
+
+fn shell_for(agent: &Agent) -> ShellCaller<'_> {
+    ShellCaller {
+        workspace: &agent.parts().workspace,
+        background: agent.commands(),
+        keeps_directory: agent.speaker().agent_id.is_none(),
+    }
 }
 
 fn finish_step(agent: &Agent, mut finish: Finish, spec: &ToolSpec) -> Result<String> {

@@ -19,6 +19,7 @@ use crate::runtime::permission::{PermissionRule, PermissionRules};
 use crate::runtime::stop::{Halt, Stop};
 use crate::runtime::tools::{AgentInput, SeenFiles, SkillInput, ToolFault, ToolOutput};
 use crate::runtime::transcript::{DefinitionUse, ToolLimits, Transcript, TranscriptEntry};
+use crate::runtime::workspace::BackgroundCommands;
 
 /// The result of a tool call that may start other agents.
 type Delegated<'a> = BoxFuture<'a, Result<ToolOutput, ToolFault>>;
@@ -114,6 +115,7 @@ pub(crate) struct Agent {
     package: Option<String>,
     seen_files: SeenFiles,
     background: BackgroundAgents,
+    commands: BackgroundCommands,
 }
 
 impl Agent {
@@ -138,6 +140,7 @@ impl Agent {
             package: own_package.or(inherited.package),
             seen_files: SeenFiles::default(),
             background: BackgroundAgents::default(),
+            commands: BackgroundCommands::default(),
             transcript,
         }
     }
@@ -165,6 +168,11 @@ impl Agent {
     /// Returns the subagents that it has left working.
     pub(crate) fn background(&self) -> &BackgroundAgents {
         &self.background
+    }
+
+    /// Returns the shell commands that it has left running.
+    pub(crate) fn commands(&self) -> &BackgroundCommands {
+        &self.commands
     }
 
     /// Returns what runs its calls of `Agent` and `Skill`.
@@ -249,7 +257,7 @@ impl Agent {
 
         let context = HookContext {
             session_id: self.parts.session.id(),
-            cwd: self.parts.workspace.root(),
+            cwd: &self.parts.workspace.current_dir(),
             transcript_path: self.parts.session.main_transcript(),
             permission_mode: self.rules.mode.into(),
             agent_type: own.map(DefinitionUse::qualified),
@@ -346,6 +354,7 @@ impl Agent {
             Ok(()) => work.await,
             Err(halt) => Err(halt),
         };
+        self.commands.stop_all();
         let (stop, result) = match &ended {
             Ok(text) => (Stop::EndTurn, text.clone()),
             Err(halt) => (halt.stop, halt.partial.clone()),

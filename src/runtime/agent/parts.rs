@@ -32,6 +32,8 @@ pub(crate) struct SessionParts {
     pub(crate) approver: Arc<Approver>,
     pub(crate) renderer: SkillRenderer,
     pub(crate) subagents: SubagentPool,
+    /// Whether the user will speak again once a turn has ended.
+    pub(crate) is_conversation: bool,
     pub(crate) events: EventSink,
     pub(crate) ids: Ids,
     pub(crate) clock: Clock,

@@ -65,6 +65,9 @@ impl AgentLoop<'_> {
             while let Some(report) = agent.background().ready_report()? {
                 self.deliver(report)?;
             }
+            while let Some(report) = agent.commands().ready_report() {
+                agent.transcript().say(Role::User, &report)?;
+            }
             let agent_id = agent.speaker().agent_id.as_deref();
             agent.hear_hooks(&agent.parts().hooks.take_late_context(agent_id))?;
             self.count_turn()?;
@@ -102,7 +105,30 @@ impl AgentLoop<'_> {
             self.deliver(report)?;
             return Ok(false);
         }
+        if let Some(report) = self.wait_for_a_command().await {
+            self.agent.transcript().say(Role::User, &report)?;
+            return Ok(false);
+        }
         self.hooks_let_it_stop().await
+    }
+
+    /// Returns the report of the next background command to end, if the run waits for those. A
+    /// subagent's end with it, and a conversation's go on between turns.
+    async fn wait_for_a_command(&self) -> Option<String> {
+        let agent = self.agent;
+        if agent.speaker().agent_id.is_some() || agent.parts().is_conversation {
+            return None;
+        }
+        if let Some(report) = agent.commands().ready_report() {
+            return Some(report);
+        }
+
+        for command in agent.commands().unreported() {
+            let message = format!("waiting for the background command `{}`", command.summary);
+            let note = Diagnostic::note(Code::BackgroundCommand, message);
+            agent.parts().events.notify_once([note]);
+        }
+        agent.commands().next_report().await
     }
 
     async fn hooks_let_it_stop(&mut self) -> Result<bool, Halt> {

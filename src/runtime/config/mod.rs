@@ -4,6 +4,8 @@
 
 mod restrictions;
 mod rules;
+mod variables;
 
 pub(crate) use self::restrictions::{allows_inline_shell, unenforced_settings};
 pub(crate) use self::rules::permission_rules;
+pub(crate) use self::variables::settings_variables;

@@ -4,6 +4,7 @@
 
 use serde_json::Value;
 
+use super::variables::ignored_variables;
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::{Scope, is_same_name};
@@ -62,6 +63,7 @@ pub(crate) fn unenforced_settings(client: &ClientSettings, linked: &Linked) -> V
             warnings.push(warning(message).hint(format!("run `skillpm remove {name}`")));
         }
     }
+    warnings.extend(ignored_variables(client));
     warnings.extend(of_administrator(client));
     warnings
 }

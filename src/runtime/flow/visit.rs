@@ -189,7 +189,11 @@ impl Visit<'_> {
             bail!(Code::PermissionDenied, "The rule `{rule}` denies it.");
         }
 
-        workspace.run_shell(command, VERIFY_TIMEOUT).await?;
+        let root = workspace.root().to_owned();
+        let output = workspace
+            .run_shell_in(command, root, VERIFY_TIMEOUT)
+            .await?;
+        output.into_result()?;
         Ok(())
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use tokio::process::Command;
 
+use super::event::HookEventName;
 use super::handler::Handler;
 use crate::base::diagnostic::Result;
 use crate::formats::definition::{Home, Kind};
@@ -25,8 +26,14 @@ impl HookProcess {
     /// Runs the hook to its end, or to its time limit.
     pub(super) async fn run(self) -> Result<ProcessOutput> {
         self.handler.check_scripts(self.workspace.root())?;
-        let command = self.command(&self.variables().await?);
+        let mut command = self.command(&self.variables().await?);
+        if self.handler.declared.event.parse() == Ok(HookEventName::SessionStart) {
+            let script = self.workspace.environment().add_script()?;
+            command.env("CLAUDE_ENV_FILE", script);
+        }
+
         ProcessGroup::spawn(command)?
+            .leaving_jobs()
             .finish(
                 &self.input.to_string(),
                 self.handler.timeout(),

@@ -54,7 +54,7 @@ impl ResponseShape {
             BuiltinTool::AskUserQuestion => Self::Answers,
             BuiltinTool::Skill | BuiltinTool::SlashCommand => Self::Skill,
             BuiltinTool::Agent => Self::Agent,
-            BuiltinTool::WebSearch => Self::Blocks,
+            BuiltinTool::TaskStop | BuiltinTool::WebSearch => Self::Blocks,
         }
     }
 

@@ -11,7 +11,11 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
 use crate::base::name::PackageName;
 use crate::formats::package::Package;
+use crate::formats::package::capability::{Capability, CapabilityKind};
+use crate::link::Linked;
+use crate::project::trust::Withheld;
 use crate::store::{Lease, Store};
+use crate::sys::fs;
 use crate::sys::settings::Settings;
 
 /// Returns the directories below which packages' files and data are, for tools to read.
@@ -29,17 +33,25 @@ pub(crate) struct PackageFiles {
     settings: Settings,
     session_id: String,
     workspace_root: PathBuf,
+    /// Where the data is of the packages that start no program outside the sandbox.
+    writable_data: PathBuf,
     /// Each package has a cell of its own, so that waiting for one holds up no other.
     leases: Mutex<BTreeMap<PackageName, Arc<OnceCell<Lease>>>>,
 }
 
 impl PackageFiles {
     /// Returns the files of the session `session_id`, whose tools work in `workspace_root`.
-    pub(crate) fn new(settings: &Settings, session_id: &str, workspace_root: PathBuf) -> Self {
+    pub(crate) fn new(
+        settings: &Settings,
+        session_id: &str,
+        workspace_root: PathBuf,
+        writable_data: PathBuf,
+    ) -> Self {
         Self {
             settings: settings.clone(),
             session_id: session_id.to_owned(),
             workspace_root,
+            writable_data,
             leases: Mutex::default(),
         }
     }
@@ -49,6 +61,26 @@ impl PackageFiles {
         let cell = self.cell_of(package);
         let lease = cell.get_or_try_init(|| self.unpack(package)).await?;
         Ok(lease.folder.clone())
+    }
+
+    /// Returns the `bin/` of each package in `linked` that has programs there, all approved.
+    pub(crate) async fn program_dirs(
+        &self,
+        linked: &Linked,
+        withheld: &Withheld,
+    ) -> Result<Vec<PathBuf>> {
+        let mut directories = Vec::new();
+        for package in linked.members().map(|member| &member.package) {
+            let mut programs = package.capabilities();
+            programs.retain(|capability| capability.kind == CapabilityKind::OnPath);
+            let is_withheld = programs
+                .iter()
+                .any(|program| withheld.has(Some(&package.name), program));
+            if !programs.is_empty() && !is_withheld {
+                directories.push(self.root_of(package).await?.join("bin"));
+            }
+        }
+        Ok(directories)
     }
 
     /// Returns the variables for the text, hooks and servers of `package`, or of the project.
@@ -61,12 +93,26 @@ impl PackageFiles {
         variables.set("CLAUDE_SESSION_ID", &self.session_id);
 
         if let Some(package) = package {
-            let data = data_root(&self.settings).join(package.name.as_str());
+            let data = self.data_of(package);
             fs_err::create_dir_all(&data)?;
             variables.set("CLAUDE_PLUGIN_ROOT", self.root_of(package).await?.display());
             variables.set("CLAUDE_PLUGIN_DATA", data.display());
         }
         Ok(variables)
+    }
+
+    /// The two kinds of data are kept apart, so that a hook that an update adds finds nothing that
+    /// a tool has written. A package that has protected data already keeps it.
+    fn data_of(&self, package: &Package) -> PathBuf {
+        let protected = data_root(&self.settings).join(package.name.as_str());
+        let has_programs = package
+            .capabilities()
+            .iter()
+            .any(Capability::runs_by_itself);
+        if has_programs || !fs::children(&protected).is_empty() {
+            return protected;
+        }
+        self.writable_data.join(package.name.as_str())
     }
 
     fn cell_of(&self, package: &Package) -> Arc<OnceCell<Lease>> {

@@ -5,6 +5,7 @@
 
 mod action;
 mod call;
+mod current_dir;
 mod mode;
 mod path_pattern;
 mod path_policy;
@@ -16,7 +17,9 @@ mod tests;
 
 pub(crate) use self::action::ToolAction;
 pub(crate) use self::call::JudgedCall;
+pub(crate) use self::current_dir::CurrentDir;
 pub(crate) use self::mode::PermissionMode;
 pub(crate) use self::path_policy::PathPolicy;
 pub(crate) use self::rule::PermissionRule;
 pub(crate) use self::rules::{PermissionRules, RuleVerdict};
+pub(crate) use self::shell::last_program;

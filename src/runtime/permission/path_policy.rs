@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::current_dir::CurrentDir;
 use crate::base::path::expand_user_path;
-use crate::sys::fs::canonicalize_lenient;
+use crate::sys::fs::{canonicalize_lenient, file_name};
 
 /// Directories that are protected wherever they are in the workspace.
 const PROTECTED_NAMES: [&str; 2] = [".claude", ".git"];
@@ -11,21 +12,29 @@ const PROTECTED_NAMES: [&str; 2] = [".claude", ".git"];
 /// The directories that decide what needs approval. All have their links resolved.
 #[derive(Clone)]
 pub(crate) struct PathPolicy {
-    /// The workspace's root, from which relative paths and patterns start.
+    /// The workspace's root, from which patterns start.
     pub(crate) root: PathBuf,
+    pub(crate) current_dir: CurrentDir,
     pub(crate) home: PathBuf,
     /// What may be read besides the root, such as installed packages.
     pub(crate) readable: Vec<PathBuf>,
     /// Where agents leave files for each other. It is free to read and write.
     pub(crate) hand_over: PathBuf,
+    /// Where packages keep data that no hook or server uses. It is not protected.
+    pub(crate) package_data: PathBuf,
     /// What is never changed without approval, in any mode.
     pub(crate) protected: Vec<PathBuf>,
 }
 
 impl PathPolicy {
+    /// Returns the directory from which relative paths start, and in which shell lines begin.
+    pub(crate) fn start_dir(&self) -> PathBuf {
+        self.current_dir.get().unwrap_or_else(|| self.root.clone())
+    }
+
     /// Returns the file that a tool means by `path`.
     pub(crate) fn resolve(&self, path: &str) -> PathBuf {
-        self.resolve_from(&self.root, path)
+        self.resolve_from(&self.start_dir(), path)
     }
 
     /// Returns the file that `path` names for a program whose working directory is `base`.
@@ -51,9 +60,12 @@ impl PathPolicy {
 
     /// Returns whether changing `path` always needs approval. Letter case is ignored, as some file
     /// systems ignore it.
-    pub(super) fn is_protected(&self, path: &Path) -> bool {
+    pub(crate) fn is_protected(&self, path: &Path) -> bool {
         let real = canonicalize_lenient(path);
-        if real.starts_with(&self.hand_over) {
+        if real.starts_with(&self.hand_over)
+            || real.starts_with(&self.package_data)
+            || self.is_state_file(path)
+        {
             return false;
         }
         if self.has_protected_name(path) || self.has_protected_name(&real) {
@@ -64,6 +76,24 @@ impl PathPolicy {
         self.protected
             .iter()
             .any(|protected| real.starts_with(protected.as_os_str().to_ascii_lowercase()))
+    }
+
+    /// Returns the workspace's `.claude`, which may be a link.
+    pub(crate) fn client_dir(&self) -> PathBuf {
+        self.root.join(".claude")
+    }
+
+    /// Returns whether `path` leads to `.claude/NAME.local.md`, where by convention a plugin keeps
+    /// its state. No client loads such a file, but for `CLAUDE.local.md`.
+    pub(crate) fn is_state_file(&self, path: &Path) -> bool {
+        let real = canonicalize_lenient(path);
+        let name = file_name(&real).to_ascii_lowercase();
+        name.ends_with(".local.md")
+            && name != "claude.local.md"
+            && real.parent() == Some(&self.client_dir())
+            && self.root != self.home
+            && !path.is_symlink()
+            && !self.protected.contains(&real)
     }
 
     fn has_protected_name(&self, path: &Path) -> bool {

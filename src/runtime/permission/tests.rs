@@ -9,7 +9,9 @@ use super::*;
 fn path_policy() -> PathPolicy {
     PathPolicy {
         root: "/p".into(),
+        current_dir: CurrentDir::default(),
         home: "/h".into(),
+        package_data: "/state/data".into(),
         hand_over: "/state/hand-over".into(),
         readable: vec!["/cache".into()],
         protected: vec!["/p/skillpm.toml".into(), "/state".into()],

@@ -130,6 +130,7 @@ impl Configuration<'_> {
             configuration: self.project,
             session_dir: session.path(),
             sandboxing: self.options.sandbox,
+            variables: config::settings_variables(&self.client, &self.withheld),
             events: events.clone(),
         }));
         workspace.check_sandbox().await?;
@@ -137,7 +138,12 @@ impl Configuration<'_> {
             settings,
             session.id(),
             workspace.root().to_owned(),
+            workspace.package_data().to_owned(),
         ));
+
+        for directory in files.program_dirs(&self.linked, &self.withheld).await? {
+            workspace.environment().add_programs(directory);
+        }
 
         for member in self.linked.members() {
             events.notify_once(unsupported::of_package(&member.package));
@@ -184,6 +190,7 @@ impl Configuration<'_> {
             tools: Toolbox::new(self.options, servers),
             renderer: SkillRenderer::new(self.linked.clone(), files, self.withheld, inline_shell),
             subagents: SubagentPool::new(max_parallel),
+            is_conversation: self.options.is_conversation,
             linked: self.linked,
             instructions,
             models: setup.models,

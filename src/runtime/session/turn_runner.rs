@@ -60,6 +60,13 @@ impl TurnRunner {
         self.close(ended)
     }
 
+    /// Ends the commands that earlier turns have left running.
+    fn stop_commands(&self) {
+        if let Some(main) = &self.main {
+            main.commands().stop_all();
+        }
+    }
+
     /// Records that the last turn was dropped, and returns what there was of it.
     pub(super) fn close_interrupted(&mut self) -> Outcome {
         let error = Diagnostic::error(Code::Interrupted, "the run was interrupted")
@@ -69,6 +76,7 @@ impl TurnRunner {
 
     /// Runs the `SessionEnd` hooks if the session has started, and ends the detached hooks.
     pub(super) async fn end(&mut self, reason: &'static str) {
+        self.stop_commands();
         if let Some(main) = &self.main
             && std::mem::take(&mut self.has_started)
         {
@@ -170,13 +178,16 @@ impl TurnRunner {
     }
 }
 
-/// Ends the main agent's background agents when it is dropped, however the turn itself ends.
+/// Ends the main agent's background work when it is dropped, however the turn itself ends.
 struct EndBackgroundAgents<'a>(&'a mut TurnRunner);
 
 impl Drop for EndBackgroundAgents<'_> {
     fn drop(&mut self) {
         if let Some(main) = &self.0.main {
             main.background().abort_all();
+        }
+        if !self.0.options.is_conversation {
+            self.0.stop_commands();
         }
     }
 }

@@ -6,7 +6,7 @@ use strum::VariantArray;
 
 use super::files::{EditInput, ReadInput, WriteInput};
 use super::search::{GlobInput, GrepInput};
-use super::shell::BashInput;
+use super::shell::{BashInput, TaskStopInput};
 use super::user::{QuestionsInput, TodosInput};
 use super::web::FetchInput;
 use crate::base::code::Code;
@@ -32,6 +32,7 @@ pub(crate) enum ToolInput {
     Glob(GlobInput),
     Grep(GrepInput),
     Bash(BashInput),
+    TaskStop(TaskStopInput),
     WebFetch(FetchInput),
     TodoWrite(TodosInput),
     AskUserQuestion(QuestionsInput),
@@ -104,6 +105,7 @@ impl ToolInput {
             | Self::Glob(_)
             | Self::Grep(_)
             | Self::Bash(_)
+            | Self::TaskStop(_)
             | Self::WebFetch(_)
             | Self::TodoWrite(_)
             | Self::AskUserQuestion(_)
@@ -148,6 +150,7 @@ impl ToolKind {
             Self::Write
             | Self::Edit
             | Self::Bash
+            | Self::TaskStop
             | Self::WebFetch
             | Self::TodoWrite
             | Self::AskUserQuestion
@@ -175,6 +178,7 @@ impl ToolKind {
             Self::Glob => include_str!("specs/glob.json"),
             Self::Grep => include_str!("specs/grep.json"),
             Self::Bash => include_str!("specs/bash.json"),
+            Self::TaskStop => include_str!("specs/task-stop.json"),
             Self::WebFetch => include_str!("specs/web-fetch.json"),
             Self::TodoWrite => include_str!("specs/todo-write.json"),
             Self::AskUserQuestion => include_str!("specs/ask-user-question.json"),

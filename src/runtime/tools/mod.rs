@@ -25,4 +25,5 @@ pub(crate) use self::input::{AgentInput, FINISH, SkillInput, ToolInput, ToolKind
 pub(crate) use self::mcp::McpConnector;
 pub(crate) use self::output::{ToolFault, ToolOutput};
 pub(crate) use self::search::Search;
+pub(crate) use self::shell::ShellCaller;
 pub(crate) use self::toolbox::Toolbox;

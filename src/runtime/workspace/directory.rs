@@ -55,6 +55,11 @@ impl WorkDir {
         self.0.state_path("sandboxes")
     }
 
+    /// Returns the directory of the packages' data that tools may write while they work in it.
+    pub(super) fn package_data(&self) -> PathBuf {
+        self.0.state_path("project-plugin-data")
+    }
+
     /// Returns skillpm's and the clients' files, both here and the user's own. They may be absent,
     /// or links.
     pub(super) fn protected_paths(&self) -> Vec<PathBuf> {

@@ -3,35 +3,42 @@
 //! A workspace is apart from the project whose configuration a session uses. They are usually the
 //! same directory, but nothing here or above may count on that.
 
+mod background;
 mod blocking;
 mod directory;
+mod environment;
 mod launcher;
 mod paths;
 mod process;
 mod repository;
 mod sandbox;
+mod shell;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub(crate) use self::background::BackgroundCommands;
 pub(crate) use self::directory::WorkDir;
+use self::environment::Environment;
 use self::launcher::Launcher;
 pub(crate) use self::process::{ProcessExit, ProcessGroup, ProcessOutput};
 pub(crate) use self::sandbox::recover;
 use self::sandbox::{Sandbox, SandboxContext};
+pub(crate) use self::shell::UNDECODED_NOTE;
+use self::shell::{ShellOutput, ShellProcess};
 use super::events::EventSink;
 use super::permission::PathPolicy;
-use crate::base::code::Code;
-use crate::base::diagnostic::{Result, bail};
+use crate::base::diagnostic::Result;
 use crate::model::Redactor;
 use crate::project::Project;
+use crate::sys::atomic;
 use crate::sys::config::Sandboxing;
+use crate::sys::fs::canonicalize_lenient;
 use crate::sys::settings::Settings;
-
-/// Follows text in which some bytes could not be decoded, so that none is replaced in silence.
-pub(crate) const UNDECODED_NOTE: &str = "[some bytes could not be decoded, and are shown as �]";
 
 /// What a [`Workspace`] is made from.
 pub(crate) struct WorkspaceSetup<'a> {
@@ -42,6 +49,8 @@ pub(crate) struct WorkspaceSetup<'a> {
     pub(crate) session_dir: &'a Path,
     /// The run's own choice of sandbox, if it has one.
     pub(crate) sandboxing: Option<Sandboxing>,
+    /// What Claude Code's settings add to the user's variables.
+    pub(crate) variables: BTreeMap<String, String>,
     pub(crate) events: EventSink,
 }
 
@@ -50,7 +59,9 @@ pub(crate) struct Workspace {
     directory: WorkDir,
     paths: PathPolicy,
     launcher: Launcher,
+    environment: Environment,
     sandbox: Sandbox,
+    logs: PathBuf,
 }
 
 impl Workspace {
@@ -58,27 +69,54 @@ impl Workspace {
     pub(crate) fn new(setup: WorkspaceSetup) -> Self {
         let directory = setup.directory;
         let launcher = Launcher::new(&directory);
-        let hand_over = setup.session_dir.join("hand-over");
-        let paths = paths::policy(&directory, setup.configuration, &hand_over, &launcher);
+        let session_dir = canonicalize_lenient(setup.session_dir);
+        let paths = paths::policy(&directory, setup.configuration, &session_dir, &launcher);
 
         let context = SandboxContext {
             directory: directory.clone(),
             paths: paths.clone(),
             launcher: launcher.clone(),
+            writable: paths::writable_folders(&directory),
             set_aside: setup.session_dir.join("set-aside"),
+            session_dir: session_dir.clone(),
             events: setup.events,
         };
         Self {
             sandbox: Sandbox::new(setup.sandboxing, context),
+            environment: Environment::new(setup.variables, session_dir.join("env")),
+            logs: session_dir.join(paths::LOGS),
             directory,
             paths,
             launcher,
         }
     }
 
-    /// Returns the working directory of its tools and processes.
+    /// Returns its top directory.
     pub(crate) fn root(&self) -> &Path {
         self.directory.root()
+    }
+
+    /// Returns the directory below which tools may write packages' data.
+    pub(crate) fn package_data(&self) -> &Path {
+        &self.paths.package_data
+    }
+
+    /// Returns the working directory of its tools, which is the root until a `cd`.
+    pub(crate) fn current_dir(&self) -> PathBuf {
+        self.paths.start_dir()
+    }
+
+    /// Returns what is added to the environment of its shell commands.
+    pub(crate) fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    /// Returns the value that its processes get for the variable `name`.
+    pub(crate) fn variable(&self, name: &str) -> Option<&str> {
+        match self.environment.variables().get(name) {
+            Some(value) => Some(value),
+            None => self.settings().var(name),
+        }
     }
 
     /// Returns which paths tools may use without approval.
@@ -101,14 +139,31 @@ impl Workspace {
         self.paths.resolve(path)
     }
 
+    /// Returns the file to read for `path`. In `/tmp`, that is the one that a command would see.
+    pub(crate) fn file_to_read(&self, path: &Path) -> PathBuf {
+        self.sandbox
+            .own_file(path)
+            .unwrap_or_else(|| path.to_owned())
+    }
+
+    /// Creates or replaces the file at `path`. One in `/tmp` is given to commands too.
+    pub(crate) fn write_file(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        atomic::replace(path, bytes)?;
+        self.sandbox.share_file(path, bytes)
+    }
+
     /// Returns `path` as the user should see it.
     pub(crate) fn show(&self, path: &Path) -> String {
         self.directory.show(path)
     }
 
-    /// Returns a command that runs `program` here, outside the sandbox, and is given no key.
+    /// Returns a command that runs `program` outside the sandbox, and is given no key.
+    ///
+    /// It starts at the root. After a `cd`, a hook's relative path could lead to the model's file.
     pub(crate) fn command(&self, program: &str) -> tokio::process::Command {
-        self.launcher.command(program)
+        let mut command = self.launcher.command(program);
+        command.envs(self.environment.variables());
+        command
     }
 
     /// Fails if a sandbox is required and does not work.
@@ -116,26 +171,56 @@ impl Workspace {
         self.sandbox.check().await
     }
 
-    /// Runs a shell line, in the sandbox if there is one, and returns what it printed. If the line
-    /// fails, the error says how, and has the output.
+    /// Runs a shell line in the current directory, and returns what it printed. If the line fails,
+    /// the error says how, and has the output.
     pub(crate) async fn run_shell(&self, line: &str, timeout: Duration) -> Result<String> {
-        let process = self.sandbox.run(line, timeout).await?;
-        let mut output = process.stdout + &process.stderr;
-        if process.has_undecoded_bytes {
-            output = format!("{}\n{UNDECODED_NOTE}", output.trim_end());
-        }
+        let output = self.run_shell_in(line, self.current_dir(), timeout).await?;
+        output.into_result()
+    }
 
-        match process.exit {
-            ProcessExit::Code(0) => Ok(output),
-            ProcessExit::Code(code) => bail!(Code::ToolFailed, "Exit code {code}.\n{output}"),
-            ProcessExit::Signal => bail!(Code::ToolFailed, "Killed by a signal.\n{output}"),
-            ProcessExit::TimedOut => {
-                let seconds = timeout.as_secs_f32();
-                bail!(
-                    Code::ToolFailed,
-                    "Timed out after {seconds:.1} s.\n{output}"
-                )
-            }
+    /// Runs a shell line in `directory`, in the sandbox if there is one.
+    pub(crate) async fn run_shell_in(
+        &self,
+        line: &str,
+        directory: PathBuf,
+        timeout: Duration,
+    ) -> Result<ShellOutput> {
+        let process = self.start_shell(line, &directory).await?;
+        process.finish(timeout).await
+    }
+
+    /// Goes on in the directory in which the command of `output` ended. If that is outside, it goes
+    /// back to the root, and adds a note to `output`.
+    pub(crate) fn follow(&self, output: &mut ShellOutput) {
+        let Some(ended_in) = &output.directory else {
+            return;
+        };
+        let mut directory = canonicalize_lenient(ended_in);
+        if !directory.starts_with(self.root()) {
+            directory = self.root().to_owned();
+            let note = format!("[the next command starts in {} again]", directory.display());
+            output.notes.push(note);
         }
+        self.paths.current_dir.set(directory);
+    }
+
+    async fn start_shell(&self, line: &str, directory: &Path) -> Result<ShellProcess> {
+        let (group, confinement) = self.sandbox.start(line, directory).await?;
+        Ok(ShellProcess {
+            group,
+            confinement,
+            environment: self.environment.shell_code(),
+            redactor: self.redactor().clone(),
+        })
+    }
+
+    /// Makes a file for a background command's output, which tools may read and not write.
+    fn create_log(&self) -> Result<(File, PathBuf)> {
+        fs_err::create_dir_all(&self.logs)?;
+        let log = tempfile::Builder::new()
+            .prefix("task")
+            .suffix(".output")
+            .tempfile_in(&self.logs)?;
+        Ok(log.keep().map_err(|failure| failure.error)?)
     }
 }

@@ -7,20 +7,24 @@ use super::launcher::Launcher;
 use super::repository::{GitControls, LocalRepository};
 use crate::project::Project;
 use crate::runtime::packages;
-use crate::runtime::permission::PathPolicy;
+use crate::runtime::permission::{CurrentDir, PathPolicy};
 use crate::sys::fs::canonicalize_lenient;
 
 /// The directories of a client's directory that hold definitions.
 const DEFINITION_DIRS: [&str; 3] = ["skills", "agents", "commands"];
 
+/// The directory of a session that holds the output of its background commands.
+pub(super) const LOGS: &str = "tasks";
+
 /// Returns the policy for tools that work in `directory` under the project `configuration`.
 pub(super) fn policy(
     directory: &WorkDir,
     configuration: &Project,
-    hand_over: &Path,
+    session_dir: &Path,
     launcher: &Launcher,
 ) -> PathPolicy {
     let mut readable = shared_definitions(directory);
+    readable.extend([session_dir.join(LOGS), directory.package_data()]);
     let mut protected = directory.protected_paths();
     protected.extend(git_controls(directory, launcher));
 
@@ -31,11 +35,34 @@ pub(super) fn policy(
 
     PathPolicy {
         root: directory.root().to_owned(),
+        current_dir: CurrentDir::default(),
         home: canonicalize_lenient(&directory.settings().home),
         readable: canonicalize_all(&readable),
-        hand_over: canonicalize_lenient(hand_over),
+        package_data: canonicalize_lenient(&directory.package_data()),
+        hand_over: canonicalize_lenient(&session_dir.join("hand-over")),
         protected: canonicalize_all(&protected),
     }
+}
+
+/// Returns the folders that the user lets sandboxed commands write, with their links resolved.
+///
+/// One inside the root or another of them needs no mount, and a command could have put a link there.
+pub(super) fn writable_folders(directory: &WorkDir) -> Vec<PathBuf> {
+    let settings = directory.settings();
+    let mut listed = Vec::new();
+    for folder in &settings.config.sandbox_writable {
+        listed.push(folder.path(&settings.home));
+    }
+    listed.sort();
+
+    let mut folders = vec![directory.root().to_owned()];
+    for path in listed {
+        let mut above = path.ancestors().map(canonicalize_lenient);
+        if !above.any(|above| folders.contains(&above)) {
+            folders.push(canonicalize_lenient(&path));
+        }
+    }
+    folders.split_off(1)
 }
 
 /// Returns the directories of the user's and the administrator's definitions, and of packages.

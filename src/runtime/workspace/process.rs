@@ -1,5 +1,7 @@
 //! Child processes that are bounded in time and output, and are killed with all that they started.
 
+use std::fs::File;
+use std::io::Write;
 use std::pin::pin;
 use std::process::Stdio;
 use std::time::Duration;
@@ -15,6 +17,9 @@ use crate::model::Redactor;
 
 /// How much is kept of each end of an output, at the least.
 const KEPT_BYTES: usize = 256 << 10;
+
+/// How much of an output is copied to a log.
+const MAX_LOG_BYTES: usize = 32 << 20;
 
 /// How long output is still read once a group is killed. A process that left the group may keep a
 /// pipe open for good.
@@ -50,7 +55,14 @@ fn in_own_group(command: Command) -> CommandWrap {
 
 /// A process and all that it starts. Dropping it kills them, which is how an interrupted turn ends
 /// its children.
-pub(crate) struct ProcessGroup(Box<dyn ChildWrapper>);
+pub(crate) struct ProcessGroup {
+    child: Box<dyn ChildWrapper>,
+    /// Where its stdout is copied to.
+    log: Option<OutputLog>,
+    /// Whether the others may go on once the first process has ended by itself.
+    may_leave_jobs: bool,
+    has_leader_ended: bool,
+}
 
 impl ProcessGroup {
     /// Starts `command`, with pipes for its input and output.
@@ -64,18 +76,34 @@ impl ProcessGroup {
             let message = format!("cannot run `{}`", program.display());
             Error::caused(Code::Io, message, &error)
         })?;
-        Ok(Self(child))
+        Ok(Self {
+            child,
+            log: None,
+            may_leave_jobs: false,
+            has_leader_ended: false,
+        })
+    }
+
+    /// Lets the jobs that the first process starts outlive it. A timeout still kills them all.
+    pub(crate) fn leaving_jobs(mut self) -> Self {
+        self.may_leave_jobs = true;
+        self
+    }
+
+    /// Copies its stdout to `file` as that comes, with no key in it.
+    pub(super) fn log_to(&mut self, file: File) {
+        self.log = Some(OutputLog { file, length: 0 });
     }
 
     /// Returns the id of the first process, which is also the group's.
     #[cfg(target_os = "linux")]
     pub(super) fn id(&self) -> Option<u32> {
-        self.0.id()
+        self.child.id()
     }
 
     /// Takes its input, its output and its error output, for a caller that talks to it.
     pub(crate) fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout, ChildStderr)> {
-        let child = &mut self.0;
+        let child = &mut self.child;
         Some((
             child.stdin().take()?,
             child.stdout().take()?,
@@ -92,16 +120,16 @@ impl ProcessGroup {
     ) -> Result<ProcessOutput> {
         let mut stdout = HeadAndTail::default();
         let mut stderr = HeadAndTail::default();
-        let feeding = feed(self.0.stdin().take(), input);
-        let reading_stdout = stdout.read(self.0.stdout().take(), redactor);
-        let reading_stderr = stderr.read(self.0.stderr().take(), redactor);
+        let feeding = feed(self.child.stdin().take(), input);
+        let reading_stdout = stdout.read(self.child.stdout().take(), redactor, self.log.take());
+        let reading_stderr = stderr.read(self.child.stderr().take(), redactor, None);
 
         let status = {
             let all_pipes = async { tokio::join!(feeding, reading_stdout, reading_stderr) };
             let mut pipes = pin!(maybe_done(all_pipes));
             let exited = async {
                 // Only the leader is waited for, so that a job in the background holds nothing up.
-                let mut leader = pin!(self.0.inner_mut().wait());
+                let mut leader = pin!(self.child.inner_mut().wait());
                 tokio::select! {
                     status = &mut leader => status,
                     () = &mut pipes => leader.await,
@@ -109,6 +137,7 @@ impl ProcessGroup {
             };
             let status = tokio::time::timeout(timeout, exited).await;
 
+            self.has_leader_ended = status.is_ok();
             drop(self);
             let _ = tokio::time::timeout(DRAIN_TIMEOUT, pipes).await;
             status
@@ -133,7 +162,9 @@ impl ProcessGroup {
 
 impl Drop for ProcessGroup {
     fn drop(&mut self) {
-        drop(self.0.start_kill());
+        if !(self.may_leave_jobs && self.has_leader_ended) {
+            drop(self.child.start_kill());
+        }
     }
 }
 
@@ -144,19 +175,44 @@ async fn feed(pipe: Option<impl AsyncWrite + Unpin>, input: &str) {
     }
 }
 
+/// A file that holds the beginning of an output.
+struct OutputLog {
+    file: File,
+    length: usize,
+}
+
+impl OutputLog {
+    /// A full disk costs the log, and must not stop the process.
+    fn append(&mut self, bytes: &[u8]) {
+        if self.length >= MAX_LOG_BYTES {
+            return;
+        }
+        self.length += bytes.len();
+        drop(self.file.write_all(bytes));
+        if self.length >= MAX_LOG_BYTES {
+            drop(writeln!(self.file, "\n[… the rest is left out …]"));
+        }
+    }
+}
+
 /// The beginning and the end of an output of any length.
 #[derive(Default)]
 struct HeadAndTail(Vec<u8>);
 
 impl HeadAndTail {
-    async fn read(&mut self, pipe: Option<impl AsyncRead + Unpin>, redactor: &Redactor) {
+    async fn read(
+        &mut self,
+        pipe: Option<impl AsyncRead + Unpin>,
+        redactor: &Redactor,
+        mut log: Option<OutputLog>,
+    ) {
         let Some(mut pipe) = pipe else {
             return;
         };
         let mut stream = redactor.stream();
         let mut piece = Vec::with_capacity(64 << 10);
         while pipe.read_buf(&mut piece).await.is_ok_and(|read| read > 0) {
-            self.0.extend(stream.push(&piece));
+            self.append(&stream.push(&piece), log.as_mut());
             piece.clear();
             if self.0.len() > 3 * KEPT_BYTES {
                 let head_end = self.character_start(KEPT_BYTES);
@@ -164,7 +220,14 @@ impl HeadAndTail {
                 self.0.drain(head_end..tail_start);
             }
         }
-        self.0.extend(stream.finish());
+        self.append(&stream.finish(), log.as_mut());
+    }
+
+    fn append(&mut self, bytes: &[u8], log: Option<&mut OutputLog>) {
+        self.0.extend(bytes);
+        if let Some(log) = log {
+            log.append(bytes);
+        }
     }
 
     /// Returns where the UTF-8 character at `index` starts, so that a cut there splits none.

@@ -14,6 +14,8 @@ mod output;
 mod package_files;
 mod replies;
 mod resuming;
+#[cfg(unix)]
+mod shell;
 mod skills;
 mod subagents;
 mod tools;

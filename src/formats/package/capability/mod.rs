@@ -81,6 +81,18 @@ impl Capability {
         }
     }
 
+    /// Makes the capability that a variable in the `env` of some settings stands for. Its value is
+    /// shown, since one such as `NODE_OPTIONS` can run a program, unless it looks like a secret.
+    pub(crate) fn of_variable(name: &str, value: &Value) -> Self {
+        let key = format!("env.{name}");
+        let mut capability = Self::of_key(CapabilityKind::Setting, &key, value);
+        let endings = ["KEY", "PASSWORD", "SECRET", "TOKEN"];
+        if endings.iter().any(|ending| name.ends_with(ending)) {
+            capability.summary = format!("{key} = …");
+        }
+        capability
+    }
+
     /// Makes the capability that a file or a URL stands for, whatever it holds.
     pub(crate) fn of_file(kind: CapabilityKind, path: &str) -> Self {
         Self {

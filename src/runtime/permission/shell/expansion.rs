@@ -25,8 +25,8 @@ pub(crate) struct Expansion<'a> {
     /// The line's commands, and those that they start.
     commands: Vec<Vec<Word>>,
     redirects: Vec<Redirect>,
-    /// The directories that a relative path may start from: the root, and each that the line
-    /// enters.
+    /// The directories that a relative path may start from: where the line begins, and each that
+    /// it enters.
     bases: Vec<PathBuf>,
     is_partial: bool,
 }
@@ -38,7 +38,7 @@ impl<'a> Expansion<'a> {
             policy,
             commands: Vec::new(),
             redirects: Vec::new(),
-            bases: vec![policy.root.clone()],
+            bases: vec![policy.start_dir()],
             is_partial: false,
         };
         let mut commands: Vec<_> = line.commands.iter().rev().collect();
@@ -112,8 +112,8 @@ impl<'a> Expansion<'a> {
     fn enter(&mut self, directory: &Word) {
         let current = self.bases[self.bases.len() - 1].clone();
         for name in self.expand(directory).iter().filter_map(Word::text) {
-            // A `cd` in a subshell does not last, so the next may start from the root again.
-            for start in [&self.policy.root, &current] {
+            // A `cd` in a subshell does not last, so the next may start where the line did.
+            for start in [&self.policy.start_dir(), &current] {
                 let base = self.policy.resolve_from(start, name);
                 if self.bases.len() < MAX_BASES && !self.bases.contains(&base) {
                     self.bases.push(base);

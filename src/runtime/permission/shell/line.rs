@@ -161,3 +161,9 @@ impl ShellLine {
         });
     }
 }
+
+/// Returns the name of the program that the shell line `source` ends with.
+pub(crate) fn last_program(source: &str) -> Option<String> {
+    let line = ShellLine::parse(source);
+    program(line.commands.first()?).map(str::to_owned)
+}

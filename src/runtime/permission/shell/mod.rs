@@ -12,5 +12,6 @@ mod word;
 
 pub(super) use self::expansion::Expansion;
 pub(super) use self::line::ShellLine;
+pub(crate) use self::line::last_program;
 pub(super) use self::pattern::CommandPattern;
 pub(super) use self::word::Word;

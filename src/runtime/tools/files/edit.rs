@@ -45,13 +45,13 @@ impl EditInput {
         if self.old_string == self.new_string {
             bail!(Code::ToolFailed, "old_string must differ from new_string.");
         }
-        let file = TextFile::open(&path, name)?;
-        if !path.exists() && !self.old_string.is_empty() {
+        let file = TextFile::open(&path, name, workspace)?;
+        if !workspace.file_to_read(&path).exists() && !self.old_string.is_empty() {
             bail!(Code::NotFound, "`{name}` does not exist.");
         }
 
         let (edited, replacements) = self.apply(&file.text)?;
-        file.replace(&edited)?;
+        file.replace(&edited, workspace)?;
         seen.forget(&path);
         let replacements = count(replacements, "replacement");
         Ok(format!("Made {replacements} in {name}."))

@@ -38,7 +38,7 @@ impl ReadInput {
     /// Returns the lines that were asked for, each with its number.
     pub(crate) fn run(&self, workspace: &Workspace, seen: &SeenFiles) -> Result<String> {
         let path = self.path(workspace);
-        let bytes = read_regular_file(&path)?;
+        let bytes = read_regular_file(&workspace.file_to_read(&path))?;
         let (content, _, has_undecoded_bytes) = UTF_8.decode(&bytes);
         if content.contains('\0') {
             bail!(Code::NotText, "`{}` is not text.", self.file_path);

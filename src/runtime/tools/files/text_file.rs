@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::tree;
-use crate::sys::atomic;
+use crate::runtime::workspace::Workspace;
 use crate::sys::fs::canonicalize_lenient;
 
 /// A text file as it is before a change. One that does not exist is empty.
@@ -22,7 +22,7 @@ impl TextFile {
     /// Reads the file at `path`, which the model calls `name`.
     ///
     /// Refuses a link, whose target the model may not know of, and a file that is not text.
-    pub(super) fn open(path: &Path, name: &str) -> Result<Self> {
+    pub(super) fn open(path: &Path, name: &str, workspace: &Workspace) -> Result<Self> {
         if path.is_symlink() {
             let target = canonicalize_lenient(path);
             let target = target.display();
@@ -33,8 +33,9 @@ impl TextFile {
         }
 
         let mut bytes = Vec::new();
-        if path.exists() {
-            bytes = read_regular_file(path)?;
+        let source = workspace.file_to_read(path);
+        if source.exists() {
+            bytes = read_regular_file(&source)?;
         }
         let (text, encoding, has_undecoded_bytes) = UTF_8.decode(&bytes);
         if has_undecoded_bytes || text.contains('\0') {
@@ -49,14 +50,14 @@ impl TextFile {
     }
 
     /// Makes `text` the content. The file keeps its encoding and its byte-order mark.
-    pub(super) fn replace(self, mut text: &str) -> Result<()> {
+    pub(super) fn replace(self, mut text: &str, workspace: &Workspace) -> Result<()> {
         let mut bytes = Vec::new();
         if let Some((_, mark_length)) = Encoding::for_bom(&self.bytes) {
             bytes.extend(&self.bytes[..mark_length]);
             text = text.strip_prefix('\u{feff}').unwrap_or(text);
         }
         bytes.extend(encode(text, self.encoding));
-        atomic::replace(&self.path, &bytes)
+        workspace.write_file(&self.path, &bytes)
     }
 }
 

@@ -33,15 +33,15 @@ impl WriteInput {
     pub(crate) fn run(&self, workspace: &Workspace, seen: &SeenFiles) -> Result<String> {
         let name = &self.file_path;
         let path = self.path(workspace);
-        let file = TextFile::open(&path, name)?;
-        if path.exists() && seen.is_stale(&path, &file.bytes) {
+        let file = TextFile::open(&path, name, workspace)?;
+        if workspace.file_to_read(&path).exists() && seen.is_stale(&path, &file.bytes) {
             bail!(
                 Code::ToolFailed,
                 "`{name}` has changed since you read it. Read it again first."
             );
         }
 
-        file.replace(&self.content)?;
+        file.replace(&self.content, workspace)?;
         seen.forget(&path);
         Ok(format!("Wrote {name}."))
     }

@@ -4,11 +4,12 @@
 mod context;
 #[cfg(target_os = "linux")]
 mod linux;
+mod tmp;
 #[cfg(not(target_os = "linux"))]
 mod unsupported;
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::sync::OnceCell;
 
@@ -17,19 +18,23 @@ use self::context::with_line;
 #[cfg(target_os = "linux")]
 use self::linux as platform;
 use self::platform::Bubblewrap;
+pub(super) use self::platform::Confinement;
 pub(crate) use self::platform::recover;
+use self::tmp::PrivateTmp;
 #[cfg(not(target_os = "linux"))]
 use self::unsupported as platform;
 use super::blocking::run_to_completion;
-use super::process::{ProcessGroup, ProcessOutput};
+use super::process::ProcessGroup;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::sys::atomic;
 use crate::sys::config::Sandboxing;
 
 /// Runs the shell commands of one workspace, in bubblewrap if that is wanted and works.
 pub(super) struct Sandbox {
     mode: Sandboxing,
     context: SandboxContext,
+    tmp: Arc<PrivateTmp>,
     /// Set up at the first command, since many runs have none. `None` if there is no sandbox.
     bubblewrap: OnceCell<Option<Arc<Bubblewrap>>>,
 }
@@ -44,6 +49,7 @@ impl Sandbox {
         };
         Self {
             mode,
+            tmp: Arc::new(PrivateTmp::new(&context)),
             context,
             bubblewrap: OnceCell::new(),
         }
@@ -57,14 +63,35 @@ impl Sandbox {
         Ok(())
     }
 
-    /// Runs the shell line `line`, in the sandbox if there is one.
-    pub(super) async fn run(&self, line: &str, timeout: Duration) -> Result<ProcessOutput> {
-        if let Some(bubblewrap) = self.bubblewrap().await? {
-            return bubblewrap.run(line, timeout).await;
+    /// Returns the file that commands have at `path` in place of the real one, if they have one.
+    pub(super) fn own_file(&self, path: &Path) -> Option<PathBuf> {
+        self.bubblewrap.get()?.as_ref()?;
+        self.tmp.counterpart(path).filter(|file| file.is_file())
+    }
+
+    /// Lets commands see the `bytes` that have been written to `path`, where they would not.
+    pub(super) fn share_file(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        if self.mode != Sandboxing::Off
+            && let Some(copy) = self.tmp.counterpart(path)
+        {
+            atomic::replace(&copy, bytes)?;
         }
-        let launcher = &self.context.launcher;
-        let group = ProcessGroup::spawn(with_line(launcher.command("bash"), line))?;
-        group.finish("", timeout, launcher.redactor()).await
+        Ok(())
+    }
+
+    /// Starts the shell line `line` in `directory`, in the sandbox if there is one.
+    pub(super) async fn start(
+        &self,
+        line: &str,
+        directory: &Path,
+    ) -> Result<(ProcessGroup, Option<Confinement>)> {
+        if let Some(bubblewrap) = self.bubblewrap().await? {
+            let (group, confinement) = bubblewrap.start(line, directory).await?;
+            return Ok((group, Some(confinement)));
+        }
+        let mut bash = with_line(self.context.launcher.command("bash"), line);
+        bash.current_dir(directory);
+        Ok((ProcessGroup::spawn(bash)?, None))
     }
 
     async fn bubblewrap(&self) -> Result<Option<Arc<Bubblewrap>>> {
@@ -80,7 +107,8 @@ impl Sandbox {
         match Bubblewrap::probe(&self.context.launcher).await {
             Ok(options) => {
                 let context = self.context.clone();
-                let bubblewrap = run_to_completion(move || Bubblewrap::new(options, context));
+                let tmp = self.tmp.clone();
+                let bubblewrap = run_to_completion(move || Bubblewrap::new(options, context, tmp));
                 Ok(Some(Arc::new(bubblewrap.await?)))
             }
             Err(cause) if self.mode == Sandboxing::Required => bail!(

@@ -1,14 +1,15 @@
 //! The systems on which there is no sandbox.
 
+use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::context::SandboxContext;
+use super::tmp::PrivateTmp;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::runtime::workspace::directory::WorkDir;
 use crate::runtime::workspace::launcher::Launcher;
-use crate::runtime::workspace::process::ProcessOutput;
+use crate::runtime::workspace::process::ProcessGroup;
 
 const ONLY_LINUX: &str = "bubblewrap is only for Linux";
 
@@ -22,13 +23,27 @@ impl Bubblewrap {
     }
 
     /// Always fails.
-    pub(super) fn new(_: String, _: SandboxContext) -> Result<Self> {
+    pub(super) fn new(_: String, _: SandboxContext, _: Arc<PrivateTmp>) -> Result<Self> {
         Err(Error::new(Code::Sandbox, ONLY_LINUX))
     }
 
     /// Cannot be called, since there is no value of this type.
-    pub(super) async fn run(self: Arc<Self>, _: &str, _: Duration) -> Result<ProcessOutput> {
+    pub(super) async fn start(
+        self: Arc<Self>,
+        _: &str,
+        _: &Path,
+    ) -> Result<(ProcessGroup, Confinement)> {
         match *self {}
+    }
+}
+
+/// A command's stay in a sandbox that cannot be made.
+pub(crate) enum Confinement {}
+
+impl Confinement {
+    /// Cannot be called, since there is no value of this type.
+    pub(crate) async fn end(self, _: &str, _: bool) -> Vec<Diagnostic> {
+        match self {}
     }
 }
 

@@ -60,7 +60,7 @@ fn answer(
     match script.get(position) {
         Some(Turn::Message(message)) => {
             let calls_before = script[..position].iter().flat_map(Turn::calls).count();
-            message_reply(message, &agent, calls_before, expand)
+            message_reply(message, request, &agent, calls_before, expand)
         }
         Some(Turn::Error(error)) => error_reply(error),
         // An echo lets a scenario see what the program wanted digested.
@@ -93,6 +93,7 @@ fn opening_of(request: &Request) -> String {
 
 fn message_reply(
     message: &Message,
+    request: &Request,
     agent: &str,
     calls_before: usize,
     expand: &dyn Fn(&str) -> String,
@@ -105,7 +106,7 @@ fn message_reply(
         blocks.push(json!({"type": "text", "text": text}));
     }
     for (number, scripted) in (calls_before + 1..).zip(&message.calls) {
-        let call = scripted.call();
+        let call = scripted.call_after(&text_of(&json!(request.messages())));
         let input: Value = serde_json::from_str(&expand(&call.input.to_string())).unwrap();
         let id = call_id(agent, number);
         blocks.push(json!({"type": "tool_use", "id": id, "name": call.tool, "input": input}));

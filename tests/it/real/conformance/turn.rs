@@ -68,6 +68,9 @@ pub struct ScriptedCall {
     tool: String,
     input: serde_json::Map<String, Value>,
     bash: Option<String>,
+    /// Fields of the input that are taken from earlier results, such as the id of a task.
+    #[serde(rename = "from-results")]
+    from_results: BTreeMap<String, Pattern>,
     pub is: CallOutcome,
     pub has: Vec<Pattern>,
     pub lacks: Vec<Pattern>,
@@ -82,6 +85,17 @@ impl ScriptedCall {
             Some(command) => tool("Bash", input).with("command", command),
             None => tool(&self.tool, input),
         }
+    }
+
+    /// Returns that call, with the fields that it takes from the text of the conversation so far.
+    pub fn call_after(&self, conversation: &str) -> Call {
+        let mut call = self.call();
+        for (field, Pattern(pattern)) in &self.from_results {
+            if let Some(found) = pattern.captures_iter(conversation).last() {
+                call = call.with(field, &found[1]);
+            }
+        }
+        call
     }
 }
 

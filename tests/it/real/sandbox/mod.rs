@@ -1,9 +1,14 @@
 //! Real bubblewrap and real git: what a sandboxed command can do, and what it can leave behind.
 
+mod background;
+mod builds;
 mod git_escapes;
 mod git_work;
 mod meanwhile;
 mod protected_files;
+mod state_files;
+mod tmp;
+mod writable;
 
 use crate::support::*;
 

@@ -5,20 +5,27 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::git::Mirror;
-use super::journal::{self, Journal, KILLED, SCRATCH};
+use super::caches::SandboxCaches;
+use super::confinement::Confinement;
+use super::git::{Checkout, Mirror};
+use super::journal::{self, Journal, KILLED, LOCKED};
 use super::layout::SandboxLayout;
-use super::mounts;
+use super::mounts::Mounts;
 use super::protect::Janitor;
+use super::state_files::StateFiles;
+use super::writable;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::runtime::workspace::blocking::run_to_completion;
 use crate::runtime::workspace::launcher::Launcher;
-use crate::runtime::workspace::process::{ProcessExit, ProcessGroup, ProcessOutput};
+use crate::runtime::workspace::process::{ProcessExit, ProcessGroup};
 use crate::runtime::workspace::sandbox::context::{SandboxContext, with_line};
+use crate::runtime::workspace::sandbox::tmp::PrivateTmp;
+use crate::sys::cache;
 use crate::sys::fs::{self, canonicalize_lenient};
 use crate::sys::lock::{Access, Lock};
 
@@ -30,15 +37,15 @@ const ISOLATION: &str = "--unshare-pid --unshare-ipc --die-with-parent --cap-dro
 const NO_NAMESPACES: &str = "--unshare-user --disable-userns";
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
-/// How long the processes of a killed command are given to disappear.
-const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// One session's sandbox.
 pub(crate) struct Bubblewrap {
     options: String,
     context: SandboxContext,
+    tmp: Arc<PrivateTmp>,
+    caches: SandboxCaches,
     state: Mutex<SandboxState>,
-    /// It holds the scratch directory, the mirrors and the journal.
+    /// It holds the mirrors and the journal.
     own_dir: tempfile::TempDir,
     /// Tells other runs that `own_dir` is in use.
     _lock: Lock,
@@ -58,8 +65,9 @@ struct SandboxState {
 
 /// What is in place from the start of a command until none is running.
 struct Batch {
-    mounts: Vec<OsString>,
     layout: SandboxLayout,
+    writable: Vec<PathBuf>,
+    checkout: Option<Checkout>,
     _janitor: Janitor,
 }
 
@@ -87,7 +95,11 @@ impl Bubblewrap {
     }
 
     /// Makes a sandbox with the `options` that `probe` found, after finishing any that was killed.
-    pub(crate) fn new(options: String, context: SandboxContext) -> Result<Self> {
+    pub(crate) fn new(
+        options: String,
+        context: SandboxContext,
+        tmp: Arc<PrivateTmp>,
+    ) -> Result<Self> {
         for notice in journal::recover(&context.directory) {
             context.events.notify(notice);
         }
@@ -97,10 +109,12 @@ impl Bubblewrap {
         fs::create_private_dir(&sandboxes)?;
         let own_dir = tempfile::tempdir_in(sandboxes)?;
         let lock = Lock::wait(own_dir.path(), Access::Exclusive, "the sandbox", settings)?;
-        fs_err::create_dir(own_dir.path().join(SCRATCH))?;
+        fs_err::create_dir(own_dir.path().join(LOCKED))?;
 
         // Only what exists can be mounted.
         fs_err::create_dir_all(&context.paths.hand_over)?;
+        fs_err::create_dir_all(&context.paths.package_data)?;
+        fs_err::create_dir_all(tmp.directory())?;
         let cache = canonicalize_lenient(&settings.cache_dir);
         for readable in &context.paths.readable {
             if readable.starts_with(&cache) {
@@ -108,60 +122,93 @@ impl Bubblewrap {
             }
         }
 
-        Ok(Self {
+        let sandbox = Self {
+            caches: SandboxCaches::of(context.directory.root(), settings),
             options,
             context,
+            tmp,
             state: Mutex::default(),
             own_dir,
             _lock: lock,
-        })
+        };
+        sandbox.seed_caches();
+        Ok(sandbox)
     }
 
-    /// Runs `line`. What was undone or held back afterwards is added to its output, for the model.
-    pub(crate) async fn run(
+    /// Starts `line` in `directory`.
+    pub(crate) async fn start(
         self: Arc<Self>,
         line: &str,
-        timeout: Duration,
-    ) -> Result<ProcessOutput> {
+        directory: &Path,
+    ) -> Result<(ProcessGroup, Confinement)> {
         let sandbox = self.clone();
-        let mut command = run_to_completion(move || sandbox.enter()).await?;
+        let entered = run_to_completion(move || sandbox.enter()).await;
+        let (mounts, mut confinement) =
+            entered.map_err(|error| error.context("cannot set up the sandbox"))?;
 
         // Bubblewrap dies with the thread that starts it, so that has to be this one.
-        let launcher = &self.context.launcher;
-        let mut bwrap = launcher.system_command("bwrap");
-        bwrap
-            .args(self.options.split_whitespace())
-            .args(&command.mounts)
-            .arg("bash");
+        let mut bwrap = self.command();
+        bwrap.args(mounts).arg("--chdir").arg(directory).arg("bash");
         let group = ProcessGroup::spawn(with_line(bwrap.into(), line))?;
-        command.group = group.id();
-        let mut output = group.finish("", timeout, launcher.redactor()).await?;
-
-        for notice in run_to_completion(move || command.leave()).await {
-            output.stderr += &format!("\n[{}]", notice.message());
-        }
-        Ok(output)
+        confinement.group = group.id();
+        Ok((group, confinement))
     }
 
-    /// Counts one more command in. If no other is running, that begins a batch.
-    fn enter(self: &Arc<Self>) -> Result<RunningCommand> {
-        let mut state = self.state();
+    fn command(&self) -> Command {
+        let mut bwrap = self.context.launcher.system_command("bwrap");
+        bwrap.args(self.options.split_whitespace());
+        bwrap
+    }
+
+    /// Counts one more command in, and returns its mounts. If no other is running, that begins a
+    /// batch.
+    fn enter(self: &Arc<Self>) -> Result<(Vec<OsString>, Confinement)> {
+        let mut guard = self.state();
+        let state = &mut *guard;
         let batch = match state.batch.take() {
             Some(batch) => batch,
-            None => self
-                .begin_batch(&mut state)
-                .map_err(|error| error.context("cannot set up the sandbox"))?,
+            None => self.begin_batch(state)?,
         };
+        let batch = state.batch.insert(batch);
+
+        // Without a stand-in, all of `.claude` is read-only.
+        let state_files = StateFiles::copy(&self.context, self.own_dir.path()).unwrap_or_default();
+        let mounts = Mounts {
+            context: &self.context,
+            layout: &batch.layout,
+            mirrors: &state.journal.mirrors,
+            tmp: &self.tmp,
+            caches: &self.caches,
+            writable: &batch.writable,
+            state_files: state_files.as_ref(),
+        };
+        let arguments = mounts.arguments();
 
         state.running += 1;
-        Ok(RunningCommand {
-            mounts: state.batch.insert(batch).mounts.clone(),
-            sandbox: Some(self.clone()),
-            group: None,
-        })
+        let sandbox = self.clone();
+        let leave = Box::new(move || sandbox.leave(state_files));
+        let confinement = Confinement::new(leave, self.context.events.clone());
+        Ok((arguments, confinement))
+    }
+
+    /// Makes the caches, or brings their links up to date. Without them only builds fail, so no
+    /// failure here stops a command.
+    fn seed_caches(&self) {
+        let settings = self.context.directory.settings();
+        if cache::create_dir(settings, self.caches.directory()).is_ok() {
+            drop(
+                self.command()
+                    .args(self.caches.seeding_arguments())
+                    .output(),
+            );
+        }
     }
 
     fn begin_batch(&self, state: &mut SandboxState) -> Result<Batch> {
+        if !self.caches.directory().exists() {
+            self.seed_caches();
+        }
+
         let own_dir = self.own_dir.path();
         let layout = SandboxLayout::survey(&self.context, &state.made_repositories);
         let janitor = Janitor::start(&layout.protection, &own_dir.join(KILLED), &self.context)?;
@@ -180,25 +227,37 @@ impl Bubblewrap {
 
         let journal = &mut state.journal;
         journal.begin(&layout.existing, &self.context.set_aside, own_dir)?;
-        let scratch = own_dir.join(SCRATCH);
         Ok(Batch {
-            mounts: mounts::arguments(&self.context, &scratch, &layout, &journal.mirrors),
+            writable: writable::folders(&self.context, &layout),
+            checkout: Checkout::current(&self.context),
             layout,
             _janitor: janitor,
         })
     }
 
-    /// Counts one command out. After the last, checks what they did and returns what it found.
-    fn leave(&self) -> Vec<Diagnostic> {
+    /// Counts one command out, and after the last checks what they did. Returns what it found, which
+    /// it has told the user.
+    fn leave(&self, state_files: Option<StateFiles>) -> Vec<Diagnostic> {
         let mut state = self.state();
-        state.running -= 1;
-        if state.running > 0 {
-            return Vec::new();
+        let mut notices = Vec::new();
+        if let Some(files) = state_files {
+            notices.extend(files.carry_back(&self.context));
         }
-        let Some(batch) = state.batch.take() else {
-            return Vec::new();
-        };
 
+        state.running -= 1;
+        if state.running == 0
+            && let Some(batch) = state.batch.take()
+        {
+            notices.extend(self.end_batch(&batch, &mut state));
+        }
+
+        for notice in &notices {
+            self.context.events.notify(notice.clone());
+        }
+        notices
+    }
+
+    fn end_batch(&self, batch: &Batch, state: &mut SandboxState) -> Vec<Diagnostic> {
         let context = &self.context;
         let mut notices = Vec::new();
         for watch in &batch.layout.protection.watched {
@@ -211,8 +270,8 @@ impl Bubblewrap {
         state.made_repositories = sweep.harmless;
         notices.extend(sweep.notices);
 
-        for notice in &notices {
-            context.events.notify(notice.clone());
+        if let Some(checkout) = &batch.checkout {
+            notices.extend(checkout.left_behind(context));
         }
         notices
     }
@@ -220,60 +279,4 @@ impl Bubblewrap {
     fn state(&self) -> MutexGuard<'_, SandboxState> {
         self.state.lock().expect("no holder panics")
     }
-}
-
-/// A command that is counted as running. Dropping it, as an interrupted turn does, still runs the
-/// checks.
-struct RunningCommand {
-    mounts: Vec<OsString>,
-    /// `None` once it has been counted out.
-    sandbox: Option<Arc<Bubblewrap>>,
-    /// Its process group, once it has been started.
-    group: Option<u32>,
-}
-
-impl RunningCommand {
-    fn leave(&mut self) -> Vec<Diagnostic> {
-        let Some(sandbox) = self.sandbox.take() else {
-            return Vec::new();
-        };
-        if let Some(group) = self.group {
-            wait_for_exit(group);
-        }
-        sandbox.leave()
-    }
-}
-
-impl Drop for RunningCommand {
-    fn drop(&mut self) {
-        self.leave();
-    }
-}
-
-/// Waits until the killed process group `group` is gone. The sandbox's first process is in it, and
-/// the kernel ends that one only after every other in the sandbox.
-fn wait_for_exit(group: u32) {
-    let group = group.to_string();
-    let deadline = Instant::now() + EXIT_TIMEOUT;
-    while has_live_member(&group) && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(1));
-    }
-}
-
-fn has_live_member(group: &str) -> bool {
-    for process in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-        let Ok(stat) = std::fs::read_to_string(process.path().join("stat")) else {
-            continue;
-        };
-        // The program's name is in parentheses, and may hold anything.
-        let after_name = stat.rsplit(')').next().unwrap_or_default();
-        let fields: Vec<_> = after_name.split_whitespace().take(3).collect();
-        if let [state, _parent, its_group] = fields[..]
-            && its_group == group
-            && state != "Z"
-        {
-            return true;
-        }
-    }
-    false
 }

@@ -21,8 +21,8 @@ use crate::sys::{atomic, fs};
 const FILE: &str = "journal.json";
 /// The janitor makes this file when it finds skillpm gone.
 pub(super) const KILLED: &str = "killed";
-/// The directory that a command sees as `/tmp`. A sandbox makes it once it holds its lock.
-pub(super) const SCRATCH: &str = "tmp";
+/// A sandbox makes this directory once it holds its lock.
+pub(super) const LOCKED: &str = "tmp";
 
 /// The state against which the commands' work is checked.
 #[derive(Default, Serialize, Deserialize)]
@@ -79,7 +79,7 @@ impl Journal {
 pub(crate) fn recover(work_dir: &WorkDir) -> Vec<Diagnostic> {
     let mut notices = Vec::new();
     for sandbox in fs::children(&work_dir.sandboxes()) {
-        if !sandbox.join(SCRATCH).exists() {
+        if !sandbox.join(LOCKED).exists() {
             continue;
         }
         let Ok(Some(_lock)) = Lock::attempt(&sandbox, Access::Exclusive) else {

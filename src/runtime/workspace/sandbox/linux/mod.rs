@@ -5,12 +5,18 @@
 //! checked while it can still change, and a kill leaves git as it was.
 
 mod bubblewrap;
+mod caches;
+mod confinement;
 mod git;
 mod journal;
 mod layout;
 mod mounts;
 mod protect;
+mod refusal;
+mod state_files;
 mod stored_path;
+mod writable;
 
 pub(super) use self::bubblewrap::Bubblewrap;
+pub(crate) use self::confinement::Confinement;
 pub(crate) use self::journal::recover;

@@ -1,14 +1,17 @@
 //! The arguments that lay out a sandbox's files. A later mount covers an earlier one, so the order
 //! is the policy.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::caches::SandboxCaches;
 use super::git::{COPIED_DIRS, Mirror, OBJECTS_INFO, SHARED_DIRS};
 use super::layout::SandboxLayout;
+use super::state_files::StateFiles;
 use crate::runtime::workspace::sandbox::context::SandboxContext;
-use crate::sys::fs::{self, canonicalize_lenient};
+use crate::runtime::workspace::sandbox::tmp::PrivateTmp;
+use crate::sys::fs;
 
 /// What a command finds at a path.
 enum Mount {
@@ -32,74 +35,81 @@ impl Mount {
     }
 }
 
-/// Returns the arguments for bubblewrap, up to the program.
-pub(super) fn arguments(
-    context: &SandboxContext,
-    scratch: &Path,
-    layout: &SandboxLayout,
-    mirrors: &[Mirror],
-) -> Vec<OsString> {
-    let root = context.directory.root();
-    let settings = context.directory.settings();
-    let mut arguments = Vec::from(Mount::Replaced(scratch.to_owned()).arguments(Path::new("/tmp")));
-    for directory in needed_in_tmp(context, layout) {
-        arguments.extend(Mount::ReadOnly.arguments(&directory));
-    }
-
-    // A directory with a mount on it cannot be renamed, even when that mount is covered. Left in
-    // sight, it would also stop files from being moved in and out.
-    for directory in &layout.protection.pinned {
-        arguments.extend(Mount::ReadOnly.arguments(directory));
-    }
-    arguments.extend(Mount::Writable.arguments(root));
-
-    // In the order of their paths, a directory comes before what is in it.
-    let mut mounts = BTreeMap::new();
-    for path in &layout.protection.read_only {
-        mounts.insert(path.clone(), Mount::ReadOnly);
-    }
-    for mirror in mirrors {
-        mounts.extend(of_mirror(mirror));
-    }
-    mounts.insert(context.paths.hand_over.clone(), Mount::Writable);
-    if let Ok(config) = settings.config_dir.join("config.toml").canonicalize() {
-        mounts.insert(config, Mount::Hidden);
-    }
-    for (path, mount) in mounts {
-        arguments.extend(mount.arguments(&path));
-    }
-
-    arguments.extend(["--setenv", "TMPDIR", "/tmp"].map(Into::into));
-    if let Some(path) = settings.var("PATH") {
-        arguments.extend(["--setenv", "PATH", path].map(Into::into));
-    }
-    arguments.extend(["--chdir".into(), root.into()]);
-    arguments
+/// All that decides what one command finds where.
+pub(super) struct Mounts<'a> {
+    pub(super) context: &'a SandboxContext,
+    pub(super) layout: &'a SandboxLayout,
+    pub(super) mirrors: &'a [Mirror],
+    pub(super) tmp: &'a PrivateTmp,
+    pub(super) caches: &'a SandboxCaches,
+    /// The folders that the user has added.
+    pub(super) writable: &'a [PathBuf],
+    pub(super) state_files: Option<&'a StateFiles>,
 }
 
-/// Returns the entries of the real `/tmp` that a command needs. The private one hides them, and a
-/// CI job may keep its home, its tools or the workspace there.
-fn needed_in_tmp(context: &SandboxContext, layout: &SandboxLayout) -> BTreeSet<PathBuf> {
-    let paths = &context.paths;
-    let mut needed = vec![
-        paths.root.clone(),
-        paths.home.clone(),
-        paths.hand_over.clone(),
-    ];
-    needed.extend(paths.readable.iter().chain(&layout.git_dirs).cloned());
-    if let Some(search_path) = context.directory.settings().var("PATH") {
-        needed.extend(std::env::split_paths(search_path));
+impl Mounts<'_> {
+    /// Returns the arguments for bubblewrap that make the mounts, and tell programs of them.
+    pub(super) fn arguments(&self) -> Vec<OsString> {
+        let private_tmp = Mount::Replaced(self.tmp.directory().to_owned());
+        let mut arguments = Vec::from(private_tmp.arguments(Path::new("/tmp")));
+        for entry in self.tmp.shared_with(&self.layout.git_dirs) {
+            arguments.extend(Mount::ReadOnly.arguments(&entry));
+        }
+        for folder in self.writable {
+            arguments.extend(Mount::Writable.arguments(folder));
+        }
+
+        // A directory with a mount on it cannot be renamed, even when that mount is covered. Left
+        // in sight, it would also stop files from being moved in and out.
+        for directory in &self.layout.protection.pinned {
+            arguments.extend(Mount::ReadOnly.arguments(directory));
+        }
+        arguments.extend(Mount::Writable.arguments(self.context.directory.root()));
+        for (path, mount) in self.exceptions() {
+            arguments.extend(mount.arguments(&path));
+        }
+
+        let mut variables = self.caches.variables(self.writable);
+        variables.push(("TMPDIR", "/tmp".into()));
+        if let Some(path) = self.context.directory.settings().var("PATH") {
+            variables.push(("PATH", path.into()));
+        }
+        for (name, value) in variables {
+            arguments.extend(["--setenv".into(), name.into(), value]);
+        }
+        arguments
     }
 
-    let mut entries = BTreeSet::new();
-    for path in needed {
-        if let Ok(inside) = canonicalize_lenient(&path).strip_prefix("/tmp")
-            && let Some(name) = inside.iter().next()
-        {
-            entries.insert(Path::new("/tmp").join(name));
+    /// Returns the paths that are not as the directory around them is. In their order, a directory
+    /// comes before what is in it.
+    fn exceptions(&self) -> BTreeMap<PathBuf, Mount> {
+        let mut mounts = BTreeMap::new();
+        for path in &self.layout.protection.read_only {
+            mounts.insert(path.clone(), Mount::ReadOnly);
         }
+        if let Some(files) = self.state_files {
+            let private = Mount::Replaced(files.private().to_owned());
+            mounts.insert(files.real().to_owned(), private);
+            for path in files.read_only() {
+                mounts.insert(path.clone(), Mount::ReadOnly);
+            }
+        }
+        for mirror in self.mirrors {
+            mounts.extend(of_mirror(mirror));
+        }
+
+        let paths = &self.context.paths;
+        mounts.insert(paths.hand_over.clone(), Mount::Writable);
+        mounts.insert(paths.package_data.clone(), Mount::Writable);
+        if self.caches.directory().is_dir() {
+            mounts.insert(self.caches.directory().to_owned(), Mount::Writable);
+        }
+        let config_dir = &self.context.directory.settings().config_dir;
+        if let Ok(config) = config_dir.join("config.toml").canonicalize() {
+            mounts.insert(config, Mount::Hidden);
+        }
+        mounts
     }
-    entries
 }
 
 /// Returns the mounts that put `mirror` in the place of its git directory, each with its path.

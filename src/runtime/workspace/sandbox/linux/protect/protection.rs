@@ -23,6 +23,8 @@ pub(crate) enum IfAbsent {
 /// The mounts, placeholders and checks that protect some paths.
 pub(crate) struct Protection {
     root: PathBuf,
+    /// Each path that it was asked to protect and where that leads, in the workspace or not.
+    pub(crate) named: BTreeSet<PathBuf>,
     pub(crate) read_only: BTreeSet<PathBuf>,
     /// Directories on the way to a protected path. They stay writable, and must not be renamed.
     pub(crate) pinned: BTreeSet<PathBuf>,
@@ -35,6 +37,7 @@ impl Protection {
     pub(crate) fn new(root: &Path) -> Self {
         Self {
             root: root.to_owned(),
+            named: BTreeSet::new(),
             read_only: BTreeSet::new(),
             pinned: BTreeSet::new(),
             placeholders: Vec::new(),
@@ -65,6 +68,9 @@ impl Protection {
             rest = parts.as_path().to_owned();
 
             if let Ok(target) = std::fs::read_link(&reached) {
+                if rest.as_os_str().is_empty() {
+                    self.named.insert(reached.clone());
+                }
                 if !self.covers(&reached) {
                     self.watched.insert(Watch {
                         path: reached.clone(),
@@ -84,6 +90,7 @@ impl Protection {
             }
         }
 
+        self.named.insert(reached.join(&rest));
         let is_on_the_way = rest.components().next().is_some();
         if is_on_the_way {
             self.hold(reached, IfAbsent::Directory);
