@@ -86,6 +86,15 @@ fn a_server_that_asks_for_a_sign_in_is_said_to_need_oauth() {
 }
 
 #[test]
+fn a_token_in_the_address_of_a_server_that_is_down_is_not_shown() {
+    run(&with_server(
+        json!({"type": "http", "url": "http://127.0.0.1:1/mcp?key=HIDDEN"}),
+    ))
+    .stderr_has("`s` is left out")
+    .never_says("HIDDEN");
+}
+
+#[test]
 fn the_old_sse_transport_is_said_to_be_unsupported() {
     run(&with_server(
         json!({"type": "sse", "url": "http://127.0.0.1:1/sse"}),

@@ -235,3 +235,25 @@ fn a_subagents_api_error_is_its_callers_tool_error_and_a_warning() {
         .stderr_has("`reviewer` failed, and its caller goes on");
     model.result().has("blocked by a filter");
 }
+
+#[test]
+fn a_steps_api_error_ends_the_run() {
+    let files = [
+        package(
+            "kit",
+            "1.0.0",
+            "[flows.job.steps]\n1 = { agent = \"worker\" }",
+        ),
+        skill("job", "", &steps(2)),
+        agent("worker", "", "IDENTITY=worker"),
+    ];
+    let model = Model::new(|request| match (&*request.who(), request.turn()) {
+        ("main", 0) => call(use_skill("job")),
+        ("main", _) => say("done without it"),
+        _ => api_error(400, "blocked by a filter"),
+    });
+    World::with(&files)
+        .using(&model)
+        .fails("run -p go")
+        .stderr_has("blocked by a filter");
+}

@@ -184,15 +184,21 @@ fn command(words: &[String], variables: &[(String, String)], workspace: &Workspa
     command
 }
 
-/// rmcp gives a 401 as one of two errors, by whether it has a challenge.
+/// Returns what to tell the user of a transport's `error`.
 fn http_cause(error: &dyn StdError) -> String {
     let cause = error.to_string();
+    // rmcp gives a 401 as one of two errors, by whether it has a challenge.
     if cause == "Auth required" || cause.contains("401 Unauthorized") {
         let advice = "it asks for a sign-in, and OAuth is not supported; \
                       if it takes a token, give that in its `headers`";
         return advice.to_owned();
     }
-    cause
+
+    // An address may have a token in it.
+    match cause.split_once(" for url (") {
+        Some((before_address, _)) => before_address.to_owned(),
+        None => cause,
+    }
 }
 
 /// Returns an error that has `cause`, and the last words of any `process`.

@@ -10,8 +10,10 @@ use crate::base::diagnostic::Result;
 use crate::model::Redactor;
 use crate::runtime::workspace::ProcessGroup;
 
-const KEPT_BYTES: usize = 2 << 10;
-const SHOWN_LINES: usize = 10;
+const KEPT_BYTES: usize = 4 << 10;
+
+/// Node.js prints the cause above its stack trace, and Python below.
+const SHOWN_LINES: usize = 30;
 
 /// How long the rest of a failed server's output is waited for.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);

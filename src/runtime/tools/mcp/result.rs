@@ -1,8 +1,10 @@
 //! Turning the result of a server's tool into what the model is given.
 
+use std::collections::HashSet;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
@@ -14,12 +16,15 @@ const MAX_IMAGES: usize = 8;
 
 /// Returns `result` as a tool's output, or as an error if the server says that the call failed.
 pub(super) fn to_output(result: CallToolResult, redactor: &Redactor) -> Result<ToolOutput> {
+    let blocks = json!(result.content);
     let mut content = Content::default();
     for block in result.content {
         content.add_block(block);
     }
-    if let Some(structured) = result.structured_content {
-        content.add_structured(&structured);
+    if let Some(structured) = result.structured_content
+        && !repeats(&structured, &blocks)
+    {
+        content.lines.push(structured.to_string());
     }
 
     let text = content.lines.join("\n");
@@ -72,6 +77,14 @@ impl Content {
     }
 
     fn add_binary(&mut self, media_type: &str, base64: &str) {
+        if media_type.starts_with("text/")
+            && let Ok(bytes) = BASE64_STANDARD.decode(base64)
+            && let Ok(text) = String::from_utf8(bytes)
+        {
+            self.lines.push(text);
+            return;
+        }
+
         match self.next_image(base64) {
             Ok(image) => {
                 self.images.push(image);
@@ -95,23 +108,39 @@ impl Content {
         };
         Image::new(&bytes)
     }
+}
 
-    /// A server is asked to repeat its structured result as text, and once is enough.
-    fn add_structured(&mut self, structured: &Value) {
-        let mut parsed = self
-            .lines
+/// Returns whether a `structured` result says only what the content `blocks` do. Servers either
+/// write it out as a text, or wrap each text and image in it again.
+fn repeats(structured: &Value, blocks: &Value) -> bool {
+    let said: HashSet<_> = leaves(blocks)
+        .into_iter()
+        .filter_map(Value::as_str)
+        .collect();
+    let mut parsed = said
+        .iter()
+        .flat_map(|text| serde_json::from_str::<Value>(text));
+    if parsed.any(|value| value == *structured) {
+        return true;
+    }
+
+    let values = leaves(structured);
+    !values.is_empty()
+        && values
             .iter()
-            .flat_map(|line| serde_json::from_str::<Value>(line));
-        if !parsed.any(|value| value == *structured) {
-            self.lines.push(structured.to_string());
-        }
+            .all(|value| value.as_str().is_some_and(|text| said.contains(text)))
+}
+
+fn leaves(value: &Value) -> Vec<&Value> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(leaves).collect(),
+        Value::Object(fields) => fields.values().flat_map(leaves).collect(),
+        Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => vec![value],
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn output(result: Value) -> ToolOutput {
@@ -124,11 +153,33 @@ mod tests {
 
     #[test]
     fn a_structured_result_is_given_once() {
-        for (text, expected) in [("a", "a\n{\"n\":1}"), ("{ \"n\": 1 }", "{ \"n\": 1 }")] {
+        for (text, structured, expected) in [
+            ("a", json!({"n": 1}), "a\n{\"n\":1}"),
+            ("a", json!({"rows": []}), "a\n{\"rows\":[]}"),
+            (
+                "a",
+                json!({"x": "a", "y": "b"}),
+                "a\n{\"x\":\"a\",\"y\":\"b\"}",
+            ),
+            ("{ \"n\": 1 }", json!({"n": 1}), "{ \"n\": 1 }"),
+            ("a", json!({"result": "a"}), "a"),
+            (
+                "a",
+                json!({"content": [{"type": "text", "text": "a"}]}),
+                "a",
+            ),
+        ] {
             let content = json!([{"type": "text", "text": text}]);
-            let result = json!({"content": content, "structuredContent": {"n": 1}});
+            let result = json!({"content": content, "structuredContent": structured});
             assert_eq!(output(result).text(), expected);
         }
+    }
+
+    #[test]
+    fn text_that_comes_as_a_blob_is_decoded() {
+        let blob = json!({"uri": "u", "mimeType": "text/csv", "blob": "YSxi"});
+        let result = json!({"content": [{"type": "resource", "resource": blob}]});
+        assert_eq!(output(result).text(), "[resource u]\na,b");
     }
 
     #[test]
