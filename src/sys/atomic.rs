@@ -7,6 +7,8 @@ use std::path::Path;
 use walkdir::WalkDir;
 
 use super::fs::{canonicalize_lenient, file_name};
+#[cfg(target_os = "linux")]
+use super::pinned_dir::PinnedDir;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
 
@@ -33,12 +35,28 @@ pub(crate) fn replace_with_mode(
     mode: Option<Permissions>,
 ) -> Result<()> {
     let path = canonicalize_lenient(path);
-    let staged = path.with_file_name(format!(".{}{STAGED_SUFFIX}", file_name(&path)));
-    if let Err(error) = write_and_rename(&staged, &path, bytes, mode) {
+    replace_entry(&path, bytes, mode).map_err(|error| cannot_write(&path, &error))
+}
+
+/// Does what [`replace`] does, but fails at a link on the way to the absolute `path`, even one that
+/// another process puts there meanwhile.
+#[cfg(target_os = "linux")]
+pub(crate) fn replace_past_no_link(path: &Path, bytes: &[u8]) -> Result<()> {
+    let written = PinnedDir::open(path.parent().unwrap_or(path)).and_then(|parent| {
+        let entry = parent.path().join(path.file_name().unwrap_or_default());
+        replace_entry(&entry, bytes, None)
+    });
+    written.map_err(|error| cannot_write(path, &error))
+}
+
+/// Replaces what is at `path` itself, even if that is a link.
+fn replace_entry(path: &Path, bytes: &[u8], mode: Option<Permissions>) -> io::Result<()> {
+    let staged = path.with_file_name(format!(".{}{STAGED_SUFFIX}", file_name(path)));
+    let written = write_and_rename(&staged, path, bytes, mode);
+    if written.is_err() {
         drop(fs_err::remove_file(&staged));
-        return Err(cannot_write(&path, &error));
     }
-    Ok(())
+    written
 }
 
 fn write_and_rename(

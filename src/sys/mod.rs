@@ -10,4 +10,6 @@ pub(crate) mod http;
 pub(crate) mod ids;
 pub(crate) mod lock;
 pub(crate) mod parallel;
+#[cfg(target_os = "linux")]
+mod pinned_dir;
 pub(crate) mod settings;

@@ -34,8 +34,14 @@ impl PluginVariables {
     }
 
     /// Returns `text` with each `${NAME}` and `${NAME:-default}` put in, from these variables or
-    /// else from the user's environment. As in Claude Code, one that is empty counts as set.
-    pub(crate) fn expand_all<'a>(&self, text: &'a str, settings: &Settings) -> Expanded<'a> {
+    /// else from the user's environment with what is `added` to it. As in Claude Code, one that is
+    /// empty counts as set.
+    pub(crate) fn expand_all<'a>(
+        &self,
+        text: &'a str,
+        added: &BTreeMap<String, String>,
+        settings: &Settings,
+    ) -> Expanded<'a> {
         expand_variables(text, |inside| {
             let (name, default) = match inside.split_once(":-") {
                 Some((name, default)) => (name, Some(default)),
@@ -43,7 +49,8 @@ impl PluginVariables {
             };
             let users = settings.variables().find(|(key, _)| *key == name);
             let users = users.and_then(|(_, value)| value.to_str());
-            self.get(name).or(users).or(default)
+            let added = added.get(name).map(String::as_str);
+            self.get(name).or(added).or(users).or(default)
         })
     }
 }
@@ -60,7 +67,7 @@ mod tests {
     fn expand_all(text: &str) -> Expanded<'_> {
         let home = tempfile::tempdir().unwrap();
         let settings = Settings::new(home.path(), [("ROOT", "theirs"), ("PORT", "80")]).unwrap();
-        variables().expand_all(text, &settings)
+        variables().expand_all(text, &BTreeMap::new(), &settings)
     }
 
     #[test]

@@ -37,7 +37,7 @@ impl Environment {
     }
 
     /// Returns the variables that it sets.
-    pub(super) fn variables(&self) -> &BTreeMap<String, String> {
+    pub(crate) fn variables(&self) -> &BTreeMap<String, String> {
         &self.variables
     }
 

@@ -35,7 +35,6 @@ use super::permission::PathPolicy;
 use crate::base::diagnostic::Result;
 use crate::model::Redactor;
 use crate::project::Project;
-use crate::sys::atomic;
 use crate::sys::config::Sandboxing;
 use crate::sys::fs::canonicalize_lenient;
 use crate::sys::settings::Settings;
@@ -148,8 +147,7 @@ impl Workspace {
 
     /// Creates or replaces the file at `path`. One in `/tmp` is given to commands too.
     pub(crate) fn write_file(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        atomic::replace(path, bytes)?;
-        self.sandbox.share_file(path, bytes)
+        self.sandbox.write_file(path, bytes)
     }
 
     /// Returns `path` as the user should see it.

@@ -30,9 +30,27 @@ fn a_call_is_judged_from_the_folder_in_which_it_will_run() {
 }
 
 #[test]
+fn a_line_that_only_reads_is_judged_from_there_too() {
+    let model = Model::calling(&[bash("cd sub"), bash("cat notes")]);
+    let world = World::new().using(&model);
+    world.write("notes", "x").write("~/secret", "x");
+    world.write("sub/a", "x");
+    world.link("sub/notes", world.path("~/secret"));
+    world.run("run -p go --allowed-tools 'Bash(cd sub)' --sandbox off");
+    assert_eq!(model.denied(), [bash("cat notes")]);
+}
+
+#[test]
 fn set_e_ends_a_line_at_its_first_failure() {
     let (result, _) = run_command(&World::new(), "set -e; false; echo WENT-ON");
     assert_eq!(result, "Exit code 1.\n");
+}
+
+#[test]
+fn a_syntax_error_is_reported_once() {
+    let (result, _) = run_command(&World::new(), "echo 'open");
+    result.has("unexpected EOF");
+    assert_eq!(result.lines().count(), 2, "{result}");
 }
 
 #[test]

@@ -198,7 +198,8 @@ impl McpConnector<'_> {
 
     /// Many servers can do without a variable that is not set, so it is only warned of.
     fn expand(&self, server: &WantedServer, text: &str, known: &PluginVariables) -> String {
-        let expanded = known.expand_all(text, self.workspace.settings());
+        let added = self.workspace.environment().variables();
+        let expanded = known.expand_all(text, added, self.workspace.settings());
         for unresolved in expanded.unresolved {
             let what = match unresolved {
                 Unresolved::Unknown(name) => {

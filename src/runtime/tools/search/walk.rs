@@ -79,9 +79,9 @@ impl Search {
         Ok(Vec::from_iter(files))
     }
 
-    /// Returns `path` as a result gives it: from the root, if it is inside.
+    /// Returns `path` as a result gives it: from the current directory, if it is inside.
     pub(super) fn show(&self, path: &Path) -> String {
-        let inside = path.strip_prefix(self.workspace.root());
+        let inside = path.strip_prefix(self.workspace.current_dir());
         inside.unwrap_or(path).display().to_string()
     }
 }

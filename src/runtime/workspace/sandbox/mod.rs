@@ -69,14 +69,22 @@ impl Sandbox {
         self.tmp.counterpart(path).filter(|file| file.is_file())
     }
 
-    /// Lets commands see the `bytes` that have been written to `path`, where they would not.
-    pub(super) fn share_file(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+    /// Writes a file for a tool. Where commands would not see it, they get a copy.
+    pub(super) fn write_file(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        self.replace(path, bytes)?;
         if self.mode != Sandboxing::Off
             && let Some(copy) = self.tmp.counterpart(path)
         {
-            atomic::replace(&copy, bytes)?;
+            self.replace(&copy, bytes)?;
         }
         Ok(())
+    }
+
+    fn replace(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        match self.bubblewrap.get() {
+            Some(Some(bubblewrap)) => bubblewrap.replace_file(path, bytes),
+            Some(None) | None => atomic::replace(path, bytes),
+        }
     }
 
     /// Starts the shell line `line` in `directory`, in the sandbox if there is one.

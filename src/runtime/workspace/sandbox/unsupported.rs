@@ -28,6 +28,11 @@ impl Bubblewrap {
     }
 
     /// Cannot be called, since there is no value of this type.
+    pub(super) fn replace_file(&self, _: &Path, _: &[u8]) -> Result<()> {
+        match *self {}
+    }
+
+    /// Cannot be called, since there is no value of this type.
     pub(super) async fn start(
         self: Arc<Self>,
         _: &str,

@@ -101,3 +101,21 @@ fn a_link_in_the_hand_over_folder_does_not_redirect_a_steps_result() {
     );
     assert!(!world.exists("~/victim"));
 }
+
+#[test]
+#[ignore = "needs bwrap"]
+fn write_follows_a_commands_link_only_within_the_project() {
+    let world = repository();
+    let outward = write_file("out/victim", "x");
+    let model = Model::calling(&[
+        call_of(&world, "mkdir real; ln -s real in; ln -s ~ out"),
+        write_file("in/new/file", "x"),
+        outward.clone(),
+    ]);
+    world
+        .using(&model)
+        .ok(&format!("{RUN} --allowed-tools Write"));
+    model.result_of(&outward).has("goes through a link");
+    assert!(world.exists("real/new/file"));
+    assert!(!world.exists("~/victim"));
+}

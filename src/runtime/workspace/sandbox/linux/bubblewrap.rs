@@ -19,15 +19,16 @@ use super::mounts::Mounts;
 use super::protect::Janitor;
 use super::state_files::StateFiles;
 use super::writable;
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::runtime::workspace::blocking::run_to_completion;
 use crate::runtime::workspace::launcher::Launcher;
 use crate::runtime::workspace::process::{ProcessExit, ProcessGroup};
 use crate::runtime::workspace::sandbox::context::{SandboxContext, with_line};
 use crate::runtime::workspace::sandbox::tmp::PrivateTmp;
-use crate::sys::cache;
 use crate::sys::fs::{self, canonicalize_lenient};
 use crate::sys::lock::{Access, Lock};
+use crate::sys::{atomic, cache};
 
 /// The options of every sandbox.
 const ISOLATION: &str = "--unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL \
@@ -152,6 +153,24 @@ impl Bubblewrap {
         let group = ProcessGroup::spawn(with_line(bwrap.into(), line))?;
         confinement.group = group.id();
         Ok((group, confinement))
+    }
+
+    /// Writes a file for a tool, which is outside the sandbox.
+    ///
+    /// A command in the background may have put a link on the way since `path` was judged. So a
+    /// link is followed only to where that command could write by itself.
+    pub(crate) fn replace_file(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        let paths = &self.context.paths;
+        let real = canonicalize_lenient(path);
+        if real != path && (!real.starts_with(&paths.root) || paths.is_protected(&real)) {
+            bail!(
+                Code::PermissionDenied,
+                "`{}` goes through a link. To change its target, name `{}`.",
+                path.display(),
+                real.display()
+            );
+        }
+        atomic::replace_past_no_link(&real, bytes)
     }
 
     fn command(&self) -> Command {
