@@ -135,6 +135,7 @@ impl Scratch {
             session_dir: &self.path("session"),
             sandboxing: Some(Sandboxing::Off),
             variables: [].into(),
+            additional_directories: Vec::new(),
             events: self.events().0,
         }))
     }

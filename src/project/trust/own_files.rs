@@ -86,6 +86,9 @@ fn of_settings(file: &SettingsFile) -> Vec<Capability> {
             format!("allow {rule}"),
         ));
     }
+    for directory in &file.permissions.additional_directories {
+        capabilities.push(Capability::of_directory(directory));
+    }
     for (name, value) in &file.env {
         capabilities.push(Capability::of_variable(name, value));
     }

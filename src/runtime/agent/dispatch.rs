@@ -17,7 +17,7 @@ use crate::base::diagnostic::Error;
 use crate::base::text::fill;
 use crate::formats::tool::{MCP_PREFIX, canonical_name};
 use crate::model::{Reply, ToolCall, ToolSpec};
-use crate::runtime::approval::ApprovalRequest;
+use crate::runtime::approval::{self, ApprovalRequest};
 use crate::runtime::events::Event;
 use crate::runtime::hooks::{
     HookDecision, HookEvent, HookEventName, HookResponse, ToolUse, ToolWatch, payload,
@@ -193,7 +193,8 @@ impl Dispatch<'_> {
             .approve(self.request(&proposal, &details, &decision))
             .await
         {
-            return Err(deny(self.agent, self.call, &reason));
+            let advice = approval::what_is_allowed(&self.rules, &proposal.action);
+            return Err(deny_with(self.agent, self.call, &reason, &advice));
         }
         Ok(proposal)
     }
@@ -300,6 +301,11 @@ impl Dispatch<'_> {
 
 /// Reports that `call` may not run, and returns the error for the model.
 fn deny(agent: &Agent, call: &ToolCall, reason: &str) -> ToolFault {
+    deny_with(agent, call, reason, "")
+}
+
+/// Does as [`deny`], and gives the model `advice` too.
+fn deny_with(agent: &Agent, call: &ToolCall, reason: &str, advice: &str) -> ToolFault {
     agent.parts().approver.record_denial(call);
     agent.parts().events.emit(Event::Denied {
         speaker: agent.speaker().clone(),
@@ -309,5 +315,9 @@ fn deny(agent: &Agent, call: &ToolCall, reason: &str) -> ToolFault {
 
     let template = include_str!("prompts/denied.md");
     let message = fill(template, &[("reason", reason.trim_end_matches('.'))]);
-    Error::new(Code::PermissionDenied, message).into()
+    Error::new(
+        Code::PermissionDenied,
+        format!("{message}\n{advice}").trim_end(),
+    )
+    .into()
 }

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use serde_json::Value;
 
 use super::user::{User, UserQuery};
-use crate::base::text::{quoted, shell_word};
+use crate::base::text::quoted;
 use crate::model::ToolCall;
 use crate::runtime::events::{Answer, Denial, Question};
 use crate::runtime::hooks::HookDecision;
 use crate::runtime::permission::{
-    JudgedCall, PermissionMode, PermissionRule, PermissionRules, RuleVerdict, ToolAction,
+    Advice, JudgedCall, PermissionMode, PermissionRule, PermissionRules, RuleVerdict, ToolAction,
 };
 use crate::runtime::workspace::Workspace;
 
@@ -67,16 +67,20 @@ impl Approver {
         if let Some(decision) = self.decide_without_user(&request) {
             return decision;
         }
+        if !request.rules.mode.asks() {
+            return Err(self.refusal(&request, "this mode never asks"));
+        }
+        if !self.user.is_present() {
+            return Err(self.refusal(&request, "there is no terminal to ask at"));
+        }
+
         let dialog = self.user.begin_dialog().await;
         // The answer to another agent's question may have settled it meanwhile.
         if let Some(decision) = self.decide_without_user(&request) {
             return decision;
         }
-
-        let similar = request.rules.rules_to_allow(&self.judged(&request));
-        if !self.user.is_present() {
-            return Err(nobody_to_ask(&similar));
-        }
+        let similar =
+            Advice::new(&self.rules_for(&request), &self.judged(&request)).similar_rules();
         let query = UserQuery {
             asker: request.asker,
             text: self.describe(&request),
@@ -96,7 +100,7 @@ impl Approver {
 
     /// Returns whether neither the rules nor a hook decide on a call.
     pub(crate) fn needs_user(&self, request: &ApprovalRequest) -> bool {
-        self.decide_without_user(request).is_none()
+        request.rules.mode.asks() && self.decide_without_user(request).is_none()
     }
 
     /// Notes for the turn's outcome that `call` was not allowed, whatever stopped it.
@@ -115,8 +119,7 @@ impl Approver {
 
     /// Returns `None` if the user has to be asked.
     fn decide_without_user(&self, request: &ApprovalRequest) -> Option<Result<(), String>> {
-        let mut rules = request.rules.clone();
-        rules.grant(self.decisions().always_allowed.clone());
+        let mut rules = self.rules_for(request);
         // A hook's approval is worth an allow rule and no more, so it overrides no denial.
         if *request.hook_decision == HookDecision::Allow && rules.mode != PermissionMode::Plan {
             rules.mode = PermissionMode::BypassPermissions;
@@ -128,6 +131,32 @@ impl Approver {
             RuleVerdict::Ask => None,
             RuleVerdict::Deny(reason) => Some(Err(reason)),
         }
+    }
+
+    /// Returns the agent's rules, with what the user has allowed for the session.
+    fn rules_for(&self, request: &ApprovalRequest) -> PermissionRules {
+        let mut rules = request.rules.clone();
+        rules.grant(self.decisions().always_allowed.clone());
+        rules
+    }
+
+    /// Returns the reason for denying a call that needs approval, where nobody is asked `because`.
+    fn refusal(&self, request: &ApprovalRequest, because: &str) -> String {
+        let mut reason = format!("it needs approval, and {because}");
+        if *request.hook_decision == HookDecision::Ask {
+            return format!("{reason}: a hook says to ask");
+        }
+
+        let rules = self.rules_for(request);
+        let call = self.judged(request);
+        let advice = Advice::new(&rules, &call);
+        if let Some(cause) = advice.cause() {
+            reason += &format!(": {cause}");
+        }
+        if let Some(flag) = advice.flag() {
+            reason += &format!(" (`{flag}` would allow it)");
+        }
+        reason
     }
 
     fn judged<'a>(&'a self, request: &ApprovalRequest<'a>) -> JudgedCall<'a> {
@@ -171,17 +200,5 @@ fn answer(label: &str, description: &str) -> Answer {
     Answer {
         label: label.to_owned(),
         description: description.to_owned(),
-    }
-}
-
-fn nobody_to_ask(similar: &[PermissionRule]) -> String {
-    let reason = "it needs approval, and there is no terminal to ask at";
-    match similar.first() {
-        Some(rule) => {
-            let rule = rule.to_string();
-            let word = shell_word(&rule);
-            format!("{reason} (`--allowed-tools {word}` would allow it)")
-        }
-        None => reason.to_owned(),
     }
 }

@@ -91,7 +91,7 @@ async fn an_answer_of_always_also_settles_a_question_that_was_waiting() {
 async fn always_is_not_offered_for_a_line_that_no_rule_could_approve() {
     let (approver, mut events) = attended();
     let (_, offered) = tokio::join!(
-        approve(&approver, "make > log", HookDecision::Undecided),
+        approve(&approver, "make $TARGET", HookDecision::Undecided),
         answer(&mut events, "yes"),
     );
     assert_eq!(offered, ["yes", "no"]);

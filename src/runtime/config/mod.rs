@@ -2,10 +2,12 @@
 //!
 //! All of it is read once, before the session begins. Nothing here knows where tools work.
 
+mod directories;
 mod restrictions;
 mod rules;
 mod variables;
 
+pub(crate) use self::directories::additional_directories;
 pub(crate) use self::restrictions::{allows_inline_shell, unenforced_settings};
 pub(crate) use self::rules::permission_rules;
 pub(crate) use self::variables::settings_variables;

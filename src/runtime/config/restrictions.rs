@@ -89,13 +89,6 @@ fn of_administrator(client: &ClientSettings) -> Vec<Diagnostic> {
 fn of_file(scope: Scope, file: &SettingsFile) -> Vec<Diagnostic> {
     let place = format!("Claude Code's {scope} settings");
     let mut warnings = Vec::new();
-    if !file.permissions.additional_directories.is_empty() {
-        warnings.push(
-            warning(format!("`additionalDirectories` in {place} has no effect"))
-                .hint("allow a folder with a rule, such as `Read(../docs/**)`"),
-        );
-    }
-
     // `manual` is Claude Code's other name for `default`.
     if let Some(mode) = &file.permissions.default_mode
         && mode != "manual"

@@ -9,7 +9,7 @@ use super::action::ToolAction;
 use super::path_pattern::Purpose;
 use super::path_policy::PathPolicy;
 use super::rule::PermissionRule;
-use super::shell::{CommandPattern, Expansion, ShellLine, Word};
+use super::shell::{CommandPattern, Expansion, ShellLine};
 use crate::sys::fs::canonicalize_lenient;
 
 /// A tool call with all that rules need to know of it.
@@ -50,6 +50,16 @@ impl<'a> JudgedCall<'a> {
     /// Returns the paths that it plainly names, if it is a shell line.
     pub(crate) fn named_paths(&self) -> Vec<PathBuf> {
         self.expansion.named_paths().to_vec()
+    }
+
+    /// Returns the name of its tool.
+    pub(super) fn tool(&self) -> &str {
+        self.tool
+    }
+
+    /// Returns its shell line, which is empty unless it runs one.
+    pub(super) fn line(&self) -> &ShellLine {
+        &self.line
     }
 
     /// Returns what the call would do.
@@ -156,60 +166,21 @@ impl<'a> JudgedCall<'a> {
     }
 
     fn is_line_approved_by(&self, patterns: &[&str]) -> bool {
-        if self.line.has_complex_syntax || self.line.commands.is_empty() {
+        let line = &self.line;
+        if line.has_complex_syntax || !line.redirects.is_empty() || line.commands.is_empty() {
             return false;
         }
-        self.line.commands.iter().all(|words| {
+        line.commands.iter().all(|words| {
             let mut patterns = patterns.iter();
             patterns.any(|pattern| CommandPattern(pattern).approves(words))
         })
     }
 
-    /// Returns whether it would change a protected file, as far as can be seen.
-    pub(super) fn changes_protected_file(&self) -> bool {
+    /// Returns the files that it would change, as far as can be seen.
+    pub(super) fn changed_files(&self) -> Vec<PathBuf> {
         if let ToolAction::Write(path) = self.action {
-            return self.policy.is_protected(path);
+            return vec![path.clone()];
         }
-        let written = self.expansion.written_paths();
-        written.iter().any(|path| self.policy.is_protected(path))
-    }
-
-    /// Returns allow rules for calls like this one, and for no others. There may be none.
-    pub(super) fn similar_rules(&self) -> Vec<PermissionRule> {
-        let patterns = match self.action {
-            ToolAction::Shell(_) => self.exact_commands().unwrap_or_default(),
-            ToolAction::Write(path) if self.policy.is_in_root(path) => vec!["./**".to_owned()],
-            ToolAction::Read(path) | ToolAction::Write(path) => {
-                let real = canonicalize_lenient(path);
-                vec![format!("/{}", globset::escape(&real.to_string_lossy()))]
-            }
-            ToolAction::Fetch(host) => vec![format!("domain:{host}")],
-            ToolAction::Start(_) | ToolAction::Harmless | ToolAction::Unknown => {
-                vec![String::new()]
-            }
-        };
-
-        let mut rules = Vec::new();
-        for pattern in patterns {
-            rules.extend(PermissionRule::parse(&format!("{}({pattern})", self.tool)));
-        }
-        rules
-    }
-
-    /// Returns a pattern for each command of the line, or `None` if one cannot be spelled exactly.
-    fn exact_commands(&self) -> Option<Vec<String>> {
-        if self.line.has_complex_syntax {
-            return None;
-        }
-        let mut patterns = Vec::new();
-        for words in self.line.commands.iter().rev() {
-            let pattern = shlex::try_join(words.iter().filter_map(Word::text)).ok()?;
-            // In a rule, a `*` would stand for any text.
-            if pattern.contains('*') {
-                return None;
-            }
-            patterns.push(pattern);
-        }
-        Some(patterns)
+        self.expansion.written_paths()
     }
 }

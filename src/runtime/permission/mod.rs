@@ -4,20 +4,25 @@
 //! This module only judges. It asks nobody, and imports nothing from the rest of the runtime.
 
 mod action;
+mod advice;
 mod call;
 mod current_dir;
+mod environment;
 mod mode;
 mod path_pattern;
 mod path_policy;
 mod rule;
 mod rules;
+mod sensitive;
 mod shell;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use self::action::ToolAction;
+pub(crate) use self::advice::Advice;
 pub(crate) use self::call::JudgedCall;
 pub(crate) use self::current_dir::CurrentDir;
+pub(crate) use self::environment::ShellEnvironment;
 pub(crate) use self::mode::PermissionMode;
 pub(crate) use self::path_policy::PathPolicy;
 pub(crate) use self::rule::PermissionRule;

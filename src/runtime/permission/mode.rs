@@ -28,3 +28,13 @@ pub(crate) enum PermissionMode {
     /// Allow all that is not denied
     BypassPermissions,
 }
+
+impl PermissionMode {
+    /// Returns whether the user is asked about a call that needs approval.
+    pub(crate) fn asks(self) -> bool {
+        match self {
+            Self::Default | Self::AcceptEdits | Self::BypassPermissions => true,
+            Self::Plan | Self::DontAsk => false,
+        }
+    }
+}

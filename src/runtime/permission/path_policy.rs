@@ -3,11 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use super::current_dir::CurrentDir;
+use super::environment::ShellEnvironment;
+use super::sensitive::is_sensitive;
 use crate::base::path::expand_user_path;
+use crate::base::text::one_line;
 use crate::sys::fs::{canonicalize_lenient, file_name};
 
 /// Directories that are protected wherever they are in the workspace.
 const PROTECTED_NAMES: [&str; 2] = [".claude", ".git"];
+
+const MAX_SHOWN_PATH: usize = 200;
 
 /// The directories that decide what needs approval. All have their links resolved.
 #[derive(Clone)]
@@ -16,7 +21,9 @@ pub(crate) struct PathPolicy {
     pub(crate) root: PathBuf,
     pub(crate) current_dir: CurrentDir,
     pub(crate) home: PathBuf,
-    /// What may be read besides the root, such as installed packages.
+    /// The directories that the user has added to the project, by `additionalDirectories`.
+    pub(crate) additional: Vec<PathBuf>,
+    /// What may be read besides the root, such as those and installed packages.
     pub(crate) readable: Vec<PathBuf>,
     /// Where agents leave files for each other. It is free to read and write.
     pub(crate) hand_over: PathBuf,
@@ -24,6 +31,7 @@ pub(crate) struct PathPolicy {
     pub(crate) package_data: PathBuf,
     /// What is never changed without approval, in any mode.
     pub(crate) protected: Vec<PathBuf>,
+    pub(crate) environment: ShellEnvironment,
 }
 
 impl PathPolicy {
@@ -47,6 +55,18 @@ impl PathPolicy {
         canonicalize_lenient(path).starts_with(&self.root)
     }
 
+    /// Returns whether `path` leads into the workspace, or into a directory that was added to it.
+    pub(crate) fn is_in_project(&self, path: &Path) -> bool {
+        let real = canonicalize_lenient(path);
+        self.project_directories().any(|dir| real.starts_with(dir))
+    }
+
+    /// Returns `path` for a message: from the root, if it is inside.
+    pub(super) fn show(&self, path: &Path) -> String {
+        let shown = path.strip_prefix(&self.root).unwrap_or(path);
+        one_line(&shown.to_string_lossy(), MAX_SHOWN_PATH)
+    }
+
     /// Returns whether `path` leads into the hand-over directory.
     pub(super) fn is_in_hand_over(&self, path: &Path) -> bool {
         canonicalize_lenient(path).starts_with(&self.hand_over)
@@ -55,7 +75,10 @@ impl PathPolicy {
     /// Returns whether reading `path` needs no approval.
     pub(super) fn is_readable(&self, path: &Path) -> bool {
         let real = canonicalize_lenient(path);
-        real.starts_with(&self.root) || self.readable.iter().any(|dir| real.starts_with(dir))
+        let mut directories = [&self.root, &self.hand_over]
+            .into_iter()
+            .chain(&self.readable);
+        directories.any(|dir| real.starts_with(dir))
     }
 
     /// Returns whether changing `path` always needs approval. Letter case is ignored, as some file
@@ -78,6 +101,17 @@ impl PathPolicy {
             .any(|protected| real.starts_with(protected.as_os_str().to_ascii_lowercase()))
     }
 
+    /// Returns whether another program would take commands from the file at `path`.
+    pub(super) fn is_sensitive(&self, path: &Path) -> bool {
+        if self.is_in_hand_over(path) {
+            return false;
+        }
+        let real = canonicalize_lenient(path);
+        [path, &real]
+            .into_iter()
+            .any(|path| is_sensitive(self.within_project(path).unwrap_or(path)))
+    }
+
     /// Returns the workspace's `.claude`, which may be a link.
     pub(crate) fn client_dir(&self) -> PathBuf {
         self.root.join(".claude")
@@ -96,8 +130,17 @@ impl PathPolicy {
             && !self.protected.contains(&real)
     }
 
+    fn project_directories(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.root].into_iter().chain(&self.additional)
+    }
+
+    fn within_project<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        self.project_directories()
+            .find_map(|dir| path.strip_prefix(dir).ok())
+    }
+
     fn has_protected_name(&self, path: &Path) -> bool {
-        let Ok(inside) = path.strip_prefix(&self.root) else {
+        let Some(inside) = self.within_project(path) else {
             return false;
         };
         PROTECTED_NAMES

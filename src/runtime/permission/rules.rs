@@ -2,18 +2,21 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::action::ToolAction;
 use super::call::JudgedCall;
 use super::mode::PermissionMode;
 use super::path_pattern::Purpose;
 use super::path_policy::PathPolicy;
 use super::rule::PermissionRule;
+use super::shell::{CommandPattern, LineGrants, Obstacle};
 
 /// What the rules make of a call.
 #[derive(Debug, PartialEq)]
 pub(crate) enum RuleVerdict {
     Allow,
-    /// The user must decide.
+    /// The user must decide, if the mode asks and there is one.
     Ask,
     /// It may not go ahead, for this reason.
     Deny(String),
@@ -53,19 +56,101 @@ impl PermissionRules {
             return RuleVerdict::Deny(reason);
         }
 
-        let is_approved = self.needs_no_approval(call) || call.is_approved_by(&self.allow);
-        if is_approved && !self.must_ask(call) {
-            return RuleVerdict::Allow;
+        let obstacles = self.obstacles(call);
+        if let Some(reason) = self.reason_to_hide(&obstacles, call.policy()) {
+            return RuleVerdict::Deny(reason);
         }
 
-        match self.mode {
-            PermissionMode::Plan | PermissionMode::DontAsk => {
-                RuleVerdict::Deny("it needs approval, and this mode never asks".to_owned())
+        let is_approved = match call.action() {
+            ToolAction::Shell(_) => obstacles.is_empty(),
+            ToolAction::Read(_)
+            | ToolAction::Write(_)
+            | ToolAction::Fetch(_)
+            | ToolAction::Start(_)
+            | ToolAction::Harmless
+            | ToolAction::Unknown => {
+                self.needs_no_approval(call) || call.is_approved_by(&self.allow)
             }
-            PermissionMode::Default
-            | PermissionMode::AcceptEdits
-            | PermissionMode::BypassPermissions => RuleVerdict::Ask,
+        };
+        if is_approved && self.reason_to_ask(call).is_none() {
+            RuleVerdict::Allow
+        } else {
+            RuleVerdict::Ask
         }
+    }
+
+    /// Returns what keeps the shell line of `call` from running without approval. Another kind of
+    /// call has no obstacles.
+    pub(super) fn obstacles(&self, call: &JudgedCall) -> Vec<Obstacle> {
+        let ToolAction::Shell(source) = call.action() else {
+            return Vec::new();
+        };
+        if self.allows_any_command() {
+            return Vec::new();
+        }
+
+        let policy = call.policy();
+        let mut grants = LineGrants {
+            policy,
+            patterns: self.allowed_commands().map(CommandPattern).collect(),
+            allows_reading: self.allows_reading_commands(),
+            allows_edits: self.mode == PermissionMode::AcceptEdits,
+            may_write: &|path| self.lets_shell_write(path, policy),
+            is_restricted: None,
+        };
+        let is_restricted = &|path: &Path| !self.may_search(path, policy);
+        if self.restrictions().any(is_about_reading_files) {
+            grants.is_restricted = Some(is_restricted);
+        }
+        grants.obstacles(call.line(), source)
+    }
+
+    /// Returns whether what a line may do depends on the allow rules alone: not all of `Bash` is
+    /// allowed, and no `tools:` narrows it.
+    pub(crate) fn weighs_each_command(&self) -> bool {
+        let mut limits = self.limits.iter();
+        !self.allows_any_command()
+            && limits.all(|limit| limit.iter().any(|rule| rule.covers_all_of("Bash")))
+    }
+
+    fn allows_any_command(&self) -> bool {
+        self.mode == PermissionMode::BypassPermissions
+            || self.allow.iter().any(|rule| rule.covers_all_of("Bash"))
+    }
+
+    /// Returns whether a command that only reads needs no rule.
+    pub(crate) fn allows_reading_commands(&self) -> bool {
+        !self.restrictions().any(|rule| rule.covers_all_of("Read"))
+    }
+
+    /// Returns the patterns of the allow rules for `Bash`.
+    pub(crate) fn allowed_commands(&self) -> impl Iterator<Item = &str> {
+        let rules = self.allow.iter().filter(|rule| rule.names("Bash"));
+        rules.filter_map(PermissionRule::pattern)
+    }
+
+    /// A shell may write where `Write` may, but not by a rule that names only that tool.
+    fn lets_shell_write(&self, path: &Path, policy: &PathPolicy) -> bool {
+        let mut rules = self.clone();
+        rules.allow.retain(|rule| rule.pattern().is_some());
+        let action = ToolAction::Write(path.to_owned());
+        rules.judge(&JudgedCall::new("Write", &action, &Value::Null, policy)) == RuleVerdict::Allow
+    }
+
+    /// Returns why a line is denied that would show a file without naming it.
+    fn reason_to_hide(&self, obstacles: &[Obstacle], policy: &PathPolicy) -> Option<String> {
+        for obstacle in obstacles {
+            if let Obstacle::Restricted(path) = obstacle
+                && let Some(rule) = self.deny.iter().find(|rule| hides(rule, path, policy))
+            {
+                let path = policy.show(path);
+                return Some(format!(
+                    "it could show `{path}`, which the rule `{rule}` denies; name the paths that \
+                     you need, or search with `Grep`, which leaves that file out"
+                ));
+            }
+        }
+        None
     }
 
     fn reason_to_deny(&self, call: &JudgedCall) -> Option<String> {
@@ -91,11 +176,24 @@ impl PermissionRules {
         None
     }
 
-    /// Returns whether only the user can approve `call`, whatever the mode and the allow rules.
-    fn must_ask(&self, call: &JudgedCall) -> bool {
-        let mut ask_rules = self.ask.iter();
-        call.changes_protected_file()
-            || ask_rules.any(|rule| call.may_hide_from(rule) || call.is_caught_by(rule))
+    /// Returns why only the user can approve `call`, whatever the mode and the allow rules.
+    pub(super) fn reason_to_ask(&self, call: &JudgedCall) -> Option<String> {
+        let policy = call.policy();
+        for path in call.changed_files() {
+            if policy.is_protected(&path) {
+                return Some("it changes a protected file, which no flag allows".to_owned());
+            }
+            if self.mode != PermissionMode::BypassPermissions && policy.is_sensitive(&path) {
+                let path = policy.show(&path);
+                return Some(format!(
+                    "other programs run what `{path}` says, so no rule allows changing it"
+                ));
+            }
+        }
+
+        let mut rules = self.ask.iter();
+        let rule = rules.find(|rule| call.may_hide_from(rule) || call.is_caught_by(rule))?;
+        Some(format!("the rule `{rule}` says to ask"))
     }
 
     fn needs_no_approval(&self, call: &JudgedCall) -> bool {
@@ -105,29 +203,13 @@ impl PermissionRules {
 
         let policy = call.policy();
         match call.action() {
-            ToolAction::Read(path) => policy.is_in_hand_over(path) || policy.is_readable(path),
+            ToolAction::Read(path) => policy.is_readable(path),
             ToolAction::Write(path) => {
                 policy.is_in_hand_over(path)
-                    || (self.mode == PermissionMode::AcceptEdits && policy.is_in_root(path))
+                    || (self.mode == PermissionMode::AcceptEdits && policy.is_in_project(path))
             }
             ToolAction::Start(_) | ToolAction::Harmless => true,
             ToolAction::Shell(_) | ToolAction::Fetch(_) | ToolAction::Unknown => false,
-        }
-    }
-
-    /// Returns the allow rules that would settle `call` and calls like it, if any would.
-    pub(crate) fn rules_to_allow(&self, call: &JudgedCall) -> Vec<PermissionRule> {
-        let similar = call.similar_rules();
-        let mut with_similar = Self {
-            allow: Vec::new(),
-            ..self.clone()
-        };
-        with_similar.grant(similar.clone());
-
-        if with_similar.judge(call) == RuleVerdict::Allow {
-            similar
-        } else {
-            Vec::new()
         }
     }
 
@@ -145,10 +227,19 @@ impl PermissionRules {
 
     /// Returns whether a search may look into the file at `path`.
     pub(crate) fn may_search(&self, path: &Path, policy: &PathPolicy) -> bool {
-        !self.deny.iter().chain(&self.ask).any(|rule| {
-            rule.governs("Grep")
-                && rule.pattern().is_some()
-                && rule.matches_path(Purpose::Restrict, path, policy)
-        })
+        !self.restrictions().any(|rule| hides(rule, path, policy))
     }
+
+    fn restrictions(&self) -> impl Iterator<Item = &PermissionRule> {
+        self.deny.iter().chain(&self.ask)
+    }
+}
+
+fn is_about_reading_files(rule: &PermissionRule) -> bool {
+    rule.governs("Grep") && rule.pattern().is_some()
+}
+
+/// Returns whether `rule`, as one that restricts, keeps the file at `path` out of a search.
+fn hides(rule: &PermissionRule, path: &Path, policy: &PathPolicy) -> bool {
+    is_about_reading_files(rule) && rule.matches_path(Purpose::Restrict, path, policy)
 }

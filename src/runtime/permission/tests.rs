@@ -1,6 +1,8 @@
 //! What gets past a rule, as tables.
 
 use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -15,6 +17,13 @@ fn path_policy() -> PathPolicy {
         hand_over: "/state/hand-over".into(),
         readable: vec!["/cache".into()],
         protected: vec!["/p/skillpm.toml".into(), "/state".into()],
+        additional: Vec::new(),
+        // There is no such directory, so no command of git is known to only read.
+        environment: ShellEnvironment {
+            search_path: Vec::new(),
+            has_cd_path: false,
+            git: Arc::new(|directory| Command::new(directory.join("git"))),
+        },
     }
 }
 
@@ -141,6 +150,21 @@ fn a_deny_rule_holds_however_the_command_is_dressed_up() {
         "cat <<E\n`rm x`\nE",
         "cat .env",
         "cat < sub/.env",
+        "git show HEAD:.env",
+        "git --no-pager -c a=b push",
+        "git submodule foreach git push",
+        "timeout 5 $X",
+        "sudo -u me $X",
+        "flock lock sh -c 'rm x'",
+        "bash -cx 'rm x'",
+        "bash /dev/stdin",
+        "bash -s x",
+        "bash rm",
+        "bash <<'E'\nrm x\nE",
+        "git \"$(cat <<'E'\npush\nE\n)\"",
+        "echo \"$(cat <<'E'\nE)\"; rm x; \"$(\nE\n)\"",
+        "# <<'E'\nrm x\nE",
+        "echo '<<\"E\"\n'; rm x; '\nE\n'",
     ] {
         assert!(
             matches!(shell(&rules, line), RuleVerdict::Deny(_)),
@@ -151,6 +175,18 @@ fn a_deny_rule_holds_however_the_command_is_dressed_up() {
         "echo rm x",
         "git status > out",
         "rmdir x",
+        "bash -e build.sh \"$X\"",
+        ". .venv/bin/activate && pytest",
+        "git stash push",
+        "git log --grep push",
+        "git commit -m \"$X\"",
+        "git -C \"$X\" status",
+        "git commit -m \"$(cat <<'E'\nDon't `rm` or\n$(git push)\nE\n)\"",
+        "python3 - <<'E'\nrm x\nE",
+        "timeout 60 make $X",
+        "find \"$X\" -name sh",
+        "ls | xargs grep \"$X\"",
+        "command -v bash",
         "git add *",
         "[ -f x ]",
         "find . -name '*.rs'",
@@ -303,7 +339,7 @@ proptest::proptest! {
         if shell(&rules, &line) == RuleVerdict::Allow && cfg!(unix) {
             // Bash itself is the judge of what an allowed line does.
             let folder = tempfile::tempdir().unwrap();
-            std::process::Command::new("bash").args(["-c", &line]).current_dir(&folder).output().unwrap();
+            Command::new("bash").args(["-c", &line]).current_dir(&folder).output().unwrap();
             proptest::prop_assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 0, "{:?}", line);
         }
     }

@@ -130,6 +130,7 @@ impl Configuration<'_> {
             configuration: self.project,
             session_dir: session.path(),
             sandboxing: self.options.sandbox,
+            additional_directories: config::additional_directories(&self.client, &self.withheld),
             variables: config::settings_variables(&self.client, &self.withheld),
             events: events.clone(),
         }));

@@ -67,16 +67,16 @@ async fn an_inline_command_runs_by_the_skills_own_grant() {
 
 #[tokio::test]
 async fn an_inline_command_that_nothing_approves_fails_the_skill() {
-    let halt = render(&Scratch::new(), "!`echo hi`", None, "")
+    let halt = render(&Scratch::new(), "!`touch made`", None, "")
         .await
         .unwrap_err();
     let message = halt.error.to_string();
-    let expected = "`s` could not run its inline command `echo hi`: it needs approval";
+    let expected = "`s` could not run its inline command `touch made`: it needs approval";
     assert!(message.starts_with(expected), "{message}");
 }
 
 #[tokio::test]
 async fn an_argument_never_becomes_an_inline_command() {
-    let rendered = render(&Scratch::new(), "$ARGUMENTS", None, "!`echo hi`").await;
-    assert_eq!(rendered.unwrap(), "Skill `s`\n\n!`echo hi`");
+    let rendered = render(&Scratch::new(), "$ARGUMENTS", None, "!`touch made`").await;
+    assert_eq!(rendered.unwrap(), "Skill `s`\n\n!`touch made`");
 }

@@ -50,6 +50,8 @@ pub(crate) struct WorkspaceSetup<'a> {
     pub(crate) sandboxing: Option<Sandboxing>,
     /// What Claude Code's settings add to the user's variables.
     pub(crate) variables: BTreeMap<String, String>,
+    /// The directories that those settings add to it, as they are written.
+    pub(crate) additional_directories: Vec<String>,
     pub(crate) events: EventSink,
 }
 
@@ -69,7 +71,14 @@ impl Workspace {
         let directory = setup.directory;
         let launcher = Launcher::new(&directory);
         let session_dir = canonicalize_lenient(setup.session_dir);
-        let paths = paths::policy(&directory, setup.configuration, &session_dir, &launcher);
+        let paths = paths::policy(
+            &directory,
+            setup.configuration,
+            &session_dir,
+            &setup.additional_directories,
+            &setup.variables,
+            &launcher,
+        );
 
         let context = SandboxContext {
             directory: directory.clone(),
@@ -194,7 +203,7 @@ impl Workspace {
             return;
         };
         let mut directory = canonicalize_lenient(ended_in);
-        if !directory.starts_with(self.root()) {
+        if !self.paths.is_in_project(&directory) {
             directory = self.root().to_owned();
             let note = format!("[the next command starts in {} again]", directory.display());
             output.notes.push(note);

@@ -1,13 +1,16 @@
 //! Working out which paths around a workspace are readable, and which are protected.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::directory::WorkDir;
 use super::launcher::Launcher;
 use super::repository::{GitControls, LocalRepository};
+use crate::base::path::expand_user_path;
 use crate::project::Project;
 use crate::runtime::packages;
-use crate::runtime::permission::{CurrentDir, PathPolicy};
+use crate::runtime::permission::{CurrentDir, PathPolicy, ShellEnvironment};
 use crate::sys::fs::canonicalize_lenient;
 
 /// The directories of a client's directory that hold definitions.
@@ -21,6 +24,8 @@ pub(super) fn policy(
     directory: &WorkDir,
     configuration: &Project,
     session_dir: &Path,
+    additional: &[String],
+    variables: &BTreeMap<String, String>,
     launcher: &Launcher,
 ) -> PathPolicy {
     let mut readable = shared_definitions(directory);
@@ -33,14 +38,44 @@ pub(super) fn policy(
         protected.extend(WorkDir::of(configuration).protected_paths());
     }
 
+    let home = &directory.settings().home;
+    let additional: Vec<_> = additional
+        .iter()
+        .map(|written| expand_user_path(written, directory.root(), home))
+        .collect();
+    readable.extend(additional.clone());
+
     PathPolicy {
         root: directory.root().to_owned(),
         current_dir: CurrentDir::default(),
-        home: canonicalize_lenient(&directory.settings().home),
+        home: canonicalize_lenient(home),
         readable: canonicalize_all(&readable),
         package_data: canonicalize_lenient(&directory.package_data()),
         hand_over: canonicalize_lenient(&session_dir.join("hand-over")),
         protected: canonicalize_all(&protected),
+        additional: canonicalize_all(&additional),
+        environment: shell_environment(directory, variables, launcher),
+    }
+}
+
+fn shell_environment(
+    directory: &WorkDir,
+    variables: &BTreeMap<String, String>,
+    launcher: &Launcher,
+) -> ShellEnvironment {
+    let settings = directory.settings();
+    let search_path = variables
+        .get("PATH")
+        .map(String::as_str)
+        .or(settings.var("PATH"));
+    let launcher = launcher.clone();
+    ShellEnvironment {
+        search_path: search_path
+            .into_iter()
+            .flat_map(std::env::split_paths)
+            .collect(),
+        has_cd_path: variables.contains_key("CDPATH") || settings.var("CDPATH").is_some(),
+        git: Arc::new(move |directory| launcher.git(directory)),
     }
 }
 

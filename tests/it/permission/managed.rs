@@ -7,17 +7,18 @@ const USER_SETTINGS: &str = "~/.claude/settings.json";
 
 /// Makes four calls, each allowed by a rule from another place. Returns those that were denied.
 fn denied_under(mut administrators: Value) -> Vec<Call> {
-    administrators["permissions"] = json!({"allow": ["Bash(echo managed)"]});
-    let model = Model::calling(&["echo managed", "echo user", "echo flag", "echo skill"].map(bash));
-    World::with(&[skill("s", "allowed-tools: Bash(echo skill)", "Go.")])
+    administrators["permissions"] = json!({"allow": ["Bash(touch managed)"]});
+    let model =
+        Model::calling(&["touch managed", "touch user", "touch flag", "touch skill"].map(bash));
+    World::with(&[skill("s", "allowed-tools: Bash(touch skill)", "Go.")])
         .using(&model)
         .managed()
         .write_json(MANAGED_SETTINGS, &administrators)
         .write_json(
             USER_SETTINGS,
-            &json!({"permissions": {"allow": ["Bash(echo user)"]}}),
+            &json!({"permissions": {"allow": ["Bash(touch user)"]}}),
         )
-        .ok("run s --sandbox off --allowed-tools 'Bash(echo flag)'");
+        .ok("run s --sandbox off --allowed-tools 'Bash(touch flag)'");
     model.denied()
 }
 
@@ -41,7 +42,10 @@ fn allow_rules_from_every_place_add_up() {
 #[test]
 fn an_administrator_can_make_theirs_the_only_allow_rules() {
     let denied = denied_under(json!({"allowManagedPermissionRulesOnly": true}));
-    assert_eq!(denied, ["echo user", "echo flag", "echo skill"].map(bash));
+    assert_eq!(
+        denied,
+        ["touch user", "touch flag", "touch skill"].map(bash)
+    );
 }
 
 #[test]

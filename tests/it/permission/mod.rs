@@ -1,7 +1,10 @@
 //! What a model may do in a run where nobody can be asked. The questions are in `terminal`.
 
+mod denials;
 mod managed;
 mod modes;
 mod paths;
+#[cfg(unix)]
+mod read_only;
 mod shell;
 mod subagents;

@@ -93,6 +93,15 @@ impl Capability {
         capability
     }
 
+    /// Makes the capability that one of the `additionalDirectories` of some settings stands for.
+    pub(crate) fn of_directory(path: &str) -> Self {
+        Self::plain(
+            CapabilityKind::Setting,
+            format!("additionalDirectories {path}"),
+        )
+        .unseen_in_v1()
+    }
+
     /// Makes the capability that a file or a URL stands for, whatever it holds.
     pub(crate) fn of_file(kind: CapabilityKind, path: &str) -> Self {
         Self {

@@ -13,7 +13,7 @@ const MAX_BASES: usize = 17;
 const MAX_PATH_BYTES: usize = 1024;
 
 /// Programs that change the files in their arguments.
-const WRITERS: [&str; 13] = [
+pub(super) const WRITERS: [&str; 13] = [
     "rm", "mv", "cp", "tee", "touch", "mkdir", "rmdir", "ln", "chmod", "truncate", "sed",
     "install", "dd",
 ];
@@ -87,7 +87,21 @@ impl<'a> Expansion<'a> {
     pub(crate) fn named_paths(&self) -> Vec<PathBuf> {
         let arguments = self.commands.iter().flat_map(|words| words.iter().skip(1));
         let targets = self.redirects.iter().map(|redirect| &redirect.target);
-        self.as_paths(arguments.chain(targets))
+        let mut paths = self.as_paths(arguments.chain(targets));
+
+        // To git, `HEAD:.env` is that file as it was committed.
+        for words in &self.commands {
+            if program(words) == Some("git") {
+                let texts = words.iter().filter_map(Word::text);
+                let committed: Vec<_> = texts
+                    .filter_map(|text| text.rsplit_once(':'))
+                    .filter(|(revision, _)| !revision.contains(' '))
+                    .map(|(_, path)| Word::Literal(path.to_owned()))
+                    .collect();
+                paths.extend(self.as_paths(committed.iter()));
+            }
+        }
+        paths
     }
 
     /// Returns the files that the line may write, as far as its words show.
@@ -149,7 +163,7 @@ impl<'a> Expansion<'a> {
 }
 
 /// Returns the arguments that the command `words` may write to.
-fn written_by(words: &[Word]) -> &[Word] {
+pub(super) fn written_by(words: &[Word]) -> &[Word] {
     match program(words) {
         Some("sed") if !has_option(words, 'i', "--in") => &[],
         // Without a target directory or links, these write only their last argument.

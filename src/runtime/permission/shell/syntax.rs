@@ -5,8 +5,8 @@ use tree_sitter::Node;
 use super::word::Word;
 pub(super) use crate::formats::bash::parse;
 
-/// The kinds of node in literal commands that are joined by `;`, `&&`, `||` and `|`.
-const PLAIN_KINDS: [&str; 20] = [
+/// The kinds of node in literal commands that are joined by `;`, `&&`, `||`, `|` and `if`.
+const PLAIN_KINDS: [&str; 29] = [
     "program",
     "list",
     "pipeline",
@@ -27,6 +27,33 @@ const PLAIN_KINDS: [&str; 20] = [
     "&&",
     "||",
     "|",
+    "|&",
+    "if_statement",
+    "elif_clause",
+    "else_clause",
+    "if",
+    "then",
+    "elif",
+    "else",
+    "fi",
+];
+
+/// Variables that may be set for a command, since none can make it run or load anything.
+const HARMLESS_VARIABLES: [&str; 14] = [
+    "CI",
+    "COLUMNS",
+    "FORCE_COLOR",
+    "GOARCH",
+    "GOOS",
+    "LANG",
+    "LC_ALL",
+    "NODE_ENV",
+    "NO_COLOR",
+    "PYTHONDONTWRITEBYTECODE",
+    "PYTHONUNBUFFERED",
+    "RUST_BACKTRACE",
+    "RUST_LOG",
+    "TZ",
 ];
 
 /// Returns whether bash could see other words in `source` than the tree at `root` has.
@@ -92,6 +119,53 @@ pub(super) fn is_plain(node: Node) -> bool {
         && node
             .parent()
             .is_some_and(|parent| parent.kind() == "file_redirect")
+}
+
+/// Returns whether `node` sets a harmless variable to a plain word, for one command.
+pub(super) fn is_harmless_assignment(node: Node, source: &str) -> bool {
+    let is_for_command = node
+        .parent()
+        .is_some_and(|parent| parent.kind() == "command");
+    if node.kind() != "variable_assignment" || !is_for_command {
+        return false;
+    }
+    let Some((name, value)) = text_of(node, source).split_once('=') else {
+        return false;
+    };
+
+    // In other locales, bash may split the bytes of a later word differently.
+    let is_known_locale = matches!(value, "C" | "POSIX") || value.ends_with(".UTF-8");
+    HARMLESS_VARIABLES.contains(&name)
+        && (is_known_locale || !matches!(name, "LANG" | "LC_ALL"))
+        && value
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+}
+
+/// Returns `[ … ]` as a command of `test`, if `node` is one and has only plain words.
+pub(super) fn test_words(node: Node, source: &str) -> Option<Vec<Word>> {
+    if node.kind() != "test_command" {
+        return None;
+    }
+    let inside = text_of(node, source)
+        .strip_prefix("[ ")?
+        .strip_suffix(" ]")?;
+    if !inside
+        .chars()
+        .all(|c| c.is_alphanumeric() || " ._-/=!@+\"".contains(c))
+    {
+        return None;
+    }
+    let words = shlex::split(&format!("test {inside}"))?;
+    Some(words.into_iter().map(Word::Literal).collect())
+}
+
+/// Returns whether the `command` node runs before all else, and in the line's own shell.
+pub(super) fn runs_first(command: Node, source: &str) -> bool {
+    let before = source.get(..command.start_byte()).unwrap_or(source);
+    let after = source.get(command.end_byte()..).unwrap_or_default();
+    let after = after.trim_start_matches(' ');
+    before.trim().is_empty() && (after.starts_with("&&") || after.starts_with([';', '\n']))
 }
 
 /// Returns the words that bash gives to the `command` node.

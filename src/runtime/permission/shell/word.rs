@@ -41,6 +41,14 @@ impl Word {
         }
     }
 
+    /// Returns what the program is given, if that depends on nothing but the line.
+    pub(crate) fn literal(&self) -> Option<&str> {
+        match self {
+            Self::Literal(text) => Some(text),
+            Self::Glob(_) | Self::Braces(_) | Self::Unknown => None,
+        }
+    }
+
     /// Returns whether the program could be given `word` in its place.
     pub(super) fn may_become(&self, word: &str) -> bool {
         match self {
