@@ -17,5 +17,5 @@ pub(crate) use self::conversation::{
     Block, Image, Message, Reply, Request, ResponseFormat, Role, StopReason, ToolCall, ToolResult,
     ToolSpec,
 };
-pub(crate) use self::redact::{Redact, Redacted, Redactor, is_key_variable};
+pub(crate) use self::redact::{KEY_VARIABLES, Redact, Redacted, Redactor, is_key_variable};
 pub(crate) use self::select::Model;

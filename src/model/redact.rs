@@ -14,7 +14,8 @@ use serde_json::{Map, Value};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::sys::settings::Settings;
 
-const KEY_VARIABLES: [&str; 4] = [
+/// The environment variables that hold a model's key.
+pub(crate) const KEY_VARIABLES: [&str; 4] = [
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",
     "OPENAI_API_KEY",

@@ -1,6 +1,6 @@
 //! The user's `config.toml`: what a repository must never choose for them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -25,6 +25,8 @@ pub(crate) struct UserConfig {
     pub(crate) sandbox_writable: Vec<WritableFolder>,
     /// How many subagents may work at once.
     pub(crate) max_parallel: Option<std::num::NonZeroUsize>,
+    /// The packages whose hooks inherit the variables that hold a model's key.
+    pub(crate) hooks_with_key: BTreeSet<String>,
     /// The token of each registry, by its URL.
     pub(crate) tokens: BTreeMap<String, String>,
 }

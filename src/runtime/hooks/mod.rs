@@ -6,6 +6,7 @@
 mod detached;
 mod event;
 mod handler;
+mod keys;
 mod matcher;
 mod output;
 pub(crate) mod payload;

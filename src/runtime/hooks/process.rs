@@ -7,6 +7,7 @@ use tokio::process::Command;
 
 use super::event::HookEventName;
 use super::handler::Handler;
+use super::keys;
 use crate::base::diagnostic::Result;
 use crate::formats::definition::{Home, Kind};
 use crate::formats::package::extension::quote_directories;
@@ -73,6 +74,9 @@ impl HookProcess {
             command.args(["-c", "--", &quote_directories(&declared.command)]);
         }
         command.envs(variables.iter());
+        if let Some(package) = &self.handler.owner.package {
+            command.envs(keys::shared_with(package, self.workspace.settings()));
+        }
         command
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::detached::DetachedHooks;
 use super::event::{HookContext, HookEvent, HookEventName};
 use super::handler::Handler;
+use super::keys;
 use super::output::{after_async_line, system_message};
 use super::payload;
 use super::process::HookProcess;
@@ -43,6 +44,16 @@ impl HookRunner {
     ) -> Self {
         let gathered = sources.gather(workspace.root());
         events.notify_once(gathered.warnings);
+        let mut packages: Vec<_> = gathered
+            .handlers
+            .iter()
+            .filter_map(|handler| handler.owner.package.as_ref())
+            .collect();
+        packages.dedup_by_key(|package| &package.name);
+        for package in packages {
+            events.notify_once(keys::withheld_warning(package, workspace.settings()));
+        }
+
         Self {
             handlers: gathered.handlers.into_iter().map(Arc::new).collect(),
             detached: DetachedHooks::default(),

@@ -7,10 +7,28 @@ use crate::support::*;
 
 /// Unpacks one repository of the corpus into a git repository, and returns its URL.
 pub fn unpack(world: &World, name: &str) -> String {
+    archive(name).unpack(&world.root).unwrap();
+    world.commit(&format!("../{name}"), &[])
+}
+
+/// Copies the files below `path`, which starts with a repository's name, into `destination`.
+pub fn copy_directory(world: &World, path: &str, destination: &str) {
+    let (name, _) = path.split_once('/').unwrap();
+    for entry in archive(name).entries().unwrap() {
+        let mut entry = entry.unwrap();
+        if entry.header().entry_type().is_file()
+            && let Ok(below) = entry.path().unwrap().into_owned().strip_prefix(path)
+        {
+            let text = std::io::read_to_string(&mut entry).unwrap();
+            world.write(&format!("{destination}/{}", below.display()), text);
+        }
+    }
+}
+
+fn archive(name: &str) -> tar::Archive<impl std::io::Read + use<>> {
     let path = format!("{}/{name}.tar.gz", provided("SKILLPM_TEST_CORPUS"));
     let decoder = flate2::read::GzDecoder::new(std::fs::File::open(path).unwrap());
-    tar::Archive::new(decoder).unpack(&world.root).unwrap();
-    world.commit(&format!("../{name}"), &[])
+    tar::Archive::new(decoder)
 }
 
 /// Returns each repository of the corpus, with the expected contents of each of its packages.

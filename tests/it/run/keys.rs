@@ -151,3 +151,31 @@ fn a_child_cannot_read_the_environment_or_memory_of_the_run() {
     seen.has("skillpm").lacks(KEY);
     assert_eq!(seen.matches("Permission denied").count(), 4, "{seen}");
 }
+
+#[test]
+fn a_hook_that_wants_the_key_is_named() {
+    World::with(&[hook("Stop", "test -n \"$ANTHROPIC_API_KEY\"")])
+        .using(&Model::saying("done"))
+        .ok("run -p go")
+        .stderr_has("the hooks of `kit` name `ANTHROPIC_API_KEY`, and get no key");
+}
+
+#[test]
+fn only_the_hooks_of_a_package_that_the_user_names_get_the_key() {
+    for (named, expected) in [("kit", KEY), ("other", "")] {
+        let model = Model::saying("done");
+        let save = hook(
+            "SessionStart",
+            "printf %s \"$ANTHROPIC_API_KEY\" | tee seen",
+        );
+        let world = World::with(&[save]).using(&model);
+        world.write(
+            "~/.config/skillpm/config.toml",
+            format!("hooks-with-key = [\"{named}\"]"),
+        );
+
+        world.ok("run -p go");
+        assert_eq!(world.read("seen"), expected);
+        model.last().lacks(KEY);
+    }
+}

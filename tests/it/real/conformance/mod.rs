@@ -30,7 +30,7 @@ use self::verdict::Verdict;
 use crate::support::*;
 
 #[test]
-#[ignore = "needs Claude Code"]
+#[ignore = "needs Claude Code and the corpus"]
 fn run_does_what_claude_code_does_but_for_the_listed_differences() {
     let suite = Suite::load();
     let filter = std::env::var("SCENARIO").unwrap_or_default();

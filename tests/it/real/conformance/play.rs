@@ -162,7 +162,7 @@ impl fmt::Display for Play {
 /// Installs the plugin or trusts the project, commits all files, and runs the scenario's `setup`.
 fn prepare(scenario: &Scenario, program: Program, stage: &Stage) {
     let world = &stage.world;
-    if program == Program::Skillpm && !scenario.plugin.is_empty() {
+    if program == Program::Skillpm && scenario.has_plugin() {
         world.ok(&format!("install {PLUGIN} --yes"));
     }
     if program == Program::Claude && !scenario.untrusted && !world.exists("~/.claude.json") {
@@ -194,7 +194,7 @@ fn command(
             if !scenario.pages.is_empty() {
                 command.args(["--settings", r#"{"skipWebFetchPreflight": true}"#]);
             }
-            if !scenario.plugin.is_empty() {
+            if scenario.has_plugin() {
                 command.arg("--plugin-dir").arg(world.path(PLUGIN));
             }
             &scenario.claude_flags

@@ -25,6 +25,7 @@ pub struct Scenario {
 
     pub files: BTreeMap<String, Content>,
     pub plugin: BTreeMap<String, Content>,
+    pub corpus_plugin: Option<String>,
     pub settings: Option<Value>,
     pub setup: Option<String>,
     pub mcp: BTreeMap<String, McpServer>,
@@ -58,6 +59,11 @@ impl Scenario {
     /// Returns the word before the colon in `source`.
     pub fn source_kind(&self) -> &str {
         self.source.split_once(": ").unwrap_or_default().0
+    }
+
+    /// Returns whether it has the plugin `kit`.
+    pub fn has_plugin(&self) -> bool {
+        !self.plugin.is_empty() || self.corpus_plugin.is_some()
     }
 
     /// Returns the script of each agent, by its name.

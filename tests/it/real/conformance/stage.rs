@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 use super::scenario::Scenario;
 use super::servers::Servers;
 use super::tls::CERTIFICATE;
+use crate::real::corpus;
 use crate::support::*;
 
 /// Where the plugin's files are. The client loads them from there, and skillpm installs them.
@@ -50,6 +51,10 @@ impl Stage {
         world.chmod("~/bin/record", 0o755);
         std::fs::create_dir(world.path("~/records")).unwrap();
 
+        if let Some(path) = &scenario.corpus_plugin {
+            corpus::copy_directory(&world, path, PLUGIN);
+        }
+
         let stage = Self { world, names };
         stage.write_configuration(scenario);
         for (path, content) in &scenario.files {
@@ -68,7 +73,7 @@ impl Stage {
             let text = self.expand(&settings.to_string());
             self.world.write(".claude/settings.json", text);
         }
-        if !scenario.plugin.is_empty() {
+        if scenario.has_plugin() {
             self.world.write_all(PLUGIN, &[plugin("kit", "1.0.0")]);
         }
 
