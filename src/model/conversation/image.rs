@@ -68,6 +68,16 @@ impl Image {
         })
     }
 
+    /// Returns its media type, such as `image/png`.
+    pub(crate) fn media_type(&self) -> &str {
+        &self.media_type
+    }
+
+    /// Returns its file, in base64.
+    pub(crate) fn data(&self) -> &str {
+        &self.data
+    }
+
     /// Returns it as a `data:` URL, which is how OpenAI's protocols take it.
     pub(crate) fn data_url(&self) -> String {
         format!("data:{};base64,{}", self.media_type, self.data)

@@ -201,8 +201,11 @@ impl Dispatch<'_> {
 
     /// Returns `proposal` with the input that hooks gave in their `response`. Fails if they blocked it.
     fn obey(&self, proposal: Proposal, response: &HookResponse) -> Result<Proposal, ToolFault> {
-        if let Some(reason) = response.block_reason() {
-            let reason = format!("a hook blocked it: {reason}");
+        if let Some(given) = response.block_reason() {
+            let mut reason = "a hook blocked it".to_owned();
+            if !given.is_empty() {
+                reason += &format!(": {given}");
+            }
             return Err(deny(self.agent, self.call, &reason));
         }
         match &response.updated_input {
@@ -265,7 +268,7 @@ impl Dispatch<'_> {
             }
         } else if let Some(watch) = watch {
             let subagent = agent.transcript().state().spawned_by(&self.call.id);
-            let tool_response = watch.response(output.text(), subagent);
+            let tool_response = watch.response(output.text(), output.images(), subagent);
             HookEvent::PostToolUse {
                 call,
                 duration_ms,

@@ -10,8 +10,8 @@ use super::pool::MAX_DEPTH;
 use super::prompt::system_prompt;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::formats::definition::Definition;
 use crate::formats::definition::reference::Via;
+use crate::formats::definition::{Definition, Home};
 use crate::model::ToolSpec;
 use crate::runtime::permission::{JudgedCall, PermissionRules, ToolAction};
 use crate::runtime::skill::SkillUse;
@@ -171,7 +171,10 @@ fn tool_limits(spec: &AgentSpec, depth: usize) -> ToolLimits {
         // A subagent may call agents and skills only if its `tools:` says so.
         if spec.agent_id.is_some() && limits.only.is_none() {
             limits.never.push(ToolKind::Agent.name().to_owned());
-            limits.never.push(ToolKind::Skill.name().to_owned());
+            // Plugins hand work to `general-purpose`, and tell it which skills to use.
+            if definition.home != Home::Builtin {
+                limits.never.push(ToolKind::Skill.name().to_owned());
+            }
         }
     }
 

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use futures_util::future::{BoxFuture, FutureExt};
 use serde_json::Value;
 use tokio::process::Command;
+use tokio::sync::oneshot;
 
 use super::event::HookEventName;
 use super::handler::Handler;
 use super::keys;
+use super::output::after_async_line;
 use crate::base::diagnostic::Result;
 use crate::formats::definition::{Home, Kind};
 use crate::formats::package::extension::quote_directories;
@@ -23,9 +26,37 @@ pub(super) struct HookProcess {
     pub(super) files: Arc<PackageFiles>,
 }
 
+/// A hook that the run need not wait for any longer.
+pub(super) enum Started {
+    Ended(Result<ProcessOutput>),
+    /// It has `async`, or has said so on its first line. This is the rest of its run.
+    Detached(BoxFuture<'static, Result<ProcessOutput>>),
+}
+
 impl HookProcess {
+    /// Runs the hook, for as long as it is to be waited for.
+    pub(super) async fn start(self) -> Started {
+        let is_detached = self.handler.declared.is_detached();
+        let (sender, first_output) = oneshot::channel();
+        let mut running = self.run(sender).boxed();
+        if is_detached {
+            return Started::Detached(running);
+        }
+
+        tokio::select! {
+            biased;
+            Ok(text) = first_output => {
+                if after_async_line(&text).is_some() {
+                    return Started::Detached(running);
+                }
+                Started::Ended(running.await)
+            }
+            ended = &mut running => Started::Ended(ended),
+        }
+    }
+
     /// Runs the hook to its end, or to its time limit.
-    pub(super) async fn run(self) -> Result<ProcessOutput> {
+    async fn run(self, first_output: oneshot::Sender<Redacted>) -> Result<ProcessOutput> {
         self.handler.check_scripts(self.workspace.root())?;
         let mut command = self.command(&self.variables().await?);
         if self.handler.declared.event.parse() == Ok(HookEventName::SessionStart) {
@@ -35,6 +66,7 @@ impl HookProcess {
 
         ProcessGroup::spawn(command)?
             .leaving_jobs()
+            .reporting_first_output(first_output)
             .finish(
                 &self.input.to_string(),
                 self.handler.timeout(),

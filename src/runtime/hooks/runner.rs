@@ -9,7 +9,7 @@ use super::handler::Handler;
 use super::keys;
 use super::output::{after_async_line, system_message};
 use super::payload;
-use super::process::HookProcess;
+use super::process::{HookProcess, Started};
 use super::response::{HookLabel, HookResponse};
 use super::sources::HookSources;
 use crate::base::code::Code;
@@ -145,17 +145,17 @@ impl HookRunner {
             events: self.events.clone(),
         };
 
-        if handler.declared.is_detached() {
-            let agent_id = context.subagent.as_ref().map(|subagent| subagent.agent_id);
-            let hook = async move { answer.read_late(process.run().await) };
-            self.detached.spawn(agent_id, hook);
-            return;
-        }
-        match process.run().await {
-            Ok(output) if after_async_line(&output.stdout).is_some() => {
+        match process.start().await {
+            // It ended before its first line was looked at.
+            Started::Ended(Ok(output)) if after_async_line(&output.stdout).is_some() => {
                 response.context.extend(answer.read_late(Ok(output)));
             }
-            ended => answer.read_into(response, ended),
+            Started::Ended(ended) => answer.read_into(response, ended),
+            Started::Detached(running) => {
+                let agent_id = context.subagent.as_ref().map(|subagent| subagent.agent_id);
+                let hook = async move { answer.read_late(running.await) };
+                self.detached.spawn(agent_id, hook);
+            }
         }
     }
 

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use similar::{ChangeTag, DiffOp, TextDiff};
 
 use crate::formats::tool::BuiltinTool;
+use crate::model::Image;
 use crate::runtime::permission::PathPolicy;
 use crate::runtime::transcript::SpawnedAgent;
 
@@ -88,21 +89,25 @@ impl<'a> ToolWatch<'a> {
         watch
     }
 
-    /// Returns the response of the call, which gave the model `text` and started `subagent`, if any.
-    pub(crate) fn response(&self, text: &str, subagent: Option<SpawnedAgent>) -> Value {
+    /// Returns the response of the call, which gave the model `text` and `images`, and started
+    /// `subagent`, if any.
+    pub(crate) fn response(
+        &self,
+        text: &str,
+        images: &[Image],
+        subagent: Option<SpawnedAgent>,
+    ) -> Value {
         let input = self.input;
         match self.shape {
-            ResponseShape::FileContent => self.file_content(text),
+            ResponseShape::FileContent => match images.first() {
+                Some(image) => image_response(image),
+                None => self.file_content(text),
+            },
             ResponseShape::Written => self.written(),
             ResponseShape::Edited => self.edited(),
             ResponseShape::Glob => self.listing(text),
             ResponseShape::Grep => self.matches(text),
-            ResponseShape::Shell => json!({
-                "stdout": text.trim_end(),
-                "stderr": "",
-                "interrupted": false,
-                "isImage": false,
-            }),
+            ResponseShape::Shell => shell_response(text),
             ResponseShape::Page => {
                 json!({"url": input["url"], "bytes": text.len(), "result": text})
             }
@@ -242,6 +247,16 @@ impl<'a> ToolWatch<'a> {
         let bytes = std::fs::read(path).ok()?;
         Some(UTF_8.decode(&bytes).0.into_owned())
     }
+}
+
+fn image_response(image: &Image) -> Value {
+    let file = json!({"base64": image.data(), "type": image.media_type()});
+    json!({"type": "image", "file": file})
+}
+
+/// Claude Code too gives both streams as `stdout`.
+fn shell_response(text: &str) -> Value {
+    json!({"stdout": text.trim_end(), "stderr": "", "interrupted": false, "isImage": false})
 }
 
 fn hunk(diff: &TextDiff<'_, '_, str>, group: &[DiffOp]) -> Value {

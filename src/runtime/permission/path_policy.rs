@@ -101,6 +101,12 @@ impl PathPolicy {
             .any(|protected| real.starts_with(protected.as_os_str().to_ascii_lowercase()))
     }
 
+    /// Returns whether a tool call that names `path` needs approval to change it. A state file that
+    /// is there already does, since a guard such as hookify may keep its rules in it.
+    pub(super) fn is_guarded(&self, path: &Path) -> bool {
+        self.is_protected(path) || (self.is_state_file(path) && path.exists())
+    }
+
     /// Returns whether another program would take commands from the file at `path`.
     pub(super) fn is_sensitive(&self, path: &Path) -> bool {
         if self.is_in_hand_over(path) {

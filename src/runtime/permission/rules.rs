@@ -180,7 +180,7 @@ impl PermissionRules {
     pub(super) fn reason_to_ask(&self, call: &JudgedCall) -> Option<String> {
         let policy = call.policy();
         for path in call.changed_files() {
-            if policy.is_protected(&path) {
+            if policy.is_guarded(&path) {
                 return Some("it changes a protected file, which no flag allows".to_owned());
             }
             if self.mode != PermissionMode::BypassPermissions && policy.is_sensitive(&path) {

@@ -1,5 +1,6 @@
 //! Building the parts of a session. All that can be refused is checked before anything is written.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::setup::SessionSetup;
@@ -131,7 +132,7 @@ impl Configuration<'_> {
             session_dir: session.path(),
             sandboxing: self.options.sandbox,
             additional_directories: config::additional_directories(&self.client, &self.withheld),
-            variables: config::settings_variables(&self.client, &self.withheld),
+            variables: self.variables(&session),
             events: events.clone(),
         }));
         workspace.check_sandbox().await?;
@@ -150,13 +151,8 @@ impl Configuration<'_> {
             events.notify_once(unsupported::of_package(&member.package));
         }
         events.notify_once(self.withheld.warnings());
-        let sources = HookSources {
-            linked: &self.linked,
-            client: &self.client,
-            withheld: &self.withheld,
-        };
         let hooks = HookRunner::new(
-            &sources,
+            &self.hook_sources(),
             workspace.clone(),
             files.clone(),
             events.clone(),
@@ -203,6 +199,22 @@ impl Configuration<'_> {
             approver,
             events,
         })
+    }
+
+    /// Returns what the session adds to the environment of its commands, hooks and servers.
+    fn variables(&self, session: &SessionDir) -> BTreeMap<String, String> {
+        let mut variables = config::settings_variables(&self.client, &self.withheld);
+        // By this a script marks its state for the hooks of its own session.
+        variables.insert("CLAUDE_CODE_SESSION_ID".to_owned(), session.id().to_owned());
+        variables
+    }
+
+    fn hook_sources(&self) -> HookSources<'_> {
+        HookSources {
+            linked: &self.linked,
+            client: &self.client,
+            withheld: &self.withheld,
+        }
     }
 
     fn user(&self, events: &EventSink) -> User {

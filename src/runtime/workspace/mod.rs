@@ -48,7 +48,7 @@ pub(crate) struct WorkspaceSetup<'a> {
     pub(crate) session_dir: &'a Path,
     /// The run's own choice of sandbox, if it has one.
     pub(crate) sandboxing: Option<Sandboxing>,
-    /// What Claude Code's settings add to the user's variables.
+    /// What Claude Code's settings and the session add to the user's variables.
     pub(crate) variables: BTreeMap<String, String>,
     /// The directories that those settings add to it, as they are written.
     pub(crate) additional_directories: Vec<String>,

@@ -10,10 +10,11 @@ use futures_util::future::maybe_done;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::sync::oneshot;
 
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
-use crate::model::Redactor;
+use crate::model::{Redacted, Redactor};
 
 /// How much is kept of each end of an output, at the least.
 const KEPT_BYTES: usize = 256 << 10;
@@ -59,6 +60,8 @@ pub(crate) struct ProcessGroup {
     child: Box<dyn ChildWrapper>,
     /// Where its stdout is copied to.
     log: Option<OutputLog>,
+    /// Who wants to see how its stdout begins.
+    first_output: Option<oneshot::Sender<Redacted>>,
     /// Whether the others may go on once the first process has ended by itself.
     may_leave_jobs: bool,
     has_leader_ended: bool,
@@ -79,6 +82,7 @@ impl ProcessGroup {
         Ok(Self {
             child,
             log: None,
+            first_output: None,
             may_leave_jobs: false,
             has_leader_ended: false,
         })
@@ -87,6 +91,12 @@ impl ProcessGroup {
     /// Lets the jobs that the first process starts outlive it. A timeout still kills them all.
     pub(crate) fn leaving_jobs(mut self) -> Self {
         self.may_leave_jobs = true;
+        self
+    }
+
+    /// Sends the first piece of its stdout to `sender`, as soon as that comes.
+    pub(crate) fn reporting_first_output(mut self, sender: oneshot::Sender<Redacted>) -> Self {
+        self.first_output = Some(sender);
         self
     }
 
@@ -121,8 +131,13 @@ impl ProcessGroup {
         let mut stdout = HeadAndTail::default();
         let mut stderr = HeadAndTail::default();
         let feeding = feed(self.child.stdin().take(), input);
-        let reading_stdout = stdout.read(self.child.stdout().take(), redactor, self.log.take());
-        let reading_stderr = stderr.read(self.child.stderr().take(), redactor, None);
+        let reading_stdout = stdout.read(
+            self.child.stdout().take(),
+            redactor,
+            self.log.take(),
+            self.first_output.take(),
+        );
+        let reading_stderr = stderr.read(self.child.stderr().take(), redactor, None, None);
 
         let status = {
             let all_pipes = async { tokio::join!(feeding, reading_stdout, reading_stderr) };
@@ -205,6 +220,7 @@ impl HeadAndTail {
         pipe: Option<impl AsyncRead + Unpin>,
         redactor: &Redactor,
         mut log: Option<OutputLog>,
+        mut first_output: Option<oneshot::Sender<Redacted>>,
     ) {
         let Some(mut pipe) = pipe else {
             return;
@@ -212,6 +228,9 @@ impl HeadAndTail {
         let mut stream = redactor.stream();
         let mut piece = Vec::with_capacity(64 << 10);
         while pipe.read_buf(&mut piece).await.is_ok_and(|read| read > 0) {
+            if let Some(sender) = first_output.take() {
+                drop(sender.send(redactor.redact_text(String::from_utf8_lossy(&piece))));
+            }
             self.append(&stream.push(&piece), log.as_mut());
             piece.clear();
             if self.0.len() > 3 * KEPT_BYTES {

@@ -21,7 +21,8 @@ fn state_files_are_changed_and_removed() {
     let world = repository();
     world.write(".claude/a.local.md", "one");
     world.write(".claude/b.local.md", "one");
-    sandboxed(&world, ["cd .claude; sed -i s/one/two/ a.*; rm b.*"]);
+    world.write("change.sh", "cd .claude; sed -i s/one/two/ a.*; rm b.*");
+    sandboxed(&world, ["sh change.sh"]);
     assert_eq!(world.read(".claude/a.local.md"), "two");
     assert!(!world.exists(".claude/b.local.md"));
 }
@@ -44,7 +45,7 @@ fn what_a_client_loads_from_there_stays_as_it_is() {
 }
 
 #[test]
-fn a_state_file_needs_no_more_approval_than_any_other() {
+fn a_new_state_file_needs_no_more_approval_than_any_other() {
     let protected = [
         write_file(".claude/CLAUDE.local.md", "x"),
         write_file(".claude/rules/a.local.md", "x"),
