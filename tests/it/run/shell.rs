@@ -47,6 +47,15 @@ fn set_e_ends_a_line_at_its_first_failure() {
 }
 
 #[test]
+fn the_model_is_told_that_a_job_ends_with_its_call() {
+    let world = World::new();
+    let (left, _) = run_command(&world, "sleep 600 &");
+    left.has("use run_in_background");
+    let (awaited, _) = run_command(&world, "echo job & wait");
+    assert_eq!(awaited, "job\n");
+}
+
+#[test]
 fn a_syntax_error_is_reported_once() {
     let (result, _) = run_command(&World::new(), "echo 'open");
     result.has("unexpected EOF");

@@ -15,6 +15,9 @@
     if [ "$__skillpm_status" = 0 ] && [ "$PWD" != "$__skillpm_start" ]; then
       { printf '\0' && pwd -P; } >&9 || :
     fi
+    if [ -n "$(jobs -rp)" ]; then
+      printf '\n[the jobs that were started with & end now; to keep one, use run_in_background]\n'
+    fi
     set +x
   } 2>/dev/null
   exit "$__skillpm_status"
