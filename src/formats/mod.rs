@@ -5,6 +5,7 @@ pub(crate) mod archive;
 pub(crate) mod bash;
 pub(crate) mod claude_md;
 pub(crate) mod definition;
+pub(crate) mod effort;
 pub(crate) mod install_record;
 pub(crate) mod lockfile;
 pub(crate) mod manifest;

@@ -1,14 +1,18 @@
-//! Talking to models: the Anthropic Messages API, and OpenAI-compatible servers.
+//! Talking to models: the Anthropic Messages API, and OpenAI's chat completions and Responses API.
 //!
 //! A conversation is kept in one form, the blocks of the Messages API, and `protocol` translates
 //! it for each provider. [`Models`] sends a [`Request`] to a [`Model`] and streams the [`Reply`].
 //! Nothing here knows what a tool or an agent does.
 
+mod claude;
 mod client;
 mod conversation;
+mod headers;
+mod profile;
 mod protocol;
 mod provider;
 mod redact;
+mod retry;
 mod select;
 
 pub(crate) use self::client::{ModelError, Models, Progress};

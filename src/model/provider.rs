@@ -2,23 +2,25 @@
 //!
 //! Endpoints and keys come from the user, never from a repository.
 
+use reqwest::header::HeaderMap;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::headers;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::formats::address::http_url;
 use crate::sys::config;
 use crate::sys::settings::Settings;
 
-/// A kind of server, which settles the protocol.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+/// A kind of server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Provider {
     /// The Anthropic Messages API.
     Anthropic,
-    /// Any server of OpenAI's chat completions.
+    /// Any server of OpenAI's chat completions or Responses API.
     Openai,
 }
 
@@ -33,17 +35,28 @@ pub(super) enum Credential {
 /// Where a provider's requests go, and with what.
 pub(super) struct ModelEndpoint<'a> {
     pub(super) provider: Provider,
-    pub(super) url: Url,
+    pub(super) base_url: Url,
     pub(super) credential: Option<Credential>,
+    /// The user's own headers.
+    pub(super) headers: HeaderMap,
     pub(super) config: &'a config::Endpoint,
 }
 
-/// How a provider's URL is made.
+impl ModelEndpoint<'_> {
+    /// Returns the URL of `path` under the base. The base's query, such as Azure's, is kept.
+    pub(super) fn url_of(&self, path: &str) -> Url {
+        let mut url = self.base_url.clone();
+        let base_path = self.base_url.path().trim_end_matches('/');
+        url.set_path(&format!("{base_path}/{path}"));
+        url
+    }
+}
+
+/// Where a provider's base URL comes from.
 struct UrlParts {
     /// The variable that replaces `default_base`.
     base_variable: &'static str,
     default_base: &'static str,
-    path: &'static str,
 }
 
 impl Provider {
@@ -73,17 +86,20 @@ impl Provider {
         let UrlParts {
             base_variable,
             default_base,
-            path,
         } = self.url_parts();
         let base = self.base_url(settings).unwrap_or(default_base);
-        let base = base.trim().trim_end_matches('/');
-        let Some(url) = http_url(&format!("{base}/{path}")) else {
+        let Some(base_url) = http_url(base.trim()) else {
             bail!(Code::ModelSetup, "`{base_variable}` is not an HTTP URL"; "write it like `{default_base}`");
         };
 
+        let headers = match self {
+            Self::Anthropic => headers::for_anthropic(settings),
+            Self::Openai => headers::for_openai(settings),
+        };
         Ok(ModelEndpoint {
             provider: self,
-            url,
+            base_url,
+            headers: headers::checked(headers)?,
             credential: self.credential(settings),
             config: self.config(settings),
         })
@@ -94,12 +110,10 @@ impl Provider {
             Self::Anthropic => UrlParts {
                 base_variable: "ANTHROPIC_BASE_URL",
                 default_base: "https://api.anthropic.com",
-                path: "v1/messages",
             },
             Self::Openai => UrlParts {
                 base_variable: "OPENAI_BASE_URL",
                 default_base: "https://api.openai.com/v1",
-                path: "chat/completions",
             },
         }
     }

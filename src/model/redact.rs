@@ -11,6 +11,7 @@ use std::sync::Arc;
 use regex::bytes::Regex;
 use serde_json::{Map, Value};
 
+use super::headers;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::sys::settings::Settings;
 
@@ -82,6 +83,7 @@ impl Redactor {
         keys.extend(config.anthropic.api_key.as_deref());
         keys.extend(config.openai.api_key.as_deref());
         keys.extend(config.tokens.values().map(String::as_str));
+        keys.extend(headers::keys(settings));
         Self::for_keys(keys)
     }
 

@@ -4,26 +4,18 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::claude;
 use super::conversation::ResponseFormat;
-use super::protocol;
 use super::provider::Provider;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::sys::settings::Settings;
 
-/// The short names that Claude Code knows, with the model that each means.
-const ALIASES: [(&str, &str); 4] = [
-    ("opus", "claude-opus-5-6"),
-    ("sonnet", "claude-sonnet-5-6"),
-    ("haiku", "claude-haiku-5-5"),
-    ("fable", "claude-fable-5-2"),
-];
-
 /// Claude Code's suffix for a model's long context. It is no part of the model's id.
 const LONG_CONTEXT: &str = "[1m]";
 
 /// One model of one provider. It is displayed as `PROVIDER/ID`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Model {
     pub(super) provider: Provider,
     pub(crate) id: String,
@@ -67,11 +59,14 @@ impl Model {
             return Some(self.clone());
         }
 
+        let mut name = bare(name);
+        if users_alias(name, settings).is_none() {
+            name = claude::successor(name).unwrap_or(name);
+        }
+
         let ModelName { provider, id } = ModelName::parse(name, settings);
         let provider = provider.unwrap_or(self.provider);
-        let alias = name.trim_end_matches(LONG_CONTEXT).to_lowercase();
-        let is_users_choice =
-            settings.config.aliases.contains_key(&alias) && provider.is_set_up(settings);
+        let is_users_choice = users_alias(name, settings).is_some() && provider.is_set_up(settings);
         let is_same_provider = provider == self.provider && !id.contains(' ');
 
         if is_users_choice || is_same_provider {
@@ -81,9 +76,19 @@ impl Model {
         }
     }
 
+    /// Returns whether `name`, which may be an alias or have a provider's prefix, means this model.
+    pub(super) fn is_named(&self, name: &str, settings: &Settings) -> bool {
+        let parsed = ModelName::parse(name, settings);
+        let is_own_provider = parsed.provider.is_none_or(|named| named == self.provider);
+        name == self.id || (parsed.id == self.id && is_own_provider)
+    }
+
     /// Returns whether its provider is told to hold a reply to `format`.
     pub(crate) fn honours(&self, format: ResponseFormat) -> bool {
-        protocol::honours(self.provider, format)
+        match (format, self.provider) {
+            (ResponseFormat::Free, _) | (ResponseFormat::JsonSchema(_), Provider::Openai) => true,
+            (ResponseFormat::JsonSchema(_), Provider::Anthropic) => false,
+        }
     }
 
     /// Returns how many tools one request to it may offer.
@@ -110,37 +115,45 @@ struct ModelName {
 
 impl ModelName {
     fn parse(name: &str, settings: &Settings) -> Self {
-        let name = name.trim().trim_end_matches(LONG_CONTEXT);
-        let user_aliases = &settings.config.aliases;
-        let name = user_aliases
-            .get(name)
-            .or_else(|| user_aliases.get(&name.to_lowercase()))
-            .map_or(name, String::as_str);
-
+        let name = bare(name);
+        let name = users_alias(name, settings).unwrap_or(name);
         if let Some(id) = name.strip_prefix("openai/") {
-            return Self {
-                provider: Some(Provider::Openai),
-                id: id.to_owned(),
-            };
+            return Self::at(Provider::Openai, id, settings);
         }
-
-        let unprefixed = name.strip_prefix("anthropic/");
-        let mut id = unprefixed.unwrap_or(name);
-        for (alias, full_id) in ALIASES {
-            if alias.eq_ignore_ascii_case(id) {
-                id = full_id;
-            }
+        if let Some(id) = name.strip_prefix("anthropic/") {
+            return Self::at(Provider::Anthropic, id, settings);
         }
-
-        let mut provider = None;
-        if unprefixed.is_some() || id.starts_with("claude-") {
-            provider = Some(Provider::Anthropic);
+        if name.starts_with("claude-") || claude::expand_alias(name, settings).is_some() {
+            return Self::at(Provider::Anthropic, name, settings);
         }
         Self {
-            provider,
+            provider: None,
+            id: name.to_owned(),
+        }
+    }
+
+    /// Returns what `provider` knows by `name`. A prefix stays, since a gateway's ids have them.
+    fn at(provider: Provider, name: &str, settings: &Settings) -> Self {
+        let id = match provider {
+            Provider::Anthropic => claude::expand_alias(name, settings).map_or(name, bare),
+            Provider::Openai => name,
+        };
+        Self {
+            provider: Some(provider),
             id: id.to_owned(),
         }
     }
+}
+
+fn bare(name: &str) -> &str {
+    name.trim().trim_end_matches(LONG_CONTEXT)
+}
+
+/// Returns what `name` means under `[aliases]`, if it is there.
+fn users_alias<'a>(name: &str, settings: &'a Settings) -> Option<&'a str> {
+    let aliases = &settings.config.aliases;
+    let meaning = aliases.get(name).or(aliases.get(&name.to_lowercase()));
+    meaning.map(String::as_str)
 }
 
 /// Returns the model of a user who names none, from the first provider that has a default.
@@ -165,7 +178,10 @@ fn default_name(settings: &Settings) -> Result<ModelName> {
             .into());
     };
 
-    // A provider's own variable names a model of that provider, whichever other is set up.
+    // A provider's own variable names a model of that provider, whatever the name looks like.
+    if users_alias(bare(name), settings).is_none() {
+        return Ok(ModelName::at(provider, bare(name), settings));
+    }
     let mut parsed = ModelName::parse(name, settings);
     parsed.provider.get_or_insert(provider);
     Ok(parsed)
@@ -200,6 +216,34 @@ mod tests {
         ] {
             let model = Model::for_run(asked, &settings(variables)).unwrap();
             assert_eq!(model.to_string(), expected, "{variables:?} {asked:?}");
+        }
+    }
+
+    #[test]
+    fn an_id_in_a_providers_variable_goes_to_that_provider_as_it_is() {
+        for (variables, expected) in [
+            (
+                &[OPENAI, ("OPENAI_MODEL", "openai/gpt-oss-120b")][..],
+                "openai/openai/gpt-oss-120b",
+            ),
+            (
+                &[OPENAI, ("OPENAI_MODEL", "claude-sonnet-5-6")],
+                "openai/claude-sonnet-5-6",
+            ),
+            (
+                &[ANTHROPIC, OPENAI, ("ANTHROPIC_MODEL", "openai/gpt-oss")],
+                "anthropic/openai/gpt-oss",
+            ),
+            (
+                &[ANTHROPIC, ("ANTHROPIC_DEFAULT_SONNET_MODEL", "openai/big")],
+                "anthropic/openai/big",
+            ),
+        ] {
+            let settings = settings(variables);
+            let model = Model::for_run(None, &settings).unwrap();
+            assert_eq!(model.to_string(), expected);
+            // A resumed session names its model in this form.
+            assert_eq!(Model::for_run(Some(expected), &settings).unwrap(), model);
         }
     }
 

@@ -76,7 +76,8 @@ impl RunOptions {
         }
     }
 
-    /// The most tokens in one turn, input and output, of all agents together.
+    /// The most tokens in one turn, input and output, of all agents together. One that is read
+    /// from the provider's cache counts as a tenth.
     #[must_use]
     pub fn max_tokens(self, tokens: u64) -> Self {
         Self {

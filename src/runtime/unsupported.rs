@@ -77,7 +77,6 @@ pub(crate) fn of_definition(definition: &Definition, toolbox: &Toolbox) -> Vec<D
 /// effect.
 fn is_unsupported(field: Field, kind: Kind) -> bool {
     match field {
-        Field::Effort => true,
         Field::McpServers
         | Field::PermissionMode
         | Field::Memory
@@ -87,6 +86,7 @@ fn is_unsupported(field: Field, kind: Kind) -> bool {
         Field::Name
         | Field::Description
         | Field::Model
+        | Field::Effort
         | Field::Tools
         | Field::DisallowedTools
         | Field::Skills

@@ -1,6 +1,7 @@
 //! The user's `config.toml`: what a repository must never choose for them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -9,6 +10,7 @@ use super::fs;
 use crate::base::diagnostic::Result;
 use crate::base::format;
 use crate::base::path::expand_user_path;
+use crate::formats::effort::Effort;
 
 /// The content of `config.toml`: models, keys and limits.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -20,6 +22,8 @@ pub(crate) struct UserConfig {
     pub(crate) aliases: BTreeMap<String, String>,
     pub(crate) anthropic: Endpoint,
     pub(crate) openai: Endpoint,
+    /// The settings of single models, by an id or an alias.
+    pub(crate) models: BTreeMap<String, ModelConfig>,
     pub(crate) sandbox: Sandboxing,
     /// The folders that sandboxed commands may write, besides the project.
     pub(crate) sandbox_writable: Vec<WritableFolder>,
@@ -56,6 +60,33 @@ pub(crate) struct Endpoint {
     pub(crate) idle_timeout: Option<u64>,
     /// Fields added to every request.
     pub(crate) extra_body: serde_json::Map<String, serde_json::Value>,
+    /// Headers added to every request.
+    pub(crate) headers: BTreeMap<String, String>,
+    // What holds for a model that has no setting of its own. See `ModelConfig`.
+    pub(crate) api: Option<OpenaiApi>,
+    pub(crate) context_window: Option<NonZeroU64>,
+    pub(crate) effort: Option<Effort>,
+}
+
+/// The settings of one model: a table under `[models]`.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct ModelConfig {
+    pub(crate) api: Option<OpenaiApi>,
+    /// How many tokens its context holds.
+    pub(crate) context_window: Option<NonZeroU64>,
+    /// The effort of a request for which no definition names one.
+    pub(crate) effort: Option<Effort>,
+    /// The most tokens that one reply may have.
+    pub(crate) max_output_tokens: Option<u64>,
+}
+
+/// Which of OpenAI's protocols a server is spoken to in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum OpenaiApi {
+    Chat,
+    Responses,
 }
 
 /// An entry of `sandbox-writable`. It is never relative, so it means the same in every project.

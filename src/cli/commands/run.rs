@@ -92,7 +92,7 @@ pub(in crate::cli) struct RunArgs {
     #[arg(long, value_parser = value_parser!(u64).range(1..))]
     #[arg(value_name = "N", help_heading = "Limits")]
     max_turns: Option<u64>,
-    /// Stop after this many tokens, input and output, of all agents together
+    /// Stop after this many tokens of all agents together: input, output, and a tenth of cache reads
     #[arg(long, value_parser = value_parser!(u64).range(1..))]
     #[arg(value_name = "N", help_heading = "Limits")]
     max_tokens: Option<u64>,

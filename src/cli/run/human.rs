@@ -134,7 +134,9 @@ impl HumanRenderer {
                     format!("failed: {}", result.content)
                 }
                 Block::Text { text, .. } if shows_text => text,
-                Block::Text { .. } | Block::ToolResult(_) | Block::Opaque(_) => continue,
+                Block::Text { .. } | Block::ToolResult(_) | Block::Replay(_) | Block::Opaque(_) => {
+                    continue;
+                }
             };
             self.terminal
                 .detail(&format!("{}: {}", speaker.name, one_line(&line, 200)));

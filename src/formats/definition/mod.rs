@@ -23,6 +23,7 @@ use crate::base::digest::Digest;
 use crate::base::name::{PackageName, QualifiedName, Scope};
 use crate::base::path::RelPath;
 use crate::base::text;
+use crate::formats::effort::Effort;
 
 /// Claude Code cuts a skill's description at this many characters.
 pub(crate) const MAX_LISTED_CHARS: usize = 1536;
@@ -121,6 +122,11 @@ impl Definition {
     /// Returns the model that it asks for: an alias, an id, or `inherit`.
     pub(crate) fn model(&self) -> Option<&str> {
         self.document.settings().model.as_deref()
+    }
+
+    /// Returns how hard it asks its model to think.
+    pub(crate) fn effort(&self) -> Option<Effort> {
+        self.document.settings().effort
     }
 
     /// Returns what a model is told of it before using it.

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::field::{Field, ValueType};
 use super::frontmatter::{Frontmatter, KeyValue};
 use super::value;
+use crate::formats::effort::Effort;
 use crate::formats::tool::ToolRule;
 
 /// The agent that a skill with `context: fork` runs in, if it names none.
@@ -18,6 +19,7 @@ pub(crate) struct DefinitionSettings {
     pub(crate) when_to_use: Option<String>,
     /// A model's alias or id, or `inherit`.
     pub(crate) model: Option<String>,
+    pub(crate) effort: Option<Effort>,
     pub(crate) agent: AgentSettings,
     pub(crate) skill: SkillSettings,
     /// The fields whose values could not be read. Each has its default above.
@@ -90,6 +92,7 @@ impl DefinitionSettings {
             Field::Description => self.description = value::text(written),
             Field::WhenToUse => self.when_to_use = value::text(written),
             Field::Model => self.model = value::text(written),
+            Field::Effort => self.effort = effort(written),
 
             Field::Tools => agent.tools = tool_limit(written),
             Field::DisallowedTools => {
@@ -114,7 +117,6 @@ impl DefinitionSettings {
             Field::Agent => {}
             // Only clients act on these.
             Field::Color
-            | Field::Effort
             | Field::Memory
             | Field::Isolation
             | Field::ArgumentHint
@@ -124,6 +126,10 @@ impl DefinitionSettings {
             | Field::PermissionMode => {}
         }
     }
+}
+
+fn effort(level: &Value) -> Option<Effort> {
+    Effort::named(&value::text(level)?)
 }
 
 fn tool_limit(tools: &Value) -> Option<Vec<String>> {
@@ -151,6 +157,11 @@ impl InvalidValue {
         let (is_valid, expected) = match field.value_type() {
             ValueType::Flag => (value::flag(&entry.value).is_some(), "`true` or `false`"),
             ValueType::Count => (value::count(&entry.value).is_some(), "a whole number"),
+            // Claude Code also takes a number, though it sends none to the API.
+            ValueType::Word if field == Field::Effort => (
+                effort(&entry.value).is_some() || value::count(&entry.value).is_some(),
+                "`low`, `medium`, `high`, `xhigh` or `max`",
+            ),
             // Any value can be read as one of these.
             ValueType::Word | ValueType::Prose | ValueType::List | ValueType::Nested => {
                 return None;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::image::Image;
+use super::replay::Replay;
 use crate::model::redact::{Redact, Redactor};
 
 /// One part of a message's content, in the form of the Messages API.
@@ -21,6 +22,8 @@ pub(crate) enum Block {
     },
     ToolUse(ToolCall),
     ToolResult(ToolResult),
+    /// skillpm's own kind of block, which only one of OpenAI's protocols is sent.
+    Replay(Replay),
     /// A block that skillpm does not read, such as `thinking`.
     #[serde(untagged)]
     Opaque(Value),
@@ -82,7 +85,21 @@ impl Block {
     pub(crate) fn as_text(&self) -> Option<&str> {
         match self {
             Self::Text { text, .. } => Some(text),
-            Self::ToolUse(_) | Self::ToolResult(_) | Self::Opaque(_) => None,
+            Self::ToolUse(_) | Self::ToolResult(_) | Self::Replay(_) | Self::Opaque(_) => None,
+        }
+    }
+
+    /// Returns whether it is a model's reasoning, or other data that only that model can check.
+    pub(crate) fn is_reasoning(&self) -> bool {
+        match self {
+            Self::Replay(_) => true,
+            Self::Opaque(block) => {
+                matches!(
+                    block["type"].as_str(),
+                    Some("thinking" | "redacted_thinking")
+                )
+            }
+            Self::Text { .. } | Self::ToolUse(_) | Self::ToolResult(_) => false,
         }
     }
 
@@ -90,7 +107,7 @@ impl Block {
     pub(crate) fn as_call(&self) -> Option<&ToolCall> {
         match self {
             Self::ToolUse(call) => Some(call),
-            Self::Text { .. } | Self::ToolResult(_) | Self::Opaque(_) => None,
+            Self::Text { .. } | Self::ToolResult(_) | Self::Replay(_) | Self::Opaque(_) => None,
         }
     }
 
@@ -98,7 +115,7 @@ impl Block {
     pub(crate) fn as_result(&self) -> Option<&ToolResult> {
         match self {
             Self::ToolResult(result) => Some(result),
-            Self::Text { .. } | Self::ToolUse(_) | Self::Opaque(_) => None,
+            Self::Text { .. } | Self::ToolUse(_) | Self::Replay(_) | Self::Opaque(_) => None,
         }
     }
 }
@@ -131,6 +148,8 @@ impl Redact for Block {
                 content.redact_with(redactor);
                 unknown.redact_with(redactor);
             }
+
+            Self::Replay(replay) => replay.fields.redact_with(redactor),
             Self::Opaque(value) => value.redact_with(redactor),
         }
     }

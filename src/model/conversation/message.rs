@@ -45,6 +45,20 @@ impl Message {
         if text == BLANK { String::new() } else { text }
     }
 
+    /// Returns the blocks that are the Messages API's own.
+    pub(crate) fn shown_blocks(&self) -> impl Iterator<Item = &Block> {
+        let blocks = self.content.iter();
+        blocks.filter(|block| !matches!(block, Block::Replay(_)))
+    }
+
+    /// Takes out the model's reasoning. A placeholder stands in if there was nothing else.
+    pub(crate) fn drop_reasoning(&mut self) {
+        self.content.retain(|block| !block.is_reasoning());
+        if self.content.is_empty() {
+            self.content.push(Block::text(BLANK));
+        }
+    }
+
     /// Returns its tool calls, in order.
     pub(crate) fn calls(&self) -> impl Iterator<Item = &ToolCall> {
         self.content.iter().filter_map(Block::as_call)

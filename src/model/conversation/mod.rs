@@ -3,6 +3,7 @@
 mod block;
 mod image;
 mod message;
+mod replay;
 mod reply;
 mod request;
 mod usage;
@@ -10,6 +11,7 @@ mod usage;
 pub(crate) use self::block::{Block, ToolCall, ToolResult};
 pub(crate) use self::image::Image;
 pub(crate) use self::message::{Message, Role};
+pub(super) use self::replay::{Replay, ReplayOwner};
 pub(crate) use self::reply::{Reply, StopReason};
 pub(crate) use self::request::{Request, ResponseFormat, ToolSpec};
 pub use self::usage::Usage;

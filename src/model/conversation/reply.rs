@@ -67,6 +67,24 @@ impl Reply {
         self.content.iter().filter_map(Block::as_call)
     }
 
+    /// Returns its text blocks, joined.
+    pub(crate) fn text(&self) -> String {
+        self.content.iter().filter_map(Block::as_text).collect()
+    }
+
+    /// Returns whether it has neither words nor calls. It may have reasoning.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.calls().next().is_none() && self.text().is_empty()
+    }
+
+    /// Makes it a refusal, if the model gave an `explanation` in the field for those.
+    pub(in crate::model) fn refuse_with(&mut self, explanation: String) {
+        if !explanation.is_empty() {
+            self.stop_reason = StopReason::Refusal;
+            self.stop_details = Some(explanation.into());
+        }
+    }
+
     /// Adds a call whose `arguments` were streamed as text, repaired so that it can be sent back.
     ///
     /// It gets an id if it has none of its own, and its input is always an object.

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::image::Image;
 use super::message::Message;
+use crate::formats::effort::Effort;
 use crate::model::redact::{Redact, Redactor};
 
 /// A tool as it is described to a model.
@@ -42,9 +43,23 @@ pub(crate) struct Request<'a> {
     pub(crate) format: ResponseFormat<'a>,
     /// A cap on the reply, besides the one in the user's configuration.
     pub(crate) max_tokens: Option<u64>,
+    /// The effort that a definition asks for.
+    pub(crate) effort: Option<Effort>,
 }
 
-impl Request<'_> {
+impl<'a> Request<'a> {
+    /// Returns a request for a free reply, with no cap or effort of its own.
+    pub(crate) fn new(system: &'a str, tools: &'a [ToolSpec], messages: &'a [Message]) -> Self {
+        Self {
+            system,
+            tools,
+            messages,
+            format: ResponseFormat::Free,
+            max_tokens: None,
+            effort: None,
+        }
+    }
+
     /// Estimates how many tokens of input it is.
     pub(crate) fn estimate_tokens(&self) -> u64 {
         let json = crate::base::format::to_json_line(&(self.system, self.tools, self.messages));

@@ -33,6 +33,14 @@ impl Usage {
         self.input().saturating_add(self.output_tokens)
     }
 
+    /// Returns what it counts toward a limit on tokens.
+    ///
+    /// Each request reads the whole history from the cache again, for about a tenth of the price.
+    pub(crate) fn toward_limit(&self) -> u64 {
+        let cached = self.cache_read_input_tokens;
+        self.total() - cached + cached.div_ceil(10)
+    }
+
     /// Adds up `parts`.
     pub(crate) fn sum(parts: impl IntoIterator<Item = Self>) -> Self {
         let mut sum = Self::default();

@@ -4,46 +4,58 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use crate::model::conversation::{Block, Reply, Request, StopReason};
-use crate::model::provider::ModelEndpoint;
+use super::route::Route;
+use crate::model::claude::{ClaudeLimits, DEFAULT_MAX_TOKENS};
+use crate::model::conversation::{Block, Message, Reply, Request, StopReason};
 use crate::sys::ids::Ids;
 
 /// The version of the API that these requests are written for.
 pub(super) const VERSION: &str = "2026-10-21";
 
-/// The API requires a cap on each reply.
-pub(super) const DEFAULT_MAX_TOKENS: u64 = 32_000;
-
 /// Returns the body of `request`.
 ///
 /// It has no sampling fields, `tool_choice` or `thinking`, because newer models refuse them.
-pub(super) fn body(endpoint: &ModelEndpoint, model_id: &str, request: &Request) -> Value {
-    let configured = endpoint.config.max_output_tokens;
-    let mut max_tokens = configured.unwrap_or(DEFAULT_MAX_TOKENS);
-    if let Some(asked) = request.max_tokens {
-        max_tokens = max_tokens.min(asked);
-    }
-
+pub(super) fn body(route: &Route, request: &Request) -> Value {
     let cache_mark = json!({"type": "ephemeral"});
-    let mut body = json!({
-        "model": model_id,
-        "max_tokens": max_tokens,
-        "stream": true,
-        "system": [{"type": "text", "text": request.system, "cache_control": cache_mark}],
-        "messages": request.messages,
-    });
+    let mut messages: Vec<_> = request.messages.iter().map(without_replays).collect();
 
     // With the last block marked, the next request finds all of this one in the cache.
-    if let Some(message) = request.messages.last()
-        && let Some(Block::Text { .. } | Block::ToolResult(_)) = message.content.last()
+    if let Some(message) = messages.last_mut()
+        && let Some(blocks) = message["content"].as_array_mut()
+        && let Some(block) = blocks.last_mut()
+        && matches!(block["type"].as_str(), Some("text" | "tool_result"))
     {
-        let content = &mut body["messages"][request.messages.len() - 1]["content"];
-        content[message.content.len() - 1]["cache_control"] = cache_mark;
+        block["cache_control"] = cache_mark.clone();
     }
+
+    let mut body = json!({
+        "model": route.model_id,
+        "max_tokens": max_tokens(route, request),
+        "stream": true,
+        "system": [{"type": "text", "text": request.system, "cache_control": cache_mark}],
+        "messages": messages,
+    });
     if !request.tools.is_empty() {
         body["tools"] = json!(request.tools);
     }
+    if let Some(effort) = route.effort(request) {
+        body["output_config"] = json!({"effort": effort});
+    }
     body
+}
+
+fn without_replays(message: &Message) -> Value {
+    let blocks: Vec<_> = message.shown_blocks().collect();
+    json!({"role": message.role, "content": blocks})
+}
+
+/// Under a budget, replies get the smaller default, so that more requests fit in it at once.
+fn max_tokens(route: &Route, request: &Request) -> u64 {
+    let configured = route.profile.max_output_tokens;
+    match request.max_tokens {
+        Some(budgeted) => configured.unwrap_or(DEFAULT_MAX_TOKENS).min(budgeted),
+        None => configured.unwrap_or(ClaudeLimits::of(route.model_id).max_tokens),
+    }
 }
 
 /// A block of which more may arrive.
@@ -129,26 +141,52 @@ impl MessageDecoder {
         let delta = &event["delta"];
         match event["type"].as_str()? {
             "message_start" => self.update_usage(&event["message"]["usage"]),
-            "content_block_start" if event["content_block"].is_object() => {
-                let block = PartialBlock {
-                    fields: event["content_block"].clone(),
-                    input_json: String::new(),
-                };
-                self.blocks.insert(index, block);
-            }
+            "content_block_start" => self.start_block(index, &event["content_block"]),
             "content_block_delta" => return self.blocks.get_mut(&index)?.extend(delta),
             "message_delta" => {
                 self.update_usage(&event["usage"]);
-                self.stop_reason = Some(serde_json::from_value(delta["stop_reason"].clone()).ok()?);
-                self.stop_details = match &delta["stop_details"] {
-                    Value::Null => None,
-                    details => Some(details.clone()),
-                };
+                self.set_stop_reason(delta);
             }
             "message_stop" => self.is_complete = true,
             _ => {}
         }
         None
+    }
+
+    /// Takes a message that was not streamed, and returns its text.
+    pub(super) fn push_whole(&mut self, message: &Value) -> String {
+        let Some(blocks) = message["content"].as_array() else {
+            return String::new();
+        };
+        for (index, block) in (0..).zip(blocks) {
+            self.start_block(index, block);
+        }
+        self.update_usage(&message["usage"]);
+        self.set_stop_reason(message);
+        self.is_complete = true;
+
+        let texts = blocks.iter().filter_map(|block| block["text"].as_str());
+        texts.collect()
+    }
+
+    fn start_block(&mut self, index: u64, fields: &Value) {
+        if fields.is_object() {
+            let block = PartialBlock {
+                fields: fields.clone(),
+                input_json: String::new(),
+            };
+            self.blocks.insert(index, block);
+        }
+    }
+
+    fn set_stop_reason(&mut self, fields: &Value) {
+        if let Ok(reason) = serde_json::from_value(fields["stop_reason"].clone()) {
+            self.stop_reason = Some(reason);
+            self.stop_details = match &fields["stop_details"] {
+                Value::Null => None,
+                details => Some(details.clone()),
+            };
+        }
     }
 
     /// Counts are cumulative, so a later one replaces an earlier.

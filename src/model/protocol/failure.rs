@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::cause::Cause;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::text::one_line;
@@ -11,33 +12,20 @@ use crate::sys::http::{self, Failure};
 const MAX_BODY_BYTES: usize = 16 << 10;
 const MAX_MESSAGE_CHARS: usize = 500;
 
-/// How servers say that a conversation does not fit the context. They share no code for it.
-const CONTEXT_FULL_PHRASES: [&str; 5] = [
-    "prompt is too long",
-    "exceeds the available context",
-    "maximum context length",
-    "context_length_exceeded",
-    "exceeds the context window",
-];
-
-/// The codes that come with status 429 when waiting will not help.
-const OUT_OF_CREDIT_CODES: [&str; 2] = ["enforced_spend_limit_reached", "insufficient_quota"];
-
-/// How the types of the errors that the request itself caused begin.
-const CLIENT_ERROR_TYPES: [&str; 3] = ["invalid_request", "authentication", "permission"];
+/// How the types and codes of the errors that the request itself caused begin.
+const CLIENT_ERROR_TYPES: [&str; 3] = ["invalid_", "authentication", "permission"];
 
 /// One attempt that gave no reply.
 pub(in crate::model) struct FailedAttempt {
     pub(in crate::model) failure: Failure,
-    /// Whether the server said that the conversation does not fit the model's context.
-    pub(in crate::model) is_context_full: bool,
+    pub(in crate::model) cause: Cause,
 }
 
 impl From<Failure> for FailedAttempt {
     fn from(failure: Failure) -> Self {
         Self {
             failure,
-            is_context_full: false,
+            cause: Cause::Other,
         }
     }
 }
@@ -48,59 +36,52 @@ impl FailedAttempt {
         mut response: reqwest::Response,
         redactor: &Redactor,
     ) -> Self {
-        let status = response.status();
-        let wait = http::retry_after(response.headers());
-        let should_retry = response.headers().get("x-should-retry");
-        let should_retry = should_retry.map(|value| value == "true");
-
         let body = read_start(&mut response).await;
-        let message = redactor.redact_text(message_in(&body));
-        let is_context_full = says_context_is_full(&message);
-        let is_out_of_credit = OUT_OF_CREDIT_CODES.iter().any(|code| body.contains(code));
-        let may_pass = status.is_server_error() || matches!(status.as_u16(), 408 | 409 | 429);
-        let transient = should_retry.unwrap_or(may_pass && !is_context_full && !is_out_of_credit);
+        let mut attempt = Self::from_body(response.status().as_u16(), &body, redactor);
 
-        let message = format!(
-            "the model's server answered {}: {}",
-            status.as_u16(),
-            one_line(&message, MAX_MESSAGE_CHARS)
-        );
-        let error = Diagnostic::error(Code::ModelFailed, message).hint(hint_for(status.as_u16()));
-        Self {
-            failure: Failure {
-                error: error.into(),
-                transient,
-                wait,
-            },
-            is_context_full,
+        attempt.failure.wait = http::retry_after(response.headers());
+        if let Some(should_retry) = response.headers().get("x-should-retry") {
+            attempt.failure.transient = should_retry == "true";
         }
+        attempt
     }
 
-    /// Reads the `error` field of an event in the middle of a stream.
+    /// Reads the `body` that came with `status`.
+    pub(super) fn from_body(status: u16, body: &str, redactor: &Redactor) -> Self {
+        let json: Value = serde_json::from_str(body).unwrap_or_default();
+        let error = error_in(&json);
+        let message = redactor.redact_text(message_of(error).unwrap_or(body));
+        let cause = Cause::of(Some(status), error, &message);
+
+        let message = one_line(&message, MAX_MESSAGE_CHARS);
+        let message = format!("the model's server answered {status}: {message}");
+        let error = Diagnostic::error(Code::ModelFailed, message).hint(hint_for(status));
+        let failure = Failure {
+            error: error.into(),
+            transient: matches!(status, 408 | 409 | 429 | 500..) && cause.may_pass(),
+            wait: None,
+        };
+        Self { failure, cause }
+    }
+
+    /// Reads an `error` in the middle of a stream.
     pub(super) fn from_event(error: &Value, redactor: &Redactor) -> Self {
-        let message = match error["message"].as_str() {
+        let message = match message_of(error) {
             Some(message) => redactor.redact_text(message),
             None => redactor.redact_text(error.to_string()),
         };
-        let is_context_full = says_context_is_full(&message);
-        let error_type = error["type"].as_str().unwrap_or_default();
-        let is_client_error = CLIENT_ERROR_TYPES
-            .iter()
-            .any(|prefix| error_type.starts_with(prefix));
+        let cause = Cause::of(None, error, &message);
+        let is_client_error =
+            blames_the_client(&error["type"]) || blames_the_client(&error["code"]);
 
         let message = one_line(&message, MAX_MESSAGE_CHARS);
-        let error = Error::new(
-            Code::ModelFailed,
-            format!("the model's stream failed: {message}"),
-        );
-        Self {
-            failure: Failure {
-                error,
-                transient: !is_client_error && !is_context_full,
-                wait: None,
-            },
-            is_context_full,
-        }
+        let message = format!("the model's stream failed: {message}");
+        let failure = Failure {
+            error: Error::new(Code::ModelFailed, message),
+            transient: !is_client_error && cause.may_pass(),
+            wait: None,
+        };
+        Self { failure, cause }
     }
 }
 
@@ -115,19 +96,21 @@ async fn read_start(response: &mut reqwest::Response) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// Returns the message in an error's body, wherever this server keeps it, or else the whole body.
-pub(super) fn message_in(body: &str) -> String {
-    let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let places = [&json["error"]["message"], &json["error"], &json["message"]];
-    let message = places.into_iter().find_map(Value::as_str);
-    message.unwrap_or(body).to_owned()
+/// Returns the error in a body, wherever this server keeps it. Gemini's body is a list.
+fn error_in(body: &Value) -> &Value {
+    let body = body.get(0).unwrap_or(body);
+    body.get("error").unwrap_or(body)
 }
 
-/// Returns whether a server's message says that the conversation does not fit the context.
-pub(super) fn says_context_is_full(message: &str) -> bool {
-    CONTEXT_FULL_PHRASES
+fn message_of(error: &Value) -> Option<&str> {
+    error["message"].as_str().or(error.as_str())
+}
+
+fn blames_the_client(error_type: &Value) -> bool {
+    let error_type = error_type.as_str().unwrap_or_default();
+    CLIENT_ERROR_TYPES
         .iter()
-        .any(|phrase| message.contains(phrase))
+        .any(|prefix| error_type.starts_with(prefix))
 }
 
 fn hint_for(status: u16) -> &'static str {

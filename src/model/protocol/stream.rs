@@ -1,21 +1,20 @@
-//! Reading a reply from a stream of server-sent events.
+//! Reading a reply from a response's body, which is a stream of server-sent events as a rule.
 
 use std::io;
 use std::pin::pin;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, stream};
 use serde_json::Value;
 use sse_stream::SseStream;
 
-use super::anthropic::MessageDecoder;
+use super::decoder::Decoder;
 use super::failure::FailedAttempt;
-use super::openai::ChunkDecoder;
+use super::route::Protocol;
 use crate::base::code::Code;
-use crate::base::diagnostic::Error;
+use crate::base::diagnostic::{Diagnostic, Error};
 use crate::model::conversation::Reply;
-use crate::model::provider::Provider;
 use crate::model::redact::{Redact, Redactor};
 use crate::sys::http::Failure;
 use crate::sys::ids::Ids;
@@ -25,7 +24,9 @@ const MAX_STREAM_BYTES: usize = 64 << 20;
 
 /// Reads one reply, and passes its text on as it arrives.
 pub(in crate::model) struct ReplyReader<'a> {
-    pub(in crate::model) provider: Provider,
+    pub(in crate::model) protocol: Protocol,
+    /// The mark to put on what is to be replayed.
+    pub(in crate::model) origin: String,
     pub(in crate::model) redactor: &'a Redactor,
     pub(in crate::model) ids: &'a Ids,
     pub(in crate::model) on_text: &'a (dyn Fn(&str) + Sync),
@@ -38,9 +39,51 @@ impl ReplyReader<'_> {
         body: impl Stream<Item = Result<Bytes, E>>,
     ) -> Result<Reply, FailedAttempt> {
         let received = ByteCount::default();
-        let chunks = body.map(|chunk| received.count(chunk));
+        let mut chunks = pin!(body.map(|chunk| received.count(chunk)).fuse());
+
+        // Only its first character tells a stream from a document, whatever type it is said to have.
+        let mut start = Vec::new();
+        let mut first = None;
+        while matches!(first, None | Some(b'{'))
+            && let Some(chunk) = chunks.next().await
+        {
+            let chunk = chunk.map_err(|cause| received.broken_stream(&cause))?;
+            first = first.or(chunk.trim_ascii_start().first().copied());
+            start.extend_from_slice(&chunk);
+        }
+
+        let mut reply = match first {
+            Some(b'{') => self.read_document(&start)?,
+            Some(b'<') => return Err(not_a_reply().into()),
+            _ => {
+                let whole = stream::iter([Ok(Bytes::from(start))]).chain(chunks);
+                self.read_events(whole, &received).await?
+            }
+        };
+        reply.content.redact_with(self.redactor);
+        reply.stop_details.redact_with(self.redactor);
+        Ok(reply)
+    }
+
+    /// Reads the answer of a server that does not stream.
+    fn read_document(&self, body: &[u8]) -> Result<Reply, FailedAttempt> {
+        let document = serde_json::from_slice(body).map_err(|cause| not_json(&cause))?;
+        self.check_for_error(&document)?;
+
+        let mut decoder = Decoder::new(self.protocol);
+        let text = decoder.push_whole(&document);
+        let reply = decoder.finish(&self.origin, self.ids);
+        self.show(self.redactor.redact_text(text).as_bytes());
+        Ok(reply.ok_or_else(not_a_reply)?)
+    }
+
+    async fn read_events(
+        &self,
+        chunks: impl Stream<Item = io::Result<Bytes>>,
+        received: &ByteCount,
+    ) -> Result<Reply, FailedAttempt> {
         let mut events = pin!(SseStream::from_bytes_stream(chunks));
-        let mut decoder = Decoder::new(self.provider);
+        let mut decoder = Decoder::new(self.protocol);
         let mut shown = self.redactor.stream();
 
         while !decoder.is_complete()
@@ -62,22 +105,29 @@ impl ReplyReader<'_> {
                 Err(_) if event.event.as_deref() == Some("ping") => continue,
                 Err(cause) => return Err(not_json(&cause).into()),
             };
-            if !data["error"].is_null() {
-                return Err(FailedAttempt::from_event(&data["error"], self.redactor));
-            }
-            if let Some(text) = decoder.push(&data) {
-                self.show(&shown.push(text.as_bytes()));
-            }
+            self.check_for_error(&data)?;
+            self.show(&shown.push(decoder.push(&data).as_bytes()));
         }
 
-        let Some(mut reply) = decoder.finish(self.ids) else {
+        let Some(reply) = decoder.finish(&self.origin, self.ids) else {
             let message = "the model's stream ended before its reply did";
             return Err(Failure::passing(Error::new(Code::ModelFailed, message)).into());
         };
         self.show(&shown.finish());
-        reply.content.redact_with(self.redactor);
-        reply.stop_details.redact_with(self.redactor);
         Ok(reply)
+    }
+
+    /// Fails if `data` holds an error, or is one, as in the Responses API.
+    fn check_for_error(&self, data: &Value) -> Result<(), FailedAttempt> {
+        for error in [&data["error"], &data["response"]["error"]] {
+            if !error.is_null() {
+                return Err(FailedAttempt::from_event(error, self.redactor));
+            }
+        }
+        if data["type"] == "error" {
+            return Err(FailedAttempt::from_event(data, self.redactor));
+        }
+        Ok(())
     }
 
     fn show(&self, text: &[u8]) {
@@ -90,6 +140,11 @@ impl ReplyReader<'_> {
 fn not_json(cause: &serde_json::Error) -> Failure {
     let message = "the model's stream is not JSON";
     Failure::passing(Error::caused(Code::ModelFailed, message, cause))
+}
+
+fn not_a_reply() -> Failure {
+    let message = "the model's server answered with something that is not a reply";
+    Failure::lasting(Diagnostic::error(Code::ModelFailed, message).hint("check the base URL"))
 }
 
 /// How many bytes of a stream have arrived.
@@ -123,50 +178,6 @@ impl ByteCount {
             Failure::lasting(error)
         } else {
             Failure::passing(error)
-        }
-    }
-}
-
-/// The decoder of one provider's stream.
-enum Decoder {
-    Anthropic(MessageDecoder),
-    Openai(ChunkDecoder),
-}
-
-impl Decoder {
-    fn new(provider: Provider) -> Self {
-        match provider {
-            Provider::Anthropic => Self::Anthropic(MessageDecoder::default()),
-            Provider::Openai => Self::Openai(ChunkDecoder::default()),
-        }
-    }
-
-    fn push<'a>(&mut self, data: &'a Value) -> Option<&'a str> {
-        match self {
-            Self::Anthropic(decoder) => decoder.push(data),
-            Self::Openai(decoder) => decoder.push(data),
-        }
-    }
-
-    fn push_done(&mut self) {
-        match self {
-            Self::Anthropic(_) => {}
-            Self::Openai(decoder) => decoder.push_done(),
-        }
-    }
-
-    fn is_complete(&self) -> bool {
-        match self {
-            Self::Anthropic(decoder) => decoder.is_complete(),
-            // The usage follows the reason for stopping, so only `[DONE]` ends the stream.
-            Self::Openai(_) => false,
-        }
-    }
-
-    fn finish(self, ids: &Ids) -> Option<Reply> {
-        match self {
-            Self::Anthropic(decoder) => decoder.finish(ids),
-            Self::Openai(decoder) => decoder.finish(ids),
         }
     }
 }

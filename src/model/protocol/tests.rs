@@ -1,14 +1,19 @@
 //! Streams that a real server sent, and the quirks that other servers are known for.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::failure::{message_in, says_context_is_full};
+use super::route::Protocol;
 use super::*;
-use crate::model::{Message, Redactor, Reply, Role, StopReason};
+use crate::model::profile::ModelProfile;
+use crate::model::{Message, Model, Redactor, Reply, Request, ResponseFormat, Role, StopReason};
 use crate::sys::ids::Ids;
 use crate::sys::settings::Settings;
 
-const PROVIDERS: [Provider; 2] = [Provider::Anthropic, Provider::Openai];
+/// The protocols in which every case was captured, with the prefix of their files.
+const CAPTURED: [(Protocol, &str); 2] = [
+    (Protocol::Messages, "anthropic"),
+    (Protocol::Chat, "openai"),
+];
 
 /// Each captured stream's name, with its stop reason and the tools that it calls.
 const CAPTURES: [(&str, StopReason, &[&str]); 9] = [
@@ -23,13 +28,14 @@ const CAPTURES: [(&str, StopReason, &[&str]); 9] = [
     ("tool-cut-by-max-tokens", StopReason::MaxTokens, &["Task"]),
 ];
 
-async fn try_read(provider: Provider, stream: &[u8]) -> Result<Reply, FailedAttempt> {
+async fn try_read(protocol: Protocol, stream: &[u8]) -> Result<Reply, FailedAttempt> {
     // Seven bytes at a time, so that events and characters are cut in every way.
     let chunks = stream
         .chunks(7)
         .map(|chunk| Ok::<_, std::io::Error>(bytes::Bytes::copy_from_slice(chunk)));
     let reader = ReplyReader {
-        provider,
+        protocol,
+        origin: "origin".to_owned(),
         redactor: &Redactor::default(),
         ids: &Ids::sequential(),
         on_text: &|_| {},
@@ -37,8 +43,8 @@ async fn try_read(provider: Provider, stream: &[u8]) -> Result<Reply, FailedAtte
     reader.read(futures_util::stream::iter(chunks)).await
 }
 
-async fn read(provider: Provider, stream: &[u8]) -> Option<Reply> {
-    try_read(provider, stream).await.ok()
+async fn read(protocol: Protocol, stream: &[u8]) -> Option<Reply> {
+    try_read(protocol, stream).await.ok()
 }
 
 fn capture(name: &str) -> Vec<u8> {
@@ -61,9 +67,9 @@ fn call_names(reply: &Reply) -> Vec<&str> {
 #[tokio::test]
 async fn every_capture_parses_on_both_protocols() {
     for (name, stop_reason, tools) in CAPTURES {
-        for provider in PROVIDERS {
+        for (protocol, provider) in CAPTURED {
             let file = format!("{provider}-{name}.sse");
-            let reply = read(provider, &capture(&file)).await.unwrap();
+            let reply = read(protocol, &capture(&file)).await.unwrap();
 
             assert_eq!(reply.stop_reason, stop_reason, "{file}");
             assert_eq!(call_names(&reply), tools, "{file}");
@@ -78,11 +84,11 @@ async fn every_capture_parses_on_both_protocols() {
 #[tokio::test]
 async fn a_capture_that_is_cut_short_gives_no_reply() {
     for (name, ..) in CAPTURES {
-        for provider in PROVIDERS {
+        for (protocol, provider) in CAPTURED {
             let file = format!("{provider}-{name}.sse");
             let stream = capture(&file);
             let start = &stream[..stream.len() / 3];
-            assert_eq!(read(provider, start).await, None, "{file}");
+            assert_eq!(read(protocol, start).await, None, "{file}");
         }
     }
 }
@@ -98,8 +104,9 @@ fn of_the_captured_errors_only_the_overflow_is_one() {
         ("openai-error-no-messages.400", false),
     ] {
         let body = String::from_utf8(capture(&format!("{name}.json"))).unwrap();
-        let message = message_in(&body);
-        assert_eq!(says_context_is_full(&message), overflows, "{name}");
+        let status = name.rsplit('.').next().unwrap().parse().unwrap();
+        let cause = FailedAttempt::from_body(status, &body, &Redactor::default()).cause;
+        assert_eq!(cause == Cause::ContextFull, overflows, "{name}");
     }
 }
 
@@ -111,9 +118,10 @@ async fn an_error_in_a_stream_is_tried_again_unless_the_request_caused_it() {
         ("api_error", "prompt is too long", false, true),
     ] {
         let stream = stream_of([json!({"error": {"type": error_type, "message": message}})]);
-        let attempt = try_read(Provider::Anthropic, &stream).await.unwrap_err();
+        let attempt = try_read(Protocol::Messages, &stream).await.unwrap_err();
         assert_eq!(attempt.failure.transient, is_transient, "{error_type}");
-        assert_eq!(attempt.is_context_full, is_context_full, "{error_type}");
+        let is_full = attempt.cause == Cause::ContextFull;
+        assert_eq!(is_full, is_context_full, "{error_type}");
     }
 }
 
@@ -130,7 +138,7 @@ async fn calls_are_told_apart_whatever_a_server_does_with_index_and_id() {
     let end = json!({"choices": [{"finish_reason": "stop"}]});
 
     let stream = stream_of(chunks.into_iter().chain([end]));
-    let reply = read(Provider::Openai, &stream).await.unwrap();
+    let reply = read(Protocol::Chat, &stream).await.unwrap();
 
     assert_eq!(call_names(&reply), ["Read", "Glob", "Grep", "Bash"]);
     let inputs: Vec<_> = reply.calls().map(|call| call.input.clone()).collect();
@@ -147,7 +155,7 @@ async fn an_unknown_stop_reason_keeps_its_name() {
         json!({"type": "message_delta", "delta": {"stop_reason": "new_reason"}}),
         json!({"type": "message_stop"}),
     ]);
-    let reply = read(Provider::Anthropic, &stream).await.unwrap();
+    let reply = read(Protocol::Messages, &stream).await.unwrap();
     assert_eq!(json!(reply.stop_reason), "new_reason");
 }
 
@@ -157,18 +165,172 @@ fn a_schema_is_sent_to_exactly_the_providers_that_honour_it() {
     let keys = [("ANTHROPIC_API_KEY", "key"), ("OPENAI_API_KEY", "key")];
     let settings = Settings::new(home.path(), keys).unwrap();
     let schema = json!({"title": "THE-SCHEMA"});
+    let messages = [Message::new(Role::User, "hello")];
     let request = Request {
-        system: "",
-        tools: &[],
-        messages: &[Message::new(Role::User, "hello")],
         format: ResponseFormat::JsonSchema(&schema),
-        max_tokens: None,
+        ..Request::new("", &[], &messages)
     };
 
-    for provider in PROVIDERS {
-        let endpoint = provider.endpoint(&settings).unwrap();
-        let sent = body(&endpoint, "model", &request).to_string();
-        let is_honoured = honours(provider, request.format);
-        assert_eq!(sent.contains("THE-SCHEMA"), is_honoured, "{provider}");
+    for (name, adjustments) in [
+        ("anthropic/model", &[][..]),
+        ("openai/model", &[]),
+        ("openai/model", &[Adjustment::UseResponses]),
+    ] {
+        let model = Model::for_run(Some(name), &settings).unwrap();
+        let route = Route {
+            endpoint: &model.provider.endpoint(&settings).unwrap(),
+            model_id: &model.id,
+            profile: ModelProfile::of(&model, &settings),
+            adjustments: adjustments.iter().copied().collect(),
+        };
+        let sent = WireRequest::new(&route, &request).body;
+        let is_honoured = model.honours(request.format);
+        assert_eq!(sent.contains("THE-SCHEMA"), is_honoured, "{name}");
+    }
+}
+
+#[test]
+fn each_providers_full_context_is_recognised() {
+    let gemini = "The input token count (9) exceeds the maximum number of tokens allowed (8).";
+    for (status, body) in [
+        (
+            400,
+            json!({"error": {"message": "Input tokens exceed the configured limit of 8"}}),
+        ),
+        (
+            400,
+            json!({"error": {"message": "Please reduce the length of the messages"}}),
+        ),
+        (400, json!([{"error": {"code": 400, "message": gemini}}])),
+        (
+            400,
+            json!({"error": "This model's maximum prompt length is 8"}),
+        ),
+        (
+            400,
+            json!({"error": "The number of tokens is greater than the context length"}),
+        ),
+        (
+            500,
+            json!({"message": "Input is too long for requested model."}),
+        ),
+        (
+            400,
+            json!({"message": "input length and `max_tokens` exceed context limit"}),
+        ),
+        (400, json!({"error": {"message": "Prompt is too long"}})),
+        (413, json!("<html>")),
+    ] {
+        let attempt = FailedAttempt::from_body(status, &body.to_string(), &Redactor::default());
+        assert_eq!(attempt.cause, Cause::ContextFull, "{body}");
+        assert!(!attempt.failure.transient, "{body}");
+    }
+}
+
+#[test]
+fn a_code_or_a_status_counts_before_the_wording() {
+    for (status, code, message, cause) in [
+        (400, "context_length_exceeded", "?", Cause::ContextFull),
+        (
+            429,
+            "",
+            "reduce the length of the messages",
+            Cause::RateLimited,
+        ),
+        (429, "insufficient_quota", "", Cause::OutOfCredit),
+        (403, "", "invalid signature", Cause::Other),
+        (400, "model_not_found", "effort", Cause::NotFound),
+        (
+            404,
+            "",
+            "only supported in v1/responses",
+            Cause::NeedsResponses,
+        ),
+    ] {
+        let body = json!({"error": {"code": code, "message": message}}).to_string();
+        let attempt = FailedAttempt::from_body(status, &body, &Redactor::default());
+        assert_eq!(attempt.cause, cause, "{body}");
+    }
+}
+
+#[tokio::test]
+async fn a_reply_that_is_not_streamed_is_read_in_each_protocol() {
+    let function = json!({"name": "Read", "arguments": "{\"n\":1}"});
+    let message = json!({"content": "hi", "tool_calls": [{"id": "a", "function": function}]});
+    let blocks = json!([
+        {"type": "text", "text": "hi"},
+        {"type": "tool_use", "id": "a", "name": "Read", "input": {"n": 1}},
+    ]);
+    let items = json!([
+        {"type": "message", "content": [{"type": "output_text", "text": "hi"}]},
+        {"type": "function_call", "call_id": "a", "name": "Read", "arguments": "{\"n\":1}"},
+    ]);
+
+    for (protocol, document) in [
+        (Protocol::Chat, json!({"choices": [{"message": message}]})),
+        (
+            Protocol::Messages,
+            json!({"content": blocks, "stop_reason": "tool_use"}),
+        ),
+        (
+            Protocol::Responses,
+            json!({"output": items, "status": "completed"}),
+        ),
+    ] {
+        let body = format!("\n\n        {document:#}");
+        let reply = read(protocol, body.as_bytes()).await.unwrap();
+        assert_eq!(reply.text(), "hi", "{protocol}");
+        assert_eq!(reply.calls().next().unwrap().input["n"], 1, "{protocol}");
+        assert_eq!(reply.stop_reason, StopReason::ToolUse, "{protocol}");
+    }
+}
+
+#[tokio::test]
+async fn a_page_or_a_document_that_is_no_reply_is_not_asked_for_again() {
+    for protocol in [Protocol::Messages, Protocol::Chat, Protocol::Responses] {
+        for body in ["<html>Sign in</html>", r#"{"status": "ok"}"#] {
+            let attempt = try_read(protocol, body.as_bytes()).await.unwrap_err();
+            assert!(!attempt.failure.transient, "{protocol} {body}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn each_ending_of_a_response_has_its_stop_reason() {
+    let refusal = json!([{"type": "message", "content": [{"type": "refusal", "refusal": "no"}]}]);
+    for (response, expected) in [
+        (json!({"status": "completed"}), StopReason::EndTurn),
+        (
+            json!({"status": "completed", "output": refusal}),
+            StopReason::Refusal,
+        ),
+        (
+            json!({"incomplete_details": {"reason": "max_output_tokens"}}),
+            StopReason::MaxTokens,
+        ),
+        (
+            json!({"incomplete_details": {"reason": "content_filter"}}),
+            StopReason::Refusal,
+        ),
+        (
+            json!({"status": "cancelled"}),
+            StopReason::Other("cancelled".to_owned()),
+        ),
+    ] {
+        let stream = stream_of([json!({"type": "response.incomplete", "response": response})]);
+        let reply = read(Protocol::Responses, &stream).await.unwrap();
+        assert_eq!(reply.stop_reason, expected);
+    }
+}
+
+#[tokio::test]
+async fn a_response_that_fails_in_its_stream_is_told_by_its_code() {
+    let error = json!({"type": "error", "code": "context_length_exceeded", "message": "?"});
+    for event in [
+        json!({"type": "response.failed", "response": {"error": error}}),
+        error.clone(),
+    ] {
+        let attempt = try_read(Protocol::Responses, &stream_of([event])).await;
+        assert_eq!(attempt.unwrap_err().cause, Cause::ContextFull);
     }
 }

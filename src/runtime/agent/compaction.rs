@@ -4,22 +4,89 @@
 
 use super::compaction_hooks::{after_summary, before_summary};
 use super::instance::Agent;
-use super::request::{Response, Visibility, discard, send};
+use super::request::{Response, Visibility, discard, halt_for, send};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::fill;
-use crate::model::{Message, Reply, Request, ResponseFormat, Role, StopReason};
+use crate::model::{Message, Reply, Request, Role, StopReason, ToolSpec};
 use crate::runtime::stop::Halt;
 use crate::runtime::transcript::TranscriptEntry;
 use crate::runtime::truncate::truncate_middle;
 
-/// How much of the history is sent to be summarised, in sixteenths, at each attempt. What did not
-/// fit as a conversation will not fit as text either, so its middle is always left out.
-const SIXTEENTHS_SENT: [usize; 4] = [14, 8, 4, 1];
+/// How much of the history is sent to be summarised, in sixteenths, at each attempt.
+const SIXTEENTHS_SENT: [usize; 5] = [16, 14, 8, 4, 1];
 const MIN_BYTES_SENT: usize = 2000;
 
-/// Replaces the history of `agent` with a summary. Returns whether that could be done.
+/// What to do about a context that no summary makes room in.
+pub(super) const HINT: &str = "use a model with a larger context, fewer `--tools`, or `--steps`";
+
+/// How full a context of known size may get, in percent. The rest is room for the reply.
+const FULL_PERCENT: u64 = 80;
+
+/// The most that is kept word for word of one skill, and of all of them.
+const MAX_SKILL_BYTES: usize = 20_000;
+const MAX_KEPT_BYTES: usize = 100_000;
+
+/// Summarises the history of `agent` if it is about to fill a context whose size the user has set.
+///
+/// Some servers never say that it is full, and drop the start of the conversation.
+pub(super) async fn compact_ahead(agent: &Agent) -> Result<(), Halt> {
+    let Some(window) = context_window(agent) else {
+        return Ok(());
+    };
+    let messages = agent.transcript().state().messages.clone();
+    let tokens = context_tokens(agent);
+    if tokens <= window / 100 * FULL_PERCENT {
+        return Ok(());
+    }
+
+    // Where the prompt and the tools fill the context, a summary at each turn would free nothing.
+    let frees_room = estimate("", &[], &messages) > window / 100 * (100 - FULL_PERCENT);
+    let is_summarised = frees_room && summarise(agent, &SIXTEENTHS_SENT).await?;
+    if !is_summarised && tokens > window {
+        let name = &agent.speaker().name;
+        let message = format!("`{name}` needs more than its `context-window` of {window} tokens");
+        let warning = Diagnostic::warning(Code::ContextFull, message).hint(HINT);
+        agent.parts().events.notify_once([warning]);
+    }
+    Ok(())
+}
+
+/// Summarises the history of `agent`, which its server has refused. Returns whether it could.
 pub(super) async fn compact(agent: &Agent) -> Result<bool, Halt> {
+    // What did not fit as a conversation will not fit as text either.
+    summarise(agent, &SIXTEENTHS_SENT[1..]).await
+}
+
+fn context_window(agent: &Agent) -> Option<u64> {
+    agent.parts().models.context_window(&agent.model())
+}
+
+/// Returns the size of the next request: the server's last count, and an estimate of what is newer.
+fn context_tokens(agent: &Agent) -> u64 {
+    let start = agent.transcript().start();
+    let state = agent.transcript().state();
+    match state.measured {
+        Some(measured) => {
+            let newer = estimate("", &[], &state.messages[measured.messages..]);
+            measured.tokens.saturating_add(newer)
+        }
+        None => estimate(&start.system, &start.tools, &state.messages),
+    }
+}
+
+fn estimate(system: &str, tools: &[ToolSpec], messages: &[Message]) -> u64 {
+    Request::new(system, tools, messages).estimate_tokens()
+}
+
+/// Returns how many bytes of text fill about a quarter of the context, if its size is known.
+fn quarter_of_context(agent: &Agent) -> usize {
+    let window = context_window(agent).and_then(|tokens| usize::try_from(tokens).ok());
+    window.unwrap_or(usize::MAX)
+}
+
+/// Replaces the history with a summary of the largest of `shares` of it that the server takes.
+async fn summarise(agent: &Agent, shares: &[usize]) -> Result<bool, Halt> {
     let messages = agent.transcript().state().messages.clone();
     if messages.len() < 2 {
         return Ok(false);
@@ -38,16 +105,13 @@ pub(super) async fn compact(agent: &Agent) -> Result<bool, Halt> {
 
     let paragraphs: Vec<_> = messages.iter().map(as_text).collect();
     let history = agent.redact(paragraphs.join("\n\n"));
-    for sixteenths in SIXTEENTHS_SENT {
-        let max_bytes = (history.len() / 16 * sixteenths).max(MIN_BYTES_SENT);
+    let system = instructions.join("\n");
+    let room = quarter_of_context(agent).saturating_mul(3);
+    for sixteenths in shares {
+        let max_bytes = (history.len().min(room) * sixteenths / 16).max(MIN_BYTES_SENT);
         let excerpt = truncate_middle(&history, max_bytes);
-        let request = Request {
-            system: &instructions.join("\n"),
-            tools: &[],
-            messages: &[Message::new(Role::User, &excerpt)],
-            format: ResponseFormat::Free,
-            max_tokens: None,
-        };
+        let question = [Message::new(Role::User, &excerpt)];
+        let request = Request::new(&system, &[], &question);
         match send(agent, request, Visibility::Hidden).await? {
             Response::Reply(reply) => {
                 let is_summarised = record_summary(agent, excerpt, reply, max_bytes)?;
@@ -57,26 +121,21 @@ pub(super) async fn compact(agent: &Agent) -> Result<bool, Halt> {
                 return Ok(is_summarised);
             }
             Response::ContextFull(_) => {}
+            Response::RejectedReasoning(error) => return Err(halt_for(agent, error)),
         }
     }
     Ok(false)
 }
 
-/// Puts the summary in `reply`, after the turn's task, in the place of the history. Returns whether
-/// the reply had one.
+/// Puts the summary in `reply` in the place of the history. Returns whether the reply had one.
 fn record_summary(agent: &Agent, excerpt: String, reply: Reply, max_bytes: usize) -> Result<bool> {
-    let message = Message {
-        role: Role::Assistant,
-        content: reply.content,
-    };
-    let summary = message.text();
+    let summary = reply.text();
     if summary.trim().is_empty() || reply.stop_reason == StopReason::Refusal {
         discard(agent, reply.usage)?;
         return Ok(false);
     }
 
-    let task = agent.redact(&agent.transcript().state().task);
-    let task = truncate_middle(&task, max_bytes / 2);
+    let task = kept_instructions(agent, max_bytes / 2);
     let template = include_str!("prompts/summary.md");
     agent.transcript().append(TranscriptEntry::Compaction {
         request: excerpt,
@@ -85,6 +144,34 @@ fn record_summary(agent: &Agent, excerpt: String, reply: Reply, max_bytes: usize
         model: Some(agent.model()),
     })?;
     Ok(true)
+}
+
+/// Returns what a summary cannot stand in for: the turn's task, and the newest skills that fit.
+fn kept_instructions(agent: &Agent, mut max_task_bytes: usize) -> String {
+    let mut room = quarter_of_context(agent).min(MAX_KEPT_BYTES);
+    let state = agent.transcript().state();
+    let mut sections = Vec::new();
+
+    for text in state.skill_texts.iter().rev() {
+        if room == 0 {
+            break;
+        }
+        let max_bytes = room.min(MAX_SKILL_BYTES);
+        room -= text.len().min(max_bytes);
+
+        // A skill that the user named is part of the task.
+        if state.task.contains(text.trim()) {
+            max_task_bytes += text.len().min(max_bytes);
+        } else {
+            let skill = truncate_middle(&agent.redact(text), max_bytes);
+            let template = include_str!("prompts/summary-skill.md");
+            sections.push(fill(template, &[("skill", &skill)]));
+        }
+    }
+
+    sections.push(truncate_middle(&agent.redact(&state.task), max_task_bytes));
+    sections.reverse();
+    sections.join("\n\n")
 }
 
 fn as_text(message: &Message) -> String {

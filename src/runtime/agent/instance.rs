@@ -11,6 +11,7 @@ use super::pool::MAX_DEPTH;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::formats::definition::{Definition, Namespace};
+use crate::formats::effort::Effort;
 use crate::link::{Member, Resolution};
 use crate::model::{Block, Message, Model, Redacted, Role, ToolResult};
 use crate::runtime::events::{Event, Speaker};
@@ -55,6 +56,9 @@ pub(crate) struct Inherited {
     /// The agent's own definition can only narrow these.
     pub(crate) rules: PermissionRules,
     pub(crate) model: Model,
+    /// Its caller's model, for when a definition names one that its server does not know.
+    pub(crate) fallback_model: Model,
+    pub(crate) effort: Option<Effort>,
     /// The package in which its caller was looking names up.
     pub(crate) package: Option<String>,
     /// The depth of the new agent.
@@ -81,11 +85,9 @@ impl Inherited {
         if let Some(model) = inherited.for_definition(name, self.parts.workspace.settings()) {
             return model;
         }
-        let message =
-            format!("the model `{name}` is not available, so `{inherited}` is used for it");
-        let hint = format!("to choose, set `{name}` under `[aliases]` in `config.toml`");
-        let note = Diagnostic::note(Code::ModelSetup, message).hint(hint);
-        self.parts.events.notify_once([note]);
+        self.parts
+            .events
+            .notify_once([unavailable_model(name, inherited)]);
         inherited.clone()
     }
 
@@ -98,6 +100,13 @@ impl Inherited {
         rules.deny.extend(PermissionRule::denials(&limits.never));
         rules
     }
+}
+
+/// Returns the note that the model `name` cannot be had, so that `used` takes its place.
+pub(super) fn unavailable_model(name: &str, used: &Model) -> Diagnostic {
+    let message = format!("the model `{name}` is not available, so `{used}` is used for it");
+    let hint = format!("to choose, set `{name}` under `[aliases]` in `config.toml`");
+    Diagnostic::note(Code::ModelSetup, message).hint(hint)
 }
 
 /// One context of a run: the main agent's, a subagent's or a step's.
@@ -114,6 +123,7 @@ pub(crate) struct Agent {
     model: Model,
     package: Option<String>,
     seen_files: SeenFiles,
+    fallback_model: Model,
     background: BackgroundAgents,
     commands: BackgroundCommands,
 }
@@ -137,6 +147,7 @@ impl Agent {
             parts: inherited.parts,
             delegator: inherited.delegator,
             model: inherited.model,
+            fallback_model: inherited.fallback_model,
             package: own_package.or(inherited.package),
             seen_files: SeenFiles::default(),
             background: BackgroundAgents::default(),
@@ -180,15 +191,23 @@ impl Agent {
         self.delegator
     }
 
-    /// Returns the model of the newest skill that names one, or else its own.
+    /// Returns the model of the newest skill that names one, or else its own. A model that has
+    /// turned out to be missing is passed over.
     pub(super) fn model(&self) -> Model {
         let state = self.transcript.state();
-        let of_skill = state
-            .skills
-            .iter()
-            .rev()
-            .find_map(|skill| skill.model.as_ref());
-        of_skill.unwrap_or(&self.model).clone()
+        let newest_first = state.skills.iter().rev();
+        let of_skills = newest_first.filter_map(|skill| skill.model.as_ref());
+        let available = of_skills
+            .chain([&self.model])
+            .find(|model| !self.parts.models.is_missing(model));
+        available.unwrap_or(&self.fallback_model).clone()
+    }
+
+    /// Returns the effort of the newest skill that names one, or else its own.
+    pub(super) fn effort(&self) -> Option<Effort> {
+        let state = self.transcript.state();
+        let of_skill = state.skills.iter().rev().find_map(|skill| skill.effort);
+        of_skill.or(self.transcript.start().effort)
     }
 
     /// Returns its rules, with what its skills have granted by now.
@@ -230,6 +249,8 @@ impl Agent {
             delegator: self.delegator,
             rules: self.rules(),
             model: self.model(),
+            fallback_model: self.model(),
+            effort: self.effort(),
             package: self.member().map(|member| member.name().to_string()),
             depth: self.speaker.depth + 1,
             tool_use_id: call_id.map(str::to_owned),

@@ -19,9 +19,11 @@ mod prompt;
 mod reply;
 mod request;
 mod run_loop;
+mod setback;
 mod setup;
 #[cfg(test)]
 mod tests;
+mod written_call;
 
 pub(crate) use self::attach::with_mentioned_files;
 pub(crate) use self::background::BackgroundReport;

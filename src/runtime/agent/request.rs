@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use super::instance::Agent;
+use super::instance::{Agent, unavailable_model};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
-use crate::model::{ModelError, Progress, Reply, Request, Usage};
+use crate::base::format::to_json_line;
+use crate::base::text::tokens;
+use crate::model::{Model, ModelError, Progress, Reply, Request, Usage};
 use crate::runtime::budget::{Estimate, Spend};
 use crate::runtime::events::Event;
 use crate::runtime::stop::{Halt, Stop};
@@ -24,21 +26,47 @@ pub(super) enum Response {
     Reply(Reply),
     /// The request does not fit the model's context.
     ContextFull(Error),
+    /// The server does not accept the reasoning that the request holds.
+    RejectedReasoning(Error),
 }
 
-/// Sends `request` once the budget has room for it.
+/// Sends `request` to the model of `agent`, or to its next best if the server does not know that.
 pub(super) async fn send(
+    agent: &Agent,
+    request: Request<'_>,
+    visibility: Visibility,
+) -> Result<Response, Halt> {
+    loop {
+        let model = agent.model();
+        match send_to(&model, agent, request, visibility).await? {
+            Ok(reply) => return Ok(Response::Reply(reply)),
+            Err(ModelError::ContextFull(error)) => return Ok(Response::ContextFull(error)),
+            Err(ModelError::RejectedReasoning(error)) => {
+                return Ok(Response::RejectedReasoning(error));
+            }
+            Err(ModelError::NotFound(_)) if agent.model() != model => {
+                let note = unavailable_model(&model.id, &agent.model());
+                agent.parts().events.notify_once([note]);
+            }
+            Err(ModelError::NotFound(error) | ModelError::Other(error)) => {
+                return Err(halt_for(agent, error));
+            }
+        }
+    }
+}
+
+/// Sends `request` once the budget has room for it. The outer error is the budget's.
+async fn send_to(
+    model: &Model,
     agent: &Agent,
     mut request: Request<'_>,
     visibility: Visibility,
-) -> Result<Response, Halt> {
+) -> Result<Result<Reply, ModelError>, Halt> {
     let parts = agent.parts();
-    let model = agent.model();
-
     let mut estimate = Estimate::default();
     if parts.budget.limits_tokens() {
         estimate.input = request.estimate_tokens();
-        estimate.output = parts.models.max_reply_tokens(&model);
+        estimate.output = parts.models.max_reply_tokens(model);
     }
     let reservation = parts
         .budget
@@ -46,23 +74,30 @@ pub(super) async fn send(
         .await?;
     request.max_tokens = reservation.max_tokens();
 
-    let replied = parts
+    let mut replied = parts
         .models
-        .reply(&model, request, &|progress| {
+        .reply(model, request, &|progress| {
             report(agent, progress, visibility)
         })
         .await;
-    match replied {
-        Ok(reply) => {
-            reservation.settle(reply.usage);
-            Ok(Response::Reply(reply))
+    if let Ok(reply) = &mut replied {
+        if reply.usage.total() == 0 && parts.budget.limits_tokens() {
+            reply.usage.input_tokens = estimate.input;
+            reply.usage.output_tokens = tokens(to_json_line(&reply.content).len()) as u64;
+            parts.events.notify_once([uncounted_warning(model)]);
         }
-        Err(ModelError::ContextFull(error)) => Ok(Response::ContextFull(error)),
-        // A flow cannot go on without its step. Any other agent's caller can do without it.
-        Err(ModelError::Other(error)) if agent.transcript().start().step.is_some() => {
-            Err(error.into())
-        }
-        Err(ModelError::Other(error)) => Err(Halt::local(Stop::Error, error)),
+        reservation.settle(reply.usage);
+    }
+    Ok(replied)
+}
+
+/// Returns how the work of `agent` ends when its request fails with `error`.
+pub(super) fn halt_for(agent: &Agent, error: Error) -> Halt {
+    // A flow cannot go on without its step. Any other agent's caller can do without it.
+    if agent.transcript().start().step.is_some() {
+        Halt::fatal(Stop::Error, error)
+    } else {
+        Halt::local(Stop::Error, error)
     }
 }
 
@@ -95,6 +130,8 @@ fn report(agent: &Agent, progress: Progress, visibility: Visibility) {
             events.emit(Event::Restarted { speaker });
             events.notify(retry_warning(error, wait));
         }
+        Progress::Adjusting => events.emit(Event::Restarted { speaker }),
+        Progress::Lost(note) => events.notify_once([note]),
     }
 }
 
@@ -102,4 +139,9 @@ fn retry_warning(error: &Error, wait: Duration) -> Diagnostic {
     let cause = error.first().message();
     let message = format!("{cause}; trying again in {:.1} s", wait.as_secs_f32());
     Diagnostic::warning(Code::ModelFailed, message)
+}
+
+fn uncounted_warning(model: &Model) -> Diagnostic {
+    let message = format!("`{model}` reports no usage, so `--max-tokens` goes by an estimate");
+    Diagnostic::warning(Code::ModelSetup, message)
 }

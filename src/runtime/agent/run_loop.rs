@@ -7,6 +7,7 @@ use super::dispatch::run_calls;
 use super::instance::Agent;
 use super::reply::{self, ask};
 use super::request::discard;
+use super::setback::Setbacks;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::text::count;
@@ -19,9 +20,6 @@ use crate::runtime::transcript::{Finish, TranscriptEntry};
 /// How often `Stop` hooks may send an agent back to work while it calls no tool.
 const MAX_STOP_BLOCKS: usize = 25;
 
-/// How often in a row a reply is asked for again, when the server could not make it fit a schema.
-const MAX_SCHEMA_RETRIES: usize = 2;
-
 /// Lets `agent` work until its model has nothing more to do, and returns its last words.
 pub(crate) async fn run_to_end(agent: &Agent) -> Result<String, Halt> {
     let agent_loop = AgentLoop {
@@ -30,7 +28,7 @@ pub(crate) async fn run_to_end(agent: &Agent) -> Result<String, Halt> {
         turns: 0,
         was_sent_back: false,
         stop_blocks: 0,
-        schema_failures: 0,
+        setbacks: Setbacks::default(),
     };
     let ended = agent_loop.run().await;
 
@@ -54,8 +52,7 @@ struct AgentLoop<'a> {
     was_sent_back: bool,
     /// How often a hook has done so since the agent last called a tool.
     stop_blocks: usize,
-    /// How many replies in a row did not fit a schema.
-    schema_failures: usize,
+    setbacks: Setbacks,
 }
 
 impl AgentLoop<'_> {
@@ -73,8 +70,7 @@ impl AgentLoop<'_> {
             self.count_turn()?;
 
             let reply = ask(agent, ResponseFormat::Free).await?;
-            if self.should_ask_again(&reply.stop_reason) {
-                discard(agent, reply.usage)?;
+            if self.setbacks.prepare_retry(agent, &reply)? {
                 self.is_answered = false;
                 continue;
             }
@@ -199,15 +195,6 @@ impl AgentLoop<'_> {
         }
         self.turns += 1;
         Ok(())
-    }
-
-    fn should_ask_again(&mut self, stop_reason: &StopReason) -> bool {
-        if *stop_reason != StopReason::SchemaEnforcementFailed {
-            self.schema_failures = 0;
-            return false;
-        }
-        self.schema_failures += 1;
-        self.schema_failures <= MAX_SCHEMA_RETRIES
     }
 }
 

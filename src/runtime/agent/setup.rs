@@ -12,6 +12,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::formats::definition::reference::Via;
 use crate::formats::definition::{Definition, Home};
+use crate::formats::effort::Effort;
 use crate::model::ToolSpec;
 use crate::runtime::permission::{JudgedCall, PermissionRules, ToolAction};
 use crate::runtime::skill::SkillUse;
@@ -21,6 +22,7 @@ use crate::runtime::transcript::{
     AgentStart, DefinitionUse, ToolLimits, Transcript, TranscriptEntry, VERSION,
 };
 use crate::runtime::unsupported;
+use crate::sys::settings::Settings;
 
 /// Which agent to start.
 #[derive(Default)]
@@ -31,6 +33,8 @@ pub(crate) struct AgentSpec {
     pub(crate) callee: Option<Callee>,
     /// The name of a model to use in place of its definition's.
     pub(crate) model: Option<String>,
+    /// The effort to use in place of its definition's.
+    pub(crate) effort: Option<Effort>,
     pub(crate) step: Option<StepSpec>,
     /// The qualified name of a skill that is its task, and so is not to be preloaded as well.
     pub(crate) skill_in_prompt: Option<String>,
@@ -51,6 +55,20 @@ impl AgentSpec {
         let definition = self.definition();
         self.agent_id.is_some() && definition.is_some_and(|agent| agent.agent().omits_claude_md)
     }
+
+    /// Returns the name of its model, or `None` if it has its caller's.
+    fn model_name<'a>(&'a self, settings: &'a Settings) -> Option<&'a str> {
+        let definition = self.definition();
+        let named = self
+            .model
+            .as_deref()
+            .or(definition.and_then(Definition::model));
+        let is_subagent = self.agent_id.is_some() && definition.is_some();
+        if named.is_none() && is_subagent {
+            return settings.var("CLAUDE_CODE_SUBAGENT_MODEL");
+        }
+        named
+    }
 }
 
 /// Starts the agent of `spec`, with an empty conversation.
@@ -64,14 +82,12 @@ pub(crate) async fn start(mut inherited: Inherited, spec: AgentSpec) -> Result<A
     let definition = spec.definition();
     let limits = tool_limits(&spec, inherited.depth);
     let rules = inherited.rules_within(&limits);
-    let model = match spec
-        .model
-        .as_deref()
-        .or(definition.and_then(Definition::model))
-    {
+    let model = match spec.model_name(parts.workspace.settings()) {
         Some(name) => inherited.choose_model(name),
         None => inherited.model.clone(),
     };
+
+    let own_effort = spec.effort.or(definition.and_then(Definition::effort));
 
     let opening = PromptOpening::of(&spec, &rules, &parts).await?;
     let mut sections = opening.sections;
@@ -98,6 +114,7 @@ pub(crate) async fn start(mut inherited: Inherited, spec: AgentSpec) -> Result<A
         cwd: parts.workspace.root().to_owned(),
         model: model.clone(),
         inherits_model: model == inherited.model,
+        effort: own_effort.or(inherited.effort),
         system,
         tools,
         limits,

@@ -58,7 +58,8 @@ async fn the_result_of_a_call_goes_back_to_the_model() {
 async fn no_call_of_a_reply_that_was_cut_off_is_run() {
     let mut reply = write_call();
     reply["choices"][0]["finish_reason"] = "length".into();
-    let run = Run::new(&ScriptedModel::replying([reply]), options().allow("Write")).await;
+    let model = ScriptedModel::new(move |_, _| reply.clone());
+    let run = Run::new(&model, options().allow("Write")).await;
 
     assert_eq!(run.ended.unwrap_err().stop, Stop::Truncated);
     assert!(!run.scratch.path("project/made").exists());

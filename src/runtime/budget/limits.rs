@@ -19,7 +19,7 @@ use crate::runtime::stop::{Halt, Stop};
 #[derive(Clone, Copy, Default)]
 pub(crate) struct BudgetLimits {
     pub(crate) requests: Option<u64>,
-    /// Input and output.
+    /// Input and output, as [`Usage::toward_limit`] counts them.
     pub(crate) tokens: Option<u64>,
 }
 
@@ -145,7 +145,7 @@ impl Budget {
         let Some(limit) = self.limits.tokens else {
             return Ok(None);
         };
-        let spent = account.this_turn().usage().total();
+        let spent = account.this_turn().usage().toward_limit();
         if spent >= limit {
             return Err(limit_reached(Stop::MaxTokens, limit, "token"));
         }
@@ -263,6 +263,15 @@ mod tests {
         first.settle(usage(100, 900));
         let halt = second.now_or_never().unwrap().err().unwrap();
         assert_eq!(halt.stop, Stop::MaxTokens);
+    }
+
+    #[test]
+    fn a_token_from_the_cache_counts_as_a_tenth() {
+        let budget = with_tokens(1000);
+        let mut cached = usage(100, 100);
+        cached.cache_read_input_tokens = 5000;
+        reserve_now(&budget, "a").unwrap().settle(cached);
+        assert_eq!(reserve_now(&budget, "b").unwrap().max_tokens(), Some(300));
     }
 
     #[test]

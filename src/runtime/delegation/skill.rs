@@ -107,7 +107,7 @@ impl Invocation<'_> {
             .transcript()
             .append(TranscriptEntry::Definition(self.skill.used.clone()))?;
 
-        let active = ActiveSkill {
+        let mut active = ActiveSkill {
             package: self.skill.package.clone(),
             path: Some(skill.shown.clone()),
             allowed_tools: caller.parts().renderer.grants(skill).await?,
@@ -115,6 +115,8 @@ impl Invocation<'_> {
             model: skill
                 .model()
                 .map(|name| caller.for_child(None).choose_model(name)),
+            effort: skill.effort(),
+            instructions: None,
         };
         if let Some(plan) = self.flow_plan()? {
             let flow = NewFlow {
@@ -139,6 +141,7 @@ impl Invocation<'_> {
             rules: &caller.rules(),
         };
         let text = caller.parts().renderer.render(skill_use).await?;
+        active.instructions = Some(text.clone());
         if let Some(agent) = self.fork_agent()? {
             return self.run_fork(agent, text, active).await.map(Invoked::Done);
         }
@@ -240,6 +243,7 @@ impl Invocation<'_> {
             agent_id: Some(agent_id.clone()),
             callee: Some(agent),
             model: skill.model().map(str::to_owned),
+            effort: None,
             step: None,
             skill_in_prompt: Some(skill.qualified()),
         };

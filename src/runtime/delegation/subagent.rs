@@ -4,6 +4,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::text::{fill, quoted};
 use crate::formats::definition::Namespace;
+use crate::formats::effort::Effort;
 use crate::model::{Redacted, Role};
 use crate::runtime::agent::{self, Agent, AgentSpec, BackgroundReport, CONTINUE, Callee};
 use crate::runtime::flow::FlowRunner;
@@ -108,6 +109,7 @@ async fn new_task(
     let mut spec = AgentSpec {
         agent_id: Some(agent_id.clone()),
         callee: Some(callee),
+        effort: Effort::named(&input.effort),
         ..AgentSpec::default()
     };
     if !input.model.trim().is_empty() {

@@ -48,6 +48,7 @@ impl Assignment<'_> {
         if let Some(model) = &skill.model {
             inherited.model = model.clone();
         }
+        inherited.effort = skill.effort.or(inherited.effort);
         inherited
     }
 }
@@ -87,6 +88,7 @@ impl<'a> Worker<'a> {
                 agent_id: Some(agent_id.to_owned()),
                 callee,
                 model: None,
+                effort: None,
                 step: Some(StepSpec {
                     id: assignment.step.id.clone(),
                     finish_tool: finish_tool(assignment.choices),
@@ -160,7 +162,7 @@ impl<'a> Worker<'a> {
     /// Returns how it ended: by its call of `Finish`, or else by its last reply.
     fn finish(&self) -> Finish {
         let state = self.agent.transcript().state();
-        let reply = state.last_reply();
+        let reply = state.last_reply.clone();
         let Some(mut finish) = state.finish.clone() else {
             return Finish {
                 outcome: self.choices.named_by(&reply),

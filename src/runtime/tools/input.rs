@@ -59,6 +59,7 @@ pub(crate) struct AgentInput {
     pub(crate) prompt: String,
     pub(crate) subagent_type: String,
     pub(crate) model: String,
+    pub(crate) effort: String,
     pub(crate) run_in_background: bool,
     /// It is not offered, but skills written for Claude Code ask for it.
     pub(crate) isolation: String,

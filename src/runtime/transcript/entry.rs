@@ -58,6 +58,10 @@ pub(crate) enum TranscriptEntry {
     Tools {
         tools: Vec<ToolSpec>,
     },
+    /// The model's server refused the reasoning so far, so it is sent no more.
+    ReasoningRefused,
+    /// The last reply was cut off in its text, and the next is the rest of that.
+    Cut,
     Skill(ActiveSkill),
     /// This agent has started a subagent.
     Spawn {
@@ -113,6 +117,8 @@ impl TranscriptEntry {
             | Self::ToolResult { .. }
             | Self::ImagesRefused
             | Self::Tools { .. }
+            | Self::ReasoningRefused
+            | Self::Cut
             | Self::Skill(_)
             | Self::Spawn { .. }
             | Self::Reported { .. }
@@ -153,6 +159,7 @@ impl Redact for TranscriptEntry {
                 summary.redact_with(redactor);
             }
 
+            Self::Skill(skill) => skill.instructions.redact_with(redactor),
             Self::Finish(finish) => finish.summary.redact_with(redactor),
             Self::FlowStart(start) => {
                 start.arguments.redact_with(redactor);
@@ -168,7 +175,8 @@ impl Redact for TranscriptEntry {
 
             Self::Definition(_)
             | Self::ImagesRefused
-            | Self::Skill(_)
+            | Self::ReasoningRefused
+            | Self::Cut
             | Self::Spawn { .. }
             | Self::Reported { .. }
             | Self::Spend(_)

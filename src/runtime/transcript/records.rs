@@ -8,6 +8,7 @@ use crate::base::digest::Digest;
 use crate::base::name::{QualifiedName, Scope};
 use crate::flow::{Ending, FAILED, FlowPlan};
 use crate::formats::definition::{Definition, Kind};
+use crate::formats::effort::Effort;
 use crate::link::{BindingRule, Linked, Resolution};
 use crate::model::{Model, Redact, Redactor, ToolSpec};
 
@@ -29,6 +30,8 @@ pub(crate) struct AgentStart {
     /// model, and not `model`.
     #[serde(default)]
     pub(crate) inherits_model: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) effort: Option<Effort>,
     pub(crate) system: String,
     pub(crate) tools: Vec<ToolSpec>,
     /// `None` for an agent that has the main agent's prompt.
@@ -121,6 +124,11 @@ pub(crate) struct ActiveSkill {
     /// The path of its file, as messages show it. Its hooks outlast the turn.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) effort: Option<Effort>,
+    /// Its text as the agent got it, which a summary of the conversation keeps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) instructions: Option<String>,
 }
 
 /// How an agent ends its step. It is also the input of the `Finish` tool.

@@ -9,7 +9,7 @@ use super::entry::TranscriptEntry;
 use super::images;
 use super::records::{ActiveSkill, Finish, FlowStart};
 use crate::flow::{FlowProgress, StepEnd};
-use crate::model::{Block, Message, Role, ToolCall, ToolResult};
+use crate::model::{Block, Message, Role, ToolCall, ToolResult, Usage};
 use crate::runtime::options::Input;
 use crate::runtime::stop::Stop;
 
@@ -34,8 +34,16 @@ pub(crate) struct AgentState {
     pub(crate) fork: Option<ForkState>,
     /// The text of the message that opened this turn.
     pub(crate) task: String,
-    /// The text of this turn's newest reply that has any.
+    /// The text of the newest reply, with that of the cut replies which it completes.
+    pub(crate) last_reply: String,
+    /// The same, but that a reply which only makes calls does not count.
     pub(crate) last_text: String,
+    /// The text of each skill that it has taken up in any turn, the newest last.
+    pub(crate) skill_texts: Vec<String>,
+    /// The size of the conversation at the newest reply whose tokens were counted.
+    pub(crate) measured: Option<MeasuredContext>,
+    /// The text that the next reply completes.
+    cut_text: String,
     /// Why the last turn ended, if it did.
     pub(crate) stop: Option<Stop>,
     /// The id of the subagent that each call started, by the call's id.
@@ -49,6 +57,14 @@ pub(crate) struct SpawnedAgent {
     pub(crate) id: String,
     /// Whether it works in the background, and has yet to report.
     pub(crate) is_at_work: bool,
+}
+
+/// How much of a model's context the start of a conversation took.
+#[derive(Clone, Copy)]
+pub(crate) struct MeasuredContext {
+    /// How many messages that start has.
+    pub(crate) messages: usize,
+    pub(crate) tokens: u64,
 }
 
 /// A forked skill that is under way.
@@ -89,7 +105,16 @@ impl AgentState {
     pub(super) fn apply(&mut self, entry: TranscriptEntry) {
         match entry {
             TranscriptEntry::Turn { input, .. } => self.begin_turn(input),
-            TranscriptEntry::Message { message, .. } => self.add_message(message),
+            TranscriptEntry::Message { message, usage, .. } => {
+                self.add_message(message);
+                self.measure(usage.unwrap_or_default());
+            }
+            TranscriptEntry::Cut => self.cut_text.clone_from(&self.last_reply),
+            TranscriptEntry::ReasoningRefused => {
+                for message in Arc::make_mut(&mut self.messages) {
+                    message.drop_reasoning();
+                }
+            }
             TranscriptEntry::ToolResult {
                 tool_use_id,
                 content,
@@ -112,6 +137,7 @@ impl AgentState {
             }
             TranscriptEntry::Compaction { summary, .. } => {
                 self.messages = Arc::new(vec![Message::new(Role::User, &summary)]);
+                self.measured = None;
             }
             TranscriptEntry::Skill(skill) => self.add_skill(skill),
             TranscriptEntry::End { stop, .. } => self.stop = Some(stop),
@@ -159,9 +185,14 @@ impl AgentState {
         self.skills.clear();
         self.task.clear();
         self.last_text.clear();
+        self.cut_text.clear();
     }
 
-    fn add_skill(&mut self, skill: ActiveSkill) {
+    fn add_skill(&mut self, mut skill: ActiveSkill) {
+        if let Some(text) = skill.instructions.take() {
+            self.skill_texts.retain(|earlier| *earlier != text);
+            self.skill_texts.push(text);
+        }
         self.skill_paths.extend(skill.path.clone());
         self.skills.push(skill);
     }
@@ -178,6 +209,15 @@ impl AgentState {
             self.unreported.insert(agent_id.clone());
         }
         self.spawned.insert(tool_use_id, agent_id);
+    }
+
+    fn measure(&mut self, usage: Usage) {
+        if usage.input() > 0 {
+            self.measured = Some(MeasuredContext {
+                messages: self.messages.len(),
+                tokens: usage.total(),
+            });
+        }
     }
 
     fn begin_flow(&mut self, start: FlowStart) {
@@ -199,8 +239,9 @@ impl AgentState {
             Role::Assistant => {
                 self.flow = None;
                 self.fork = None;
-                if !text.is_empty() {
-                    self.last_text = text;
+                self.last_reply = std::mem::take(&mut self.cut_text) + &text;
+                if !self.last_reply.is_empty() || message.calls().next().is_none() {
+                    self.last_text.clone_from(&self.last_reply);
                 }
             }
             Role::User if self.task.is_empty() => self.task = text,
@@ -269,12 +310,5 @@ impl AgentState {
         self.messages
             .last()
             .is_some_and(|last| last.role == Role::Assistant && last.calls().next().is_none())
-    }
-
-    /// Returns the text of the newest reply.
-    pub(crate) fn last_reply(&self) -> String {
-        let mut messages = self.messages.iter();
-        let reply = messages.rfind(|message| message.role == Role::Assistant);
-        reply.map(Message::spoken_text).unwrap_or_default()
     }
 }

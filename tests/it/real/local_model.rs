@@ -6,9 +6,15 @@ use crate::support::*;
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
 
+/// With some paths and dates in its prompt, the model would repeat its call without end.
+const ONE_CALL: &str = r#"
+openai.extra-body.parallel_tool_calls = false
+anthropic.extra-body.stop_sequences = [', {"name"']
+"#;
+
 #[test]
 #[ignore = "needs the local model and curl"]
-fn it_answers_from_a_tools_result_on_either_protocol() {
+fn it_answers_from_a_tools_result_in_each_protocol() {
     let port = free_port();
     let url = format!("http://127.0.0.1:{port}");
     let world = World::new();
@@ -16,7 +22,8 @@ fn it_answers_from_a_tools_result_on_either_protocol() {
         format!("{EXAMPLES}/local-model/serve.sh"),
         &provided("SKILLPM_TEST_MODEL"),
     );
-    serve.env("PORT", port.to_string());
+    // Beside other tests, two threads spend their time waiting for each other.
+    serve.env("PORT", port.to_string()).env("THREADS", "1");
     let _server = Server::start(&mut serve, || curl(&world, &format!("{url}/health")));
 
     // A model this small may drop the last part of a longer path to the project.
@@ -29,14 +36,20 @@ fn it_answers_from_a_tools_result_on_either_protocol() {
     let prompt = "Use the Read tool to read the file secret.txt and tell me the secret word.";
     let flags = "--tools Read --max-turns 4 --max-tokens 4000 --output-format stream-json";
 
-    for provider in ["openai", "anthropic"] {
-        let events = world
-            .ok(&format!(
-                "run -p '{prompt}' --model {provider}/local {flags}"
-            ))
-            .json_lines();
+    for (provider, api) in [
+        ("openai", "chat"),
+        ("openai", "responses"),
+        ("anthropic", "chat"),
+    ] {
+        let config = format!("openai.api = '{api}'\n{ONE_CALL}");
+        world.write("~/.config/skillpm/config.toml", config);
+        let arguments = format!("run -p '{prompt}' --model {provider}/local {flags}");
+        let events = world.ok(&arguments).json_lines();
         assert!(events.iter().any(is_successful_result), "{events:#?}");
         string(&events.last().unwrap()["result"]).has("pineapple");
+
+        // The server takes the history again with the answer in it.
+        world.ok(&format!("run --continue -p 'Say it again.' {flags}"));
     }
 }
 

@@ -1,5 +1,6 @@
 //! `skillpm run`, judged mostly by what is sent to the model.
 
+mod compaction;
 mod hooks;
 mod images;
 mod instructions;
@@ -12,6 +13,7 @@ mod models;
 mod output;
 #[cfg(unix)]
 mod package_files;
+mod providers;
 mod replies;
 mod resuming;
 #[cfg(unix)]

@@ -82,11 +82,13 @@ fn a_first_prompt_that_is_too_long_ends_the_run() {
 
 #[test]
 fn a_reply_that_is_cut_off_runs_none_of_its_calls() {
-    assert_ends_the_run(
-        || call(write_file("x", "")).stopped_by("max_tokens"),
-        "truncated",
-        "cut off",
-    );
+    let model = Model::new(|_| call(write_file("x", "")).stopped_by("max_tokens"));
+    let world = World::new().using(&model);
+    let output = world.fails("run -p go --json --permission-mode acceptEdits");
+
+    output.stdout_has("cut off").stderr_has("cut off");
+    assert_eq!(output.json()["stop_reason"], "truncated");
+    assert_eq!(world.paths("."), NONE);
 }
 
 #[test]

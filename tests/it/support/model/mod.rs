@@ -1,8 +1,9 @@
-//! A scripted model, which speaks Anthropic's Messages API and OpenAI's chat completions.
+//! A scripted model, which speaks Anthropic's Messages API and OpenAI's two protocols.
 
 mod call;
 mod reply;
 mod request;
+mod responses;
 mod server;
 mod stream;
 mod validation;

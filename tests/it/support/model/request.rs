@@ -8,9 +8,11 @@ use super::call::{Call, tool};
 use crate::support::json::string;
 use crate::support::text::Contains;
 
-/// One request to the model, in either protocol.
+/// One request to the model, in any protocol.
 #[derive(Clone, Debug)]
 pub struct Request {
+    /// The URL's path, with its query if it has one.
+    pub path: String,
     pub body: Value,
     /// The HTTP headers, with lower-case names.
     pub headers: BTreeMap<String, String>,
@@ -24,12 +26,16 @@ impl Request {
 
     /// Returns the history, oldest message first.
     pub fn messages(&self) -> &[Value] {
-        list(&self.body["messages"])
+        list(self.history())
+    }
+
+    fn history(&self) -> &Value {
+        self.body.get("input").unwrap_or(&self.body["messages"])
     }
 
     /// Returns the system prompt, which chat completions send as the first message.
     pub fn system(&self) -> String {
-        match self.body.get("system") {
+        match self.body.get("system").or(self.body.get("instructions")) {
             Some(system) => plain_text(system),
             None => plain_text(&self.body["messages"][0]["content"]),
         }
@@ -43,11 +49,11 @@ impl Request {
         }
     }
 
-    /// Returns how many replies this agent has had so far.
+    /// Returns how many replies this agent has had so far. In the Responses API, each call counts.
     pub fn turn(&self) -> usize {
         let messages = self.messages().iter();
         messages
-            .filter(|message| message["role"] == "assistant")
+            .filter(|message| message["role"] == "assistant" || message["type"] == "function_call")
             .count()
     }
 
@@ -95,7 +101,7 @@ impl Request {
 impl Contains for Request {
     fn text(&self) -> String {
         let system = plain_text(&self.body["system"]);
-        let messages = plain_text(&self.body["messages"]);
+        let messages = plain_text(self.history());
         format!("{system}\n{messages}")
     }
 }
@@ -112,7 +118,13 @@ fn plain_text(content: &Value) -> String {
     }
     let parts: Vec<String> = list(content)
         .iter()
-        .map(|item| plain_text(item.get("text").unwrap_or(&item["content"])))
+        .map(|item| {
+            plain_text(
+                item.get("text")
+                    .or(item.get("output"))
+                    .unwrap_or(&item["content"]),
+            )
+        })
         .collect();
     parts.join("\n")
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::call::Call;
 use super::reply::{Reply, api_error, calls, say};
 use super::request::Request;
-use super::{stream, validation};
+use super::{responses, stream, validation};
 use crate::support::http::{self, Incoming, Response};
 
 /// A model on loopback that answers by a script.
@@ -157,6 +157,7 @@ enum Strictness {
 enum Protocol {
     Messages,
     Chat,
+    Responses,
 }
 
 /// The part of a model that its connections share.
@@ -172,9 +173,11 @@ impl ScriptServer {
         let protocol = match incoming.path.split('?').next().unwrap() {
             "/v1/messages" => Protocol::Messages,
             path if path.ends_with("/chat/completions") => Protocol::Chat,
+            path if path.ends_with("/responses") => Protocol::Responses,
             _ => return Response::new(404, "{}"),
         };
         let request = Request {
+            path: incoming.path,
             body: serde_json::from_slice(&incoming.body).unwrap(),
             headers: incoming.headers,
         };
@@ -188,6 +191,7 @@ impl ScriptServer {
         };
         let events = match protocol {
             Protocol::Chat => stream::chat_stream(&blocks, stop_reason),
+            Protocol::Responses => responses::stream(&request, &blocks, stop_reason),
             Protocol::Messages => {
                 // A signed block in each reply lets later requests be checked for a changed
                 // history.
@@ -210,9 +214,10 @@ impl ScriptServer {
             (Strictness::Lenient, _) => Ok(()),
             (Strictness::Strict, Protocol::Messages) => validation::check_messages(request),
             (Strictness::Strict, Protocol::Chat) => validation::check_chat(request),
+            (Strictness::Strict, Protocol::Responses) => responses::check(request),
         };
         if let Err(reason) = verdict {
-            let rejection = format!("{reason}\n{:#}", request.body["messages"]);
+            let rejection = format!("{reason}\n{:#}", json!(request.messages()));
             self.rejections.lock().unwrap().push(rejection);
             return api_error(400, &reason);
         }
