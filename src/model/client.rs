@@ -228,7 +228,9 @@ impl Models {
             ids: &self.ids,
             on_text: &|text| on_progress(Progress::Text(text)),
         };
-        reader.read(response.bytes_stream()).await
+        let mut reply = reader.read(response.bytes_stream()).await?;
+        wire.mark_if_cut(&mut reply);
+        Ok(reply)
     }
 
     fn learned(&self) -> MutexGuard<'_, Learned> {

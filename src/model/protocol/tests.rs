@@ -296,6 +296,23 @@ async fn a_page_or_a_document_that_is_no_reply_is_not_asked_for_again() {
 }
 
 #[tokio::test]
+async fn a_captured_response_parses_and_half_of_one_does_not() {
+    for (name, tools, text) in [
+        ("tool-read", &["Read"][..], ""),
+        ("after-tool-result", &[], "The secret word is pineapple."),
+    ] {
+        let stream = capture(&format!("responses-{name}.sse"));
+        let reply = read(Protocol::Responses, &stream).await.unwrap();
+        assert_eq!(call_names(&reply), tools);
+        assert_eq!(reply.text(), text);
+        assert!(reply.usage.cache_read_input_tokens > 0, "{name}");
+
+        let half = &stream[..stream.len() / 2];
+        assert_eq!(read(Protocol::Responses, half).await, None, "{name}");
+    }
+}
+
+#[tokio::test]
 async fn each_ending_of_a_response_has_its_stop_reason() {
     let refusal = json!([{"type": "message", "content": [{"type": "refusal", "refusal": "no"}]}]);
     for (response, expected) in [

@@ -7,7 +7,7 @@ use super::cause::Cause;
 use super::route::{Protocol, Route};
 use super::{anthropic, chat, openai, responses};
 use crate::model::claude;
-use crate::model::conversation::Request;
+use crate::model::conversation::{Reply, Request, StopReason};
 use crate::model::profile::ModelProfile;
 use crate::model::provider::Provider;
 
@@ -17,6 +17,8 @@ pub(in crate::model) struct WireRequest {
     pub(in crate::model) url: Url,
     pub(in crate::model) headers: HeaderMap,
     pub(in crate::model) body: String,
+    /// The cap on the reply, if it is a request to the Responses API that has one.
+    max_output_tokens: Option<u64>,
 }
 
 impl WireRequest {
@@ -43,6 +45,16 @@ impl WireRequest {
             url: route.endpoint.url_of(path),
             headers,
             body: body.to_string(),
+            max_output_tokens: body["max_output_tokens"].as_u64(),
+        }
+    }
+
+    /// Marks `reply` as cut if it used up its cap. llama.cpp calls such a response completed.
+    pub(in crate::model) fn mark_if_cut(&self, reply: &mut Reply) {
+        let used = reply.usage.output_tokens;
+        let is_at_cap = self.max_output_tokens.is_some_and(|cap| used >= cap);
+        if is_at_cap && reply.stop_reason != StopReason::Refusal {
+            reply.stop_reason = StopReason::MaxTokens;
         }
     }
 

@@ -290,3 +290,15 @@ fn a_known_context_is_summarised_before_it_is_full() {
         assert!(request.body.to_string().len() < 4 * 4000);
     }
 }
+
+#[test]
+fn a_response_that_used_up_its_cap_is_cut() {
+    let stream = include_str!("../../../fixtures/captures/responses-tool-cut-by-max-tokens.sse");
+    let model = Model::new(move |_| Reply::Raw(Response::new(200, stream)));
+    with_openai(
+        &model,
+        "[openai]\napi = 'responses'\nmax-output-tokens = 22",
+    )
+    .fails("run -p go --max-turns 5")
+    .stderr_has("cut off");
+}
