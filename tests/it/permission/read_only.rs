@@ -51,6 +51,23 @@ fn a_command_that_would_come_upon_a_denied_file_is_denied_even_under_a_rule() {
 }
 
 #[test]
+fn git_finds_no_way_round_a_denial_from_another_folder() {
+    let lines = ["git -C sub show HEAD:../.env", "git -C sub log -p"];
+    assert_all_denied(&repository(), &lines, "--disallowed-tools 'Read(/.env)'");
+}
+
+#[test]
+fn a_rule_for_a_file_program_stays_in_the_project_whatever_the_options() {
+    let lines = [
+        "cat --show-all ../outside",
+        "cat ~/*",
+        "cat ~root/a",
+        "cat --show-all ../o*",
+    ];
+    assert_all_denied(&repository(), &lines, "--allowed-tools 'Bash(cat:*)'");
+}
+
+#[test]
 fn a_command_that_stays_clear_of_a_denied_file_needs_no_approval() {
     let lines = [
         "grep -r OPEN sub",
@@ -166,7 +183,7 @@ fn accepted_edits_reach_nothing_that_write_could_not() {
         "echo x >& y",
         "rm -rf .",
         "rm -r sub",
-        "mv sub moved",
+        "cp -r sub copy",
         "sed -i 'w ../x' a.txt",
     ];
     let flags = "--permission-mode acceptEdits --disallowed-tools 'Edit(b.txt)'";

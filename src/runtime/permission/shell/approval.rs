@@ -12,6 +12,9 @@ use super::working_directory::{WorkingDirectories, destinations};
 use super::wrapper::unwrapped;
 use crate::runtime::permission::path_policy::PathPolicy;
 
+/// How many commands of one line are judged. Each may take a look at the disk, or a call of git.
+const MAX_COMMANDS: usize = 200;
+
 /// What keeps a line from running without approval.
 pub(crate) enum Obstacle {
     /// It has syntax that hides what it would do.
@@ -50,7 +53,7 @@ impl LineGrants<'_> {
         if is_spelled_out && line.redirects.is_empty() && !source.contains('*') {
             return Vec::new();
         }
-        if line.has_complex_syntax || line.commands.is_empty() {
+        if line.has_complex_syntax || !(1..=MAX_COMMANDS).contains(&line.commands.len()) {
             return vec![Obstacle::Syntax];
         }
 

@@ -14,10 +14,9 @@ use crate::runtime::permission::path_policy::PathPolicy;
 const MAX_REMOVED: usize = 2_000;
 
 /// The programs that may be edits, with the options that they may then have.
-const EDITORS: [(&str, Options); 7] = [
+const EDITORS: [(&str, Options); 6] = [
     ("cp", Options::flags("-f -n -v")),
     ("mkdir", Options::flags("-p -v --parents")),
-    ("mv", Options::flags("-f -n -v")),
     ("rm", Options::flags("-R -f -r -v --force --recursive")),
     ("rmdir", Options::flags("-v")),
     ("sed", Options::flags("-E -r").optional("-i")),
@@ -41,7 +40,7 @@ pub(super) fn edited_files(
 
     let named = match name {
         "sed" => edited_by_sed(&arguments)?,
-        "cp" | "mv" => copied(&arguments, base)?,
+        "cp" => copied(&arguments, base)?,
         _ => arguments.paths(0),
     };
     let mut files = Vec::new();
@@ -65,7 +64,7 @@ fn edited_by_sed(arguments: &Arguments) -> Option<Vec<String>> {
     Some(arguments.paths(1))
 }
 
-/// Returns the files that `cp` or `mv` reads and writes. A directory or a link is not taken, since
+/// Returns the files that `cp` reads and writes. A directory or a link is not taken, since
 /// a later command would find links in new places.
 fn copied(arguments: &Arguments, base: &Path) -> Option<Vec<String>> {
     let (target, sources) = arguments.operands.split_last()?;

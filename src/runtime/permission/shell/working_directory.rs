@@ -113,7 +113,7 @@ pub(super) fn destinations(word: &str, base: &Path, policy: &PathPolicy) -> Opti
 }
 
 /// Returns `path` with each `..` taken back along the path as it is written.
-fn without_dots(path: &Path) -> PathBuf {
+pub(super) fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path.components() {
         if component == Component::ParentDir {

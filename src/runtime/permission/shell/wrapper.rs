@@ -60,7 +60,7 @@ fn run_by_find(words: &[Word]) -> Vec<&[Word]> {
     for (index, word) in words.iter().enumerate() {
         let is_runner =
             word.text().is_some() && FIND_RUNNERS.iter().any(|runner| word.may_become(runner));
-        if is_runner {
+        if is_runner && commands.len() < MAX_WRAPPER_WORDS {
             commands.extend(run_by_wrapper(&words[index..]));
         }
     }

@@ -10,7 +10,7 @@ use crate::runtime::permission::path_policy::PathPolicy;
 use crate::runtime::permission::shell::expansion::{WRITERS, written_by};
 use crate::runtime::permission::shell::options::{Argument, Doubt};
 use crate::runtime::permission::shell::word::{Word, program};
-use crate::runtime::permission::shell::working_directory::{cd_target, destinations};
+use crate::runtime::permission::shell::working_directory::{cd_target, destinations, without_dots};
 use crate::runtime::permission::shell::wrapper::unwrapped;
 use crate::sys::fs::canonicalize_lenient;
 
@@ -150,15 +150,13 @@ impl Inspector<'_> {
         }
         let places = destinations(word, base, self.policy).unwrap_or_default();
         for directory in places.iter().filter(|place| place.is_dir()) {
-            for file in sweep.files_below(directory)? {
-                if sweep.follows_links {
-                    let Some(path) = file.to_str() else {
-                        return Err(Objection::Outside(word.to_owned()));
-                    };
-                    self.check_path(path, base)?;
-                } else {
-                    self.check_unrestricted(&file)?;
-                }
+            if sweep.follows_links {
+                sweep.check_below(directory, |file| match file.to_str() {
+                    Some(path) => self.check_path(path, base),
+                    None => Err(Objection::Outside(word.to_owned())),
+                })?;
+            } else {
+                sweep.check_below(directory, |file| self.check_unrestricted(file))?;
             }
         }
         Ok(())
@@ -208,7 +206,7 @@ impl Inspector<'_> {
         let repository = self.repository_at(&directory)?;
         if self.is_restricted.is_some() {
             for file in git::shown_files(call, &repository)? {
-                self.check_unrestricted(&file)?;
+                self.check_unrestricted(&without_dots(&file))?;
             }
         }
         Ok(())
@@ -230,13 +228,18 @@ impl Inspector<'_> {
             return Ok(());
         }
 
+        let written = written_by(words);
         for word in &words[1..] {
-            let argument = Argument::new(word, base)?;
-            let is_written = name != "sed" && written_by(words).contains(word);
-            for text in argument.readings().filter(|text| !text.starts_with('-')) {
-                let path = self.policy.resolve_from(base, text);
+            let mut texts = Vec::from_iter(word.text().map(str::to_owned));
+            if let Ok(argument) = Argument::new(word, base) {
+                texts.extend(argument.matches);
+            }
+            let is_written = name != "sed" && written.contains(word);
+
+            for text in texts.iter().filter(|text| !text.starts_with('-')) {
                 // A word that names nothing may be a pattern, such as `/api/`.
-                if is_written || path.exists() {
+                let is_path = word.is_glob() || text.starts_with('~') || base.join(text).exists();
+                if is_written || is_path {
                     self.check_path(text, base)?;
                 }
             }

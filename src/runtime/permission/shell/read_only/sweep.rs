@@ -1,6 +1,6 @@
 //! The files that a recursive search opens.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use ignore::{DirEntry, WalkBuilder};
 
@@ -59,8 +59,13 @@ impl Sweep {
         }
     }
 
-    /// Returns the files that it would open below `directory`, and the links that it would follow.
-    pub(super) fn files_below(&self, directory: &Path) -> Result<Vec<PathBuf>, Doubt> {
+    /// Calls `check` on each file that it would open below `directory`, and each link that it would
+    /// follow. The first failure ends the walk, so a link that is refused is never walked through.
+    pub(super) fn check_below<E: From<Doubt>>(
+        &self,
+        directory: &Path,
+        check: impl Fn(&Path) -> Result<(), E>,
+    ) -> Result<(), E> {
         let sweep = self.clone();
         let mut builder = WalkBuilder::new(directory);
         builder
@@ -71,10 +76,10 @@ impl Sweep {
             builder.add_custom_ignore_filename(".rgignore");
         }
 
-        let mut files = Vec::new();
         for (count, entry) in builder.build().enumerate() {
             if count == MAX_ENTRIES {
-                return Err("it searches too many files to check; name a smaller folder".to_owned());
+                let doubt = "it searches too many files to check; name a smaller folder";
+                return Err(doubt.to_owned().into());
             }
             // What cannot be walked here cannot be walked by the program.
             let Ok(entry) = entry else { continue };
@@ -84,10 +89,10 @@ impl Sweep {
                 !is_directory(&entry)
             };
             if is_opened {
-                files.push(entry.into_path());
+                check(entry.path())?;
             }
         }
-        Ok(files)
+        Ok(())
     }
 
     fn skips(&self, entry: &DirEntry) -> bool {
@@ -115,5 +120,30 @@ fn simple_patterns(patterns: Vec<String>) -> Vec<String> {
         patterns
     } else {
         Vec::new()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+
+    use super::*;
+
+    #[test]
+    fn a_link_that_is_refused_is_not_walked_through() {
+        let project = tempfile::tempdir().unwrap();
+        let outside = tempfile::tempdir().unwrap();
+        std::fs::write(outside.path().join("file"), "").unwrap();
+        let link = project.path().join("link");
+        std::os::unix::fs::symlink(outside.path(), &link).unwrap();
+
+        let checked = RefCell::new(Vec::new());
+        let result = Sweep::through_links().check_below(project.path(), |file| {
+            checked.borrow_mut().push(file.to_owned());
+            Err("refused".to_owned())
+        });
+
+        assert_eq!(result, Err("refused".to_owned()));
+        assert_eq!(checked.into_inner(), [link]);
     }
 }
