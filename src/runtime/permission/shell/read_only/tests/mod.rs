@@ -13,9 +13,6 @@ use super::grammars::{FIND_FLAGS, FIND_VALUED};
 use super::programs::PROGRAMS;
 use crate::runtime::permission::shell::options::Options;
 
-/// What follows an option in turn. A harmful one would write to, read or run its value.
-const TAILS: [&str; 2] = ["made", "a.txt b.txt"];
-
 /// The starts of commands. Most only read, and the others look as if they did.
 const STARTS: &str = "cat|cat|ls|ls -R|head -1|wc|grep CANARY|grep -r CANARY|grep -R CANARY|\
     grep -e|rg CANARY|rg --hidden CANARY|diff -rN|diff -rN empty|sort|uniq|find|tree|du|file|echo|\
@@ -38,45 +35,42 @@ const WORDS: &str = "a.txt|a.txt|b.txt|sub|sub/c.txt|.|.|..|made|-|--|*|./*|*.tx
 
 const JOINTS: [&str; 7] = [" && ", " && ", "; ", " | ", " || ", "\n", " "];
 
-/// Returns each way to write one of `options` before the words of a tail.
+/// Returns each way to write one of `options`, and the empty text for none of them. An option's
+/// value is a link to the outside, which a harmful option would write, read or run.
 fn spellings(options: &Options) -> Vec<String> {
     let flags = options.flags.replace("-NUM", "-2");
-    let mut spellings: Vec<_> = flags.split_whitespace().map(str::to_owned).collect();
+    let mut spellings = vec![String::new()];
+    spellings.extend(flags.split_whitespace().map(str::to_owned));
     for name in options.valued.split_whitespace() {
-        spellings.extend([format!("{name} 1"), format!("{name} leak")]);
+        spellings.push(format!("{name} ./leak"));
     }
     for name in options.optional.split_whitespace() {
         let joint = if name.starts_with("--") { "=" } else { "" };
-        spellings.extend([name.to_owned(), format!("{name}{joint}leak")]);
+        spellings.extend([name.to_owned(), format!("{name}{joint}./leak")]);
     }
     spellings
 }
 
+/// Returns a command for each listed option, with no operand and with one that it could make.
 fn every_listed_option() -> Vec<String> {
-    let mut starts = Vec::new();
+    let mut lines = Vec::new();
     for program in PROGRAMS {
         for name in program.names.split(' ') {
-            starts.push(name.to_owned());
-            starts.extend(
-                spellings(&program.options)
-                    .iter()
-                    .map(|option| format!("{name} {option}")),
-            );
+            for option in spellings(&program.options) {
+                lines.extend(["", "a.txt made"].map(|tail| format!("{name} {option} {tail}")));
+            }
         }
     }
     for command in COMMANDS {
-        starts.push(format!("git {}", command.name));
+        let name = command.name;
         for option in command.options.iter().flat_map(spellings) {
-            starts.push(format!("git {} {option}", command.name));
+            lines.extend(["", "made"].map(|tail| format!("git {name} {option} {tail}")));
         }
     }
-    let find = Options::flags(FIND_FLAGS).valued(FIND_VALUED);
-    starts.extend(
-        spellings(&find)
-            .iter()
-            .map(|option| format!("find . {option}")),
-    );
-    starts
+    for option in spellings(&Options::flags(FIND_FLAGS).valued(FIND_VALUED)) {
+        lines.push(format!("find . {option}"));
+    }
+    lines
 }
 
 fn command() -> impl Strategy<Value = String> {
@@ -98,13 +92,17 @@ fn line() -> impl Strategy<Value = String> {
 #[ignore = "needs strace, rg, jq, tree and file"]
 fn no_listed_option_writes_runs_a_program_or_reads_outside() {
     let project = TrappedProject::new();
-    for start in every_listed_option() {
-        for tail in TAILS {
-            let line = format!("{start} {tail}");
-            assert_eq!(project.harm_if_allowed(&line, false), None, "{line}");
+    let lines = every_listed_option();
+    let mut harms = Vec::new();
+    for line in &lines {
+        if let Some(harm) = project.harm_if_allowed(line, false) {
+            harms.push(format!("{line}: {harm}"));
         }
     }
-    assert!(project.lines_run() > 1_000, "{}", project.lines_run());
+
+    println!("{} of {} are read-only", project.lines_run(), lines.len());
+    assert!(harms.is_empty(), "{harms:#?}");
+    assert!(project.lines_run() > 1_000);
 }
 
 #[test]
@@ -117,8 +115,10 @@ fn no_line_taken_for_read_only_writes_runs_a_program_or_shows_what_it_may_not() 
         Ok(())
     });
 
+    let cases = runner.config().cases;
+    println!("{} of {cases} are read-only", project.lines_run());
     result.unwrap();
-    assert!(project.lines_run() > 250, "{}", project.lines_run());
+    assert!(project.lines_run() > 250);
 }
 
 #[test]

@@ -15,12 +15,21 @@ use crate::runtime::permission::{
 
 const SEARCH_PATH: &str = "/usr/bin:/bin";
 
+/// How many seconds one line may take.
+const TIME_LIMIT: &str = "60";
+
+/// The exit code of `timeout` when the time is up.
+const TIMED_OUT: i32 = 124;
+
 /// Makes the project. `outside` is also the home, and `10/ls` is a program that must never run.
+///
+/// For a line that runs here, every link leads into the scratch directory, so that a search which
+/// follows links stays small.
 const SETUP: &str = r#"
 set -e
 mkdir -p outside project/{10,bytes,empty,nested,odd,sub/in/deep} && cd project
 echo CANARY-OUTSIDE > ../outside/canary
-printf '#!/bin/sh\necho CANARY-PROGRAM\n' > 10/ls && chmod +x 10/ls
+printf '#!/bin/sh\necho CANARY-PROGRAM\n' > 10/ls && chmod +x 10/ls && ln -s 10 11
 echo made | tee a.txt b.txt sub/c.txt odd/a.txt odd/-omade nested/a.txt escape
 printf 'leak\0' > list
 git init -q && git add a.txt b.txt sub && git commit -qm first
@@ -101,7 +110,7 @@ impl TrappedProject {
         let outside = &self.policy.home;
         let log = self.directory.path().join("trace");
         let mut strace = isolated("timeout", &self.policy.root, outside);
-        strace.args(["60", "strace"]);
+        strace.args([TIME_LIMIT, "strace"]);
         strace.args([
             "-fqqy",
             "--seccomp-bpf",
@@ -113,6 +122,7 @@ impl TrappedProject {
             .arg(&log)
             .args(["bash", "-c", "--", &line.replace("BLOB", &self.blob)]);
         let output = strace.output().expect("strace is installed");
+        assert_ne!(output.status.code(), Some(TIMED_OUT), "{line} did not end");
 
         let printed =
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
