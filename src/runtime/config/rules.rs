@@ -74,11 +74,13 @@ fn add_settings(rules: &mut PermissionRules, client: &ClientSettings, project: &
             .ask
             .extend(restrictions(&permissions.ask, *scope, project));
 
-        // A denial of all reading covers edits too, though only in a settings file.
+        // A denial of all reading covers edits and the project's instructions too, though only in
+        // a settings file.
         let denials = restrictions(&permissions.deny, *scope, project);
         if denials.iter().any(|rule| rule.covers_all_of("Read")) {
             let edits = ["Edit".to_owned(), "Write".to_owned()];
             rules.deny.extend(PermissionRule::denials(&edits));
+            rules.settings_deny_reading = true;
         }
         rules.deny.extend(denials);
     }

@@ -188,6 +188,9 @@ impl<'a> Loader<'a> {
         if is_foreign_import || leads_outside(real, place, access.root) {
             bail!(Code::PermissionDenied, "it leads outside the project");
         }
+        if place.scope == Scope::Project && access.rules.settings_deny_reading {
+            bail!(Code::PermissionDenied, "the settings deny `Read`");
+        }
         // To take the tool `Read` away is not to take the project's own instructions away.
         let is_denied_import = is_import && access.denies_reading(path);
         if is_denied_import || access.is_hidden(path) || access.is_hidden(real) {

@@ -33,6 +33,9 @@ pub(crate) struct PermissionRules {
     pub(crate) limits: Vec<Vec<PermissionRule>>,
     /// Whether an administrator has fixed the allow rules, so that no skill or answer adds to them.
     pub(crate) is_allow_fixed: bool,
+    /// Whether a settings file denies all of `Read`. That is about the files themselves, whereas
+    /// the same rule in a flag or a definition only takes the tool away.
+    pub(crate) settings_deny_reading: bool,
 }
 
 impl PermissionRules {

@@ -92,6 +92,19 @@ fn each_file_that_is_left_out_is_named_with_the_reason() {
 }
 
 #[test]
+fn a_file_that_a_denial_of_all_reading_leaves_out_is_named() {
+    let world = World::new();
+    world.write("CLAUDE.local.md", "PRIVATE").write_json(
+        ".claude/settings.json",
+        &json!({"permissions": {"deny": ["Read"]}}),
+    );
+
+    let (request, output) = run(&world);
+    request.lacks("PRIVATE");
+    output.stderr_has("`CLAUDE.local.md` is left out: the settings deny `Read`");
+}
+
+#[test]
 fn instructions_are_bounded_in_all() {
     let world = World::new();
     for name in ["a", "b", "c", "d"] {
