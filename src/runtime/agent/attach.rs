@@ -10,7 +10,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::model::Block;
 use crate::runtime::instructions::Mention;
-use crate::runtime::permission::{JudgedCall, RuleVerdict, ToolAction};
+use crate::runtime::permission::{CallToJudge, RuleVerdict, ToolAction};
 use crate::runtime::tools::{ToolFault, ToolInput, ToolKind};
 
 /// Once the files that one text names add up to this, no more are attached.
@@ -97,7 +97,7 @@ fn check_readable(agent: &Agent, path: &Path) -> Result<()> {
 
     let action = ToolAction::Read(path.to_owned());
     let policy = agent.parts().workspace.paths();
-    match rules.judge(&JudgedCall::new(
+    match rules.judge(&CallToJudge::new(
         ToolKind::Read.name(),
         &action,
         &Value::Null,
@@ -115,7 +115,7 @@ pub(super) fn instructions_after(agent: &Agent, action: &ToolAction) -> Vec<Stri
         ToolAction::Read(path) | ToolAction::Write(path) => vec![path.clone()],
         ToolAction::Shell(_) => {
             let policy = agent.parts().workspace.paths();
-            JudgedCall::new(ToolKind::Bash.name(), action, &Value::Null, policy).named_paths()
+            CallToJudge::new(ToolKind::Bash.name(), action, &Value::Null, policy).named_paths()
         }
         ToolAction::Fetch(_)
         | ToolAction::Start(_)

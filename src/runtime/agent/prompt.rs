@@ -10,7 +10,7 @@ use crate::base::text::one_line;
 use crate::formats::definition::{Definition, MAX_LISTED_CHARS, Namespace};
 use crate::link::{Linked, Resolution};
 use crate::model::ToolSpec;
-use crate::runtime::permission::{JudgedCall, PermissionRules, ToolAction};
+use crate::runtime::permission::{CallToJudge, PermissionRules, ToolAction};
 use crate::runtime::tools::ToolKind;
 
 /// The message that tells an agent to go on, when there is nothing new to say to it.
@@ -91,7 +91,7 @@ fn listing(parts: &SessionParts, namespace: Namespace, rules: &PermissionRules) 
 fn is_denied(agent: &Resolution, rules: &PermissionRules, parts: &SessionParts) -> bool {
     let action = ToolAction::Start(vec![agent.name.clone(), agent.qualified()]);
     let policy = parts.workspace.paths();
-    let call = JudgedCall::new(ToolKind::Agent.name(), &action, &Value::Null, policy);
+    let call = CallToJudge::new(ToolKind::Agent.name(), &action, &Value::Null, policy);
     rules.denial(&call).is_some()
 }
 

@@ -14,7 +14,7 @@ use crate::formats::definition::reference::Via;
 use crate::formats::definition::{Definition, Home};
 use crate::formats::effort::Effort;
 use crate::model::ToolSpec;
-use crate::runtime::permission::{JudgedCall, PermissionRules, ToolAction};
+use crate::runtime::permission::{CallToJudge, PermissionRules, ToolAction};
 use crate::runtime::skill::SkillUse;
 use crate::runtime::stop::{Halt, Stop};
 use crate::runtime::tools::ToolKind;
@@ -168,7 +168,7 @@ fn check_not_denied(inherited: &Inherited, agent: &DefinitionUse) -> Result<(), 
         agent.qualified(),
     ]);
     let paths = inherited.parts.workspace.paths();
-    let call = JudgedCall::new(ToolKind::Agent.name(), &action, &Value::Null, paths);
+    let call = CallToJudge::new(ToolKind::Agent.name(), &action, &Value::Null, paths);
     if let Some(rule) = inherited.rules.denial_by_pattern(&call) {
         let message = format!("the rule `{rule}` denies the agent `{}`", agent.called);
         let error = Diagnostic::error(Code::PermissionDenied, message);

@@ -10,7 +10,7 @@ use crate::model::ToolCall;
 use crate::runtime::events::{Answer, Denial, Question};
 use crate::runtime::hooks::HookDecision;
 use crate::runtime::permission::{
-    Advice, JudgedCall, PermissionMode, PermissionRule, PermissionRules, RuleVerdict, ToolAction,
+    Advice, CallToJudge, PermissionMode, PermissionRule, PermissionRules, RuleVerdict, ToolAction,
 };
 use crate::runtime::workspace::Workspace;
 
@@ -80,7 +80,7 @@ impl Approver {
             return decision;
         }
         let similar =
-            Advice::new(&self.rules_for(&request), &self.judged(&request)).similar_rules();
+            Advice::new(&self.rules_for(&request), &self.call_to_judge(&request)).similar_rules();
         let query = UserQuery {
             asker: request.asker,
             text: self.describe(&request),
@@ -125,7 +125,7 @@ impl Approver {
             rules.mode = PermissionMode::BypassPermissions;
         }
 
-        match rules.judge(&self.judged(request)) {
+        match rules.judge(&self.call_to_judge(request)) {
             RuleVerdict::Allow if *request.hook_decision == HookDecision::Ask => None,
             RuleVerdict::Allow => Some(Ok(())),
             RuleVerdict::Ask => None,
@@ -148,7 +148,7 @@ impl Approver {
         }
 
         let rules = self.rules_for(request);
-        let call = self.judged(request);
+        let call = self.call_to_judge(request);
         let advice = Advice::new(&rules, &call);
         if let Some(cause) = advice.cause() {
             reason += &format!(": {cause}");
@@ -159,9 +159,9 @@ impl Approver {
         reason
     }
 
-    fn judged<'a>(&'a self, request: &ApprovalRequest<'a>) -> JudgedCall<'a> {
+    fn call_to_judge<'a>(&'a self, request: &ApprovalRequest<'a>) -> CallToJudge<'a> {
         let paths = self.workspace.paths();
-        JudgedCall::new(request.tool, request.action, request.input, paths)
+        CallToJudge::new(request.tool, request.action, request.input, paths)
     }
 
     /// Says on one line what the agent wants, with any details below.

@@ -14,7 +14,7 @@ use crate::base::path::RelPath;
 use crate::flow::{Choices, PlannedStep, Route, StepEnd, route};
 use crate::runtime::agent::Agent;
 use crate::runtime::events::{Event, Step, StepStatus};
-use crate::runtime::permission::{JudgedCall, ToolAction};
+use crate::runtime::permission::{CallToJudge, ToolAction};
 use crate::runtime::stop::Halt;
 use crate::runtime::tools::ToolKind;
 use crate::runtime::transcript::{Finish, FlowState, TranscriptEntry};
@@ -179,7 +179,7 @@ impl Visit<'_> {
         let workspace = &self.caller.parts().workspace;
         // The user approved this command with its package, so only a denial stops it.
         let action = ToolAction::Shell(command.to_owned());
-        let call = JudgedCall::new(
+        let call = CallToJudge::new(
             ToolKind::Bash.name(),
             &action,
             &Value::Null,

@@ -16,7 +16,7 @@ use crate::formats::definition::{Definition, Kind};
 use crate::formats::package::Package;
 use crate::formats::package::extension::Hook;
 use crate::project::trust::digest_with_scripts;
-use crate::runtime::permission::{JudgedCall, PathPolicy, PermissionRule};
+use crate::runtime::permission::{CallToJudge, PathPolicy, PermissionRule};
 
 /// As long as Claude Code waits. A slow guard that is cut off sooner lets the call through.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -130,7 +130,7 @@ impl Handler {
             (None, _) => true,
             (Some(_), None) => false,
             (Some(rule), Some(call)) => {
-                JudgedCall::new(call.tool_name, call.action, &call.tool_input, paths)
+                CallToJudge::new(call.tool_name, call.action, &call.tool_input, paths)
                     .is_caught_by(rule)
             }
         }

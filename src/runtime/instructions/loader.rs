@@ -14,7 +14,7 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::Scope;
 use crate::base::path::expand_user_path;
 use crate::runtime::events::EventSink;
-use crate::runtime::permission::{JudgedCall, PermissionRules, ToolAction};
+use crate::runtime::permission::{CallToJudge, PermissionRules, ToolAction};
 use crate::runtime::truncate::truncate_middle;
 use crate::runtime::workspace::Workspace;
 use crate::sys::fs::canonicalize_lenient;
@@ -50,7 +50,7 @@ impl Access<'_> {
 
     fn denies_reading(&self, path: &Path) -> bool {
         let action = ToolAction::Read(path.to_owned());
-        let call = JudgedCall::new("Read", &action, &Value::Null, self.workspace.paths());
+        let call = CallToJudge::new("Read", &action, &Value::Null, self.workspace.paths());
         self.rules.denial(&call).is_some()
     }
 

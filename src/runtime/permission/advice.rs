@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::action::ToolAction;
-use super::call::JudgedCall;
+use super::call::CallToJudge;
 use super::rule::PermissionRule;
 use super::rules::{PermissionRules, RuleVerdict};
 use super::shell::{Obstacle, Word};
@@ -28,13 +28,13 @@ enum Breadth {
 /// A call that its agent's rules do not allow.
 pub(crate) struct Advice<'a> {
     rules: &'a PermissionRules,
-    call: &'a JudgedCall<'a>,
+    call: &'a CallToJudge<'a>,
     obstacles: Vec<Obstacle>,
 }
 
 impl<'a> Advice<'a> {
     /// Finds what keeps `call` from going ahead under `rules`.
-    pub(crate) fn new(rules: &'a PermissionRules, call: &'a JudgedCall<'a>) -> Self {
+    pub(crate) fn new(rules: &'a PermissionRules, call: &'a CallToJudge<'a>) -> Self {
         Self {
             rules,
             call,

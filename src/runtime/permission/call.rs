@@ -1,4 +1,7 @@
-//! One tool call, held against one rule at a time.
+//! Matching one tool call against permission rules. `rules.rs` turns the matches into a verdict.
+//!
+//! A deny or ask rule *catches* a call if it matches any part of it. Allow rules *approve* a call
+//! only if they match all of it. So `Bash(rm:*)` catches `make && rm a`, but does not approve it.
 
 use std::path::{Path, PathBuf};
 use std::slice;
@@ -12,20 +15,22 @@ use super::rule::PermissionRule;
 use super::shell::{CommandPattern, Expansion, ShellLine};
 use crate::sys::fs::canonicalize_lenient;
 
-/// A tool call with all that rules need to know of it.
+/// A tool call that has not run yet, in the form that rules are matched against.
 ///
-/// A shell line's wildcards are expanded when this is made, so make another after a wait.
-pub(crate) struct JudgedCall<'a> {
+/// It lists the files that a shell line's wildcards match at the moment it is made. Files come and
+/// go, so do not keep one while waiting for the user or a hook: make a new one afterwards.
+pub(crate) struct CallToJudge<'a> {
     tool: &'a str,
     action: &'a ToolAction,
     input: &'a Value,
     policy: &'a PathPolicy,
-    /// Empty, unless the action is a shell line.
+    /// The parsed command line of a `Bash` call. For another tool it is empty.
     line: ShellLine,
+    /// The same line, with each wildcard replaced by the files that it matches.
     expansion: Expansion<'a>,
 }
 
-impl<'a> JudgedCall<'a> {
+impl<'a> CallToJudge<'a> {
     /// Describes a call of `tool` with `input`, which would do `action`.
     pub(crate) fn new(
         tool: &'a str,
@@ -47,7 +52,7 @@ impl<'a> JudgedCall<'a> {
         }
     }
 
-    /// Returns the paths that it plainly names, if it is a shell line.
+    /// Returns the paths among the words of its shell line, such as `a.txt` in `cat a.txt`.
     pub(crate) fn named_paths(&self) -> Vec<PathBuf> {
         self.expansion.named_paths().to_vec()
     }
@@ -57,7 +62,7 @@ impl<'a> JudgedCall<'a> {
         self.tool
     }
 
-    /// Returns its shell line, which is empty unless it runs one.
+    /// Returns its parsed shell line. For another tool than `Bash` it is empty.
     pub(super) fn line(&self) -> &ShellLine {
         &self.line
     }
@@ -67,12 +72,12 @@ impl<'a> JudgedCall<'a> {
         self.action
     }
 
-    /// Returns the policy under which its paths are judged.
+    /// Returns the policy that says where the project is, and which files are protected.
     pub(super) fn policy(&self) -> &PathPolicy {
         self.policy
     }
 
-    /// Returns whether `rule`, as a rule that restricts, is about this call.
+    /// Returns whether the deny or ask rule `rule` matches any part of this call.
     pub(crate) fn is_caught_by(&self, rule: &PermissionRule) -> bool {
         self.is_action_caught_by(rule) || rule.matches_parameter(self.tool, self.input)
     }
@@ -91,6 +96,8 @@ impl<'a> JudgedCall<'a> {
         }
     }
 
+    /// Returns whether a `Bash` rule matches a command of the line, as written or as expanded. The
+    /// commands that others start count too, such as `rm a` in `sh -c 'rm a'`.
     fn has_command_caught_by(&self, rule: &PermissionRule) -> bool {
         let Some(pattern) = rule.pattern() else {
             return true;
@@ -100,7 +107,8 @@ impl<'a> JudgedCall<'a> {
         commands.any(|words| CommandPattern(pattern).catches(words))
     }
 
-    /// A rule with a path also holds for the files that a shell line plainly names.
+    /// Returns whether a rule for a file tool matches a file in the shell line, as `Read(./.env)`
+    /// does in `cat .env`. A rule with no path is about its own tool alone.
     fn names_file_caught_by(&self, rule: &PermissionRule) -> bool {
         if rule.pattern().is_none() {
             return false;
@@ -115,31 +123,34 @@ impl<'a> JudgedCall<'a> {
         paths.iter().any(|path| self.is_path_caught_by(path, rule))
     }
 
-    /// The path counts both as written and as resolved, so that neither a link to a file nor the
-    /// file's being a link gets round a rule.
+    /// Returns whether `rule` matches `path`, or the file that `path` leads to through links. Both
+    /// are tried because a rule may name either the link or its target.
     fn is_path_caught_by(&self, path: &Path, rule: &PermissionRule) -> bool {
         rule.matches_path(Purpose::Restrict, path, self.policy)
             || rule.matches_path(Purpose::Restrict, &canonicalize_lenient(path), self.policy)
     }
 
-    /// Returns whether it changes a file that `rule` is about reading. The errors of an edit would
-    /// tell what the file holds.
-    pub(super) fn edits_what_is_hidden_by(&self, rule: &PermissionRule) -> bool {
+    /// Returns whether this call edits a file that `rule` forbids reading. Such an edit is denied
+    /// too, because an error like "text not found" would tell the model what is in the file.
+    pub(super) fn edits_file_hidden_by(&self, rule: &PermissionRule) -> bool {
         let ToolAction::Write(path) = self.action else {
             return false;
         };
         rule.pattern().is_some() && rule.governs("Read") && self.is_path_caught_by(path, rule)
     }
 
-    /// Returns whether it is a shell line that may do what `rule` is about without showing it.
-    pub(super) fn may_hide_from(&self, rule: &PermissionRule) -> bool {
+    /// Returns whether the shell line could break `rule` in a way that we cannot see: it runs a
+    /// command that is only known later, as `$X` does, or has a wildcard whose files we could not
+    /// all list.
+    pub(super) fn may_evade(&self, rule: &PermissionRule) -> bool {
         let is_about_files =
             rule.pattern().is_some() && (rule.governs("Read") || rule.governs("Write"));
         (self.line.is_opaque && rule.governs(self.tool))
             || (self.expansion.is_partial() && is_about_files)
     }
 
-    /// Returns whether `rules`, as rules that approve, cover all that the call does.
+    /// Returns whether `rules` match all that the call does. They are allow rules, or the `tools:`
+    /// of an agent.
     pub(super) fn is_approved_by(&self, rules: &[PermissionRule]) -> bool {
         let rules: Vec<_> = rules
             .iter()
@@ -165,6 +176,8 @@ impl<'a> JudgedCall<'a> {
         }
     }
 
+    /// Returns whether each command of the line matches one of `patterns`. A line with a redirection
+    /// or a substitution never does, since a pattern says nothing about those.
     fn is_line_approved_by(&self, patterns: &[&str]) -> bool {
         let line = &self.line;
         if line.has_complex_syntax || !line.redirects.is_empty() || line.commands.is_empty() {
@@ -176,7 +189,8 @@ impl<'a> JudgedCall<'a> {
         })
     }
 
-    /// Returns the files that it would change, as far as can be seen.
+    /// Returns the files that the call would change. For a shell line these are only the ones that
+    /// it spells out, as `rm a` and `echo > a` do.
     pub(super) fn changed_files(&self) -> Vec<PathBuf> {
         if let ToolAction::Write(path) = self.action {
             return vec![path.clone()];

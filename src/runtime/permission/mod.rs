@@ -20,7 +20,7 @@ mod tests;
 
 pub(crate) use self::action::ToolAction;
 pub(crate) use self::advice::Advice;
-pub(crate) use self::call::JudgedCall;
+pub(crate) use self::call::CallToJudge;
 pub(crate) use self::current_dir::CurrentDir;
 pub(crate) use self::environment::ShellEnvironment;
 pub(crate) use self::mode::PermissionMode;

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::action::ToolAction;
-use super::call::JudgedCall;
+use super::call::CallToJudge;
 use super::mode::PermissionMode;
 use super::path_pattern::Purpose;
 use super::path_policy::PathPolicy;
@@ -54,7 +54,7 @@ impl PermissionRules {
     }
 
     /// Returns the verdict on `call`.
-    pub(crate) fn judge(&self, call: &JudgedCall) -> RuleVerdict {
+    pub(crate) fn judge(&self, call: &CallToJudge) -> RuleVerdict {
         if let Some(reason) = self.reason_to_deny(call) {
             return RuleVerdict::Deny(reason);
         }
@@ -84,7 +84,7 @@ impl PermissionRules {
 
     /// Returns what keeps the shell line of `call` from running without approval. Another kind of
     /// call has no obstacles.
-    pub(super) fn obstacles(&self, call: &JudgedCall) -> Vec<Obstacle> {
+    pub(super) fn obstacles(&self, call: &CallToJudge) -> Vec<Obstacle> {
         let ToolAction::Shell(source) = call.action() else {
             return Vec::new();
         };
@@ -137,7 +137,7 @@ impl PermissionRules {
         let mut rules = self.clone();
         rules.allow.retain(|rule| rule.pattern().is_some());
         let action = ToolAction::Write(path.to_owned());
-        rules.judge(&JudgedCall::new("Write", &action, &Value::Null, policy)) == RuleVerdict::Allow
+        rules.judge(&CallToJudge::new("Write", &action, &Value::Null, policy)) == RuleVerdict::Allow
     }
 
     /// Returns why a line is denied that would show a file without naming it.
@@ -156,9 +156,9 @@ impl PermissionRules {
         None
     }
 
-    fn reason_to_deny(&self, call: &JudgedCall) -> Option<String> {
+    fn reason_to_deny(&self, call: &CallToJudge) -> Option<String> {
         for rule in &self.deny {
-            if call.is_caught_by(rule) || call.edits_what_is_hidden_by(rule) {
+            if call.is_caught_by(rule) || call.edits_file_hidden_by(rule) {
                 return Some(format!("the rule `{rule}` denies it"));
             }
         }
@@ -171,7 +171,7 @@ impl PermissionRules {
         {
             return Some("plan mode makes no edits".to_owned());
         }
-        if self.deny.iter().any(|rule| call.may_hide_from(rule)) {
+        if self.deny.iter().any(|rule| call.may_evade(rule)) {
             let reason = "it runs a command that cannot be checked against the deny rules; \
                           write the command out plainly";
             return Some(reason.to_owned());
@@ -180,7 +180,7 @@ impl PermissionRules {
     }
 
     /// Returns why only the user can approve `call`, whatever the mode and the allow rules.
-    pub(super) fn reason_to_ask(&self, call: &JudgedCall) -> Option<String> {
+    pub(super) fn reason_to_ask(&self, call: &CallToJudge) -> Option<String> {
         let policy = call.policy();
         for path in call.changed_files() {
             if policy.is_guarded(&path) {
@@ -195,11 +195,11 @@ impl PermissionRules {
         }
 
         let mut rules = self.ask.iter();
-        let rule = rules.find(|rule| call.may_hide_from(rule) || call.is_caught_by(rule))?;
+        let rule = rules.find(|rule| call.may_evade(rule) || call.is_caught_by(rule))?;
         Some(format!("the rule `{rule}` says to ask"))
     }
 
-    fn needs_no_approval(&self, call: &JudgedCall) -> bool {
+    fn needs_no_approval(&self, call: &CallToJudge) -> bool {
         if self.mode == PermissionMode::BypassPermissions {
             return true;
         }
@@ -217,12 +217,12 @@ impl PermissionRules {
     }
 
     /// Returns a deny rule that plainly catches `call`.
-    pub(crate) fn denial(&self, call: &JudgedCall) -> Option<&PermissionRule> {
+    pub(crate) fn denial(&self, call: &CallToJudge) -> Option<&PermissionRule> {
         self.deny.iter().find(|rule| call.is_caught_by(rule))
     }
 
     /// Returns a deny rule that catches `call` by its pattern, and does not deny the whole tool.
-    pub(crate) fn denial_by_pattern(&self, call: &JudgedCall) -> Option<&PermissionRule> {
+    pub(crate) fn denial_by_pattern(&self, call: &CallToJudge) -> Option<&PermissionRule> {
         self.deny
             .iter()
             .find(|rule| rule.pattern().is_some() && call.is_caught_by(rule))

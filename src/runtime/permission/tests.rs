@@ -35,7 +35,12 @@ fn rules(written: &[&str]) -> Vec<PermissionRule> {
 }
 
 fn judge(rules: &PermissionRules, tool: &str, action: &ToolAction) -> RuleVerdict {
-    rules.judge(&JudgedCall::new(tool, action, &Value::Null, &path_policy()))
+    rules.judge(&CallToJudge::new(
+        tool,
+        action,
+        &Value::Null,
+        &path_policy(),
+    ))
 }
 
 fn shell(rules: &PermissionRules, line: &str) -> RuleVerdict {

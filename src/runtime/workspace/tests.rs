@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::*;
 use crate::runtime::permission::{
-    JudgedCall, PermissionMode, PermissionRules, RuleVerdict, ToolAction,
+    CallToJudge, PermissionMode, PermissionRules, RuleVerdict, ToolAction,
 };
 use crate::runtime::testing::{KEY, Scratch};
 
@@ -17,7 +17,7 @@ fn verdict(workspace: &Workspace, mode: PermissionMode, action: &ToolAction) -> 
         mode,
         ..PermissionRules::default()
     };
-    rules.judge(&JudgedCall::new(
+    rules.judge(&CallToJudge::new(
         "Tool",
         action,
         &Value::Null,

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::trace;
 use crate::runtime::permission::{
-    CurrentDir, JudgedCall, PathPolicy, PermissionRule, PermissionRules, RuleVerdict,
+    CallToJudge, CurrentDir, PathPolicy, PermissionRule, PermissionRules, RuleVerdict,
     ShellEnvironment, ToolAction,
 };
 
@@ -92,7 +92,7 @@ impl TrappedProject {
             rules.deny = PermissionRule::denials(&["Read(./secret.env)".to_owned()]);
         }
         let action = ToolAction::Shell(line.replace("BLOB", &self.blob));
-        let call = JudgedCall::new("Bash", &action, &Value::Null, &self.policy);
+        let call = CallToJudge::new("Bash", &action, &Value::Null, &self.policy);
         rules.judge(&call) == RuleVerdict::Allow
     }
 
