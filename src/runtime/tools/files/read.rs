@@ -39,6 +39,13 @@ impl ReadInput {
     pub(crate) fn run(&self, workspace: &Workspace, seen: &SeenFiles) -> Result<String> {
         let path = self.path(workspace);
         let bytes = read_regular_file(&workspace.file_to_read(&path))?;
+        if bytes.starts_with(b"%PDF-") {
+            bail!(
+                Code::NotText,
+                "`{}` is a PDF. To get its text, use a program such as pdftotext.",
+                self.file_path
+            );
+        }
         let (content, _, has_undecoded_bytes) = UTF_8.decode(&bytes);
         if content.contains('\0') {
             bail!(Code::NotText, "`{}` is not text.", self.file_path);
