@@ -55,7 +55,7 @@ pub use self::events::{Event, Outcome, Question, Speaker, Step, StepStatus};
 pub use self::options::{Input, RunOptions};
 pub(crate) use self::permission::PermissionMode;
 pub use self::session::Session;
-pub(crate) use self::session::SessionInfo;
+pub(crate) use self::session::{SessionInfo, rehearse};
 pub use self::stop::Stop;
 pub(crate) use self::target::{Target, default_entry};
 pub(crate) use self::transcript::{

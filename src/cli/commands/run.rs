@@ -1,12 +1,13 @@
 //! `skillpm run`.
 
+use std::cell::RefCell;
 use std::process::ExitCode;
 
 use clap::{Args, value_parser};
 use serde_json::json;
 
 use crate::base::code::Code;
-use crate::base::diagnostic::{Error, Result};
+use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::cli::args::{choice, examples, key_value};
 use crate::cli::shell::Shell;
 use crate::cli::terminal::Terminal;
@@ -47,7 +48,7 @@ pub(in crate::cli) struct RunArgs {
     /// Run the skill's `Step N` sections one by one, each in a fresh context
     #[arg(long)]
     steps: bool,
-    /// Print the linked plan, and call no model
+    /// Print the linked plan and the warnings of a run, and call no model
     #[arg(long)]
     pub(super) dry_run: bool,
     /// Hand the linked project to this client
@@ -159,13 +160,18 @@ fn prepare_and_run(shell: &Shell, args: RunArgs) -> Result<ExitCode> {
     hide_from_children()?;
     let project = shell.here()?;
     let request = args.into_request(shell.terminal)?;
-    let prepared = prepare_run(&project, &request, shell.warner(), |subjects| {
+    let warnings = RefCell::new(Vec::new());
+    let warn = |diagnostics: &[Diagnostic]| {
+        shell.terminal.diagnostics(diagnostics);
+        warnings.borrow_mut().extend_from_slice(diagnostics);
+    };
+    let prepared = prepare_run(&project, &request, warn, |subjects| {
         capabilities::confirm(shell.terminal, subjects)
     })?;
 
     match prepared {
         PreparedRun::Preview(preview) => {
-            show_preview(shell.terminal, preview, request.format)?;
+            show_preview(shell.terminal, &preview, &warnings.take(), request.format)?;
             Ok(ExitCode::SUCCESS)
         }
         PreparedRun::Claude(run) => run_claude(shell.terminal, run),
@@ -173,10 +179,16 @@ fn prepare_and_run(shell: &Shell, args: RunArgs) -> Result<ExitCode> {
     }
 }
 
-fn show_preview(terminal: Terminal, preview: RunPreview, format: OutputFormat) -> Result<()> {
+fn show_preview(
+    terminal: Terminal,
+    preview: &RunPreview,
+    warnings: &[Diagnostic],
+    format: OutputFormat,
+) -> Result<()> {
     if format != OutputFormat::Text {
-        let model = preview.model.as_ref().ok().map(ToString::to_string);
-        terminal.json(&json!({"model": model, "target": preview.calls}))?;
+        let model = preview.model.as_ref().map(ToString::to_string);
+        terminal
+            .json(&json!({"model": model, "target": preview.calls, "diagnostics": warnings}))?;
     } else if let Some(calls) = &preview.calls {
         terminal.print(&call_tree::text(calls))?;
     } else {
@@ -184,9 +196,8 @@ fn show_preview(terminal: Terminal, preview: RunPreview, format: OutputFormat) -
         terminal.print(line)?;
     }
 
-    match preview.model {
-        Ok(model) => terminal.status("Dry run", &format!("{model} was not called")),
-        Err(error) => terminal.diagnostics(&error.into_warnings().collect::<Vec<_>>()),
+    if let Some(model) = &preview.model {
+        terminal.status("Dry run", &format!("{model} was not called"));
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::input::first_input;
 use super::link::sync_and_link;
-use super::preview::RunPreview;
+use super::preview::{RunPreview, preview};
 use super::request::{OutputFormat, RunRequest, Runner};
 use super::via::{self, ClaudeRun};
 use crate::base::code::Code;
@@ -62,7 +62,7 @@ pub(crate) fn prepare_run(
     };
     if request.dry_run {
         warn(&target_warnings);
-        let preview = RunPreview::new(&linked, target.as_ref(), &options, &project.settings);
+        let preview = preview(project, linked, target.as_ref(), request, &warn)?;
         return Ok(PreparedRun::Preview(preview));
     }
 

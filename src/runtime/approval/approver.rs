@@ -64,14 +64,8 @@ impl Approver {
 
     /// Decides on a call, and asks the user if it must. The error is the reason for a denial.
     pub(crate) async fn approve(&self, request: ApprovalRequest<'_>) -> Result<(), String> {
-        if let Some(decision) = self.decide_without_user(&request) {
+        if let Some(decision) = self.decide_unasked(&request) {
             return decision;
-        }
-        if !request.rules.mode.asks() {
-            return Err(self.refusal(&request, "this mode never asks"));
-        }
-        if !self.user.is_present() {
-            return Err(self.refusal(&request, "there is no terminal to ask at"));
         }
 
         let dialog = self.user.begin_dialog().await;
@@ -96,6 +90,20 @@ impl Approver {
             None | Some(NO | "") => Err("the user said no".to_owned()),
             Some(words) => Err(format!("the user said no: {words}")),
         }
+    }
+
+    /// Returns what [`approve`](Self::approve) would, or `None` if that would ask the user.
+    pub(crate) fn decide_unasked(&self, request: &ApprovalRequest) -> Option<Result<(), String>> {
+        if let Some(decision) = self.decide_without_user(request) {
+            return Some(decision);
+        }
+        if !request.rules.mode.asks() {
+            return Some(Err(self.refusal(request, "this mode never asks")));
+        }
+        if !self.user.is_present() {
+            return Some(Err(self.refusal(request, "there is no terminal to ask at")));
+        }
+        None
     }
 
     /// Returns whether neither the rules nor a hook decide on a call.

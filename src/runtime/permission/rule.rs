@@ -64,6 +64,12 @@ impl PermissionRule {
         self.rule.names(tool)
     }
 
+    /// Returns whether it could name a tool of `server`, which is given as `mcp__NAME`.
+    pub(crate) fn is_about_server(&self, server: &str) -> bool {
+        let prefix = format!("{server}__");
+        self.names(&prefix) || self.rule.tool().starts_with(&prefix)
+    }
+
     /// Returns whether it is about every call of `tool`.
     pub(crate) fn covers_all_of(&self, tool: &str) -> bool {
         self.pattern().is_none() && self.names(tool)

@@ -1,7 +1,9 @@
 //! A session: the parts of a run put together, and the turns of its main agent.
 
 mod assemble;
+mod configuration;
 mod handle;
+mod rehearsal;
 mod setup;
 #[cfg(test)]
 mod tests;
@@ -10,5 +12,6 @@ mod turn_runner;
 
 pub use self::handle::Session;
 pub(crate) use self::handle::SessionInfo;
+pub(crate) use self::rehearsal::rehearse;
 #[cfg(test)]
 pub(super) use self::{assemble::assemble, setup::SessionSetup};

@@ -32,6 +32,10 @@ pub(crate) enum InlineShell {
         workspace: Arc<Workspace>,
         approver: Arc<Approver>,
     },
+    /// Each is put to the rules, and none is run.
+    Rehearsed {
+        approver: Arc<Approver>,
+    },
 }
 
 /// One agent's use of one skill.
@@ -177,18 +181,6 @@ impl SkillRenderer {
         written: &str,
         command: &str,
     ) -> Result<String> {
-        let InlineShell::On {
-            workspace,
-            approver,
-        } = &self.inline_shell
-        else {
-            return Ok("[inline shell is turned off]".to_owned());
-        };
-        if self.is_withheld(skill_use.skill, CapabilityKind::InlineShell, written) {
-            let note = "[this inline command was not run, since the user has not approved it]";
-            return Ok(note.to_owned());
-        }
-
         let request = ApprovalRequest {
             asker: skill_use.agent,
             rules: skill_use.rules,
@@ -198,13 +190,32 @@ impl SkillRenderer {
             details: "",
             hook_decision: &HookDecision::Undecided,
         };
-        if let Err(reason) = approver.approve(request).await {
-            return Err(Error::new(Code::PermissionDenied, reason));
-        }
+        let is_withheld = self.is_withheld(skill_use.skill, CapabilityKind::InlineShell, written);
 
-        let output = workspace.run_shell(command, INLINE_TIMEOUT).await?;
-        let output = workspace.redactor().redact_text(output.trim_end());
-        Ok(truncate_middle(&output, MAX_OUTPUT_BYTES))
+        match &self.inline_shell {
+            InlineShell::Off => Ok("[inline shell is turned off]".to_owned()),
+            InlineShell::On { .. } | InlineShell::Rehearsed { .. } if is_withheld => {
+                let note = "[this inline command was not run, since the user has not approved it]";
+                Ok(note.to_owned())
+            }
+            InlineShell::Rehearsed { approver } => {
+                if let Some(Err(reason)) = approver.decide_unasked(&request) {
+                    return Err(Error::new(Code::PermissionDenied, reason));
+                }
+                Ok(String::new())
+            }
+            InlineShell::On {
+                workspace,
+                approver,
+            } => {
+                if let Err(reason) = approver.approve(request).await {
+                    return Err(Error::new(Code::PermissionDenied, reason));
+                }
+                let output = workspace.run_shell(command, INLINE_TIMEOUT).await?;
+                let output = workspace.redactor().redact_text(output.trim_end());
+                Ok(truncate_middle(&output, MAX_OUTPUT_BYTES))
+            }
+        }
     }
 
     /// Returns the variables of `definition`, or none if `text` uses none.

@@ -55,9 +55,6 @@ impl Toolbox {
     pub(crate) fn has_tool_for(&self, rule: &PermissionRule) -> bool {
         rule.names(FINISH)
             || ToolKind::builtin().any(|kind| rule.names(kind.name()))
-            || self
-                .servers
-                .tools()
-                .any(|tool| rule.names(tool.full_name()))
+            || self.servers.may_have_tool_for(rule)
     }
 }

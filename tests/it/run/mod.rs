@@ -1,6 +1,7 @@
 //! `skillpm run`, judged mostly by what is sent to the model.
 
 mod compaction;
+mod dry_run;
 mod hooks;
 mod images;
 mod instructions;

@@ -14,6 +14,7 @@ use super::servers::McpServers;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::placeholder::Unresolved;
+use crate::base::text::quoted;
 use crate::formats::package::Package;
 use crate::formats::package::extension::Server;
 use crate::link::Linked;
@@ -72,13 +73,37 @@ impl McpConnector<'_> {
                     let warnings = servers.add(name, connection, tools, self.workspace.redactor());
                     self.events.notify_once(warnings);
                 }
-                Err(error) => {
-                    let error = error.context(format!("the MCP server `{name}` is left out"));
-                    self.events.notify_once(error.into_warnings());
-                }
+                Err(error) => self.leave_out(server, error),
             }
         }
         servers
+    }
+
+    /// Gives the warnings of [`connect`](Self::connect) that follow from the settings alone, and
+    /// starts nothing.
+    pub(crate) async fn rehearse(&self, linked: &Linked, withheld: &Withheld) -> McpServers {
+        let mut names = Vec::new();
+        for server in self.wanted(linked, withheld) {
+            match self.endpoint(&server).await {
+                Ok(_) => names.push(server.name_in_tools()),
+                Err(error) => self.leave_out(&server, error),
+            }
+        }
+
+        if !names.is_empty() {
+            let message = format!(
+                "a dry run starts no MCP server, so it cannot speak for {}",
+                quoted(&names)
+            );
+            let note = Diagnostic::note(Code::ServerFailed, message);
+            self.events.notify_once([note]);
+        }
+        McpServers::unstarted(&names)
+    }
+
+    fn leave_out(&self, server: &WantedServer, cause: Error) {
+        let what = format!("the MCP server `{}` is left out", server.name_in_tools());
+        self.events.notify_once(cause.context(what).into_warnings());
     }
 
     fn wanted<'a>(&'a self, linked: &'a Linked, withheld: &Withheld) -> Vec<WantedServer<'a>> {
@@ -109,15 +134,6 @@ impl McpConnector<'_> {
     }
 
     async fn start(&self, server: &WantedServer<'_>) -> Result<(Connection, Vec<Tool>)> {
-        for key in UNSUPPORTED_KEYS {
-            if server.declared.settings.contains_key(key) {
-                self.warn(
-                    server,
-                    &format!("has `{key}`, which `skillpm run` does not support"),
-                );
-            }
-        }
-
         let endpoint = self.endpoint(server).await?;
         let connection = Connection::open(&endpoint, self.workspace).await?;
         let tools = connection.tools().await?;
@@ -133,6 +149,15 @@ impl McpConnector<'_> {
     }
 
     async fn endpoint(&self, server: &WantedServer<'_>) -> Result<Endpoint> {
+        for key in UNSUPPORTED_KEYS {
+            if server.declared.settings.contains_key(key) {
+                self.warn(
+                    server,
+                    &format!("has `{key}`, which `skillpm run` does not support"),
+                );
+            }
+        }
+
         let variables = self.files.variables(server.package).await?;
         let declared = server.declared;
         match (

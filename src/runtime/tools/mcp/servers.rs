@@ -13,6 +13,7 @@ use crate::base::digest::Digest;
 use crate::formats::tool::MCP_PREFIX;
 use crate::model::{Redactor, ToolSpec};
 use crate::runtime::events::EventSink;
+use crate::runtime::permission::PermissionRule;
 use crate::runtime::tools::output::ToolOutput;
 use crate::runtime::truncate::truncate_middle;
 
@@ -28,6 +29,8 @@ pub(crate) struct McpServers {
     servers: Vec<ConnectedServer>,
     /// The tools by the names under which they are offered.
     tools: BTreeMap<String, McpTool>,
+    /// In a dry run, `mcp__NAME` for each server that a run would start.
+    unstarted: Vec<String>,
 }
 
 /// One server of a session.
@@ -61,6 +64,24 @@ impl McpTool {
 }
 
 impl McpServers {
+    /// Returns the servers `names` as a dry run knows them, which is without their tools.
+    pub(super) fn unstarted(names: &[String]) -> Self {
+        let unstarted = names.iter().map(|name| plain_name(name));
+        Self {
+            unstarted: unstarted.collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Returns whether `rule` names one of their tools, or might if they were started.
+    pub(crate) fn may_have_tool_for(&self, rule: &PermissionRule) -> bool {
+        self.tools().any(|tool| rule.names(tool.full_name()))
+            || self
+                .unstarted
+                .iter()
+                .any(|server| rule.is_about_server(server))
+    }
+
     /// Adds the server `name` with its `tools`. Returns a warning for each that is left out.
     pub(super) fn add(
         &mut self,
@@ -96,8 +117,7 @@ impl McpServers {
         let mut paragraphs = offered.notes;
         paragraphs.extend(tool.description.as_deref().map(str::to_owned));
 
-        let full_name = format!("{MCP_PREFIX}{server}__{}", tool.name)
-            .replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+        let full_name = plain_name(&format!("{server}__{}", tool.name));
         let mut name = full_name.clone();
         if name.len() > MAX_NAME_BYTES || self.tools.contains_key(&name) {
             let digest = Digest::of_parts([server, &tool.name]);
@@ -170,6 +190,11 @@ impl McpServers {
             Err(error) => Err(error),
         }
     }
+}
+
+/// Returns `name` after the prefix of servers' tools, in the characters that providers take.
+fn plain_name(name: &str) -> String {
+    format!("{MCP_PREFIX}{name}").replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 
 fn bounded(text: String, redactor: &Redactor) -> String {

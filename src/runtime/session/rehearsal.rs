@@ -1,0 +1,131 @@
+//! A dry run: the start of a session, up to where it would run a program or call a model.
+//!
+//! It builds the same parts as a run does, so it gives the same warnings in the same words.
+
+use std::sync::Arc;
+
+use super::configuration::{Configuration, Purpose};
+use super::setup::SessionSetup;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::flow::FlowPlan;
+use crate::formats::definition::{Definition, Kind};
+use crate::link::Linked;
+use crate::model::Redactor;
+use crate::project::Project;
+use crate::project::client::ClientSettings;
+use crate::project::trust::{self, Withheld};
+use crate::runtime::agent::SessionParts;
+use crate::runtime::events::{Event, EventSink};
+use crate::runtime::options::RunOptions;
+use crate::runtime::permission::PermissionRules;
+use crate::runtime::skill::SkillUse;
+use crate::runtime::target::Target;
+use crate::runtime::transcript::SessionStore;
+use crate::runtime::{config, unsupported};
+
+/// Returns what a run of `target` would warn of. What would refuse it is a warning here too.
+pub(crate) async fn rehearse(
+    project: &Project,
+    linked: Arc<Linked>,
+    target: Option<&Target>,
+    options: &RunOptions,
+) -> Vec<Diagnostic> {
+    let (sink, mut events) = EventSink::new(Redactor::new(&project.settings));
+    if let Err(refusal) = start(project, linked, target, options, &sink).await {
+        sink.notify_once(refusal.into_warnings());
+    }
+
+    let mut notices = Vec::new();
+    while let Ok(event) = events.try_recv() {
+        if let Event::Notice(notice) = event.into_inner() {
+            notices.push(notice);
+        }
+    }
+    notices
+}
+
+async fn start(
+    project: &Project,
+    linked: Arc<Linked>,
+    target: Option<&Target>,
+    options: &RunOptions,
+    events: &EventSink,
+) -> Result<()> {
+    let client = ClientSettings::read(project)?;
+    let mut withheld = Withheld::default();
+    if !options.trust {
+        match trust::require_approval(project, &linked, &client) {
+            Ok(unapproved) => withheld = unapproved,
+            // The rest is what would follow once the user has approved.
+            Err(refusal) => events.notify_once(refusal.into_warnings()),
+        }
+    }
+    let rules = config::permission_rules(project, &client, options)?;
+
+    let scratch = tempfile::tempdir()?;
+    let setup = SessionSetup {
+        transcripts: SessionStore::new(scratch.path().to_owned()),
+        ..SessionSetup::of(project)
+    };
+    let session = setup.transcripts.session(setup.ids.session());
+    let configuration = Configuration {
+        project,
+        linked,
+        client,
+        withheld,
+        rules: &rules,
+        options,
+        purpose: Purpose::Rehearsal,
+    };
+    let parts = configuration
+        .into_parts(setup, session, events.clone())
+        .await?;
+
+    let Some(target) = target else {
+        return Ok(());
+    };
+    for reached in parts.linked.reach(&target.definition) {
+        events.notify_once(unsupported::of_definition(&reached, &parts.tools));
+    }
+    render_skills(&parts, target, &rules).await
+}
+
+/// Renders each skill that is in the first request, which puts its commands to the rules.
+async fn render_skills(
+    parts: &SessionParts,
+    target: &Target,
+    rules: &PermissionRules,
+) -> Result<()> {
+    let mut skills = vec![target.definition.clone()];
+    let mut arguments = target.arguments.as_str();
+    if target.definition.kind == Kind::Agent {
+        skills = parts.linked.preloaded_skills(&target.definition);
+        arguments = "";
+    }
+
+    for skill in &skills {
+        let skill_use = SkillUse {
+            skill,
+            arguments,
+            agent: "main",
+            rules,
+        };
+        let rendered = parts.renderer.render(skill_use).await;
+        rendered.map_err(|halt| halt.error)?;
+        check_flow(parts, skill).await?;
+    }
+    Ok(())
+}
+
+/// Fails if `skill` is a flow that checks a step with a command which is not approved.
+async fn check_flow(parts: &SessionParts, skill: &Definition) -> Result<()> {
+    let Some(declared) = parts.linked.flow_of(skill) else {
+        return Ok(());
+    };
+    for step in FlowPlan::new(skill, declared)?.steps {
+        if let Some(command) = &step.declared.verify {
+            parts.renderer.verify_command(skill, command).await?;
+        }
+    }
+    Ok(())
+}
