@@ -3,6 +3,8 @@
 mod project;
 mod trace;
 
+use std::collections::BTreeSet;
+
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::TestRunner;
@@ -73,6 +75,17 @@ fn every_listed_option() -> Vec<String> {
     lines
 }
 
+/// Returns each command of one start and one word. Random lines would miss most of these pairs.
+fn every_start_with_every_word() -> Vec<String> {
+    let mut lines = BTreeSet::new();
+    for start in STARTS.split('|') {
+        for word in WORDS.split('|') {
+            lines.insert(format!("{start} {word}"));
+        }
+    }
+    lines.into_iter().collect()
+}
+
 fn command() -> impl Strategy<Value = String> {
     let starts: Vec<_> = STARTS.split('|').collect();
     let words: Vec<_> = WORDS.split('|').collect();
@@ -88,14 +101,12 @@ fn line() -> impl Strategy<Value = String> {
     })
 }
 
-#[test]
-#[ignore = "needs strace, rg, jq, tree and file"]
-fn no_listed_option_writes_runs_a_program_or_reads_outside() {
+/// Runs each of `lines` that we take for read-only. None may do harm, and many must have run.
+fn assert_harmless(lines: &[String], denies_secret: bool) {
     let project = TrappedProject::new();
-    let lines = every_listed_option();
     let mut harms = Vec::new();
-    for line in &lines {
-        if let Some(harm) = project.harm_if_allowed(line, false) {
+    for line in lines {
+        if let Some(harm) = project.harm_if_allowed(line, denies_secret) {
             harms.push(format!("{line}: {harm}"));
         }
     }
@@ -103,6 +114,18 @@ fn no_listed_option_writes_runs_a_program_or_reads_outside() {
     println!("{} of {} are read-only", project.lines_run(), lines.len());
     assert!(harms.is_empty(), "{harms:#?}");
     assert!(project.lines_run() > 1_000);
+}
+
+#[test]
+#[ignore = "needs strace, rg, jq, tree and file"]
+fn no_listed_option_writes_runs_a_program_or_reads_outside() {
+    assert_harmless(&every_listed_option(), false);
+}
+
+#[test]
+#[ignore = "needs strace, rg, jq, tree and file"]
+fn no_single_word_makes_a_read_only_command_do_harm() {
+    assert_harmless(&every_start_with_every_word(), true);
 }
 
 #[test]
