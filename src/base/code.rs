@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Code {
-    Todo,
-
     // Any command.
     /// A file or a process could not be read, written or started.
     Io,
     /// An argument or a setting has a value that cannot be used.
     InvalidArgument,
+    /// The arguments do not fit each other, or what they are applied to. The exit code is 2.
+    Usage,
     /// A name is not one that a package or a definition may have.
     InvalidName,
     /// A path is not allowed where it stands.
@@ -170,6 +170,8 @@ pub(crate) enum Code {
     UnsupportedFeature,
     /// A flow could not reach its end.
     FlowFailed,
+    /// A flow ended before a step whose tools could not be approved.
+    StepSkipped,
     /// A skill has so many steps that a model may skip some.
     ManySteps,
     /// A stored session cannot be found, read or resumed.

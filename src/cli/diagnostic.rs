@@ -1,10 +1,11 @@
-//! How a diagnostic looks on a terminal.
+//! How a diagnostic or a finding looks on a terminal.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
 use crate::base::diagnostic::{Diagnostic, Location, Severity};
 use crate::base::text::escape_for_terminal;
+use crate::flow::{Finding, FindingSeverity};
 
 /// The style of a failure.
 pub(super) const RED: Style = AnsiColor::Red.on_default().bold();
@@ -34,6 +35,36 @@ pub(super) fn render(diagnostic: &Diagnostic) -> String {
     for hint in &diagnostic.hints {
         lines.push(format!("{CYAN}hint:{CYAN:#} {}", indented(hint)));
     }
+    lines.join("\n")
+}
+
+/// Returns the styled lines of `finding`, with all its text escaped.
+pub(super) fn render_finding(finding: &Finding) -> String {
+    let severity = finding.severity;
+    let style = match severity {
+        FindingSeverity::High => RED,
+        FindingSeverity::Medium => YELLOW,
+        FindingSeverity::Low => CYAN,
+    };
+    let mut lines = vec![format!(
+        "{style}{severity}:{style:#} {}",
+        indented(&finding.title)
+    )];
+
+    if let Some(source) = &finding.source_line {
+        let indent = source.len() - source.trim_start().len();
+        lines.push(snippet(&Location {
+            line: finding.line as usize,
+            ..Location::new(&finding.file, source, indent..source.len())
+        }));
+    } else {
+        lines.push(format!(" --> {}:{}", indented(&finding.file), finding.line));
+    }
+
+    if !finding.detail.is_empty() {
+        lines.push(format!("  {}", indented(&finding.detail)));
+    }
+    lines.push(format!("  found by {}", indented(&finding.agent)));
     lines.join("\n")
 }
 

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use super::commands::{self, Cli, Command};
+use super::exit;
 use super::shell::Shell;
 use super::terminal::Terminal;
 use crate::base::code::Code;
@@ -34,7 +35,7 @@ pub fn main() -> ExitCode {
         if owes_json {
             terminal.json_error(&error);
         }
-        ExitCode::FAILURE
+        exit::of_error(&error)
     })
 }
 

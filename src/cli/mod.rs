@@ -16,6 +16,7 @@ mod change;
 mod commands;
 mod diagnostic;
 mod entry;
+mod exit;
 #[cfg(test)]
 mod reference;
 mod run;

@@ -16,6 +16,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::format;
 use crate::base::text::{self, escape_for_terminal};
+use crate::flow::Finding;
 
 const GREEN: Style = AnsiColor::Green.on_default().bold();
 const DIM: Style = Style::new().dimmed();
@@ -59,6 +60,11 @@ impl Terminal {
     /// Prints a value on stdout after a right-aligned label.
     pub(super) fn field(self, label: &str, value: &str) -> Result<()> {
         self.print(&format!("{label:>10}  {value}"))
+    }
+
+    /// Prints a finding on stdout after an empty line, with its line of source.
+    pub(super) fn finding(self, finding: &Finding) -> Result<()> {
+        write_stdout(&format!("\n{}\n", diagnostic::render_finding(finding)))
     }
 
     /// Prints `value` on stdout as an indented JSON document.

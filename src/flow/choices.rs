@@ -1,10 +1,9 @@
 //! The outcomes with which a step may end, and which of them its agent named. None is guessed.
 
-use serde_json::Value;
-
 use super::progress::FlowProgress;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
+use crate::formats::manifest::flow::Reports;
 
 /// The outcome that is offered to a step that declares none.
 const DONE: &str = "done";
@@ -19,6 +18,7 @@ pub(crate) struct Choices {
     declared: Vec<String>,
     /// The numbers of the steps that it may go back to. None is ahead, so none can be skipped.
     earlier: Vec<String>,
+    reports_findings: bool,
 }
 
 impl Choices {
@@ -43,18 +43,22 @@ impl Choices {
         Self {
             declared: declared.outcomes.keys().cloned().collect(),
             earlier,
+            reports_findings: declared.reports == Some(Reports::Findings),
         }
     }
 
-    /// The outcomes that the step declares.
-    pub(crate) fn declared(&self) -> &[String] {
-        &self.declared
+    /// The outcomes with which the step is done: those that it declares, or else `done`.
+    fn forward(&self) -> Vec<&str> {
+        if self.declared.is_empty() {
+            return vec![DONE];
+        }
+        self.declared.iter().map(String::as_str).collect()
     }
 
-    /// The declared outcomes as a prompt lists them: `"a", "b"`.
+    /// The same, as a prompt lists them: `"a", "b"`.
     pub(crate) fn listed(&self) -> String {
         let quoted: Vec<_> = self
-            .declared
+            .forward()
             .iter()
             .map(|outcome| format!("\"{outcome}\""))
             .collect();
@@ -63,10 +67,7 @@ impl Choices {
 
     /// Every outcome that the step's agent may name: those declared, then the standard ones.
     pub(crate) fn offered(&self) -> Vec<&str> {
-        let mut outcomes: Vec<_> = self.declared.iter().map(String::as_str).collect();
-        if self.declared.is_empty() {
-            outcomes.push(DONE);
-        }
+        let mut outcomes = self.forward();
         if self.may_go_back() {
             outcomes.push(BACK);
         }
@@ -76,9 +77,14 @@ impl Choices {
         outcomes
     }
 
-    /// Whether the flow cannot go on until the agent names an outcome.
-    pub(crate) fn must_choose(&self) -> bool {
-        self.declared.len() > 1
+    /// Whether a reply in prose cannot end the step, which has a choice to make or data to give.
+    pub(crate) fn must_name_outcome(&self) -> bool {
+        self.declared.len() > 1 || self.reports_findings
+    }
+
+    /// Whether the step gives findings with its outcome.
+    pub(crate) fn reports_findings(&self) -> bool {
+        self.reports_findings
     }
 
     /// Whether there is any step that it may go back to.
@@ -91,22 +97,12 @@ impl Choices {
         self.earlier.iter().any(|earlier| earlier == id)
     }
 
-    /// The declared outcome that makes up the whole of `reply`: `{"outcome": "x"}`, or the word.
-    pub(crate) fn named_by(&self, reply: &str) -> Option<String> {
-        let reply = reply
-            .trim()
-            .trim_start_matches("```json")
-            .trim_matches(['`', '\n']);
-        let json = serde_json::from_str::<Value>(reply).unwrap_or_default();
-        let word = json["outcome"]
-            .as_str()
-            .unwrap_or(reply)
-            .trim_matches(['"', '*', '.', ' ']);
-
-        self.declared
-            .iter()
-            .find(|outcome| outcome.eq_ignore_ascii_case(word))
-            .cloned()
+    /// The outcome on offer that is the whole of `text`, but for emphasis and a full stop.
+    pub(crate) fn named_by(&self, text: &str) -> Option<String> {
+        let word = text.trim().trim_matches(['"', '`', '*', '.', ' ']);
+        let mut offered = self.offered().into_iter();
+        let outcome = offered.find(|outcome| outcome.eq_ignore_ascii_case(word))?;
+        Some(outcome.to_owned())
     }
 }
 

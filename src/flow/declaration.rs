@@ -4,6 +4,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::quoted;
 use crate::formats::manifest::flow::{END, Flow, StepDeclaration};
+use crate::formats::tool::{BuiltinTool, MCP_PREFIX};
 
 /// The errors in `flow`, which is declared for the skill called `skill` with the steps `step_ids`.
 pub(super) fn errors(skill: &str, step_ids: &[&str], flow: &Flow) -> Vec<Diagnostic> {
@@ -25,6 +26,15 @@ pub(super) fn errors(skill: &str, step_ids: &[&str], flow: &Flow) -> Vec<Diagnos
             let problem = format!("gives step {id} several agents and several outcomes");
             let hint = "let a later step weigh their results and choose the outcome";
             errors.push(invalid(skill, &problem).hint(hint));
+        }
+
+        for tool in &step.needs {
+            if BuiltinTool::from_name(tool).is_none() && !tool.starts_with(MCP_PREFIX) {
+                let problem =
+                    format!("says that step {id} needs `{tool}`, which is no tool's name");
+                let hint = "name whole tools, as in `needs = [\"Edit\"]`";
+                errors.push(invalid(skill, &problem).hint(hint));
+            }
         }
     }
     errors

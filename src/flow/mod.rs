@@ -10,6 +10,7 @@
 mod choices;
 mod declaration;
 mod exit;
+mod finding;
 mod plan;
 mod progress;
 mod reachability;
@@ -19,6 +20,7 @@ mod tests;
 
 pub(crate) use self::choices::{Choices, FAILED, match_outcome};
 pub(crate) use self::exit::Exits;
+pub(crate) use self::finding::{Finding, FindingSeverity, findings_as_text};
 pub(crate) use self::plan::{FlowPlan, PlannedStep};
 pub(crate) use self::progress::{FlowProgress, StepEnd};
 pub(crate) use self::reachability::reachability_errors;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::exit::Destination;
+use super::finding::{Finding, findings_as_text};
 use super::plan::{FlowPlan, PlannedStep};
 
 /// How one visit to a step ended. It is stored in transcripts.
@@ -16,6 +17,9 @@ pub(crate) struct StepEnd {
     pub(crate) failed: bool,
     /// The number of the step that follows, or `None` at the end of the flow.
     pub(crate) next: Option<String>,
+    /// `None` for a step that reports none, and for a visit that failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) findings: Option<Vec<Finding>>,
 }
 
 impl StepEnd {
@@ -37,6 +41,7 @@ impl StepEnd {
             result,
             failed: false,
             next,
+            findings: None,
         }
     }
 
@@ -48,7 +53,14 @@ impl StepEnd {
             result,
             failed: true,
             next: Some(step.id.clone()),
+            findings: None,
         }
+    }
+
+    /// Its result and its findings, for an agent to read.
+    pub(crate) fn text(&self) -> String {
+        let findings = self.findings.as_deref().unwrap_or_default();
+        self.result.clone() + &findings_as_text(findings)
     }
 }
 

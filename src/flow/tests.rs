@@ -187,10 +187,8 @@ fn a_reply_names_an_outcome_only_if_it_says_nothing_else() {
     for (reply, expected) in [
         ("ship", Some("ship")),
         ("**Fix**.\n", Some("fix")),
-        (r#"{"outcome": "ship"}"#, Some("ship")),
-        ("```json\n{\"outcome\": \"fix\"}\n```", Some("fix")),
         ("I would not ship", None),
-        ("failed", None),
+        ("failed", Some("failed")),
     ] {
         assert_eq!(choices.named_by(reply).as_deref(), expected, "{reply}");
     }

@@ -50,7 +50,7 @@ mod unsupported;
 mod workspace;
 
 pub(crate) use self::budget::AgentTotal;
-pub(crate) use self::events::Denial;
+pub(crate) use self::events::{Denial, FlowSummary};
 pub use self::events::{Event, Outcome, Question, Speaker, Step, StepStatus};
 pub use self::options::{Input, RunOptions};
 pub(crate) use self::permission::PermissionMode;

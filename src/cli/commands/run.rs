@@ -66,6 +66,9 @@ pub(in crate::cli) struct RunArgs {
     /// What to print on stdout
     #[arg(long, value_name = "FORMAT", value_parser = choice::<OutputFormat>(), default_value_t)]
     output_format: OutputFormat,
+    /// Exit 3 if the last outcome is WORD or, for high, medium and low, a finding is that bad
+    #[arg(long, value_name = "WORD", conflicts_with_all = ["interactive", "via"])]
+    fail_on: Vec<String>,
 
     /// The exact set of tools on offer, such as Read,Grep
     #[arg(long, value_name = "TOOLS", help_heading = "Limits")]
@@ -134,6 +137,7 @@ impl RunArgs {
             continues_latest: self.latest,
             overrides: self.overrides.into_iter().collect(),
             locked: self.locked,
+            fail_on: self.fail_on,
             dry_run: self.dry_run,
             runner,
             format: self.output_format,

@@ -11,6 +11,7 @@ use crate::base::text::one_line;
 use crate::cli::terminal::{self, Terminal};
 use crate::formats::definition::Kind;
 use crate::link::Linked;
+use crate::ops::run::Gate;
 use crate::runtime::{Input, Session};
 use crate::sys::settings::Settings;
 
@@ -35,7 +36,7 @@ pub(super) async fn hold(
 
     loop {
         if let Some(input) = next.take() {
-            screen.turn(session, input).await?;
+            screen.turn(session, input, &Gate::default()).await?;
         }
         if screen.is_terminated() {
             return Ok(());

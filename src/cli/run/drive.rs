@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::conversation;
 use super::turn::Screen;
 use crate::base::diagnostic::Result;
+use crate::cli::exit;
 use crate::cli::shell::Shell;
 use crate::ops::run::{OutputFormat, PreparedSession, SessionTurns};
 use crate::project::Project;
@@ -44,8 +45,11 @@ async fn take_turns(
     let mut code = ExitCode::SUCCESS;
     match prepared.turns {
         SessionTurns::One(input) => {
-            if screen.turn(&mut session, input).await? != Stop::EndTurn {
+            let ended = screen.turn(&mut session, input, &prepared.gate).await?;
+            if ended.outcome.stop != Stop::EndTurn {
                 code = ExitCode::FAILURE;
+            } else if ended.objection.is_some() {
+                code = ExitCode::from(exit::VERDICT);
             }
             screen.end(session.end()).await;
         }

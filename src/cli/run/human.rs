@@ -166,6 +166,7 @@ impl HumanRenderer {
                 Some(outcome) => terminal.status("Done", &format!("[x] {name}: {outcome}")),
                 None => terminal.status("Done", &format!("[x] {name}")),
             },
+            StepStatus::Skipped => terminal.status("Skipped", &format!("[-] {name}")),
             StepStatus::Failed => terminal.status("Failed", &format!("[!] {name}")),
         }
         self.is_listing_steps = step.status == StepStatus::Pending;
@@ -173,7 +174,7 @@ impl HumanRenderer {
 
     /// Shows the end of a turn: its result, unless that was streamed, its cost, and any error.
     pub(super) fn finish(&mut self, outcome: &Outcome, session_id: &str) -> Result<()> {
-        let result = outcome.result.trim();
+        let result = outcome.result_without_findings().trim();
         if !result.is_empty() {
             if !self.streamed.contains(result) {
                 self.terminal.print(result)?;

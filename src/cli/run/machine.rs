@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::diagnostic::{Diagnostic, Error};
+use crate::flow::{Finding, FindingSeverity};
 use crate::model::{Role, Usage};
 use crate::runtime::{AgentTotal, Denial, Event, Outcome, SessionInfo, Speaker, Step, Stop};
 
@@ -97,6 +98,11 @@ pub(super) struct ResultLine<'a> {
     /// The last reply, or what there was of a result.
     result: &'a str,
     stop_reason: Stop,
+    /// The last outcome that a step of a flow named.
+    outcome: Option<&'a str>,
+    /// Each visit to a step, in order.
+    steps: &'a [Step],
+    findings: Vec<FindingFields<'a>>,
     /// Null if the run never began.
     session_id: Option<&'a str>,
     duration_ms: u64,
@@ -109,6 +115,34 @@ pub(super) struct ResultLine<'a> {
     permission_denials: &'a [Denial],
     /// The diagnostics as text.
     errors: Vec<String>,
+}
+
+/// A fault that a step reported, at a line that exists.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(rename = "Finding"))]
+struct FindingFields<'a> {
+    /// The path from the project's root.
+    file: &'a str,
+    line: u32,
+    severity: FindingSeverity,
+    title: &'a str,
+    detail: &'a str,
+    /// The name of the agent that gave it.
+    agent: &'a str,
+}
+
+impl<'a> From<&'a Finding> for FindingFields<'a> {
+    fn from(finding: &'a Finding) -> Self {
+        Self {
+            file: &finding.file,
+            line: finding.line,
+            severity: finding.severity,
+            title: &finding.title,
+            detail: &finding.detail,
+            agent: &finding.agent,
+        }
+    }
 }
 
 /// The coarser reason for stopping that Claude Code gives.
@@ -222,6 +256,14 @@ impl<'a> OutputLine<'a> {
             is_error: outcome.stop != Stop::EndTurn,
             result: &outcome.result,
             stop_reason: outcome.stop,
+            outcome: outcome.flow.outcome.as_deref(),
+            steps: &outcome.flow.steps,
+            findings: outcome
+                .flow
+                .findings
+                .iter()
+                .map(FindingFields::from)
+                .collect(),
             session_id,
             duration_ms: duration.as_millis() as u64,
             num_turns: outcome.requests(),

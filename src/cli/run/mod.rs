@@ -7,6 +7,7 @@ mod machine;
 mod question;
 mod signal;
 mod turn;
+mod verdict;
 
 pub(super) use self::drive::drive;
 pub(super) use self::human::call_summary;

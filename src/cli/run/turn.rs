@@ -11,10 +11,11 @@ use super::human::HumanRenderer;
 use super::machine::OutputLine;
 use super::question;
 use super::signal::{StopRequest, stop_requested};
+use super::verdict;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::cli::terminal::Terminal;
-use crate::ops::run::OutputFormat;
-use crate::runtime::{Event, Input, Outcome, Session, Stop};
+use crate::ops::run::{Gate, JudgedOutcome, OutputFormat};
+use crate::runtime::{Event, Input, Outcome, Session};
 
 /// Shows the turns of one session in the format that was asked for.
 pub(super) struct Screen {
@@ -55,8 +56,13 @@ impl Screen {
         self.is_terminated
     }
 
-    /// Runs and shows one turn, and returns why it stopped.
-    pub(super) async fn turn(&mut self, session: &mut Session, input: Input) -> Result<Stop> {
+    /// Runs and shows one turn, with what `gate` makes of it.
+    pub(super) async fn turn(
+        &mut self,
+        session: &mut Session,
+        input: Input,
+        gate: &Gate,
+    ) -> Result<JudgedOutcome> {
         let started = Instant::now();
         let mut events = session.send(input);
         let finished = tokio::select! {
@@ -75,18 +81,21 @@ impl Screen {
             self.show(&Event::Notice(notice))?;
         }
         let outcome = finished.unwrap_or_else(|| session.interrupted());
+        let judged = gate.judge(outcome);
+        let outcome = &judged.outcome;
 
         self.human.end_line()?;
         if self.format == OutputFormat::Text {
-            self.human.finish(&outcome, &self.session_id)?;
+            self.human.finish(outcome, &self.session_id)?;
+            verdict::show(self.terminal, &judged)?;
         } else {
-            let line = OutputLine::result(&outcome, Some(&self.session_id), started.elapsed());
+            let line = OutputLine::result(outcome, Some(&self.session_id), started.elapsed());
             self.terminal.json_line(&line)?;
             if let Some(error) = &outcome.error {
                 self.terminal.error(error);
             }
         }
-        Ok(outcome.stop)
+        Ok(judged)
     }
 
     /// Waits for the `ending` of the session, unless a signal comes first, and shows its notices.

@@ -39,6 +39,22 @@ pub(crate) struct StepDeclaration {
     pub(crate) produces: Files,
     /// A shell command that must pass afterwards.
     pub(crate) verify: Option<String>,
+    /// What the step gives as data, besides its outcome.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) reports: Option<Reports>,
+    /// Tools without which the step is of no use. Where one could not be approved, the flow ends
+    /// before the step.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) needs: Vec<String>,
+}
+
+/// What a step can give as data.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Reports {
+    /// Faults, each at a line of a file.
+    Findings,
 }
 
 /// One path, or a list of them.

@@ -3,6 +3,7 @@
 //! [`prepare_run`] syncs and links the project, finds what is to start, and checks that it can. A
 //! dry run, a hand-over to Claude Code and a session all come from that one path, so they agree.
 
+mod gate;
 mod input;
 mod link;
 mod prepare;
@@ -10,6 +11,7 @@ mod preview;
 mod request;
 mod via;
 
+pub(crate) use self::gate::{Gate, JudgedOutcome};
 pub(crate) use self::prepare::{PreparedRun, PreparedSession, SessionTurns, prepare_run};
 pub(crate) use self::preview::RunPreview;
 pub(crate) use self::request::{OutputFormat, RunRequest, Runner};

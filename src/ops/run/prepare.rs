@@ -1,5 +1,6 @@
 //! From a request to a run that is ready to start.
 
+use super::gate::{self, Gate};
 use super::input::first_input;
 use super::link::sync_and_link;
 use super::preview::{RunPreview, preview};
@@ -28,6 +29,7 @@ pub(crate) struct PreparedSession {
     pub(crate) linked: Linked,
     pub(crate) options: RunOptions,
     pub(crate) turns: SessionTurns,
+    pub(crate) gate: Gate,
 }
 
 /// The turns that a run is to take.
@@ -60,6 +62,7 @@ pub(crate) fn prepare_run(
         Some(target) => target.check(&linked, options.steps)?,
         None => Vec::new(),
     };
+    let gate = gate_for(project, request, &linked, target.as_ref(), &options)?;
     if request.dry_run {
         warn(&target_warnings);
         let preview = preview(project, linked, target.as_ref(), request, &warn)?;
@@ -88,6 +91,7 @@ pub(crate) fn prepare_run(
                 linked,
                 options,
                 turns,
+                gate,
             })))
         }
     }
@@ -129,6 +133,26 @@ fn find_target(
         );
     }
     Ok(target)
+}
+
+/// Returns the gate that `request` asks for. A resumed run with no target is judged by its flow.
+fn gate_for(
+    project: &Project,
+    request: &RunRequest,
+    linked: &Linked,
+    target: Option<&Target>,
+    options: &RunOptions,
+) -> Result<Gate> {
+    if request.fail_on.is_empty() {
+        return Ok(Gate::default());
+    }
+
+    let steps = match (target, &options.resume) {
+        (Some(target), _) => gate::steps_of(target, linked),
+        (None, Some(id)) => SessionStore::of(project).find(id)?.last_flow_steps()?,
+        (None, None) => Vec::new(),
+    };
+    Gate::new(&request.fail_on, &steps)
 }
 
 /// Returns the format in which Claude Code is to print a result and exit, or `None` if it is to

@@ -21,6 +21,8 @@ pub(crate) struct RunRequest {
     pub(crate) overrides: BTreeMap<String, String>,
     /// Whether to fail if the lock would change.
     pub(crate) locked: bool,
+    /// The outcomes and severities for which the answer is no.
+    pub(crate) fail_on: Vec<String>,
     /// Whether only to say what would start.
     pub(crate) dry_run: bool,
     pub(crate) runner: Runner,

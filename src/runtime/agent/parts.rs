@@ -7,7 +7,7 @@ use crate::link::Linked;
 use crate::model::Models;
 use crate::runtime::approval::Approver;
 use crate::runtime::budget::Budget;
-use crate::runtime::events::EventSink;
+use crate::runtime::events::{EventSink, FlowLog};
 use crate::runtime::hooks::HookRunner;
 use crate::runtime::instructions::Instructions;
 use crate::runtime::skill::SkillRenderer;
@@ -35,6 +35,7 @@ pub(crate) struct SessionParts {
     /// Whether the user will speak again once a turn has ended.
     pub(crate) is_conversation: bool,
     pub(crate) events: EventSink,
+    pub(crate) flow_log: FlowLog,
     pub(crate) ids: Ids,
     pub(crate) clock: Clock,
 }

@@ -48,13 +48,30 @@ pub(super) async fn ask(agent: &Agent, format: ResponseFormat<'_>) -> Result<Rep
     }
 }
 
+/// Does as [`ask`], for a reply that is to fit `schema` if the provider can see to that.
+pub(super) async fn ask_with_schema(agent: &Agent, schema: &Value) -> Result<Reply, Halt> {
+    let format = ResponseFormat::JsonSchema(schema);
+    match ask(agent, format).await {
+        // Some servers refuse a request that has a schema, though their protocol allows it.
+        Err(halt) if halt.stop == Stop::Error && agent.model().honours(format) => {
+            ask(agent, ResponseFormat::Free).await
+        }
+        replied => replied,
+    }
+}
+
 async fn send_conversation(agent: &Agent, format: ResponseFormat<'_>) -> Result<Response, Halt> {
     let start = agent.transcript().start();
     let messages = agent.transcript().state().messages.clone();
+    // A model that cannot call tools is only led astray by the description of `Finish`.
+    let tools = match start.reply_schema {
+        Some(_) => &[],
+        None => &start.tools[..],
+    };
     let request = Request {
         format,
         effort: agent.effort(),
-        ..Request::new(&start.system, &start.tools, &messages)
+        ..Request::new(&start.system, tools, &messages)
     };
 
     match send(agent, request, Visibility::Shown).await? {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::background::BackgroundReport;
 use super::dispatch::run_calls;
 use super::instance::Agent;
-use super::reply::{self, ask};
+use super::reply::{self, ask, ask_with_schema};
 use super::request::discard;
 use super::setback::Setbacks;
 use crate::base::code::Code;
@@ -69,7 +69,10 @@ impl AgentLoop<'_> {
             agent.hear_hooks(&agent.parts().hooks.take_late_context(agent_id))?;
             self.count_turn()?;
 
-            let reply = ask(agent, ResponseFormat::Free).await?;
+            let reply = match &agent.transcript().start().reply_schema {
+                Some(schema) => ask_with_schema(agent, schema).await?,
+                None => ask(agent, ResponseFormat::Free).await?,
+            };
             if self.setbacks.prepare_retry(agent, &reply)? {
                 self.is_answered = false;
                 continue;
@@ -201,15 +204,7 @@ impl AgentLoop<'_> {
 /// Asks for one more reply, which is to fit `schema` if the provider can see to that. Any call in
 /// the reply is run.
 pub(crate) async fn ask_once(agent: &Agent, schema: &Value) -> Result<(), Halt> {
-    let format = ResponseFormat::JsonSchema(schema);
-    let reply = match ask(agent, format).await {
-        // Some servers refuse a request that has a schema, though their protocol allows it.
-        Err(halt) if halt.stop == Stop::Error && agent.model().honours(format) => {
-            ask(agent, ResponseFormat::Free).await?
-        }
-        replied => replied?,
-    };
-
+    let reply = ask_with_schema(agent, schema).await?;
     if reply.stop_reason == StopReason::SchemaEnforcementFailed {
         return Ok(discard(agent, reply.usage)?);
     }

@@ -44,6 +44,8 @@ pub(crate) struct AgentSpec {
 pub(crate) struct StepSpec {
     pub(crate) id: String,
     pub(crate) finish_tool: ToolSpec,
+    /// The schema of its replies, if it is to end the step with one.
+    pub(crate) reply_schema: Option<Value>,
 }
 
 impl AgentSpec {
@@ -121,7 +123,8 @@ pub(crate) async fn start(mut inherited: Inherited, spec: AgentSpec) -> Result<A
         max_turns: definition.and_then(|agent| agent.agent().max_turns.map(u64::from)),
         agent_id: spec.agent_id,
         definition: spec.callee.map(|callee| callee.used),
-        step: spec.step.map(|step| step.id),
+        step: spec.step.as_ref().map(|step| step.id.clone()),
+        reply_schema: spec.step.and_then(|step| step.reply_schema),
     };
     let transcript = Transcript::create(path, start, parts.workspace.redactor().clone())?;
     for skill in opening.preloaded {

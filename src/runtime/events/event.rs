@@ -1,10 +1,10 @@
 //! The things that happen in a run.
 
-use serde::Serialize;
 use serde_json::Value;
 
 use super::outcome::Outcome;
 use super::question::Question;
+use super::step::Step;
 use crate::base::diagnostic::Diagnostic;
 use crate::model::{Redact, Redactor};
 use crate::runtime::stop::Stop;
@@ -85,10 +85,7 @@ impl Redact for Event {
             | Self::Denied { reason: text, .. }
             | Self::Text { text, .. } => text.redact_with(redactor),
             Self::Message { message, .. } => message.redact_with(redactor),
-            Self::Step(step) => {
-                step.title.redact_with(redactor);
-                step.summary.redact_with(redactor);
-            }
+            Self::Step(step) => step.redact_with(redactor),
             Self::Notice(notice) => notice.redact_with(redactor),
             Self::Question(question) => question.redact_with(redactor),
             Self::Finished(outcome) => outcome.redact_with(redactor),
@@ -109,41 +106,4 @@ pub struct Speaker {
     pub parent_tool_use_id: Option<String>,
     /// How many agents are above it.
     pub depth: usize,
-}
-
-/// A step of a flow.
-#[derive(Clone, Debug, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Step {
-    /// The skill that the flow runs.
-    pub flow: String,
-    /// The step's number, as its heading has it.
-    pub step: String,
-    /// The rest of its heading.
-    pub title: String,
-    /// How far it is.
-    pub status: StepStatus,
-    /// The outcome that it finished with, if it has several.
-    pub outcome: Option<String>,
-    /// Its result, or why it failed.
-    pub summary: String,
-}
-
-/// How far a step is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum StepStatus {
-    /// It has not been entered yet.
-    Pending,
-    /// It is under way.
-    Started,
-    /// It did not pass its checks, and tries again.
-    Retrying,
-    /// It is done.
-    Finished,
-    /// It has ended the flow.
-    Failed,
 }

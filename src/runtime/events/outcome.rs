@@ -3,7 +3,9 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use super::flow_log::FlowSummary;
 use crate::base::diagnostic::Error;
+use crate::flow::findings_as_text;
 use crate::model::{Redact, Redactor, Usage};
 use crate::runtime::budget::AgentTotal;
 use crate::runtime::stop::Stop;
@@ -23,6 +25,7 @@ pub struct Outcome {
     /// What each agent spent, in the order of their first requests.
     pub(crate) agents: Vec<AgentTotal>,
     pub(crate) denials: Vec<Denial>,
+    pub(crate) flow: FlowSummary,
 }
 
 /// A tool call that was not allowed, as the model made it.
@@ -44,7 +47,14 @@ impl Outcome {
             usage: Usage::default(),
             agents: Vec::new(),
             denials: Vec::new(),
+            flow: FlowSummary::default(),
         }
+    }
+
+    /// Returns `result` without the findings at its end, for a caller that shows those itself.
+    pub(crate) fn result_without_findings(&self) -> &str {
+        let findings = findings_as_text(&self.flow.findings);
+        self.result.strip_suffix(&findings).unwrap_or(&self.result)
     }
 
     /// Returns how many requests all the agents made.
@@ -62,7 +72,9 @@ impl Redact for Outcome {
             usage: _,
             agents: _,
             denials,
+            flow,
         } = self;
+        flow.redact_with(redactor);
         result.redact_with(redactor);
         error.redact_with(redactor);
         for denial in denials {

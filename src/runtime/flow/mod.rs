@@ -3,7 +3,9 @@
 //! What a flow means is in `crate::flow`. Here its index is entries in the caller's transcript, and
 //! each visit to a step is done by agents of its own.
 
+mod findings;
 mod finish;
+mod needs;
 mod prompt;
 mod runner;
 #[cfg(test)]
@@ -11,4 +13,5 @@ mod tests;
 mod visit;
 mod worker;
 
+pub(crate) use self::needs::unmet_need;
 pub(crate) use self::runner::{FlowRunner, NewFlow};

@@ -3,18 +3,19 @@
 use std::path::Path;
 
 use crate::base::text::{fill, one_line};
-use crate::flow::{Choices, PlannedStep};
+use crate::flow::PlannedStep;
 use crate::runtime::transcript::FlowState;
 
 const MAX_PREVIOUS_BYTES: usize = 4 << 10;
 /// Small enough that a long flow's last request is about the size of its first.
 const EARLIER_LINE_CHARS: usize = 60;
 
-/// Returns the prompt for a visit to `step`. The results of earlier visits are in `results_dir`.
+/// Returns the prompt for a visit to `step`, with the instructions `ending`. The results
+/// of earlier visits are in `results_dir`.
 pub(super) fn of_step(
     flow: &FlowState,
     step: &PlannedStep,
-    choices: &Choices,
+    ending: &str,
     results_dir: &Path,
 ) -> String {
     let start = &flow.start;
@@ -29,19 +30,11 @@ pub(super) fn of_step(
         sections.push(previous_result(flow, previous));
     }
 
-    let ending = if choices.must_choose() {
-        fill(
-            include_str!("prompts/step-outcomes.md"),
-            &[("outcomes", &choices.listed())],
-        )
-    } else {
-        include_str!("prompts/step-ending.md").to_owned()
-    };
     let values = [
         ("id", step.id.as_str()),
         ("skill", &start.plan.skill),
         ("folder", &results_dir.display().to_string()),
-        ("ending", ending.trim_end()),
+        ("ending", ending),
     ];
     sections.push(fill(include_str!("prompts/step.md"), &values));
 
@@ -68,9 +61,10 @@ fn previous_result(flow: &FlowState, index: usize) -> String {
         text += &format!(" ({outcome})");
     }
 
-    let shown_bytes = end.result.floor_char_boundary(MAX_PREVIOUS_BYTES);
-    text += &format!(":\n{}", &end.result[..shown_bytes]);
-    if shown_bytes < end.result.len() {
+    let result = end.text();
+    let shown_bytes = result.floor_char_boundary(MAX_PREVIOUS_BYTES);
+    text += &format!(":\n{}", &result[..shown_bytes]);
+    if shown_bytes < result.len() {
         text += &format!("\n[cut; the rest is in {}]", flow.result_file(index));
     }
     text

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use super::needs::unmet_need;
 use super::visit::{Visit, results_dir};
+use super::worker::inherited_by_steps;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::text::{count, one_line};
-use crate::flow::FlowPlan;
+use crate::flow::{FlowPlan, StepEnd};
 use crate::formats::definition::{Definition, Namespace};
 use crate::link::BindingOutcome;
 use crate::runtime::agent::Agent;
@@ -77,10 +79,14 @@ impl<'a> FlowRunner<'a> {
             }
         }
 
+        for end in &flow.done {
+            self.caller.parts().flow_log.add(&flow.start.plan, end);
+        }
+
         let ended = self.run_steps().await;
-        let mut flow = self.state()?;
+        let flow = self.state()?;
         match ended {
-            Ok(()) => Ok(flow.done.pop().map(|last| last.result).unwrap_or_default()),
+            Ok(()) => Ok(flow.done.last().map(StepEnd::text).unwrap_or_default()),
             Err(halt) => Err(Halt {
                 partial: results_so_far(&flow, halt.partial),
                 is_fatal: true,
@@ -135,12 +141,21 @@ impl<'a> FlowRunner<'a> {
             // Written here, and not as a step ends, so that a resumed run writes it too.
             if let Some(last) = flow.done.len().checked_sub(1) {
                 let path = results_dir(self.caller, &flow).join(flow.result_file(last));
-                write_result(&path, &flow.done[last].result)?;
+                write_result(&path, &flow.done[last].text())?;
             }
-            match flow.progress().due() {
-                Some(index) => self.run_visit(self.visit(&flow, index)).await?,
-                None => return Ok(()),
+            let Some(index) = flow.progress().due() else {
+                return Ok(());
+            };
+
+            let visit = self.visit(&flow, index);
+            let parts = self.caller.parts();
+            let rules = inherited_by_steps(self.caller, &flow.start).rules;
+            if let Some(notice) = unmet_need(&flow.start.plan, index, &rules, parts) {
+                visit.report_unfinished(StepStatus::Skipped, notice.message());
+                parts.events.notify(notice);
+                return Ok(());
             }
+            self.run_visit(visit).await?;
         }
     }
 
@@ -148,11 +163,15 @@ impl<'a> FlowRunner<'a> {
         self.check_max_visits(&visit)?;
         visit.report(StepStatus::Started, None, "");
         let end = visit.run().await.inspect_err(|halt| {
-            visit.report(StepStatus::Failed, None, halt.error.first().message());
+            visit.report_unfinished(StepStatus::Failed, halt.error.first().message());
         })?;
         self.caller
             .transcript()
             .append(TranscriptEntry::StepEnd(end.clone()))?;
+        self.caller
+            .parts()
+            .flow_log
+            .add(&visit.flow.start.plan, &end);
 
         if end.failed {
             let result = self.caller.redact(end.result);
@@ -233,7 +252,9 @@ fn results_so_far(flow: &FlowState, partial: String) -> String {
         if let Some(end) = flow.done.iter().rfind(|end| end.step == step.id) {
             sections.push(format!(
                 "## Step {} {}\n\n{}",
-                step.id, step.title, end.result
+                step.id,
+                step.title,
+                end.text()
             ));
         }
     }

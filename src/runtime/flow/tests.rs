@@ -83,6 +83,6 @@ async fn a_step_that_names_no_outcome_is_asked_for_one_with_a_schema() {
     let schema = &model.requests()[1]["response_format"]["json_schema"]["schema"];
     assert_eq!(
         schema["properties"]["outcome"]["enum"],
-        json!(["build", "skip"])
+        json!(["build", "skip", "failed"])
     );
 }

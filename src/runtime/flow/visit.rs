@@ -6,12 +6,14 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use serde_json::Value;
 
+use super::finish::EndingStyle;
 use super::prompt;
-use super::worker::{Assignment, Worker};
+use super::worker::{Assignment, Worker, inherited_by_steps};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::path::RelPath;
 use crate::flow::{Choices, PlannedStep, Route, StepEnd, route};
+use crate::model::ResponseFormat;
 use crate::runtime::agent::Agent;
 use crate::runtime::events::{Event, Step, StepStatus};
 use crate::runtime::permission::{CallToJudge, ToolAction};
@@ -48,14 +50,22 @@ impl Visit<'_> {
 
     /// Tells the caller of the run how far the step is.
     pub(super) fn report(&self, status: StepStatus, outcome: Option<String>, summary: &str) {
-        self.caller.parts().events.emit(Event::Step(Step {
-            flow: self.flow.start.plan.skill.clone(),
-            step: self.step().id.clone(),
-            title: self.step().title.clone(),
-            status,
+        let step = Step {
             outcome,
-            summary: summary.to_owned(),
-        }));
+            ..self.state(status, summary)
+        };
+        self.caller.parts().events.emit(Event::Step(step));
+    }
+
+    /// Reports that the visit is over with no end of its own, and keeps that for the turn's outcome.
+    pub(super) fn report_unfinished(&self, status: StepStatus, reason: &str) {
+        self.report(status, None, reason);
+        let log = &self.caller.parts().flow_log;
+        log.add_unfinished(self.state(status, reason));
+    }
+
+    fn state(&self, status: StepStatus, summary: &str) -> Step {
+        Step::of(&self.flow.start.plan, self.step(), status, summary)
     }
 
     /// Has the step done, and sends its agents back while it does not pass and has attempts left.
@@ -75,7 +85,14 @@ impl Visit<'_> {
             let endings: Vec<_> = finishes.iter().map(Finish::ending).collect();
             let objection = match route(self.flow.progress(), self.index, &endings) {
                 Route::Forward { outcome, to } => match self.check().await {
-                    Ok(()) => return Ok(StepEnd::finished(plan, self.index, outcome, to, result)),
+                    Ok(()) => {
+                        let mut end = StepEnd::finished(plan, self.index, outcome, to, result);
+                        if choices.reports_findings() {
+                            let findings = finishes.into_iter().flat_map(|finish| finish.findings);
+                            end.findings = Some(findings.collect());
+                        }
+                        return Ok(end);
+                    }
                     Err(objection) => objection,
                 },
                 Route::Back { outcome, to } => {
@@ -118,18 +135,38 @@ impl Visit<'_> {
         let agent_ids = self.agent_ids(names.len())?;
 
         let results_dir = results_dir(self.caller, self.flow);
+        let style = self.ending_style(choices);
+        let ending = style.instructions(choices);
         let assignment = Assignment {
             caller: self.caller,
             flow: &self.flow.start,
             step,
             choices,
-            prompt: prompt::of_step(self.flow, step, choices, &results_dir),
+            style,
+            prompt: prompt::of_step(self.flow, step, &ending, &results_dir),
         };
         let mut workers = Vec::new();
         for (called, agent_id) in names.into_iter().zip(agent_ids) {
             workers.push(Worker::open(&assignment, called, &agent_id).await?);
         }
         Ok(workers)
+    }
+
+    fn ending_style(&self, choices: &Choices) -> EndingStyle {
+        if !choices.must_name_outcome() {
+            return EndingStyle::Prose;
+        }
+
+        let inherited = inherited_by_steps(self.caller, &self.flow.start);
+        let has_tools = !inherited.parts.tools.offered(&inherited.rules).is_empty();
+        let takes_schema = inherited
+            .model
+            .honours(ResponseFormat::JsonSchema(&Value::Null));
+        if !has_tools && takes_schema {
+            EndingStyle::Json
+        } else {
+            EndingStyle::Call
+        }
     }
 
     /// Returns the ids of an interrupted visit's agents, or else records `count` new ones.

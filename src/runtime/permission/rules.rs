@@ -11,6 +11,7 @@ use super::path_pattern::Purpose;
 use super::path_policy::PathPolicy;
 use super::rule::PermissionRule;
 use super::shell::{CommandPattern, LineGrants, Obstacle};
+use crate::formats::tool::MCP_PREFIX;
 
 /// What the rules make of a call.
 #[derive(Debug, PartialEq)]
@@ -51,6 +52,23 @@ impl PermissionRules {
         let is_denied = self.deny.iter().any(|rule| rule.covers_all_of(tool));
         let mut limits = self.limits.iter();
         !is_denied && limits.all(|limit| limit.iter().any(|rule| rule.names(tool)))
+    }
+
+    /// Returns whether some call of `tool` could go ahead. `can_ask` is whether anybody would answer
+    /// a question about it.
+    pub(crate) fn could_approve(&self, tool: &str, can_ask: bool) -> bool {
+        let is_edit = matches!(tool, "Edit" | "Write");
+        if !self.offers(tool) || (is_edit && self.mode == PermissionMode::Plan) {
+            return false;
+        }
+
+        let needs_approval =
+            is_edit || matches!(tool, "Bash" | "WebFetch") || tool.starts_with(MCP_PREFIX);
+        !needs_approval
+            || self.mode == PermissionMode::BypassPermissions
+            || (is_edit && self.mode == PermissionMode::AcceptEdits)
+            || (can_ask && self.mode.asks())
+            || self.allow.iter().any(|rule| rule.governs(tool))
     }
 
     /// Returns the verdict on `call`.

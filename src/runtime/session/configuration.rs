@@ -12,7 +12,7 @@ use crate::project::trust::Withheld;
 use crate::runtime::agent::{SessionParts, SubagentPool};
 use crate::runtime::approval::{Approver, User};
 use crate::runtime::budget::{Budget, BudgetLimits, Ledger};
-use crate::runtime::events::EventSink;
+use crate::runtime::events::{EventSink, FlowLog};
 use crate::runtime::hooks::{HookRunner, HookSources};
 use crate::runtime::instructions::Instructions;
 use crate::runtime::options::RunOptions;
@@ -120,6 +120,7 @@ impl Configuration<'_> {
             renderer: SkillRenderer::new(self.linked.clone(), files, self.withheld, inline_shell),
             subagents: SubagentPool::new(max_parallel),
             is_conversation: self.options.is_conversation,
+            flow_log: FlowLog::default(),
             linked: self.linked,
             instructions,
             models: setup.models,

@@ -16,8 +16,9 @@ use crate::project::client::ClientSettings;
 use crate::project::trust::{self, Withheld};
 use crate::runtime::agent::SessionParts;
 use crate::runtime::events::{Event, EventSink};
+use crate::runtime::flow::unmet_need;
 use crate::runtime::options::RunOptions;
-use crate::runtime::permission::PermissionRules;
+use crate::runtime::permission::{PermissionRule, PermissionRules};
 use crate::runtime::skill::SkillUse;
 use crate::runtime::target::Target;
 use crate::runtime::transcript::SessionStore;
@@ -112,20 +113,35 @@ async fn render_skills(
         };
         let rendered = parts.renderer.render(skill_use).await;
         rendered.map_err(|halt| halt.error)?;
-        check_flow(parts, skill).await?;
+        check_flow(parts, skill, rules).await?;
     }
     Ok(())
 }
 
-/// Fails if `skill` is a flow that checks a step with a command which is not approved.
-async fn check_flow(parts: &SessionParts, skill: &Definition) -> Result<()> {
+/// If `skill` is a flow, says before which steps it would end. Fails if it checks a step with a
+/// command that is not approved.
+async fn check_flow(
+    parts: &SessionParts,
+    skill: &Definition,
+    rules: &PermissionRules,
+) -> Result<()> {
     let Some(declared) = parts.linked.flow_of(skill) else {
         return Ok(());
     };
-    for step in FlowPlan::new(skill, declared)?.steps {
+    let mut rules = rules.clone();
+    rules.grant(PermissionRule::grants(&parts.renderer.grants(skill).await?));
+    rules
+        .deny
+        .extend(PermissionRule::denials(&skill.skill().disallowed_tools));
+
+    let plan = FlowPlan::new(skill, declared)?;
+    for (index, step) in plan.steps.iter().enumerate() {
         if let Some(command) = &step.declared.verify {
             parts.renderer.verify_command(skill, command).await?;
         }
+        parts
+            .events
+            .notify_once(unmet_need(&plan, index, &rules, parts));
     }
     Ok(())
 }

@@ -112,6 +112,7 @@ impl TurnRunner {
             usage: ledger.usage(),
             agents: ledger.by_agent(),
             denials: parts.approver.take_denials(),
+            flow: parts.flow_log.take(),
         }
     }
 

@@ -7,6 +7,7 @@ use super::file::StoredTranscript;
 use super::records::ResumedOptions;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
+use crate::formats::manifest::flow::StepDeclaration;
 use crate::project::Project;
 use crate::runtime::budget::Ledger;
 use crate::sys::fs;
@@ -152,6 +153,22 @@ impl SessionDir {
             }
         }
         Ok(last)
+    }
+
+    /// Returns what is declared of each step of the main agent's last flow, if it had one.
+    pub(crate) fn last_flow_steps(&self) -> Result<Vec<StepDeclaration>> {
+        let transcript = StoredTranscript::read(&self.main_transcript())?;
+        for entry in transcript.entries.into_iter().rev() {
+            if let TranscriptEntry::FlowStart(start) = entry {
+                return Ok(start
+                    .plan
+                    .steps
+                    .into_iter()
+                    .map(|step| step.declared)
+                    .collect());
+            }
+        }
+        Ok(Vec::new())
     }
 
     /// Rebuilds its ledger. A transcript that cannot be read is left out, since a damaged

@@ -160,7 +160,10 @@ impl Redact for TranscriptEntry {
             }
 
             Self::Skill(skill) => skill.instructions.redact_with(redactor),
-            Self::Finish(finish) => finish.summary.redact_with(redactor),
+            Self::Finish(finish) => {
+                finish.summary.redact_with(redactor);
+                finish.findings.redact_with(redactor);
+            }
             Self::FlowStart(start) => {
                 start.arguments.redact_with(redactor);
                 start.plan.preamble.redact_with(redactor);
@@ -169,9 +172,11 @@ impl Redact for TranscriptEntry {
                     step.text.redact_with(redactor);
                 }
             }
-            Self::StepEnd(StepEnd { result, .. }) | Self::End { result, .. } => {
-                result.redact_with(redactor);
+            Self::StepEnd(end) => {
+                end.result.redact_with(redactor);
+                end.findings.redact_with(redactor);
             }
+            Self::End { result, .. } => result.redact_with(redactor),
 
             Self::Definition(_)
             | Self::ImagesRefused

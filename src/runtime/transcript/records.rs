@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::base::digest::Digest;
 use crate::base::name::{QualifiedName, Scope};
-use crate::flow::{Ending, FAILED, FlowPlan};
+use crate::flow::{Ending, FAILED, Finding, FlowPlan};
 use crate::formats::definition::{Definition, Kind};
 use crate::formats::effort::Effort;
 use crate::link::{BindingRule, Linked, Resolution};
@@ -40,6 +41,9 @@ pub(crate) struct AgentStart {
     pub(crate) max_turns: Option<u64>,
     /// The number of the step that it does, if it is part of a flow.
     pub(crate) step: Option<String>,
+    /// The schema that its replies are held to, if it has no tool and must give data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) reply_schema: Option<Value>,
 }
 
 impl Redact for AgentStart {
@@ -139,6 +143,17 @@ pub(crate) struct Finish {
     pub(crate) summary: String,
     /// With the outcome `back`, the step to go back to.
     pub(crate) step: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) findings: Vec<Finding>,
+}
+
+impl Redact for Finding {
+    fn redact_with(&mut self, redactor: &Redactor) {
+        self.file.redact_with(redactor);
+        self.title.redact_with(redactor);
+        self.detail.redact_with(redactor);
+        self.source_line.redact_with(redactor);
+    }
 }
 
 impl Finish {

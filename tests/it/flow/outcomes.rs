@@ -23,7 +23,7 @@ fn assert_asked_once_more(model: &Model) {
     let schema = &model.last().body["response_format"]["json_schema"]["schema"];
     assert_eq!(
         schema["properties"]["outcome"]["enum"],
-        json!(["clean", "findings"])
+        json!(["clean", "findings", "failed"])
     );
 }
 
@@ -47,6 +47,12 @@ fn a_step_that_names_no_outcome_is_asked_once_more() {
     let (model, output) = run_without_an_outcome("{\"outcome\": \"clean\"}");
     output.exits(0);
     assert_asked_once_more(&model);
+}
+
+#[test]
+fn an_outcome_may_be_given_as_fenced_json() {
+    let (_, output) = run_without_an_outcome("```json\n{\"outcome\": \"Clean\"}\n```");
+    output.exits(0);
 }
 
 #[test]
@@ -96,4 +102,56 @@ fn a_background_report_does_not_undo_a_steps_failure() {
         .fails("run s --steps")
         .stderr_has("NO-WAY")
         .never_says("failed: There");
+}
+
+/// Runs two steps, of which the first says that it has failed, and gives `answer` when asked.
+fn run_with_failure_in_words(answer: &'static str) -> (Model, Output) {
+    let model = Model::new(
+        move |request| match (&*request.step().unwrap(), request.turn()) {
+            ("1", 0) => say("There is no change, so this step has failed."),
+            ("1", _) => say(answer),
+            _ => say("done"),
+        },
+    );
+    let output = super::with_flow("1 = {}").using(&model).run("run job");
+    (model, output)
+}
+
+#[test]
+fn a_step_that_fails_in_words_does_not_pass_unless_it_then_says_that_it_is_done() {
+    for (answer, code, steps) in [
+        ("failed", 1, "1"),
+        ("as I said", 1, "1"),
+        ("done", 0, "1 2"),
+    ] {
+        let (model, output) = run_with_failure_in_words(answer);
+        output.exits(code);
+        assert_eq!(begun(&model), steps, "{answer}");
+    }
+}
+
+#[test]
+fn every_step_is_told_how_to_fail() {
+    let model = Model::new(|_| call(finish("a", "")));
+    let world = super::with_flow(
+        r#"1 = { outcomes = { a = "2", b = "2" } }
+        2 = { outcomes = { a = "end" } }"#,
+    );
+    world.using(&model).ok("run job");
+    for step in ["1", "2"] {
+        super::last_of_step(&model, step)
+            .last_message()
+            .has("cannot be done")
+            .has("\"failed\"");
+    }
+}
+
+#[test]
+fn an_agent_in_the_place_of_another_is_told_that_the_step_is_its_own() {
+    let model = Model::saying("done");
+    let world = super::with_flow(r#"1 = { agent = "reviewer" }"#).using(&model);
+    world.ok("run job --override reviewer=scanner");
+    model
+        .first_of("scanner")
+        .has("You are the agent that the text below calls `reviewer`");
 }
