@@ -89,6 +89,7 @@ pub(super) async fn execute(
         }
         ToolInput::Finish(finish) => finish_step(agent, finish, spec)?,
         ToolInput::Mcp(input) => {
+            workspace.paths().protected.settle();
             let servers = parts.tools.servers();
             return Ok(servers
                 .call(&spec.name, &input, workspace.redactor(), &parts.events)

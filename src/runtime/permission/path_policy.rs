@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::current_dir::CurrentDir;
 use super::environment::ShellEnvironment;
+use super::protected::ProtectedPaths;
 use super::sensitive::is_sensitive;
 use crate::base::path::expand_user_path;
 use crate::base::text::one_line;
@@ -30,7 +31,7 @@ pub(crate) struct PathPolicy {
     /// Where packages keep data that no hook or server uses. It is not protected.
     pub(crate) package_data: PathBuf,
     /// What is never changed without approval, in any mode.
-    pub(crate) protected: Vec<PathBuf>,
+    pub(crate) protected: ProtectedPaths,
     pub(crate) environment: ShellEnvironment,
 }
 
@@ -97,6 +98,7 @@ impl PathPolicy {
 
         let real = PathBuf::from(real.as_os_str().to_ascii_lowercase());
         self.protected
+            .all()
             .iter()
             .any(|protected| real.starts_with(protected.as_os_str().to_ascii_lowercase()))
     }
@@ -133,7 +135,7 @@ impl PathPolicy {
             && real.parent() == Some(&self.client_dir())
             && self.root != self.home
             && !path.is_symlink()
-            && !self.protected.contains(&real)
+            && !self.protected.all().contains(&real)
     }
 
     fn project_directories(&self) -> impl Iterator<Item = &PathBuf> {

@@ -16,7 +16,7 @@ fn path_policy() -> PathPolicy {
         package_data: "/state/data".into(),
         hand_over: "/state/hand-over".into(),
         readable: vec!["/cache".into()],
-        protected: vec!["/p/skillpm.toml".into(), "/state".into()],
+        protected: ProtectedPaths::found_by(|| vec!["/p/skillpm.toml".into(), "/state".into()]),
         additional: Vec::new(),
         // There is no such directory, so no command of git is known to only read.
         environment: ShellEnvironment {

@@ -156,6 +156,7 @@ impl Workspace {
 
     /// Creates or replaces the file at `path`. One in `/tmp` is given to commands too.
     pub(crate) fn write_file(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        self.paths.protected.settle();
         self.sandbox.write_file(path, bytes)
     }
 
@@ -212,6 +213,7 @@ impl Workspace {
     }
 
     async fn start_shell(&self, line: &str, directory: &Path) -> Result<ShellProcess> {
+        self.paths.protected.settle();
         let (group, confinement) = self.sandbox.start(line, directory).await?;
         Ok(ShellProcess {
             group,

@@ -10,7 +10,7 @@ use super::repository::{GitControls, LocalRepository};
 use crate::base::path::expand_user_path;
 use crate::project::Project;
 use crate::runtime::packages;
-use crate::runtime::permission::{CurrentDir, PathPolicy, ShellEnvironment};
+use crate::runtime::permission::{CurrentDir, PathPolicy, ProtectedPaths, ShellEnvironment};
 use crate::sys::fs::canonicalize_lenient;
 
 /// The directories of a client's directory that hold definitions.
@@ -31,7 +31,6 @@ pub(super) fn policy(
     let mut readable = shared_definitions(directory);
     readable.extend([session_dir.join(LOGS), directory.package_data()]);
     let mut protected = directory.protected_paths();
-    protected.extend(git_controls(directory, launcher));
 
     if configuration.root() != directory.root() {
         readable.extend(project_definitions(configuration));
@@ -52,7 +51,7 @@ pub(super) fn policy(
         readable: canonicalize_all(&readable),
         package_data: canonicalize_lenient(&directory.package_data()),
         hand_over: canonicalize_lenient(&session_dir.join("hand-over")),
-        protected: canonicalize_all(&protected),
+        protected: with_git_controls(protected, directory.clone(), launcher.clone()),
         additional: canonicalize_all(&additional),
         environment: shell_environment(directory, variables, launcher),
     }
@@ -124,6 +123,19 @@ fn project_definitions(project: &Project) -> Vec<PathBuf> {
     let mut paths = Vec::from(DEFINITION_DIRS.map(|name| project.claude_dir().join(name)));
     paths.retain(|path| canonicalize_lenient(path).starts_with(project.root()));
     paths
+}
+
+/// Returns `paths` and git's controls. Git is asked only when they are needed, since that takes
+/// several processes and many runs change nothing.
+fn with_git_controls(
+    mut paths: Vec<PathBuf>,
+    directory: WorkDir,
+    launcher: Launcher,
+) -> ProtectedPaths {
+    ProtectedPaths::found_by(move || {
+        paths.extend(git_controls(&directory, &launcher));
+        canonicalize_all(&paths)
+    })
 }
 
 /// Returns the hooks and config files that git takes from inside `directory`.

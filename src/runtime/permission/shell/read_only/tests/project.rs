@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::trace;
 use crate::runtime::permission::{
-    CallToJudge, CurrentDir, PathPolicy, PermissionRule, PermissionRules, RuleVerdict,
-    ShellEnvironment, ToolAction,
+    CallToJudge, CurrentDir, PathPolicy, PermissionRule, PermissionRules, ProtectedPaths,
+    RuleVerdict, ShellEnvironment, ToolAction,
 };
 
 const SEARCH_PATH: &str = "/usr/bin:/bin";
@@ -148,7 +148,7 @@ fn policy(top: &Path) -> PathPolicy {
         additional: Vec::new(),
         readable: Vec::new(),
         hand_over: top.join("hand-over"),
-        protected: Vec::new(),
+        protected: ProtectedPaths::found_by(Vec::new),
         environment: ShellEnvironment {
             search_path: SEARCH_PATH.split(':').map(PathBuf::from).collect(),
             has_cd_path: false,
