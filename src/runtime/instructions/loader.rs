@@ -104,6 +104,10 @@ impl<'a> Loader<'a> {
 
     /// Loads the rules below `directory` that always hold, or are about the `relative` path.
     pub(super) fn load_rules(&mut self, place: Place, directory: &Path, relative: Option<&Path>) {
+        if !directory.exists() {
+            return;
+        }
+
         // The home directory is among the parents of most projects, and its rules are the user's.
         let users = self.access.workspace.settings().claude_dir.join("rules");
         let is_users = canonicalize_lenient(directory) == canonicalize_lenient(&users);
@@ -155,11 +159,16 @@ impl<'a> Loader<'a> {
 
     /// Reads the file at `path`, which `hops` imports lead to, if it is there and is wanted.
     fn open(&self, path: &Path, place: Place, hops: usize) -> Option<InstructionFile> {
+        // Most are absent, and it takes many system calls to resolve a path that is.
+        if !path.is_file() {
+            return None;
+        }
+
         let real = canonicalize_lenient(path);
         let excludes = self.access.excludes;
         let is_excluded =
             place.scope != Scope::Managed && (excludes.is_match(path) || excludes.is_match(&real));
-        if !real.is_file() || self.seen.contains(&real) || is_excluded {
+        if self.seen.contains(&real) || is_excluded {
             return None;
         }
 

@@ -122,6 +122,7 @@ impl AgentState {
                 is_error,
                 follows,
             } => {
+                let has_images = !images.is_empty();
                 let result = ToolResult {
                     tool_use_id,
                     content,
@@ -130,7 +131,10 @@ impl AgentState {
                     unknown: Map::new(),
                 };
                 self.add_result(result, follows);
-                images::drop_oldest(Arc::make_mut(&mut self.messages).as_mut_slice());
+                // That walks the whole history, which is too slow to do for every result.
+                if has_images {
+                    images::drop_oldest(Arc::make_mut(&mut self.messages).as_mut_slice());
+                }
             }
             TranscriptEntry::ImagesRefused => {
                 images::drop_refused(Arc::make_mut(&mut self.messages).as_mut_slice());
