@@ -128,7 +128,8 @@ impl Approver {
     /// Returns `None` if the user has to be asked.
     fn decide_without_user(&self, request: &ApprovalRequest) -> Option<Result<(), String>> {
         let mut rules = self.rules_for(request);
-        // A hook's approval is worth an allow rule and no more, so it overrides no denial.
+        // A hook's approval overrides no denial. As in Claude Code, it counts even where an
+        // administrator has fixed the allow rules: hooks have a managed setting of their own.
         if *request.hook_decision == HookDecision::Allow && rules.mode != PermissionMode::Plan {
             rules.mode = PermissionMode::BypassPermissions;
         }

@@ -48,6 +48,43 @@ fn an_administrator_can_make_theirs_the_only_allow_rules() {
     );
 }
 
+/// Tells whether a call runs that only the user's own hook allows.
+fn is_allowed_by_a_hook_under(administrators: &Value) -> bool {
+    let output = json!({"hookSpecificOutput": {"permissionDecision": "allow"}});
+    let handler = json!({"type": "command", "command": format!("echo '{output}'")});
+    let model = Model::calling(&[write_file("made", "x")]);
+    World::new()
+        .using(&model)
+        .managed()
+        .write_json(MANAGED_SETTINGS, administrators)
+        .write_json(
+            USER_SETTINGS,
+            &json!({"hooks": {"PreToolUse": [{"hooks": [handler]}]}}),
+        )
+        .ok("run -p go");
+    model.denied().is_empty()
+}
+
+/// So it is in Claude Code, where the setting is about rules alone.
+#[test]
+fn a_hook_still_allows_a_call_where_the_allow_rules_are_the_administrators() {
+    let administrators = json!({"allowManagedPermissionRulesOnly": true});
+    assert!(is_allowed_by_a_hook_under(&administrators));
+}
+
+#[test]
+fn an_administrator_stops_a_hooks_approval_by_a_rule_or_by_turning_hooks_off() {
+    for mut administrators in [
+        json!({"allowManagedHooksOnly": true}),
+        json!({"permissions": {"deny": ["Edit(made)"]}}),
+        json!({"permissions": {"ask": ["Edit(made)"]}}),
+    ] {
+        administrators["allowManagedPermissionRulesOnly"] = json!(true);
+        let is_allowed = is_allowed_by_a_hook_under(&administrators);
+        assert!(!is_allowed, "{administrators}");
+    }
+}
+
 #[test]
 fn an_administrator_can_turn_packages_hooks_off() {
     let model = Model::saying("done");
