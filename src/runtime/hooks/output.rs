@@ -28,9 +28,14 @@ pub(super) struct HookOutput {
 
 impl HookOutput {
     /// Returns the reason that goes with a decision to block.
-    pub(super) fn block_reason(&self) -> Option<&str> {
+    fn block_reason(&self) -> Option<&str> {
         let specific = self.specific.permission_decision_reason.as_deref();
         specific.or(self.reason.as_deref())
+    }
+
+    /// Returns what the model is told of a block. Hookify gives its reason only as text for the user.
+    pub(super) fn explanation(&self) -> Option<&str> {
+        self.block_reason().or(self.system_message.as_deref())
     }
 
     /// Returns whether it blocks, and says why.

@@ -152,7 +152,7 @@ impl HookResponse {
             self.stop_run(hook, output.stop_reason.as_deref());
         }
         let words = [&output.decision, &output.specific.permission_decision];
-        let understood = self.decide(words.into_iter().flatten(), output.block_reason());
+        let understood = self.decide(words.into_iter().flatten(), output.explanation());
 
         let specific = output.specific;
         self.context.extend(specific.additional_context);

@@ -96,6 +96,29 @@ fn a_denial_counts_whatever_the_exit_status_or_the_other_fields() {
 }
 
 #[test]
+fn a_denial_with_no_reason_gives_the_model_its_message_for_the_user() {
+    for (reason, expected) in [("", "THE-MESSAGE"), ("THE-REASON", "THE-REASON")] {
+        let output = json!({
+            "hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": reason},
+            "systemMessage": "THE-MESSAGE",
+        });
+        let model = Model::calling(&[bash("true")]);
+        with_hook("PreToolUse", "", printing(&output, 0), &model).ok(RUN_UNGUARDED);
+        model
+            .result()
+            .has(&format!("a hook blocked it: {expected}."));
+    }
+}
+
+#[test]
+fn a_call_that_fails_keeps_the_context_that_a_guard_added() {
+    let output = json!({"hookSpecificOutput": {"additionalContext": "THE-CONTEXT"}});
+    let model = Model::calling(&[bash("exit 3")]);
+    with_hook("PreToolUse", "", printing(&output, 0), &model).ok(RUN_UNGUARDED);
+    model.last().has("Exit code 3").has("THE-CONTEXT");
+}
+
+#[test]
 fn a_complaint_after_a_call_reaches_the_model() {
     let model = Model::calling(&[write_file("made", "x")]);
     with_hook(
