@@ -90,7 +90,8 @@ pub fn gather(scenario: &Scenario, play: &Play) -> Facts {
     add_calls(&mut facts, scenario, play);
     add_observations(&mut facts, scenario, play);
     for (path, content) in &play.changes {
-        let mut fact = Fact::new(content);
+        // In quotes, so that an empty file differs from one that did not change, which has no value.
+        let mut fact = Fact::new(format!("\"{content}\""));
         fact.is_evidence = true;
         facts.insert(format!("file {path}"), fact);
     }
