@@ -5,6 +5,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::*;
+use crate::formats::manifest::Host;
+use crate::host;
 use crate::runtime::permission::{
     CallToJudge, PermissionMode, PermissionRules, RuleVerdict, ToolAction,
 };
@@ -72,6 +74,17 @@ fn the_settings_of_both_the_workspace_and_the_configuration_are_protected() {
         let action = ToolAction::Write(scratch.path(path));
         let mode = PermissionMode::BypassPermissions;
         assert_eq!(verdict(&workspace, mode, &action), expected, "{path}");
+    }
+}
+
+#[test]
+fn the_directory_of_every_host_is_protected() {
+    let scratch = Scratch::new();
+    let protected = scratch.workspace().directory.protected_paths();
+
+    for host in Host::all() {
+        let directory = scratch.path("project").join(host::profile(host).dir);
+        assert!(protected.contains(&directory), "{host}");
     }
 }
 
