@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::attach::instructions_after;
 use super::execute::{action_of, execute};
 use super::instance::Agent;
+use super::tool_result::record_result;
 use crate::base::code::Code;
 use crate::base::diagnostic::Error;
 use crate::base::text::fill;
@@ -60,7 +61,7 @@ async fn answer(agent: &Agent, reply: &Reply, call: &ToolCall) -> Result<(), Hal
     };
 
     let output = ran.or_else(|fault| failure_of(agent, fault))?;
-    Ok(agent.record_result(&call.id, &output)?)
+    Ok(record_result(agent, &call.id, &output)?)
 }
 
 /// Returns the result that tells the model of `fault`, unless that ends the run.
@@ -286,7 +287,7 @@ impl Dispatch<'_> {
         }
         // The tool has run, so its result is recorded even if a hook now ends the run.
         if let Some(halt) = after.halt {
-            agent.record_result(&self.call.id, &output)?;
+            record_result(agent, &self.call.id, &output)?;
             return Err(halt);
         }
         Ok((output, after.feedback(event_name)))

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use serde_json::{Map, json};
 
 use super::background::BackgroundAgents;
 use super::parts::SessionParts;
@@ -13,13 +12,13 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::formats::definition::{Definition, Namespace};
 use crate::formats::effort::Effort;
 use crate::link::{Member, Resolution};
-use crate::model::{Block, Message, Model, Redacted, Role, ToolResult};
+use crate::model::{Model, Redacted, Role};
 use crate::runtime::events::{Event, Speaker};
 use crate::runtime::hooks::{HookContext, HookEvent, HookResponse, SubagentContext};
 use crate::runtime::permission::{PermissionRule, PermissionRules};
 use crate::runtime::stop::{Halt, Stop};
 use crate::runtime::tools::{AgentInput, SeenFiles, SkillInput, ToolFault, ToolOutput};
-use crate::runtime::transcript::{DefinitionUse, ToolLimits, Transcript, TranscriptEntry};
+use crate::runtime::transcript::{DefinitionUse, ToolLimits, Transcript};
 use crate::runtime::workspace::BackgroundCommands;
 
 /// The result of a tool call that may start other agents.
@@ -296,57 +295,6 @@ impl Agent {
         self.transcript.say(Role::User, &texts.join("\n\n"))
     }
 
-    /// Runs the `SubagentStart` hooks, unless it is no subagent or is resumed with nothing to do.
-    async fn fire_subagent_start(&self) -> Result<(), Halt> {
-        let Some(own) = &self.transcript.start().definition else {
-            return Ok(());
-        };
-        let is_finished = self.transcript.state().finish.is_some();
-        if is_finished || self.transcript.state().is_answered() {
-            return Ok(());
-        }
-
-        let event = HookEvent::SubagentStart {
-            agent: own.qualified(),
-        };
-        let response = self.fire(event).await.or_halt()?;
-        Ok(self.hear_hooks(&response.context)?)
-    }
-
-    /// Records `output` as the result of its call `call_id`, and tells the caller of the run.
-    pub(crate) fn record_result(&self, call_id: &str, output: &ToolOutput) -> Result<()> {
-        let is_blank = output.text().trim().is_empty();
-        let content = if is_blank {
-            "(no output)"
-        } else {
-            output.text()
-        };
-        self.transcript.append(TranscriptEntry::ToolResult {
-            tool_use_id: call_id.to_owned(),
-            content: content.to_owned(),
-            images: output.images().to_vec(),
-            is_error: output.is_error(),
-            follows: output.follows(),
-        })?;
-
-        let result = Block::ToolResult(ToolResult {
-            tool_use_id: call_id.to_owned(),
-            content: content.to_owned(),
-            images: output.images().to_vec(),
-            is_error: output.is_error(),
-            unknown: Map::new(),
-        });
-        let message = Message {
-            role: Role::User,
-            content: vec![result],
-        };
-        self.parts.events.emit(Event::Message {
-            speaker: self.speaker.clone(),
-            message: json!(message),
-        });
-        Ok(())
-    }
-
     /// Says that it begins to work, and why its name means this definition.
     pub(crate) fn announce(&self) {
         if let Some(used) = &self.transcript.start().definition {
@@ -357,38 +305,5 @@ impl Agent {
                 path: used.path.clone(),
             });
         }
-    }
-
-    /// Does `work` as a subagent: waits for a permit, announces it, and records how it ended.
-    pub(crate) async fn with_permit(
-        &self,
-        work: impl Future<Output = Result<String, Halt>>,
-    ) -> Result<String, Halt> {
-        // A step with no definition is its caller's own work, which needs no second permit.
-        let mut _permit = None;
-        if self.transcript.start().definition.is_some() {
-            _permit = Some(self.parts.subagents.permit(self.speaker.depth).await);
-        }
-        self.announce();
-
-        let ended = match self.fire_subagent_start().await {
-            Ok(()) => work.await,
-            Err(halt) => Err(halt),
-        };
-        self.commands.stop_all();
-        let (stop, result) = match &ended {
-            Ok(text) => (Stop::EndTurn, text.clone()),
-            Err(halt) => (halt.stop, halt.partial.clone()),
-        };
-        self.transcript.append(TranscriptEntry::End {
-            stop,
-            result: result.clone(),
-        })?;
-        self.parts.events.emit(Event::AgentFinished {
-            speaker: self.speaker.clone(),
-            stop,
-            result,
-        });
-        ended
     }
 }

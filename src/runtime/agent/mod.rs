@@ -12,6 +12,7 @@ mod dispatch;
 mod execute;
 mod images;
 mod instance;
+mod lifecycle;
 mod offer;
 mod parts;
 mod pool;
@@ -23,14 +24,17 @@ mod setback;
 mod setup;
 #[cfg(test)]
 mod tests;
+mod tool_result;
 mod written_call;
 
 pub(crate) use self::attach::with_mentioned_files;
 pub(crate) use self::background::BackgroundReport;
 pub(crate) use self::callee::{Callee, called_agent};
 pub(crate) use self::instance::{Agent, Delegator, Inherited};
+pub(crate) use self::lifecycle::work_as_subagent;
 pub(crate) use self::parts::SessionParts;
 pub(crate) use self::pool::SubagentPool;
 pub(crate) use self::prompt::{CONTINUE, first_prompt};
 pub(crate) use self::run_loop::{ask_once, run_to_end};
 pub(crate) use self::setup::{AgentSpec, StepSpec, reopen, reopen_main, start};
+pub(crate) use self::tool_result::record_result;

@@ -25,7 +25,7 @@ pub(crate) async fn run_to_end(agent: &Agent) -> Result<String, Halt> {
     let agent_loop = AgentLoop {
         agent,
         is_answered: agent.transcript().state().is_answered(),
-        turns: 0,
+        requests: 0,
         was_sent_back: false,
         stop_blocks: 0,
         setbacks: Setbacks::default(),
@@ -47,7 +47,8 @@ struct AgentLoop<'a> {
     agent: &'a Agent,
     /// Whether the model's last reply ended its turn and called no tool.
     is_answered: bool,
-    turns: u64,
+    /// How many requests it has made, which is what `maxTurns` limits.
+    requests: u64,
     /// Whether a hook has sent the agent back to work.
     was_sent_back: bool,
     /// How often a hook has done so since the agent last called a tool.
@@ -67,7 +68,7 @@ impl AgentLoop<'_> {
             }
             let agent_id = agent.speaker().agent_id.as_deref();
             agent.hear_hooks(&agent.parts().hooks.take_late_context(agent_id))?;
-            self.count_turn()?;
+            self.count_request()?;
 
             let reply = match &agent.transcript().start().reply_schema {
                 Some(schema) => ask_with_schema(agent, schema).await?,
@@ -181,11 +182,11 @@ impl AgentLoop<'_> {
         })
     }
 
-    /// Counts one more turn, or fails if the agent's `maxTurns` allows no more.
-    fn count_turn(&mut self) -> Result<(), Halt> {
+    /// Counts one more request, or fails if the agent's `maxTurns` allows no more.
+    fn count_request(&mut self) -> Result<(), Halt> {
         let start = self.agent.transcript().start();
         if let Some(max) = start.max_turns
-            && self.turns >= max
+            && self.requests >= max
         {
             let message = format!(
                 "`{}` stopped at its `maxTurns` of {}, before it was done",
@@ -196,7 +197,7 @@ impl AgentLoop<'_> {
                 .hint("raise it with `skillpm patch <NAME> --set maxTurns=<N>`");
             return Err(Halt::local(Stop::MaxTurns, error));
         }
-        self.turns += 1;
+        self.requests += 1;
         Ok(())
     }
 }

@@ -211,5 +211,5 @@ pub(crate) async fn run_subagent(subagent: &Agent, prompt: Option<&str>) -> Resu
     if let Some(prompt) = prompt {
         subagent.transcript().say(Role::User, prompt)?;
     }
-    subagent.with_permit(agent::run_to_end(subagent)).await
+    agent::work_as_subagent(subagent, agent::run_to_end(subagent)).await
 }

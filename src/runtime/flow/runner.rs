@@ -11,7 +11,7 @@ use crate::base::text::{count, one_line};
 use crate::flow::{FlowPlan, StepEnd};
 use crate::formats::definition::{Definition, Namespace};
 use crate::link::BindingOutcome;
-use crate::runtime::agent::Agent;
+use crate::runtime::agent::{Agent, record_result};
 use crate::runtime::events::StepStatus;
 use crate::runtime::skill::SkillUse;
 use crate::runtime::stop::{Halt, Stop};
@@ -102,8 +102,7 @@ impl<'a> FlowRunner<'a> {
             && let Some(call_id) = &flow.start.tool_use_id
         {
             let result = self.caller.redact(self.resume().await?);
-            self.caller
-                .record_result(call_id, &ToolOutput::success(&result))?;
+            record_result(self.caller, call_id, &ToolOutput::success(&result))?;
         }
         Ok(())
     }

@@ -158,7 +158,7 @@ impl<'a> Worker<'a> {
     /// Returns how it ended, or what to send it back for. If that is in doubt, it is asked once.
     async fn work(&self) -> Result<Result<Finish, String>, Halt> {
         let work = agent::run_to_end(&self.agent);
-        self.agent.with_permit(work).await?;
+        agent::work_as_subagent(&self.agent, work).await?;
 
         match self.finish() {
             Ok(finish) if finish.outcome.is_none() && self.must_be_asked(&finish) => {
