@@ -172,6 +172,8 @@ pub(crate) enum Code {
     FlowFailed,
     /// A flow ended before a step whose tools could not be approved.
     StepSkipped,
+    /// The pull request to review is not what is checked out, or may not be.
+    PullRequest,
     /// A skill has so many steps that a model may skip some.
     ManySteps,
     /// A stored session cannot be found, read or resumed.

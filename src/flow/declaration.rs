@@ -22,6 +22,12 @@ pub(super) fn errors(skill: &str, step_ids: &[&str], flow: &Flow) -> Vec<Diagnos
             errors.push(invalid(skill, &problem).hint("keep one of them"));
         }
 
+        if step.finds.is_some() && is_for_an_agent(step) {
+            let problem = format!("gives step {id} `finds`, and keys for an agent's work");
+            let hint = "code does that step, so keep only `next` and `max-visits` beside `finds`";
+            errors.push(invalid(skill, &problem).hint(hint));
+        }
+
         if step.all_agents().count() > 1 && step.outcomes.len() > 1 {
             let problem = format!("gives step {id} several agents and several outcomes");
             let hint = "let a later step weigh their results and choose the outcome";
@@ -38,6 +44,17 @@ pub(super) fn errors(skill: &str, step_ids: &[&str], flow: &Flow) -> Vec<Diagnos
         }
     }
     errors
+}
+
+/// Whether `step` has any key besides those that mean something where code does it.
+fn is_for_an_agent(step: &StepDeclaration) -> bool {
+    let for_code = StepDeclaration {
+        finds: step.finds,
+        next: step.next.clone(),
+        max_visits: step.max_visits,
+        ..StepDeclaration::default()
+    };
+    *step != for_code
 }
 
 /// The step ids in one step's declaration: its own, and those to which it leads.

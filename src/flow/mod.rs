@@ -19,7 +19,7 @@ mod route;
 mod tests;
 
 pub(crate) use self::choices::{Choices, FAILED, match_outcome};
-pub(crate) use self::exit::Exits;
+pub(crate) use self::exit::{Destination, Exits};
 pub(crate) use self::finding::{Finding, FindingSeverity, findings_as_text};
 pub(crate) use self::plan::{FlowPlan, PlannedStep};
 pub(crate) use self::progress::{FlowProgress, StepEnd};

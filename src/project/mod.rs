@@ -2,6 +2,7 @@
 //!
 //! [`Project`] knows the paths. Each module beside it reads one kind of thing from there.
 
+pub(crate) mod change;
 pub(crate) mod client;
 pub(crate) mod facts;
 pub(crate) mod fingerprint;

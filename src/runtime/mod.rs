@@ -14,6 +14,7 @@
 //! | `agent` | One agent: its setup, its loop, and the path of each tool call |
 //! | `unsupported`, `target` | What is checked before a definition starts |
 //! | `tools`, `skill`, `instructions` | The tools; a skill's text, and CLAUDE.md, as the model gets them |
+//! | `change` | The change under review, as the model gets it |
 //! | `approval` | Settles a call by the rules, a hook or the user |
 //! | `hooks` | Runs the hooks of settings, packages, skills and agents |
 //! | `workspace` | Where tools work: the directory, its processes and the sandbox |
@@ -28,6 +29,7 @@
 mod agent;
 mod approval;
 mod budget;
+mod change;
 mod config;
 mod delegation;
 mod events;

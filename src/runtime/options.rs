@@ -22,6 +22,8 @@ pub struct RunOptions {
     pub(crate) max_tokens: Option<u64>,
     /// Whether a target runs as a flow, even if none is declared for it.
     pub(crate) steps: bool,
+    /// What the change is measured against. `None` leaves that to be found.
+    pub(crate) base: Option<String>,
     /// Whether capabilities are used without the user's approval.
     pub(crate) trust: bool,
     /// Whether somebody answers questions.

@@ -147,6 +147,20 @@ impl Settings {
         command
     }
 
+    /// Returns these settings with no variables but those that are set on `command`.
+    pub(crate) fn with_variables_of(&self, command: &Command) -> Self {
+        let mut variables = VariableMap::new();
+        for (name, value) in command.get_envs() {
+            if let Some(value) = value {
+                variables.insert(name.to_owned(), value.to_owned());
+            }
+        }
+        Self {
+            variables: Arc::new(variables),
+            ..self.clone()
+        }
+    }
+
     /// Returns `path` for a person to read: relative to `root` if it is below it, else to `~`.
     pub(crate) fn show(&self, path: &Path, root: Option<&Path>) -> String {
         if let Some(root) = root

@@ -45,6 +45,9 @@ pub(in crate::cli) struct RunArgs {
     /// Bind NAME to WITH for this run; may be repeated
     #[arg(long = "override", value_name = "NAME=WITH", value_parser = key_value)]
     overrides: Vec<(String, String)>,
+    /// What the change is measured against; without it, the pull request's base or the default branch
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
     /// Run the skill's `Step N` sections one by one, each in a fresh context
     #[arg(long)]
     steps: bool,
@@ -124,6 +127,7 @@ impl RunArgs {
             max_turns: self.max_turns,
             max_tokens: self.max_tokens,
             steps: self.steps,
+            base: self.base,
             trust: self.trust,
             interactive: terminal.can_ask(),
             resume: self.resume,

@@ -25,6 +25,9 @@ pub(crate) struct Flow {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[cfg_attr(test, schemars(rename = "Step"))]
 pub(crate) struct StepDeclaration {
+    /// What code finds, in place of an agent's doing the step. The next step is given it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) finds: Option<Finds>,
     /// The agent that does the step.
     pub(crate) agent: Option<String>,
     /// Agents that each do the step, in parallel.
@@ -57,6 +60,15 @@ pub(crate) enum Reports {
     Findings,
 }
 
+/// What code can find for a flow.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Finds {
+    /// All that the checkout has and its base lacks.
+    Change,
+}
+
 /// One path, or a list of them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -69,6 +81,14 @@ impl From<Short<Vec<String>>> for Files {
             Short::Text(path) => Self(vec![path]),
             Short::Long(paths) => Self(paths),
         }
+    }
+}
+
+impl Flow {
+    /// Returns whether one of its steps finds the change.
+    pub(crate) fn finds_change(&self) -> bool {
+        let mut steps = self.steps.values();
+        steps.any(|step| step.finds == Some(Finds::Change))
     }
 }
 

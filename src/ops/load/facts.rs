@@ -1,11 +1,11 @@
 //! Finding out the facts that a link's rules read. Each costs a run of git, so no other is sought.
 
-use super::request::{Branch, LanguagePin};
+use super::request::{Branch, LanguagePin, LinkRequest};
 use crate::base::diagnostic::Result;
 use crate::base::language::Language;
 use crate::base::name::Scope;
 use crate::link::{LanguageUse, Linked, SymbolTable};
-use crate::project::{Project, facts};
+use crate::project::{Project, change, facts};
 
 /// The language of `project`: that of its manifest, else that of its lock, else the detected one.
 ///
@@ -34,9 +34,13 @@ pub(super) fn language(
     Ok(facts::language(project))
 }
 
-/// `linked` on the branch that `project` is on, if `branch` asks for that and it can matter.
-pub(super) fn with_branch(project: &Project, linked: Linked, branch: &Branch) -> Result<Linked> {
-    let is_needed = match branch {
+/// `linked` on the branch that `project` is on, if `request` asks for that and it can matter.
+pub(super) fn with_branch(
+    project: &Project,
+    linked: Linked,
+    request: &LinkRequest,
+) -> Result<Linked> {
+    let is_needed = match &request.branch {
         Branch::Ignore => false,
         Branch::Read => linked.reads_changes(),
         Branch::ReadFor { namespace, name } => {
@@ -46,7 +50,9 @@ pub(super) fn with_branch(project: &Project, linked: Linked, branch: &Branch) ->
 
     // The user scope has no branch.
     if is_needed && project.scope != Scope::User {
-        Ok(linked.on_branch(facts::changes(project)?))
+        let changes = change::branch_changes(project, request.base.as_deref())
+            .map_err(|error| error.context("an override depends on the branch's changes"))?;
+        Ok(linked.on_branch(changes))
     } else {
         Ok(linked)
     }

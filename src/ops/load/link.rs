@@ -131,7 +131,7 @@ fn with_facts(
         language: facts::language(project, &symbols, needed_for, request.language)?,
         changes: None,
     };
-    facts::with_branch(project, Linked::new(symbols, facts), &request.branch)
+    facts::with_branch(project, Linked::new(symbols, facts), request)
 }
 
 /// Fails unless `--override name=target` names two things of one kind.

@@ -12,6 +12,8 @@ pub(crate) struct LinkRequest {
     /// The target of each name that is bound for this run alone, as by `run --override`.
     pub(crate) overrides: BTreeMap<String, String>,
     pub(crate) branch: Branch,
+    /// What the branch is compared with, if the user has said, as by `run --base`.
+    pub(crate) base: Option<String>,
     pub(crate) language: LanguagePin,
 }
 

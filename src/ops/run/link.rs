@@ -19,6 +19,7 @@ pub(super) fn sync_and_link(
 
     let mut link_request = LinkRequest {
         overrides: request.overrides.clone(),
+        base: request.options.base.clone(),
         ..LinkRequest::on_branch()
     };
     let mut planned_layer = None;

@@ -11,6 +11,7 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::link::Linked;
 use crate::ops::trust;
 use crate::project::Project;
+use crate::project::change::{Base, Checkout};
 use crate::project::trust::TrustSubject;
 use crate::runtime::{self, Input, RunOptions, SessionStore, Target, WorkDir};
 
@@ -50,6 +51,9 @@ pub(crate) fn prepare_run(
     warn: impl Fn(&[Diagnostic]),
     confirm: impl Fn(&[TrustSubject]) -> bool,
 ) -> Result<PreparedRun> {
+    if let Some(base) = &request.options.base {
+        Base::find(&Checkout::of(project), Some(base))?;
+    }
     if !request.dry_run {
         warn(&runtime::recover(&WorkDir::of(project)));
     }

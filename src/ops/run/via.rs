@@ -91,6 +91,8 @@ pub(super) fn claude(
 fn unsupported_flag(options: &RunOptions) -> Option<&'static str> {
     if options.steps {
         Some("--steps")
+    } else if options.base.is_some() {
+        Some("--base")
     } else if options.max_tokens.is_some() {
         Some("--max-tokens")
     } else if options.sandbox.is_some() {

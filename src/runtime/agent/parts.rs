@@ -7,6 +7,7 @@ use crate::link::Linked;
 use crate::model::Models;
 use crate::runtime::approval::Approver;
 use crate::runtime::budget::Budget;
+use crate::runtime::change::ChangeFinder;
 use crate::runtime::events::{EventSink, FlowLog};
 use crate::runtime::hooks::HookRunner;
 use crate::runtime::instructions::Instructions;
@@ -25,6 +26,7 @@ pub(crate) struct SessionParts {
     pub(crate) instructions: Instructions,
     pub(crate) session: SessionDir,
     pub(crate) workspace: Arc<Workspace>,
+    pub(crate) change: ChangeFinder,
     pub(crate) models: Arc<Models>,
     pub(crate) budget: Budget,
     pub(crate) tools: Toolbox,

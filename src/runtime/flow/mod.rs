@@ -3,6 +3,7 @@
 //! What a flow means is in `crate::flow`. Here its index is entries in the caller's transcript, and
 //! each visit to a step is done by agents of its own.
 
+mod change;
 mod findings;
 mod finish;
 mod needs;

@@ -7,8 +7,8 @@ use futures_util::future::try_join_all;
 use serde_json::Value;
 
 use super::finish::EndingStyle;
-use super::prompt;
 use super::worker::{Assignment, Worker, inherited_by_steps};
+use super::{change, prompt};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::path::RelPath;
@@ -72,6 +72,9 @@ impl Visit<'_> {
     pub(super) async fn run(&self) -> Result<StepEnd, Halt> {
         let plan = &self.flow.start.plan;
         let step = self.step();
+        if step.declared.finds.is_some() {
+            return change::find(self.caller, &self.flow.start, self.index).await;
+        }
         let choices = Choices::of(self.flow.progress(), self.index);
         let workers = self.open_workers(&choices).await?;
 

@@ -1,5 +1,6 @@
 //! One agent of one visit to a step.
 
+use super::change;
 use super::findings;
 use super::finish::{self, EndingStyle};
 use crate::base::code::Code;
@@ -125,6 +126,7 @@ impl<'a> Worker<'a> {
         let transcript = agent.transcript();
         transcript.repair()?;
         if transcript.state().messages.is_empty() {
+            let prompt = change::before_prompt(&agent, assignment.flow, assignment.step, prompt)?;
             transcript.say(Role::User, &prompt)?;
         }
         Ok(Self {

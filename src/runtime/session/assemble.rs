@@ -94,6 +94,9 @@ fn keep_limits(options: &mut RunOptions, earlier: ResumedOptions) {
     if options.tools.is_none() {
         options.tools = earlier.tools;
     }
+    if options.base.is_none() {
+        options.base = earlier.base;
+    }
     let denied = &mut options.disallowed_tools;
     denied.retain(|rule| !earlier.disallowed_tools.contains(rule));
     denied.extend(earlier.disallowed_tools);

@@ -12,6 +12,7 @@ use crate::project::trust::Withheld;
 use crate::runtime::agent::{SessionParts, SubagentPool};
 use crate::runtime::approval::{Approver, User};
 use crate::runtime::budget::{Budget, BudgetLimits, Ledger};
+use crate::runtime::change::ChangeFinder;
 use crate::runtime::events::{EventSink, FlowLog};
 use crate::runtime::hooks::{HookRunner, HookSources};
 use crate::runtime::instructions::Instructions;
@@ -118,6 +119,7 @@ impl Configuration<'_> {
             budget: self.budget(&session),
             tools: Toolbox::new(self.options, servers),
             renderer: SkillRenderer::new(self.linked.clone(), files, self.withheld, inline_shell),
+            change: ChangeFinder::new(workspace.clone(), self.options.base.clone(), events.clone()),
             subagents: SubagentPool::new(max_parallel),
             is_conversation: self.options.is_conversation,
             flow_log: FlowLog::default(),

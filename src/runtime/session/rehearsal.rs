@@ -113,16 +113,17 @@ async fn render_skills(
         };
         let rendered = parts.renderer.render(skill_use).await;
         rendered.map_err(|halt| halt.error)?;
-        check_flow(parts, skill, rules).await?;
+        check_flow(parts, skill, arguments, rules).await?;
     }
     Ok(())
 }
 
 /// If `skill` is a flow, says before which steps it would end. Fails if it checks a step with a
-/// command that is not approved.
+/// command that is not approved, or cannot find its change.
 async fn check_flow(
     parts: &SessionParts,
     skill: &Definition,
+    arguments: &str,
     rules: &PermissionRules,
 ) -> Result<()> {
     let Some(declared) = parts.linked.flow_of(skill) else {
@@ -142,6 +143,9 @@ async fn check_flow(
         parts
             .events
             .notify_once(unmet_need(&plan, index, &rules, parts));
+    }
+    if declared.finds_change() {
+        parts.change.find(arguments).await?;
     }
     Ok(())
 }

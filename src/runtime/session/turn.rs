@@ -38,6 +38,7 @@ impl Turn<'_> {
             changes: facts.changes.clone(),
             options: ResumedOptions {
                 model: Some(self.inherited.model.clone()),
+                base: self.options.base.clone(),
                 tools: self.options.tools.clone(),
                 disallowed_tools: self.options.disallowed_tools.clone(),
             },
@@ -83,6 +84,9 @@ impl Turn<'_> {
             };
             hook_context.extend(self.pass_prompt_hooks(expansion).await?);
         }
+        if self.needs_change(target.as_ref()) {
+            hook_context.push(main.parts().change.describe("", &main.rules())?);
+        }
 
         let prompt = match target {
             None => agent::with_mentioned_files(main, typed.clone(), &typed).await,
@@ -99,6 +103,16 @@ impl Turn<'_> {
         sections.push(prompt);
         main.transcript().say(Role::User, &sections.join("\n\n"))?;
         agent::run_to_end(main).await
+    }
+
+    /// Returns whether the change goes before the prompt: with `--base` it does in a session's first
+    /// message, unless `target` is a flow that finds it.
+    fn needs_change(&self, target: Option<&Target>) -> bool {
+        let linked = &self.main.parts().linked;
+        let flow = target.and_then(|target| linked.flow_of(&target.definition));
+        self.options.base.is_some()
+            && self.main.transcript().state().messages.is_empty()
+            && !flow.is_some_and(|flow| flow.finds_change())
     }
 
     /// Runs the hooks for an `event` of the prompt, and returns what they add to it. Fails if they block it.

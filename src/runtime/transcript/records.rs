@@ -57,6 +57,8 @@ impl Redact for AgentStart {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ResumedOptions {
     pub(crate) model: Option<Model>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) base: Option<String>,
     pub(crate) tools: Option<Vec<String>>,
     pub(crate) disallowed_tools: Vec<String>,
 }

@@ -7,6 +7,7 @@ use super::directory::WorkDir;
 use crate::model::{Redactor, is_key_variable};
 use crate::sys::fs::canonicalize_lenient;
 use crate::sys::git;
+use crate::sys::settings::Settings;
 
 /// Makes commands that have the user's environment, less every variable that holds a key.
 #[derive(Clone)]
@@ -39,11 +40,16 @@ impl Launcher {
 
     /// Returns a command for a program that guards the run, and so is not looked for in the
     /// workspace. A sandboxed command could plant its own there, as in `node_modules/.bin`.
-    #[cfg(target_os = "linux")]
     pub(super) fn system_command(&self, program: &str) -> Command {
         let mut command = self.command(program).into_std();
         self.remove_workspace_from_path(&mut command);
         command
+    }
+
+    /// Returns settings whose commands have the variables of a [`Launcher::system_command`].
+    pub(super) fn system_settings(&self) -> Settings {
+        let settings = self.directory.settings();
+        settings.with_variables_of(&self.system_command("git"))
     }
 
     /// Returns a command for git in `directory`. Git is not looked for in the workspace.

@@ -35,6 +35,7 @@ use super::permission::PathPolicy;
 use crate::base::diagnostic::Result;
 use crate::model::Redactor;
 use crate::project::Project;
+use crate::project::change::Checkout;
 use crate::sys::config::Sandboxing;
 use crate::sys::fs::canonicalize_lenient;
 use crate::sys::settings::Settings;
@@ -102,6 +103,11 @@ impl Workspace {
     /// Returns its top directory.
     pub(crate) fn root(&self) -> &Path {
         self.directory.root()
+    }
+
+    /// Returns it as a git checkout, whose programs are given no key and are not looked for in it.
+    pub(crate) fn checkout(&self) -> Checkout {
+        Checkout::new(self.root(), self.launcher.system_settings())
     }
 
     /// Returns the directory below which tools may write packages' data.

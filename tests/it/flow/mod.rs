@@ -1,6 +1,7 @@
 //! Flows: long skills whose steps are kept in order by code.
 
 mod builtin;
+mod change;
 mod findings;
 mod gate;
 mod needs;
