@@ -132,6 +132,26 @@ impl Linked {
         reached
     }
 
+    /// What the agents of its own package that `definition` spells, in whatever wording, resolve to.
+    pub(crate) fn agents_named_in(&self, definition: &Definition) -> Vec<Arc<Definition>> {
+        let Some(home) = self.home_of(definition) else {
+            return Vec::new();
+        };
+
+        let mut named = Vec::new();
+        for agent in home.definitions() {
+            if agent.kind != Kind::Agent {
+                continue;
+            }
+            let reference = Reference::to(&agent.name, Via::Likely, definition);
+            if !reference.span.is_empty() {
+                let resolution = self.resolve(reference.namespace(), &agent.name, Some(home));
+                named.extend(resolution.winner().cloned());
+            }
+        }
+        named
+    }
+
     /// A reference to each slot that `skill` uses. Its forked agent has a reference already.
     fn slot_references(&self, skill: &Definition) -> Vec<Reference> {
         if skill.kind == Kind::Agent {

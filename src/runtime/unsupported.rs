@@ -26,6 +26,23 @@ const UNSUPPORTED_KEYS: [&str; 5] = [
     "settings",
 ];
 
+/// The tools that Claude Code offers and a run does not.
+const UNSUPPORTED_TOOLS: [&str; 13] = [
+    "CronCreate",
+    "CronDelete",
+    "CronList",
+    "EnterWorktree",
+    "ExitWorktree",
+    "ListAgents",
+    "Monitor",
+    "NotebookEdit",
+    "ReportFindings",
+    "ScheduleWakeup",
+    "SendMessage",
+    "WebSearch",
+    "Workflow",
+];
+
 /// Returns a warning if `package` has parts that a run leaves out.
 pub(crate) fn of_package(package: &Package) -> Option<Diagnostic> {
     let mut features = Vec::new();
@@ -53,8 +70,8 @@ pub(crate) fn of_package(package: &Package) -> Option<Diagnostic> {
     warning(package.name.as_str(), features)
 }
 
-/// Returns warnings for the fields of `definition` that will have no effect, and for the tools in
-/// its `tools:` that `toolbox` does not have.
+/// Returns warnings for the fields of `definition` that will have no effect, and for the tools
+/// that it expects and `toolbox` does not have.
 pub(crate) fn of_definition(definition: &Definition, toolbox: &Toolbox) -> Vec<Diagnostic> {
     let mut features = hooks::unsupported_features_in(definition);
     for field in Field::all() {
@@ -65,6 +82,14 @@ pub(crate) fn of_definition(definition: &Definition, toolbox: &Toolbox) -> Vec<D
     for tool in definition.agent().tools.iter().flatten() {
         if !PermissionRule::parse(tool).is_ok_and(|rule| toolbox.has_tool_for(&rule)) {
             features.push(format!("the tool `{tool}`"));
+        }
+    }
+    // A skill's grants are often a copied list, with tools that Claude Code no longer has either.
+    for rule in PermissionRule::grants(&definition.skill().allowed_tools) {
+        for tool in UNSUPPORTED_TOOLS {
+            if rule.names(tool) && !toolbox.has_tool_for(&rule) {
+                features.push(format!("the tool `{tool}`"));
+            }
         }
     }
 

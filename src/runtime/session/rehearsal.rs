@@ -61,6 +61,9 @@ async fn start(
             Err(refusal) => events.notify_once(refusal.into_warnings()),
         }
     }
+    if let Some(prefix) = &options.resume {
+        SessionStore::of(project).find(prefix)?;
+    }
     let rules = config::permission_rules(project, &client, options)?;
 
     let scratch = tempfile::tempdir()?;
@@ -87,6 +90,9 @@ async fn start(
     };
     for reached in parts.linked.reach(&target.definition) {
         events.notify_once(unsupported::of_definition(&reached, &parts.tools));
+        for agent in parts.linked.agents_named_in(&reached) {
+            events.notify_once(unsupported::of_definition(&agent, &parts.tools));
+        }
     }
     render_skills(&parts, target, &rules).await
 }

@@ -87,3 +87,46 @@ fn it_leaves_no_session() {
         .fails("run --continue")
         .stderr_has("no session to continue");
 }
+
+#[test]
+fn it_names_an_unsupported_field_of_an_agent_that_only_prose_calls() {
+    let world = World::new();
+    world
+        .write(
+            "../kit/agents/keeper.md",
+            "---\nname: keeper\ndescription: Keeps\nmemory: project\n---\nRemember.\n",
+        )
+        .write(
+            "../kit/agents/idler.md",
+            "---\nname: idler\ndescription: Idles\nmemory: project\n---\nRest.\n",
+        )
+        .write(
+            "../kit/skills/work/SKILL.md",
+            "---\ndescription: Works\n---\nHand it to keeper.\n",
+        );
+    world.ok("install ../kit");
+
+    assert_eq!(
+        foretold(&world, "work"),
+        "`kit:keeper` uses what `skillpm run` does not support: `memory`\n"
+    );
+}
+
+#[test]
+fn it_names_the_granted_tools_that_only_claude_code_has() {
+    let world = World::new();
+    world.own_skill(
+        "work",
+        "allowed-tools: Read, WebSearch, BashOutput",
+        "Look.",
+    );
+    assert_eq!(
+        foretold(&world, "work --trust"),
+        "`work` uses what `skillpm run` does not support: the tool `WebSearch`\n"
+    );
+}
+
+#[test]
+fn it_foretells_that_there_is_no_such_session() {
+    foretold(&World::new(), "--resume zzz").has("`zzz`");
+}

@@ -175,6 +175,32 @@ fn check_knows_every_agent_that_the_client_has() {
 
 #[test]
 #[ignore = "needs claude"]
+fn each_tool_of_the_client_is_offered_by_a_run_or_named_in_a_warning() {
+    let loaded = Loaded::from(&World::with(&kit()));
+    let mut tools = strings(&loaded.init["tools"]);
+    // A run has nothing to search for, since it offers all its tools at once. `Task` is `Agent`.
+    tools.retain(|tool| !matches!(*tool, "ToolSearch" | "Task") && !tool.starts_with("mcp__"));
+    assert!(tools.contains(&"WebSearch"), "{tools:?}");
+
+    let model = Model::saying("done");
+    let world = World::new().using(&model);
+    world.own_skill(
+        "all",
+        &format!("allowed-tools: {}", tools.join(", ")),
+        "Go.",
+    );
+    let run = world.ok("run all --trust --output-format stream-json");
+
+    let events = run.json_lines();
+    let offered = strings(&find(&events, "subtype", "init")["tools"]);
+    for tool in tools {
+        let is_named = run.stderr.contains(&format!("the tool `{tool}`"));
+        assert_ne!(offered.contains(&tool), is_named, "{tool}");
+    }
+}
+
+#[test]
+#[ignore = "needs claude"]
 fn the_client_loads_a_renamed_package_without_its_unreadable_agent() {
     let world = World::new();
     world
