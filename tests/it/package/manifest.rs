@@ -20,12 +20,12 @@ fn a_key_of_a_later_release_that_only_describes_a_package_is_passed_over() {
 #[test]
 fn a_key_of_a_later_release_that_could_limit_or_grant_is_refused() {
     for rest in [
-        "[flows.a.steps.1]\nneeds = [\"Edit\"]",
+        "[flows.a.steps.1]\nforbids = [\"Edit\"]",
         "[flows.a]\ntimeout = 1",
         "[slots.judge]\ntools = [\"Read\"]",
-        "[dependencies]\npr-review = { version = \"1\", only = [\"a\"] }",
+        "[dependencies]\npr-review = { version = \"1\", signer = \"y\" }",
         "[registries]\nacme = { git = \"x\", signer = \"y\" }",
-        "[overrides]\na = [{ use = \"b\", also = true }]",
+        "[overrides]\na = [{ use = \"b\", unless = true }]",
         "[patches.a]\nsandbox = true",
     ] {
         let world = World::with_source(&[package("kit", "1.0.0", rest), skill("a", "", "x")]);
