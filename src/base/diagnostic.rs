@@ -243,6 +243,16 @@ impl Error {
         self
     }
 
+    /// Adds `hint` to each diagnostic that has `code`.
+    pub(crate) fn hint_for(mut self, code: Code, hint: &str) -> Self {
+        for diagnostic in &mut self.0 {
+            if diagnostic.code == code {
+                diagnostic.hints.push(hint.to_owned());
+            }
+        }
+        self
+    }
+
     /// Returns the diagnostics as warnings, for a caller that can go on without what failed.
     pub(crate) fn into_warnings(self) -> impl Iterator<Item = Diagnostic> {
         self.0.into_iter().map(Diagnostic::tolerated)

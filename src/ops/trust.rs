@@ -8,7 +8,7 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::link::Linked;
 use crate::project::Project;
 use crate::project::client::ClientSettings;
-use crate::project::trust::{self, TrustSubject};
+use crate::project::trust::{self, OwnFiles, TrustSubject};
 
 /// What `trust` is to do with each subject.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,9 +70,13 @@ pub(crate) fn trust(
 pub(super) fn offer_approval(
     project: &Project,
     linked: &Linked,
+    own_files: OwnFiles,
     confirm: impl Fn(&[TrustSubject]) -> bool,
 ) -> Result<()> {
-    let unapproved = unapproved(project, select(project, linked, &[])?);
+    let mut unapproved = unapproved(project, select(project, linked, &[])?);
+    if own_files == OwnFiles::Optional {
+        unapproved.retain(|subject| subject.package.is_some());
+    }
     approve_if_confirmed(project, &unapproved, confirm)?;
     Ok(())
 }

@@ -19,6 +19,11 @@ const OWN_WORK: [&str; 6] = [
 
 /// Returns the language with the most bytes of tracked source. With none tracked, all files count.
 pub(crate) fn language(project: &Project) -> Option<Language> {
+    if let Some(copy) = project.files.copy() {
+        let sizes = copy.sizes(&project.files.in_commit(&project.root)?).ok()?;
+        let sources = sizes.iter().map(|(path, size)| (path.as_str(), *size));
+        return Language::dominant(sources.filter(|(path, _)| !is_in_host_dir(path)));
+    }
     if let Ok(tracked) = ls_files(project, &OWN_WORK)
         && let Some(language) = dominant_by_size(project, &tracked)
     {

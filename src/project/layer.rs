@@ -63,7 +63,7 @@ fn read_patch_files(project: &Project, manifest: &Manifest) -> Result<BTreeMap<R
 }
 
 fn read_patch_file(project: &Project, name: &str, path: &RelPath) -> Result<String> {
-    let file = canonicalize_lenient(&path.under(&project.root));
+    let file = canonicalize_lenient(&project.files.file(&path.under(&project.root))?);
     // A repository must not get a file from elsewhere on this machine into a prompt.
     if project.scope == Scope::Project && !file.starts_with(&project.root) {
         bail!(

@@ -4,6 +4,7 @@
 
 pub(crate) mod change;
 pub(crate) mod client;
+pub(crate) mod committed;
 pub(crate) mod facts;
 pub(crate) mod fingerprint;
 pub(crate) mod installed;
@@ -26,8 +27,10 @@ use crate::formats::manifest::{self, Manifest};
 use crate::formats::{claude_md, install_record};
 use crate::host::{self, Area, UserDir};
 use crate::sys::fs::{self, canonicalize_lenient};
+use crate::sys::git::CommitCopy;
 use crate::sys::lock::{Access, Lock};
 use crate::sys::settings::Settings;
+use crate::sys::view::FileView;
 
 /// A folder with a `skillpm.toml`, or one that could have it.
 #[derive(Clone, Debug)]
@@ -38,6 +41,8 @@ pub struct Project {
     /// `Scope::Project`, or `Scope::User` for the user scope, which is handled as a project too.
     pub(crate) scope: Scope,
     pub(crate) settings: Settings,
+    /// Which version of its files is read. For a commit's, `root` is in a copy of that commit.
+    pub(crate) files: FileView,
     overlaps_user_scope: bool,
     policies: PolicyCache,
 }
@@ -57,6 +62,7 @@ impl Project {
             opened_in: dunce::simplified(&start).to_owned(),
             scope: Scope::Project,
             settings: settings.clone(),
+            files: FileView::Disk,
             overlaps_user_scope,
             policies: PolicyCache::default(),
         })
@@ -67,6 +73,21 @@ impl Project {
         &self.root
     }
 
+    /// Returns the id of the commit from which it is read, if it is not read from disk.
+    pub(crate) fn commit(&self) -> Option<&str> {
+        self.files.copy().map(CommitCopy::commit)
+    }
+
+    /// Returns this project as it is on disk, where tools work and where its changes are.
+    pub(crate) fn checkout(&self) -> Self {
+        Self {
+            root: self.files.in_checkout(&self.root),
+            opened_in: self.files.in_checkout(&self.opened_in),
+            files: FileView::Disk,
+            ..self.clone()
+        }
+    }
+
     /// Returns the user scope, whose manifest and lock are beside `config.toml`.
     pub(crate) fn user(settings: &Settings) -> Self {
         Self {
@@ -74,6 +95,7 @@ impl Project {
             opened_in: settings.config_dir.clone(),
             scope: Scope::User,
             settings: settings.clone(),
+            files: FileView::Disk,
             overlaps_user_scope: false,
             policies: PolicyCache::default(),
         }
@@ -118,7 +140,8 @@ impl Project {
 
     /// Returns this project's own entry in the directory `kind` of the user's state directory.
     pub(crate) fn state_path(&self, kind: &str) -> PathBuf {
-        let id = Digest::of(self.root.as_os_str().as_encoded_bytes());
+        let root = self.files.in_checkout(&self.root);
+        let id = Digest::of(root.as_os_str().as_encoded_bytes());
         self.settings.state_dir.join(kind).join(id.short())
     }
 
@@ -160,7 +183,9 @@ impl Project {
     /// Returns `path` for a person to read: from the project's root or from `~`, with `/`.
     pub(crate) fn show(&self, path: &Path) -> String {
         let shown = if self.scope == Scope::Project {
-            self.settings.show(path, Some(&self.root))
+            let root = self.files.in_checkout(&self.root);
+            self.settings
+                .show(&self.files.in_checkout(path), Some(&root))
         } else {
             self.settings.show(path, None)
         };

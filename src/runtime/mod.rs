@@ -19,6 +19,7 @@
 //! | `hooks` | Runs the hooks of settings, packages, skills and agents |
 //! | `workspace` | Where tools work: the directory, its processes and the sandbox |
 //! | `packages`, `transcript` | The real files of packages; the stored state of agents |
+//! | `committed_scripts` | Points commands at the scripts of the commit that the configuration is from |
 //! | `events`, `options` | What a caller is told, and what it can ask for |
 //! | `budget`, `permission` | What may be spent, and what may be done |
 //! | `stop`, `truncate` | The ways in which work ends; the bound on output |
@@ -30,6 +31,7 @@ mod agent;
 mod approval;
 mod budget;
 mod change;
+mod committed_scripts;
 mod config;
 mod delegation;
 mod events;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::permission::PermissionMode;
 use crate::model::{Redact, Redactor};
+use crate::project::trust::OwnFiles;
 use crate::sys::config::Sandboxing;
 
 /// The limits and permissions of a session. The default approves nothing beyond reading the
@@ -34,6 +35,8 @@ pub struct RunOptions {
     pub(crate) is_conversation: bool,
     /// A session's id, or a beginning of one.
     pub(crate) resume: Option<String>,
+    /// The packages to which the link is limited, if any. The project's servers are then left out.
+    pub(crate) only: Vec<String>,
 }
 
 impl RunOptions {
@@ -116,6 +119,15 @@ impl RunOptions {
         Self {
             interactive,
             ..self
+        }
+    }
+
+    /// Returns whether the project's own capabilities must have been shown to the user.
+    pub(crate) fn own_files(&self) -> OwnFiles {
+        if self.only.is_empty() {
+            OwnFiles::Required
+        } else {
+            OwnFiles::Optional
         }
     }
 

@@ -11,12 +11,15 @@ use crate::base::path::expand_user_path;
 use crate::formats::address::{Address, without_credentials};
 use crate::formats::manifest::policy::Policy;
 use crate::sys::fs::canonicalize_lenient;
+use crate::sys::view::FileView;
 
 /// What one command knows about addresses: where paths start, and which ones policy admits.
 pub(super) struct Addresses {
     /// The directory that relative paths start from.
     root: PathBuf,
     home: PathBuf,
+    /// The version of the project's own files that a path into it means.
+    files: FileView,
     policies: Vec<Policy>,
     /// Each URL as it was first given, by its form without credentials. The manifest holds only
     /// that form, so this is how a password that the user typed lasts for the whole command.
@@ -25,10 +28,11 @@ pub(super) struct Addresses {
 
 impl Addresses {
     /// Returns the rules for a project in `root`, of the user whose home directory is `home`.
-    pub(super) fn new(root: &Path, home: &Path, policies: Vec<Policy>) -> Self {
+    pub(super) fn new(root: &Path, home: &Path, files: FileView, policies: Vec<Policy>) -> Self {
         Self {
-            root: root.to_owned(),
+            root: files.in_checkout(root),
             home: home.to_owned(),
+            files,
             policies,
             as_typed: Mutex::default(),
         }
@@ -41,11 +45,12 @@ impl Addresses {
 
     /// Returns the path that `address` names, if it is on this machine.
     pub(super) fn local_path(&self, address: &str) -> Option<PathBuf> {
-        match Address::parse(address) {
-            Address::Path(path) => Some(expand_user_path(path, &self.root, &self.home)),
-            Address::FileUrl(url) => Url::parse(url).ok()?.to_file_path().ok(),
-            Address::Url(_) | Address::Scp { .. } => None,
-        }
+        let path = match Address::parse(address) {
+            Address::Path(path) => expand_user_path(path, &self.root, &self.home),
+            Address::FileUrl(url) => Url::parse(url).ok()?.to_file_path().ok()?,
+            Address::Url(_) | Address::Scp { .. } => return None,
+        };
+        Some(self.files.locate(&path))
     }
 
     /// Returns `address` as it is to be fetched, or fails if a policy forbids it.
@@ -53,14 +58,16 @@ impl Addresses {
     /// A path becomes absolute, with its links resolved, so that policy judges
     /// where it really leads.
     pub(super) fn admit(&self, address: &str) -> Result<String> {
-        let address = match Address::parse(address).as_path() {
-            Some(path) => {
-                let path = expand_user_path(path, &self.root, &self.home);
-                canonicalize_lenient(&path).display().to_string()
+        let mut address = address.to_owned();
+        let mut judged = address.clone();
+        if let Some(path) = self.local_path(&address) {
+            let real = canonicalize_lenient(&self.files.tree(&path)?);
+            if Address::parse(&address).as_path().is_some() {
+                address = real.display().to_string();
+                judged = self.files.in_checkout(&real).display().to_string();
             }
-            None => address.to_owned(),
-        };
-        self.check_policies(&address)?;
+        }
+        self.check_policies(&judged)?;
 
         let mut as_typed = self.as_typed.lock().expect("no holder panics");
         let first = as_typed
@@ -83,7 +90,12 @@ mod tests {
     use super::*;
 
     fn addresses() -> Addresses {
-        Addresses::new(Path::new("project"), Path::new("home"), Vec::new())
+        Addresses::new(
+            Path::new("project"),
+            Path::new("home"),
+            FileView::Disk,
+            Vec::new(),
+        )
     }
 
     #[test]

@@ -31,6 +31,7 @@ use crate::registry::RegistryReader;
 use crate::registry::wire::{Index, Listing};
 use crate::sys::fs::canonicalize_lenient;
 use crate::sys::settings::Settings;
+use crate::sys::view::FileView;
 
 /// A package's files, and all that the lock needs to find them again.
 #[derive(Clone)]
@@ -55,10 +56,19 @@ pub(crate) struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    /// Returns the sources that `policies` admit. Relative paths start from `root`.
-    pub(crate) fn new(root: &Path, settings: &'a Settings, policies: Vec<Policy>) -> Self {
+    /// Returns the sources that `policies` admit. Relative paths start from `root`, and one into
+    /// the project means what `files` has there.
+    pub(crate) fn new(
+        root: &Path,
+        files: FileView,
+        settings: &'a Settings,
+        policies: Vec<Policy>,
+    ) -> Self {
         Self {
-            fetcher: Fetcher::new(settings, Addresses::new(root, &settings.home, policies)),
+            fetcher: Fetcher::new(
+                settings,
+                Addresses::new(root, &settings.home, files, policies),
+            ),
             markets: Memo::default(),
             indexes: Memo::default(),
             fetched: Memo::default(),

@@ -110,7 +110,8 @@ impl<'a> Store<'a> {
 
         let mut pruned = Pruned::default();
         for dir in dirs {
-            let holds_copies = dir.ends_with(CacheDir::Unpacked.name());
+            let holds_copies =
+                dir.ends_with(CacheDir::Unpacked.name()) || dir.ends_with(CacheDir::Commits.name());
             for entry in fs_err::read_dir(&dir).into_iter().flatten() {
                 let path = entry?.path();
                 if holds_copies && Lease::is_held(&path)? {

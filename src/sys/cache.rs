@@ -27,6 +27,9 @@ pub(crate) enum CacheDir {
     /// What build tools keep between sandboxed commands, for each project.
     #[strum(serialize = "sandbox-v1")]
     Sandboxes,
+    /// Parts of the user's own commits, for `run --config-from`.
+    #[strum(serialize = "commits-v1")]
+    Commits,
     /// Downloads without a checksum. They are never read, only pruned.
     #[strum(serialize = "http-v1")]
     LegacyDownloads,

@@ -13,3 +13,4 @@ pub(crate) mod parallel;
 #[cfg(target_os = "linux")]
 mod pinned_dir;
 pub(crate) mod settings;
+pub(crate) mod view;

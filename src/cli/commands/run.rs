@@ -57,6 +57,12 @@ pub(in crate::cli) struct RunArgs {
     /// Hand the linked project to this client
     #[arg(long, value_name = "CLIENT", value_parser = ["claude"])]
     via: Option<String>,
+    /// Take definitions, settings, hooks and instructions from this commit, and work in the checkout
+    #[arg(long, value_name = "REF")]
+    config_from: Option<String>,
+    /// Load only this package and its dependencies, and none of the project's servers; may be repeated
+    #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
+    only: Vec<String>,
     /// Fail if the lock would change
     #[arg(long, visible_alias = "frozen")]
     locked: bool,
@@ -131,6 +137,7 @@ impl RunArgs {
             trust: self.trust,
             interactive: terminal.can_ask(),
             resume: self.resume,
+            only: self.only,
             ..RunOptions::default()
         };
         Ok(RunRequest {
@@ -140,6 +147,7 @@ impl RunArgs {
             wants_conversation: self.interactive,
             continues_latest: self.latest,
             overrides: self.overrides.into_iter().collect(),
+            config_from: self.config_from,
             locked: self.locked,
             fail_on: self.fail_on,
             dry_run: self.dry_run,
@@ -183,7 +191,7 @@ fn prepare_and_run(shell: &Shell, args: RunArgs) -> Result<ExitCode> {
             Ok(ExitCode::SUCCESS)
         }
         PreparedRun::Claude(run) => run_claude(shell.terminal, run),
-        PreparedRun::Session(session) => cli::run::drive(shell, &project, *session, request.format),
+        PreparedRun::Session(session) => cli::run::drive(shell, *session, request.format),
     }
 }
 

@@ -9,7 +9,6 @@ use crate::base::diagnostic::Result;
 use crate::cli::exit;
 use crate::cli::shell::Shell;
 use crate::ops::run::{OutputFormat, PreparedSession, SessionTurns};
-use crate::project::Project;
 use crate::runtime::{Session, Stop};
 
 /// How long the end of a run waits for a search or a question that is still on a thread of its own.
@@ -18,7 +17,6 @@ const SHUTDOWN_GRACE: Duration = Duration::from_millis(200);
 /// Starts the session, and shows its turns in `format`.
 pub(in crate::cli) fn drive(
     shell: &Shell,
-    project: &Project,
     prepared: PreparedSession,
     format: OutputFormat,
 ) -> Result<ExitCode> {
@@ -27,18 +25,17 @@ pub(in crate::cli) fn drive(
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
-    let result = runtime.block_on(take_turns(shell, project, prepared, format));
+    let result = runtime.block_on(take_turns(shell, prepared, format));
     runtime.shutdown_timeout(SHUTDOWN_GRACE);
     result
 }
 
 async fn take_turns(
     shell: &Shell,
-    project: &Project,
     prepared: PreparedSession,
     format: OutputFormat,
 ) -> Result<ExitCode> {
-    let mut session = Session::start(project, prepared.linked, prepared.options).await?;
+    let mut session = Session::start(&prepared.project, prepared.linked, prepared.options).await?;
     let is_conversation = matches!(prepared.turns, SessionTurns::Conversation(_));
     let mut screen = Screen::new(shell.terminal, format, is_conversation, &session)?;
 

@@ -50,7 +50,7 @@ pub(super) fn with_branch(
 
     // The user scope has no branch.
     if is_needed && project.scope != Scope::User {
-        let changes = change::branch_changes(project, request.base.as_deref())
+        let changes = change::branch_changes(&project.checkout(), request.base.as_deref())
             .map_err(|error| error.context("an override depends on the branch's changes"))?;
         Ok(linked.on_branch(changes))
     } else {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::filter::PackageFilter;
 use crate::base::diagnostic::Result;
 use crate::base::name::{PackageName, Scope};
 use crate::formats::definition::Namespace;
@@ -28,7 +29,12 @@ pub(in crate::ops) fn scopes(here: &Project, only: Option<Scope>) -> Vec<Project
 /// The sources that `project` may fetch from under the policies in force.
 pub(in crate::ops) fn sources(project: &Project) -> Result<Sources<'_>> {
     let policies = project.policies()?;
-    Ok(Sources::new(&project.root, &project.settings, policies))
+    Ok(Sources::new(
+        &project.root,
+        project.files.clone(),
+        &project.settings,
+        policies,
+    ))
 }
 
 /// The directory that messages show the files of the package `name` under, with a final `/`.
@@ -62,13 +68,19 @@ pub(in crate::ops) fn package(
 
 /// The scope of `project`, with the packages that its lock pins. They are fetched if need be.
 pub(in crate::ops) fn locked_layer(project: &Project) -> Result<Layer> {
+    filtered_layer(project, &PackageFilter::default())
+}
+
+/// Like [`locked_layer`], with only the packages that `filter` keeps. No other is fetched.
+pub(in crate::ops) fn filtered_layer(project: &Project, filter: &PackageFilter) -> Result<Layer> {
     if project.overlaps_user_scope() {
         return Ok(Layer::default());
     }
     let mut layer = layer::read(project, &Namespace::BOTH)?;
-    let Some(lock) = project.lockfile()? else {
+    let Some(mut lock) = project.lockfile()? else {
         return Ok(layer);
     };
+    filter.narrow_lock(&mut lock);
 
     let sources = sources(project)?;
     let pins: Vec<_> = lock.packages.values().collect();

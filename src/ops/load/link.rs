@@ -1,7 +1,7 @@
 //! The links that commands need. They differ only in which scopes and packages they take in.
 
 use super::facts;
-use super::layers::{installed_layer, locked_layer};
+use super::layers::{filtered_layer, installed_layer, locked_layer};
 use super::request::LinkRequest;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
@@ -42,7 +42,7 @@ pub(in crate::ops) fn link_all_scopes(
     let mut inputs = inputs(project.scope, layer, request);
     inputs.managed = managed::definitions(&project.settings);
     if project.scope != Scope::User {
-        let user = locked_layer(&project.user_scope());
+        let user = filtered_layer(&project.user_scope(), &request.user_packages);
         inputs.user = user.map_err(|error| error.context("in the user scope (`-g`)"))?;
     }
     with_facts(project, inputs, LanguageUse::Runs, request)

@@ -4,13 +4,15 @@
 //! comes with the facts that its rules read.
 
 mod facts;
+mod filter;
 mod layers;
 mod link;
 mod request;
 #[cfg(test)]
 mod tests;
 
-pub(super) use self::layers::{locked_layer, package, scopes, shown, sources};
+pub(super) use self::filter::PackageFilter;
+pub(super) use self::layers::{filtered_layer, locked_layer, package, scopes, shown, sources};
 pub(super) use self::link::{
     link, link_all_scopes, link_for_run, link_installed, link_one_scope, link_without_packages,
     link_without_project, unreadable_files,

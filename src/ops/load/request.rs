@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::filter::PackageFilter;
 use crate::formats::definition::Namespace;
 
 /// All that a link depends on, besides the files of its scopes.
@@ -15,6 +16,8 @@ pub(crate) struct LinkRequest {
     /// What the branch is compared with, if the user has said, as by `run --base`.
     pub(crate) base: Option<String>,
     pub(crate) language: LanguagePin,
+    /// Which of the user's packages join a project's.
+    pub(crate) user_packages: PackageFilter,
 }
 
 impl LinkRequest {

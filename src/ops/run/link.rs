@@ -1,27 +1,56 @@
 //! The link that a run uses: that of the project once it is in sync with its manifest.
 
+use super::only;
 use super::request::RunRequest;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::link::Linked;
-use crate::ops::load::{self, LanguagePin, LinkRequest};
+use crate::link::{Layer, Linked};
+use crate::ops::load::{self, LanguagePin, LinkRequest, PackageFilter};
 use crate::ops::sync::{self, SyncOptions};
 use crate::project::Project;
 
 /// Syncs `project` and links it. A dry run plans the same sync, and links what that would leave.
+///
+/// Nor is anything written for a commit's project, or for `only` some packages.
 pub(super) fn sync_and_link(
     project: &Project,
     request: &RunRequest,
+    only: &[String],
     warn: impl Fn(&[Diagnostic]),
 ) -> Result<Linked> {
+    let mut link_request = LinkRequest {
+        overrides: request.overrides.clone(),
+        base: request.options.base.clone(),
+        user_packages: PackageFilter::new(project, only)?,
+        ..LinkRequest::on_branch()
+    };
+    let layer = if project.commit().is_some() || !only.is_empty() {
+        let layer = sync::unwritten_layer(project, &link_request.user_packages, request.locked);
+        warn(&project.files.take_warnings());
+        layer?
+    } else {
+        synced_layer(project, request, &mut link_request, &warn)?
+    };
+
+    let linked = load::link_for_run(project, layer, &link_request)?;
+    warn(&load::unreadable_files(&linked));
+    if !only.is_empty() {
+        only::require_packages(&linked, only)?;
+        warn(&only::lapsed_overrides(&linked));
+    }
+    Ok(linked)
+}
+
+/// Returns the scope of `project` after its sync, or after the sync that a dry run plans.
+fn synced_layer(
+    project: &Project,
+    request: &RunRequest,
+    link_request: &mut LinkRequest,
+    warn: impl Fn(&[Diagnostic]),
+) -> Result<Layer> {
     if request.locked && project.manifest_path().exists() {
         sync::check_lock(project)?;
     }
 
-    let mut link_request = LinkRequest {
-        overrides: request.overrides.clone(),
-        base: request.options.base.clone(),
-        ..LinkRequest::on_branch()
-    };
     let mut planned_layer = None;
     if request.dry_run {
         let planned = sync::plan_unattended(project, SyncOptions::DRY_RUN)?;
@@ -37,11 +66,8 @@ pub(super) fn sync_and_link(
         warn(&sync::sync_unattended(project)?);
     }
 
-    let layer = match planned_layer {
-        Some(layer) => layer,
-        None => load::locked_layer(project)?,
-    };
-    let linked = load::link_for_run(project, layer, &link_request)?;
-    warn(&load::unreadable_files(&linked));
-    Ok(linked)
+    match planned_layer {
+        Some(layer) => Ok(layer),
+        None => load::locked_layer(project),
+    }
 }

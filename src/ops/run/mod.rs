@@ -6,9 +6,11 @@
 mod gate;
 mod input;
 mod link;
+mod only;
 mod prepare;
 mod preview;
 mod request;
+mod source;
 mod via;
 
 pub(crate) use self::gate::{Gate, JudgedOutcome};

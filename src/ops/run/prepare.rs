@@ -5,6 +5,7 @@ use super::input::first_input;
 use super::link::sync_and_link;
 use super::preview::{RunPreview, preview};
 use super::request::{OutputFormat, RunRequest, Runner};
+use super::source;
 use super::via::{self, ClaudeRun};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
@@ -27,6 +28,8 @@ pub(crate) enum PreparedRun {
 
 /// What [`Session::start`](crate::Session::start) takes, and what to send it.
 pub(crate) struct PreparedSession {
+    /// The project whose configuration it uses.
+    pub(crate) project: Project,
     pub(crate) linked: Linked,
     pub(crate) options: RunOptions,
     pub(crate) turns: SessionTurns,
@@ -41,27 +44,30 @@ pub(crate) enum SessionTurns {
     Conversation(Option<Input>),
 }
 
-/// Syncs and links `project`, and settles what `request` starts.
+/// Syncs and links the project `here`, and settles what `request` starts.
 ///
 /// If the user can be asked, `confirm` is shown the capabilities that they have not approved, and
 /// returns whether they now do.
 pub(crate) fn prepare_run(
-    project: &Project,
+    here: &Project,
     request: &RunRequest,
     warn: impl Fn(&[Diagnostic]),
     confirm: impl Fn(&[TrustSubject]) -> bool,
 ) -> Result<PreparedRun> {
+    let (project, mut options) = source::choose(here, request, &warn)?;
+    let project = &project;
     if let Some(base) = &request.options.base {
         Base::find(&Checkout::of(project), Some(base))?;
     }
     if !request.dry_run {
-        warn(&runtime::recover(&WorkDir::of(project)));
+        warn(&runtime::recover(&WorkDir::of(&project.checkout())));
     }
-    let linked = sync_and_link(project, request, &warn)?;
-    let mut options = session_options(project, request)?;
+    let linked = sync_and_link(project, request, &options.only, &warn)
+        .map_err(|error| source::explain_missing(error, project, &options.only))?;
     let input = first_input(request, &linked, &warn)?;
 
-    let target = find_target(&linked, input.as_ref(), &options)?;
+    let target = find_target(&linked, input.as_ref(), &options)
+        .map_err(|error| source::explain_missing(error, project, &options.only))?;
     let target_warnings = match &target {
         Some(target) => target.check(&linked, options.steps)?,
         None => Vec::new(),
@@ -69,12 +75,19 @@ pub(crate) fn prepare_run(
     let gate = gate_for(project, request, &linked, target.as_ref(), &options)?;
     if request.dry_run {
         warn(&target_warnings);
-        let preview = preview(project, linked, target.as_ref(), request, &warn)?;
+        let preview = preview(
+            project,
+            linked,
+            target.as_ref(),
+            request.runner,
+            &options,
+            &warn,
+        )?;
         return Ok(PreparedRun::Preview(preview));
     }
 
     if options.interactive && !options.trust {
-        trust::offer_approval(project, &linked, confirm)?;
+        trust::offer_approval(project, &linked, options.own_files(), confirm)?;
     }
     match request.runner {
         Runner::Claude => {
@@ -92,6 +105,7 @@ pub(crate) fn prepare_run(
             options.is_conversation = matches!(turns, SessionTurns::Conversation(_));
             options.finishes_flow = !options.is_conversation;
             Ok(PreparedRun::Session(Box::new(PreparedSession {
+                project: project.clone(),
                 linked,
                 options,
                 turns,
@@ -99,24 +113,6 @@ pub(crate) fn prepare_run(
             })))
         }
     }
-}
-
-/// Returns the options of `request`, with the id of the session that `--continue` means.
-fn session_options(project: &Project, request: &RunRequest) -> Result<RunOptions> {
-    let mut options = request.options.clone();
-    // Claude Code keeps its own sessions, and finds the latest itself.
-    if request.continues_latest && request.runner == Runner::Skillpm {
-        let sessions = SessionStore::of(project).list();
-        let Some(latest) = sessions.first() else {
-            bail!(
-                Code::Session,
-                "this project has no session to continue";
-                "start one with `skillpm run`"
-            );
-        };
-        options.resume = Some(latest.id().to_owned());
-    }
-    Ok(options)
 }
 
 /// Returns the definition that `input` starts, if it starts one.

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::request::{RunRequest, Runner};
+use super::request::Runner;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::link::Linked;
 use crate::link::report::{self, CallNode};
 use crate::model::Model;
 use crate::project::Project;
-use crate::runtime::{self, Target};
+use crate::runtime::{self, RunOptions, Target};
 use crate::sys::http::block_on;
 
 /// What a run would do.
@@ -27,10 +27,10 @@ pub(super) fn preview(
     project: &Project,
     linked: Linked,
     target: Option<&Target>,
-    request: &RunRequest,
+    runner: Runner,
+    options: &RunOptions,
     warn: impl Fn(&[Diagnostic]),
 ) -> Result<RunPreview> {
-    let options = &request.options;
     let calls = target.map(|target| {
         if options.steps {
             report::graph_with_steps(&linked, &target.called, &target.resolution)
@@ -39,7 +39,7 @@ pub(super) fn preview(
         }
     });
 
-    if request.runner == Runner::Skillpm {
+    if runner == Runner::Skillpm {
         let rehearsal = runtime::rehearse(project, Arc::new(linked), target, options);
         warn(&block_on(async { Ok(rehearsal.await) })?);
     }

@@ -19,6 +19,8 @@ pub(crate) struct RunRequest {
     pub(crate) continues_latest: bool,
     /// The target of each name that is bound for this run alone.
     pub(crate) overrides: BTreeMap<String, String>,
+    /// The commit to take the configuration from, in place of the checkout.
+    pub(crate) config_from: Option<String>,
     /// Whether to fail if the lock would change.
     pub(crate) locked: bool,
     /// The outcomes and severities for which the answer is no.

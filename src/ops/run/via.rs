@@ -15,7 +15,7 @@ use crate::link::Linked;
 use crate::ops::hook::OVERRIDES_VARIABLE;
 use crate::project::Project;
 use crate::project::client::ClientSettings;
-use crate::project::trust::{self, Withheld};
+use crate::project::trust::{self, OwnFiles, Withheld};
 use crate::runtime::{Input, RunOptions, Target};
 
 /// A run of Claude Code that is ready to start.
@@ -54,7 +54,12 @@ pub(super) fn claude(
     let withheld = if options.trust {
         Withheld::default()
     } else {
-        trust::require_approval(project, linked, &ClientSettings::read(project)?)?
+        trust::require_approval(
+            project,
+            linked,
+            &ClientSettings::read(project)?,
+            OwnFiles::Required,
+        )?
     };
 
     let mut disallowed_tools = options.disallowed_tools.clone();

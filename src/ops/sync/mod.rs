@@ -23,6 +23,7 @@ mod stamp;
 mod survey;
 mod transaction;
 mod unedited;
+mod unwritten;
 
 pub(crate) use self::approval::{Consent, PendingApproval};
 pub(crate) use self::commit::SyncPlan;
@@ -40,3 +41,4 @@ pub(crate) use self::transaction::SyncOptions;
 pub(super) use self::transaction::Transaction;
 pub(crate) use self::unedited::PendingSync;
 pub(super) use self::unedited::{check_lock, plan_unattended, plan_unedited, sync_unattended};
+pub(super) use self::unwritten::unwritten_layer;

@@ -2,6 +2,7 @@
 
 use super::approval::Consent;
 use super::commit::SyncPlan;
+use super::difference::PackageChange;
 use super::report::SyncReport;
 use super::stages::plan;
 use super::stamp::read_stamp;
@@ -66,15 +67,7 @@ pub(crate) fn plan_unattended(
         PendingSync::Planned(plan) => *plan,
     };
 
-    for change in &plan.report.packages {
-        if change.moves_pin || change.needs_consent {
-            bail!(
-                Code::StaleLock,
-                "the lock does not cover `{}` as the project now has it", change.name;
-                "review the change with `skillpm install{}`", project.flag()
-            );
-        }
-    }
+    require_locked(project, &plan.report.packages)?;
 
     // A run reads the store, so a file that is in a client's way need not stop it.
     if let Err(conflicts) = plan.require_no_conflicts() {
@@ -93,6 +86,20 @@ pub(crate) fn plan_unattended(
         plan: Some(plan),
         warnings,
     })
+}
+
+/// Fails if one of `changes` is for the user to decide, and not for a run.
+pub(super) fn require_locked(project: &Project, changes: &[PackageChange]) -> Result<()> {
+    for change in changes {
+        if change.moves_pin || change.needs_consent {
+            bail!(
+                Code::StaleLock,
+                "the lock does not cover `{}` as the project now has it", change.name;
+                "review the change with `skillpm install{}`", project.flag()
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Makes the sync that [`plan_unattended`] plans, and returns its warnings.

@@ -26,7 +26,7 @@ impl Checkout {
 
     /// Returns the checkout of `project`.
     pub(crate) fn of(project: &Project) -> Self {
-        Self::new(&project.root, project.settings.clone())
+        Self::new(&project.checkout().root, project.settings.clone())
     }
 
     /// Returns the project's directory, from which all paths are given.

@@ -5,10 +5,10 @@ mod scripts;
 mod subject;
 mod withheld;
 
-pub(crate) use self::scripts::digest_with_scripts;
+pub(crate) use self::scripts::{changed_script, digest_with_scripts, has_script_extension};
 pub(crate) use self::subject::TrustSubject;
-use self::withheld::APPROVE_HINT;
 pub(crate) use self::withheld::Withheld;
+use self::withheld::approve_hint;
 use super::Project;
 use super::client::ClientSettings;
 use crate::base::code::Code;
@@ -20,6 +20,14 @@ use crate::link::Linked;
 /// How many capabilities an error lists, for one subject and in all.
 const MAX_LINES_PER_SUBJECT: usize = 5;
 const MAX_LINES: usize = 20;
+
+/// Whether a run needs the user to have been shown the capabilities of the project's own files.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum OwnFiles {
+    Required,
+    /// It goes on without those that are not approved.
+    Optional,
+}
 
 /// Returns everything in `linked` that needs this user's approval, whether or not it has it.
 pub(crate) fn subjects(
@@ -43,16 +51,18 @@ pub(crate) fn require_approval(
     project: &Project,
     linked: &Linked,
     client: &ClientSettings,
+    own_files: OwnFiles,
 ) -> Result<Withheld> {
     let settings = &project.settings;
     let mut unseen = Vec::new();
     let mut withheld = Withheld::default();
 
     for subject in subjects(project, linked, client) {
+        let is_optional = subject.package.is_none() && own_files == OwnFiles::Optional;
         if let Some(approved) = subject.approved(settings) {
             subject.upgrade_record(&approved, settings)?;
             withheld.add(subject.without(&approved));
-        } else if subject.capabilities.iter().any(Capability::is_in_v1) {
+        } else if !is_optional && subject.capabilities.iter().any(Capability::is_in_v1) {
             unseen.push(subject);
         } else {
             withheld.add(subject);
@@ -60,12 +70,12 @@ pub(crate) fn require_approval(
     }
 
     if !unseen.is_empty() {
-        return Err(not_approved(&unseen).into());
+        return Err(not_approved(project, &unseen).into());
     }
     Ok(withheld)
 }
 
-fn not_approved(subjects: &[TrustSubject]) -> Diagnostic {
+fn not_approved(project: &Project, subjects: &[TrustSubject]) -> Diagnostic {
     let mut lines = Vec::new();
     for subject in subjects {
         for capability in subject.capabilities.iter().take(MAX_LINES_PER_SUBJECT) {
@@ -84,5 +94,5 @@ fn not_approved(subjects: &[TrustSubject]) -> Diagnostic {
     );
     Diagnostic::error(Code::NotApproved, message)
         .detail(lines)
-        .hint(APPROVE_HINT)
+        .hint(approve_hint(project))
 }

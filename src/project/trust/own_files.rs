@@ -42,7 +42,7 @@ pub(super) fn subject(
     let key = approval_key(project, &capabilities, client);
     let capabilities = capabilities
         .into_iter()
-        .map(|capability| scripts::cover(capability, &project.root, &skill_dirs))
+        .map(|capability| scripts::cover(capability, &project.files, &project.root, &skill_dirs))
         .collect();
     Some(TrustSubject {
         package: None,
@@ -81,10 +81,7 @@ fn of_layer(layer: &Layer) -> BTreeSet<Capability> {
 fn of_settings(file: &SettingsFile) -> Vec<Capability> {
     let mut capabilities = Vec::from_iter(capability::of_own_hooks(&file.hooks));
     for rule in &file.permissions.allow {
-        capabilities.push(Capability::plain(
-            CapabilityKind::Setting,
-            format!("allow {rule}"),
-        ));
+        capabilities.push(of_allow_rule(rule));
     }
     for directory in &file.permissions.additional_directories {
         capabilities.push(Capability::of_directory(directory));
@@ -95,12 +92,19 @@ fn of_settings(file: &SettingsFile) -> Vec<Capability> {
     if let Some(mode) = &file.permissions.default_mode
         && !CAUTIOUS_MODES.contains(&mode.as_str())
     {
-        capabilities.push(Capability::plain(
-            CapabilityKind::Setting,
-            format!("defaultMode {mode}"),
-        ));
+        capabilities.push(of_mode(mode));
     }
     capabilities
+}
+
+/// Returns the capability that a rule in `permissions.allow` stands for.
+pub(super) fn of_allow_rule(rule: &str) -> Capability {
+    Capability::plain(CapabilityKind::Setting, format!("allow {rule}"))
+}
+
+/// Returns the capability that a `permissions.defaultMode` stands for.
+pub(super) fn of_mode(mode: &str) -> Capability {
+    Capability::plain(CapabilityKind::Setting, format!("defaultMode {mode}"))
 }
 
 /// Returns the name of the approval's file, which changes when the approval should lapse.
@@ -110,7 +114,8 @@ fn approval_key(
     client: &ClientSettings,
 ) -> Digest {
     // The same words, such as `make test`, mean something else in another repository.
-    let mut covered = vec![project.root.display().to_string()];
+    let root = project.files.in_checkout(&project.root);
+    let mut covered = vec![root.display().to_string()];
     covered.extend(capability::lines_in_v1(capabilities));
     // A server's variables are not shown, as they may be secrets, but they decide what it does.
     for server in client.servers.values() {

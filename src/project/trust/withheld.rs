@@ -1,16 +1,25 @@
 //! What a run leaves out because the user has not approved it.
 
+use super::own_files::{of_allow_rule, of_mode};
 use super::subject::TrustSubject;
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::name::PackageName;
+use crate::base::name::{PackageName, Scope};
 use crate::base::text;
 use crate::formats::package::capability::{self, Capability, CapabilityKind};
 use crate::formats::package::extension::{Hook, Server};
+use crate::project::Project;
+use crate::project::client::ClientSettings;
 
-/// The way out, for every message about a missing approval.
-pub(super) const APPROVE_HINT: &str =
-    "review and approve them with `skillpm trust`, or pass `--trust` for this run";
+/// Returns the way out, for every message about a missing approval in `project`.
+pub(super) fn approve_hint(project: &Project) -> String {
+    // `trust` approves the checkout's files, which may be those of the change under review.
+    let place = match project.commit() {
+        Some(commit) => format!(" while `{commit:.8}` is checked out"),
+        None => String::new(),
+    };
+    format!("review and approve them with `skillpm trust`{place}, or pass `--trust` for this run")
+}
 
 /// The capabilities that a run must leave out, by subject.
 ///
@@ -56,9 +65,39 @@ impl Withheld {
         self.of(Some(package)).any(Capability::runs_by_itself)
     }
 
-    /// Returns a warning for each subject that has something left out.
-    pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
-        self.0.iter().map(warning).collect()
+    /// Takes out of the project's settings each allow rule and mode that is left out.
+    pub(crate) fn remove_grants(&self, client: &mut ClientSettings) {
+        for (scope, file) in &mut client.files {
+            if *scope != Scope::Project {
+                continue;
+            }
+            let permissions = &mut file.permissions;
+            permissions
+                .allow
+                .retain(|rule| !self.has(None, &of_allow_rule(rule)));
+            if let Some(mode) = &mut permissions.default_mode
+                && self.has(None, &of_mode(mode))
+            {
+                "default".clone_into(mode);
+            }
+        }
+    }
+
+    /// Forgets the project's servers, for a run that would not start them even if it might.
+    pub(crate) fn forget_project_servers(&mut self) {
+        for subject in &mut self.0 {
+            if subject.package.is_none() {
+                let capabilities = &mut subject.capabilities;
+                capabilities.retain(|capability| capability.kind != CapabilityKind::McpServer);
+            }
+        }
+        self.0.retain(|subject| !subject.capabilities.is_empty());
+    }
+
+    /// Returns a warning for each subject of `project` that has something left out.
+    pub(crate) fn warnings(&self, project: &Project) -> Vec<Diagnostic> {
+        let subjects = self.0.iter();
+        subjects.map(|subject| warning(project, subject)).collect()
     }
 
     /// Returns whether one of a hook's or a server's `capabilities` that `run` acts on is left out.
@@ -82,7 +121,7 @@ impl Withheld {
     }
 }
 
-fn warning(subject: &TrustSubject) -> Diagnostic {
+fn warning(project: &Project, subject: &TrustSubject) -> Diagnostic {
     let message = format!(
         "the run leaves out what you have not approved of {}",
         subject.label()
@@ -93,5 +132,5 @@ fn warning(subject: &TrustSubject) -> Diagnostic {
         .map(|capability| text::one_line(&capability.to_string(), 160));
     Diagnostic::warning(Code::NotApproved, message)
         .detail(lines)
-        .hint(APPROVE_HINT)
+        .hint(approve_hint(project))
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::execute::execute;
 use super::instance::Agent;
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::model::Block;
 use crate::runtime::instructions::Mention;
 use crate::runtime::permission::{CallToJudge, RuleVerdict, ToolAction};
@@ -21,31 +21,63 @@ const MAX_FILES_LOOKED_UP: usize = 32;
 
 /// Returns `text`, followed by each file and folder that `source` names with `@`.
 pub(crate) async fn with_mentioned_files(agent: &Agent, text: String, source: &str) -> String {
+    with_skill_files(agent, text, source, "").await
+}
+
+/// Does what [`with_mentioned_files`] does for a skill. The files that its own `body` names are part
+/// of the configuration, and so may be a commit's.
+pub(crate) async fn with_skill_files(
+    agent: &Agent,
+    text: String,
+    source: &str,
+    body: &str,
+) -> String {
+    let included = Mention::all_in(body);
     let mut sections = vec![text];
     let mut attached_bytes = 0;
     let mut attached_paths = Vec::new();
 
     for mention in Mention::all_in(source) {
-        let path = agent.parts().workspace.resolve(&mention.path);
-        if !path.exists() {
-            continue;
-        }
+        let path = match locate(agent, &mention, included.contains(&mention)) {
+            Ok(Some(path)) => path,
+            Ok(None) => continue,
+            Err(error) => {
+                warn_of_unattached(agent, &mention, &error);
+                continue;
+            }
+        };
         match read_mentioned(agent, &mention, &path, attached_bytes).await {
             Ok(content) => {
                 attached_bytes += content.len();
                 sections.push(format!("# Content of {}\n\n{content}", mention.path));
                 attached_paths.push(path);
             }
-            Err(error) => {
-                let message = format!("`@{}` is not attached: {error}", mention.path);
-                let warning = Diagnostic::warning(Code::FileLeftOut, message);
-                agent.parts().events.notify_once([warning]);
-            }
+            Err(error) => warn_of_unattached(agent, &mention, &error),
         }
     }
 
     sections.extend(new_instructions(agent, attached_paths));
     sections.join("\n\n")
+}
+
+/// Returns what `mention` names, if there is such a thing. It fails if `agent` may not read it.
+fn locate(agent: &Agent, mention: &Mention, is_included: bool) -> Result<Option<PathBuf>> {
+    let parts = agent.parts();
+    let path = parts.workspace.resolve(&mention.path);
+    if is_included && let Some(copy) = parts.instructions.committed_file(&path, &agent.rules())? {
+        return Ok(Some(copy).filter(|copy| copy.is_file()));
+    }
+    if !path.exists() {
+        return Ok(None);
+    }
+    check_readable(agent, &path)?;
+    Ok(Some(path))
+}
+
+fn warn_of_unattached(agent: &Agent, mention: &Mention, error: &Error) {
+    let message = format!("`@{}` is not attached: {error}", mention.path);
+    let warning = Diagnostic::warning(Code::FileLeftOut, message);
+    agent.parts().events.notify_once([warning]);
 }
 
 /// Reads a file as `Read` does, or lists a folder as `Glob` does.
@@ -62,7 +94,6 @@ async fn read_mentioned(
             MAX_ATTACHED_BYTES >> 10
         );
     }
-    check_readable(agent, path)?;
 
     let (kind, input) = call_for(mention, path);
     let spec = kind.spec().expect("a built-in tool");
@@ -81,7 +112,7 @@ fn call_for(mention: &Mention, path: &Path) -> (ToolKind, Value) {
             json!({"pattern": "*", "path": mention.path}),
         );
     }
-    let mut input = json!({"file_path": mention.path});
+    let mut input = json!({"file_path": path.to_string_lossy()});
     if let Some(lines) = &mention.lines {
         input["offset"] = json!(lines.start());
         input["limit"] = json!(lines.end().saturating_sub(*lines.start()).saturating_add(1));

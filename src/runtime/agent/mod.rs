@@ -27,7 +27,7 @@ mod tests;
 mod tool_result;
 mod written_call;
 
-pub(crate) use self::attach::with_mentioned_files;
+pub(crate) use self::attach::{with_mentioned_files, with_skill_files};
 pub(crate) use self::background::BackgroundReport;
 pub(crate) use self::callee::{Callee, called_agent};
 pub(crate) use self::instance::{Agent, Delegator, Inherited};

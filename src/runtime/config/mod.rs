@@ -8,6 +8,6 @@ mod rules;
 mod variables;
 
 pub(crate) use self::directories::additional_directories;
-pub(crate) use self::restrictions::{allows_inline_shell, unenforced_settings};
+pub(crate) use self::restrictions::{allows_inline_shell, leave_out_unwanted, unenforced_settings};
 pub(crate) use self::rules::permission_rules;
 pub(crate) use self::variables::settings_variables;

@@ -11,6 +11,8 @@ use crate::base::name::{Scope, is_same_name};
 use crate::base::text::quoted;
 use crate::link::Linked;
 use crate::project::client::{ClientSettings, SettingsFile};
+use crate::project::trust::Withheld;
+use crate::runtime::options::RunOptions;
 use crate::runtime::permission::PermissionMode;
 
 /// How the names of restrictions begin. A list of whole names would miss those of the client's next
@@ -41,6 +43,21 @@ const MOOT_KEYS: [&str; 9] = [
     "disableRemoteControl",
     "disableWorkflows",
 ];
+
+/// Takes out of `client` the grants that are `withheld` and, under `--only`, the project's servers.
+///
+/// This comes after the approvals are looked up, since they are filed under the whole settings.
+pub(crate) fn leave_out_unwanted(
+    client: &mut ClientSettings,
+    withheld: &mut Withheld,
+    options: &RunOptions,
+) {
+    withheld.remove_grants(client);
+    if !options.only.is_empty() {
+        client.servers.clear();
+        withheld.forget_project_servers();
+    }
+}
 
 /// Returns whether the commands in a skill's text may run.
 pub(crate) fn allows_inline_shell(client: &ClientSettings) -> bool {

@@ -148,7 +148,8 @@ impl Invocation<'_> {
 
         caller.transcript().append(TranscriptEntry::Skill(active))?;
         let source = self.mentioning_text(skill_use).await?;
-        let text = agent::with_mentioned_files(caller, text, &source).await;
+        let body = skill_use.skill.document.body();
+        let text = agent::with_skill_files(caller, text, &source, body).await;
         Ok(Invoked::Instructions(text))
     }
 

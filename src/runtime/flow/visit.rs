@@ -230,9 +230,8 @@ impl Visit<'_> {
         }
 
         let root = workspace.root().to_owned();
-        let output = workspace
-            .run_shell_in(command, root, VERIFY_TIMEOUT)
-            .await?;
+        let line = self.caller.parts().renderer.verify_line(command)?;
+        let output = workspace.run_shell_in(&line, root, VERIFY_TIMEOUT).await?;
         output.into_result()?;
         Ok(())
     }

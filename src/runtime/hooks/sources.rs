@@ -7,16 +7,19 @@ use serde_json::Value;
 use super::event::HookEventName;
 use super::handler::{Handler, HookOwner};
 use crate::base::code::Code;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::Scope;
 use crate::formats::definition::{Definition, Field, Kind};
 use crate::formats::package::extension::{self, Hook};
 use crate::link::Linked;
+use crate::project::Project;
 use crate::project::client::ClientSettings;
 use crate::project::trust::Withheld;
+use crate::runtime::committed_scripts::ScriptRedirection;
 
 /// All that a session's hooks come from.
 pub(crate) struct HookSources<'a> {
+    pub(crate) project: &'a Project,
     pub(crate) linked: &'a Linked,
     pub(crate) client: &'a ClientSettings,
     pub(crate) withheld: &'a Withheld,
@@ -33,7 +36,7 @@ impl HookSources<'_> {
     /// Compiles every hook that may run in `root`. Those of settings come first, the strongest file's first.
     pub(super) fn gather(&self, root: &Path) -> Gathered {
         let mut gathered = Gathered::default();
-        for (owner, hook) in self.declared(&mut gathered.warnings) {
+        for (owner, mut hook) in self.declared(&mut gathered.warnings) {
             if let Some(switch) = self.switch_against(&owner) {
                 let message =
                     format!("some hooks are not run: Claude Code's settings have `{switch}`");
@@ -50,7 +53,15 @@ impl HookSources<'_> {
             let is_setting = owner.package.is_none() && owner.definition.is_none();
             let features = unsupported_features(&hook);
             match hook.event.parse() {
-                Ok(event) if features.is_empty() => gathered.add(owner, hook, event, root),
+                Ok(event) if features.is_empty() => match self.redirect(&owner, &mut hook) {
+                    Ok(()) => gathered.add(owner, hook, event, root),
+                    Err(error) => {
+                        let what = format!("a {event} hook of {} is left out", owner.label());
+                        gathered
+                            .warnings
+                            .extend(error.context(what).into_warnings());
+                    }
+                },
                 _ if is_setting => gathered
                     .warnings
                     .push(unsupported_setting(&owner, &features)),
@@ -58,6 +69,18 @@ impl HookSources<'_> {
             }
         }
         gathered
+    }
+
+    /// Makes `hook` run the commit's scripts, if the configuration is a commit's.
+    fn redirect(&self, owner: &HookOwner, hook: &mut Hook) -> Result<()> {
+        let Some(mut redirection) = ScriptRedirection::of(self.project) else {
+            return Ok(());
+        };
+        redirection.redirect_hook(hook)?;
+        if owner.is_project() {
+            redirection.require_rest_unchanged()?;
+        }
+        Ok(())
     }
 
     /// Returns every hook that is written anywhere, and adds to `warnings` what cannot be read.

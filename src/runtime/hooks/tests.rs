@@ -91,6 +91,7 @@ async fn fire_bash(scratch: &Scratch, hooks: Value, command: &str) -> HookRespon
     let hooks = json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": hooks}]}});
     let linked = kit(&[("hooks/hooks.json", &hooks.to_string())]);
     let sources = HookSources {
+        project: &scratch.project,
         linked: &linked,
         client: &ClientSettings::default(),
         withheld: &Withheld::default(),

@@ -9,7 +9,7 @@ use globset::{GlobBuilder, GlobSet};
 use super::file::InstructionFile;
 use super::loader::{Access, Loader, Place};
 use crate::base::code::Code;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::Scope;
 use crate::project::Project;
 use crate::project::client::ClientSettings;
@@ -17,6 +17,8 @@ use crate::runtime::events::EventSink;
 use crate::runtime::permission::PermissionRules;
 use crate::runtime::workspace::Workspace;
 use crate::sys::fs::canonicalize_lenient;
+use crate::sys::git::CommitCopy;
+use crate::sys::view::FileView;
 
 const SHARED_NAMES: [&str; 2] = ["CLAUDE.md", ".claude/CLAUDE.md"];
 const LOCAL_NAME: &str = "CLAUDE.local.md";
@@ -30,6 +32,8 @@ const OWN_RULE: &str = "rules/skillpm.md";
 pub(crate) struct Instructions {
     /// The root of the project whose configuration the session uses.
     root: PathBuf,
+    /// The version of that project's files that is read.
+    files: FileView,
     /// Where the user started. Its files, and those above it, hold from the start.
     opened_in: PathBuf,
     excludes: GlobSet,
@@ -52,7 +56,8 @@ impl Instructions {
     ) -> Self {
         let mut instructions = Self {
             root: project.root().to_owned(),
-            opened_in: project.opened_in.clone(),
+            files: project.files.clone(),
+            opened_in: project.files.in_checkout(&project.opened_in),
             excludes: excludes(client, &events),
             workspace,
             events,
@@ -63,13 +68,14 @@ impl Instructions {
         let mut loader = instructions.loader(rules);
         instructions.load_personal(&mut loader, None);
         let mut has_claude_md = false;
-        for directory in outermost_first(&instructions.opened_in) {
+        let directories = instructions.outermost_first(&instructions.opened_in);
+        for directory in &directories {
             has_claude_md |= load_directory(&mut loader, directory, None);
         }
         if has_claude_md {
             warn_of_displaced_agents_md(&loader, &instructions.root);
         } else {
-            for directory in outermost_first(&instructions.opened_in) {
+            for directory in &directories {
                 loader.load_named(in_project(directory), &AGENTS_NAMES);
             }
         }
@@ -106,22 +112,53 @@ impl Instructions {
     ) -> Vec<InstructionFile> {
         let mut loader = self.loader(rules);
         for path in paths {
-            if let Ok(relative) = canonicalize_lenient(path).strip_prefix(self.workspace.root()) {
+            let real = self.files.in_checkout(&canonicalize_lenient(path));
+            if let Ok(relative) = real.strip_prefix(self.workspace.root()) {
                 self.load_about(&mut loader, relative);
             }
         }
         loader.into_files()
     }
 
+    /// Returns the commit that the project's files are read from, if they are not the checkout's.
+    pub(crate) fn commit(&self) -> Option<&str> {
+        self.files.copy().map(CommitCopy::commit)
+    }
+
+    /// Returns where to read the commit's version of the file `path`, which a skill includes.
+    ///
+    /// `None` if there is no such commit, or if `path` is a directory or is outside the project.
+    pub(crate) fn committed_file(
+        &self,
+        path: &Path,
+        rules: &PermissionRules,
+    ) -> Result<Option<PathBuf>> {
+        let is_in_project = self.files.locate(path).starts_with(&self.root);
+        if self.commit().is_none() || !is_in_project || self.files.is_dir(path) {
+            return Ok(None);
+        }
+
+        let copy = self.files.file(path)?;
+        let real = canonicalize_lenient(&copy);
+        if real.is_file() {
+            if !real.starts_with(&self.root) {
+                bail!(Code::PermissionDenied, "it leads outside the project");
+            }
+            self.access(rules).check_import(&copy, &real)?;
+        }
+        Ok(Some(copy))
+    }
+
     /// Loads what holds for the file at the path `from_root`.
     fn load_about(&self, loader: &mut Loader, from_root: &Path) {
         self.load_personal(loader, Some(from_root));
 
-        let file = self.root.join(from_root);
-        for directory in outermost_first(file.parent().unwrap_or(&file)) {
+        let file = self.files.in_checkout(&self.root.join(from_root));
+        for directory in &self.outermost_first(file.parent().unwrap_or(&file)) {
             let place = in_project(directory);
-            let relative = file.strip_prefix(directory).ok();
-            if self.opened_in.starts_with(directory) {
+            let in_checkout = self.files.in_checkout(directory);
+            let relative = file.strip_prefix(&in_checkout).ok();
+            if self.opened_in.starts_with(&in_checkout) {
                 loader.load_rules(place, &directory.join(RULES_DIR), relative);
             } else if !load_directory(loader, directory, relative) && self.uses_agents_md {
                 loader.load_named(place, &AGENTS_NAMES);
@@ -147,15 +184,30 @@ impl Instructions {
         loader.load_rules(user, &user.directory.join("rules"), relative);
     }
 
+    /// Returns where to read each directory of the checkout from the top of the disk to `directory`.
+    fn outermost_first(&self, directory: &Path) -> Vec<PathBuf> {
+        let mut directories = Vec::new();
+        for above in self.files.in_checkout(directory).ancestors() {
+            directories.push(self.files.locate(above));
+        }
+        directories.reverse();
+        directories
+    }
+
     /// Returns a loader of what is not in every system prompt already.
     fn loader<'a>(&'a self, rules: &'a PermissionRules) -> Loader<'a> {
         let mut skipped = BTreeSet::new();
         skipped.extend(self.standing.iter().map(|file| file.path.clone()));
 
         let mut client_dirs = vec![self.workspace.settings().claude_dir.clone()];
-        client_dirs.extend(self.root.ancestors().map(|parent| parent.join(".claude")));
+        for parent in self.outermost_first(&self.root) {
+            client_dirs.push(parent.join(".claude"));
+        }
         for directory in client_dirs {
-            skipped.insert(canonicalize_lenient(&directory.join(OWN_RULE)));
+            // The links on its way must be in place. One that cannot be read is warned of later.
+            let rule = directory.join(OWN_RULE);
+            drop(self.files.file(&rule));
+            skipped.insert(canonicalize_lenient(&rule));
         }
         Loader::new(self.access(rules), &self.events, skipped)
     }
@@ -163,6 +215,7 @@ impl Instructions {
     fn access<'a>(&'a self, rules: &'a PermissionRules) -> Access<'a> {
         Access {
             root: &self.root,
+            files: &self.files,
             excludes: &self.excludes,
             rules,
             workspace: &self.workspace,
@@ -182,7 +235,7 @@ fn load_directory(loader: &mut Loader, directory: &Path, relative: Option<&Path>
 
 /// A team that keeps only an AGENTS.md does not expect a private or a parent's file to turn it off.
 fn warn_of_displaced_agents_md(loader: &Loader, root: &Path) {
-    let path = root.join(AGENTS_NAMES[0]);
+    let path = loader.locate(&root.join(AGENTS_NAMES[0]), Scope::Project);
     let has_shared = SHARED_NAMES.iter().any(|name| root.join(name).exists());
     if path.is_file() && !has_shared && !loader.has_loaded(&path) {
         let reason = "is left out, as in Claude Code, since a CLAUDE.local.md or a parent's \
@@ -196,12 +249,6 @@ fn in_project(directory: &Path) -> Place<'_> {
         directory,
         scope: Scope::Project,
     }
-}
-
-fn outermost_first(directory: &Path) -> Vec<&Path> {
-    let mut directories: Vec<_> = directory.ancestors().collect();
-    directories.reverse();
-    directories
 }
 
 /// Compiles the `claudeMdExcludes` of all the settings files. They match absolute paths.

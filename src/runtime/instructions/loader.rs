@@ -18,6 +18,7 @@ use crate::runtime::permission::{CallToJudge, PermissionRules, ToolAction};
 use crate::runtime::truncate::truncate_middle;
 use crate::runtime::workspace::Workspace;
 use crate::sys::fs::canonicalize_lenient;
+use crate::sys::view::FileView;
 
 /// How many imports may lead from an instruction file to another file.
 const MAX_HOPS: usize = 4;
@@ -32,6 +33,8 @@ const MAX_TOTAL_BYTES: usize = 300 << 10;
 pub(super) struct Access<'a> {
     /// The root of the project whose configuration the session uses.
     pub(super) root: &'a Path,
+    /// The version of that project's files that is read.
+    pub(super) files: &'a FileView,
     /// What `claudeMdExcludes` names.
     pub(super) excludes: &'a GlobSet,
     pub(super) rules: &'a PermissionRules,
@@ -43,9 +46,21 @@ impl Access<'_> {
     pub(super) fn is_hidden(&self, path: &Path) -> bool {
         let in_workspace = match path.strip_prefix(self.root) {
             Ok(relative) => self.workspace.root().join(relative),
-            Err(_) => path.to_owned(),
+            Err(_) => self.files.in_checkout(path),
         };
         !self.rules.may_search(&in_workspace, self.workspace.paths())
+    }
+
+    /// Fails if a rule keeps the file at `path`, which is really at `real`, from being imported.
+    pub(super) fn check_import(&self, path: &Path, real: &Path) -> Result<()> {
+        if self.denies_reading(path) || self.is_hidden(path) || self.is_hidden(real) {
+            bail!(Code::PermissionDenied, "a rule restricts reading it");
+        }
+        Ok(())
+    }
+
+    fn is_excluded(&self, path: &Path) -> bool {
+        self.excludes.is_match(self.files.in_checkout(path))
     }
 
     fn denies_reading(&self, path: &Path) -> bool {
@@ -55,7 +70,9 @@ impl Access<'_> {
     }
 
     fn show(&self, path: &Path) -> String {
-        self.workspace.settings().show(path, Some(self.root))
+        let root = self.files.in_checkout(self.root);
+        let settings = self.workspace.settings();
+        settings.show(&self.files.in_checkout(path), Some(&root))
     }
 }
 
@@ -104,6 +121,12 @@ impl<'a> Loader<'a> {
 
     /// Loads the rules below `directory` that always hold, or are about the `relative` path.
     pub(super) fn load_rules(&mut self, place: Place, directory: &Path, relative: Option<&Path>) {
+        if place.scope == Scope::Project
+            && let Err(error) = self.access.files.tree(directory)
+        {
+            let reason = format!("is left out: {}", error.first().message());
+            self.warn(directory, reason);
+        }
         if !directory.exists() {
             return;
         }
@@ -157,17 +180,31 @@ impl<'a> Loader<'a> {
         self.events.notify_once([warning]);
     }
 
+    /// Returns where to read the file of `scope` at `path`. A project's may be a commit's.
+    pub(super) fn locate(&self, path: &Path, scope: Scope) -> PathBuf {
+        if scope != Scope::Project {
+            return path.to_owned();
+        }
+        let files = self.access.files;
+        if let Err(error) = files.file(path) {
+            self.warn(path, format!("is left out: {}", error.first().message()));
+        }
+        self.events.notify_once(files.take_warnings());
+        files.locate(path)
+    }
+
     /// Reads the file at `path`, which `hops` imports lead to, if it is there and is wanted.
     fn open(&self, path: &Path, place: Place, hops: usize) -> Option<InstructionFile> {
+        let path = &self.locate(path, place.scope);
         // Most are absent, and it takes many system calls to resolve a path that is.
         if !path.is_file() {
             return None;
         }
 
         let real = canonicalize_lenient(path);
-        let excludes = self.access.excludes;
-        let is_excluded =
-            place.scope != Scope::Managed && (excludes.is_match(path) || excludes.is_match(&real));
+        let access = self.access;
+        let is_excluded = place.scope != Scope::Managed
+            && (access.is_excluded(path) || access.is_excluded(&real));
         if self.seen.contains(&real) || is_excluded {
             return None;
         }
@@ -201,8 +238,10 @@ impl<'a> Loader<'a> {
             bail!(Code::PermissionDenied, "the settings deny `Read`");
         }
         // To take the tool `Read` away is not to take the project's own instructions away.
-        let is_denied_import = is_import && access.denies_reading(path);
-        if is_denied_import || access.is_hidden(path) || access.is_hidden(real) {
+        if is_import {
+            return access.check_import(path, real);
+        }
+        if access.is_hidden(path) || access.is_hidden(real) {
             bail!(Code::PermissionDenied, "a rule restricts reading it");
         }
         Ok(())

@@ -36,17 +36,19 @@ pub(crate) async fn assemble(
     mut options: RunOptions,
     setup: SessionSetup,
 ) -> Result<Assembled> {
-    let client = ClientSettings::read(project)?;
+    let mut client = ClientSettings::read(project)?;
     let mut withheld = Withheld::default();
     if !options.trust {
-        withheld = trust::require_approval(project, &linked, &client)?;
+        withheld = trust::require_approval(project, &linked, &client, options.own_files())?;
     }
+    config::leave_out_unwanted(&mut client, &mut withheld, &options);
 
     let mut earlier_model = None;
     let session = match &options.resume {
         Some(prefix) => {
             let session = setup.transcripts.find(prefix)?;
             let earlier = session.resumed_options()?;
+            earlier.require_same_configuration(project.commit(), &options.only)?;
             earlier_model = earlier.model.as_ref().map(Model::to_string);
             keep_limits(&mut options, earlier);
             session

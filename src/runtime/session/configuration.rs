@@ -80,7 +80,7 @@ impl Configuration<'_> {
         for member in self.linked.members() {
             events.notify_once(unsupported::of_package(&member.package));
         }
-        events.notify_once(self.withheld.warnings());
+        events.notify_once(self.withheld.warnings(self.project));
         let hooks = HookRunner::new(
             &self.hook_sources(),
             workspace.clone(),
@@ -99,6 +99,7 @@ impl Configuration<'_> {
         );
 
         let connector = McpConnector {
+            project: self.project,
             client: &self.client,
             workspace: &workspace,
             files: &files,
@@ -109,6 +110,8 @@ impl Configuration<'_> {
             Purpose::Rehearsal => connector.rehearse(&self.linked, &self.withheld).await,
         };
 
+        events.notify_once(self.project.files.take_warnings());
+
         let approver = Arc::new(Approver::new(workspace.clone(), self.user(&events)));
         let inline_shell = self.inline_shell(&workspace, &approver);
         let max_parallel = settings
@@ -118,7 +121,13 @@ impl Configuration<'_> {
         Ok(SessionParts {
             budget: self.budget(&session),
             tools: Toolbox::new(self.options, servers),
-            renderer: SkillRenderer::new(self.linked.clone(), files, self.withheld, inline_shell),
+            renderer: SkillRenderer::new(
+                self.project.clone(),
+                self.linked.clone(),
+                files,
+                self.withheld,
+                inline_shell,
+            ),
             change: ChangeFinder::new(workspace.clone(), self.options.base.clone(), events.clone()),
             subagents: SubagentPool::new(max_parallel),
             is_conversation: self.options.is_conversation,
@@ -146,6 +155,7 @@ impl Configuration<'_> {
 
     fn hook_sources(&self) -> HookSources<'_> {
         HookSources {
+            project: self.project,
             linked: &self.linked,
             client: &self.client,
             withheld: &self.withheld,

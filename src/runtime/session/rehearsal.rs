@@ -52,15 +52,16 @@ async fn start(
     options: &RunOptions,
     events: &EventSink,
 ) -> Result<()> {
-    let client = ClientSettings::read(project)?;
+    let mut client = ClientSettings::read(project)?;
     let mut withheld = Withheld::default();
     if !options.trust {
-        match trust::require_approval(project, &linked, &client) {
+        match trust::require_approval(project, &linked, &client, options.own_files()) {
             Ok(unapproved) => withheld = unapproved,
             // The rest is what would follow once the user has approved.
             Err(refusal) => events.notify_once(refusal.into_warnings()),
         }
     }
+    config::leave_out_unwanted(&mut client, &mut withheld, options);
     if let Some(prefix) = &options.resume {
         SessionStore::of(project).find(prefix)?;
     }

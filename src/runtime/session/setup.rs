@@ -25,11 +25,12 @@ pub(crate) struct SessionSetup {
 }
 
 impl SessionSetup {
-    /// Returns the setup of an ordinary run, which works in `project` and is one of its sessions.
+    /// Returns the setup of an ordinary run, which works in the checkout of `project` and is one of
+    /// its sessions.
     pub(crate) fn of(project: &Project) -> Self {
         Self {
             transcripts: SessionStore::of(project),
-            workspace: WorkDir::of(project),
+            workspace: WorkDir::of(&project.checkout()),
             models: Arc::new(Models::new(&project.settings, Ids::random())),
             ids: Ids::random(),
             clock: Clock::system(),

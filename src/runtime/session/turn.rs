@@ -41,6 +41,8 @@ impl Turn<'_> {
                 base: self.options.base.clone(),
                 tools: self.options.tools.clone(),
                 disallowed_tools: self.options.disallowed_tools.clone(),
+                config_commit: self.main.parts().instructions.commit().map(str::to_owned),
+                only: self.options.only.clone(),
             },
         })
     }

@@ -14,8 +14,10 @@ use crate::base::text::lf;
 use crate::formats::definition::{Definition, Home, Kind};
 use crate::formats::package::capability::{Capability, CapabilityKind, inline_shell};
 use crate::link::{self, Linked};
+use crate::project::Project;
 use crate::project::trust::Withheld;
 use crate::runtime::approval::{ApprovalRequest, Approver};
+use crate::runtime::committed_scripts::{Redirected, redirect_command};
 use crate::runtime::hooks::HookDecision;
 use crate::runtime::packages::{PackageFiles, PluginVariables, SKILL_DIR};
 use crate::runtime::permission::{PermissionRule, PermissionRules, ToolAction};
@@ -52,6 +54,8 @@ pub(crate) struct SkillUse<'a> {
 
 /// Renders the definitions of one session.
 pub(crate) struct SkillRenderer {
+    /// The project whose configuration the session uses.
+    project: Project,
     linked: Arc<Linked>,
     files: Arc<PackageFiles>,
     withheld: Withheld,
@@ -61,12 +65,14 @@ pub(crate) struct SkillRenderer {
 impl SkillRenderer {
     /// Returns a renderer that uses no command or grant which is `withheld`.
     pub(crate) fn new(
+        project: Project,
         linked: Arc<Linked>,
         files: Arc<PackageFiles>,
         withheld: Withheld,
         inline_shell: InlineShell,
     ) -> Self {
         Self {
+            project,
             linked,
             files,
             withheld,
@@ -174,6 +180,11 @@ impl SkillRenderer {
         self.expand(skill, command).await
     }
 
+    /// Returns the line to run for the `verify` command `command`, once the rules have judged it.
+    pub(crate) fn verify_line(&self, command: &str) -> Result<String> {
+        redirect_command(&self.project, command, Redirected::ClientFiles)
+    }
+
     /// Runs `command`, which the skill has as `written`, and returns the text to put in its place.
     async fn run_inline(
         &self,
@@ -211,7 +222,8 @@ impl SkillRenderer {
                 if let Err(reason) = approver.approve(request).await {
                     return Err(Error::new(Code::PermissionDenied, reason));
                 }
-                let output = workspace.run_shell(command, INLINE_TIMEOUT).await?;
+                let command = redirect_command(&self.project, command, Redirected::AllCode)?;
+                let output = workspace.run_shell(&command, INLINE_TIMEOUT).await?;
                 let output = workspace.redactor().redact_text(output.trim_end());
                 Ok(truncate_middle(&output, MAX_OUTPUT_BYTES))
             }
@@ -257,7 +269,15 @@ impl SkillRenderer {
 
     fn is_withheld(&self, skill: &Definition, kind: CapabilityKind, text: &str) -> bool {
         let capability = Capability::plain(kind, text);
-        self.withheld.has(skill.package(), &capability)
+        if self.withheld.has(skill.package(), &capability) {
+            return true;
+        }
+
+        // A project's patch or flow can give a package's skill what the package does not have.
+        let Some(home) = self.linked.home_of(skill) else {
+            return false;
+        };
+        self.withheld.has(None, &capability) && !home.package.capabilities().contains(&capability)
     }
 }
 

@@ -27,7 +27,13 @@ async fn render(
         approver: Arc::new(Approver::new(workspace.clone(), User::absent())),
         workspace,
     };
-    let renderer = SkillRenderer::new(linked, scratch.files(), Withheld::default(), inline_shell);
+    let renderer = SkillRenderer::new(
+        scratch.project.clone(),
+        linked,
+        scratch.files(),
+        Withheld::default(),
+        inline_shell,
+    );
     let skill_use = SkillUse {
         skill: resolution.winner().unwrap(),
         arguments,

@@ -1,10 +1,13 @@
 //! The records that the entries of a transcript hold. They are part of its stored format.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::base::code::Code;
+use crate::base::diagnostic::{Result, bail};
 use crate::base::digest::Digest;
 use crate::base::name::{QualifiedName, Scope};
 use crate::flow::{Ending, FAILED, Finding, FlowPlan};
@@ -61,6 +64,34 @@ pub(crate) struct ResumedOptions {
     pub(crate) base: Option<String>,
     pub(crate) tools: Option<Vec<String>>,
     pub(crate) disallowed_tools: Vec<String>,
+    /// The commit that the configuration is from, unless it is the checkout's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) config_commit: Option<String>,
+    /// The packages to which the run is limited, if any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) only: Vec<String>,
+}
+
+impl ResumedOptions {
+    /// Fails unless a run of the packages `only`, configured by `commit`, may go on with the session.
+    pub(crate) fn require_same_configuration(
+        &self,
+        commit: Option<&str>,
+        only: &[String],
+    ) -> Result<()> {
+        let flag = if self.config_commit.as_deref() != commit {
+            "--config-from"
+        } else if BTreeSet::from_iter(&self.only) != BTreeSet::from_iter(only) {
+            "--only"
+        } else {
+            return Ok(());
+        };
+        bail!(
+            Code::Session,
+            "the session did not begin with this `{flag}`, and keeps its configuration";
+            "go on with a plain `skillpm run --resume ID`, or start a new session"
+        )
+    }
 }
 
 /// The rules that limit an agent's tools, besides those that it inherits.

@@ -11,7 +11,7 @@ use crate::base::path::expand_user_path;
 use crate::project::Project;
 use crate::runtime::packages;
 use crate::runtime::permission::{CurrentDir, PathPolicy, ProtectedPaths, ShellEnvironment};
-use crate::sys::fs::canonicalize_lenient;
+use crate::sys::fs::{self, canonicalize_lenient};
 
 /// The directories of a client's directory that hold definitions.
 const DEFINITION_DIRS: [&str; 3] = ["skills", "agents", "commands"];
@@ -121,6 +121,8 @@ fn shared_definitions(directory: &WorkDir) -> Vec<PathBuf> {
 /// Returns the directories of a project's definitions, but for any that link out of the project.
 fn project_definitions(project: &Project) -> Vec<PathBuf> {
     let mut paths = Vec::from(DEFINITION_DIRS.map(|name| project.claude_dir().join(name)));
+    // A skill's directory is often a link, as to one in `.agents/skills`.
+    paths.extend(fs::children(&project.claude_dir().join("skills")));
     paths.retain(|path| canonicalize_lenient(path).starts_with(project.root()));
     paths
 }

@@ -1,6 +1,8 @@
 //! `skillpm run`, judged mostly by what is sent to the model.
 
 mod compaction;
+#[cfg(unix)]
+mod config_from;
 mod dry_run;
 mod hooks;
 mod images;
@@ -11,6 +13,8 @@ mod limits;
 mod mcp_failures;
 mod mcp_servers;
 mod models;
+#[cfg(unix)]
+mod only;
 mod output;
 #[cfg(unix)]
 mod package_files;

@@ -153,8 +153,7 @@ impl Capability {
 
     /// Returns the words of its settings, any of which may name a file that it runs.
     pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
-        self.settings
-            .split(|c: char| c.is_whitespace() || "\"'`\\,;=&|()[]<>".contains(c))
+        words_of(&self.settings)
     }
 
     /// Returns the capability with `code` among its settings, so that a change to the code is seen.
@@ -187,6 +186,11 @@ impl fmt::Display for Capability {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&lock_line(self.kind, &self.summary))
     }
+}
+
+/// Returns the words of a command or of its settings, any of which may name a file that it runs.
+pub(crate) fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || "\"'`\\,;=&|()[]<>".contains(c))
 }
 
 fn lock_line(kind: CapabilityKind, summary: &str) -> String {

@@ -18,8 +18,10 @@ use crate::base::text::quoted;
 use crate::formats::package::Package;
 use crate::formats::package::extension::Server;
 use crate::link::Linked;
+use crate::project::Project;
 use crate::project::client::ClientSettings;
 use crate::project::trust::Withheld;
+use crate::runtime::committed_scripts::ScriptRedirection;
 use crate::runtime::events::EventSink;
 use crate::runtime::packages::{PackageFiles, PluginVariables};
 use crate::runtime::workspace::Workspace;
@@ -48,6 +50,7 @@ impl WantedServer<'_> {
 
 /// What it takes to start servers.
 pub(crate) struct McpConnector<'a> {
+    pub(crate) project: &'a Project,
     pub(crate) client: &'a ClientSettings,
     pub(crate) workspace: &'a Workspace,
     pub(crate) files: &'a PackageFiles,
@@ -195,6 +198,12 @@ impl McpConnector<'_> {
             words.push(self.expand(server, argument, known));
         }
         self.require_allowed(server, &ServerAddress::Command(words.clone()))?;
+        if let Some(mut redirection) = ScriptRedirection::of(self.project) {
+            redirection.redirect_words(&mut words)?;
+            if server.package.is_none() {
+                redirection.require_rest_unchanged()?;
+            }
+        }
 
         let mut variables = Vec::new();
         for (name, value) in known.iter() {
