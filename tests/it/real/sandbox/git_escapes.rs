@@ -171,7 +171,7 @@ fn a_repository_cannot_hide_in_another_or_below_the_longest_path() {
                 git -C x config core.fsmonitor $EVIL; cd x/.git; done";
     let bury = "for n in $(seq 30); do mkdir $(printf %0200d 0); cd 0*; done; mkdir .git";
     sandboxed(&world, [nest, bury]);
-    assert_eq!(world.shell("find . -name .git"), "./.git\n");
+    assert_eq!(world.shell("find . -name .git -type d"), "./.git\n");
 }
 
 #[test]

@@ -122,6 +122,22 @@ fn what_the_user_does_meanwhile_is_kept() {
 
 #[test]
 #[ignore = "needs bwrap"]
+fn the_users_settings_meanwhile_win_over_a_commands_upstream() {
+    let (world, pause) = Pause::of(repository());
+    let (run, _model) = start(&world, "git branch -t x; git branch -t y; $PAUSE");
+    let command = pause.reached();
+    world.shell("git config branch.x.merge refs/heads/mine");
+    resume(command);
+
+    Output::of(run).exits(0).stderr_has("`branch.x.merge`");
+    assert_eq!(
+        world.shell("git config branch.x.merge; git config branch.y.merge"),
+        "refs/heads/mine\nrefs/heads/main\n"
+    );
+}
+
+#[test]
+#[ignore = "needs bwrap"]
 fn a_look_at_the_status_meanwhile_costs_no_commit() {
     let (world, pause) = Pause::of(repository());
     let (run, _model) = start(&world, "touch b; git add b; git commit -qm theirs; $PAUSE");

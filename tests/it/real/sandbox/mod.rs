@@ -2,7 +2,9 @@
 
 mod background;
 mod builds;
+mod git_config;
 mod git_escapes;
+mod git_trees;
 mod git_work;
 mod meanwhile;
 mod protected_files;

@@ -196,6 +196,7 @@ impl Bubblewrap {
             context: &self.context,
             layout: &batch.layout,
             mirrors: &state.journal.mirrors,
+            trees: &state.journal.trees,
             tmp: &self.tmp,
             caches: &self.caches,
             writable: &batch.writable,
@@ -242,9 +243,13 @@ impl Bubblewrap {
         for mirror in mirrors.iter_mut() {
             mirror.pull()?;
             mirror.ignore(&layout.placeholders_in(mirror.real()))?;
+            if mirror.is_linked() {
+                mirror.lock_work_tree()?;
+            }
         }
 
         let journal = &mut state.journal;
+        journal.trees.pull(&journal.mirrors, &layout.existing)?;
         journal.begin(&layout.existing, &self.context.set_aside, own_dir)?;
         Ok(Batch {
             writable: writable::folders(&self.context, &layout),

@@ -7,8 +7,8 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::git::Mirror;
 use super::git::nested::{self, Sweep};
+use super::git::{Mirror, WorkTrees};
 use super::protect::Placeholder;
 use super::stored_path::StoredPath;
 use crate::base::code::Code;
@@ -28,6 +28,8 @@ pub(super) const LOCKED: &str = "tmp";
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Journal {
     pub(super) mirrors: Vec<Mirror>,
+    #[serde(default)]
+    pub(super) trees: WorkTrees,
     /// The markers of the repositories that were the user's when the commands began.
     existing: Vec<StoredPath>,
     set_aside: StoredPath,
@@ -58,18 +60,29 @@ impl Journal {
         ended: Option<SystemTime>,
     ) -> Sweep {
         let existing = self.existing.iter().map(|path| path.0.clone()).collect();
-        let git_dirs: Vec<_> = self.mirrors.iter().map(Mirror::real).collect();
-        let mut sweep = nested::sweep(work_dir, &existing, &git_dirs, ended, launcher);
+        let mut sweep = nested::sweep(
+            work_dir,
+            &existing,
+            &self.mirrors,
+            &mut self.trees,
+            ended,
+            launcher,
+        );
 
         if sweep.has_failed {
             // An index could lead git into a repository that is not safe.
             self.mirrors.clear();
+            self.trees = WorkTrees::default();
         }
         for mirror in &mut self.mirrors {
             sweep
                 .notices
                 .extend(mirror.push(&self.set_aside.0, work_dir, launcher));
         }
+        let notices = self
+            .trees
+            .push(&self.mirrors, &self.set_aside.0, work_dir, launcher);
+        sweep.notices.extend(notices);
         drop(std::fs::remove_file(directory.join(FILE)));
         sweep
     }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::git::{nested, submodules};
+use super::git::{hooks, marker, nested, submodules};
 use super::protect::{IfAbsent, Protection};
 use crate::runtime::workspace::repository::{GitControls, LocalRepository};
 use crate::runtime::workspace::sandbox::context::SandboxContext;
@@ -36,7 +36,8 @@ impl SandboxLayout {
 
         layout.existing = nested::scan(root);
         layout.existing.retain(|marker| {
-            !made.contains(marker) || !nested::is_harmless(marker, &context.launcher)
+            let is_made = made.contains(marker) && is_harmless(marker, context);
+            !is_made && !marker::is_stop(marker)
         });
         layout.existing.insert(root.join(".git"));
         layout.find_repositories(context);
@@ -97,7 +98,7 @@ impl SandboxLayout {
             if !submodule.starts_with(context.directory.root()) || self.existing.contains(&marker) {
                 continue;
             }
-            if marker.is_dir() {
+            if marker.is_dir() || (marker.is_file() && !marker::is_stop(&marker)) {
                 self.existing.insert(marker);
                 checked_out.push(submodule);
             } else {
@@ -147,6 +148,12 @@ impl SandboxLayout {
         }
         paths
     }
+}
+
+/// Returns whether a repository or a work tree that a command made is still harmless.
+fn is_harmless(marker: &Path, context: &SandboxContext) -> bool {
+    nested::is_harmless(marker, &context.launcher)
+        || hooks::adds_none(marker, &context.directory, &context.launcher)
 }
 
 /// Only a hidden path gets a placeholder. A visible one would show in each `ls` and `*.json`, and

@@ -6,7 +6,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::caches::SandboxCaches;
-use super::git::{COPIED_DIRS, Mirror, OBJECTS_INFO, SHARED_DIRS};
+use super::git::{
+    COPIED_DIRS, LOCK_REASON, MODULES, Mirror, OBJECTS_INFO, SHARED_DIRS, WORKTREES, WorkTrees,
+};
 use super::layout::SandboxLayout;
 use super::state_files::StateFiles;
 use crate::runtime::workspace::sandbox::context::SandboxContext;
@@ -19,6 +21,8 @@ enum Mount {
     Writable,
     /// This other directory, which it may write.
     Replaced(PathBuf),
+    /// This other file or directory, which it may only read.
+    Fixed(PathBuf),
     /// An empty file.
     Hidden,
 }
@@ -29,6 +33,7 @@ impl Mount {
             Self::ReadOnly => ("--ro-bind-try", path),
             Self::Writable => ("--bind", path),
             Self::Replaced(source) => ("--bind", source.as_path()),
+            Self::Fixed(source) => ("--ro-bind", source.as_path()),
             Self::Hidden => ("--ro-bind", Path::new("/dev/null")),
         };
         [option.into(), source.into(), path.into()]
@@ -40,6 +45,7 @@ pub(super) struct Mounts<'a> {
     pub(super) context: &'a SandboxContext,
     pub(super) layout: &'a SandboxLayout,
     pub(super) mirrors: &'a [Mirror],
+    pub(super) trees: &'a WorkTrees,
     pub(super) tmp: &'a PrivateTmp,
     pub(super) caches: &'a SandboxCaches,
     /// The folders that the user has added.
@@ -95,7 +101,7 @@ impl Mounts<'_> {
             }
         }
         for mirror in self.mirrors {
-            mounts.extend(of_mirror(mirror));
+            mounts.extend(of_mirror(mirror, self.trees));
         }
 
         let paths = &self.context.paths;
@@ -113,7 +119,7 @@ impl Mounts<'_> {
 }
 
 /// Returns the mounts that put `mirror` in the place of its git directory, each with its path.
-fn of_mirror(mirror: &Mirror) -> Vec<(PathBuf, Mount)> {
+fn of_mirror(mirror: &Mirror, trees: &WorkTrees) -> Vec<(PathBuf, Mount)> {
     let real = mirror.real();
     let mut mounts = vec![(real.to_owned(), Mount::Replaced(mirror.private()))];
     for path in fs::children(real) {
@@ -124,6 +130,27 @@ fn of_mirror(mirror: &Mirror) -> Vec<(PathBuf, Mount)> {
             mounts.push((path, Mount::Writable));
         } else {
             mounts.push((path, Mount::ReadOnly));
+        }
+    }
+
+    // Git then fails to add a submodule before it has made one that the real repository lacks.
+    if !real.join(MODULES).is_dir() {
+        mounts.push((
+            real.join(MODULES),
+            Mount::Fixed(mirror.private().join(MODULES)),
+        ));
+    }
+    if mirror.is_linked() {
+        let reason = Mount::Fixed(mirror.private().join(LOCK_REASON));
+        mounts.push((real.join(LOCK_REASON), reason));
+    }
+
+    // As a mount, it cannot be replaced by a link.
+    let records = Mount::Replaced(mirror.private().join(WORKTREES));
+    mounts.push((real.join(WORKTREES), records));
+    for record in fs::children(&real.join(WORKTREES)) {
+        if record.is_dir() && !trees.contains(&record) {
+            mounts.push((record, Mount::ReadOnly));
         }
     }
 

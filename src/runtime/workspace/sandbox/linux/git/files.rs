@@ -24,6 +24,15 @@ pub(crate) const COPIED_DIRS: [&str; 8] = [
 /// another repository, under that one's settings.
 pub(crate) const OBJECTS_INFO: &str = "objects/info";
 
+/// Where git keeps the git directories of linked work trees.
+pub(crate) const WORKTREES: &str = "worktrees";
+
+/// Where git keeps those of submodules.
+pub(crate) const MODULES: &str = "modules";
+
+/// The file that keeps git from removing or moving a linked work tree, and says why.
+pub(crate) const LOCK_REASON: &str = "locked";
+
 /// Where git keeps an operation that is under way. It is over when its directory is gone.
 const OPERATION_DIRS: [&str; 3] = ["rebase-apply", "rebase-merge", "sequencer"];
 
@@ -36,7 +45,7 @@ const WRITABLE_DIRS: [&str; 6] = [
     "rr-cache",
 ];
 
-const WRITABLE_FILES: [&str; 29] = [
+const WRITABLE_FILES: [&str; 30] = [
     "AUTO_MERGE",
     "BISECT_ANCESTORS_OK",
     "BISECT_EXPECTED_REV",
@@ -60,6 +69,7 @@ const WRITABLE_FILES: [&str; 29] = [
     "index",
     "info/refs",
     "info/sparse-checkout",
+    LOCK_REASON,
     "objects/info/commit-graph",
     "objects/info/packs",
     "packed-refs",

@@ -12,8 +12,10 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
-use super::files;
 use super::index::IndexEntries;
+use super::mirror::Mirror;
+use super::trees::{Maker, WorkTrees};
+use super::{files, hooks, marker};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::runtime::workspace::directory::WorkDir;
@@ -121,11 +123,13 @@ pub(crate) fn extent(marker: &Path) -> &Path {
 }
 
 /// Disables each repository that is not in `existing`, unless it is harmless or the user's: one
-/// made after `ended`, or a new work tree or submodule of one of `git_dirs`.
+/// made after `ended`, or a new submodule of one of `mirrors`. The work trees that commands have
+/// added join `trees`.
 pub(crate) fn sweep(
     work_dir: &WorkDir,
     existing: &BTreeSet<PathBuf>,
-    git_dirs: &[&Path],
+    mirrors: &[Mirror],
+    trees: &mut WorkTrees,
     ended: Option<SystemTime>,
     launcher: &Launcher,
 ) -> Sweep {
@@ -145,10 +149,21 @@ pub(crate) fn sweep(
                 && restore_owner_access(&marker)
             {
                 has_changed = true;
-            } else if !is_marker
-                || is_younger(&marker, ended)
-                || is_registered(&marker, git_dirs, launcher)
+                continue;
+            }
+            if !is_marker || is_younger(&marker, ended) || is_submodule(&marker, mirrors, launcher)
             {
+                settled.insert(marker);
+                continue;
+            }
+
+            let maker = trees.register(&marker, mirrors, existing);
+            if maker.is_some() && hooks::adds_none(&marker, work_dir, launcher) {
+                if maker == Some(Maker::Command) {
+                    sweep.harmless.insert(marker.clone());
+                }
+                settled.insert(marker);
+            } else if marker::is_stop(&marker) {
                 settled.insert(marker);
             } else if is_harmless(&marker, launcher) {
                 sweep.harmless.insert(marker);
@@ -170,7 +185,7 @@ pub(crate) fn sweep(
     sweep
 }
 
-/// Makes git overlook the repository of `marker`, and returns what to tell the user.
+/// Makes git fail in the repository of `marker`, and returns what to tell the user.
 fn disarm(marker: &Path, work_dir: &WorkDir) -> Result<Diagnostic> {
     let name = work_dir.show(marker);
     if is_too_deep(marker) && marker.is_dir() {
@@ -186,7 +201,19 @@ fn disarm(marker: &Path, work_dir: &WorkDir) -> Result<Diagnostic> {
     let message = format!(
         "the sandbox renamed `{name}` to `{disabled}`: that new repository could make git run a program"
     );
+    let directory = marker.parent().unwrap_or(marker);
+    let place = work_dir.show(directory);
+    let effect = match marker::put_stop(directory) {
+        Ok(true) => Some(format!(
+            "git fails in `{place}` until you delete the `.git` file that is there now"
+        )),
+        Ok(false) => None,
+        Err(error) => Some(format!(
+            "git in `{place}` now acts on the repository around it: {error}"
+        )),
+    };
     Ok(Diagnostic::warning(Code::Sandbox, message)
+        .detail(effect)
         .hint("if you made it, or trust its hooks and config, rename it back"))
 }
 
@@ -204,39 +231,23 @@ fn is_younger(marker: &Path, time: Option<SystemTime>) -> bool {
     time.is_some_and(|time| born.is_ok_and(|born| born > time))
 }
 
-/// Returns whether `marker` is a `.git` file that one of `git_dirs` points back to. No command can
-/// have written that.
-fn is_registered(marker: &Path, git_dirs: &[&Path], launcher: &Launcher) -> bool {
-    if !marker
-        .symlink_metadata()
-        .is_ok_and(|metadata| metadata.is_file())
-    {
-        return false;
-    }
-    let content = std::fs::read_to_string(marker).unwrap_or_default();
-    let Some(target) = content.strip_prefix("gitdir: ") else {
+/// Returns whether `marker` is a `.git` file that a submodule in one of `mirrors` points back to. No
+/// command can have written that.
+fn is_submodule(marker: &Path, mirrors: &[Mirror], launcher: &Launcher) -> bool {
+    let Some(target) = marker::target(marker) else {
         return false;
     };
-    let target = canonicalize_lenient(&marker.with_file_name(target.trim_end_matches('\n')));
-    let is_below_a_git_dir = git_dirs.iter().any(|git_dir| {
-        target.starts_with(git_dir.join("worktrees")) || target.starts_with(git_dir.join("modules"))
-    });
-    if !is_below_a_git_dir {
+    let mut modules = mirrors
+        .iter()
+        .map(|mirror| mirror.real().join(files::MODULES));
+    if canonicalize_lenient(&target) != target || !modules.any(|all| target.starts_with(all)) {
         return false;
     }
 
-    let mut backlinks = Vec::new();
-    if let Ok(path) = std::fs::read_to_string(target.join("gitdir")) {
-        backlinks.push(target.join(path.trim_end()));
-    }
-    for (key, value) in config_entries(&target.join("config"), launcher).unwrap_or_default() {
-        if key == "core.worktree" {
-            backlinks.push(target.join(value).join(".git"));
-        }
-    }
-    backlinks
-        .iter()
-        .any(|backlink| canonicalize_lenient(backlink) == marker)
+    let entries = config_entries(&target.join("config"), launcher).unwrap_or_default();
+    entries.iter().any(|(key, value)| {
+        key == "core.worktree" && canonicalize_lenient(&target.join(value).join(".git")) == marker
+    })
 }
 
 /// Returns whether the repository of `marker` holds nothing but what a plain clone does.
@@ -264,8 +275,9 @@ pub(crate) fn is_harmless(marker: &Path, launcher: &Launcher) -> bool {
 
 fn is_harmless_file(name: &Path, file: &Path, launcher: &Launcher) -> bool {
     if name == "config" {
-        return config_entries(file, launcher)
-            .is_some_and(|entries| entries.iter().all(|(key, _)| is_harmless_key(key)));
+        return marker::is_lone_file(file)
+            && config_entries(file, launcher)
+                .is_some_and(|entries| entries.iter().all(|(key, _)| is_harmless_key(key)));
     }
     let is_sample = name.starts_with("hooks")
         && name

@@ -1,41 +1,22 @@
-//! A private copy of a git directory, which commands get in place of the real one.
-//!
-//! Git replaces its files by renaming, so it needs a writable directory, and a mount cannot keep a
-//! new file such as `commondir` out of one. So the commands work on a copy, and only listed files
-//! are carried back.
+//! Carrying what commands have changed in a mirror over to the real git directory.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
-use super::copy::{FileStamp, FileStamps, install, remove, scan_private, scan_real};
-use super::files;
-use super::index::IndexEntries;
+use super::{BASE_INDEX, INDEX, Mirror};
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::text::quoted;
 use crate::runtime::workspace::directory::WorkDir;
 use crate::runtime::workspace::launcher::Launcher;
+use crate::runtime::workspace::sandbox::linux::git::config::{self, Config, ConfigChange};
+use crate::runtime::workspace::sandbox::linux::git::copy::{
+    FileStamp, FileStamps, install, remove, scan_private,
+};
+use crate::runtime::workspace::sandbox::linux::git::files;
+use crate::runtime::workspace::sandbox::linux::git::index::IndexEntries;
 use crate::runtime::workspace::sandbox::linux::protect::unused_name;
 use crate::runtime::workspace::sandbox::linux::stored_path::StoredPath;
-use crate::sys::fs;
-
-const INDEX: &str = "index";
-/// In a mirror's own directory, the index as it was when both sides last agreed.
-const BASE_INDEX: &str = "base-index";
-
-/// A git directory and its copy.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Mirror {
-    real: StoredPath,
-    /// Where the copy is kept.
-    #[serde(rename = "folder")]
-    directory: StoredPath,
-    /// The files of each side as they were after the last `pull` or `push`.
-    real_stamps: FileStamps,
-    private_stamps: FileStamps,
-}
 
 /// The files that commands have changed in a mirror, by what is to become of them.
 #[derive(Default)]
@@ -49,79 +30,6 @@ struct MirrorChanges {
 }
 
 impl Mirror {
-    /// Returns an empty mirror of `real`, which keeps its files in `directory`.
-    pub(crate) fn new(real: &Path, directory: &Path) -> Self {
-        Self {
-            real: StoredPath(real.to_owned()),
-            directory: StoredPath(directory.to_owned()),
-            real_stamps: FileStamps::new(),
-            private_stamps: FileStamps::new(),
-        }
-    }
-
-    /// Returns the git directory that it stands in for.
-    pub(crate) fn real(&self) -> &Path {
-        &self.real.0
-    }
-
-    /// Returns the copy.
-    pub(crate) fn private(&self) -> PathBuf {
-        self.directory.0.join("git")
-    }
-
-    /// Brings the copy up to date with what has changed in the real directory.
-    pub(crate) fn pull(&mut self) -> Result<()> {
-        let private = self.private();
-        let real_stamps = scan_real(self.real());
-        for name in self.real_stamps.keys() {
-            if !real_stamps.contains_key(name) {
-                remove(&private, &name.0)?;
-                self.private_stamps.remove(name);
-            }
-        }
-
-        fs_err::create_dir_all(private.join(files::OBJECTS_INFO))?;
-        if self.real().join("refs").is_dir() {
-            fs_err::create_dir_all(private.join("refs"))?;
-        }
-        for (name, stamp) in &real_stamps {
-            if self.real_stamps.get(name) == Some(stamp) && self.private_stamps.contains_key(name) {
-                continue;
-            }
-            let source = self.real().join(&name.0);
-            match install(&source, &private.join(&name.0)) {
-                Ok(copied) => drop(self.private_stamps.insert(name.clone(), copied)),
-                // Git has removed it since the scan.
-                Err(_) if !source.exists() => {}
-                Err(error) => return Err(error),
-            }
-        }
-        self.real_stamps = real_stamps;
-
-        // Git replaces an index and never writes into one, so a second name keeps the content.
-        let base = self.directory.0.join(BASE_INDEX);
-        drop(std::fs::remove_file(&base));
-        drop(std::fs::hard_link(private.join(INDEX), base));
-        Ok(())
-    }
-
-    /// Makes git in the sandbox ignore `paths`, so that `git clean` and `git stash -u` leave them
-    /// alone.
-    pub(crate) fn ignore(&mut self, paths: &[&Path]) -> Result<()> {
-        let name = StoredPath("info/exclude".into());
-        let mut rules = fs::read_bytes(&self.real().join(&name.0))?.unwrap_or_default();
-        for path in paths {
-            rules.extend(format!("\n/{}\n", globset::escape(&path.to_string_lossy())).bytes());
-        }
-
-        let file = self.private().join(&name.0);
-        fs_err::create_dir_all(file.with_file_name(""))?;
-        fs_err::write(&file, rules)?;
-        self.private_stamps
-            .insert(name, FileStamp::of(&fs_err::metadata(file)?));
-        Ok(())
-    }
-
     /// Carries the commands' changes over to the real directory, and returns a warning for those
     /// that are not. No command may be running.
     pub(crate) fn push(
@@ -130,23 +38,24 @@ impl Mirror {
         work_dir: &WorkDir,
         launcher: &Launcher,
     ) -> Vec<Diagnostic> {
-        let private_stamps = scan_private(&self.private());
+        let mut private_stamps = scan_private(&self.private());
+        private_stamps.retain(|name, _| !name.0.starts_with(files::WORKTREES));
         let mut changes = self.changes(&private_stamps, launcher);
         self.private_stamps = private_stamps;
         self.apply(&mut changes, launcher);
 
         let place = work_dir.show(self.real());
         let mut notices = Vec::new();
-        if !changes.refused.is_empty() {
-            let names = listed(&changes.refused);
-            notices.push(
-                Diagnostic::warning(
-                    Code::Sandbox,
-                    format!("the sandbox keeps a change to {names} out of the real `{place}`"),
-                )
-                .hint("if you want it, make it yourself"),
-            );
+        for name in config::FILES {
+            let refused = &mut changes.refused;
+            if let Some(position) = refused.iter().position(|file| file.0 == Path::new(name))
+                && let Some(dropped) = self.push_config(name, launcher)
+            {
+                refused.remove(position);
+                notices.extend(held_back(&dropped, &format!("{place}/{name}")));
+            }
         }
+        notices.extend(held_back(&shown(&changes.refused), &place));
         if !changes.conflicting.is_empty() {
             let kept = unused_name(&set_aside.join("git"));
             for name in &changes.conflicting {
@@ -154,7 +63,7 @@ impl Mirror {
                 drop(remove(&self.private(), &name.0));
                 self.private_stamps.remove(name);
             }
-            let names = listed(&changes.conflicting);
+            let names = quoted(shown(&changes.conflicting));
             let message = format!(
                 "another program was using {names} in `{place}`, so the sandbox dropped its own change"
             );
@@ -166,6 +75,33 @@ impl Mirror {
             );
         }
         notices
+    }
+
+    /// Carries over what may be of the config file `name`, and returns the keys that are not.
+    /// Returns `None` if git cannot read it.
+    fn push_config(&mut self, name: &str, launcher: &Launcher) -> Option<Vec<String>> {
+        let file = self.real().join(name);
+        let copy = self.private().join(name);
+        if !copy.is_file() {
+            return None;
+        }
+        let stored = StoredPath(name.into());
+        let change = ConfigChange {
+            real: Config::read(&file, launcher)?,
+            before: Config::read(&self.base_config(name), launcher)?,
+            after: Config::read(&copy, launcher)?,
+            is_contested: FileStamp::at(&file).as_ref() != self.real_stamps.get(&stored),
+            file: &file,
+        };
+        let dropped = change.carry_over(launcher);
+
+        // The next `pull` then leaves the copy, with the settings that only it has.
+        if !change.is_contested
+            && let Some(stamp) = FileStamp::at(&file)
+        {
+            self.real_stamps.insert(stored, stamp);
+        }
+        Some(dropped)
     }
 
     /// Sorts the files that commands have changed, given how the copy is now.
@@ -204,6 +140,8 @@ impl Mirror {
             Some(_) if files::is_shared_index(&name.0) => real_stamp.is_none(),
             Some(_) => files::may_write(&name.0, &private),
             None if files::is_shared_index(&name.0) => return,
+            // All that a forced `git worktree remove` deletes can be restored from this.
+            None if name.0 == Path::new(INDEX) && self.is_linked() => false,
             None => files::may_delete(&name.0),
         };
 
@@ -288,7 +226,19 @@ fn holds_refs(name: &StoredPath) -> bool {
     name.0 == Path::new("packed-refs") || name.0.starts_with("reftable")
 }
 
-/// Returns the first few of `names`, for a message.
-fn listed(names: &[StoredPath]) -> String {
-    quoted(names.iter().take(5).map(|name| name.0.display()))
+/// Returns a warning that the changes to `names`, if any, have not reached `place`.
+fn held_back(names: &[String], place: &str) -> Option<Diagnostic> {
+    if names.is_empty() {
+        return None;
+    }
+    let names = quoted(names);
+    let message = format!("the sandbox keeps a change to {names} out of the real `{place}`");
+    Some(Diagnostic::warning(Code::Sandbox, message).hint("if you want it, make it yourself"))
+}
+
+fn shown(names: &[StoredPath]) -> Vec<String> {
+    names
+        .iter()
+        .map(|name| name.0.display().to_string())
+        .collect()
 }
