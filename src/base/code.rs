@@ -152,6 +152,10 @@ pub(crate) enum Code {
     ContextFull,
     /// The run reached a limit that was set for it.
     LimitReached,
+    /// The run took longer than it was given.
+    TimedOut,
+    /// A budget in dollars cannot be kept, because a model has no price.
+    NoPrice,
     /// A tool call was not permitted.
     PermissionDenied,
     /// A tool call failed.

@@ -7,6 +7,7 @@ pub(crate) mod diagnostic;
 pub(crate) mod digest;
 pub(crate) mod format;
 pub(crate) mod language;
+pub(crate) mod money;
 pub(crate) mod name;
 pub(crate) mod path;
 pub(crate) mod placeholder;

@@ -59,7 +59,8 @@ pub(super) fn successor(id: &str) -> Option<&'static str> {
     }
 }
 
-fn without_date(id: &str) -> &str {
+/// Returns `id` without the date that ends a pinned id.
+pub(super) fn without_date(id: &str) -> &str {
     match id.rsplit_once('-') {
         Some((name, date)) if date.len() == "YYYYMMDD".len() && date.starts_with("20") => name,
         _ => id,

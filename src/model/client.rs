@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
-use super::conversation::{Reply, Request};
+use super::conversation::{Reply, Request, Usage};
 use super::profile::ModelProfile;
 use super::protocol::{self, Adjustment, Cause, FailedAttempt, ReplyReader, Route, WireRequest};
 use super::provider::{Credential, ModelEndpoint, Provider};
@@ -24,6 +24,8 @@ const DEFAULT_IDLE_SECONDS: u64 = 300;
 pub(crate) enum Progress<'a> {
     /// The next piece of the reply's text.
     Text(&'a str),
+    /// What the attempt has used so far, as far as its server has said. It may be nothing.
+    Counted(Usage),
     /// The attempt failed, so its text is void. Another begins after `wait`.
     Retrying { error: &'a Error, wait: Duration },
     /// The attempt was refused, so its text is void. Another begins now, in another form.
@@ -227,6 +229,7 @@ impl Models {
             redactor: &self.redactor,
             ids: &self.ids,
             on_text: &|text| on_progress(Progress::Text(text)),
+            on_usage: &|usage| on_progress(Progress::Counted(usage)),
         };
         let mut reply = reader.read(response.bytes_stream()).await?;
         wire.mark_if_cut(&mut reply);

@@ -8,6 +8,7 @@ mod claude;
 mod client;
 mod conversation;
 mod headers;
+mod price;
 mod profile;
 mod protocol;
 mod provider;
@@ -21,5 +22,6 @@ pub(crate) use self::conversation::{
     Block, Image, Message, Reply, Request, ResponseFormat, Role, StopReason, ToolCall, ToolResult,
     ToolSpec,
 };
+pub(crate) use self::price::{Price, cost_of};
 pub(crate) use self::redact::{KEY_VARIABLES, Redact, Redacted, Redactor, is_key_variable};
 pub(crate) use self::select::Model;

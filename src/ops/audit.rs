@@ -21,5 +21,5 @@ pub(crate) fn audit(project: &Project, choice: SessionChoice) -> Result<SessionR
         SessionChoice::ById(prefix) => vec![store.find(prefix)?],
         SessionChoice::All => store.list(),
     };
-    Ok(read_each(&sessions, Audit::read))
+    Ok(read_each(&sessions, &project.settings, Audit::read))
 }

@@ -22,7 +22,7 @@
 //! | `committed_scripts` | Points commands at the scripts of the commit that the configuration is from |
 //! | `events`, `options` | What a caller is told, and what it can ask for |
 //! | `budget`, `permission` | What may be spent, and what may be done |
-//! | `stop`, `truncate` | The ways in which work ends; the bound on output |
+//! | `stop`, `truncate`, `result_schema` | The ways in which work ends; the bound on output; the shape of a result |
 //!
 //! An agent's tool call may start another agent. That is the only call that goes upwards, and it
 //! goes through `agent::Delegator`.
@@ -41,6 +41,7 @@ mod instructions;
 mod options;
 mod packages;
 mod permission;
+mod result_schema;
 mod session;
 mod skill;
 mod stop;
@@ -53,11 +54,12 @@ mod truncate;
 mod unsupported;
 mod workspace;
 
-pub(crate) use self::budget::AgentTotal;
+pub(crate) use self::budget::{AgentTotal, Cost};
 pub(crate) use self::events::{Denial, FlowSummary};
 pub use self::events::{Event, Outcome, Question, Speaker, Step, StepStatus};
 pub use self::options::{Input, RunOptions};
 pub(crate) use self::permission::PermissionMode;
+pub(crate) use self::result_schema::ResultSchema;
 pub use self::session::Session;
 pub(crate) use self::session::{SessionInfo, rehearse};
 pub use self::stop::Stop;

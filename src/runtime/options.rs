@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::permission::PermissionMode;
+use super::result_schema::ResultSchema;
+use crate::base::money::Usd;
 use crate::model::{Redact, Redactor};
 use crate::project::trust::OwnFiles;
 use crate::sys::config::Sandboxing;
@@ -21,6 +23,10 @@ pub struct RunOptions {
     pub(crate) sandbox: Option<Sandboxing>,
     pub(crate) max_turns: Option<u64>,
     pub(crate) max_tokens: Option<u64>,
+    /// The most that the session may cost, in all its turns.
+    pub(crate) max_budget: Option<Usd>,
+    /// What the result of each turn must fit.
+    pub(crate) result_schema: Option<ResultSchema>,
     /// Whether a target runs as a flow, even if none is declared for it.
     pub(crate) steps: bool,
     /// What the change is measured against. `None` leaves that to be found.

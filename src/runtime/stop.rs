@@ -31,8 +31,14 @@ pub enum Stop {
     FlowFailed,
     /// The user stopped it.
     Interrupted,
-    /// Anything else.
+    /// Something failed that has no reason of its own here.
     Error,
+    /// Its session used up `--max-budget-usd`.
+    MaxBudget,
+    /// It used up `--timeout`.
+    Timeout,
+    /// The model gave no result that fits `--json-schema`.
+    InvalidOutput,
 }
 
 /// The end of an agent's work before it was done.

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::fs;
 use crate::base::diagnostic::Result;
 use crate::base::format;
+use crate::base::money::Usd;
 use crate::base::path::expand_user_path;
 use crate::formats::effort::Effort;
 
@@ -24,6 +25,8 @@ pub(crate) struct UserConfig {
     pub(crate) openai: Endpoint,
     /// The settings of single models, by an id or an alias.
     pub(crate) models: BTreeMap<String, ModelConfig>,
+    /// What models cost, by an id or an alias.
+    pub(crate) prices: BTreeMap<String, Rates>,
     pub(crate) sandbox: Sandboxing,
     /// The folders that sandboxed commands may write, besides the project.
     pub(crate) sandbox_writable: Vec<WritableFolder>,
@@ -79,6 +82,18 @@ pub(crate) struct ModelConfig {
     pub(crate) effort: Option<Effort>,
     /// The most tokens that one reply may have.
     pub(crate) max_output_tokens: Option<u64>,
+}
+
+/// What a million tokens of each kind cost: a table under `[prices]`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Rates {
+    pub(crate) input: Usd,
+    pub(crate) output: Usd,
+    /// `None` means the rate of `input`.
+    pub(crate) cache_read: Option<Usd>,
+    /// `None` means the rate of `input`.
+    pub(crate) cache_write: Option<Usd>,
 }
 
 /// Which of OpenAI's protocols a server is spoken to in.

@@ -7,7 +7,7 @@ use super::sessions::{ending, say_there_are_none, started};
 use crate::base::diagnostic::Result;
 use crate::base::text::{count, one_line};
 use crate::cli::args::examples;
-use crate::cli::run::call_summary;
+use crate::cli::run::{call_summary, spent};
 use crate::cli::shell::Shell;
 use crate::cli::terminal::Terminal;
 use crate::ops;
@@ -65,6 +65,7 @@ fn show_audit(audit: &Audit, terminal: Terminal) -> Result<()> {
     for agent in &audit.agents {
         lines.extend(agent_lines(agent));
     }
+    lines.push(format!("total: {}", spent(summary.usage, summary.cost)));
     lines.push(format!("transcript: {}", summary.transcript.display()));
 
     // A name from a package or a model must not be able to start a line of its own.
@@ -81,7 +82,11 @@ fn agent_lines(agent: &AgentAudit) -> Vec<String> {
     }
     let turns = count(agent.turns as usize, "turn");
     let tokens = agent.usage.total();
-    let mut lines = vec![format!("{name}: {turns}, {tokens} tokens, {}", agent.model)];
+    let mut heading = format!("{name}: {turns}, {tokens} tokens, {}", agent.model);
+    if !agent.cost.is_unknown() {
+        heading += &format!(", {}", agent.cost);
+    }
+    let mut lines = vec![heading];
 
     for used in &agent.definitions {
         let digest = used.digest.to_string();

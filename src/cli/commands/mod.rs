@@ -107,7 +107,7 @@ impl Command {
             Self::Search(args) => search::run(shell, args)?,
             Self::Why(args) => why::run(shell, args)?,
             Self::Graph(args) => graph::run(shell, args)?,
-            Self::Sessions(_) => sessions::run(shell)?,
+            Self::Sessions(args) => sessions::run(shell, args)?,
             Self::Audit(args) => audit::run(shell, args)?,
             Self::Trust(args) => trust::run(shell, args)?,
             Self::Registry(args) => registry::run(shell, args)?,

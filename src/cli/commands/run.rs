@@ -1,23 +1,34 @@
 //! `skillpm run`.
 
 use std::cell::RefCell;
+use std::ops::RangeInclusive;
+use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{Args, value_parser};
 use serde_json::json;
 
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
+use crate::base::money::Usd;
 use crate::cli::args::{choice, examples, key_value};
+use crate::cli::run::Deadline;
 use crate::cli::shell::Shell;
 use crate::cli::terminal::Terminal;
 use crate::cli::{self, call_tree, capabilities};
 use crate::formats::tool::split_list;
 use crate::ops::run::{
-    ClaudeRun, OutputFormat, PreparedRun, RunPreview, RunRequest, Runner, prepare_run,
+    ClaudeRun, OutputFormat, PreparedRun, RunPreview, RunRequest, Runner, prepare_run, read_schema,
 };
 use crate::runtime::{PermissionMode, RunOptions};
 use crate::sys::config::Sandboxing;
+
+/// The bounds of `--max-budget-usd`. A value outside them is a slip of the hand.
+const BUDGET_DOLLARS: RangeInclusive<f64> = 0.000_001..=1_000_000.0;
+
+/// A year.
+const MAX_TIMEOUT_SECONDS: u64 = 365 * 24 * 60 * 60;
 
 /// Run a skill, command, agent or prompt
 #[derive(Args)]
@@ -75,6 +86,9 @@ pub(in crate::cli) struct RunArgs {
     /// What to print on stdout
     #[arg(long, value_name = "FORMAT", value_parser = choice::<OutputFormat>(), default_value_t)]
     output_format: OutputFormat,
+    /// Make the result fit this JSON Schema, given as a file or as JSON
+    #[arg(long, value_name = "FILE|JSON", conflicts_with = "interactive")]
+    json_schema: Option<String>,
     /// Exit 3 if the last outcome is WORD or, for high, medium and low, a finding is that bad
     #[arg(long, value_name = "WORD", conflicts_with_all = ["interactive", "via"])]
     fail_on: Vec<String>,
@@ -109,11 +123,23 @@ pub(in crate::cli) struct RunArgs {
     #[arg(long, value_parser = value_parser!(u64).range(1..))]
     #[arg(value_name = "N", help_heading = "Limits")]
     max_tokens: Option<u64>,
+    /// Stop once the session has cost this many US dollars, its earlier runs included
+    #[arg(long, value_parser = parse_budget, allow_hyphen_values = true)]
+    #[arg(value_name = "N", help_heading = "Limits")]
+    max_budget_usd: Option<Usd>,
+    /// Stop after this many seconds, start-up included
+    #[arg(long, value_parser = parse_timeout, allow_hyphen_values = true)]
+    #[arg(value_name = "SECONDS", help_heading = "Limits")]
+    timeout: Option<Duration>,
 }
 
 impl RunArgs {
     /// Returns what the flags ask for. The prompt `-` is read from stdin.
-    fn into_request(self, terminal: Terminal) -> Result<RunRequest> {
+    fn into_request(self, terminal: Terminal, cwd: &Path) -> Result<RunRequest> {
+        let mut result_schema = None;
+        if let Some(argument) = &self.json_schema {
+            result_schema = Some(read_schema(argument, cwd)?);
+        }
         let mut prompt = self.prompt;
         if prompt.as_deref() == Some("-") {
             prompt = Some(read_prompt()?);
@@ -132,6 +158,8 @@ impl RunArgs {
             sandbox: self.sandbox,
             max_turns: self.max_turns,
             max_tokens: self.max_tokens,
+            max_budget: self.max_budget_usd,
+            result_schema,
             steps: self.steps,
             base: self.base,
             trust: self.trust,
@@ -151,6 +179,7 @@ impl RunArgs {
             locked: self.locked,
             fail_on: self.fail_on,
             dry_run: self.dry_run,
+            timeout: self.timeout,
             runner,
             format: self.output_format,
             options,
@@ -165,24 +194,29 @@ pub(super) fn run(shell: &Shell, mut args: RunArgs) -> Result<ExitCode> {
     }
     let owes_result = args.output_format != OutputFormat::Text && !args.dry_run;
 
-    let ended = prepare_and_run(shell, args);
+    let ended = prepare_and_run(shell, args, owes_result);
     if owes_result && let Err(error) = &ended {
         shell.terminal.json_line(&cli::run::refusal(error))?;
     }
     ended
 }
 
-fn prepare_and_run(shell: &Shell, args: RunArgs) -> Result<ExitCode> {
+fn prepare_and_run(shell: &Shell, args: RunArgs, owes_result: bool) -> Result<ExitCode> {
+    let deadline = Deadline::after(args.timeout);
     hide_from_children()?;
     let project = shell.here()?;
-    let request = args.into_request(shell.terminal)?;
+    let request = deadline.guard(shell.terminal, owes_result, || {
+        args.into_request(shell.terminal, &shell.cwd)
+    })?;
     let warnings = RefCell::new(Vec::new());
     let warn = |diagnostics: &[Diagnostic]| {
         shell.terminal.diagnostics(diagnostics);
         warnings.borrow_mut().extend_from_slice(diagnostics);
     };
-    let prepared = prepare_run(&project, &request, warn, |subjects| {
-        capabilities::confirm(shell.terminal, subjects)
+    let prepared = deadline.guard(shell.terminal, owes_result, || {
+        prepare_run(&project, &request, warn, |subjects| {
+            capabilities::confirm(shell.terminal, subjects)
+        })
     })?;
 
     match prepared {
@@ -191,7 +225,7 @@ fn prepare_and_run(shell: &Shell, args: RunArgs) -> Result<ExitCode> {
             Ok(ExitCode::SUCCESS)
         }
         PreparedRun::Claude(run) => run_claude(shell.terminal, run),
-        PreparedRun::Session(session) => cli::run::drive(shell, *session, request.format),
+        PreparedRun::Session(session) => cli::run::drive(shell, *session, request.format, deadline),
     }
 }
 
@@ -234,6 +268,26 @@ fn run_claude(terminal: Terminal, mut run: ClaudeRun) -> Result<ExitCode> {
 /// Returns the rules of a flag that may be repeated, and may hold a list each time.
 fn split_lists(lists: &[String]) -> Vec<String> {
     lists.iter().flat_map(|list| split_list(list)).collect()
+}
+
+fn parse_budget(text: &str) -> Result<Usd, String> {
+    match text.trim().trim_start_matches('$').parse() {
+        Ok(dollars) if BUDGET_DOLLARS.contains(&dollars) => Usd::try_from(dollars),
+        _ => Err(format!(
+            "give a number of dollars such as 2.50, from {} to {}",
+            BUDGET_DOLLARS.start(),
+            BUDGET_DOLLARS.end()
+        )),
+    }
+}
+
+fn parse_timeout(text: &str) -> Result<Duration, String> {
+    match text.trim().parse() {
+        Ok(seconds @ 1..=MAX_TIMEOUT_SECONDS) => Ok(Duration::from_secs(seconds)),
+        _ => Err(format!(
+            "give a whole number of seconds, from 1 to {MAX_TIMEOUT_SECONDS}"
+        )),
+    }
 }
 
 fn read_prompt() -> Result<String> {

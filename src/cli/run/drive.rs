@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use super::conversation;
+use super::deadline::Deadline;
 use super::turn::Screen;
 use crate::base::diagnostic::Result;
 use crate::cli::exit;
@@ -19,13 +20,14 @@ pub(in crate::cli) fn drive(
     shell: &Shell,
     prepared: PreparedSession,
     format: OutputFormat,
+    deadline: Deadline,
 ) -> Result<ExitCode> {
     // This is not the installer's runtime. That one lasts as long as the process, and this one must
     // be shut down, to drop the run's tasks and so end their processes.
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
-    let result = runtime.block_on(take_turns(shell, prepared, format));
+    let result = runtime.block_on(take_turns(shell, prepared, format, deadline));
     runtime.shutdown_timeout(SHUTDOWN_GRACE);
     result
 }
@@ -34,10 +36,15 @@ async fn take_turns(
     shell: &Shell,
     prepared: PreparedSession,
     format: OutputFormat,
+    deadline: Deadline,
 ) -> Result<ExitCode> {
-    let mut session = Session::start(&prepared.project, prepared.linked, prepared.options).await?;
+    let mut session = tokio::select! {
+        biased;
+        () = deadline.passed() => return Err(deadline.start_up_error()),
+        started = Session::start(&prepared.project, prepared.linked, prepared.options) => started?,
+    };
     let is_conversation = matches!(prepared.turns, SessionTurns::Conversation(_));
-    let mut screen = Screen::new(shell.terminal, format, is_conversation, &session)?;
+    let mut screen = Screen::new(shell.terminal, format, is_conversation, deadline, &session)?;
 
     let mut code = ExitCode::SUCCESS;
     match prepared.turns {

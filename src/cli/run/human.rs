@@ -8,7 +8,7 @@ use crate::base::name::QualifiedName;
 use crate::base::text::{count, one_line};
 use crate::cli::terminal::Terminal;
 use crate::model::{Block, Message, Usage};
-use crate::runtime::{Event, Outcome, Speaker, Step, StepStatus, Stop};
+use crate::runtime::{Cost, Event, Outcome, Speaker, Step, StepStatus, Stop};
 
 /// The inputs that say most about a tool call. The first that a call has is shown.
 const TELLING_INPUTS: [&str; 7] = [
@@ -188,14 +188,14 @@ impl HumanRenderer {
             } else {
                 "Finished"
             };
-            let total = cost(outcome.requests(), outcome.usage);
+            let total = turns_and_spent(outcome.requests(), outcome.usage, outcome.cost());
             self.terminal
                 .status(verb, &format!("{total}; session {session_id:.8}"));
         }
         if outcome.agents.len() > 1 {
             for agent in &outcome.agents {
-                let cost = cost(agent.requests, agent.usage);
-                self.terminal.detail(&format!("{}: {cost}", agent.name));
+                let total = turns_and_spent(agent.requests, agent.usage, agent.cost);
+                self.terminal.detail(&format!("{}: {total}", agent.name));
             }
         }
 
@@ -212,8 +212,21 @@ fn is_main(speaker: &Speaker) -> bool {
     speaker.agent_id.is_none()
 }
 
-fn cost(requests: u64, usage: Usage) -> String {
-    let turns = count(requests as usize, "turn");
+fn turns_and_spent(requests: u64, usage: Usage, cost: Cost) -> String {
+    format!(
+        "{}, {}",
+        count(requests as usize, "turn"),
+        spent(usage, cost)
+    )
+}
+
+/// Returns the tokens of some requests, and their cost as far as that is known.
+pub(in crate::cli) fn spent(usage: Usage, cost: Cost) -> String {
     let input = count(usage.input() as usize, "token");
-    format!("{turns}, {input} in, {} out", usage.output_tokens)
+    let tokens = format!("{input} in, {} out", usage.output_tokens);
+    if cost.is_unknown() {
+        tokens
+    } else {
+        format!("{tokens}, {cost}")
+    }
 }

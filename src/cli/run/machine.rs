@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::flow::{Finding, FindingSeverity};
 use crate::model::{Role, Usage};
-use crate::runtime::{AgentTotal, Denial, Event, Outcome, SessionInfo, Speaker, Step, Stop};
+use crate::runtime::{AgentTotal, Cost, Denial, Event, Outcome, SessionInfo, Speaker, Step, Stop};
 
 /// One line of output. `json` prints only the `result`.
 #[derive(Serialize)]
@@ -97,6 +97,8 @@ pub(super) struct ResultLine<'a> {
     is_error: bool,
     /// The last reply, or what there was of a result.
     result: &'a str,
+    /// The result as data. Null unless the run had `--json-schema` and succeeded.
+    structured_output: Option<&'a Value>,
     stop_reason: Stop,
     /// The last outcome that a step of a flow named.
     outcome: Option<&'a str>,
@@ -109,6 +111,9 @@ pub(super) struct ResultLine<'a> {
     /// The requests of all agents together.
     num_turns: u64,
     usage: Usage,
+    /// What this run cost, without the earlier runs of its session. Null if any part is unknown.
+    #[cfg_attr(test, schemars(with = "Option<f64>"))]
+    total_cost_usd: Cost,
     agents: &'a [AgentTotal],
     #[cfg_attr(test, schemars(with = "Vec<serde_json::Map<String, Value>>"))]
     diagnostics: &'a [Diagnostic],
@@ -153,6 +158,8 @@ enum ResultSubtype {
     Success,
     ErrorMaxTurns,
     ErrorMaxTokens,
+    ErrorMaxBudgetUsd,
+    ErrorMaxStructuredOutputRetries,
     ErrorDuringExecution,
 }
 
@@ -173,7 +180,10 @@ impl From<Stop> for ResultSubtype {
             Stop::EndTurn => Self::Success,
             Stop::MaxTurns => Self::ErrorMaxTurns,
             Stop::MaxTokens => Self::ErrorMaxTokens,
+            Stop::MaxBudget => Self::ErrorMaxBudgetUsd,
+            Stop::InvalidOutput => Self::ErrorMaxStructuredOutputRetries,
             Stop::Truncated
+            | Stop::Timeout
             | Stop::ContextFull
             | Stop::Refusal
             | Stop::Hook
@@ -255,6 +265,7 @@ impl<'a> OutputLine<'a> {
             subtype: outcome.stop.into(),
             is_error: outcome.stop != Stop::EndTurn,
             result: &outcome.result,
+            structured_output: outcome.structured_output.as_ref(),
             stop_reason: outcome.stop,
             outcome: outcome.flow.outcome.as_deref(),
             steps: &outcome.flow.steps,
@@ -268,6 +279,7 @@ impl<'a> OutputLine<'a> {
             duration_ms: duration.as_millis() as u64,
             num_turns: outcome.requests(),
             usage: outcome.usage,
+            total_cost_usd: outcome.cost(),
             agents: &outcome.agents,
             diagnostics,
             permission_denials: &outcome.denials,

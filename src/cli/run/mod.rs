@@ -1,6 +1,9 @@
 //! A session at the terminal: its events go to the renderers, and its questions to the user.
 
 mod conversation;
+mod deadline;
+#[cfg(target_os = "linux")]
+mod descendants;
 mod drive;
 mod human;
 mod machine;
@@ -9,6 +12,7 @@ mod signal;
 mod turn;
 mod verdict;
 
+pub(super) use self::deadline::Deadline;
 pub(super) use self::drive::drive;
-pub(super) use self::human::call_summary;
+pub(super) use self::human::{call_summary, spent};
 pub(super) use self::machine::refusal;

@@ -1,4 +1,5 @@
-//! One turn: its events go to the renderers, its questions to the user, and a signal ends it.
+//! One turn: its events go to the renderers, its questions to the user, and a signal or the deadline
+//! ends it.
 
 use std::collections::VecDeque;
 use std::convert::Infallible;
@@ -7,15 +8,17 @@ use std::time::Instant;
 use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
 
+use super::deadline::Deadline;
 use super::human::HumanRenderer;
 use super::machine::OutputLine;
 use super::question;
 use super::signal::{StopRequest, stop_requested};
 use super::verdict;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::cli::terminal::Terminal;
 use crate::ops::run::{Gate, JudgedOutcome, OutputFormat};
-use crate::runtime::{Event, Input, Outcome, Session};
+use crate::runtime::{Event, Input, Outcome, Session, Stop};
 
 /// Shows the turns of one session in the format that was asked for.
 pub(super) struct Screen {
@@ -23,6 +26,8 @@ pub(super) struct Screen {
     format: OutputFormat,
     human: HumanRenderer,
     session_id: String,
+    deadline: Deadline,
+    has_timed_out: bool,
     is_terminated: bool,
 }
 
@@ -32,6 +37,7 @@ impl Screen {
         terminal: Terminal,
         format: OutputFormat,
         is_conversation: bool,
+        deadline: Deadline,
         session: &Session,
     ) -> Result<Self> {
         if format == OutputFormat::StreamJson {
@@ -42,6 +48,8 @@ impl Screen {
             format,
             human: HumanRenderer::new(terminal, is_conversation),
             session_id: session.id().to_owned(),
+            deadline,
+            has_timed_out: false,
             is_terminated: false,
         })
     }
@@ -71,6 +79,10 @@ impl Screen {
                 self.is_terminated = request == StopRequest::Process;
                 None
             }
+            () = self.deadline.passed() => {
+                self.has_timed_out = true;
+                None
+            }
             finished = self.follow(&mut events) => finished?,
         };
         drop(events);
@@ -80,7 +92,11 @@ impl Screen {
         for notice in session.take_notices() {
             self.show(&Event::Notice(notice))?;
         }
-        let outcome = finished.unwrap_or_else(|| session.interrupted());
+        let outcome = match finished {
+            Some(outcome) => outcome,
+            None if self.has_timed_out => session.dropped(Stop::Timeout, self.deadline.error()),
+            None => session.interrupted(),
+        };
         let judged = gate.judge(outcome);
         let outcome = &judged.outcome;
 
@@ -98,13 +114,21 @@ impl Screen {
         Ok(judged)
     }
 
-    /// Waits for the `ending` of the session, unless a signal comes first, and shows its notices.
+    /// Waits for the `ending` of the session, and shows its notices. A signal or the deadline cuts it short.
     ///
     /// They go to stderr in every format, since the result is the last line of the output.
     pub(super) async fn end(&self, ending: impl Future<Output = Vec<Diagnostic>>) {
+        // A turn that timed out has said so.
+        if self.has_timed_out {
+            return;
+        }
         let notices = tokio::select! {
             notices = ending => notices,
             _ = stop_requested() => return,
+            () = self.deadline.passed() => {
+                let message = "the timeout ended the hooks that run at the end of a session";
+                vec![Diagnostic::warning(Code::TimedOut, message)]
+            }
         };
         self.terminal.diagnostics(&notices);
     }

@@ -13,7 +13,8 @@ pub(super) fn show(terminal: Terminal, judged: &JudgedOutcome) -> Result<()> {
         terminal.status("Failed", &format!("`--fail-on`: {objection}"));
     }
     let flow = &judged.outcome.flow;
-    if !flow.has_reported {
+    // A result that fits a schema has stdout to itself.
+    if !flow.has_reported || judged.outcome.structured_output.is_some() {
         return Ok(());
     }
 

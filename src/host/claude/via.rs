@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 
 use super::project_file::to_project_file;
+use crate::base::money::Usd;
 use crate::base::name::{QualifiedName, Scope};
 use crate::formats::definition::{AgentSettings, Definition, Field, Kind, Namespace};
 use crate::link::{BindingRule, Linked, Resolution};
@@ -24,6 +25,9 @@ pub(crate) struct ClaudeInvocation {
     pub(crate) disallowed_tools: Vec<String>,
     pub(crate) permission_mode: Option<String>,
     pub(crate) max_turns: Option<u64>,
+    pub(crate) max_budget: Option<Usd>,
+    /// What the result must fit.
+    pub(crate) json_schema: Option<Value>,
     /// The id of a session to resume.
     pub(crate) resume: Option<String>,
     /// The format in which to print the result and exit. `None` opens a conversation.
@@ -112,6 +116,13 @@ impl ClaudeInvocation {
         if let Some(model) = &self.model {
             let model = model.trim_start_matches("anthropic/");
             flags.push(format!("--model={model}"));
+        }
+
+        if let Some(budget) = self.max_budget {
+            flags.push(format!("--max-budget-usd={}", f64::from(budget)));
+        }
+        if let Some(schema) = &self.json_schema {
+            flags.push(format!("--json-schema={schema}"));
         }
 
         if let Some(tools) = &self.tools {
@@ -248,6 +259,8 @@ mod tests {
             disallowed_tools: vec!["WebFetch".into()],
             permission_mode: Some("plan".into()),
             max_turns: Some(3),
+            max_budget: Usd::try_from(2.5).ok(),
+            json_schema: Some(json!({"type": "object"})),
             resume: Some("abc".into()),
             output_format: Some("stream-json".into()),
             first_turn: FirstTurn::Continue,
@@ -257,6 +270,8 @@ mod tests {
             "--plugin-dir=two words",
             r#"--agents={"a":{"prompt":"p"}}"#,
             "--model=opus",
+            "--max-budget-usd=2.5",
+            r#"--json-schema={"type":"object"}"#,
             "--tools=",
             "--allowedTools=Edit,Bash(git diff:*)",
             "--disallowedTools=WebFetch",

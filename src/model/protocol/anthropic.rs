@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::route::Route;
 use crate::model::claude::{ClaudeLimits, DEFAULT_MAX_TOKENS};
-use crate::model::conversation::{Block, Message, Reply, Request, StopReason};
+use crate::model::conversation::{Block, Message, Reply, Request, StopReason, Usage};
 use crate::sys::ids::Ids;
 
 /// The version of the API that these requests are written for.
@@ -198,6 +198,11 @@ impl MessageDecoder {
         }
     }
 
+    /// Returns the tokens that have been counted so far.
+    pub(super) fn usage(&self) -> Usage {
+        serde_json::from_value(self.usage.clone().into()).unwrap_or_default()
+    }
+
     /// Returns whether the stream has said that the reply is whole.
     pub(super) fn is_complete(&self) -> bool {
         self.is_complete
@@ -209,8 +214,8 @@ impl MessageDecoder {
             return None;
         }
 
+        let usage = self.usage();
         let stop_reason = self.stop_reason.unwrap_or(StopReason::Other(String::new()));
-        let usage = serde_json::from_value(self.usage.into()).unwrap_or_default();
         let mut reply = Reply::new(stop_reason, usage);
         reply.stop_details = self.stop_details;
         for block in self.blocks.into_values() {

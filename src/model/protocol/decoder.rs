@@ -6,7 +6,7 @@ use super::anthropic::MessageDecoder;
 use super::chat::ChunkDecoder;
 use super::responses::ItemDecoder;
 use super::route::Protocol;
-use crate::model::conversation::Reply;
+use crate::model::conversation::{Reply, Usage};
 use crate::sys::ids::Ids;
 
 /// Puts one reply together from the JSON values that a server sends.
@@ -49,6 +49,15 @@ impl Decoder {
         match self {
             Self::Messages(_) | Self::Responses(_) => {}
             Self::Chat(decoder) => decoder.push_done(),
+        }
+    }
+
+    /// Returns the tokens that the server has counted before the reply is whole.
+    pub(super) fn usage(&self) -> Usage {
+        match self {
+            Self::Messages(decoder) => decoder.usage(),
+            // They count only at the end.
+            Self::Chat(_) | Self::Responses(_) => Usage::default(),
         }
     }
 

@@ -14,7 +14,7 @@ use super::failure::FailedAttempt;
 use super::route::Protocol;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error};
-use crate::model::conversation::Reply;
+use crate::model::conversation::{Reply, Usage};
 use crate::model::redact::{Redact, Redactor};
 use crate::sys::http::Failure;
 use crate::sys::ids::Ids;
@@ -30,6 +30,8 @@ pub(in crate::model) struct ReplyReader<'a> {
     pub(in crate::model) redactor: &'a Redactor,
     pub(in crate::model) ids: &'a Ids,
     pub(in crate::model) on_text: &'a (dyn Fn(&str) + Sync),
+    /// Is told after each event what the server has counted so far.
+    pub(in crate::model) on_usage: &'a (dyn Fn(Usage) + Sync),
 }
 
 impl ReplyReader<'_> {
@@ -107,6 +109,7 @@ impl ReplyReader<'_> {
             };
             self.check_for_error(&data)?;
             self.show(&shown.push(decoder.push(&data).as_bytes()));
+            (self.on_usage)(decoder.usage());
         }
 
         let Some(reply) = decoder.finish(&self.origin, self.ids) else {

@@ -39,6 +39,7 @@ async fn try_read(protocol: Protocol, stream: &[u8]) -> Result<Reply, FailedAtte
         redactor: &Redactor::default(),
         ids: &Ids::sequential(),
         on_text: &|_| {},
+        on_usage: &|_| {},
     };
     reader.read(futures_util::stream::iter(chunks)).await
 }

@@ -10,6 +10,7 @@ mod only;
 mod prepare;
 mod preview;
 mod request;
+mod schema;
 mod source;
 mod via;
 
@@ -17,4 +18,5 @@ pub(crate) use self::gate::{Gate, JudgedOutcome};
 pub(crate) use self::prepare::{PreparedRun, PreparedSession, SessionTurns, prepare_run};
 pub(crate) use self::preview::RunPreview;
 pub(crate) use self::request::{OutputFormat, RunRequest, Runner};
+pub(crate) use self::schema::read_schema;
 pub(crate) use self::via::ClaudeRun;

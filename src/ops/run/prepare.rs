@@ -73,7 +73,11 @@ pub(crate) fn prepare_run(
         None => Vec::new(),
     };
     let gate = gate_for(project, request, &linked, target.as_ref(), &options)?;
+    let limits = check_limits(request, input.as_ref());
     if request.dry_run {
+        if let Err(refusal) = limits {
+            warn(&refusal.into_warnings().collect::<Vec<_>>());
+        }
         warn(&target_warnings);
         let preview = preview(
             project,
@@ -86,6 +90,7 @@ pub(crate) fn prepare_run(
         return Ok(PreparedRun::Preview(preview));
     }
 
+    limits?;
     if options.interactive && !options.trust {
         trust::offer_approval(project, &linked, options.own_files(), confirm)?;
     }
@@ -112,6 +117,35 @@ pub(crate) fn prepare_run(
                 gate,
             })))
         }
+    }
+}
+
+/// Fails if `request` has a flag that could not hold in the kind of run that `input` starts.
+fn check_limits(request: &RunRequest, input: Option<&Input>) -> Result<()> {
+    match request.runner {
+        Runner::Claude => via::check_flags(request, print_format(request, input)),
+        Runner::Skillpm => {
+            let is_conversation = request.wants_conversation || input.is_none();
+            if is_conversation && let Some(flag) = one_turn_flag(request) {
+                bail!(
+                    Code::InvalidArgument,
+                    "`{flag}` is not for a conversation";
+                    "name a target or give `--prompt`, and leave out `--interactive`"
+                );
+            }
+            Ok(())
+        }
+    }
+}
+
+/// Returns the first flag of `request` that has a meaning only for a run of one turn.
+fn one_turn_flag(request: &RunRequest) -> Option<&'static str> {
+    if request.timeout.is_some() {
+        Some("--timeout")
+    } else if request.options.result_schema.is_some() {
+        Some("--json-schema")
+    } else {
+        None
     }
 }
 

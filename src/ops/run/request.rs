@@ -1,6 +1,7 @@
 //! What a user asks of `run`.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use crate::runtime::RunOptions;
 
@@ -27,6 +28,8 @@ pub(crate) struct RunRequest {
     pub(crate) fail_on: Vec<String>,
     /// Whether only to say what would start.
     pub(crate) dry_run: bool,
+    /// How long the whole run may take. Whoever drives the run keeps it to that.
+    pub(crate) timeout: Option<Duration>,
     pub(crate) runner: Runner,
     pub(crate) format: OutputFormat,
     /// The limits and permissions of the session.

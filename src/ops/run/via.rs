@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::request::OutputFormat;
+use super::request::{OutputFormat, RunRequest};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::format;
@@ -35,13 +35,6 @@ pub(super) fn claude(
     options: &RunOptions,
     output_format: Option<OutputFormat>,
 ) -> Result<ClaudeRun> {
-    if let Some(flag) = unsupported_flag(options) {
-        bail!(
-            Code::UnsupportedFeature,
-            "Claude Code has nothing like `{flag}`";
-            "leave out `{flag}`, or `--via claude`"
-        );
-    }
     if !linked.layer(Scope::Project).installs_for(Host::Claude) {
         bail!(
             Code::ClientSetup,
@@ -75,6 +68,11 @@ pub(super) fn claude(
         disallowed_tools,
         permission_mode: options.mode.map(|mode| mode.to_string()),
         max_turns: options.max_turns,
+        max_budget: options.max_budget,
+        json_schema: options
+            .result_schema
+            .as_ref()
+            .map(|schema| schema.json().clone()),
         resume: options.resume.clone(),
         output_format: output_format.map(|format| format.to_string()),
         first_turn: first_turn(linked, input)?,
@@ -92,8 +90,41 @@ pub(super) fn claude(
     })
 }
 
-/// The first flag behind `options` for which the client has no counterpart.
-fn unsupported_flag(options: &RunOptions) -> Option<&'static str> {
+/// Fails if the client would not honour a flag of `request`, when it prints in `output_format`.
+pub(super) fn check_flags(request: &RunRequest, output_format: Option<OutputFormat>) -> Result<()> {
+    if let Some(flag) = unsupported_flag(request) {
+        bail!(
+            Code::UnsupportedFeature,
+            "Claude Code has nothing like `{flag}`";
+            "leave out `{flag}`, or `--via claude`"
+        );
+    }
+    if output_format.is_none()
+        && let Some(flag) = printing_flag(&request.options)
+    {
+        bail!(
+            Code::UnsupportedFeature,
+            "Claude Code ignores `{flag}` in a conversation";
+            "name a target or give `--prompt`, and add `--output-format json`"
+        );
+    }
+    Ok(())
+}
+
+/// The first flag behind `options` that the client honours only when it prints a result and exits.
+fn printing_flag(options: &RunOptions) -> Option<&'static str> {
+    if options.max_budget.is_some() {
+        Some("--max-budget-usd")
+    } else if options.result_schema.is_some() {
+        Some("--json-schema")
+    } else {
+        None
+    }
+}
+
+/// The first flag of `request` for which the client has no counterpart.
+fn unsupported_flag(request: &RunRequest) -> Option<&'static str> {
+    let options = &request.options;
     if options.steps {
         Some("--steps")
     } else if options.base.is_some() {
@@ -102,6 +133,8 @@ fn unsupported_flag(options: &RunOptions) -> Option<&'static str> {
         Some("--max-tokens")
     } else if options.sandbox.is_some() {
         Some("--sandbox")
+    } else if request.timeout.is_some() {
+        Some("--timeout")
     } else {
         None
     }

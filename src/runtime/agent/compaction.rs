@@ -4,7 +4,8 @@
 
 use super::compaction_hooks::{after_summary, before_summary};
 use super::instance::Agent;
-use super::request::{Response, Visibility, discard, halt_for, send};
+use super::meter::{cost, discard};
+use super::request::{Response, Visibility, halt_for, send};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::fill;
@@ -142,6 +143,7 @@ fn record_summary(agent: &Agent, excerpt: String, reply: Reply, max_bytes: usize
         summary: fill(template, &[("task", &task), ("summary", &summary)]),
         usage: reply.usage,
         model: Some(agent.model()),
+        cost_usd: cost(agent, reply.usage),
     })?;
     Ok(true)
 }

@@ -25,7 +25,9 @@ use crate::runtime::hooks::{
 };
 use crate::runtime::permission::{PermissionRules, ToolAction};
 use crate::runtime::stop::Halt;
-use crate::runtime::tools::{FINISH, ToolFault, ToolInput, ToolKind, ToolOutput, coerce_arguments};
+use crate::runtime::tools::{
+    FINISH, STRUCTURED_OUTPUT, ToolFault, ToolInput, ToolKind, ToolOutput, coerce_arguments,
+};
 
 /// Runs the calls of `reply`, and records a result for each.
 ///
@@ -77,7 +79,11 @@ fn failure_of(agent: &Agent, fault: ToolFault) -> Result<ToolOutput, Halt> {
 async fn run_call(agent: &Agent, call: &ToolCall) -> Result<ToolOutput, ToolFault> {
     let offered_name = canonical_name(&call.name);
     let name = agent.parts().tools.full_name(offered_name);
-    let rules = agent.rules();
+    let mut rules = agent.rules();
+    if name == STRUCTURED_OUTPUT {
+        // It comes with the schema, whatever `--tools` or the agent's `tools:` lists.
+        rules.limits.clear();
+    }
 
     // A resumed agent keeps the tools that it began with, and today's rules may allow fewer.
     let tools = &agent.transcript().start().tools;
@@ -120,7 +126,7 @@ impl Dispatch<'_> {
     async fn run(mut self) -> Result<ToolOutput, ToolFault> {
         let agent = self.agent;
         let mut input = self.call.input.clone();
-        if !self.name.starts_with(MCP_PREFIX) {
+        if !self.name.starts_with(MCP_PREFIX) && self.name != STRUCTURED_OUTPUT {
             coerce_arguments(&self.spec.input_schema, &mut input);
         }
         payload::make_path_absolute(self.name, &mut input, agent.parts().workspace.paths());

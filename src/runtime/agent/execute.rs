@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::callee::called_agent;
 use super::instance::Agent;
+use super::structured;
 use crate::base::diagnostic::Result;
 use crate::flow::match_outcome;
 use crate::formats::definition::Namespace;
@@ -33,7 +34,8 @@ pub(super) fn action_of(agent: &Agent, tool: &ToolInput) -> Result<ToolAction> {
         ToolInput::TaskStop(_)
         | ToolInput::TodoWrite(_)
         | ToolInput::AskUserQuestion(_)
-        | ToolInput::Finish(_) => ToolAction::Harmless,
+        | ToolInput::Finish(_)
+        | ToolInput::StructuredOutput(_) => ToolAction::Harmless,
         ToolInput::Mcp(_) => ToolAction::Unknown,
     })
 }
@@ -88,6 +90,10 @@ pub(super) async fn execute(
             return agent.delegator().call_agent(agent, call_id, input).await;
         }
         ToolInput::Finish(finish) => finish_step(agent, finish, spec)?,
+        ToolInput::StructuredOutput(value) => {
+            structured::accept(agent, value)?;
+            "The result has been taken.".to_owned()
+        }
         ToolInput::Mcp(input) => {
             workspace.paths().protected.settle();
             let servers = parts.tools.servers();

@@ -18,7 +18,7 @@ pub(super) fn tools_for(
     model: &Model,
 ) -> Vec<ToolSpec> {
     let mut tools = parts.tools.offered(rules);
-    // One place is kept for the tool that ends a step.
+    // One place is kept for the tool that ends a step, or gives the result.
     let room = model.max_tools() - 1;
     if let Some(first_left_out) = tools.get(room) {
         let message = format!(

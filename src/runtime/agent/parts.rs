@@ -11,6 +11,7 @@ use crate::runtime::change::ChangeFinder;
 use crate::runtime::events::{EventSink, FlowLog};
 use crate::runtime::hooks::HookRunner;
 use crate::runtime::instructions::Instructions;
+use crate::runtime::result_schema::ResultSchema;
 use crate::runtime::skill::SkillRenderer;
 use crate::runtime::tools::Toolbox;
 use crate::runtime::transcript::SessionDir;
@@ -36,6 +37,8 @@ pub(crate) struct SessionParts {
     pub(crate) subagents: SubagentPool,
     /// Whether the user will speak again once a turn has ended.
     pub(crate) is_conversation: bool,
+    /// What the main agent's result must fit.
+    pub(crate) result_schema: Option<ResultSchema>,
     pub(crate) events: EventSink,
     pub(crate) flow_log: FlowLog,
     pub(crate) ids: Ids,

@@ -6,8 +6,10 @@ use serde_json::{Value, json};
 use super::compaction::{self, compact, compact_ahead};
 use super::images;
 use super::instance::Agent;
+use super::meter::{cost, discard};
 use super::prompt::CONTINUE;
-use super::request::{Response, Visibility, discard, halt_for, send};
+use super::request::{Response, Visibility, halt_for, send};
+use super::structured::reply_schema;
 use super::written_call;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
@@ -64,7 +66,7 @@ async fn send_conversation(agent: &Agent, format: ResponseFormat<'_>) -> Result<
     let start = agent.transcript().start();
     let messages = agent.transcript().state().messages.clone();
     // A model that cannot call tools is only led astray by the description of `Finish`.
-    let tools = match start.reply_schema {
+    let tools = match reply_schema(agent) {
         Some(_) => &[],
         None => &start.tools[..],
     };
@@ -161,6 +163,7 @@ fn append(agent: &Agent, reply: &Reply, content: Vec<Block>) -> Result<()> {
         message,
         usage: Some(reply.usage),
         model: Some(model),
+        cost_usd: cost(agent, reply.usage),
     })?;
     agent.parts().events.emit(Event::Message {
         speaker: agent.speaker().clone(),

@@ -3,15 +3,12 @@
 use std::time::Duration;
 
 use super::instance::{Agent, unavailable_model};
+use super::meter::Meter;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
-use crate::base::format::to_json_line;
-use crate::base::text::tokens;
-use crate::model::{Model, ModelError, Progress, Reply, Request, Usage};
-use crate::runtime::budget::{Estimate, Spend};
+use crate::model::{Model, ModelError, Progress, Reply, Request};
 use crate::runtime::events::Event;
 use crate::runtime::stop::{Halt, Stop};
-use crate::runtime::transcript::TranscriptEntry;
 
 /// Whether the text of a reply is sent out as events while it arrives.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +19,7 @@ pub(super) enum Visibility {
 
 /// What came of a request that did not end the run.
 pub(super) enum Response {
-    /// Its cost must reach the transcript: in the entry that holds it, or by [`discard`].
+    /// Its cost must reach the transcript: in the entry that holds it, or by `meter::discard`.
     Reply(Reply),
     /// The request does not fit the model's context.
     ContextFull(Error),
@@ -62,31 +59,18 @@ async fn send_to(
     mut request: Request<'_>,
     visibility: Visibility,
 ) -> Result<Result<Reply, ModelError>, Halt> {
-    let parts = agent.parts();
-    let mut estimate = Estimate::default();
-    if parts.budget.limits_tokens() {
-        estimate.input = request.estimate_tokens();
-        estimate.output = parts.models.max_reply_tokens(model);
-    }
-    let reservation = parts
-        .budget
-        .reserve(spend(agent, Usage::default()), estimate)
-        .await?;
-    request.max_tokens = reservation.max_tokens();
+    let meter = Meter::start(agent, model, request).await?;
+    request.max_tokens = meter.max_tokens();
 
-    let mut replied = parts
-        .models
+    let models = &agent.parts().models;
+    let mut replied = models
         .reply(model, request, &|progress| {
-            report(agent, progress, visibility)
+            meter.follow(&progress);
+            report(agent, progress, visibility);
         })
         .await;
     if let Ok(reply) = &mut replied {
-        if reply.usage.total() == 0 && parts.budget.limits_tokens() {
-            reply.usage.input_tokens = estimate.input;
-            reply.usage.output_tokens = tokens(to_json_line(&reply.content).len()) as u64;
-            parts.events.notify_once([uncounted_warning(model)]);
-        }
-        reservation.settle(reply.usage);
+        meter.settle(reply);
     }
     Ok(replied)
 }
@@ -101,22 +85,6 @@ pub(super) fn halt_for(agent: &Agent, error: Error) -> Halt {
     }
 }
 
-/// Records the cost of a reply of which nothing else is kept.
-pub(super) fn discard(agent: &Agent, usage: Usage) -> Result<()> {
-    agent
-        .transcript()
-        .append(TranscriptEntry::Spend(spend(agent, usage)))
-}
-
-fn spend(agent: &Agent, usage: Usage) -> Spend {
-    Spend {
-        agent: agent.speaker().name.clone(),
-        agent_id: agent.speaker().agent_id.clone(),
-        model: agent.model(),
-        usage,
-    }
-}
-
 fn report(agent: &Agent, progress: Progress, visibility: Visibility) {
     let events = &agent.parts().events;
     let speaker = agent.speaker().clone();
@@ -125,7 +93,7 @@ fn report(agent: &Agent, progress: Progress, visibility: Visibility) {
             speaker,
             text: text.to_owned(),
         }),
-        Progress::Text(_) => {}
+        Progress::Text(_) | Progress::Counted(_) => {}
         Progress::Retrying { error, wait } => {
             events.emit(Event::Restarted { speaker });
             events.notify(retry_warning(error, wait));
@@ -139,9 +107,4 @@ fn retry_warning(error: &Error, wait: Duration) -> Diagnostic {
     let cause = error.first().message();
     let message = format!("{cause}; trying again in {:.1} s", wait.as_secs_f32());
     Diagnostic::warning(Code::ModelFailed, message)
-}
-
-fn uncounted_warning(model: &Model) -> Diagnostic {
-    let message = format!("`{model}` reports no usage, so `--max-tokens` goes by an estimate");
-    Diagnostic::warning(Code::ModelSetup, message)
 }

@@ -5,16 +5,17 @@ use serde_json::Value;
 use super::background::BackgroundReport;
 use super::dispatch::run_calls;
 use super::instance::Agent;
+use super::meter::discard;
 use super::reply::{self, ask, ask_with_schema};
-use super::request::discard;
 use super::setback::Setbacks;
+use super::structured::{ResultAttempts, reply_schema, structured_output};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::text::count;
 use crate::model::{ResponseFormat, Role, StopReason};
 use crate::runtime::hooks::{AgentStop, HookEvent};
 use crate::runtime::stop::{Halt, Stop};
-use crate::runtime::tools::FINISH;
+use crate::runtime::tools::{FINISH, STRUCTURED_OUTPUT};
 use crate::runtime::transcript::{Finish, TranscriptEntry};
 
 /// How often `Stop` hooks may send an agent back to work while it calls no tool.
@@ -29,6 +30,7 @@ pub(crate) async fn run_to_end(agent: &Agent) -> Result<String, Halt> {
         was_sent_back: false,
         stop_blocks: 0,
         setbacks: Setbacks::default(),
+        attempts: ResultAttempts::default(),
     };
     let ended = agent_loop.run().await;
 
@@ -54,6 +56,7 @@ struct AgentLoop<'a> {
     /// How often a hook has done so since the agent last called a tool.
     stop_blocks: usize,
     setbacks: Setbacks,
+    attempts: ResultAttempts,
 }
 
 impl AgentLoop<'_> {
@@ -68,9 +71,10 @@ impl AgentLoop<'_> {
             }
             let agent_id = agent.speaker().agent_id.as_deref();
             agent.hear_hooks(&agent.parts().hooks.take_late_context(agent_id))?;
+            self.attempts.show_schema(agent)?;
             self.count_request()?;
 
-            let reply = match &agent.transcript().start().reply_schema {
+            let reply = match reply_schema(agent) {
                 Some(schema) => ask_with_schema(agent, schema).await?,
                 None => ask(agent, ResponseFormat::Free).await?,
             };
@@ -81,7 +85,9 @@ impl AgentLoop<'_> {
 
             reply::record(agent, &reply)?;
             run_calls(agent, &reply).await?;
-            if reply.calls().any(|call| call.name != FINISH) {
+            self.attempts.follow(agent, &reply)?;
+            let mut calls = reply.calls();
+            if calls.any(|call| call.name != FINISH && call.name != STRUCTURED_OUTPUT) {
                 self.stop_blocks = 0;
             }
             self.is_answered =
@@ -97,7 +103,7 @@ impl AgentLoop<'_> {
         if finish.as_ref().is_some_and(Finish::is_failure) {
             return Ok(true);
         }
-        if !self.is_answered && finish.is_none() {
+        if !self.is_answered && finish.is_none() && structured_output(self.agent).is_none() {
             return Ok(false);
         }
 
@@ -107,6 +113,9 @@ impl AgentLoop<'_> {
         }
         if let Some(report) = self.wait_for_a_command().await {
             self.agent.transcript().say(Role::User, &report)?;
+            return Ok(false);
+        }
+        if self.attempts.remind(self.agent)? {
             return Ok(false);
         }
         self.hooks_let_it_stop().await

@@ -1,8 +1,8 @@
 //! Replies that are neither an answer nor a step of the work, and how the model is asked again.
 
 use super::instance::Agent;
+use super::meter::discard;
 use super::reply::record_unfinished;
-use super::request::discard;
 use super::written_call;
 use crate::base::diagnostic::Result;
 use crate::model::{Reply, Role, StopReason};

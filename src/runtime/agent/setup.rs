@@ -8,6 +8,7 @@ use super::offer;
 use super::parts::SessionParts;
 use super::pool::MAX_DEPTH;
 use super::prompt::system_prompt;
+use super::structured;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::formats::definition::reference::Via;
@@ -101,6 +102,9 @@ pub(crate) async fn start(mut inherited: Inherited, spec: AgentSpec) -> Result<A
     let mut tools = offer::tools_for(&parts, &rules, &model);
     let system = system_prompt(sections, &tools, &rules, &parts);
     tools.extend(spec.step.as_ref().map(|step| step.finish_tool.clone()));
+    if spec.agent_id.is_none() {
+        tools.extend(structured::tool(&parts));
+    }
 
     let path = match &spec.agent_id {
         Some(agent_id) => parts.session.subagent_transcript(agent_id),
@@ -160,6 +164,7 @@ pub(crate) fn reopen_main(mut inherited: Inherited, asked_model: Option<&str>) -
         inherited.model = transcript.start().model.clone();
     }
     offer::renew_after_failure(&inherited, &mut transcript)?;
+    structured::renew_tool(&inherited.parts, &mut transcript)?;
     Ok(Agent::new(inherited, transcript))
 }
 

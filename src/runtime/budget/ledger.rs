@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Model, Usage};
+use super::cost::Cost;
+use crate::base::money::Usd;
+use crate::model::{Model, Usage, cost_of};
+use crate::sys::settings::Settings;
 
 /// What one request cost, who made it, and of which model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,6 +16,9 @@ pub(crate) struct Spend {
     pub(crate) agent_id: Option<String>,
     pub(crate) model: Model,
     pub(crate) usage: Usage,
+    /// By the price of that day. `None` if the model had none, or its server counted nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) cost_usd: Option<Usd>,
 }
 
 /// What the agents of one name spent together.
@@ -23,12 +29,16 @@ pub(crate) struct AgentTotal {
     #[serde(rename = "num_turns")]
     pub(crate) requests: u64,
     pub(crate) usage: Usage,
+    /// Null if the cost of any of their requests is unknown.
+    #[serde(rename = "cost_usd")]
+    #[cfg_attr(test, schemars(with = "Option<f64>"))]
+    pub(crate) cost: Cost,
 }
 
 /// A list of requests with the cost of each.
 ///
 /// A running session adds to one, and the same is rebuilt from its transcripts. Those leave out
-/// only the requests that got no reply, and so cost nothing.
+/// only the requests that got no reply at all, and so cost nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Ledger(Vec<Spend>);
 
@@ -39,9 +49,28 @@ impl Ledger {
         self.0.len() - 1
     }
 
-    /// Sets what the request at `index` turned out to cost.
-    pub(super) fn set_usage(&mut self, index: usize, usage: Usage) {
-        self.0[index].usage = usage;
+    /// Adds what one attempt has cost to the request at `index`.
+    pub(super) fn charge(&mut self, index: usize, usage: Usage, cost: Option<Usd>) {
+        let spend = &mut self.0[index];
+        spend.usage += usage;
+        spend.cost_usd = spend.cost_usd.zip(cost).map(|(sum, cost)| sum + cost);
+    }
+
+    /// Returns it with today's price on each request that was recorded without a cost.
+    pub(crate) fn priced(mut self, settings: &Settings) -> Self {
+        for spend in &mut self.0 {
+            if spend.cost_usd.is_none() {
+                spend.cost_usd = cost_of(&spend.model, spend.usage, settings);
+            }
+        }
+        self
+    }
+
+    /// Returns the model of the first request that took tokens at an unknown cost.
+    pub(crate) fn unpriced_model(&self) -> Option<&Model> {
+        let mut spends = self.0.iter();
+        let unpriced = spends.find(|spend| spend.cost_usd.is_none() && spend.usage.total() > 0);
+        unpriced.map(|spend| &spend.model)
     }
 
     /// Returns how many requests it holds.
@@ -59,6 +88,11 @@ impl Ledger {
         Usage::sum(self.0.iter().map(|spend| spend.usage))
     }
 
+    /// Returns the cost of all its requests.
+    pub(crate) fn cost(&self) -> Cost {
+        Cost::sum(self.0.iter().map(|spend| spend.cost_usd.into()))
+    }
+
     /// Returns a total for each agent's name, in the order of their first requests.
     pub(crate) fn by_agent(&self) -> Vec<AgentTotal> {
         let mut totals: Vec<AgentTotal> = Vec::new();
@@ -67,11 +101,13 @@ impl Ledger {
                 Some(total) => {
                     total.requests += 1;
                     total.usage += spend.usage;
+                    total.cost += spend.cost_usd.into();
                 }
                 None => totals.push(AgentTotal {
                     name: spend.agent.clone(),
                     requests: 1,
                     usage: spend.usage,
+                    cost: spend.cost_usd.into(),
                 }),
             }
         }

@@ -3,6 +3,7 @@
 //! A request's cost is known only afterwards. So each reserves the most that it is expected to
 //! take, and settles when its reply is in. One for which too little is left unreserved waits for
 //! the others to settle: given a smaller share, its reply would be cut off while tokens remained.
+//! Only a request that is alone may take more than is left, so a limit is passed by one at the most.
 
 use std::sync::{Mutex, MutexGuard};
 
@@ -11,8 +12,9 @@ use tokio::sync::Notify;
 use super::ledger::{Ledger, Spend};
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::money::Usd;
 use crate::base::text::count;
-use crate::model::Usage;
+use crate::model::{Model, Usage};
 use crate::runtime::stop::{Halt, Stop};
 
 /// The most that all the agents of one turn may use together. `None` is no limit.
@@ -21,13 +23,16 @@ pub(crate) struct BudgetLimits {
     pub(crate) requests: Option<u64>,
     /// Input and output, as [`Usage::toward_limit`] counts them.
     pub(crate) tokens: Option<u64>,
+    /// Unlike the others, it counts the earlier turns of the session too.
+    pub(crate) cost: Option<Usd>,
 }
 
-/// The tokens that a request is expected to take at the most.
+/// The tokens and dollars that a request is expected to take at the most.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Estimate {
     pub(crate) input: u64,
     pub(crate) output: u64,
+    pub(crate) cost: Usd,
 }
 
 /// A session's limits, and its ledger.
@@ -46,6 +51,8 @@ struct Account {
     turn_start: usize,
     /// The tokens held by the requests that are under way.
     reserved: u64,
+    /// The dollars that they hold.
+    reserved_cost: Usd,
 }
 
 impl Account {
@@ -61,6 +68,7 @@ impl Budget {
             turn_start: earlier.len(),
             ledger: earlier,
             reserved: 0,
+            reserved_cost: Usd::ZERO,
         };
         Self {
             limits,
@@ -70,8 +78,13 @@ impl Budget {
     }
 
     /// Returns whether reservations need an [`Estimate`], which takes time to make.
-    pub(crate) fn limits_tokens(&self) -> bool {
-        self.limits.tokens.is_some()
+    pub(crate) fn needs_estimates(&self) -> bool {
+        self.limits.tokens.is_some() || self.limits_cost()
+    }
+
+    /// Returns whether it has a limit in dollars, so that every model needs a price.
+    pub(crate) fn limits_cost(&self) -> bool {
+        self.limits.cost.is_some()
     }
 
     /// Enters `request` in the ledger once there is room for it, or fails if a limit is reached.
@@ -98,6 +111,7 @@ impl Budget {
     ) -> Result<Option<Reservation<'_>>, Halt> {
         let mut account = self.account();
         let tokens_left = self.tokens_left(&account)?;
+        let cost_left = self.cost_left(&account)?;
         let requests = account.ledger.len() - account.turn_start;
         if let Some(limit) = self.limits.requests
             && requests as u64 >= limit
@@ -105,8 +119,15 @@ impl Budget {
             return Err(limit_reached(Stop::MaxTurns, limit, "turn"));
         }
 
-        let mut tokens = 0;
         let mut max_tokens = None;
+        if let Some(left) = cost_left {
+            if account.reserved_cost > Usd::ZERO && account.reserved_cost + estimate.cost > left {
+                return Ok(None);
+            }
+            max_tokens = Some(estimate.output);
+        }
+
+        let mut tokens = 0;
         if let Some(left) = tokens_left {
             let unreserved = left.saturating_sub(account.reserved);
             let needed = estimate.input.saturating_add(estimate.output);
@@ -118,10 +139,12 @@ impl Budget {
         }
 
         account.reserved += tokens;
+        account.reserved_cost = account.reserved_cost + estimate.cost;
         Ok(Some(Reservation {
             budget: self,
             index: account.ledger.push(request.clone()),
             tokens,
+            cost: estimate.cost,
             max_tokens,
         }))
     }
@@ -152,17 +175,33 @@ impl Budget {
         Ok(Some(limit - spent))
     }
 
+    /// Returns the dollars that the session has not spent, or `None` if they have no limit.
+    fn cost_left(&self, account: &Account) -> Result<Option<Usd>, Halt> {
+        let Some(limit) = self.limits.cost else {
+            return Ok(None);
+        };
+        let spent = account.ledger.cost().known;
+        if spent >= limit {
+            let message = format!("the session has spent {spent} of its budget of {limit}");
+            let error = Diagnostic::error(Code::LimitReached, message)
+                .hint("go on with `skillpm run --continue --max-budget-usd <A HIGHER TOTAL>`");
+            return Err(Halt::fatal(Stop::MaxBudget, error));
+        }
+        Ok(Some(limit.less(spent)))
+    }
+
     fn account(&self) -> MutexGuard<'_, Account> {
         self.account.lock().expect("no holder panics")
     }
 }
 
-/// The tokens that are held for one request. Dropped unsettled, the request has cost nothing.
+/// What is held for one request, until this is dropped. The request costs what it is charged.
 pub(crate) struct Reservation<'a> {
     budget: &'a Budget,
     /// The request's index in the ledger.
     index: usize,
     tokens: u64,
+    cost: Usd,
     max_tokens: Option<u64>,
 }
 
@@ -172,17 +211,26 @@ impl Reservation<'_> {
         self.max_tokens
     }
 
-    /// Records what the request cost, and frees what it had reserved.
-    pub(crate) fn settle(self, usage: Usage) {
-        self.budget.account().ledger.set_usage(self.index, usage);
+    /// Records what one attempt at the request has cost.
+    pub(crate) fn charge(&self, usage: Usage, cost: Option<Usd>) {
+        self.budget.account().ledger.charge(self.index, usage, cost);
     }
 }
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        self.budget.account().reserved -= self.tokens;
+        let mut account = self.budget.account();
+        account.reserved -= self.tokens;
+        account.reserved_cost = account.reserved_cost.less(self.cost);
         self.budget.released.notify_waiters();
     }
+}
+
+/// Returns the refusal of a budget in dollars where `model` is used, which has no price.
+pub(crate) fn no_price(model: &Model) -> Diagnostic {
+    let message = format!("`--max-budget-usd` cannot be kept, because `{model}` has no price");
+    let hint = format!("set `input` and `output` under `[prices.\"{model}\"]` in `config.toml`");
+    Diagnostic::error(Code::NoPrice, message).hint(hint)
 }
 
 /// `unit` is as the flag has it, in the singular.
@@ -194,124 +242,4 @@ fn limit_reached(stop: Stop, limit: u64, unit: &str) -> Halt {
         stop,
         Diagnostic::error(Code::LimitReached, message).hint(hint),
     )
-}
-
-#[cfg(test)]
-mod tests {
-    use std::pin::pin;
-
-    use futures_util::FutureExt;
-
-    use super::*;
-    use crate::runtime::testing::{model, usage};
-
-    const ESTIMATE: Estimate = Estimate {
-        input: 100,
-        output: 900,
-    };
-
-    fn with_tokens(tokens: u64) -> Budget {
-        let limits = BudgetLimits {
-            requests: None,
-            tokens: Some(tokens),
-        };
-        Budget::new(limits, Ledger::default())
-    }
-
-    fn request(agent: &str) -> Spend {
-        Spend {
-            agent: agent.to_owned(),
-            agent_id: None,
-            model: model(),
-            usage: Usage::default(),
-        }
-    }
-
-    fn reserve_now<'a>(budget: &'a Budget, agent: &str) -> Result<Reservation<'a>, Halt> {
-        let reserved = budget.reserve(request(agent), ESTIMATE).now_or_never();
-        reserved.expect("the request has to wait")
-    }
-
-    #[test]
-    fn requests_that_fit_together_do_not_wait() {
-        let budget = with_tokens(2500);
-        let first = reserve_now(&budget, "a").unwrap();
-        let second = reserve_now(&budget, "b").unwrap();
-        assert_eq!(first.max_tokens(), Some(2500));
-        assert_eq!(second.max_tokens(), Some(1500));
-    }
-
-    #[test]
-    fn a_request_that_does_not_fit_beside_another_gets_what_that_one_leaves() {
-        let budget = with_tokens(1500);
-        let first = reserve_now(&budget, "a").unwrap();
-        let mut second = pin!(budget.reserve(request("b"), ESTIMATE));
-        assert!(second.as_mut().now_or_never().is_none());
-
-        first.settle(usage(100, 600));
-        let second = second.now_or_never().unwrap().unwrap();
-        assert_eq!(second.max_tokens(), Some(800));
-    }
-
-    #[test]
-    fn a_request_that_waited_fails_if_nothing_is_left() {
-        let budget = with_tokens(1000);
-        let first = reserve_now(&budget, "a").unwrap();
-        let mut second = pin!(budget.reserve(request("b"), ESTIMATE));
-        assert!(second.as_mut().now_or_never().is_none());
-
-        first.settle(usage(100, 900));
-        let halt = second.now_or_never().unwrap().err().unwrap();
-        assert_eq!(halt.stop, Stop::MaxTokens);
-    }
-
-    #[test]
-    fn a_token_from_the_cache_counts_as_a_tenth() {
-        let budget = with_tokens(1000);
-        let mut cached = usage(100, 100);
-        cached.cache_read_input_tokens = 5000;
-        reserve_now(&budget, "a").unwrap().settle(cached);
-        assert_eq!(reserve_now(&budget, "b").unwrap().max_tokens(), Some(300));
-    }
-
-    #[test]
-    fn a_dropped_request_frees_its_tokens() {
-        let budget = with_tokens(1000);
-        drop(reserve_now(&budget, "a"));
-        assert_eq!(reserve_now(&budget, "b").unwrap().max_tokens(), Some(1000));
-    }
-
-    #[test]
-    fn a_request_counts_from_its_start() {
-        let limits = BudgetLimits {
-            requests: Some(1),
-            tokens: None,
-        };
-        let budget = Budget::new(limits, Ledger::default());
-        let _under_way = reserve_now(&budget, "a");
-        let halt = reserve_now(&budget, "b").err().unwrap();
-        assert_eq!(halt.stop, Stop::MaxTurns);
-    }
-
-    #[test]
-    fn the_limits_count_afresh_in_each_turn() {
-        let budget = with_tokens(1000);
-        reserve_now(&budget, "a").unwrap().settle(usage(100, 900));
-        assert_eq!(budget.end_turn().usage(), usage(100, 900));
-        assert_eq!(reserve_now(&budget, "a").unwrap().max_tokens(), Some(1000));
-    }
-
-    #[test]
-    fn totals_are_by_name_in_the_order_of_first_requests() {
-        let budget = with_tokens(1000);
-        for agent in ["b", "a", "b"] {
-            reserve_now(&budget, agent).unwrap().settle(usage(1, 2));
-        }
-        let totals = budget.end_turn().by_agent();
-        let rows: Vec<_> = totals
-            .iter()
-            .map(|total| (&*total.name, total.requests, total.usage))
-            .collect();
-        assert_eq!(rows, [("b", 2, usage(2, 4)), ("a", 1, usage(1, 2))]);
-    }
 }

@@ -4,10 +4,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::flow_log::FlowSummary;
+use crate::base::code::Code;
 use crate::base::diagnostic::Error;
 use crate::flow::findings_as_text;
 use crate::model::{Redact, Redactor, Usage};
-use crate::runtime::budget::AgentTotal;
+use crate::runtime::budget::{AgentTotal, Cost};
 use crate::runtime::stop::Stop;
 
 /// How a turn ended.
@@ -26,6 +27,8 @@ pub struct Outcome {
     pub(crate) agents: Vec<AgentTotal>,
     pub(crate) denials: Vec<Denial>,
     pub(crate) flow: FlowSummary,
+    /// The result as data, if the run had a schema and succeeded. `result` is then its JSON.
+    pub(crate) structured_output: Option<Value>,
 }
 
 /// A tool call that was not allowed, as the model made it.
@@ -40,14 +43,20 @@ pub(crate) struct Denial {
 impl Outcome {
     /// Returns the outcome of a run that `error` kept from starting.
     pub(crate) fn not_started(error: Error) -> Self {
+        let stop = if error.first().code == Code::TimedOut {
+            Stop::Timeout
+        } else {
+            Stop::Error
+        };
         Self {
-            stop: Stop::Error,
+            stop,
             result: String::new(),
             error: Some(error),
             usage: Usage::default(),
             agents: Vec::new(),
             denials: Vec::new(),
             flow: FlowSummary::default(),
+            structured_output: None,
         }
     }
 
@@ -55,6 +64,11 @@ impl Outcome {
     pub(crate) fn result_without_findings(&self) -> &str {
         let findings = findings_as_text(&self.flow.findings);
         self.result.strip_suffix(&findings).unwrap_or(&self.result)
+    }
+
+    /// Returns what all the agents cost.
+    pub(crate) fn cost(&self) -> Cost {
+        Cost::sum(self.agents.iter().map(|agent| agent.cost))
     }
 
     /// Returns how many requests all the agents made.
@@ -73,7 +87,9 @@ impl Redact for Outcome {
             agents: _,
             denials,
             flow,
+            structured_output,
         } = self;
+        structured_output.redact_with(redactor);
         flow.redact_with(redactor);
         result.redact_with(redactor);
         error.redact_with(redactor);

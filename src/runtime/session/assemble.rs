@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::configuration::{Configuration, Purpose};
+use super::pricing;
 use super::setup::SessionSetup;
 use crate::base::diagnostic::Result;
 use crate::link::Linked;
@@ -58,6 +59,10 @@ pub(crate) async fn assemble(
     let rules = config::permission_rules(project, &client, &options)?;
     let model_name = options.model.as_deref().or(earlier_model.as_deref());
     let model = Model::for_run(model_name, &project.settings)?;
+    if options.max_budget.is_some() {
+        pricing::check_model(&model, &project.settings)?;
+        pricing::check_earlier_turns(&session, &project.settings)?;
+    }
 
     let lock = session.claim()?;
     let (sink, events) = EventSink::new(Redactor::new(&project.settings));
@@ -99,6 +104,7 @@ fn keep_limits(options: &mut RunOptions, earlier: ResumedOptions) {
     if options.base.is_none() {
         options.base = earlier.base;
     }
+    options.max_budget = options.max_budget.or(earlier.max_budget_usd);
     let denied = &mut options.disallowed_tools;
     denied.retain(|rule| !earlier.disallowed_tools.contains(rule));
     denied.extend(earlier.disallowed_tools);

@@ -131,6 +131,7 @@ impl Configuration<'_> {
             change: ChangeFinder::new(workspace.clone(), self.options.base.clone(), events.clone()),
             subagents: SubagentPool::new(max_parallel),
             is_conversation: self.options.is_conversation,
+            result_schema: self.options.result_schema.clone(),
             flow_log: FlowLog::default(),
             linked: self.linked,
             instructions,
@@ -188,9 +189,10 @@ impl Configuration<'_> {
         let limits = BudgetLimits {
             requests: self.options.max_turns,
             tokens: self.options.max_tokens,
+            cost: self.options.max_budget,
         };
         match self.options.resume {
-            Some(_) => Budget::new(limits, session.ledger()),
+            Some(_) => Budget::new(limits, session.ledger().priced(&self.project.settings)),
             None => Budget::new(limits, Ledger::default()),
         }
     }

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::assemble::assemble;
 use super::setup::SessionSetup;
 use super::turn_runner::TurnRunner;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::formats::definition::Kind;
 use crate::link::Linked;
@@ -19,6 +20,7 @@ use crate::project::Project;
 use crate::runtime::agent::SessionParts;
 use crate::runtime::events::{Event, EventReceiver, Outcome};
 use crate::runtime::options::{Input, RunOptions};
+use crate::runtime::stop::Stop;
 use crate::sys::lock::Lock;
 
 /// A conversation with a linked project. It needs a Tokio runtime with I/O and time enabled.
@@ -117,13 +119,19 @@ impl Session {
         self.take_notices()
     }
 
-    /// Records that the last turn was dropped, and returns what there was of it.
+    /// Records that the user has dropped the last turn, and returns what there was of it.
     pub(crate) fn interrupted(&mut self) -> Outcome {
+        let why = Diagnostic::error(Code::Interrupted, "the run was interrupted");
+        self.dropped(Stop::Interrupted, why)
+    }
+
+    /// Records why the last turn was dropped, and returns what there was of it.
+    pub(crate) fn dropped(&mut self, stop: Stop, why: Diagnostic) -> Outcome {
         // The dropped turn's events are void, but its notices go to the next.
         for notice in self.take_notices() {
             self.parts().events.notify(notice);
         }
-        self.turns.close_interrupted()
+        self.turns.close_dropped(stop, why)
     }
 
     /// Empties the events that no stream has taken, and returns the notices among them. The sandbox

@@ -3,6 +3,7 @@
 mod assemble;
 mod configuration;
 mod handle;
+mod pricing;
 mod rehearsal;
 mod setup;
 #[cfg(test)]

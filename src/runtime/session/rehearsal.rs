@@ -5,12 +5,13 @@
 use std::sync::Arc;
 
 use super::configuration::{Configuration, Purpose};
+use super::pricing;
 use super::setup::SessionSetup;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::flow::FlowPlan;
 use crate::formats::definition::{Definition, Kind};
 use crate::link::Linked;
-use crate::model::Redactor;
+use crate::model::{Model, Redactor};
 use crate::project::Project;
 use crate::project::client::ClientSettings;
 use crate::project::trust::{self, Withheld};
@@ -32,6 +33,9 @@ pub(crate) async fn rehearse(
     options: &RunOptions,
 ) -> Vec<Diagnostic> {
     let (sink, mut events) = EventSink::new(Redactor::new(&project.settings));
+    if let Err(refusal) = check_prices(project, &linked, target, options) {
+        sink.notify_once(refusal.into_warnings());
+    }
     if let Err(refusal) = start(project, linked, target, options, &sink).await {
         sink.notify_once(refusal.into_warnings());
     }
@@ -43,6 +47,25 @@ pub(crate) async fn rehearse(
         }
     }
     notices
+}
+
+fn check_prices(
+    project: &Project,
+    linked: &Linked,
+    target: Option<&Target>,
+    options: &RunOptions,
+) -> Result<()> {
+    let settings = &project.settings;
+    // That there is no model is for the caller to say.
+    if options.max_budget.is_some()
+        && let Ok(model) = Model::for_run(options.model.as_deref(), settings)
+    {
+        pricing::check_model(&model, settings)?;
+        if let Some(target) = target {
+            pricing::check_target(target, linked, &model, settings)?;
+        }
+    }
+    Ok(())
 }
 
 async fn start(

@@ -74,10 +74,8 @@ async fn sessions_are_kept_where_their_setup_says_with_its_ids_and_time() {
 
     assert_eq!(SessionStore::of(&scratch.project).list().len(), 0);
     let second = setup.transcripts.find("00000002-").unwrap();
-    assert_eq!(
-        SessionSummary::read(&second).unwrap().unwrap().started,
-        time
-    );
+    let summary = SessionSummary::read(&second, &scratch.project.settings);
+    assert_eq!(summary.unwrap().unwrap().started, time);
 }
 
 #[tokio::test]

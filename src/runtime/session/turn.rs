@@ -43,6 +43,7 @@ impl Turn<'_> {
                 disallowed_tools: self.options.disallowed_tools.clone(),
                 config_commit: self.main.parts().instructions.commit().map(str::to_owned),
                 only: self.options.only.clone(),
+                max_budget_usd: self.options.max_budget,
             },
         })
     }

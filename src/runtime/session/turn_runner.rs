@@ -1,8 +1,10 @@
 //! The turns of a session, from an input to an outcome.
 
+use super::pricing;
 use super::turn::Turn;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::base::format::to_json_line;
 use crate::formats::definition::Kind;
 use crate::runtime::agent::{self, Agent, AgentSpec, Callee, Inherited};
 use crate::runtime::events::Outcome;
@@ -57,6 +59,10 @@ impl TurnRunner {
     pub(super) async fn run(&mut self, input: Input) -> Outcome {
         self.is_open = true;
         let ended = EndBackgroundAgents(self).0.run_open_turn(input).await;
+        if ended.is_err() {
+            // Background agents pay for their broken requests only when the runtime gets to them.
+            tokio::task::yield_now().await;
+        }
         self.close(ended)
     }
 
@@ -67,11 +73,10 @@ impl TurnRunner {
         }
     }
 
-    /// Records that the last turn was dropped, and returns what there was of it.
-    pub(super) fn close_interrupted(&mut self) -> Outcome {
-        let error = Diagnostic::error(Code::Interrupted, "the run was interrupted")
-            .hint("go on with `skillpm run --continue`");
-        self.close(Err(Halt::fatal(Stop::Interrupted, error)))
+    /// Records why the last turn was dropped, and returns what there was of it.
+    pub(super) fn close_dropped(&mut self, stop: Stop, why: Diagnostic) -> Outcome {
+        let error = why.hint("go on with `skillpm run --continue`");
+        self.close(Err(Halt::fatal(stop, error)))
     }
 
     /// Runs the `SessionEnd` hooks if the session has started, and ends the detached hooks.
@@ -87,10 +92,17 @@ impl TurnRunner {
 
     fn close(&mut self, ended: Result<String, Halt>) -> Outcome {
         self.is_open = false;
-        let (mut stop, result, mut error) = match ended {
+        let (mut stop, mut result, mut error) = match ended {
             Ok(text) => (Stop::EndTurn, text, None),
             Err(halt) => (halt.stop, halt.partial, Some(halt.error)),
         };
+        let mut structured_output = None;
+        if stop == Stop::EndTurn {
+            structured_output = self.main.as_ref().and_then(agent::structured_output);
+        }
+        if let Some(value) = &structured_output {
+            result = to_json_line(value);
+        }
 
         let end = TranscriptEntry::End {
             stop,
@@ -113,6 +125,7 @@ impl TurnRunner {
             agents: ledger.by_agent(),
             denials: parts.approver.take_denials(),
             flow: parts.flow_log.take(),
+            structured_output,
         }
     }
 
@@ -124,6 +137,10 @@ impl TurnRunner {
             parts
                 .events
                 .notify_once(target.check(&parts.linked, self.options.steps)?);
+            if self.options.max_budget.is_some() {
+                let settings = parts.workspace.settings();
+                pricing::check_target(target, &parts.linked, &self.inherited.model, settings)?;
+            }
         }
 
         let main = match &mut self.main {

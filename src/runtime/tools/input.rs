@@ -18,6 +18,9 @@ use crate::runtime::transcript::Finish;
 /// The name of the tool by which the agent of a flow's step ends that step.
 pub(crate) const FINISH: &str = "Finish";
 
+/// The name of the tool by which the main agent gives a result that must fit a schema.
+pub(crate) const STRUCTURED_OUTPUT: &str = "StructuredOutput";
+
 /// A call of one tool, with its input read. Each case has its tool's name, and the tools are
 /// offered in this order.
 #[derive(Deserialize, strum::EnumDiscriminants)]
@@ -39,6 +42,8 @@ pub(crate) enum ToolInput {
     Skill(SkillInput),
     Agent(AgentInput),
     Finish(Finish),
+    #[serde(skip)]
+    StructuredOutput(Value),
     /// Any tool of an MCP server, which reads the input itself.
     #[serde(skip)]
     Mcp(Value),
@@ -71,6 +76,9 @@ impl ToolInput {
     /// Reads the `input` of a call of the tool that was offered as `spec`.
     pub(crate) fn parse(spec: &ToolSpec, input: &Value) -> Result<Self> {
         let name = &spec.name;
+        if name == STRUCTURED_OUTPUT {
+            return Ok(Self::StructuredOutput(input.clone()));
+        }
         // A step whose agent leaves out the outcome is asked for it, which does better than an
         // error.
         if name != FINISH
@@ -113,6 +121,7 @@ impl ToolInput {
             | Self::Skill(_)
             | Self::Agent(_)
             | Self::Finish(_)
+            | Self::StructuredOutput(_)
             | Self::Mcp(_) => None,
         }
     }
@@ -157,11 +166,12 @@ impl ToolKind {
             | Self::AskUserQuestion
             | Self::Skill
             | Self::Finish
+            | Self::StructuredOutput
             | Self::Mcp => false,
         }
     }
 
-    /// Returns how it is described to a model, unless that comes from a step or a server.
+    /// Returns how it is described to a model, unless that comes from a step, a schema or a server.
     pub(crate) fn spec(self) -> Option<ToolSpec> {
         let file: SpecFile = serde_json::from_str(self.spec_file()?).expect("a valid spec");
         Some(ToolSpec {
@@ -185,7 +195,7 @@ impl ToolKind {
             Self::AskUserQuestion => include_str!("specs/ask-user-question.json"),
             Self::Skill => include_str!("specs/skill.json"),
             Self::Agent => include_str!("specs/agent.json"),
-            Self::Finish | Self::Mcp => return None,
+            Self::Finish | Self::StructuredOutput | Self::Mcp => return None,
         })
     }
 }

@@ -21,7 +21,9 @@ mod web;
 pub(crate) use self::coerce::coerce_arguments;
 pub(crate) use self::files::SeenFiles;
 pub(crate) use self::image::{is_image_name, read_image};
-pub(crate) use self::input::{AgentInput, FINISH, SkillInput, ToolInput, ToolKind};
+pub(crate) use self::input::{
+    AgentInput, FINISH, STRUCTURED_OUTPUT, SkillInput, ToolInput, ToolKind,
+};
 pub(crate) use self::mcp::McpConnector;
 pub(crate) use self::output::{ToolFault, ToolOutput};
 pub(crate) use self::search::Search;

@@ -1,6 +1,6 @@
 //! Which tools a session has.
 
-use super::input::{FINISH, ToolKind};
+use super::input::{FINISH, STRUCTURED_OUTPUT, ToolKind};
 use super::mcp::McpServers;
 use crate::model::ToolSpec;
 use crate::runtime::options::RunOptions;
@@ -54,6 +54,7 @@ impl Toolbox {
     /// Returns whether `rule` names any tool that an agent of this session could have.
     pub(crate) fn has_tool_for(&self, rule: &PermissionRule) -> bool {
         rule.names(FINISH)
+            || rule.names(STRUCTURED_OUTPUT)
             || ToolKind::builtin().any(|kind| rule.names(kind.name()))
             || self.servers.may_have_tool_for(rule)
     }

@@ -13,8 +13,9 @@ use super::file::StoredTranscript;
 use super::records::{AgentStart, DefinitionUse};
 use crate::base::diagnostic::Result;
 use crate::model::Usage;
-use crate::runtime::budget::Ledger;
+use crate::runtime::budget::{Cost, Ledger};
 use crate::runtime::stop::Stop;
+use crate::sys::settings::Settings;
 
 /// What a session was asked, and how it ended.
 #[derive(Serialize)]
@@ -26,22 +27,36 @@ pub(crate) struct SessionSummary {
     /// `None` if it was killed, or is still running.
     pub(crate) stop: Option<Stop>,
     pub(crate) transcript: PathBuf,
+    /// The tokens of all its agents, in all its turns.
+    pub(crate) usage: Usage,
+    #[serde(rename = "total_cost_usd")]
+    pub(crate) cost: Cost,
 }
 
 impl SessionSummary {
     /// Reads the summary of `session`, or returns `None` if it was cut off before it began.
-    pub(crate) fn read(session: &SessionDir) -> Result<Option<Self>> {
+    pub(crate) fn read(session: &SessionDir, settings: &Settings) -> Result<Option<Self>> {
         let main = StoredTranscript::read(&session.main_transcript())?;
-        Ok(main.start().map(|start| Self::new(session, start, &main)))
+        Ok(main
+            .start()
+            .map(|start| Self::new(session, start, &main, settings)))
     }
 
-    fn new(session: &SessionDir, start: &AgentStart, main: &StoredTranscript) -> Self {
+    fn new(
+        session: &SessionDir,
+        start: &AgentStart,
+        main: &StoredTranscript,
+        settings: &Settings,
+    ) -> Self {
+        let ledger = session.ledger().priced(settings);
         let mut summary = Self {
             session_id: start.session_id.clone(),
             started: start.time,
             input: String::new(),
             stop: None,
             transcript: session.main_transcript(),
+            usage: ledger.usage(),
+            cost: ledger.cost(),
         };
         for entry in &main.entries {
             if let TranscriptEntry::Turn { input, .. } = entry {
@@ -70,7 +85,7 @@ pub(crate) struct Audit {
 
 impl Audit {
     /// Reads all the transcripts of `session`, or returns `None` if it was cut off before it began.
-    pub(crate) fn read(session: &SessionDir) -> Result<Option<Self>> {
+    pub(crate) fn read(session: &SessionDir, settings: &Settings) -> Result<Option<Self>> {
         let main = StoredTranscript::read(&session.main_transcript())?;
         let Some(start) = main.start() else {
             return Ok(None);
@@ -81,10 +96,10 @@ impl Audit {
             let transcript = StoredTranscript::read(&path)?;
             if let Some(start) = transcript.start() {
                 let order = (start.time, start.agent_id.clone());
-                subagents.insert(order, AgentAudit::new(start, &transcript));
+                subagents.insert(order, AgentAudit::new(start, &transcript, settings));
             }
         }
-        let mut agents = vec![AgentAudit::new(start, &main)];
+        let mut agents = vec![AgentAudit::new(start, &main, settings)];
         agents.extend(subagents.into_values());
 
         let mut steps = Vec::new();
@@ -99,7 +114,7 @@ impl Audit {
         }
 
         Ok(Some(Self {
-            summary: SessionSummary::new(session, start, &main),
+            summary: SessionSummary::new(session, start, &main, settings),
             agents,
             steps,
         }))
@@ -119,12 +134,14 @@ pub(crate) struct AgentAudit {
     pub(crate) turns: u64,
     /// The tokens of all its requests, those for summaries and for discarded replies included.
     pub(crate) usage: Usage,
+    #[serde(rename = "cost_usd")]
+    pub(crate) cost: Cost,
     pub(crate) tool_calls: Vec<CallAudit>,
 }
 
 impl AgentAudit {
-    fn new(start: &AgentStart, transcript: &StoredTranscript) -> Self {
-        let ledger: Ledger = transcript.spends().collect();
+    fn new(start: &AgentStart, transcript: &StoredTranscript, settings: &Settings) -> Self {
+        let ledger = Ledger::from_iter(transcript.spends()).priced(settings);
         let mut audit = Self {
             agent_id: start.agent_id.clone(),
             name: start.name.clone(),
@@ -133,6 +150,7 @@ impl AgentAudit {
             definitions: start.definition.iter().cloned().collect(),
             turns: 0,
             usage: ledger.usage(),
+            cost: ledger.cost(),
             tool_calls: Vec::new(),
         };
         for entry in &transcript.entries {

@@ -115,6 +115,7 @@ impl ClientCopy {
             message,
             usage,
             model,
+            ..
         } = &entry
         {
             return match message.role {

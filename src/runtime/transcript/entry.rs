@@ -4,9 +4,11 @@
 //! release skips both, so neither may hold anything that it needs in order to resume.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
 
 use super::records::{ActiveSkill, AgentStart, DefinitionUse, Finish, FlowStart, ResumedOptions};
 use crate::base::format::FormatVersion;
+use crate::base::money::Usd;
 use crate::flow::StepEnd;
 use crate::link::BranchChanges;
 use crate::model::{Image, Message, Model, Redact, Redactor, ToolSpec, Usage};
@@ -32,7 +34,8 @@ pub(crate) enum TranscriptEntry {
         options: ResumedOptions,
     },
     Definition(DefinitionUse),
-    /// A message of the conversation. One that a model wrote has its `usage` and `model`.
+    /// A message of the conversation. One that a model wrote has its `usage` and `model`, and its
+    /// cost if that is known.
     Message {
         #[serde(flatten)]
         message: Message,
@@ -40,6 +43,8 @@ pub(crate) enum TranscriptEntry {
         usage: Option<Usage>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         model: Option<Model>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cost_usd: Option<Usd>,
     },
     /// Written as each call ends, so that a finished tool is never run again.
     ToolResult {
@@ -58,7 +63,7 @@ pub(crate) enum TranscriptEntry {
     Tools {
         tools: Vec<ToolSpec>,
     },
-    /// The model's server refused the reasoning so far, so it is sent no more.
+    /// The model's server refused the reasoning so far, or would, so it is sent no more.
     ReasoningRefused,
     /// The last reply was cut off in its text, and the next is the rest of that.
     Cut,
@@ -82,11 +87,17 @@ pub(crate) enum TranscriptEntry {
         usage: Usage,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         model: Option<Model>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cost_usd: Option<Usd>,
     },
-    /// The cost of a reply that was thrown away. A reply that was used has its cost in its own
+    /// The cost of a reply that broke off or was thrown away. One that was used has its cost in its own
     /// entry, where every release writes and reads it.
     Spend(Spend),
     Finish(Finish),
+    /// The main agent has given a result that fits the run's schema.
+    StructuredOutput {
+        value: Value,
+    },
     FlowStart(FlowStart),
     /// A visit to a step of the flow begins, and these agents are to do it.
     StepStart {
@@ -107,10 +118,20 @@ pub(crate) enum TranscriptEntry {
 impl TranscriptEntry {
     /// Returns the request whose cost it records, if any, in the transcript that `start` begins.
     pub(super) fn spend(&self, start: &AgentStart) -> Option<Spend> {
-        let (usage, model) = match self {
+        let (usage, model, cost_usd) = match self {
             Self::Spend(spend) => return Some(spend.clone()),
-            Self::Message { usage, model, .. } => ((*usage)?, model),
-            Self::Compaction { usage, model, .. } => (*usage, model),
+            Self::Message {
+                usage,
+                model,
+                cost_usd,
+                ..
+            } => ((*usage)?, model, *cost_usd),
+            Self::Compaction {
+                usage,
+                model,
+                cost_usd,
+                ..
+            } => (*usage, model, *cost_usd),
             Self::Start(_)
             | Self::Turn { .. }
             | Self::Definition(_)
@@ -123,6 +144,7 @@ impl TranscriptEntry {
             | Self::Spawn { .. }
             | Self::Reported { .. }
             | Self::Finish(_)
+            | Self::StructuredOutput { .. }
             | Self::FlowStart(_)
             | Self::StepStart { .. }
             | Self::StepEnd(_)
@@ -134,6 +156,7 @@ impl TranscriptEntry {
             agent_id: start.agent_id.clone(),
             model: model.as_ref().unwrap_or(&start.model).clone(),
             usage,
+            cost_usd,
         })
     }
 }
@@ -164,6 +187,7 @@ impl Redact for TranscriptEntry {
                 finish.summary.redact_with(redactor);
                 finish.findings.redact_with(redactor);
             }
+            Self::StructuredOutput { value } => value.redact_with(redactor),
             Self::FlowStart(start) => {
                 start.arguments.redact_with(redactor);
                 start.plan.preamble.redact_with(redactor);

@@ -158,6 +158,7 @@ impl Transcript {
             message: Message::new(role, text),
             usage: None,
             model: None,
+            cost_usd: None,
         })
     }
 

@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::digest::Digest;
+use crate::base::money::Usd;
 use crate::base::name::{QualifiedName, Scope};
 use crate::flow::{Ending, FAILED, Finding, FlowPlan};
 use crate::formats::definition::{Definition, Kind};
@@ -70,6 +71,8 @@ pub(crate) struct ResumedOptions {
     /// The packages to which the run is limited, if any.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) only: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) max_budget_usd: Option<Usd>,
 }
 
 impl ResumedOptions {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use serde_json::Map;
+use serde_json::{Map, Value};
 
 use super::entry::TranscriptEntry;
 use super::images;
@@ -28,6 +28,8 @@ pub(crate) struct AgentState {
     pub(crate) unsent: Option<Input>,
     /// How it ended its step, if it has had no message since.
     pub(crate) finish: Option<Finish>,
+    /// The result that it gave to fit a schema, if it has had no message since.
+    pub(crate) structured_output: Option<Value>,
     /// The flow that it runs, until the flow's result is in the conversation.
     pub(crate) flow: Option<FlowState>,
     /// The forked skill that the user named, until its result is in the conversation.
@@ -168,6 +170,7 @@ impl AgentState {
                 }
             }
             TranscriptEntry::Finish(finish) => self.finish = Some(finish),
+            TranscriptEntry::StructuredOutput { value } => self.structured_output = Some(value),
 
             TranscriptEntry::Start(_)
             | TranscriptEntry::Definition(_)
@@ -237,6 +240,7 @@ impl AgentState {
     fn add_message(&mut self, message: Message) {
         self.unsent = None;
         self.finish = None;
+        self.structured_output = None;
 
         let text = message.spoken_text();
         match message.role {

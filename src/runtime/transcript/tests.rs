@@ -166,6 +166,7 @@ fn the_ledger_counts_each_request_once_with_its_model() {
         agent_id: None,
         model,
         usage,
+        cost_usd: None,
     };
     let expected = [
         spend(model(), usage(10, 1)),

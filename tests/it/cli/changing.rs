@@ -175,9 +175,9 @@ done
              main: Agent reviewer
        Agent reviewer: `kit` ships it (.claude/skills/kit/agents/reviewer.md)
              reviewer: done
-    Finished 3 turns, 300 tokens in, 30 out; session [..]
-             main: 2 turns, 200 tokens in, 20 out
-             reviewer: 1 turn, 100 tokens in, 10 out
+    Finished 3 turns, 300 tokens in, 30 out, $0.0009; session [..]
+             main: 2 turns, 200 tokens in, 20 out, $0.0006
+             reviewer: 1 turn, 100 tokens in, 10 out, $0.0003
 
 "#]]
     );

@@ -39,6 +39,18 @@ fn the_session_is_audited() {
 }
 
 #[test]
+fn the_session_is_priced_by_todays_prices() {
+    let world = restored();
+    adopt_session(&world);
+    let audit = world.ok("audit --json").json();
+    let model = &named(&only(&audit["sessions"])["agents"], "mine")["model"];
+
+    let prices = format!("[prices.{model}]\ninput = 100000\noutput = 1000000\n");
+    world.write("~/.config/skillpm/config.toml", prices);
+    assert_eq!(world.ok("sessions --json").json()["total_cost_usd"], 4.0);
+}
+
+#[test]
 fn the_sessions_flow_goes_on_from_its_step() {
     let world = restored();
     let model = adopt_session(&world);

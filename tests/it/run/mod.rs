@@ -1,8 +1,10 @@
 //! `skillpm run`, judged mostly by what is sent to the model.
 
+mod budget;
 mod compaction;
 #[cfg(unix)]
 mod config_from;
+mod cost;
 mod dry_run;
 mod hooks;
 mod images;
@@ -24,5 +26,8 @@ mod resuming;
 #[cfg(unix)]
 mod shell;
 mod skills;
+mod structured;
 mod subagents;
+#[cfg(target_os = "linux")]
+mod timeout;
 mod tools;

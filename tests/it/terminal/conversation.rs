@@ -52,7 +52,7 @@ fn a_turn_shows_the_answer_then_its_cost() {
        Ready type a prompt, `/NAME` for a skill, or `/help`; Ctrl-D leaves
 > hello
 ANSWER-1
-    Finished 1 turn, 100 tokens in, 10 out; session [..]
+    Finished 1 turn, 100 tokens in, 10 out, $0.0003; session [..]
 >
 "#]]
     );
@@ -159,4 +159,16 @@ fn a_conversation_needs_a_terminal() {
     world
         .refuses("run --interactive")
         .stderr_has("a conversation needs a terminal");
+}
+
+#[test]
+fn a_flag_that_would_not_hold_in_a_conversation_is_refused() {
+    let world = World::with(&kit());
+    for (flags, refusal) in [
+        ("--timeout 600", "is not for a conversation"),
+        ("--via claude --max-budget-usd 2", "Claude Code ignores"),
+    ] {
+        let screen = Terminal::start(&world, &format!("run -i {flags}")).exits(1);
+        assert!(screen.contains(refusal), "{screen}");
+    }
 }

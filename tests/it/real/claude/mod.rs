@@ -3,6 +3,7 @@
 mod instructions;
 mod overrides;
 mod packages;
+mod prices;
 mod sweep;
 
 use std::path::Path;
