@@ -49,14 +49,15 @@ tools: Read, Grep, Bash
 ---
 You review changes to a shop's code. The shop's rule: a function must never fail on an empty list.
 END
-git add -A
-git -c user.name=quickstart -c user.email=quickstart@example.com -c commit.gpgsign=false commit -qm 'Add prices'
-git checkout -qb simplify
-printf 'def average(prices):\n    return sum(prices) / len(prices)\n' >prices.py
 
 skillpm install pr-review
 skillpm override pr-reviewer custom-pr-reviewer
 skillpm why pr-reviewer
+
+git add -A
+git -c user.name=quickstart -c user.email=quickstart@example.com -c commit.gpgsign=false commit -qm 'Add prices and a review'
+git checkout -qb simplify
+printf 'def average(prices):\n    return sum(prices) / len(prices)\n' >prices.py
 
 config=${XDG_CONFIG_HOME:-$HOME/.config}/skillpm/config.toml
 limits=(--max-turns 40 --max-tokens 300000)
@@ -64,18 +65,11 @@ if [ -n "${ANTHROPIC_API_KEY:-}${ANTHROPIC_AUTH_TOKEN:-}${OPENAI_BASE_URL:-}${OP
   [ ! -f "$config" ] || cp "$config" "$work/config/skillpm/"
   skillpm run --allowed-tools Edit "${limits[@]}"
 elif start_local_model; then
-  say "So small a model is lost among tools, may never stop talking, and never calls a change clean."
-  echo "So it gets no tool and one sentence a step, and this project allows one round of fixes."
+  say "So small a model cannot call tools, so it gets none: it reads the diff, replies in JSON, and fixes nothing."
   cat >"$work/config/skillpm/config.toml" <<'END'
 [openai]
 max-output-tokens = 500
-extra-body = { tools = [], stop = [". ", ".\n"], repeat_penalty = 1.1 }
-END
-  cat >>skillpm.toml <<'END'
-
-[flows.pr-review-flow.steps]
-2 = { agent = "pr-reviewer", outcomes = { clean = "end", findings = "3" } }
-3 = { agent = "pr-review-responder", next = "end" }
+extra-body = { repeat_penalty = 1.1 }
 END
   skillpm run --tools= "${limits[@]}"
   say "That model is far too small to be a reviewer: it shows the wiring, and its verdict means nothing."

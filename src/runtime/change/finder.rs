@@ -8,8 +8,9 @@ use super::listing::Listing;
 use super::pull_request::PullRequest;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::path::RelPath;
 use crate::base::text::{count, quoted};
-use crate::project::change::{Change, Checkout};
+use crate::project::change::{Change, Checkout, FileStatus};
 use crate::runtime::events::EventSink;
 use crate::runtime::permission::PermissionRules;
 use crate::runtime::workspace::Workspace;
@@ -83,6 +84,15 @@ impl ChangeFinder {
             }
             Some(_) | None => Ok(summary),
         }
+    }
+
+    /// Returns whether the change deletes the file at `path`. Where none is found, it does not.
+    pub(crate) fn deletes(&self, path: &RelPath) -> bool {
+        let Ok(change) = Change::read(&self.workspace.checkout(), self.base.as_deref()) else {
+            return false;
+        };
+        let mut files = change.files.iter();
+        files.any(|file| file.status == FileStatus::Deleted && file.path == path.as_str())
     }
 
     /// Returns `None` if no change can be found, and the arguments name paths, which need none.

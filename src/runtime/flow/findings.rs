@@ -51,7 +51,17 @@ fn complete(finding: &mut Finding, agent: &Agent) -> Result<()> {
         );
     };
     let path = canonicalize_lenient(directory).join(name);
-    if !path.starts_with(root) || !(path.is_symlink() || path.is_file()) {
+    let exists = path.is_symlink() || path.is_file();
+    if !exists
+        && let Ok(relative) = RelPath::between(root, &path)
+        && agent.parts().change.deletes(&relative)
+    {
+        // A removed line has no number, so the finding is about the whole file.
+        finding.file = relative.to_string();
+        finding.line = 1;
+        return Ok(());
+    }
+    if !path.starts_with(root) || !exists {
         bail!(
             Code::ToolFailed,
             "`{}` is not a file of the project.",

@@ -1,7 +1,7 @@
 //! Whether a step could get the tools that it `needs`.
 
 use crate::base::code::Code;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::shell_word;
 use crate::flow::FlowPlan;
 use crate::formats::tool::canonical_name;
@@ -12,12 +12,13 @@ use crate::runtime::permission::{PermissionRule, PermissionRules};
 /// Returns why `plan` must end before the step at `index`, if it must under `rules`.
 ///
 /// That is only a note if an earlier step gives a verdict, since the run has then done its job.
+/// It is an error for the first step, since the run would do nothing at all.
 pub(crate) fn unmet_need(
     plan: &FlowPlan,
     index: usize,
     rules: &PermissionRules,
     parts: &SessionParts,
-) -> Option<Diagnostic> {
+) -> Result<Option<Diagnostic>> {
     let can_ask = parts.approver.user().is_present()
         || parts.hooks.listens_to(HookEventName::PermissionRequest);
     let step = &plan.steps[index];
@@ -28,14 +29,18 @@ pub(crate) fn unmet_need(
         .map(|tool| canonical_name(tool))
         .collect();
     missing.retain(|tool| !rules.could_approve(tool, can_ask));
-    let first = missing.first()?;
+    let Some(first) = missing.first() else {
+        return Ok(None);
+    };
 
     let message = format!(
         "`{}` ends before step {}, which needs `{first}`, and nothing here could approve that",
         plan.skill, step.id
     );
     let mut earlier = plan.steps[..index].iter().map(|step| &step.declared);
-    let mut notice = if earlier.any(|step| !step.outcomes.is_empty() || step.reports.is_some()) {
+    let mut notice = if index == 0 {
+        Diagnostic::error(Code::StepSkipped, message)
+    } else if earlier.any(|step| !step.outcomes.is_empty() || step.reports.is_some()) {
         Diagnostic::note(Code::StepSkipped, message)
     } else {
         Diagnostic::warning(Code::StepSkipped, message)
@@ -57,5 +62,8 @@ pub(crate) fn unmet_need(
             shell_word(&list)
         ));
     }
-    Some(notice)
+    if index == 0 {
+        return Err(notice.into());
+    }
+    Ok(Some(notice))
 }

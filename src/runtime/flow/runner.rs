@@ -149,7 +149,8 @@ impl<'a> FlowRunner<'a> {
             let visit = self.visit(&flow, index);
             let parts = self.caller.parts();
             let rules = inherited_by_steps(self.caller, &flow.start).rules;
-            if let Some(notice) = unmet_need(&flow.start.plan, index, &rules, parts) {
+            let unmet = unmet_need(&flow.start.plan, index, &rules, parts);
+            if let Some(notice) = unmet.map_err(|error| Halt::fatal(Stop::FlowFailed, error))? {
                 visit.report_unfinished(StepStatus::Skipped, notice.message());
                 parts.events.notify(notice);
                 return Ok(());

@@ -172,7 +172,7 @@ async fn check_flow(
         }
         parts
             .events
-            .notify_once(unmet_need(&plan, index, &rules, parts));
+            .notify_once(unmet_need(&plan, index, &rules, parts)?);
     }
     if declared.finds_change() {
         parts.change.find(arguments).await?;

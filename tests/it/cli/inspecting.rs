@@ -19,12 +19,12 @@ fn list_shows_each_package_with_what_it_holds() {
 exit code 0
 ----- stdout -----
 NAME                   KIND             ALWAYS  ON USE
-pr-review 1.0.0        project package  ~88
-  pr-review-flow       skill            ~37     ~414
+pr-review 2.0.0        project package  ~88
+  pr-review-flow       skill            ~37     ~455
   pr-review-responder  agent            ~29     ~123
-  pr-reviewer -> mine  agent            ~22     ~196
+  pr-reviewer -> mine  agent            ~22     ~244
 the project's own                       ~22
-  mine                 agent            ~22     ~196
+  mine                 agent            ~22     ~244
 
 1 package, ~110 tokens. Tokens are estimates: ALWAYS is in every conversation, ON USE when it is called.
 

@@ -19,7 +19,7 @@ fn run_without_an_outcome(second_answer: &'static str) -> (Model, Output) {
 /// Asserts that the outcome was asked for once more, by a schema that lists the choices.
 #[track_caller]
 fn assert_asked_once_more(model: &Model) {
-    assert_eq!(model.requests().len(), 3);
+    assert_eq!(model.requests().len(), 2);
     let schema = &model.last().body["response_format"]["json_schema"]["schema"];
     assert_eq!(
         schema["properties"]["outcome"]["enum"],

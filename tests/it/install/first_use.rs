@@ -9,7 +9,7 @@ const CUSTOM_REVIEWER: &str = ".claude/agents/custom-pr-reviewer.md";
 fn the_first_install_says_how_a_client_loads_the_package() {
     World::new()
         .ok("install pr-review")
-        .stderr_has("Adding pr-review v1.0.0: 1 skill, 2 agents")
+        .stderr_has("Adding pr-review v2.0.0: 1 skill, 2 agents")
         .stderr_has("--plugin-dir");
 }
 
@@ -26,7 +26,7 @@ fn the_manifest_holds_only_what_was_asked_for() {
     world.ok(OVERRIDE);
     assert_eq!(
         world.read("skillpm.toml"),
-        "[dependencies]\npr-review = \"1\"\n\n[overrides]\npr-reviewer = \"custom-pr-reviewer\"\n"
+        "[dependencies]\npr-review = \"2\"\n\n[overrides]\npr-reviewer = \"custom-pr-reviewer\"\n"
     );
 }
 
@@ -51,7 +51,7 @@ fn a_run_has_the_projects_agent_do_the_review() {
 
     world
         .ok("run")
-        .stdout_is("LOOKS-RIGHT\n")
+        .stdout_is("LOOKS-RIGHT\n\nVerdict: clean (no findings)\n")
         .stderr_has("custom-pr-reviewer for pr-reviewer: the project overrides `pr-reviewer`");
     assert_eq!(model.subagents(), ["custom"]);
     world.ok("check");

@@ -56,10 +56,10 @@ fn locked_says_why_the_lock_is_stale() {
     world.ok("install pr-review");
     for (manifest, reason) in [
         (
-            "pr-review = \"1\"\nfull-review = \"1\"",
+            "pr-review = \"2\"\nfull-review = \"1\"",
             "it does not have `full-review`",
         ),
-        ("pr-review = \"2\"", "not in `2`"),
+        ("pr-review = \"1\"", "not in `1`"),
         (
             "pr-review = { git = \"https://example.com/x\" }",
             "from `builtin`, not from",

@@ -1,7 +1,7 @@
 //! A real model, small enough to run anywhere, served by llama.cpp.
 //!
 //! No test here rests on luck. The server always takes the likeliest token, and its chat template
-//! leaves out the lines of a prompt that change with the day and the folder.
+//! leaves out the lines of a prompt that change with the day, the folder and the commit.
 
 use regex::Regex;
 
@@ -28,12 +28,16 @@ fn the_chat_template_lists_each_line_that_changes_from_run_to_run() {
 
     let model = Model::saying(r#"{"outcome": "clean"}"#);
     let world = World::with_builtin("pr-review").using(&model);
-    world.ok("run --tools=");
+    world.commit(".", &[]);
+    world.write("app.py", "x = 1\n").ok("run --tools=");
 
     let root = regex::escape(&world.root.display().to_string());
     let varying = Regex::new(&format!(r"{root}|\d{{4}}-\d\d-\d\d|[0-9a-f]{{7}}")).unwrap();
+    // This is a digest of the diff alone.
+    let fence = Regex::new("change-[0-9a-f]+").unwrap();
     for request in model.requests() {
         let text = format!("{}\n{}", request.system(), request.last_message());
+        let text = fence.replace_all(&text, "change");
         for line in text.lines() {
             let is_listed = listed.iter().any(|start| line.starts_with(start));
             assert_eq!(varying.is_match(line), is_listed, "{line}");
