@@ -1,6 +1,8 @@
 //! Starting a real server for the length of a test.
 
+use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::support::*;
 
@@ -30,9 +32,19 @@ impl Drop for Server {
     }
 }
 
-/// Returns a port of loopback that is free now.
+/// Returns a port of loopback that is free, and that no other test will take.
+///
+/// It lies below the ports that the system hands out, any of which another test's connection could
+/// get before the server listens.
 pub fn free_port() -> u16 {
-    http::listen().local_addr().unwrap().port()
+    static TRIED: AtomicU32 = AtomicU32::new(0);
+    loop {
+        let turn = std::process::id() % 100 * 100 + TRIED.fetch_add(1, Ordering::Relaxed);
+        let port = u16::try_from(20_000 + turn % 10_000).unwrap();
+        if TcpListener::bind(("127.0.0.1", port)).is_ok() {
+            return port;
+        }
+    }
 }
 
 /// Makes a request with curl, and tells whether it succeeded.
