@@ -18,7 +18,7 @@
 //! | execution | `runtime`, `model` |
 //! | disk and network | `source`, `registry`, `store`, `project`, `apply` |
 //! | machine | `sys` |
-//! | decisions | `solve`, `link`, `flow`, `host` |
+//! | decisions | `solve`, `link`, `flow`, `host`, `report` |
 //! | formats | `formats` |
 //! | base | `base` |
 //!
@@ -49,6 +49,7 @@ mod project;
 #[cfg(test)]
 mod properties;
 mod registry;
+mod report;
 mod runtime;
 #[cfg(test)]
 mod schemas;

@@ -6,6 +6,7 @@ pub(crate) mod conflict;
 pub(crate) mod diagnostic;
 pub(crate) mod digest;
 pub(crate) mod format;
+pub(crate) mod job_log;
 pub(crate) mod language;
 pub(crate) mod money;
 pub(crate) mod name;

@@ -15,19 +15,28 @@ use crate::base::text::one_line;
 /// Runs the command in the process's arguments.
 pub fn main() -> ExitCode {
     let Cli { command, global } = parse();
-    let terminal = Terminal::new(global.quiet);
+    let mut terminal = Terminal::new(global.quiet);
+    if command.reports_on_stdout() > 0 {
+        terminal = terminal.with_stdout_taken();
+    }
 
     let mut owes_json = global.json;
     let result = if matches!(command, Command::Hook) {
         // Most calls are none of the hook's business, and it answers those without any settings.
         commands::hook::run(terminal).map(|()| ExitCode::SUCCESS)
     } else {
-        Shell::new(&global, terminal).and_then(|shell| {
-            if command.reports_failure_in_json() {
-                owes_json = false;
+        match Shell::new(&global, terminal) {
+            Ok(shell) => {
+                if command.reports_failure_in_json() {
+                    owes_json = false;
+                }
+                command.run(&shell)
             }
-            command.run(&shell)
-        })
+            Err(error) => {
+                command.report_not_started(terminal, &error);
+                Err(error)
+            }
+        }
     };
 
     result.unwrap_or_else(|error| {
@@ -49,9 +58,16 @@ fn parse() -> Cli {
         };
     }
 
-    Cli::try_parse().unwrap_or_else(|error| {
+    let parsed = Cli::try_parse().and_then(Cli::with_one_use_of_stdout);
+    parsed.unwrap_or_else(|error| {
+        let terminal = Terminal::new(false);
         if error.use_stderr() && asks_for_json() {
-            Terminal::default().json_error(&usage_error(&error));
+            terminal.json_error(&usage_error(&error));
+        }
+        // Clap would repeat an argument as it is, and in a job that may be a stranger's text.
+        if error.use_stderr() && terminal.is_in_job() {
+            terminal.error(&usage_error(&error));
+            std::process::exit(error.exit_code());
         }
         error.exit()
     })

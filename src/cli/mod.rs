@@ -5,7 +5,7 @@
 //! | `entry` | Parses the arguments, and turns a command's result into an exit code |
 //! | `commands` | A file for each command: its arguments, its call to `ops`, and its output |
 //! | `change`, `run` | Show and confirm a change to a scope; show a session |
-//! | `args`, `call_tree`, `capabilities` | The flags and the output that several commands share |
+//! | `args`, `call_tree`, `capabilities`, `report` | The flags and the output that several commands share |
 //! | `shell` | What a command is given: the terminal, the settings and the working directory |
 //! | `terminal`, `diagnostic` | The one owner of stdout and stderr; how a diagnostic looks |
 
@@ -19,6 +19,7 @@ mod entry;
 mod exit;
 #[cfg(test)]
 mod reference;
+mod report;
 mod run;
 mod shell;
 mod terminal;

@@ -1,7 +1,7 @@
 //! The one owner of stdout and stderr. It escapes all text, whoever wrote it.
 //!
 //! Data goes to stdout, where a failure to write is an error. Progress and diagnostics go to
-//! stderr, where it is not.
+//! stderr, where it is not. No line of either can be a command to a CI runner.
 
 use std::io::{ErrorKind, IsTerminal, Write};
 
@@ -14,8 +14,8 @@ use unicode_width::UnicodeWidthStr;
 use super::diagnostic::{self, RED, YELLOW};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
-use crate::base::format;
 use crate::base::text::{self, escape_for_terminal};
+use crate::base::{format, job_log};
 use crate::flow::Finding;
 
 const GREEN: Style = AnsiColor::Green.on_default().bold();
@@ -29,12 +29,30 @@ const COLUMN_GAP: usize = 2;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Terminal {
     quiet: bool,
+    is_in_job: bool,
+    /// Whether stdout is kept for a report, so that other text goes to stderr.
+    is_stdout_taken: bool,
 }
 
 impl Terminal {
     /// Returns the terminal. A `quiet` one leaves out progress, warnings and notes.
     pub(super) fn new(quiet: bool) -> Self {
-        Self { quiet }
+        Self {
+            quiet,
+            is_in_job: std::env::var_os("GITHUB_ACTIONS").is_some(),
+            is_stdout_taken: false,
+        }
+    }
+
+    /// Returns a terminal that keeps stdout for [`Self::report`].
+    pub(super) fn with_stdout_taken(mut self) -> Self {
+        self.is_stdout_taken = true;
+        self
+    }
+
+    /// Returns whether this is a job of GitHub Actions, whose runner may be reading stdout.
+    pub(super) fn is_in_job(self) -> bool {
+        self.is_in_job
     }
 
     /// Returns whether a person is there to see a question and answer it.
@@ -44,17 +62,17 @@ impl Terminal {
 
     /// Prints a line on stdout.
     pub(super) fn print(self, line: &str) -> Result<()> {
-        write_stdout(&(escape_for_terminal(line) + "\n"))
+        self.write_text(&(escape_for_terminal(line) + "\n"))
     }
 
     /// Prints text on stdout, and does not end the line.
     pub(super) fn stream(self, piece: &str) -> Result<()> {
-        write_stdout(&escape_for_terminal(piece))
+        self.write_text(&escape_for_terminal(piece))
     }
 
     /// Prints a line on stdout in bold.
     pub(super) fn heading(self, line: &str) -> Result<()> {
-        write_stdout(&format!("{BOLD}{}{BOLD:#}\n", escape_for_terminal(line)))
+        self.write_text(&format!("{BOLD}{}{BOLD:#}\n", escape_for_terminal(line)))
     }
 
     /// Prints a value on stdout after a right-aligned label.
@@ -64,7 +82,7 @@ impl Terminal {
 
     /// Prints a finding on stdout after an empty line, with its line of source.
     pub(super) fn finding(self, finding: &Finding) -> Result<()> {
-        write_stdout(&format!("\n{}\n", diagnostic::render_finding(finding)))
+        self.write_text(&format!("\n{}\n", diagnostic::render_finding(finding)))
     }
 
     /// Prints `value` on stdout as an indented JSON document.
@@ -105,7 +123,24 @@ impl Terminal {
             table += &table_line(row, &widths);
             table.push('\n');
         }
-        write_stdout(&table)
+        self.write_text(&table)
+    }
+
+    /// Prints a report on stdout as it is. Its renderer has escaped it, as its format requires.
+    pub(super) fn report(self, rendered: &str) -> Result<()> {
+        write_stdout(rendered)
+    }
+
+    /// Writes escaped text where data goes. Only in a job is it changed for the runner's sake.
+    fn write_text(self, text: &str) -> Result<()> {
+        if self.is_stdout_taken {
+            write_stderr(text.strip_suffix('\n').unwrap_or(text));
+            Ok(())
+        } else if self.is_in_job {
+            write_stdout(&defused(text))
+        } else {
+            write_stdout(text)
+        }
     }
 
     /// Shows progress, as a right-aligned verb and its object.
@@ -184,7 +219,18 @@ fn write_stdout(text: &str) -> Result<()> {
 }
 
 fn write_stderr(line: &str) {
-    drop(anstream::stderr().write_all(format!("{line}\n").as_bytes()));
+    drop(anstream::stderr().write_all(format!("{}\n", defused(line)).as_bytes()));
+}
+
+/// Returns `styled` with no workflow command. If it had one, it loses its styles, which could hide it.
+fn defused(styled: &str) -> String {
+    let unstyled = anstream::adapter::strip_str(styled).to_string();
+    let defused = job_log::defuse(&unstyled);
+    if defused == unstyled {
+        styled.to_owned()
+    } else {
+        defused
+    }
 }
 
 fn on_one_line(text: &str) -> String {
@@ -201,7 +247,7 @@ fn table_line(cells: &[impl AsRef<str>], widths: &[usize]) -> String {
     line.trim_end().to_owned()
 }
 
-/// Escapes the characters that JSON leaves as they are, and that a terminal acts on or hides.
+/// Escapes the characters that JSON leaves as they are, and that a terminal or a runner acts on.
 fn escape_json(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for character in json.chars() {
@@ -214,5 +260,5 @@ fn escape_json(json: &str) -> String {
             escaped.push(character);
         }
     }
-    escaped
+    job_log::defuse_json(&escaped)
 }

@@ -1,13 +1,14 @@
 //! What each command does, as functions that return reports. Nothing here prints or prompts.
 //!
 //! Each module is the command of its name (`override` is a keyword, so that one is `overrides`),
-//! but for the three that the commands share:
+//! but for the four that the commands share:
 //!
 //! | Module | Job |
 //! |---|---|
 //! | [`sync`] | The one way in which a scope changes: edits, a plan, and its commit |
 //! | [`resolve`] | From typed specs and a manifest to exact packages |
 //! | [`load`] | The one way to make a [`Linked`] |
+//! | [`report`] | What `--report` says, and writing it |
 //!
 //! A command that changes a scope returns a [`sync::SyncPlan`], for its caller to show and commit.
 //! One whose warnings must reach the user even if it then fails takes a `warn` function.
@@ -32,6 +33,7 @@ pub(crate) mod patch;
 pub(crate) mod publish;
 pub(crate) mod registry;
 pub(crate) mod remove;
+pub(crate) mod report;
 mod resolve;
 pub(crate) mod run;
 pub(crate) mod search;

@@ -20,6 +20,7 @@ mod package;
 mod permission;
 mod real;
 mod registry;
+mod report;
 mod run;
 mod source;
 #[cfg(unix)]

@@ -7,25 +7,35 @@ use clap::Args;
 use crate::base::diagnostic::Result;
 use crate::base::text::count;
 use crate::cli::args::{ScopeArgs, examples};
+use crate::cli::report::{ReportArgs, deliver};
 use crate::cli::shell::Shell;
 use crate::cli::terminal::Terminal;
 use crate::ops;
 use crate::ops::check::CheckReport;
+use crate::report::Report;
 
 /// Fail on unbound names, a stale lock, edited files, policy or budget; in a package, lint it
 #[derive(Args)]
-#[command(after_help = examples!("check", "check --json"))]
+#[command(after_help = examples!("check", "check --json", "check --report github"))]
 pub(in crate::cli) struct CheckArgs {
     /// Accepted for scripts that pass it everywhere; `check` always holds to the lock
     #[arg(long, alias = "frozen", hide = true)]
     locked: bool,
     #[command(flatten)]
     scope: ScopeArgs,
+    #[command(flatten)]
+    pub(super) reports: ReportArgs,
 }
 
 /// Shows what the check finds, and fails if any of that is an error.
 pub(super) fn run(shell: &Shell, args: CheckArgs) -> Result<ExitCode> {
-    let report = ops::check::check(&shell.project(&args.scope)?, &shell.cwd);
+    let mut delivery = args.reports.delivery(shell.terminal);
+    let opened = delivery.check().and_then(|()| shell.project(&args.scope));
+    let project = opened.inspect_err(|error| {
+        deliver(shell.terminal, &delivery, &Report::not_started("check", error));
+    })?;
+
+    let report = ops::check::check(&project, &shell.cwd);
     if shell.json {
         shell.terminal.json(&report)?;
     } else {
@@ -33,7 +43,9 @@ pub(super) fn run(shell: &Shell, args: CheckArgs) -> Result<ExitCode> {
         show_verdict(shell.terminal, &report);
     }
 
-    if report.ok {
+    let content = ops::report::of_check(&project, &report);
+    let is_delivered = deliver(shell.terminal, &delivery, &content);
+    if report.ok && is_delivered {
         Ok(ExitCode::SUCCESS)
     } else {
         Ok(ExitCode::FAILURE)

@@ -32,11 +32,15 @@ mod yank;
 
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::args::{GlobalArgs, examples};
+use super::report::{ReportArgs, deliver};
 use super::shell::Shell;
-use crate::base::diagnostic::Result;
+use super::terminal::Terminal;
+use crate::base::diagnostic::{Error, Result};
+use crate::report::Report;
 
 /// A package manager, linker and runtime for agent skills and subagents
 #[derive(Parser)]
@@ -51,6 +55,22 @@ pub(super) struct Cli {
     pub(super) command: Command,
     #[command(flatten)]
     pub(super) global: GlobalArgs,
+}
+
+impl Cli {
+    /// Returns the arguments, or a usage error if a report wants stdout and cannot have all of it.
+    pub(super) fn with_one_use_of_stdout(self) -> Result<Self, clap::Error> {
+        let prints_json = self.global.json || self.command.has_json_format();
+        let message = match self.command.reports_on_stdout() {
+            0 => return Ok(self),
+            1 if !prints_json => return Ok(self),
+            1 => "a report and JSON cannot share stdout",
+            _ => "two reports cannot share stdout",
+        };
+        let tip = "give the report a file, as in `--report sarif=FILE`";
+        let message = format!("{message}\n\n  tip: {tip}\n");
+        Err(clap::Error::raw(ErrorKind::ArgumentConflict, message))
+    }
 }
 
 /// The commands, in the order in which `--help` lists them.
@@ -120,6 +140,32 @@ impl Command {
             Self::Hook => hook::run(shell.terminal)?,
         }
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// Returns the command's name and its `--report` flags, if it is to write reports.
+    fn reports(&self) -> Option<(&'static str, &ReportArgs)> {
+        if let Self::Check(args) = self {
+            return Some(("check", &args.reports));
+        }
+        None
+    }
+
+    /// Returns how many reports want stdout.
+    pub(super) fn reports_on_stdout(&self) -> usize {
+        self.reports().map_or(0, |(_, reports)| reports.on_stdout())
+    }
+
+    /// Writes any reports that were asked for, saying that `error` kept the command from starting.
+    pub(super) fn report_not_started(&self, terminal: Terminal, error: &Error) {
+        if let Some((name, reports)) = self.reports() {
+            let report = Report::not_started(name, error);
+            deliver(terminal, &reports.delivery(terminal), &report);
+        }
+    }
+
+    /// Returns whether a flag of the command's own asks for JSON on stdout.
+    fn has_json_format(&self) -> bool {
+        false
     }
 
     /// Returns whether the command's own JSON tells of a failure, as the result of a run does.

@@ -46,7 +46,8 @@ impl HumanRenderer {
     pub(super) fn new(terminal: Terminal, is_conversation: bool) -> Self {
         Self {
             terminal,
-            is_conversation,
+            // A workflow command that came in pieces would not be noticed.
+            is_conversation: is_conversation && !terminal.is_in_job(),
             streamed: String::new(),
             is_mid_line: false,
             is_listing_steps: false,

@@ -1,6 +1,8 @@
 //! Against real programs and real plugins. `.ci/run` installs them all, and runs these with
 //! `--ignored`.
 
+#[cfg(unix)]
+mod ci;
 mod claude;
 #[cfg(target_os = "linux")]
 mod conformance;

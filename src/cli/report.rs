@@ -1,0 +1,64 @@
+//! `--report`, for the commands that have it.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use strum::VariantNames;
+
+use super::terminal::Terminal;
+use crate::base::diagnostic::Result;
+use crate::base::text::quoted;
+use crate::ops::report::{Delivery, ReportFormat, ReportRequest};
+use crate::report::Report;
+
+/// The flag that asks for reports.
+#[derive(Args)]
+pub(super) struct ReportArgs {
+    /// Write a `sarif`, `github` or `markdown` report to FILE, or else to stdout; may be repeated
+    #[arg(long, value_name = "FORMAT[=FILE]", value_parser = request)]
+    report: Vec<ReportRequest>,
+}
+
+impl ReportArgs {
+    /// Returns how many of the reports want stdout.
+    pub(super) fn on_stdout(&self) -> usize {
+        let requests = self.report.iter();
+        requests.filter(|request| request.file.is_none()).count()
+    }
+
+    /// Returns the delivery of the reports, with nothing checked yet.
+    pub(super) fn delivery(&self, terminal: Terminal) -> Delivery {
+        // `Shell` tells of a working folder that cannot be read.
+        let cwd = std::env::current_dir().unwrap_or_default();
+        let summary = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty());
+
+        let delivery = Delivery::new(self.report.clone(), cwd, summary.map(PathBuf::from));
+        terminal.diagnostics(&delivery.warning());
+        delivery
+    }
+}
+
+/// Writes the reports, shows why any could not be, and returns whether all were.
+pub(super) fn deliver(terminal: Terminal, delivery: &Delivery, report: &Report) -> bool {
+    let delivered = delivery.deliver(report, |text| terminal.report(text));
+    if let Err(error) = &delivered {
+        terminal.error(error);
+    }
+    delivered.is_ok()
+}
+
+/// Parses `FORMAT` or `FORMAT=FILE`.
+fn request(typed: &str) -> Result<ReportRequest, String> {
+    let (format, file) = match typed.split_once('=') {
+        Some((_, "" | "-")) => return Err("name a file, or for stdout leave out the `=`".into()),
+        Some((_, file)) if file.starts_with("~/") => {
+            return Err("no shell expands `~` there; write `$HOME`".into());
+        }
+        Some((format, file)) => (format, Some(PathBuf::from(file))),
+        None => (typed, None),
+    };
+    match format.parse() {
+        Ok(format) => Ok(ReportRequest { format, file }),
+        Err(_) => Err(format!("the formats are {}", quoted(ReportFormat::VARIANTS))),
+    }
+}

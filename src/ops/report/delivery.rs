@@ -1,0 +1,169 @@
+//! Getting a report to each place where it was asked for.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::file;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
+use crate::report::{Report, github, markdown, sarif};
+use crate::sys::atomic;
+use crate::sys::settings::Settings;
+
+/// A format of the reports of `run` and `check`.
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub(crate) enum ReportFormat {
+    Sarif,
+    Github,
+    Markdown,
+}
+
+/// One `--report`.
+#[derive(Clone)]
+pub(crate) struct ReportRequest {
+    pub(crate) format: ReportFormat,
+    /// As it was typed. With none, the report takes stdout.
+    pub(crate) file: Option<PathBuf>,
+}
+
+/// The reports that a command owes.
+///
+/// A destination that fails a check is dropped, so that the others can still tell of the failure.
+pub(crate) struct Delivery {
+    requests: Vec<ReportRequest>,
+    cwd: PathBuf,
+    /// The file of the job's summary, if it is to be written.
+    summary: Option<PathBuf>,
+}
+
+impl Delivery {
+    /// Returns the delivery of `requests`. `summary` is the value of `GITHUB_STEP_SUMMARY`.
+    pub(crate) fn new(requests: Vec<ReportRequest>, cwd: PathBuf, summary: Option<PathBuf>) -> Self {
+        let mut delivery = Self {
+            requests,
+            cwd,
+            summary: None,
+        };
+        if delivery.wants_summary() {
+            delivery.summary = summary;
+        }
+        delivery
+    }
+
+    fn wants_summary(&self) -> bool {
+        let mut requests = self.requests.iter();
+        requests.any(|request| request.format == ReportFormat::Github)
+    }
+
+    /// Returns a warning if the job's summary was asked for and has no file.
+    pub(crate) fn warning(&self) -> Option<Diagnostic> {
+        if !self.wants_summary() || self.summary.is_some() {
+            return None;
+        }
+        let message = "`GITHUB_STEP_SUMMARY` is not set, so no job summary is written";
+        let warning = Diagnostic::warning(Code::NotFound, message);
+        Some(warning.hint("outside GitHub Actions, use `--report markdown=FILE`"))
+    }
+
+    /// Fails if a report could not be written.
+    pub(crate) fn check(&mut self) -> Result<()> {
+        let mut taken = Vec::new();
+        let mut faults = self.drop_failing_files(|path| {
+            if taken.contains(&path) {
+                bail!(
+                    Code::InvalidArgument,
+                    "two reports would be written to `{}`", path.display();
+                    "give each a file of its own"
+                );
+            }
+            taken.push(path);
+            Ok(())
+        });
+
+        if let Some(summary) = &self.summary
+            && let Err(error) = open_summary(summary)
+        {
+            faults.extend_from_slice(error.diagnostics());
+            self.summary = None;
+        }
+        Error::all(faults)
+    }
+
+    /// Fails if git tracks a report's file.
+    pub(crate) fn check_untracked(&mut self, settings: &Settings) -> Result<()> {
+        Error::all(self.drop_failing_files(|path| file::refuse_tracked(&path, settings)))
+    }
+
+    /// Removes the reports of an earlier run. They would be new files of the change, and if this
+    /// run were killed they would pass for its own.
+    pub(crate) fn remove_earlier(&mut self) -> Result<()> {
+        Error::all(self.drop_failing_files(|path| {
+            if path.exists() {
+                fs_err::remove_file(path)?;
+            }
+            Ok(())
+        }))
+    }
+
+    /// Calls `action` with the real path of each file, and drops those for which either fails.
+    fn drop_failing_files(
+        &mut self,
+        mut action: impl FnMut(PathBuf) -> Result<()>,
+    ) -> Vec<Diagnostic> {
+        let mut faults = Vec::new();
+        for request in std::mem::take(&mut self.requests) {
+            if let Some(typed) = &request.file
+                && let Err(error) = file::resolve(typed, &self.cwd).and_then(&mut action)
+            {
+                faults.extend_from_slice(error.diagnostics());
+            } else {
+                self.requests.push(request);
+            }
+        }
+        faults
+    }
+
+    /// Writes `report` everywhere that it can, and gives `print` what belongs on stdout.
+    pub(crate) fn deliver(&self, report: &Report, print: impl Fn(&str) -> Result<()>) -> Result<()> {
+        let mut results = Vec::new();
+        for request in &self.requests {
+            let text = match request.format {
+                ReportFormat::Sarif => sarif::render(report),
+                ReportFormat::Github => github::annotations(report),
+                ReportFormat::Markdown => markdown::render(report),
+            };
+            results.push(match &request.file {
+                Some(typed) => self.write_file(typed, &text),
+                None => print(&text),
+            });
+        }
+        if let Some(summary) = &self.summary {
+            results.push(append_summary(summary, report));
+        }
+
+        let mut faults = Vec::new();
+        for error in results.into_iter().filter_map(Result::err) {
+            faults.extend_from_slice(error.diagnostics());
+        }
+        Error::all(faults)
+    }
+
+    fn write_file(&self, typed: &Path, text: &str) -> Result<()> {
+        // It is resolved again, since the run's commands may have put a link in the way.
+        let path = file::resolve(typed, &self.cwd)?;
+        atomic::replace(&path, text.as_bytes())
+    }
+}
+
+fn open_summary(path: &Path) -> Result<fs_err::File> {
+    let mut options = fs_err::OpenOptions::new();
+    let opened = options.create(true).append(true).open(path);
+    opened.map_err(|error| Error::from(error).context("cannot write `GITHUB_STEP_SUMMARY`"))
+}
+
+fn append_summary(path: &Path, report: &Report) -> Result<()> {
+    let mut file = open_summary(path)?;
+    let used_bytes = file.metadata()?.len() as usize;
+    Ok(file.write_all(github::summary(report, used_bytes).as_bytes())?)
+}

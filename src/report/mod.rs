@@ -1,0 +1,18 @@
+//! A command's result in the formats that other programs show. Text from packages and models stays
+//! text in each.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `content` | What a report says, whatever its format. Start here |
+//! | `markdown`, `sarif`, `github` | One format each |
+//! | `markup` | Putting anyone's text into Markdown |
+
+mod content;
+pub(crate) mod github;
+pub(crate) mod markdown;
+mod markup;
+pub(crate) mod sarif;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use self::content::{Place, Problem, Report, Verdict};
