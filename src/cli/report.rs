@@ -20,6 +20,11 @@ pub(super) struct ReportArgs {
 }
 
 impl ReportArgs {
+    /// Returns whether no report is asked for.
+    pub(super) fn is_empty(&self) -> bool {
+        self.report.is_empty()
+    }
+
     /// Returns how many of the reports want stdout.
     pub(super) fn on_stdout(&self) -> usize {
         let requests = self.report.iter();
@@ -59,6 +64,9 @@ fn request(typed: &str) -> Result<ReportRequest, String> {
     };
     match format.parse() {
         Ok(format) => Ok(ReportRequest { format, file }),
-        Err(_) => Err(format!("the formats are {}", quoted(ReportFormat::VARIANTS))),
+        Err(_) => Err(format!(
+            "the formats are {}",
+            quoted(ReportFormat::VARIANTS)
+        )),
     }
 }

@@ -32,7 +32,11 @@ pub(super) fn run(shell: &Shell, args: CheckArgs) -> Result<ExitCode> {
     let mut delivery = args.reports.delivery(shell.terminal);
     let opened = delivery.check().and_then(|()| shell.project(&args.scope));
     let project = opened.inspect_err(|error| {
-        deliver(shell.terminal, &delivery, &Report::not_started("check", error));
+        deliver(
+            shell.terminal,
+            &delivery,
+            &Report::not_started("check", error),
+        );
     })?;
 
     let report = ops::check::check(&project, &shell.cwd);

@@ -40,6 +40,7 @@ use super::report::{ReportArgs, deliver};
 use super::shell::Shell;
 use super::terminal::Terminal;
 use crate::base::diagnostic::{Error, Result};
+use crate::ops::run::OutputFormat;
 use crate::report::Report;
 
 /// A package manager, linker and runtime for agent skills and subagents
@@ -142,12 +143,15 @@ impl Command {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// Returns the command's name and its `--report` flags, if it is to write reports.
+    /// Returns the command's name and its `--report` flags, if it has that flag.
     fn reports(&self) -> Option<(&'static str, &ReportArgs)> {
         if let Self::Check(args) = self {
-            return Some(("check", &args.reports));
+            Some(("check", &args.reports))
+        } else if let Self::Run(args) = self {
+            Some(("run", &args.reports))
+        } else {
+            None
         }
-        None
     }
 
     /// Returns how many reports want stdout.
@@ -157,7 +161,8 @@ impl Command {
 
     /// Writes any reports that were asked for, saying that `error` kept the command from starting.
     pub(super) fn report_not_started(&self, terminal: Terminal, error: &Error) {
-        if let Some((name, reports)) = self.reports() {
+        let is_dry_run = matches!(self, Self::Run(args) if args.dry_run);
+        if !is_dry_run && let Some((name, reports)) = self.reports() {
             let report = Report::not_started(name, error);
             deliver(terminal, &reports.delivery(terminal), &report);
         }
@@ -165,7 +170,7 @@ impl Command {
 
     /// Returns whether a flag of the command's own asks for JSON on stdout.
     fn has_json_format(&self) -> bool {
-        false
+        matches!(self, Self::Run(args) if args.output_format != OutputFormat::Text)
     }
 
     /// Returns whether the command's own JSON tells of a failure, as the result of a run does.

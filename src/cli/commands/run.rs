@@ -13,7 +13,8 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::money::Usd;
 use crate::cli::args::{choice, examples, key_value};
-use crate::cli::run::Deadline;
+use crate::cli::report::ReportArgs;
+use crate::cli::run::{Deadline, Ending};
 use crate::cli::shell::Shell;
 use crate::cli::terminal::Terminal;
 use crate::cli::{self, call_tree, capabilities};
@@ -38,6 +39,7 @@ const MAX_TIMEOUT_SECONDS: u64 = 365 * 24 * 60 * 60;
     "run -p \"what does this project do?\" --output-format json",
     "run --continue"
 ))]
+#[command(mut_arg("report", |flag| flag.conflicts_with_all(["interactive", "via"])))]
 pub(in crate::cli) struct RunArgs {
     /// A skill, command or agent; with none, the installed package's entry
     target: Option<String>,
@@ -85,13 +87,15 @@ pub(in crate::cli) struct RunArgs {
     latest: bool,
     /// What to print on stdout
     #[arg(long, value_name = "FORMAT", value_parser = choice::<OutputFormat>(), default_value_t)]
-    output_format: OutputFormat,
+    pub(super) output_format: OutputFormat,
     /// Make the result fit this JSON Schema, given as a file or as JSON
     #[arg(long, value_name = "FILE|JSON", conflicts_with = "interactive")]
     json_schema: Option<String>,
     /// Exit 3 if the last outcome is WORD or, for high, medium and low, a finding is that bad
     #[arg(long, value_name = "WORD", conflicts_with_all = ["interactive", "via"])]
     fail_on: Vec<String>,
+    #[command(flatten)]
+    pub(super) reports: ReportArgs,
 
     /// The exact set of tools on offer, such as Read,Grep
     #[arg(long, value_name = "TOOLS", help_heading = "Limits")]
@@ -178,6 +182,7 @@ impl RunArgs {
             config_from: self.config_from,
             locked: self.locked,
             fail_on: self.fail_on,
+            wants_report: !self.reports.is_empty(),
             dry_run: self.dry_run,
             timeout: self.timeout,
             runner,
@@ -187,33 +192,35 @@ impl RunArgs {
     }
 }
 
-/// Runs, or shows what would run. In a JSON format, even a run that cannot start prints a result.
+/// Runs, or shows what would run.
 pub(super) fn run(shell: &Shell, mut args: RunArgs) -> Result<ExitCode> {
     if shell.json && args.output_format == OutputFormat::Text {
         args.output_format = OutputFormat::Json;
     }
     let owes_result = args.output_format != OutputFormat::Text && !args.dry_run;
 
-    let ended = prepare_and_run(shell, args, owes_result);
-    if owes_result && let Err(error) = &ended {
-        shell.terminal.json_line(&cli::run::refusal(error))?;
+    let mut delivery = args.reports.delivery(shell.terminal);
+    let ready = delivery.make_ready_for_run(&shell.settings, args.dry_run);
+    let ending = Ending::new(shell.terminal, owes_result, delivery);
+
+    let ended = ready.and_then(|()| prepare_and_run(shell, args, &ending));
+    if let Err(error) = &ended {
+        ending.after_error(error)?;
     }
     ended
 }
 
-fn prepare_and_run(shell: &Shell, args: RunArgs, owes_result: bool) -> Result<ExitCode> {
+fn prepare_and_run(shell: &Shell, args: RunArgs, ending: &Ending) -> Result<ExitCode> {
     let deadline = Deadline::after(args.timeout);
     hide_from_children()?;
     let project = shell.here()?;
-    let request = deadline.guard(shell.terminal, owes_result, || {
-        args.into_request(shell.terminal, &shell.cwd)
-    })?;
+    let request = deadline.guard(ending, || args.into_request(shell.terminal, &shell.cwd))?;
     let warnings = RefCell::new(Vec::new());
     let warn = |diagnostics: &[Diagnostic]| {
         shell.terminal.diagnostics(diagnostics);
         warnings.borrow_mut().extend_from_slice(diagnostics);
     };
-    let prepared = deadline.guard(shell.terminal, owes_result, || {
+    let prepared = deadline.guard(ending, || {
         prepare_run(&project, &request, warn, |subjects| {
             capabilities::confirm(shell.terminal, subjects)
         })
@@ -225,7 +232,12 @@ fn prepare_and_run(shell: &Shell, args: RunArgs, owes_result: bool) -> Result<Ex
             Ok(ExitCode::SUCCESS)
         }
         PreparedRun::Claude(run) => run_claude(shell.terminal, run),
-        PreparedRun::Session(session) => cli::run::drive(shell, *session, request.format, deadline),
+        PreparedRun::Session(session) => {
+            match cli::run::drive(shell, *session, request.format, deadline)? {
+                Some(judged) => Ok(ending.after_turn(&project, &judged)),
+                None => Ok(ExitCode::SUCCESS),
+            }
+        }
     }
 }
 

@@ -3,11 +3,10 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use super::machine::refusal;
+use super::ending::Ending;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::text::count;
-use crate::cli::terminal::Terminal;
 
 /// The end of the time that a run was given, if it was given one.
 #[derive(Clone, Copy)]
@@ -54,12 +53,7 @@ impl Deadline {
     /// Does `work`, which blocks. If the deadline passes first, the process reports that and exits.
     ///
     /// Blocking work cannot be dropped as a turn is. It may only be what survives a kill, as a sync does.
-    pub(in crate::cli) fn guard<T>(
-        self,
-        terminal: Terminal,
-        owes_result: bool,
-        work: impl FnOnce() -> T,
-    ) -> T {
+    pub(in crate::cli) fn guard<T>(self, ending: &Ending, work: impl FnOnce() -> T) -> T {
         let Some(left) = self.time_left() else {
             return work();
         };
@@ -68,20 +62,18 @@ impl Deadline {
             let (_at_work, watch) = mpsc::channel::<()>();
             scope.spawn(move || {
                 if watch.recv_timeout(left) == Err(RecvTimeoutError::Timeout) {
-                    self.give_up(terminal, owes_result);
+                    self.give_up(ending);
                 }
             });
             work()
         })
     }
 
-    fn give_up(self, terminal: Terminal, owes_result: bool) -> ! {
+    fn give_up(self, ending: &Ending) -> ! {
         let error = self.start_up_error();
-        if owes_result {
-            // If stdout is closed, stderr still says why the run ended.
-            drop(terminal.json_line(&refusal(&error)));
-        }
-        terminal.error(&error);
+        // If stdout is closed, stderr still says why the run ended.
+        drop(ending.after_error(&error));
+        ending.terminal().error(&error);
         #[cfg(target_os = "linux")]
         super::descendants::kill_all();
         std::process::exit(1)

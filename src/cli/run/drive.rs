@@ -1,27 +1,26 @@
 //! Running a prepared session to its end.
 
-use std::process::ExitCode;
 use std::time::Duration;
 
 use super::conversation;
 use super::deadline::Deadline;
 use super::turn::Screen;
 use crate::base::diagnostic::Result;
-use crate::cli::exit;
 use crate::cli::shell::Shell;
-use crate::ops::run::{OutputFormat, PreparedSession, SessionTurns};
-use crate::runtime::{Session, Stop};
+use crate::ops::run::{JudgedOutcome, OutputFormat, PreparedSession, SessionTurns};
+use crate::runtime::Session;
 
 /// How long the end of a run waits for a search or a question that is still on a thread of its own.
 const SHUTDOWN_GRACE: Duration = Duration::from_millis(200);
 
-/// Starts the session, and shows its turns in `format`.
+/// Starts the session, and shows its turns in `format`. Unless it was a conversation, returns how it
+/// ended.
 pub(in crate::cli) fn drive(
     shell: &Shell,
     prepared: PreparedSession,
     format: OutputFormat,
     deadline: Deadline,
-) -> Result<ExitCode> {
+) -> Result<Option<JudgedOutcome>> {
     // This is not the installer's runtime. That one lasts as long as the process, and this one must
     // be shut down, to drop the run's tasks and so end their processes.
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -37,7 +36,7 @@ async fn take_turns(
     prepared: PreparedSession,
     format: OutputFormat,
     deadline: Deadline,
-) -> Result<ExitCode> {
+) -> Result<Option<JudgedOutcome>> {
     let mut session = tokio::select! {
         biased;
         () = deadline.passed() => return Err(deadline.start_up_error()),
@@ -46,21 +45,16 @@ async fn take_turns(
     let is_conversation = matches!(prepared.turns, SessionTurns::Conversation(_));
     let mut screen = Screen::new(shell.terminal, format, is_conversation, deadline, &session)?;
 
-    let mut code = ExitCode::SUCCESS;
     match prepared.turns {
         SessionTurns::One(input) => {
             let ended = screen.turn(&mut session, input, &prepared.gate).await?;
-            if ended.outcome.stop != Stop::EndTurn {
-                code = ExitCode::FAILURE;
-            } else if ended.objection.is_some() {
-                code = ExitCode::from(exit::VERDICT);
-            }
             screen.end(session.end()).await;
+            Ok(Some(ended))
         }
         SessionTurns::Conversation(first) => {
             conversation::hold(&mut session, &mut screen, first, &shell.settings).await?;
             screen.end(session.end_for("prompt_input_exit")).await;
+            Ok(None)
         }
     }
-    Ok(code)
 }

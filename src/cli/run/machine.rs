@@ -289,7 +289,7 @@ impl<'a> OutputLine<'a> {
 }
 
 /// Returns the result of a run that `error` kept from beginning.
-pub(in crate::cli) fn refusal(error: &Error) -> Value {
+pub(super) fn refusal(error: &Error) -> Value {
     let outcome = Outcome::not_started(error.clone());
     serde_json::json!(OutputLine::result(&outcome, None, Duration::ZERO))
 }

@@ -5,6 +5,7 @@ mod deadline;
 #[cfg(target_os = "linux")]
 mod descendants;
 mod drive;
+mod ending;
 mod human;
 mod machine;
 mod question;
@@ -14,5 +15,5 @@ mod verdict;
 
 pub(super) use self::deadline::Deadline;
 pub(super) use self::drive::drive;
+pub(super) use self::ending::Ending;
 pub(super) use self::human::{call_summary, spent};
-pub(super) use self::machine::refusal;

@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
-use crate::base::diagnostic::Location;
+use crate::base::diagnostic::{Location, Severity};
+use crate::flow::{Finding, FindingSeverity};
 use crate::ops::check::CheckReport;
+use crate::ops::run::JudgedOutcome;
 use crate::project::Project;
 use crate::report::{Place, Problem, Report, Verdict};
+use crate::runtime::StepStatus;
 use crate::sys::fs::canonicalize_lenient;
 use crate::sys::git;
 
@@ -18,7 +21,9 @@ pub(crate) fn of_check(project: &Project, checked: &CheckReport) -> Report {
     };
     let mut report = report_on(project, "check", verdict);
 
-    report.facts.push(("Packages", checked.packages.to_string()));
+    report
+        .facts
+        .push(("Packages", checked.packages.to_string()));
     report.facts.push(("Tokens", checked.tokens.to_string()));
     if let Some(budget) = checked.token_budget {
         report.facts.push(("Budget", budget.to_string()));
@@ -27,9 +32,71 @@ pub(crate) fn of_check(project: &Project, checked: &CheckReport) -> Report {
     for diagnostic in &checked.diagnostics {
         let place = diagnostic.location.as_ref();
         let place = place.and_then(|location| place_of(project, location));
-        report.problems.push(Problem::of_diagnostic(diagnostic, place));
+        report
+            .problems
+            .push(Problem::of_diagnostic(diagnostic, place));
     }
     report
+}
+
+/// Returns the report of a run whose tools worked in `project`.
+pub(crate) fn of_run(project: &Project, judged: &JudgedOutcome) -> Report {
+    let outcome = &judged.outcome;
+    let verdict = match (&outcome.error, &judged.objection) {
+        (Some(error), _) => Verdict::Unfinished(error.clone()),
+        (None, Some(_)) => Verdict::Failed,
+        (None, None) => Verdict::Finished,
+    };
+    let mut report = report_on(project, "run", verdict);
+
+    // An outcome such as `clean` from before the run broke off would pass for its verdict.
+    if outcome.error.is_some() {
+        report.facts.push(("Stopped", outcome.stop.to_string()));
+    } else if let Some(named) = &outcome.flow.outcome {
+        report.facts.push(("Outcome", named.clone()));
+    }
+    let mut skipped = Vec::new();
+    for step in &outcome.flow.steps {
+        if step.status == StepStatus::Skipped {
+            skipped.push(format!("step {} {}", step.step, step.title));
+        }
+    }
+    if !skipped.is_empty() {
+        report.facts.push(("Skipped", skipped.join(", ")));
+    }
+    report
+        .facts
+        .push(("Requests", outcome.requests().to_string()));
+    report.facts.push(("Cost", outcome.cost().to_string()));
+
+    for finding in &outcome.flow.findings {
+        report.problems.push(problem_of(project, finding));
+    }
+    report.result = outcome.result_without_findings().to_owned();
+    report
+}
+
+fn problem_of(project: &Project, finding: &Finding) -> Problem {
+    let (severity, label) = match finding.severity {
+        FindingSeverity::High => (Severity::Error, "High"),
+        FindingSeverity::Medium => (Severity::Warning, "Medium"),
+        FindingSeverity::Low => (Severity::Note, "Low"),
+    };
+    let file = in_repository(project, &project.root.join(&finding.file));
+
+    Problem {
+        rule: "finding".to_owned(),
+        severity,
+        label,
+        title: finding.title.clone(),
+        detail: finding.detail.clone(),
+        place: Some(Place {
+            file: file.unwrap_or_else(|| finding.file.clone()),
+            line: finding.line as usize,
+            source: finding.source_line.clone(),
+        }),
+        agent: Some(finding.agent.clone()),
+    }
 }
 
 fn report_on(project: &Project, command: &'static str, verdict: Verdict) -> Report {

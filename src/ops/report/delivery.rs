@@ -39,7 +39,11 @@ pub(crate) struct Delivery {
 
 impl Delivery {
     /// Returns the delivery of `requests`. `summary` is the value of `GITHUB_STEP_SUMMARY`.
-    pub(crate) fn new(requests: Vec<ReportRequest>, cwd: PathBuf, summary: Option<PathBuf>) -> Self {
+    pub(crate) fn new(
+        requests: Vec<ReportRequest>,
+        cwd: PathBuf,
+        summary: Option<PathBuf>,
+    ) -> Self {
         let mut delivery = Self {
             requests,
             cwd,
@@ -90,20 +94,28 @@ impl Delivery {
         Error::all(faults)
     }
 
-    /// Fails if git tracks a report's file.
-    pub(crate) fn check_untracked(&mut self, settings: &Settings) -> Result<()> {
-        Error::all(self.drop_failing_files(|path| file::refuse_tracked(&path, settings)))
-    }
-
-    /// Removes the reports of an earlier run. They would be new files of the change, and if this
-    /// run were killed they would pass for its own.
-    pub(crate) fn remove_earlier(&mut self) -> Result<()> {
-        Error::all(self.drop_failing_files(|path| {
-            if path.exists() {
+    /// Fails if a report could not be written, or if git tracks its file, and removes the reports of
+    /// an earlier run. A dry run removes nothing, and from here on owes no report.
+    ///
+    /// An earlier report would be a new file of the change, and if this run were killed it would
+    /// pass for this run's.
+    pub(crate) fn make_ready_for_run(&mut self, settings: &Settings, is_dry: bool) -> Result<()> {
+        let mut faults = self.drop_failing_files(|path| {
+            file::refuse_tracked(&path, settings)?;
+            if !is_dry && path.exists() {
                 fs_err::remove_file(path)?;
             }
             Ok(())
-        }))
+        });
+        if let Err(error) = self.check() {
+            faults.extend_from_slice(error.diagnostics());
+        }
+
+        if is_dry {
+            self.requests.clear();
+            self.summary = None;
+        }
+        Error::all(faults)
     }
 
     /// Calls `action` with the real path of each file, and drops those for which either fails.
@@ -125,7 +137,11 @@ impl Delivery {
     }
 
     /// Writes `report` everywhere that it can, and gives `print` what belongs on stdout.
-    pub(crate) fn deliver(&self, report: &Report, print: impl Fn(&str) -> Result<()>) -> Result<()> {
+    pub(crate) fn deliver(
+        &self,
+        report: &Report,
+        print: impl Fn(&str) -> Result<()>,
+    ) -> Result<()> {
         let mut results = Vec::new();
         for request in &self.requests {
             let text = match request.format {

@@ -10,5 +10,5 @@ mod content;
 mod delivery;
 mod file;
 
-pub(crate) use self::content::of_check;
+pub(crate) use self::content::{of_check, of_run};
 pub(crate) use self::delivery::{Delivery, ReportFormat, ReportRequest};

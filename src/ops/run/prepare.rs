@@ -65,6 +65,13 @@ pub(crate) fn prepare_run(
     let linked = sync_and_link(project, request, &options.only, &warn)
         .map_err(|error| source::explain_missing(error, project, &options.only))?;
     let input = first_input(request, &linked, &warn)?;
+    if request.wants_report && input.is_none() {
+        bail!(
+            Code::Usage,
+            "`--report` is not for a conversation";
+            "name a target, or give `--prompt`"
+        );
+    }
 
     let target = find_target(&linked, input.as_ref(), &options)
         .map_err(|error| source::explain_missing(error, project, &options.only))?;

@@ -26,6 +26,8 @@ pub(crate) struct RunRequest {
     pub(crate) locked: bool,
     /// The outcomes and severities for which the answer is no.
     pub(crate) fail_on: Vec<String>,
+    /// Whether a report is to be made of how the run ends.
+    pub(crate) wants_report: bool,
     /// Whether only to say what would start.
     pub(crate) dry_run: bool,
     /// How long the whole run may take. Whoever drives the run keeps it to that.

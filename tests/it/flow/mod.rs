@@ -30,7 +30,7 @@ fn last_of_step(model: &Model, step: &str) -> Request {
 }
 
 /// Returns a project with `app.py`, and the flow `job` of two steps with the lines `declared`.
-fn with_flow(declared: &str) -> World {
+pub fn with_flow(declared: &str) -> World {
     let world = World::new();
     world
         .own_skill("job", "", &steps(2))
@@ -42,17 +42,17 @@ fn with_flow(declared: &str) -> World {
 }
 
 /// The steps of a review, and of a fix that needs leave to edit.
-const REVIEW: &str = r#"
+pub const REVIEW: &str = r#"
 1 = { agent = "reviewer", reports = "findings", outcomes = { clean = "end", findings = "2" } }
 2 = { needs = ["Edit"], next = "1", max-visits = 2 }
 "#;
 
-fn finding(file: &str, line: u32, severity: &str) -> Value {
+pub fn finding(file: &str, line: u32, severity: &str) -> Value {
     json!({"file": file, "line": line, "severity": severity, "title": "TITLE", "detail": "DETAIL"})
 }
 
 /// Returns a reply that ends a review with `findings`.
-fn report(findings: &[Value]) -> Reply {
+pub fn report(findings: &[Value]) -> Reply {
     let outcome = if findings.is_empty() {
         "clean"
     } else {

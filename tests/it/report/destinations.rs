@@ -10,6 +10,8 @@ fn stdout_is_not_shared() {
         "check --report sarif --report markdown",
         "check --report github --json",
         "--json check --report sarif",
+        "run -p go --report github --output-format stream-json",
+        "run -p go --report github --json --dry-run",
     ] {
         let output = world.run(arguments).exits(2);
         output.stderr_has("cannot share stdout");

@@ -1,6 +1,6 @@
 //! Nothing that a package or a model says is a command to the runner that reads the log.
 
-use super::in_job;
+use super::{in_job, review_that_says};
 use crate::support::*;
 
 /// Both forms of a workflow command, wherever the runner looks for them.
@@ -26,6 +26,26 @@ fn a_models_words_are_no_command_in_any_format() {
     for format in ["text", "json", "stream-json"] {
         assert_shown_as_text(&world.ok(&format!("run -p go --output-format {format}")));
     }
+}
+
+#[test]
+fn a_finding_is_no_command_on_either_stream() {
+    let (world, _model) = review_that_says(COMMANDS);
+    for flags in ["", "--json", "--report markdown", "--report sarif"] {
+        assert_shown_as_text(&world.ok(&format!("run job {flags}")));
+    }
+}
+
+#[test]
+fn a_finding_is_one_annotation_and_no_other_command() {
+    let (world, _model) = review_that_says(COMMANDS);
+    let mut output = world.ok("run job --report github");
+
+    let (annotation, rest) = output.stdout.split_once('\n').unwrap();
+    assert!(annotation.starts_with("::error title=High finding of reviewer,"));
+    annotation.lacks("##[").lacks("\r");
+    output.stdout = rest.to_owned();
+    assert_shown_as_text(&output);
 }
 
 #[test]

@@ -5,8 +5,21 @@ mod action;
 mod check;
 mod destinations;
 mod log;
+mod run;
 
+use crate::flow::{REVIEW, report, with_flow};
 use crate::support::*;
+
+/// Returns a project whose flow `job` has `text` as its line of source, and a model whose one
+/// finding has it as its title and its detail.
+pub fn review_that_says(text: &str) -> (World, Model) {
+    let found =
+        json!({"file": "app.py", "line": 1, "severity": "high", "title": text, "detail": text});
+    let model = Model::new(move |_| report(std::slice::from_ref(&found)));
+    let world = in_job(&with_flow(REVIEW)).using(&model);
+    world.write("app.py", text);
+    (world, model)
+}
 
 /// Returns `world` as a job of GitHub Actions, whose summary is in `../summary.md`.
 pub fn in_job(world: &World) -> World {

@@ -107,8 +107,9 @@ fn it_ends_the_fetch_of_a_package() {
         "[dependencies]\nkit = { git = \"ssh://git@127.0.0.1/kit\" }\n",
     );
 
-    let result = time_out_in_program(&world, "run -p go");
+    let result = time_out_in_program(&world, "run -p go --report markdown=r.md");
     assert_eq!(only(&result["diagnostics"])["code"], "timed-out");
+    world.read("r.md").has("did not finish").has("timeout");
 }
 
 #[test]
