@@ -5,6 +5,7 @@ mod action;
 mod check;
 mod destinations;
 mod log;
+mod review;
 mod run;
 
 use crate::flow::{REVIEW, report, with_flow};
