@@ -1,0 +1,69 @@
+//! Random projects, and how each is put on disk.
+
+use std::collections::BTreeMap;
+
+use proptest::prelude::*;
+use proptest::sample::{select, subsequence};
+
+use crate::support::*;
+
+/// The agents that each of the packages `p` and `q` ships.
+const NAMES: [&str; 2] = ["a", "b"];
+
+/// Every name that the packages provide.
+pub(super) const QUALIFIED: [&str; 4] = ["p:a", "p:b", "q:a", "q:b"];
+
+/// What one project chooses. Every agent in it has its full name as its identity.
+#[derive(Clone, Debug)]
+pub(super) struct RandomProject {
+    /// The names that it has agents of its own for, besides `mine`.
+    own_agents: Vec<&'static str>,
+    /// The target of each key of `[overrides]`.
+    overrides: BTreeMap<&'static str, &'static str>,
+}
+
+prop_compose! {
+    pub(super) fn projects()(
+        own_agents in subsequence(&NAMES[..], 0..=2),
+        overrides in prop::collection::btree_map(keys(), targets(), 0..4),
+    ) -> RandomProject {
+        RandomProject {
+            own_agents,
+            overrides,
+        }
+    }
+}
+
+fn keys() -> impl Strategy<Value = &'static str> {
+    select([&NAMES[..], &QUALIFIED].concat())
+}
+
+fn targets() -> impl Strategy<Value = &'static str> {
+    select([&["mine"][..], &QUALIFIED].concat())
+}
+
+impl RandomProject {
+    /// A world in which the project has installed `p` and `q`.
+    pub(super) fn install(&self) -> World {
+        let world = World::new();
+        for package in ["p", "q"] {
+            let agents = NAMES.map(|name| agent(name, "", &format!("IDENTITY={package}:{name}")));
+            world.write_all(&format!("../{package}"), &agents);
+        }
+        for name in self.own_agents.iter().chain(&["mine"]) {
+            world.own_agent(name, "", &format!("IDENTITY={name}"));
+        }
+
+        world.write("skillpm.toml", self.manifest());
+        world.ok("install ../p ../q");
+        world
+    }
+
+    fn manifest(&self) -> String {
+        let mut manifest = String::new();
+        for (key, target) in &self.overrides {
+            manifest += &format!("overrides.'{key}' = '{target}'\n");
+        }
+        manifest
+    }
+}

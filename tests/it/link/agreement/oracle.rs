@@ -1,0 +1,26 @@
+//! What it is for the views of a project to agree.
+
+use crate::support::*;
+
+/// Asserts that the installed file of `name` holds, and a run starts, the agent that `why` names.
+#[track_caller]
+pub(super) fn assert_all_agree_on(world: &World, name: &str) {
+    let why = world.ok(&format!("why {name} --json")).json();
+    let winner = identity(&why["bound_to"]);
+
+    let installed = format!(".claude/skills/{}.md", name.replace(':', "/agents/"));
+    world.read(&installed).has(&format!("IDENTITY={winner}\n"));
+
+    let model = Model::calling(&[delegate(name)]);
+    world.using(&model).ok("run -p go");
+    assert_eq!(model.subagents(), [winner]);
+}
+
+/// The identity of a definition that `why --json` describes.
+fn identity(definition: &serde_json::Value) -> String {
+    let name = string(&definition["name"]);
+    match definition["package"].as_str() {
+        Some(package) => format!("{package}:{name}"),
+        None => name.to_owned(),
+    }
+}
