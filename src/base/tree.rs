@@ -1,7 +1,7 @@
 //! A package's files in memory, within limits and free of clashing names.
 
 use std::borrow::Borrow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Display;
 use std::ops::Bound;
 use std::sync::Arc;
@@ -96,6 +96,14 @@ impl Tree {
         dir: &RelPath,
     ) -> impl Iterator<Item = (&RelPath, &File)> + use<'_> {
         within(&self.0, dir)
+    }
+
+    /// Returns the paths that are in only one of the trees, or whose content or mode differs.
+    pub(crate) fn differing<'a>(&'a self, other: &'a Self) -> BTreeSet<&'a RelPath> {
+        self.paths()
+            .chain(other.paths())
+            .filter(|path| self.get(path.as_str()) != other.get(path.as_str()))
+            .collect()
     }
 
     /// Returns whether the tree has no file.

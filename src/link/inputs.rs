@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::replaced_file::ReplacedFile;
 use crate::base::diagnostic::Location;
 use crate::base::name::Scope;
 use crate::base::path::RelPath;
@@ -50,6 +51,8 @@ pub(crate) struct Layer {
     pub(crate) packages: Vec<Arc<Package>>,
     /// The text of each file that a patch prepends or appends.
     pub(crate) patch_texts: BTreeMap<RelPath, String>,
+    /// The overrides of files that its packages have had applied.
+    pub(crate) replaced_files: Vec<ReplacedFile>,
 }
 
 impl Layer {

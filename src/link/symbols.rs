@@ -60,7 +60,9 @@ impl SymbolTable {
 
     /// What the project's language can affect, and so whether it is worth detecting.
     pub(crate) fn language_use(&self) -> LanguageUse {
-        let has_language_arm = self.arms().any(|arm| arm.when.language.is_some());
+        let of_files = self.inputs.project.manifest.file_overrides.values();
+        let mut arms = self.arms().chain(of_files.flat_map(|arms| &arms.0));
+        let has_language_arm = arms.any(|arm| arm.when.language.is_some());
         if has_language_arm || self.has_contested_slot() {
             return LanguageUse::Bindings;
         }

@@ -47,6 +47,7 @@ fn read_under(project: &Project, manifest_text: String, namespaces: &[Namespace]
         own,
         packages: Vec::new(),
         patch_texts: read_patch_files(project, &manifest)?,
+        replaced_files: Vec::new(),
         manifest,
     })
 }

@@ -11,6 +11,7 @@ pub(crate) mod installed;
 pub(crate) mod layer;
 pub(crate) mod managed;
 mod own_definitions;
+pub(crate) mod own_file;
 pub(crate) mod trust;
 
 use std::path::{Path, PathBuf};

@@ -3,6 +3,7 @@
 mod condition;
 pub(crate) mod dependency;
 pub(crate) mod edit;
+pub(crate) mod file_key;
 pub(crate) mod flow;
 pub(crate) mod origin;
 pub(crate) mod packaged;
@@ -22,6 +23,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use self::dependency::{Dependency, Registry};
+use self::file_key::FileKey;
 use self::flow::Flow;
 use self::patch::Patch;
 use self::rules::{Override, Slot};
@@ -47,8 +49,11 @@ pub(crate) struct Manifest {
     pub(crate) registries: BTreeMap<String, Registry>,
     /// Packages, by the name that they are installed under.
     pub(crate) dependencies: BTreeMap<PackageName, Dependency>,
-    /// What `NAME` or `PACKAGE:NAME` is bound to.
+    /// What `NAME` or `PACKAGE:NAME` is bound to, or what replaces the file `PACKAGE:PATH`.
     pub(crate) overrides: BTreeMap<String, Override>,
+    /// The entries of `[overrides]` that are about files. Reading takes them out of `overrides`.
+    #[serde(skip)]
+    pub(crate) file_overrides: BTreeMap<FileKey, Override>,
     /// Changes to the definition that `NAME` or `PACKAGE:NAME` resolves to.
     pub(crate) patches: BTreeMap<String, Patch>,
     /// Agents that skills call, whether or not anything provides them.
@@ -133,7 +138,18 @@ impl Manifest {
     /// Reads the manifest of a project or of the user, in which every key must be known.
     pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<Self> {
         VERSION.check_declared(source, path)?;
-        format::toml(source, path)
+        format::toml(source, path).map(Self::with_files_apart)
+    }
+
+    /// Moves the overrides of files out of those of names.
+    fn with_files_apart(mut self) -> Self {
+        for (written, rule) in std::mem::take(&mut self.overrides) {
+            match FileKey::parse(&written) {
+                Some(key) => self.file_overrides.insert(key, rule),
+                None => self.overrides.insert(written, rule),
+            };
+        }
+        self
     }
 }
 

@@ -61,7 +61,7 @@ pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<(Manifest, Vec<D
         .iter()
         .map(|key| unknown_key_warning(key, source, path))
         .collect();
-    Ok((manifest, warnings))
+    Ok((Manifest::with_files_apart(manifest), warnings))
 }
 
 /// Takes the unknown keys out of `table`, and returns them.

@@ -66,7 +66,8 @@ fn author_directory(path: &RelPath) -> Option<&str> {
     AUTHOR_DIRECTORIES.into_iter().find(|name| *name == top)
 }
 
-fn is_manifest(path: &RelPath) -> bool {
+/// Whether `path` is one of the files that say what a package is.
+pub(crate) fn is_manifest(path: &RelPath) -> bool {
     [plugin::FILE, marketplace::FILE, manifest::FILE].contains(&path.as_str())
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod capability;
 pub(crate) mod code;
+pub(crate) mod custom;
 pub(crate) mod extension;
 pub(crate) mod identity;
 pub(crate) mod layout;
@@ -57,6 +58,17 @@ pub(crate) struct Package {
     /// The names of the skills that were found beside a skill at its root.
     sibling_skills: BTreeSet<String>,
     layout_warnings: Vec<Diagnostic>,
+    placement: Placement,
+    nesting: Option<Nesting>,
+    /// The package as its source has it, if its scope has changed any file.
+    fetched: Option<Arc<Package>>,
+}
+
+/// How a skill was moved from a package's root.
+struct Nesting {
+    directory: RelPath,
+    /// The package's files before that.
+    before: Tree,
 }
 
 impl Package {
@@ -102,20 +114,23 @@ impl Package {
             None => (metadata.version(), Identity::default()),
         };
         Ok(Self {
-            name: placement.name,
+            name: placement.name.clone(),
             scope: placement.scope,
             version,
             source: provenance.map(|provenance| provenance.source),
             identity,
             metadata,
             tree,
-            shown: placement.shown,
+            shown: placement.shown.clone(),
             definitions,
             unreadable,
             unselected,
             extensions,
             sibling_skills: layout.sibling_skills,
             layout_warnings: layout.warnings,
+            placement,
+            nesting: None,
+            fetched: None,
         })
     }
 
@@ -134,7 +149,8 @@ impl Package {
             || !self.extensions.servers.is_empty()
             || skill.document.text().contains("CLAUDE_PLUGIN_ROOT");
 
-        for (path, file) in self.tree.clone().iter() {
+        let before = self.tree.clone();
+        for (path, file) in before.iter() {
             if path.as_str().starts_with(".claude-plugin/") || path.as_str() == manifest::FILE {
                 continue;
             }
@@ -157,6 +173,7 @@ impl Package {
         for definition in &self.unreadable {
             self.unselected.extend(definition.path().cloned());
         }
+        self.nesting = Some(Nesting { directory, before });
         self
     }
 
@@ -232,8 +249,8 @@ impl Package {
         }
     }
 
-    /// Returns the digest that an approval covers: its files, and all that a marketplace added to them.
-    pub(crate) fn fingerprint(&self) -> Digest {
+    /// Returns a digest of its files, and all that a marketplace added to them.
+    fn fingerprint(&self) -> Digest {
         // A live directory's line endings depend on the checkout.
         let files = if self.is_live() {
             with_lf(&self.tree).digest()

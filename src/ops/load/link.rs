@@ -1,8 +1,8 @@
 //! The links that commands need. They differ only in which scopes and packages they take in.
 
-use super::facts;
 use super::layers::{filtered_layer, installed_layer, locked_layer};
 use super::request::LinkRequest;
+use super::{facts, package_files};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::Scope;
@@ -131,6 +131,7 @@ fn with_facts(
         language: facts::language(project, &symbols, needed_for, request.language)?,
         changes: None,
     };
+    let symbols = package_files::customise(project, symbols, &facts)?;
     facts::with_branch(project, Linked::new(symbols, facts), request)
 }
 

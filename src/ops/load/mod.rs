@@ -4,9 +4,11 @@
 //! comes with the facts that its rules read.
 
 mod facts;
+mod file_overrides;
 mod filter;
 mod layers;
 mod link;
+mod package_files;
 mod request;
 #[cfg(test)]
 mod tests;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::difference::{ChangeAction, PackageChange};
 use crate::base::diagnostic::Result;
-use crate::formats::package::Package;
 use crate::formats::package::capability::Capability;
+use crate::formats::package::{Package, custom};
 use crate::project::trust::TrustSubject;
 use crate::sys::settings::Settings;
 
@@ -38,7 +38,9 @@ impl PendingApproval {
     ) -> Option<Self> {
         let subject = TrustSubject::of_package(package)?;
         let mut kept = subject.approved(settings);
+        // A yes to the package's code says nothing of the scope's own.
         if kept.is_none()
+            && custom::own_code(package).is_none()
             && let Some(change) = change
         {
             kept = carried_over(&subject, change, settings);

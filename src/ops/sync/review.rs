@@ -10,7 +10,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::PackageName;
 use crate::base::text::count;
-use crate::formats::package::Package;
+use crate::formats::package::{Package, custom};
 use crate::link::Linked;
 use crate::ops::load;
 use crate::ops::resolve::{UpgradePolicy, stale_lock};
@@ -83,7 +83,7 @@ fn compare(
         locked,
         package: linked
             .member(name.as_str())
-            .map(|member| member.package.clone()),
+            .map(|member| custom::as_fetched(&member.package).clone()),
     });
     let Some(locked) = lock.old.packages.get(name) else {
         return PackageChange::between(name, None, new, linked);

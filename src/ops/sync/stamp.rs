@@ -67,8 +67,15 @@ impl PendingStamp {
 
     /// Stamps `project`, whose files now hold `linked`. A failure only costs time, and is ignored.
     pub(super) fn write(self, project: &Project, linked: &Linked) {
-        let patches = linked.layer(project.scope).patch_texts.keys();
-        let patch_files: Vec<_> = patches.map(|file| file.under(&project.root)).collect();
+        let layer = linked.layer(project.scope);
+        let mut own_files: Vec<_> = layer.patch_texts.keys().collect();
+        for replaced in &layer.replaced_files {
+            own_files.extend(&replaced.own_file);
+        }
+        let patch_files: Vec<_> = own_files
+            .iter()
+            .map(|file| file.under(&project.root))
+            .collect();
         let stamp = Stamp {
             signature: signature(project, &patch_files),
             inventory: Inventory::of(linked, project.scope),

@@ -10,8 +10,8 @@ use crate::base::digest::Digest;
 use crate::base::format::{self, FormatVersion};
 use crate::base::name::PackageName;
 use crate::formats::lockfile::PackageSource;
-use crate::formats::package::Package;
 use crate::formats::package::capability::Capability;
+use crate::formats::package::{Package, custom};
 use crate::sys::atomic;
 use crate::sys::settings::Settings;
 
@@ -42,13 +42,15 @@ impl TrustSubject {
     /// Returns the subject for `package`, or `None` if it is built in or has no capability.
     pub(crate) fn of_package(package: &Package) -> Option<Self> {
         let capabilities = package.capabilities();
-        if capabilities.is_empty() || package.source == Some(PackageSource::Builtin) {
+        let is_builtin =
+            package.source == Some(PackageSource::Builtin) && custom::own_code(package).is_none();
+        if capabilities.is_empty() || is_builtin {
             return None;
         }
         Some(Self {
             package: Some(package.name.clone()),
             capabilities,
-            key: package.fingerprint(),
+            key: custom::approval_key(package),
         })
     }
 

@@ -1,25 +1,15 @@
 //! The files that differ between two versions of a package.
 
-use std::collections::BTreeSet;
-
 use similar::TextDiff;
 
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
 use crate::formats::package::Package;
 
-/// Returns the paths that are in only one of the trees, or whose content or mode differs.
-pub(super) fn differing<'a>(old: &'a Tree, new: &'a Tree) -> BTreeSet<&'a RelPath> {
-    old.paths()
-        .chain(new.paths())
-        .filter(|path| old.get(path.as_str()) != new.get(path.as_str()))
-        .collect()
-}
-
 /// Returns a unified diff of every file that differs.
 pub(super) fn unified_diff(before: &Package, after: &Package) -> String {
     let mut diff = String::new();
-    for path in differing(&before.tree, &after.tree) {
+    for path in before.tree.differing(&after.tree) {
         let from = format!("a/{}/{path}", after.name);
         let to = format!("b/{}/{path}", after.name);
         if let Some(old) = text_of(&before.tree, path)

@@ -105,7 +105,7 @@ impl PackageChange {
     fn compare_files(&mut self, before: &Package, after: &Package, linked: &Linked) {
         self.definitions = definitions::compare(before, after, linked);
 
-        let differing = files::differing(&before.tree, &after.tree);
+        let differing = before.tree.differing(&after.tree);
         for path in &differing {
             if !is_definition(before, path) && !is_definition(after, path) {
                 self.files.push(RelPath::clone(path));

@@ -1,0 +1,62 @@
+//! The keys of `[overrides]` that name a package's file, and not a definition.
+
+use std::fmt;
+
+use crate::base::path::{self, RelPath};
+use crate::base::tree::Tree;
+
+/// The endings that make a word with no `/` a file. `js` is not one: skills are named `next.js`.
+const EXTENSIONS: [&str; 10] = [
+    "md", "txt", "json", "toml", "yaml", "yml", "sh", "py", "mjs", "cjs",
+];
+
+/// `PACKAGE:PATH`, as it is written. The path may be only the end of a file's.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct FileKey {
+    pub(crate) package: String,
+    pub(crate) path: String,
+}
+
+impl FileKey {
+    /// Reads `written`, or returns `None` if it is a definition's name.
+    pub(crate) fn parse(written: &str) -> Option<Self> {
+        let (package, path) = written.split_once(':')?;
+        if !is_path(path) {
+            return None;
+        }
+        Some(Self {
+            package: package.to_owned(),
+            path: path.to_owned(),
+        })
+    }
+
+    /// Returns the files of `tree` that it could mean: the one at its path, or else all that end so.
+    ///
+    /// Letter case counts only if a file has the very path.
+    pub(crate) fn candidates<'a>(&self, tree: &'a Tree) -> Vec<&'a RelPath> {
+        let slashed = self.path.replace('\\', "/");
+        let wanted = path::parts(&slashed).collect::<Vec<_>>().join("/");
+        if let Some((exact, _)) = tree.find(&wanted) {
+            return vec![exact];
+        }
+
+        let end = format!("/{}", wanted.to_lowercase());
+        tree.paths()
+            .filter(|path| path.as_str().to_lowercase().ends_with(&end))
+            .collect()
+    }
+}
+
+impl fmt::Display for FileKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.package, self.path)
+    }
+}
+
+/// Whether `written` is a file's path, and not a definition's name.
+pub(crate) fn is_path(written: &str) -> bool {
+    written.contains('/')
+        || written
+            .rsplit_once('.')
+            .is_some_and(|(_, extension)| EXTENSIONS.contains(&extension.to_lowercase().as_str()))
+}
