@@ -6,7 +6,7 @@ use super::finish::{self, EndingStyle};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::fill;
-use crate::flow::{Choices, FAILED, PlannedStep};
+use crate::flow::{Choices, FAILED, FindingSeverity, PlannedStep};
 use crate::formats::definition::Namespace;
 use crate::link::{BindingOutcome, Linked};
 use crate::model::Role;
@@ -20,6 +20,8 @@ const MAX_CORRECTIONS: usize = 2;
 
 /// The outcome that says that there are findings, in a step that has one of this name.
 const HAS_FINDINGS: &str = "findings";
+/// The outcome that says that there are none that matter.
+const CLEAN: &str = "clean";
 
 /// What every agent of one visit is given.
 pub(super) struct Assignment<'a> {
@@ -201,7 +203,25 @@ impl<'a> Worker<'a> {
             let warning = Diagnostic::warning(Code::ModelFailed, message);
             self.agent.parts().events.notify(warning);
         }
+
+        if self.is_contradicted_by_findings(&finish) {
+            let message = format!(
+                "`{}` lists findings that are `medium` or worse, so its outcome is `{HAS_FINDINGS}`",
+                self.name()
+            );
+            let warning = Diagnostic::warning(Code::ModelFailed, message);
+            self.agent.parts().events.notify(warning);
+            finish.outcome = Some(HAS_FINDINGS.to_owned());
+        }
         Ok(finish)
+    }
+
+    /// Whether `finish` says `clean`, though it lists a finding that is not minor.
+    fn is_contradicted_by_findings(&self, finish: &Finish) -> bool {
+        let mut listed = finish.findings.iter();
+        self.choices.offered().contains(&HAS_FINDINGS)
+            && finish.outcome.as_deref() == Some(CLEAN)
+            && listed.any(|finding| finding.severity >= FindingSeverity::Medium)
     }
 
     /// Tells it that the step is not done, and why.

@@ -87,6 +87,19 @@ fn the_outcome_findings_with_an_empty_list_is_questioned_once() {
 }
 
 #[test]
+fn a_review_is_clean_only_if_its_findings_are_minor() {
+    for (severity, exit_code) in [("low", 0), ("medium", 3), ("high", 3)] {
+        let findings = [finding("app.py", 2, severity)];
+        let ending = json!({"outcome": "clean", "summary": "fine", "findings": findings});
+        let model = Model::new(move |_| call(tool("Finish", ending.clone())));
+        with_flow(REVIEW)
+            .using(&model)
+            .run("run job --fail-on findings")
+            .exits(exit_code);
+    }
+}
+
+#[test]
 fn a_review_in_prose_is_asked_for_its_findings() {
     let model = Model::new(|request| match request.turn() {
         0 => say("line 2 divides by zero"),
