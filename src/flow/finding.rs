@@ -50,7 +50,12 @@ pub(crate) enum FindingSeverity {
 
 /// Returns `findings` as the paragraphs that follow a step's result, which is nothing for none.
 pub(crate) fn findings_as_text(findings: &[Finding]) -> String {
-    let mut text = String::new();
+    if findings.is_empty() {
+        return String::new();
+    }
+
+    // The heading parts them from the last of several agents' reports.
+    let mut text = "\n\n### Findings".to_owned();
     for finding in findings {
         let Finding {
             file,
@@ -58,9 +63,11 @@ pub(crate) fn findings_as_text(findings: &[Finding]) -> String {
             severity,
             title,
             detail,
+            agent,
             ..
         } = finding;
-        text += format!("\n\n{file}:{line} ({severity}): {title}\n{detail}").trim_end();
+        text +=
+            format!("\n\n{file}:{line} ({severity}, from {agent}): {title}\n{detail}").trim_end();
     }
     text
 }

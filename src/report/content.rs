@@ -77,7 +77,7 @@ impl Report {
     pub(super) fn headline(&self) -> String {
         let ending = match self.verdict {
             Verdict::Finished => "finished",
-            Verdict::Failed => "failed",
+            Verdict::Failed => "says no",
             Verdict::Unfinished(_) => "did not finish",
         };
         let headline = format!("skillpm {} {ending}", self.command);

@@ -121,7 +121,7 @@ fn the_next_step_is_given_the_findings_and_the_last_visits_stand() {
         .ok("run job --json --allowed-tools Edit --fail-on low")
         .json();
 
-    last_of_step(&model, "2").has("app.py:2 (high): TITLE\nDETAIL");
+    last_of_step(&model, "2").has("### Findings\n\napp.py:2 (high, from reviewer): TITLE\nDETAIL");
     assert_eq!(result["findings"], json!([]));
     let steps = items(&result["steps"]).iter();
     let outcomes: Vec<_> = steps.map(|step| step["outcome"].as_str()).collect();

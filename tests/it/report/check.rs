@@ -16,7 +16,7 @@ fn a_failed_check_annotates_the_line_at_fault() {
     output.stdout_has("::error title=skillpm invalid-file,file=skillpm.toml,line=2::");
     world
         .read("../summary.md")
-        .has("## skillpm check failed, with 1 problem")
+        .has("## skillpm check says no, with 1 problem")
         .has("At `skillpm.toml:2` · Code `invalid-file`")
         .has("    2 | oops");
 }

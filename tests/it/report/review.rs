@@ -57,7 +57,7 @@ fn a_flawed_change_exits_3_after_one_request() {
     let run = sarif_run(&job, "review.sarif");
     assert_eq!(sarif_place(only(&run["results"])), "app.py:2");
     job.read("../summary.md")
-        .has("## skillpm run failed")
+        .has("## skillpm run says no")
         .has("Cost `$0.");
     assert_eq!(job.git(".", "status --porcelain"), "?? review.sarif");
 }

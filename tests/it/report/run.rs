@@ -36,7 +36,7 @@ fn a_finding_is_in_each_report_at_its_line() {
         .stderr_has("Verdict: findings (1 medium)");
 
     let page = world.read("r.md");
-    page.has("## skillpm run failed, with 1 problem\n\nOutcome `findings` · Skipped `step 2 ")
+    page.has("## skillpm run says no, with 1 problem\n\nOutcome `findings` · Skipped `step 2 ")
         .has("### Medium: `TITLE`\n\nAt `app.py:2` · Found by `reviewer`\n")
         .has("    2 |     return sum(xs) / len(xs)\n\n    DETAIL\n");
     assert_eq!(world.read("../summary.md").trim(), page.trim());

@@ -69,8 +69,10 @@ impl ReadInput {
             let ellipsis = if shown.len() < line.len() { "…" } else { "" };
             let line = format!("{number}\t{shown}{ellipsis}\n");
 
-            let is_past_limit = self.limit != 0 && number - first >= self.limit;
-            if is_past_limit || page.len() + line.len() > max_bytes {
+            if self.limit != 0 && number - first >= self.limit {
+                return format!("{page}[the file goes on at offset {number}]");
+            }
+            if page.len() + line.len() > max_bytes {
                 return format!("{page}[truncated: read on with offset {number}]");
             }
             page += &line;
