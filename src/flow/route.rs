@@ -35,8 +35,7 @@ pub(crate) enum Route {
 
 /// Decides what follows the step at `index`. `endings` has an entry for each of its agents.
 ///
-/// Any agent can fail the step. Otherwise the first decides, since a step with several agents has
-/// only one way on.
+/// Any agent can fail the step. Otherwise one of them decides: see [`deciding`].
 pub(crate) fn route(progress: FlowProgress, index: usize, endings: &[Ending]) -> Route {
     let exits = progress.plan.exits(index);
     let has_failed = endings.iter().any(|ending| ending.outcome == Some(FAILED));
@@ -44,7 +43,7 @@ pub(crate) fn route(progress: FlowProgress, index: usize, endings: &[Ending]) ->
         return Route::Fail { reason: None };
     }
 
-    let ending = endings.first().copied().unwrap_or_default();
+    let ending = deciding(&exits, endings);
     if let Some(outcome) = ending.outcome
         && let Some(to) = exits.named(outcome)
     {
@@ -67,6 +66,23 @@ pub(crate) fn route(progress: FlowProgress, index: usize, endings: &[Ending]) ->
             }
         },
     }
+}
+
+/// The ending that counts, where a step's agents may differ.
+///
+/// It is the first that goes back, else the first that does not end the flow, else the first that
+/// failed, else the first.
+fn deciding<'a>(exits: &Exits, endings: &[Ending<'a>]) -> Ending<'a> {
+    let strongest = endings.iter().min_by_key(|ending| {
+        let outcome = ending.outcome.unwrap_or_default();
+        match exits.named(outcome) {
+            None if outcome == BACK => 0,
+            Some(Destination::Step(_)) => 1,
+            Some(Destination::End) if outcome == FAILED => 2,
+            Some(Destination::End) | None => 3,
+        }
+    });
+    strongest.copied().unwrap_or_default()
 }
 
 fn forward(outcome: &str, to: Destination) -> Route {

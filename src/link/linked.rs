@@ -171,6 +171,13 @@ impl Linked {
         resolve::resolve(&self.symbols, &self.facts, query)
     }
 
+    /// Whether a call of the full name of `definition` starts it, and no other in its place.
+    pub(crate) fn answers_to_own_name(&self, definition: &Definition) -> bool {
+        let namespace = definition.kind.namespace();
+        self.resolve(namespace, &definition.qualified(), None)
+            .is_won_by(definition)
+    }
+
     /// Whether `resolution` may still change, because it depends on a branch that was not read.
     pub(super) fn is_provisional(&self, resolution: &Resolution) -> bool {
         resolution.depends_on_branch && self.facts.changes.is_none()
@@ -219,7 +226,7 @@ impl Linked {
         self.members().flat_map(|member| self.bindings_of(member))
     }
 
-    /// What `scope` would run: the winner of each name of its packages, and its own definitions.
+    /// What `scope` would run: all that the names of its packages start, and its own definitions.
     ///
     /// Each comes once, in the order in which messages list them.
     pub(crate) fn in_effect(&self, scope: Scope) -> Vec<Arc<Definition>> {
@@ -227,7 +234,7 @@ impl Linked {
         for member in self.members() {
             if member.package.scope == scope {
                 for binding in self.bindings_of(member) {
-                    definitions.extend(binding.resolution.winner().cloned());
+                    definitions.extend(binding.resolution.started().cloned());
                 }
             }
         }

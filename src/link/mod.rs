@@ -23,6 +23,7 @@ mod symbols;
 mod tests;
 mod uses;
 
+pub(crate) use self::builtin::is_claude_code_command;
 pub(crate) use self::facts::{BranchChanges, Facts, LanguageUse};
 pub(crate) use self::id::DefinitionId;
 pub(crate) use self::index::by_name;

@@ -21,7 +21,7 @@ pub(crate) fn preface(linked: &Linked, skill: &Definition) -> Option<String> {
 
     let mut notes = Vec::new();
     for used in linked.distinct_uses(skill) {
-        if let Some(template) = template_for(linked, &used) {
+        if let Some(template) = template_for(linked, skill, &used) {
             let command = used.resolution.override_command();
             let values = [("name", &*used.resolution.name), ("command", &*command)];
             notes.push(fill(template, &values));
@@ -35,7 +35,7 @@ pub(crate) fn preface(linked: &Linked, skill: &Definition) -> Option<String> {
     }
 }
 
-fn template_for(linked: &Linked, used: &Use) -> Option<&'static str> {
+fn template_for(linked: &Linked, skill: &Definition, used: &Use) -> Option<&'static str> {
     let resolution = &used.resolution;
     // Claude Code fills such a name itself, and the hook may yet bind a provisional one.
     if used.needs_claude_code() || linked.is_provisional(resolution) {
@@ -44,6 +44,12 @@ fn template_for(linked: &Linked, used: &Use) -> Option<&'static str> {
 
     match resolution.outcome {
         BindingOutcome::Bound(_) => None,
+        // The call must be made, to start the agents beside the slot. Its result has this advice.
+        BindingOutcome::Main
+            if !resolution.beside.is_empty() && linked.flow_of(skill).is_none() =>
+        {
+            None
+        }
         BindingOutcome::Main => Some(DO_IT_YOURSELF),
         // The override may name an agent that only the user has, which this link cannot see.
         BindingOutcome::Broken(_) if resolution.unreadable.is_none() => None,

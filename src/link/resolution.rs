@@ -83,6 +83,10 @@ pub(crate) struct Resolution {
     pub(crate) reason: String,
     /// The definition that would win if its file could be read.
     pub(crate) unreadable: Option<Arc<Definition>>,
+    /// The agents that `also` arms start beside the winner, each as the name's other answer.
+    ///
+    /// None is the winner, none comes twice, and none has others beside it.
+    pub(crate) beside: Vec<Resolution>,
     /// The keys of the patches that were applied to the winner.
     pub(crate) patches: Vec<String>,
     /// The definitions that weaker rules would have chosen, strongest first.
@@ -91,6 +95,8 @@ pub(crate) struct Resolution {
     pub(crate) is_slot: bool,
     /// Whether an override could bind it differently on another branch.
     pub(crate) depends_on_branch: bool,
+    /// Whether another branch could have other agents beside the winner.
+    pub(super) beside_depends_on_branch: bool,
 }
 
 impl Resolution {
@@ -102,6 +108,27 @@ impl Resolution {
             | BindingOutcome::Ambiguous(_)
             | BindingOutcome::Broken(_)
             | BindingOutcome::Unbound => None,
+        }
+    }
+
+    /// Every definition that a call of the name starts: the winner, and then those beside it.
+    pub(crate) fn started(&self) -> impl Iterator<Item = &Arc<Definition>> {
+        let beside = self.beside.iter().filter_map(Self::winner);
+        self.winner().into_iter().chain(beside)
+    }
+
+    /// Whether a call of the name could start other definitions on another branch.
+    pub(crate) fn varies(&self) -> bool {
+        self.depends_on_branch || self.beside_depends_on_branch
+    }
+
+    /// Marks the name as broken if the file of its winner cannot be read.
+    pub(super) fn refuse_unreadable(&mut self) {
+        if let Some(winner) = self.winner().cloned()
+            && !winner.is_readable()
+        {
+            self.outcome = BindingOutcome::Broken(winner.shown.clone());
+            self.unreadable = Some(winner);
         }
     }
 

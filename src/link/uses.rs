@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::builtin::is_claude_code_command;
 use super::id::DefinitionId;
 use super::index::{IndexKey, by_name};
 use super::linked::Linked;
-use super::member::mentions_slot;
+use super::member::{Member, mentions_slot};
 use super::resolution::Resolution;
-use crate::base::name::{QualifiedName, Scope};
+use crate::base::name::{QualifiedName, Scope, is_same_name};
 use crate::formats::definition::reference::{self, Reference, Via};
-use crate::formats::definition::{Definition, Kind};
+use crate::formats::definition::{Definition, Kind, Namespace, slash};
 use crate::formats::manifest::flow::{Flow, StepDeclaration};
 
 /// One reference that a definition makes, and what it resolves to.
@@ -36,6 +37,22 @@ impl Use {
         self.reference.via == Via::Preload
             && name.to_lowercase().starts_with("ref-")
             && self.resolution.is_unresolved()
+    }
+
+    /// Whether it is a `/name` in the text of `skill` that calls no other skill.
+    ///
+    /// A name that nothing provides is as likely a path, unless the text says to run it.
+    fn is_idle_slash(&self, skill: &Definition) -> bool {
+        let Reference { name, via, span } = &self.reference;
+        if *via != Via::Slash {
+            return false;
+        }
+        if let Some(winner) = self.resolution.winner() {
+            return winner.is(skill) || is_same_name(&self.resolution.name, &skill.name);
+        }
+        self.resolution.is_only_in_claude_code()
+            || is_claude_code_command(name)
+            || !slash::is_invocation(skill.document.text(), span.clone())
     }
 
     /// The key that all uses of one name share.
@@ -70,6 +87,31 @@ impl Linked {
         None
     }
 
+    /// Each agent's name that `step` declares, with what it means to the package `from`.
+    ///
+    /// An agent that the step has already is not added again beside another.
+    pub(crate) fn resolve_step<'s>(
+        &self,
+        step: &'s StepDeclaration,
+        from: Option<&Member>,
+    ) -> Vec<(&'s str, Resolution)> {
+        let mut agents = Vec::new();
+        let mut seen = BTreeSet::new();
+        for name in step.all_agents() {
+            let resolution = self.resolve(Namespace::Agents, name, from);
+            seen.extend(resolution.winner().map(|winner| DefinitionId::of(winner)));
+            agents.push((name.as_str(), resolution));
+        }
+
+        for (_, resolution) in &mut agents {
+            resolution.beside.retain(|added| {
+                let agent = added.winner();
+                agent.is_none_or(|agent| seen.insert(DefinitionId::of(agent)))
+            });
+        }
+        agents
+    }
+
     /// Every reference that `definition` makes, once for each place where it makes it.
     pub(crate) fn uses(&self, definition: &Definition) -> Vec<Use> {
         let mut references = reference::references(definition);
@@ -88,7 +130,7 @@ impl Linked {
                 reference,
             });
         }
-        uses.retain(|used| !used.is_discovery_marker());
+        uses.retain(|used| !used.is_discovery_marker() && !used.is_idle_slash(definition));
         uses
     }
 
@@ -115,16 +157,22 @@ impl Linked {
     }
 
     /// `start`, and every definition that it calls directly or through others.
+    ///
+    /// A `/name` is not followed, since it is as often advice for the user. Such a skill is checked
+    /// when it is called.
     pub(crate) fn reach(&self, start: &Arc<Definition>) -> Vec<Arc<Definition>> {
         let mut reached = vec![start.clone()];
         let mut seen = BTreeSet::from([DefinitionId::of(start)]);
         let mut next = 0;
         while next < reached.len() {
             for used in self.uses(&reached[next]) {
-                if let Some(winner) = used.resolution.winner()
-                    && seen.insert(DefinitionId::of(winner))
-                {
-                    reached.push(winner.clone());
+                if used.reference.via == Via::Slash {
+                    continue;
+                }
+                for started in used.resolution.started() {
+                    if seen.insert(DefinitionId::of(started)) {
+                        reached.push(started.clone());
+                    }
                 }
             }
             next += 1;
@@ -146,7 +194,7 @@ impl Linked {
             let reference = Reference::to(&agent.name, Via::Likely, definition);
             if !reference.span.is_empty() {
                 let resolution = self.resolve(reference.namespace(), &agent.name, Some(home));
-                named.extend(resolution.winner().cloned());
+                named.extend(resolution.started().cloned());
             }
         }
         named

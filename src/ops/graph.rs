@@ -27,7 +27,9 @@ pub(crate) fn graph(
         return Ok(trees(&linked, names, Leaves::Show));
     }
     let resolution = resolve_typed(&linked, typed)?;
-    Ok(vec![report::graph(&linked, typed, &resolution)])
+    let mut trees = vec![report::graph(&linked, typed, &resolution)];
+    trees.extend(report::graphs_beside(&linked, typed, &resolution));
+    Ok(trees)
 }
 
 /// Whether a name that calls nothing gets a tree of its own.
@@ -57,9 +59,10 @@ fn trees(linked: &Linked, mut roots: Vec<Resolution>, leaves: Leaves) -> Vec<Cal
     let mut trees = Vec::new();
     for root in &roots {
         let tree = report::graph(linked, &root.qualified(), root);
-        let is_hidden = leaves == Leaves::Hide && tree.calls.is_empty();
+        let is_hidden = leaves == Leaves::Hide && tree.calls.is_empty() && root.beside.is_empty();
         if !is_hidden && !is_shown_in(&trees, &tree, root.namespace) {
             trees.push(tree);
+            trees.extend(report::graphs_beside(linked, &root.qualified(), root));
         }
     }
     trees

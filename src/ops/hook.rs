@@ -74,8 +74,10 @@ fn decide_without_packages(
     let Some(linked) = load::link_without_packages(project, call.namespace, request)? else {
         return Ok(None);
     };
-    // A patched winner is in a package's file.
-    if !linked.layer(project.scope).manifest.patches.is_empty() {
+    // A patched winner is in a package's file, and an `also` arm may name a package.
+    let manifest = &linked.layer(project.scope).manifest;
+    let mut overrides = manifest.overrides.values();
+    if !manifest.patches.is_empty() || overrides.any(|arms| arms.additions().next().is_some()) {
         return Ok(None);
     }
 

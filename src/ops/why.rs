@@ -21,15 +21,25 @@ pub(crate) struct NameExplanation {
     pub(crate) reason: String,
     /// `None` when nothing fills the name.
     pub(crate) bound_to: Option<DefinitionSummary>,
+    /// The agents that run beside it.
+    pub(crate) also: Vec<AddedAgent>,
     /// The other definitions that have a claim to the name.
     pub(crate) shadowed: Vec<DefinitionSummary>,
     /// The keys of the patches that apply.
     pub(crate) patches: Vec<String>,
     /// Whether another branch could get another answer.
     pub(crate) varies: bool,
-    /// What to do about a name that nothing fills.
+    /// What to do about a name that nothing fills, or an agent that cannot run beside its winner.
     #[serde(skip)]
-    pub(crate) problem: Option<Diagnostic>,
+    pub(crate) problems: Vec<Diagnostic>,
+}
+
+/// What one `also` arm adds.
+#[derive(Serialize)]
+pub(crate) struct AddedAgent {
+    /// `None` when the arm names no agent that can run.
+    pub(crate) bound_to: Option<DefinitionSummary>,
+    pub(crate) reason: String,
 }
 
 /// Which definition is meant, and where it is.
@@ -68,10 +78,17 @@ pub(crate) fn why(
         Some(winner) => winner.kind.to_string(),
         None => resolution.namespace.to_string(),
     };
-    let mut problem = None;
+    let mut problems = report::broken_beside(&linked, &resolution);
     if resolution.is_unresolved() {
         let need = format!("a skill may call the {} `{typed}`", resolution.namespace);
-        problem = Some(report::explain(&linked, &resolution, &need).tolerated());
+        problems.insert(0, report::explain(&linked, &resolution, &need));
+    }
+    let mut also = Vec::new();
+    for added in &resolution.beside {
+        also.push(AddedAgent {
+            bound_to: added.winner().map(|agent| DefinitionSummary::of(agent)),
+            reason: added.reason.clone(),
+        });
     }
 
     Ok(NameExplanation {
@@ -81,11 +98,12 @@ pub(crate) fn why(
         bound_to: resolution
             .winner()
             .map(|winner| DefinitionSummary::of(winner)),
+        also,
         shadowed: losers(&resolution),
+        varies: resolution.varies(),
         reason: resolution.reason,
         patches: resolution.patches,
-        varies: resolution.depends_on_branch,
-        problem,
+        problems: problems.into_iter().map(Diagnostic::tolerated).collect(),
     })
 }
 

@@ -94,7 +94,11 @@ impl Target {
         if by_steps {
             FlowPlan::from_headings(&self.definition)?;
         }
-        check_names(linked, &self.definition)
+
+        let mut warnings = check_names(linked, &self.definition)?;
+        let cause = "that is the main agent of this run";
+        warnings.extend(report::not_started_beside(&self.resolution, cause));
+        Ok(warnings)
     }
 }
 

@@ -16,6 +16,7 @@ use crate::ops::overrides;
 #[command(after_help = examples!(
     "override pr-reviewer custom-pr-reviewer",
     "override pr-reviewer ts-reviewer --when changed-language=typescript",
+    "override pr-reviewer sql-reviewer --when 'changed=*.sql' --also",
     "override pr-reviewer --remove"
 ))]
 pub(in crate::cli) struct OverrideArgs {
@@ -27,7 +28,10 @@ pub(in crate::cli) struct OverrideArgs {
     /// Only when `language`, `changed-language` or `changed` (a glob) has this value; may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_value, requires = "name")]
     when: Vec<(String, String)>,
-    /// Undo the override, or with `--when`, that arm of it
+    /// Run the agent WITH beside whichever wins the name, and not in its place
+    #[arg(long, requires = "name")]
+    also: bool,
+    /// Undo the override, or with `--when` or `--also`, those arms of it
     #[arg(long, requires = "name")]
     remove: bool,
     #[command(flatten)]
@@ -45,8 +49,8 @@ pub(super) fn run(shell: &Shell, args: OverrideArgs) -> Result<()> {
 
     // The group `action` makes a name come with either WITH or `--remove`.
     let plan = match &args.with {
-        Some(with) => overrides::add(&project, options, name, with, when)?,
-        None => overrides::remove(&project, options, name, &when)?,
+        Some(with) => overrides::add(&project, options, name, with, when, args.also)?,
+        None => overrides::remove(&project, options, name, &when, args.also)?,
     };
     change::carry_out(shell, plan, &args.change)
 }
@@ -67,7 +71,7 @@ fn list(shell: &Shell, scope: &ScopeArgs) -> Result<()> {
         let when = listed.arm.when.to_string();
         rows.push([
             listed.name,
-            listed.arm.target,
+            listed.arm.describe_target(),
             when,
             listed.scope.to_string(),
         ]);

@@ -37,6 +37,13 @@ pub(super) fn run(shell: &Shell, args: WhyArgs) -> Result<()> {
     for key in &why.patches {
         terminal.field("patched", &format!("by [patches.\"{key}\"]"))?;
     }
+    for added in &why.also {
+        let agent = match &added.bound_to {
+            Some(agent) => format!("{} in {}", qualified_name(agent), place(agent)),
+            None => "nothing".to_owned(),
+        };
+        terminal.field("also", &format!("{agent}: {}", added.reason))?;
+    }
     if why.varies {
         terminal.field("varies", "an override reads the branch's changes")?;
     }
@@ -52,7 +59,7 @@ pub(super) fn run(shell: &Shell, args: WhyArgs) -> Result<()> {
             &format!("{} in {}", qualified_name(loser), place(loser)),
         )?;
     }
-    terminal.diagnostics(&why.problem);
+    terminal.diagnostics(&why.problems);
     Ok(())
 }
 

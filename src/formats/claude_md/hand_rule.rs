@@ -123,6 +123,7 @@ fn arm(language: Option<Language>, target: &str) -> Arm {
             ..When::default()
         },
         target: target.to_owned(),
+        also: false,
     }
 }
 

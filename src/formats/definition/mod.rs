@@ -6,6 +6,7 @@ mod frontmatter;
 mod kind;
 pub(crate) mod reference;
 mod settings;
+pub(crate) mod slash;
 pub(crate) mod steps;
 mod value;
 

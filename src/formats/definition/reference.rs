@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::document::Document;
-use super::{Definition, Field, Kind, Namespace};
+use super::{Definition, Field, Kind, Namespace, slash};
 
 /// The way in which a definition uses a name. The surest way comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +23,8 @@ pub(crate) enum Via {
     Slot,
     /// In backticks, beside the word "agent". It may be no agent's name at all.
     Likely,
+    /// As `/name` in a skill's text. It may be a path, or advice for the user.
+    Slash,
 }
 
 /// One use of a name in a definition.
@@ -45,7 +47,9 @@ impl Reference {
             Via::Fork => text
                 .find(&format!("\n{}", Field::Agent))
                 .unwrap_or_default(),
-            Via::Literal | Via::Step | Via::Slot | Via::Likely => definition.document.body_offset(),
+            Via::Literal | Via::Step | Via::Slot | Via::Likely | Via::Slash => {
+                definition.document.body_offset()
+            }
         };
         let span = match find_word(&text[search_start..], name) {
             Some(offset) => search_start + offset..search_start + offset + name.len(),
@@ -72,7 +76,7 @@ impl Reference {
     /// Returns the namespace that the name is looked up in.
     pub(crate) fn namespace(&self) -> Namespace {
         match self.via {
-            Via::Preload => Namespace::Skills,
+            Via::Preload | Via::Slash => Namespace::Skills,
             Via::Fork | Via::Literal | Via::Step | Via::Slot | Via::Likely => Namespace::Agents,
         }
     }
@@ -98,8 +102,32 @@ pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
         for span in likely(document.body()) {
             all.push(Reference::in_body(document, span, Via::Likely));
         }
+        for span in slash::names(document.body()) {
+            all.push(Reference::in_body(document, span, Via::Slash));
+        }
     }
     all
+}
+
+/// Returns where the body of `definition` first spells `name`, in any letter case and whatever
+/// the words around it. A part of a longer name or of a path does not count.
+pub(crate) fn spelling_of(name: &str, definition: &Definition) -> Option<Range<usize>> {
+    if name.is_empty() {
+        return None;
+    }
+    let body = definition.document.body().to_ascii_lowercase();
+    let offset = definition.document.body_offset();
+    for (start, found) in body.match_indices(&name.to_ascii_lowercase()) {
+        let end = start + found.len();
+        let before = body[..start]
+            .strip_suffix(['/', '.'])
+            .unwrap_or(&body[..start]);
+        let after = body[end..].strip_prefix(['/', '.']).unwrap_or(&body[end..]);
+        if !before.ends_with(is_name_character) && !after.starts_with(is_name_character) {
+            return Some(offset + start..offset + end);
+        }
+    }
+    None
 }
 
 /// Returns where `word` first stands in `text`, and not as part of a longer name.

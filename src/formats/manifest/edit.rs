@@ -123,7 +123,7 @@ impl Editor {
     pub(crate) fn set_override(&mut self, name: &str, rule: &Override) {
         let value = match rule.0.as_slice() {
             [] => return self.remove(&["overrides"], name),
-            [only] if only.when.is_always() => only.target.as_str().into(),
+            [only] if only.when.is_always() && !only.also => only.target.as_str().into(),
             arms => arms_value(arms, self.get("overrides", name).and_then(Item::as_array)),
         };
         self.set(&["overrides"], name, value);
@@ -199,6 +199,9 @@ fn arms_value(arms: &[Arm], old: Option<&Array>) -> Value {
             table.insert("when", InlineTable::from_iter(arm.when.pairs()).into());
         }
         table.insert("use", arm.target.as_str().into());
+        if arm.also {
+            table.insert("also", true.into());
+        }
 
         let mut value = Value::from(table).decorated("\n  ", "");
         if let Some(old) = old.and_then(|old| old.get(index)) {

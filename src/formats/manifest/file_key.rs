@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::base::code::Code;
+use crate::base::diagnostic::{Result, bail};
 use crate::base::path::{self, RelPath};
 use crate::base::tree::Tree;
 
@@ -51,6 +53,18 @@ impl fmt::Display for FileKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.package, self.path)
     }
+}
+
+/// Fails if an arm of the override `key` has `also`.
+pub(crate) fn refuse_also(key: &FileKey, also: bool) -> Result<()> {
+    if also {
+        bail!(
+            Code::BrokenOverride,
+            "`also` runs one agent beside another, and `{key}` is a file";
+            "leave out `also` to replace the file"
+        );
+    }
+    Ok(())
 }
 
 /// Whether `written` is a file's path, and not a definition's name.

@@ -26,21 +26,43 @@ impl Override {
         Self(vec![Arm {
             when: When::default(),
             target,
+            also: false,
         }])
     }
 
     /// Puts `arm` in place of the one with the same conditions, or else ahead of any that would hide it.
+    ///
+    /// An `also` arm hides none and is hidden by none, so it is only added, and only once.
     pub(crate) fn set(&mut self, arm: Arm) {
         let Self(arms) = self;
-        if let Some(same) = arms.iter_mut().find(|old| old.when == arm.when) {
+        if arm.also {
+            if !arms.contains(&arm) {
+                arms.push(arm);
+            }
+            return;
+        }
+        if let Some(same) = arms
+            .iter_mut()
+            .find(|old| !old.also && old.when == arm.when)
+        {
             *same = arm;
             return;
         }
 
         let first_broader = arms
             .iter()
-            .position(|old| old.when.is_implied_by(&arm.when));
+            .position(|old| !old.also && old.when.is_implied_by(&arm.when));
         arms.insert(first_broader.unwrap_or(arms.len()), arm);
+    }
+
+    /// Returns the arms of which the first that matches wins.
+    pub(crate) fn choices(&self) -> impl Iterator<Item = &Arm> {
+        self.0.iter().filter(|arm| !arm.also)
+    }
+
+    /// Returns the `also` arms, of which each that matches runs beside the winner.
+    pub(crate) fn additions(&self) -> impl Iterator<Item = &Arm> {
+        self.0.iter().filter(|arm| arm.also)
     }
 }
 
@@ -54,15 +76,27 @@ pub(crate) struct Arm {
     /// The definition to use.
     #[serde(rename = "use")]
     pub(crate) target: String,
+    /// Run this agent beside the winner, and not in its place.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) also: bool,
 }
 
 impl Arm {
+    /// Returns the target, after the word `also` if it runs beside the winner.
+    pub(crate) fn describe_target(&self) -> String {
+        if self.also {
+            format!("also {}", self.target)
+        } else {
+            self.target.clone()
+        }
+    }
+
     /// Returns `name -> target`, followed by its conditions if it has any.
     pub(crate) fn describe(&self, name: &str) -> String {
         if self.when.is_always() {
-            format!("{name} -> {}", self.target)
+            format!("{name} -> {}", self.describe_target())
         } else {
-            format!("{name} -> {} when {}", self.target, self.when)
+            format!("{name} -> {} when {}", self.describe_target(), self.when)
         }
     }
 }
@@ -100,6 +134,7 @@ mod tests {
         Arm {
             when: When::from_pairs(&pairs).unwrap(),
             target: target.to_owned(),
+            also: false,
         }
     }
 

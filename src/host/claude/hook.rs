@@ -5,10 +5,11 @@ use serde_json::{Value, json};
 use super::address::plugin_address;
 use crate::base::diagnostic::Error;
 use crate::base::name::{QualifiedName, Scope};
-use crate::base::text::fill;
+use crate::base::text::{fill, quoted};
 use crate::formats::definition::{Definition, Home, Kind, Namespace};
 use crate::link::{BindingOutcome, BindingRule, Linked, Resolution, report};
 
+const ALSO: &str = include_str!("prompts/also.md");
 const EMPTY_SLOT: &str = include_str!("../../link/prompts/empty-slot.md");
 const LINK_FAILED: &str = include_str!("prompts/link-failed.md");
 const MANAGED_ELSEWHERE: &str = include_str!("prompts/managed-elsewhere.md");
@@ -22,6 +23,8 @@ pub(crate) enum CallDecision {
     Proceed,
     /// It goes to the definition that the client has under this name.
     Redirect(String),
+    /// It goes to the definition `name`, and the model gets a `note` of others to start beside it.
+    Accompany { name: String, note: String },
     /// It fails, and the model is told this.
     Deny(String),
 }
@@ -67,6 +70,46 @@ impl<'a> ClientCall<'a> {
 
     /// Decides the call, whose name resolves to `resolution`.
     pub(crate) fn decide(&self, linked: &Linked, resolution: &Resolution) -> CallDecision {
+        if let Some(problem) = report::broken_beside(linked, resolution).first() {
+            return CallDecision::Deny(fill(UNRESOLVED, &[("problem", &problem.to_string())]));
+        }
+        let decision = self.decide_winner(linked, resolution);
+        let Some(note) = self.note_of_those_beside(linked, resolution) else {
+            return decision;
+        };
+
+        match decision {
+            CallDecision::Proceed => CallDecision::Accompany {
+                name: self.name.to_owned(),
+                note,
+            },
+            CallDecision::Redirect(name) => CallDecision::Accompany { name, note },
+            CallDecision::Deny(advice) if matches!(resolution.outcome, BindingOutcome::Main) => {
+                CallDecision::Deny(format!("{advice}\n{note}"))
+            }
+            CallDecision::Deny(_) | CallDecision::Accompany { .. } => decision,
+        }
+    }
+
+    /// A hook cannot start an agent, so it asks the model to start those beside the winner.
+    fn note_of_those_beside(&self, linked: &Linked, resolution: &Resolution) -> Option<String> {
+        let mut names = Vec::new();
+        for agent in resolution.beside.iter().filter_map(Resolution::winner) {
+            let name = agent.qualified();
+            if self.caller != Some(&name) && linked.answers_to_own_name(agent) {
+                names.push(name);
+            }
+        }
+        if names.is_empty() {
+            return None;
+        }
+        Some(fill(
+            ALSO,
+            &[("agents", &quoted(names)), ("name", &resolution.name)],
+        ))
+    }
+
+    fn decide_winner(&self, linked: &Linked, resolution: &Resolution) -> CallDecision {
         // The client has plugins that skillpm did not install. Only an override takes their names.
         let is_foreign =
             self.names_unknown_plugin(linked, resolution) && !resolution.rule.is_override();
@@ -99,10 +142,13 @@ impl<'a> ClientCall<'a> {
         let output = match decision {
             CallDecision::Proceed => return None,
             CallDecision::Redirect(name) => {
-                let mut input = self.input.as_object()?.clone();
-                input.insert(name_key(self.namespace).to_owned(), name.into());
-                json!({"hookEventName": "PreToolUse", "updatedInput": input})
+                json!({"hookEventName": "PreToolUse", "updatedInput": self.input_for(name)?})
             }
+            CallDecision::Accompany { name, note } => json!({
+                "hookEventName": "PreToolUse",
+                "updatedInput": self.input_for(name)?,
+                "additionalContext": note,
+            }),
             CallDecision::Deny(reason) => json!({
                 "hookEventName": "PreToolUse",
                 "permissionDecision": "deny",
@@ -110,6 +156,13 @@ impl<'a> ClientCall<'a> {
             }),
         };
         Some(json!({"hookSpecificOutput": output}))
+    }
+
+    /// The same input, for a call of `name`.
+    fn input_for(&self, name: String) -> Option<Value> {
+        let mut input = self.input.as_object()?.clone();
+        input.insert(name_key(self.namespace).to_owned(), name.into());
+        Some(input.into())
     }
 
     /// Whether the call is to `PLUGIN:NAME`, and the link has no such package.
@@ -171,10 +224,7 @@ fn is_loaded_by_client(managed: &Definition) -> bool {
 fn winner_address(linked: &Linked, resolution: &Resolution, winner: &Definition) -> String {
     let own_name = winner.qualified();
     let is_patched = !resolution.patches.is_empty();
-    let is_overridden = winner.package().is_some()
-        && !linked
-            .resolve(resolution.namespace, &own_name, None)
-            .is_won_by(winner);
+    let is_overridden = winner.package().is_some() && !linked.answers_to_own_name(winner);
 
     if (is_patched || is_overridden) && !resolution.depends_on_branch {
         plugin_address(linked, resolution).unwrap_or(own_name)

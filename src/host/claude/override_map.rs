@@ -1,9 +1,13 @@
-//! The overrides as `a -> b` lines, for skillpm's block in CLAUDE.md.
+//! The overrides as `a -> b` and `a + b` lines, for skillpm's block in CLAUDE.md.
 
 use crate::base::name::{QualifiedName, Scope};
 use crate::base::text::one_line;
-use crate::formats::manifest::rules::{Override, When};
-use crate::link::{BindingRule, Facts, Linked};
+use crate::formats::definition::Namespace;
+use crate::formats::manifest::rules::{Arm, Override, When};
+use crate::link::{BindingOutcome, BindingRule, Facts, Linked};
+
+const HEADING: &str = include_str!("prompts/override-map.md");
+const ALSO_HEADING: &str = include_str!("prompts/also-map.md");
 
 /// The longest name or condition that a line shows whole.
 const MAX_CHARS: usize = 200;
@@ -27,33 +31,72 @@ pub(super) fn block(linked: &Linked, scope: Scope) -> Option<String> {
         }
     }
 
-    if lines.is_empty() {
-        return None;
+    let mut sections = Vec::new();
+    for (heading, lines) in [(HEADING, lines), (ALSO_HEADING, also_lines(linked, scope))] {
+        if !lines.is_empty() {
+            sections.push(format!("{}\n{}\n", heading.trim_end(), lines.join("\n")));
+        }
     }
-    let heading = include_str!("prompts/override-map.md").trim_end();
-    Some(format!("{heading}\n{}\n", lines.join("\n")))
+    if sections.is_empty() {
+        None
+    } else {
+        Some(sections.join("\n"))
+    }
 }
 
-/// A line for each arm that can apply. The language is settled, so only the branch is left to
-/// state.
+/// A line for each arm that can win `name`.
 fn override_lines(name: &str, arms: &Override, facts: &Facts) -> Vec<String> {
     let mut lines = Vec::new();
-    for arm in &arms.0 {
-        if arm.when.language.is_some() && arm.when.language != facts.language {
+    for arm in arms.choices() {
+        let Some(condition) = condition(arm, facts) else {
             continue;
-        }
-        let line = line(name, &arm.target);
-        let on_branch = When {
-            language: None,
-            ..arm.when.clone()
         };
-        if on_branch.is_always() {
-            lines.push(line);
+        lines.push(line(name, &arm.target) + &condition);
+        if condition.is_empty() {
             break;
         }
-        lines.push(format!("{line} (when {})", escape(&on_branch.to_string())));
     }
     lines
+}
+
+/// A line for each `also` arm of `scope` that can apply.
+fn also_lines(linked: &Linked, scope: Scope) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (name, arms) in &linked.layer(scope).manifest.overrides {
+        for arm in arms.additions() {
+            // A call of an overridden target would start the one in its place.
+            if let Some(BindingOutcome::Bound(agent)) = linked.find(Namespace::Agents, &arm.target)
+                && !linked.answers_to_own_name(&agent)
+            {
+                continue;
+            }
+            if let Some(condition) = condition(arm, linked.facts()) {
+                lines.push(format!(
+                    "- {} + {}{condition}",
+                    escape(name),
+                    escape(&arm.target)
+                ));
+            }
+        }
+    }
+    lines
+}
+
+/// What ends the line of `arm`, or `None` if it cannot apply. The language is settled, so only the
+/// branch is left to state.
+fn condition(arm: &Arm, facts: &Facts) -> Option<String> {
+    if arm.when.language.is_some() && arm.when.language != facts.language {
+        return None;
+    }
+    let on_branch = When {
+        language: None,
+        ..arm.when.clone()
+    };
+    if on_branch.is_always() {
+        Some(String::new())
+    } else {
+        Some(format!(" (when {})", escape(&on_branch.to_string())))
+    }
 }
 
 fn line(name: &str, target: &str) -> String {

@@ -30,6 +30,9 @@ impl Losses {
             if arms.0.iter().any(|arm| arm.when.reads_changes()) {
                 losses.add("conditions on the branch", name);
             }
+            if arms.additions().next().is_some() {
+                losses.add("agents that run beside another", name);
+            }
         }
         losses
     }

@@ -28,6 +28,17 @@ const CLAUDE_CODE_SKILLS: [&str; 13] = [
     "workflow-authoring",
 ];
 
+/// The commands that a user types in Claude Code, and that are no skill that a model can call.
+const CLAUDE_CODE_COMMANDS: &str = "\
+    add-dir agents artifacts autofix-pr batch branch btw bug chrome clear color compact \
+    config context continue copy cost debug desktop diff doctor effort exit export \
+    extra-usage fast feedback fork goal help hooks ide insights install-github-app \
+    install-slack-app keybindings login logout mcp memory mobile model new output-style \
+    passes permissions plan plugin plugins pr-comments privacy-settings quit release-notes \
+    reload-plugins remote-control remote-env rename reset resume review rewind sandbox \
+    schedule settings skills stats status statusline tasks teleport terminal-setup theme \
+    todos upgrade usage vim voice workflows";
+
 /// The agents that both Claude Code and `skillpm run` have built in.
 pub(super) fn agents() -> [Arc<Definition>; 3] {
     [
@@ -56,4 +67,11 @@ pub(super) fn only_claude_code_has(namespace: Namespace, name: &str) -> bool {
     };
     let wanted = NameKey::new(name);
     names.iter().any(|name| wanted.matches(name))
+}
+
+/// Whether `/name` is one of the commands that Claude Code has for its user, such as `/clear`.
+pub(crate) fn is_claude_code_command(name: &str) -> bool {
+    let wanted = NameKey::new(name);
+    let mut commands = CLAUDE_CODE_COMMANDS.split_whitespace();
+    commands.any(|command| wanted.matches(command))
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::flow::{Exits, FlowPlan};
+use crate::formats::definition::Definition;
 use crate::formats::definition::reference::Via;
-use crate::formats::definition::{Definition, Namespace};
 use crate::link::id::DefinitionId;
 use crate::link::linked::Linked;
 use crate::link::resolution::{BindingOutcome, BindingRule, Resolution};
@@ -24,6 +24,9 @@ pub(crate) struct CallNode {
     pub(crate) rule: Option<BindingRule>,
     /// Why the name is bound as it is, or where the step leads.
     pub(crate) detail: String,
+    /// Whether it runs beside the winner of its name, which is the node before it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) also: bool,
     pub(crate) calls: Vec<CallNode>,
 }
 
@@ -38,6 +41,11 @@ impl CallNode {
 /// The calls below `name`, which resolves to `resolution`.
 pub(crate) fn graph(linked: &Linked, name: &str, resolution: &Resolution) -> CallNode {
     TreeBuilder::new(linked).name_node(name, resolution)
+}
+
+/// A tree for each agent that runs beside the winner of `name`.
+pub(crate) fn graphs_beside(linked: &Linked, name: &str, resolution: &Resolution) -> Vec<CallNode> {
+    TreeBuilder::new(linked).beside_nodes(name, resolution)
 }
 
 /// Like [`graph`], with the steps that `--steps` would find in a skill that declares no flow.
@@ -74,6 +82,7 @@ impl<'a> TreeBuilder<'a> {
             bound_to: None,
             rule: Some(resolution.rule),
             detail: describe_binding(resolution),
+            also: false,
             calls: Vec::new(),
         };
         if let Some(winner) = resolution.winner() {
@@ -84,6 +93,17 @@ impl<'a> TreeBuilder<'a> {
             }
         }
         node
+    }
+
+    fn beside_nodes(&mut self, name: &str, resolution: &Resolution) -> Vec<CallNode> {
+        let mut nodes = Vec::new();
+        for added in &resolution.beside {
+            nodes.push(CallNode {
+                also: true,
+                ..self.name_node(name, added)
+            });
+        }
+        nodes
     }
 
     /// The steps of `caller`, if it is a flow, and then the names that it calls outside them.
@@ -106,10 +126,11 @@ impl<'a> TreeBuilder<'a> {
             let mut node = self.name_node(&used.reference.name, &used.resolution);
             match used.reference.via {
                 Via::Preload => node.detail.insert_str(0, "preloaded; "),
-                Via::Likely => node.detail.insert_str(0, "likely; "),
+                Via::Likely | Via::Slash => node.detail.insert_str(0, "likely; "),
                 Via::Fork | Via::Literal | Via::Step | Via::Slot => {}
             }
             calls.push(node);
+            calls.extend(self.beside_nodes(&used.reference.name, &used.resolution));
         }
         calls
     }
@@ -119,9 +140,9 @@ impl<'a> TreeBuilder<'a> {
         let mut nodes = Vec::new();
         for (index, step) in plan.steps.iter().enumerate() {
             let mut agents = Vec::new();
-            for agent in step.declared.all_agents() {
-                let resolution = self.linked.resolve(Namespace::Agents, agent, home);
+            for (agent, resolution) in self.linked.resolve_step(&step.declared, home) {
                 agents.push(self.name_node(agent, &resolution));
+                agents.extend(self.beside_nodes(agent, &resolution));
             }
             nodes.push(CallNode {
                 kind: "step".to_owned(),
@@ -129,6 +150,7 @@ impl<'a> TreeBuilder<'a> {
                 bound_to: None,
                 rule: None,
                 detail: describe_step(plan, index),
+                also: false,
                 calls: agents,
             });
         }

@@ -1,6 +1,7 @@
 //! What commands say about a link. Each is a function of a [`Linked`](super::Linked).
 
 mod advice;
+mod also;
 mod entries;
 mod explain;
 mod graph;
@@ -10,8 +11,9 @@ mod problems;
 mod required;
 
 pub(crate) use self::advice::{advice, preload_tokens, replacements};
+pub(crate) use self::also::{broken_beside, misplaced_also, not_started_beside};
 pub(crate) use self::explain::explain;
-pub(crate) use self::graph::{CallNode, graph, graph_with_steps};
+pub(crate) use self::graph::{CallNode, graph, graph_with_steps, graphs_beside};
 pub(crate) use self::names::{KnownName, known_names, lookup_typed_name};
 pub(crate) use self::policy::{is_protected, violations};
 pub(crate) use self::problems::{

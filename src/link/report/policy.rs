@@ -92,8 +92,10 @@ fn changed_binding(binding: &Binding, policy: &Policy) -> Option<Diagnostic> {
             .is_some_and(|original| !resolution.is_won_by(original));
     let reason = if !resolution.patches.is_empty() {
         "it is patched"
-    } else if resolution.depends_on_branch {
+    } else if resolution.varies() {
         "it has a conditional override"
+    } else if !resolution.beside.is_empty() {
+        "it has another agent beside it"
     } else if is_replaced && resolution.rule != BindingRule::Managed {
         &resolution.reason
     } else {

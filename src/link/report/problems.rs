@@ -1,7 +1,7 @@
 //! What is wrong with a link, each problem with its line and its fix.
 
-use super::entries;
 use super::explain::explain;
+use super::{also, entries};
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::Scope;
@@ -22,6 +22,7 @@ pub(crate) struct UnresolvedUse {
 /// Every problem of `scope`. Those that are errors fail `check`, and only warn in `install`.
 pub(crate) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
     let mut problems = entries::problems(linked, scope);
+    problems.extend(also::problems(linked, scope));
     for definition in linked.unreadable() {
         problems.extend(definition.left_out());
     }
@@ -41,14 +42,24 @@ pub(crate) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
             }
             problems.extend(flow_problems(linked, &definition));
         } else {
-            problems.extend(problems_of(linked, &definition));
+            problems.extend(own_problems(linked, &definition));
         }
     }
     Diagnostic::distinct(problems)
 }
 
-/// The problems of `definition` outside Claude Code: names with no winner, and errors in its flow.
+/// The problems of a run of `definition`: its own, and those of the `also` arms that it meets.
 pub(crate) fn problems_of(linked: &Linked, definition: &Definition) -> Vec<Diagnostic> {
+    let mut problems = own_problems(linked, definition);
+    problems.extend(also::on_skill(linked, definition));
+    for used in linked.distinct_uses(definition) {
+        problems.extend(also::broken_beside(linked, &used.resolution));
+    }
+    Diagnostic::distinct(problems)
+}
+
+/// The problems of `definition` outside Claude Code: names with no winner, and errors in its flow.
+fn own_problems(linked: &Linked, definition: &Definition) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
     for used in linked.distinct_uses(definition) {
         if used.resolution.is_unresolved() {
@@ -104,7 +115,7 @@ fn unresolved_problem(linked: &Linked, caller: &Definition, used: &Use) -> Diagn
     };
     let verb = match reference.via {
         Via::Preload => "preloads",
-        Via::Likely => "seems to call",
+        Via::Likely | Via::Slash => "seems to call",
         Via::Fork | Via::Literal | Via::Step | Via::Slot => "calls",
     };
     let subject = format!(
@@ -115,6 +126,9 @@ fn unresolved_problem(linked: &Linked, caller: &Definition, used: &Use) -> Diagn
 
     // An override with no target is the manifest's fault, and the error points there.
     if matches!(resolution.outcome, BindingOutcome::Broken(_)) && resolution.unreadable.is_none() {
+        if reference.via == Via::Slash {
+            return problem.tolerated();
+        }
         return problem;
     }
 
@@ -123,7 +137,7 @@ fn unresolved_problem(linked: &Linked, caller: &Definition, used: &Use) -> Diagn
     } else {
         problem.at(caller.locate(reference.span.clone()))
     };
-    let may_work = reference.via == Via::Likely
+    let may_work = matches!(reference.via, Via::Likely | Via::Slash)
         || linked.is_provisional(resolution)
         || used.needs_claude_code();
     if may_work {

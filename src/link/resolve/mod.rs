@@ -1,5 +1,6 @@
 //! Resolving one name: each rule may make a claim to it, and the strongest claim wins.
 
+mod also;
 mod claim;
 mod claims;
 mod discover;
@@ -35,21 +36,19 @@ pub(super) fn resolve(symbols: &SymbolTable, facts: &Facts, query: NameQuery) ->
         outcome: strongest.outcome,
         reason: strongest.reason,
         unreadable: None,
+        beside: Vec::new(),
         patches: Vec::new(),
         shadowed: Vec::new(),
         is_slot: slot.is_some(),
         depends_on_branch: overrides::depend_on_branch(symbols, asked)
             || overrides::depend_on_branch(symbols, owner),
+        beside_depends_on_branch: false,
     };
 
-    if let Some(winner) = resolution.winner().cloned()
-        && !winner.is_readable()
-    {
-        resolution.outcome = BindingOutcome::Broken(winner.shown.clone());
-        resolution.unreadable = Some(winner);
-    }
+    resolution.refuse_unreadable();
     resolution.shadowed = losers(&resolution, claims);
     patch::apply(symbols.inputs(), &mut resolution, owner, asked);
+    also::apply(symbols, facts, &mut resolution, [asked, owner]);
     resolution
 }
 

@@ -42,7 +42,7 @@ pub(super) fn in_manifest(
         let Some((key, arms)) = by_name(overrides, &key) else {
             continue;
         };
-        for arm in &arms.0 {
+        for arm in arms.choices() {
             if facts.satisfy(&arm.when)
                 && let Some(outcome) = target_outcome(symbols, query, &arm.target)
             {
@@ -62,13 +62,13 @@ pub(super) fn in_manifest(
     None
 }
 
-/// Whether any override of the name, in either manifest, has a condition on the branch.
+/// Whether any arm that could win the name, in either manifest, has a condition on the branch.
 pub(super) fn depend_on_branch(symbols: &SymbolTable, query: NameQuery) -> bool {
     let inputs = symbols.inputs();
     for key in query.keys() {
         for layer in [&inputs.project, &inputs.user] {
             if let Some((_, arms)) = by_name(&layer.manifest.overrides, &key)
-                && arms.0.iter().any(|arm| arm.when.reads_changes())
+                && arms.choices().any(|arm| arm.when.reads_changes())
             {
                 return true;
             }

@@ -8,7 +8,7 @@ use crate::project::Project;
 
 /// Removes the patches of `names`, and the arms of their overrides that apply now.
 ///
-/// The ejected text already holds what those made of it.
+/// The ejected text already holds what those made of it. It holds nothing of an `also` arm.
 pub(super) fn remove_rules(edits: &mut Edits, linked: &Linked, names: &[String]) -> Result<()> {
     let manifest = edits.editor.manifest()?;
     for name in names {
@@ -17,7 +17,7 @@ pub(super) fn remove_rules(edits: &mut Edits, linked: &Linked, names: &[String])
         };
         let mut kept = Vec::new();
         for arm in arms.iter().cloned() {
-            if linked.facts().satisfy(&arm.when) {
+            if !arm.also && linked.facts().satisfy(&arm.when) {
                 let name = key.clone();
                 edits.reported.push(ReportedEdit::UnbindArm { name, arm });
             } else {

@@ -198,6 +198,7 @@ fn bind_to_copy(edits: &mut Edits, qualified: &str, copy: String) -> Result<()> 
     rule.set(Arm {
         when: When::default(),
         target: copy,
+        also: false,
     });
     edits.editor.set_override(qualified, &rule);
     Ok(())

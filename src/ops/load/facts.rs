@@ -43,9 +43,7 @@ pub(super) fn with_branch(
     let is_needed = match &request.branch {
         Branch::Ignore => false,
         Branch::Read => linked.reads_changes(),
-        Branch::ReadFor { namespace, name } => {
-            linked.resolve(*namespace, name, None).depends_on_branch
-        }
+        Branch::ReadFor { namespace, name } => linked.resolve(*namespace, name, None).varies(),
     };
 
     // The user scope has no branch.

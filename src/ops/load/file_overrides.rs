@@ -9,7 +9,7 @@ use crate::base::path::RelPath;
 use crate::base::text::{self, quoted, shell_word};
 use crate::base::tree::File;
 use crate::formats::definition::{Definition, Namespace};
-use crate::formats::manifest::file_key::{FileKey, is_path};
+use crate::formats::manifest::file_key::{self, FileKey, is_path};
 use crate::formats::manifest::rules::Arm;
 use crate::formats::package::{Package, code, custom};
 use crate::link::{BindingOutcome, Facts, Layer, LinkInputs, Linked, ReplacedFile, SymbolTable};
@@ -28,7 +28,8 @@ pub(super) fn apply(project: &Project, layer: &mut Layer, facts: &Facts) -> Resu
                 continue;
             }
             for arm in &rule.0 {
-                require_settled(project.scope, arm)
+                file_key::refuse_also(key, arm.also)
+                    .and_then(|()| require_settled(project.scope, arm))
                     .map_err(|error| in_manifest(&error, project, layer, key, arm))?;
             }
             let [path] = key.candidates(&package.tree)[..] else {

@@ -10,6 +10,8 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{QualifiedName, Scope};
 use crate::base::text::quoted;
+use crate::formats::definition::Namespace;
+use crate::formats::manifest::file_key::{self, FileKey};
 use crate::formats::manifest::rules::{Arm, Override, When};
 use crate::link::report::{self, KnownName};
 use crate::link::{BindingOutcome, by_name};
@@ -42,16 +44,31 @@ pub(crate) fn list(here: &Project, only: Option<Scope>) -> Result<Vec<ListedOver
 }
 
 /// Plans to bind the name `typed` to the definition `with`, on the conditions `when`.
+///
+/// With `also`, that agent is to run beside the winner instead.
 pub(crate) fn add<'a>(
     project: &'a Project,
     options: SyncOptions,
     typed: &str,
     with: &str,
     when: When,
+    also: bool,
 ) -> Result<SyncPlan<'a>> {
+    if let Some(key) = FileKey::parse(typed) {
+        file_key::refuse_also(&key, also)?;
+    }
     let (transaction, mut edits) = Transaction::begin(project, options)?;
     let linked = transaction.preview(&edits)?;
-    let KnownName { name, namespaces } = report::lookup_typed_name(&linked, typed)?;
+    let KnownName {
+        name,
+        mut namespaces,
+    } = report::lookup_typed_name(&linked, typed)?;
+    if also {
+        if let Some(error) = report::misplaced_also(&linked, &name, with) {
+            return Err(error.into());
+        }
+        namespaces = vec![Namespace::Agents];
+    }
 
     let existing = namespaces
         .iter()
@@ -72,16 +89,19 @@ pub(crate) fn add<'a>(
         }
     };
 
-    edits.bind(&name, vec![Arm { when, target }])?;
+    edits.bind(&name, vec![Arm { when, target, also }])?;
     sync::plan(transaction, edits)
 }
 
 /// Plans to remove the arm of `typed` that has the conditions `when`, or with none, every arm.
+///
+/// With `also`, it is `also` arms that go, and no other.
 pub(crate) fn remove<'a>(
     project: &'a Project,
     options: SyncOptions,
     typed: &str,
     when: &When,
+    also: bool,
 ) -> Result<SyncPlan<'a>> {
     let (transaction, mut edits) = Transaction::begin(project, options)?;
     let overrides = edits.editor.manifest()?.overrides;
@@ -92,16 +112,22 @@ pub(crate) fn remove<'a>(
         return Err(error.suggest(typed, overrides.keys(), hint).into());
     };
 
-    let mut kept = Vec::new();
-    if !when.is_always() {
-        kept.extend(arms.iter().filter(|arm| arm.when != *when).cloned());
+    let mut kept = arms.clone();
+    if when.is_always() {
+        kept.retain(|arm| also && !arm.also);
+    } else {
+        kept.retain(|arm| arm.when != *when || arm.also != also);
     }
     if kept.len() == arms.len() {
-        bail!(
-            Code::InvalidArgument,
-            "the override of `{key}` has no arm for {when}";
-            "list its arms with `skillpm override`"
-        );
+        let kind = if also { "`also` arm" } else { "arm" };
+        let mut message = format!("the override of `{key}` has no {kind}");
+        if !when.is_always() {
+            message += &format!(" for {when}");
+        }
+        let hint = "list its arms with `skillpm override`; an `also` arm is removed with `--also`";
+        return Err(Diagnostic::error(Code::InvalidArgument, message)
+            .hint(hint)
+            .into());
     }
 
     edits.editor.set_override(key, &Override(kept));

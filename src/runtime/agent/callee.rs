@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use super::parts::SessionParts;
+use super::spelled;
 use crate::base::code::Code;
-use crate::base::diagnostic::Error;
+use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::name::{is_same_name, slug};
 use crate::base::spelling::suggestion;
 use crate::base::text::{fill, quoted};
@@ -30,9 +32,10 @@ impl Callee {
     /// Returns the winner of `resolution`, which is for the name `called`. With none, the run ends.
     pub(crate) fn of(linked: &Linked, called: &str, resolution: &Resolution) -> Result<Self, Halt> {
         let Some(winner) = resolution.winner() else {
-            let need = format!("the run needs the {} `{called}`", resolution.namespace);
-            let error = report::explain(linked, resolution, &need);
-            return Err(Halt::fatal(Stop::Unbound, error));
+            return Err(Halt::fatal(
+                Stop::Unbound,
+                missing(linked, called, resolution),
+            ));
         };
         let package = winner.package().or(resolution.package.as_ref());
         Ok(Self {
@@ -42,27 +45,57 @@ impl Callee {
         })
     }
 
-    /// Returns the winner of a name that a model called.
-    ///
-    /// A slip of the model's is an error for it to correct. But a name that definitions use and
-    /// nothing provides ends the run, since the model would otherwise improvise.
-    pub(crate) fn of_model_call(
+    /// Returns the agents that run beside the winner of `resolution`. If one cannot, the run ends.
+    pub(crate) fn all_beside(
         linked: &Linked,
         called: &str,
         resolution: &Resolution,
-    ) -> Result<Self, ToolFault> {
-        match advice_for_model(linked, called, resolution) {
-            Some(advice) => Err(Error::new(Code::UnknownName, advice).into()),
-            None => Ok(Self::of(linked, called, resolution)?),
-        }
+    ) -> Result<Vec<Self>, Halt> {
+        let beside = resolution.beside.iter();
+        beside
+            .map(|added| Self::of(linked, called, added))
+            .collect()
     }
+
+    /// Returns the winner of a name that a model called.
+    ///
+    /// A slip of the model's is an error for it to correct. But a name that definitions use or
+    /// spell, and that nothing provides, ends the run, since the model would otherwise improvise.
+    pub(crate) fn of_model_call(
+        parts: &SessionParts,
+        called: &str,
+        resolution: &Resolution,
+    ) -> Result<Self, ToolFault> {
+        let linked = &parts.linked;
+        let Some(advice) = advice_for_model(linked, called, resolution) else {
+            return Ok(Self::of(linked, called, resolution)?);
+        };
+
+        if matches!(resolution.outcome, BindingOutcome::Unbound)
+            && let Some(place) = spelled::place_of(parts, &resolution.name)?
+        {
+            let error = missing(linked, called, resolution).at(place);
+            return Err(Halt::fatal(Stop::Unbound, error).into());
+        }
+        Err(Error::new(Code::UnknownName, advice).into())
+    }
+}
+
+fn missing(linked: &Linked, called: &str, resolution: &Resolution) -> Diagnostic {
+    let need = format!("the run needs the {} `{called}`", resolution.namespace);
+    report::explain(linked, resolution, &need)
+}
+
+/// Returns what to tell a model that has called an empty slot, whose work is its own to do.
+pub(crate) fn empty_slot_advice(called: &str) -> String {
+    let template = include_str!("../../link/prompts/empty-slot.md");
+    fill(template, &[("name", called)])
 }
 
 /// Returns what to tell a model that can do something about its call of `called`.
 fn advice_for_model(linked: &Linked, called: &str, resolution: &Resolution) -> Option<String> {
     if matches!(resolution.outcome, BindingOutcome::Main) {
-        let template = include_str!("../../link/prompts/empty-slot.md");
-        return Some(fill(template, &[("name", called)]));
+        return Some(empty_slot_advice(called));
     }
     if resolution.is_slot {
         return None;

@@ -1,4 +1,4 @@
-//! What happens around a subagent's work: its permit, its start hooks, and the record of its end.
+//! What happens around a subagent's work: its permit, its start hooks, its end and its report.
 
 use super::instance::Agent;
 use crate::runtime::events::Event;
@@ -54,4 +54,16 @@ async fn fire_subagent_start(agent: &Agent) -> Result<(), Halt> {
     };
     let response = agent.fire(event).await.or_halt()?;
     Ok(agent.hear_hooks(&response.context)?)
+}
+
+/// Returns the one report of agents that worked side by side, from each one's name and report.
+pub(crate) fn joint_report(reports: &[(&str, &str)]) -> String {
+    if let [(_, only)] = reports {
+        return (*only).to_owned();
+    }
+    let mut sections = Vec::new();
+    for (name, report) in reports {
+        sections.push(format!("### {name}\n\n{report}"));
+    }
+    sections.join("\n\n")
 }

@@ -23,6 +23,7 @@ mod request;
 mod run_loop;
 mod setback;
 mod setup;
+mod spelled;
 mod structured;
 #[cfg(test)]
 mod tests;
@@ -31,11 +32,11 @@ mod written_call;
 
 pub(crate) use self::attach::{with_mentioned_files, with_skill_files};
 pub(crate) use self::background::BackgroundReport;
-pub(crate) use self::callee::{Callee, called_agent};
+pub(crate) use self::callee::{Callee, called_agent, empty_slot_advice};
 pub(crate) use self::instance::{Agent, Delegator, Inherited};
-pub(crate) use self::lifecycle::work_as_subagent;
+pub(crate) use self::lifecycle::{joint_report, work_as_subagent};
 pub(crate) use self::parts::SessionParts;
-pub(crate) use self::pool::SubagentPool;
+pub(crate) use self::pool::{BusyMark, SubagentPool};
 pub(crate) use self::prompt::{CONTINUE, first_prompt};
 pub(crate) use self::run_loop::{ask_once, run_to_end};
 pub(crate) use self::setup::{AgentSpec, StepSpec, reopen, reopen_main, start};

@@ -10,7 +10,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 pub(crate) use self::skill::{Invocation, Invoked, Invoker};
-pub(crate) use self::subagent::run_subagent;
+pub(crate) use self::subagent::run_forks;
 use super::agent::{Agent, Delegator};
 use super::tools::{AgentInput, SkillInput, ToolFault, ToolOutput};
 

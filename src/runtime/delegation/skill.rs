@@ -1,12 +1,12 @@
 //! Using a skill: in the caller's own context, in a fork, or as a flow.
 
-use super::subagent::run_subagent;
+use super::subagent::run_forks;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::flow::FlowPlan;
 use crate::formats::definition::{Definition, Namespace, steps};
 use crate::formats::package::capability::inline_shell;
-use crate::link::BindingOutcome;
+use crate::link::{BindingOutcome, report};
 use crate::model::Role;
 use crate::runtime::agent::{self, Agent, AgentSpec, Callee};
 use crate::runtime::flow::{FlowRunner, NewFlow};
@@ -27,7 +27,7 @@ pub(super) async fn call(
 ) -> Result<ToolOutput, ToolFault> {
     let called = &input.skill;
     let resolution = caller.resolve(Namespace::Skills, called);
-    let skill = Callee::of_model_call(&caller.parts().linked, called, &resolution)?;
+    let skill = Callee::of_model_call(caller.parts(), called, &resolution)?;
     if !skill.definition.is_listed() {
         let message =
             format!("`{called}` has `disable-model-invocation`, so only the user can start it.");
@@ -142,8 +142,12 @@ impl Invocation<'_> {
         };
         let text = caller.parts().renderer.render(skill_use).await?;
         active.instructions = Some(text.clone());
-        if let Some(agent) = self.fork_agent()? {
-            return self.run_fork(agent, text, active).await.map(Invoked::Done);
+        let agents = self.fork_agents()?;
+        if !agents.is_empty() {
+            return self
+                .run_in_forks(agents, text, active)
+                .await
+                .map(Invoked::Done);
         }
 
         caller.transcript().append(TranscriptEntry::Skill(active))?;
@@ -205,64 +209,82 @@ impl Invocation<'_> {
         Ok(None)
     }
 
-    /// Returns the agent of a skill with `context: fork`, unless the caller must do the work
-    /// itself.
-    fn fork_agent(&self) -> Result<Option<Callee>, Halt> {
+    /// Returns the agent of a skill with `context: fork`, and those beside it. There are none if the
+    /// caller must do the work itself.
+    fn fork_agents(&self) -> Result<Vec<Callee>, Halt> {
         let skill = &self.skill.definition;
         let Some(called) = &skill.skill().fork_agent else {
-            return Ok(None);
+            return Ok(Vec::new());
         };
 
-        let linked = &self.caller.parts().linked;
+        let parts = self.caller.parts();
+        let linked = &parts.linked;
         let resolution = linked.resolve(Namespace::Agents, called, linked.home_of(skill));
         let is_empty_slot = matches!(resolution.outcome, BindingOutcome::Main);
         let is_caller = resolution
-            .winner()
-            .is_some_and(|agent| self.caller.is_defined_by(agent));
+            .started()
+            .any(|agent| self.caller.is_defined_by(agent));
         let is_too_deep = self.caller.for_child(None).check_depth().is_err();
         if is_empty_slot || is_caller || is_too_deep {
-            return Ok(None);
+            let cause = format!("`{}` is followed by its caller, with no fork", skill.name);
+            parts
+                .events
+                .notify_once(report::not_started_beside(&resolution, &cause));
+            return Ok(Vec::new());
         }
-        Callee::of(linked, called, &resolution).map(Some)
+
+        let mut agents = vec![Callee::of(linked, called, &resolution)?];
+        agents.extend(Callee::all_beside(linked, called, &resolution)?);
+        Ok(agents)
     }
 
-    /// Has `agent` follow the skill, whose rendered text is `text`, and returns its result.
-    async fn run_fork(
+    /// Has each of `agents` follow the skill, whose rendered text is `text`, and returns the result.
+    async fn run_in_forks(
         &self,
-        agent: Callee,
+        agents: Vec<Callee>,
         text: String,
         active: ActiveSkill,
     ) -> Result<String, Halt> {
         let skill = &self.skill.definition;
         let call_id = self.invoker.call_id();
-        let agent_id = self.caller.parts().ids.agent();
         let mut sections = self.invoker.hook_context().to_vec();
         sections.push(text);
-        let prompt = agent::first_prompt(&agent.definition, &sections.join("\n\n"));
-
-        let spec = AgentSpec {
-            agent_id: Some(agent_id.clone()),
-            callee: Some(agent),
-            model: skill.model().map(str::to_owned),
-            effort: None,
-            step: None,
-            skill_in_prompt: Some(skill.qualified()),
-        };
-        let fork = agent::start(self.caller.for_child(call_id), spec).await?;
-
-        // Its transcript has all that it needs before the caller's names it, so it can be resumed.
         let active = ActiveSkill {
             model: None,
             ..active
         };
-        fork.transcript().append(TranscriptEntry::Skill(active))?;
-        fork.transcript().say(Role::User, &prompt)?;
-        self.caller.transcript().append(TranscriptEntry::Spawn {
-            tool_use_id: call_id.map(str::to_owned),
-            agent_id,
-            background: false,
-        })?;
-        run_subagent(&fork, None).await
+
+        let mut forks = Vec::new();
+        let mut agent_ids = Vec::new();
+        for agent in agents {
+            let agent_id = self.caller.parts().ids.agent();
+            let prompt = agent::first_prompt(&agent.definition, &sections.join("\n\n"));
+            let spec = AgentSpec {
+                agent_id: Some(agent_id.clone()),
+                callee: Some(agent),
+                model: skill.model().map(str::to_owned),
+                effort: None,
+                step: None,
+                skill_in_prompt: Some(skill.qualified()),
+            };
+            let fork = agent::start(self.caller.for_child(call_id), spec).await?;
+            fork.transcript()
+                .append(TranscriptEntry::Skill(active.clone()))?;
+            fork.transcript().say(Role::User, &prompt)?;
+            forks.push(fork);
+            agent_ids.push(agent_id);
+        }
+
+        // Their transcripts have all that they need before the caller's names them, so they can be
+        // resumed.
+        for agent_id in agent_ids {
+            self.caller.transcript().append(TranscriptEntry::Spawn {
+                tool_use_id: call_id.map(str::to_owned),
+                agent_id,
+                background: false,
+            })?;
+        }
+        run_forks(&forks).await
     }
 }
 

@@ -9,6 +9,7 @@ mod finish;
 mod needs;
 mod prompt;
 mod runner;
+mod team;
 #[cfg(test)]
 mod tests;
 mod visit;

@@ -8,18 +8,18 @@ use serde_json::Value;
 
 use super::finish::EndingStyle;
 use super::worker::{Assignment, Worker, inherited_by_steps};
-use super::{change, prompt};
+use super::{change, prompt, team};
 use crate::base::code::Code;
-use crate::base::diagnostic::{Result, bail};
+use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::path::RelPath;
-use crate::flow::{Choices, PlannedStep, Route, StepEnd, route};
+use crate::flow::{Choices, Destination, PlannedStep, Route, StepEnd, route};
 use crate::model::ResponseFormat;
-use crate::runtime::agent::Agent;
+use crate::runtime::agent::{Agent, joint_report};
 use crate::runtime::events::{Event, Step, StepStatus};
 use crate::runtime::permission::{CallToJudge, ToolAction};
 use crate::runtime::stop::Halt;
 use crate::runtime::tools::ToolKind;
-use crate::runtime::transcript::{Finish, FlowState, TranscriptEntry};
+use crate::runtime::transcript::{Finish, FlowState};
 use crate::runtime::truncate::truncate_middle;
 
 const VERIFY_TIMEOUT: Duration = Duration::from_secs(1800);
@@ -89,6 +89,9 @@ impl Visit<'_> {
             let objection = match route(self.flow.progress(), self.index, &endings) {
                 Route::Forward { outcome, to } => match self.check().await {
                     Ok(()) => {
+                        if let (Some(outcome), Destination::End) = (&outcome, to) {
+                            self.warn_of_dissent(&workers, &finishes, outcome);
+                        }
                         let mut end = StepEnd::finished(plan, self.index, outcome, to, result);
                         if choices.reports_findings() {
                             let findings = finishes.into_iter().flat_map(|finish| finish.findings);
@@ -127,15 +130,7 @@ impl Visit<'_> {
 
     async fn open_workers<'a>(&'a self, choices: &'a Choices) -> Result<Vec<Worker<'a>>, Halt> {
         let step = self.step();
-        let mut names: Vec<_> = step
-            .declared
-            .all_agents()
-            .map(|name| Some(&name[..]))
-            .collect();
-        if names.is_empty() {
-            names.push(None);
-        }
-        let agent_ids = self.agent_ids(names.len())?;
+        let seats = team::seats(self.caller, self.flow, step)?;
 
         let results_dir = results_dir(self.caller, self.flow);
         let style = self.ending_style(choices);
@@ -149,8 +144,8 @@ impl Visit<'_> {
             prompt: prompt::of_step(self.flow, step, &ending, &results_dir),
         };
         let mut workers = Vec::new();
-        for (called, agent_id) in names.into_iter().zip(agent_ids) {
-            workers.push(Worker::open(&assignment, called, &agent_id).await?);
+        for seat in seats {
+            workers.push(Worker::open(&assignment, seat).await?);
         }
         Ok(workers)
     }
@@ -172,20 +167,20 @@ impl Visit<'_> {
         }
     }
 
-    /// Returns the ids of an interrupted visit's agents, or else records `count` new ones.
-    fn agent_ids(&self, count: usize) -> Result<Vec<String>> {
-        if !self.flow.working.is_empty() {
-            return Ok(self.flow.working.clone());
+    /// Warns of each agent whose own outcome is passed over as the flow ends with `outcome`.
+    fn warn_of_dissent(&self, workers: &[Worker], finishes: &[Finish], outcome: &str) {
+        for (worker, finish) in workers.iter().zip(finishes) {
+            if let Some(own) = &finish.outcome
+                && own != outcome
+            {
+                let message = format!(
+                    "the flow ends with the outcome `{outcome}`, though that of `{}` is `{own}`",
+                    worker.name()
+                );
+                let warning = Diagnostic::warning(Code::ModelFailed, message);
+                self.caller.parts().events.notify(warning);
+            }
         }
-        let ids = &self.caller.parts().ids;
-        let agent_ids: Vec<_> = (0..count).map(|_| ids.agent()).collect();
-        self.caller
-            .transcript()
-            .append(TranscriptEntry::StepStart {
-                step: self.step().id.clone(),
-                agent_ids: agent_ids.clone(),
-            })?;
-        Ok(agent_ids)
     }
 
     /// Checks the step's `produces` and `verify`. The error is what to tell its agents.
@@ -239,12 +234,9 @@ impl Visit<'_> {
 
 /// Returns the one result of a step that several agents may have done.
 fn joint_result(workers: &[Worker], finishes: &[Finish]) -> String {
-    if let [only] = finishes {
-        return only.summary.clone();
-    }
-    let mut sections = Vec::new();
+    let mut reports = Vec::new();
     for (worker, finish) in workers.iter().zip(finishes) {
-        sections.push(format!("### {}\n\n{}", worker.name(), finish.summary));
+        reports.push((worker.name(), finish.summary.as_str()));
     }
-    sections.join("\n\n")
+    joint_report(&reports)
 }

@@ -3,14 +3,13 @@
 use super::change;
 use super::findings;
 use super::finish::{self, EndingStyle};
+use super::team::Seat;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::fill;
 use crate::flow::{Choices, FAILED, FindingSeverity, PlannedStep};
-use crate::formats::definition::Namespace;
-use crate::link::{BindingOutcome, Linked};
 use crate::model::Role;
-use crate::runtime::agent::{self, Agent, AgentSpec, Callee, Inherited, StepSpec};
+use crate::runtime::agent::{self, Agent, AgentSpec, Inherited, StepSpec};
 use crate::runtime::permission::PermissionRule;
 use crate::runtime::stop::Halt;
 use crate::runtime::transcript::{Finish, FlowStart, StoredTranscript};
@@ -35,18 +34,6 @@ pub(super) struct Assignment<'a> {
 }
 
 impl Assignment<'_> {
-    /// Returns the definition that the step means by `called`, or `None` if the name is a slot that
-    /// nothing fills.
-    fn callee(&self, linked: &Linked, called: &str) -> Result<Option<Callee>, Halt> {
-        let package = self.flow.skill.package.as_ref();
-        let member = package.and_then(|name| linked.member(name));
-        let resolution = linked.resolve(Namespace::Agents, called, member);
-        if matches!(resolution.outcome, BindingOutcome::Main) {
-            return Ok(None);
-        }
-        Callee::of(linked, called, &resolution).map(Some)
-    }
-
     fn step_spec(&self) -> StepSpec {
         let reply_schema = match self.style {
             EndingStyle::Json => Some(finish::step_schema(self.choices)),
@@ -85,18 +72,14 @@ pub(super) struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    /// Starts the agent `called` with the id `agent_id`, or takes it up again if it was
-    /// interrupted. With no name, the step is done by an agent like the main one.
-    pub(super) async fn open(
-        assignment: &Assignment<'a>,
-        called: Option<&str>,
-        agent_id: &str,
-    ) -> Result<Self, Halt> {
+    /// Starts the agent of `seat`, or takes it up again if it was interrupted.
+    pub(super) async fn open(assignment: &Assignment<'a>, seat: Seat<'_>) -> Result<Self, Halt> {
         let parts = assignment.caller.parts();
-        let callee = match called {
-            Some(called) => assignment.callee(&parts.linked, called)?,
-            None => None,
-        };
+        let Seat {
+            called,
+            callee,
+            agent_id,
+        } = seat;
 
         let mut inherited = inherited_by_steps(assignment.caller, assignment.flow);
         let mut prompt = assignment.prompt.clone();
@@ -111,11 +94,11 @@ impl<'a> Worker<'a> {
             None => inherited.depth = assignment.caller.speaker().depth,
         }
 
-        let agent = if StoredTranscript::has_begun(&parts.session.subagent_transcript(agent_id))? {
-            agent::reopen(inherited, agent_id)?
+        let agent = if StoredTranscript::has_begun(&parts.session.subagent_transcript(&agent_id))? {
+            agent::reopen(inherited, &agent_id)?
         } else {
             let spec = AgentSpec {
-                agent_id: Some(agent_id.to_owned()),
+                agent_id: Some(agent_id),
                 callee,
                 model: None,
                 effort: None,

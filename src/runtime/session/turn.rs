@@ -6,7 +6,7 @@ use crate::base::name::Scope;
 use crate::formats::definition::{Definition, Kind};
 use crate::model::Role;
 use crate::runtime::agent::{self, Agent, CONTINUE, Callee, Inherited};
-use crate::runtime::delegation::{Invocation, Invoked, Invoker, run_subagent};
+use crate::runtime::delegation::{Invocation, Invoked, Invoker, run_forks};
 use crate::runtime::flow::FlowRunner;
 use crate::runtime::hooks::{HookEvent, SessionSource};
 use crate::runtime::options::{Input, RunOptions};
@@ -157,8 +157,11 @@ impl Turn<'_> {
         }
         let fork = main.transcript().state().fork.clone();
         if let Some(fork) = fork {
-            let subagent = agent::reopen(main.for_child(None), &fork.agent_id)?;
-            let result = run_subagent(&subagent, None).await?;
+            let mut forks = Vec::new();
+            for agent_id in &fork.agent_ids {
+                forks.push(agent::reopen(main.for_child(None), agent_id)?);
+            }
+            let result = run_forks(&forks).await?;
             return self.adopt_result(&fork.input.as_typed(), &result).await;
         }
 

@@ -33,6 +33,16 @@ impl ToolOutput {
         }
     }
 
+    /// Returns a result that is made of other results, each of which is cut to size.
+    pub(crate) fn uncut(text: &Redacted, is_error: bool) -> Self {
+        Self {
+            text: String::from(&text[..]),
+            images: Vec::new(),
+            is_error,
+            follows: Vec::new(),
+        }
+    }
+
     /// Returns it with `images` after its text.
     pub(crate) fn with_images(self, images: Vec<Image>) -> Self {
         Self { images, ..self }

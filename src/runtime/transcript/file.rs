@@ -170,7 +170,10 @@ impl Transcript {
         let open_calls = self.state().open_calls();
         for call in open_calls {
             let content = match self.state().spawned.get(&call.id) {
-                Some(agent_id) => agent_interrupted(agent_id),
+                Some(agent_ids) => {
+                    let notes: Vec<_> = agent_ids.iter().map(|id| agent_interrupted(id)).collect();
+                    notes.join("\n")
+                }
                 None => include_str!("prompts/interrupted.md").trim_end().to_owned(),
             };
             self.append(TranscriptEntry::ToolResult {

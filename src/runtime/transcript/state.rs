@@ -48,8 +48,8 @@ pub(crate) struct AgentState {
     cut_text: String,
     /// Why the last turn ended, if it did.
     pub(crate) stop: Option<Stop>,
-    /// The id of the subagent that each call started, by the call's id.
-    pub(super) spawned: BTreeMap<String, String>,
+    /// The ids of the subagents that each call started, by the call's id.
+    pub(super) spawned: BTreeMap<String, Vec<String>>,
     /// The ids of the background agents whose reports are still to come.
     pub(super) unreported: BTreeSet<String>,
 }
@@ -74,7 +74,8 @@ pub(crate) struct MeasuredContext {
 pub(crate) struct ForkState {
     /// What the user typed.
     pub(crate) input: Input,
-    pub(crate) agent_id: String,
+    /// The skill's agent, and then those beside it.
+    pub(crate) agent_ids: Vec<String>,
 }
 
 /// A flow that is under way.
@@ -206,16 +207,18 @@ impl AgentState {
 
     fn add_subagent(&mut self, tool_use_id: Option<String>, agent_id: String, background: bool) {
         let Some(tool_use_id) = tool_use_id else {
-            self.fork = self
-                .unsent
-                .take()
-                .map(|input| ForkState { input, agent_id });
+            if let Some(input) = self.unsent.take() {
+                let agent_ids = vec![agent_id];
+                self.fork = Some(ForkState { input, agent_ids });
+            } else if let Some(fork) = &mut self.fork {
+                fork.agent_ids.push(agent_id);
+            }
             return;
         };
         if background {
             self.unreported.insert(agent_id.clone());
         }
-        self.spawned.insert(tool_use_id, agent_id);
+        self.spawned.entry(tool_use_id).or_default().push(agent_id);
     }
 
     fn measure(&mut self, usage: Usage) {
@@ -245,6 +248,10 @@ impl AgentState {
         let text = message.spoken_text();
         match message.role {
             Role::Assistant => {
+                // Some servers give the calls of every reply the same ids.
+                for call in message.calls() {
+                    self.spawned.remove(&call.id);
+                }
                 self.flow = None;
                 self.fork = None;
                 self.last_reply = std::mem::take(&mut self.cut_text) + &text;
@@ -304,9 +311,9 @@ impl AgentState {
         }
     }
 
-    /// Returns the subagent that the call `call_id` has started, if it has started one.
+    /// Returns the first subagent that the call `call_id` has started, if it has started any.
     pub(crate) fn spawned_by(&self, call_id: &str) -> Option<SpawnedAgent> {
-        let id = self.spawned.get(call_id)?;
+        let id = self.spawned.get(call_id)?.first()?;
         Some(SpawnedAgent {
             id: id.clone(),
             is_at_work: self.unreported.contains(id),

@@ -128,8 +128,8 @@ fn a_fork_that_the_user_named_is_stored_with_an_empty_call_id() {
     ]);
     assert!(scratch.text().contains(r#""tool_use_id":"""#));
     assert_eq!(
-        scratch.reopen().state().fork.as_ref().unwrap().agent_id,
-        "x"
+        scratch.reopen().state().fork.as_ref().unwrap().agent_ids,
+        ["x"]
     );
 }
 

@@ -1,5 +1,6 @@
 //! Flows: long skills whose steps are kept in order by code.
 
+mod also;
 mod builtin;
 mod change;
 mod findings;

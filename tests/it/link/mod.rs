@@ -2,6 +2,7 @@
 //! files.
 
 mod agreement;
+mod also;
 mod client_builtins;
 mod conditions;
 mod eject;
@@ -9,7 +10,9 @@ mod japanese;
 mod namesakes;
 mod patch;
 mod precedence;
+mod slash;
 mod slots;
+mod spelled;
 mod unbound;
 
 use crate::support::*;

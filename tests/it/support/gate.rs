@@ -1,6 +1,7 @@
 //! Holding a server in the middle of a request, so that no test sleeps.
 
 use std::sync::{Arc, Condvar, Mutex};
+use std::time::Instant;
 
 use super::PATIENCE;
 
@@ -49,5 +50,14 @@ impl Gate {
 
         *self.state.lock().unwrap() = State::Open;
         self.changed.notify_all();
+    }
+}
+
+/// Asks `has_come` again and again, until it says yes.
+#[track_caller]
+pub fn wait_until(has_come: impl Fn() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !has_come() {
+        assert!(Instant::now() < deadline, "it never came");
     }
 }

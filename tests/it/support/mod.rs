@@ -19,7 +19,7 @@ mod world;
 pub use serde_json::{Value, json};
 
 pub use self::files::*;
-pub use self::gate::Gate;
+pub use self::gate::{Gate, wait_until};
 pub use self::json::*;
 pub use self::model::*;
 pub use self::output::Output;

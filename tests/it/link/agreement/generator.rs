@@ -20,16 +20,20 @@ pub(super) struct RandomProject {
     own_agents: Vec<&'static str>,
     /// The target of each key of `[overrides]`.
     overrides: BTreeMap<&'static str, &'static str>,
+    /// The key and the target of each `also` arm.
+    also: Vec<(&'static str, &'static str)>,
 }
 
 prop_compose! {
     pub(super) fn projects()(
         own_agents in subsequence(&NAMES[..], 0..=2),
         overrides in prop::collection::btree_map(keys(), targets(), 0..4),
+        also in prop::collection::vec((keys(), targets()), 0..3),
     ) -> RandomProject {
         RandomProject {
             own_agents,
             overrides,
+            also,
         }
     }
 }
@@ -60,9 +64,21 @@ impl RandomProject {
     }
 
     fn manifest(&self) -> String {
-        let mut manifest = String::new();
+        let mut arms = BTreeMap::<_, Vec<_>>::new();
+        for (key, target) in &self.also {
+            arms.entry(key)
+                .or_default()
+                .push(format!("{{ use = '{target}', also = true }}"));
+        }
         for (key, target) in &self.overrides {
-            manifest += &format!("overrides.'{key}' = '{target}'\n");
+            arms.entry(key)
+                .or_default()
+                .push(format!("{{ use = '{target}' }}"));
+        }
+
+        let mut manifest = String::new();
+        for (key, arms) in arms {
+            manifest += &format!("overrides.'{key}' = [{}]\n", arms.join(", "));
         }
         manifest
     }

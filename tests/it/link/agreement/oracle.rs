@@ -1,8 +1,11 @@
 //! What it is for the views of a project to agree.
 
+use std::collections::BTreeSet;
+
 use crate::support::*;
 
 /// Asserts that the installed file of `name` holds, and a run starts, the agent that `why` names.
+/// The run also starts those that `why` puts beside it.
 #[track_caller]
 pub(super) fn assert_all_agree_on(world: &World, name: &str) {
     let why = world.ok(&format!("why {name} --json")).json();
@@ -13,7 +16,15 @@ pub(super) fn assert_all_agree_on(world: &World, name: &str) {
 
     let model = Model::calling(&[delegate(name)]);
     world.using(&model).ok("run -p go");
-    assert_eq!(model.subagents(), [winner]);
+    let mut started = model.subagents();
+    started.sort();
+
+    // A set, so that an agent which runs twice is a difference.
+    let mut expected = BTreeSet::from([winner]);
+    for added in items(&why["also"]) {
+        expected.insert(identity(&added["bound_to"]));
+    }
+    assert_eq!(started, Vec::from_iter(expected));
 }
 
 /// The identity of a definition that `why --json` describes.
