@@ -90,6 +90,11 @@ impl DiskChanges {
         self.files.retain(|change| change.path != path);
     }
 
+    /// Has the commit start by keeping a copy of `path`.
+    pub(crate) fn back_up(&mut self, path: PathBuf) {
+        self.backups.push(path);
+    }
+
     /// Returns each path that would change.
     pub(crate) fn summary(&self) -> Vec<PathChange<'_>> {
         let folders = self.folders.iter().map(PlannedFolder::summary);

@@ -131,11 +131,11 @@ impl<'a> Gate<'a> {
 
     fn hand_edit(&self, path: &Path) -> Diagnostic {
         let shown = self.project.show(path);
-        let eject = format!(
-            "make it your own with `skillpm eject{} {}`",
-            self.project.flag(),
-            shell_word(&shown)
-        );
-        Diagnostic::error(Code::HandEdit, format!("`{shown}` was edited by hand")).hint(eject)
+        let arguments = format!("{} {}", self.project.flag(), shell_word(&shown));
+        let patch = format!("keep the edit through updates with `skillpm patch{arguments}`");
+        let eject = format!("or make it your own with `skillpm eject{arguments}`");
+        Diagnostic::error(Code::HandEdit, format!("`{shown}` was edited by hand"))
+            .hint(patch)
+            .hint(eject)
     }
 }

@@ -61,8 +61,12 @@ pub(crate) fn is_ignored(project: &Project, path: &Path) -> bool {
     let Ok(path) = RelPath::between(&project.root, path) else {
         return true;
     };
-    let record = path.join(&RelPath::trusted(install_record::FILE));
-    let rules = deciding_rules(project, &[record]);
+    is_file_ignored(project, &path.join(&RelPath::trusted(install_record::FILE)))
+}
+
+/// Returns whether git would leave the file at `path`, from the project's root, out of a commit.
+pub(crate) fn is_file_ignored(project: &Project, path: &RelPath) -> bool {
+    let rules = deciding_rules(project, std::slice::from_ref(path));
     rules.values().any(|rule| rule.ignores)
 }
 

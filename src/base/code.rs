@@ -118,6 +118,8 @@ pub(crate) enum Code {
     InTheWay,
     /// An installed file was edited.
     HandEdit,
+    /// A saved edit cannot be merged with the release that its package now has.
+    EditConflict,
     /// The installed files are not those that the manifest and the lock give.
     StaleFiles,
     /// A file changed while the command ran.

@@ -10,5 +10,6 @@ pub(crate) mod install_record;
 pub(crate) mod lockfile;
 pub(crate) mod manifest;
 pub(crate) mod package;
+pub(crate) mod saved_edit;
 pub(crate) mod tool;
 pub(crate) mod yaml;

@@ -10,6 +10,7 @@ mod dialect;
 mod file_name;
 mod git_files;
 mod hosts;
+mod origin;
 mod output;
 mod portable;
 mod profile;
@@ -19,6 +20,7 @@ mod tests;
 mod tool_limit;
 
 pub(crate) use self::hosts::{directory_of, is_in_host_dir, profile, render};
+pub(crate) use self::origin::{FileOrigin, origin_of};
 pub(crate) use self::output::{Area, HostOutput};
 pub(crate) use self::portable::opencode::is_earlier_form;
 pub(crate) use self::profile::UserDir;

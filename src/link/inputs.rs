@@ -13,6 +13,7 @@ use crate::formats::manifest::patch::Patch;
 use crate::formats::manifest::source::ManifestSource;
 use crate::formats::manifest::{Host, Manifest};
 use crate::formats::package::Package;
+use crate::formats::saved_edit::SavedEdits;
 
 /// Everything that is linked.
 #[derive(Clone, Default)]
@@ -51,6 +52,8 @@ pub(crate) struct Layer {
     pub(crate) packages: Vec<Arc<Package>>,
     /// The text of each file that a patch prepends or appends.
     pub(crate) patch_texts: BTreeMap<RelPath, String>,
+    /// The edits that the scope has saved of its packages' files.
+    pub(crate) saved_edits: SavedEdits,
     /// The overrides of files that its packages have had applied.
     pub(crate) replaced_files: Vec<ReplacedFile>,
 }

@@ -1,6 +1,7 @@
 //! What each command does, as functions that return reports. Nothing here prints or prompts.
 //!
-//! Each module is the command of its name (`override` is a keyword, so that one is `overrides`),
+//! Each module is the command of its name (`override` is a keyword, so that one is `overrides`,
+//! and `patch PATH` is `patch_file`),
 //! but for the four that the commands share:
 //!
 //! | Module | Job |
@@ -30,6 +31,7 @@ pub(crate) mod new;
 pub(crate) mod outdated;
 pub(crate) mod overrides;
 pub(crate) mod patch;
+pub(crate) mod patch_file;
 pub(crate) mod publish;
 pub(crate) mod registry;
 pub(crate) mod remove;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::patch_file;
 use super::sync::{self, ReportedEdit, SyncOptions, SyncPlan, Transaction};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
@@ -16,6 +17,7 @@ use crate::project::Project;
 use crate::sys::fs::canonicalize_lenient;
 
 /// What the user wants changed in one patch, as they typed it.
+#[derive(Default, PartialEq)]
 pub(crate) struct PatchRequest {
     /// Each key to set, with its value.
     pub(crate) set: Vec<(String, String)>,
@@ -92,22 +94,31 @@ pub(crate) fn patch<'a>(
     sync::plan(transaction, edits)
 }
 
-/// Plans to remove the whole patch of the name `typed`.
+/// Plans to remove the whole patch of the name `typed`, or else the saved edit of that file.
 pub(crate) fn remove<'a>(
     project: &'a Project,
     options: SyncOptions,
     typed: &str,
+    cwd: &Path,
 ) -> Result<SyncPlan<'a>> {
     let (transaction, mut edits) = Transaction::begin(project, options)?;
     let patches = edits.editor.manifest()?.patches;
-    let Some((key, _)) = by_name(&patches, typed) else {
-        let error = Diagnostic::error(Code::UnknownName, format!("`{typed}` has no patch"));
-        let hint = "see `[patches]` in `skillpm.toml`";
-        return Err(error.suggest(typed, patches.keys(), hint).into());
-    };
+    if let Some((key, _)) = by_name(&patches, typed) {
+        edits.remove_patch(key);
+        return sync::plan(transaction, edits);
+    }
 
-    edits.remove_patch(key);
-    sync::plan(transaction, edits)
+    let Some(diff) = patch_file::remove(project, &mut edits, typed, cwd)? else {
+        let error = Diagnostic::error(Code::UnknownName, format!("`{typed}` has no patch"));
+        let files = edits.saved_edits.keys().map(ToString::to_string);
+        let hint = "see `[patches]` in `skillpm.toml`, and the folder `skillpm-edits`";
+        return Err(error
+            .suggest(typed, files.chain(patches.into_keys()), hint)
+            .into());
+    };
+    let mut plan = sync::plan(transaction, edits)?;
+    plan.disk.back_up(diff.under(&project.root));
+    Ok(plan)
 }
 
 /// Fails if only the scope's own file has `name`. A client reads that as it is, with no patch.

@@ -6,7 +6,7 @@ use super::load::{self, LinkRequest};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
 use crate::base::name::{PackageName, Scope};
-use crate::formats::definition::Definition;
+use crate::formats::definition::{Definition, Kind};
 use crate::link::report::{self, KnownName};
 use crate::link::{BindingOutcome, BindingRule, Linked, Resolution};
 use crate::project::Project;
@@ -27,6 +27,8 @@ pub(crate) struct NameExplanation {
     pub(crate) shadowed: Vec<DefinitionSummary>,
     /// The keys of the patches that apply.
     pub(crate) patches: Vec<String>,
+    /// The files of the saved edits that the winner has, and for a skill those of its other files.
+    pub(crate) edits: Vec<String>,
     /// Whether another branch could get another answer.
     pub(crate) varies: bool,
     /// What to do about a name that nothing fills, or an agent that cannot run beside its winner.
@@ -101,10 +103,32 @@ pub(crate) fn why(
         also,
         shadowed: losers(&resolution),
         varies: resolution.varies(),
+        edits: saved_edits(project, &linked, &resolution),
         reason: resolution.reason,
         patches: resolution.patches,
         problems: problems.into_iter().map(Diagnostic::tolerated).collect(),
     })
+}
+
+/// Returns where each saved edit of the winner of `resolution` is kept.
+fn saved_edits(project: &Project, linked: &Linked, resolution: &Resolution) -> Vec<String> {
+    let mut diffs = Vec::new();
+    if let Some(winner) = resolution.winner()
+        && let Some(path) = winner.path()
+    {
+        let home = if winner.scope == Scope::User {
+            project.user_scope()
+        } else {
+            project.clone()
+        };
+        for file in linked.layer(winner.scope).saved_edits.keys() {
+            let is_beside = winner.kind == Kind::Skill && file.path.below(&path.parent()).is_some();
+            if winner.package() == Some(&file.package) && (file.path == *path || is_beside) {
+                diffs.push(home.show(&file.diff_path().under(&home.root)));
+            }
+        }
+    }
+    diffs
 }
 
 /// Returns the definitions that tie for an ambiguous name, and then those that lost outright.

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use walkdir::{DirEntry, WalkDir};
 
-use super::Project;
+use super::{Project, saved_edits};
 use crate::base::digest::Digest;
 use crate::formats::install_record;
 use crate::host::Area;
@@ -22,7 +22,7 @@ struct RecordedFiles {
 
 /// Returns the fingerprint of `others`, and of all that a sync of the scope reads or replaces.
 ///
-/// That is the manifest, the lock, definitions and installed files. Any other file, such as a
+/// That is the manifest, the lock, saved edits, definitions and installed files. Any other file, such as a
 /// skill's log, may change as it likes.
 pub(crate) fn of(project: &Project, others: impl IntoIterator<Item = PathBuf>) -> Digest {
     let mut paths = vec![
@@ -31,6 +31,7 @@ pub(crate) fn of(project: &Project, others: impl IntoIterator<Item = PathBuf>) -
         project.instructions_path(),
     ];
     paths.extend(others);
+    paths.extend(saved_edits::paths(project));
     paths.extend(definitions_below(&project.claude_dir().join("commands")));
     for area in Area::all() {
         let dir = project.area(area);

@@ -1,6 +1,7 @@
 //! Reading what a scope itself brings to a link: its manifest, own definitions and patch files.
 //!
-//! The layer's packages are left for the caller to add, since they come from the sources.
+//! The layer's packages are left for the caller to add, since they come from the sources. So are the
+//! edits of their files.
 
 use std::collections::BTreeMap;
 
@@ -48,6 +49,7 @@ fn read_under(project: &Project, manifest_text: String, namespaces: &[Namespace]
         packages: Vec::new(),
         patch_texts: read_patch_files(project, &manifest)?,
         replaced_files: Vec::new(),
+        saved_edits: BTreeMap::new(),
         manifest,
     })
 }

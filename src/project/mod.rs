@@ -12,6 +12,7 @@ pub(crate) mod layer;
 pub(crate) mod managed;
 mod own_definitions;
 pub(crate) mod own_file;
+pub(crate) mod saved_edits;
 pub(crate) mod trust;
 
 use std::path::{Path, PathBuf};

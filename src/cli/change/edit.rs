@@ -11,6 +11,9 @@ pub(super) fn verb(edit: &ReportedEdit) -> &'static str {
         ReportedEdit::DeclareFlow { .. } => "Declaring",
         ReportedEdit::Patch { .. } => "Patching",
         ReportedEdit::Unpatch { .. } | ReportedEdit::UnpatchKey { .. } => "Unpatching",
+        ReportedEdit::SaveEdit { .. } => "Saving",
+        ReportedEdit::MergeEdit { .. } => "Merging",
+        ReportedEdit::RetireEdit { .. } | ReportedEdit::RemoveEdit { .. } => "Dropping",
         ReportedEdit::Disable { .. } => "Disabling",
         ReportedEdit::Enable { .. } => "Enabling",
         ReportedEdit::Eject { .. } => "Ejecting",
@@ -33,6 +36,14 @@ pub(super) fn object(edit: &ReportedEdit) -> String {
         }
         ReportedEdit::Patch { name, key, value } => format!("{name}: {key} = {value}"),
         ReportedEdit::UnpatchKey { name, key } => format!("{name}: {key}"),
+
+        ReportedEdit::SaveEdit { file, path } => format!("your edit of {file} in {path}"),
+        ReportedEdit::MergeEdit { file } | ReportedEdit::RemoveEdit { file } => {
+            format!("your edit of {file}")
+        }
+        ReportedEdit::RetireEdit { file } => {
+            format!("your edit of {file}, which now changes nothing")
+        }
 
         ReportedEdit::CreateStandIn { path, original } => match original {
             Some(original) => format!("{path} from `{original}`; edit it to make it yours"),

@@ -3,7 +3,7 @@
 use clap::Args;
 use serde_json::json;
 
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::count;
 use crate::cli::args::{ScopeArgs, examples};
 use crate::cli::change::package;
@@ -27,8 +27,14 @@ pub(in crate::cli) struct OutdatedArgs {
 pub(super) fn run(shell: &Shell, args: OutdatedArgs) -> Result<()> {
     let terminal = shell.terminal;
     let report = ops::outdated::outdated(&shell.project(&args.scope)?, &args.names)?;
+    let conflicts = report.edit_conflicts.iter().cloned();
+    let conflicts: Vec<_> = conflicts.map(Diagnostic::tolerated).collect();
     if shell.json {
-        return terminal.json(&json!({"packages": report.packages, "newer": report.newer}));
+        return terminal.json(&json!({
+            "packages": report.packages,
+            "newer": report.newer,
+            "diagnostics": conflicts,
+        }));
     }
 
     for change in &report.packages {
@@ -47,6 +53,7 @@ pub(super) fn run(shell: &Shell, args: OutdatedArgs) -> Result<()> {
         ))?;
     }
 
+    terminal.diagnostics(&conflicts);
     if report.packages.is_empty() {
         let packages = count(report.total, "package");
         terminal.status("Fresh", &format!("{packages}, nothing to update"));

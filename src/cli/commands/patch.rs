@@ -2,26 +2,25 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args};
+use clap::Args;
 
 use crate::base::diagnostic::Result;
 use crate::cli::args::{ChangeArgs, examples, key_value};
 use crate::cli::change;
 use crate::cli::shell::Shell;
 use crate::ops::patch::{self, PatchRequest};
+use crate::ops::patch_file;
 
-/// Change a part of a definition, and keep following the original
+/// Save your edit of an installed file, or change a part of a definition, and keep following the original
 #[derive(Args)]
-#[command(group = ArgGroup::new("edit")
-    .required(true)
-    .multiple(true)
-    .args(["set", "unset", "append", "prepend", "remove"]))]
 #[command(after_help = examples!(
+    "patch .claude/skills/pr-review/agents/pr-reviewer.md",
     "patch pr-reviewer --set model=opus --set tools=Read,Grep",
     "patch pr-reviewer --append docs/review-rules.md"
 ))]
 pub(in crate::cli) struct PatchArgs {
-    /// NAME, or PACKAGE:NAME to change only what that package gets
+    /// The PATH of a file that you edited; or NAME, or PACKAGE:NAME to change only what that package gets
+    #[arg(value_name = "PATH|NAME")]
     name: String,
     /// Set a field of the header; may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
@@ -35,27 +34,30 @@ pub(in crate::cli) struct PatchArgs {
     /// Put this file's text before the body
     #[arg(long, value_name = "FILE")]
     prepend: Option<PathBuf>,
-    /// Undo the whole patch
+    /// Undo the whole patch, or the saved edit
     #[arg(long, conflicts_with_all = ["set", "unset", "append", "prepend"])]
     remove: bool,
     #[command(flatten)]
     change: ChangeArgs,
 }
 
-/// Changes or removes a patch.
+/// Saves an edit, changes a patch, or removes either.
 pub(super) fn run(shell: &Shell, args: PatchArgs) -> Result<()> {
     let project = shell.project(&args.change.scope)?;
     let options = args.change.options();
 
+    let request = PatchRequest {
+        set: args.set,
+        unset: args.unset,
+        append: args.append,
+        prepend: args.prepend,
+    };
+
     let plan = if args.remove {
-        patch::remove(&project, options, &args.name)?
+        patch::remove(&project, options, &args.name, &shell.cwd)?
+    } else if request == PatchRequest::default() {
+        patch_file::save(&project, options, &args.name, &shell.cwd)?
     } else {
-        let request = PatchRequest {
-            set: args.set,
-            unset: args.unset,
-            append: args.append,
-            prepend: args.prepend,
-        };
         patch::patch(&project, options, &args.name, &request, &shell.cwd)?
     };
     change::carry_out(shell, plan, &args.change)

@@ -44,6 +44,9 @@ pub(super) fn run(shell: &Shell, args: WhyArgs) -> Result<()> {
         };
         terminal.field("also", &format!("{agent}: {}", added.reason))?;
     }
+    for diff in &why.edits {
+        terminal.field("edited", &format!("by {diff}"))?;
+    }
     if why.varies {
         terminal.field("varies", "an override reads the branch's changes")?;
     }

@@ -10,5 +10,6 @@ mod skill;
 #[cfg(test)]
 mod tests;
 
+pub(super) use self::names::FlatNames;
 pub(super) use self::render::{PortableHost, render};
 pub(super) use self::skill::{SHARED_DIR, SKILLS_DIR};

@@ -9,14 +9,14 @@ use crate::host::file_name::free_name;
 use crate::link::{Linked, Resolution};
 
 /// The names that the skills and agents of one scope are installed under.
-pub(super) struct FlatNames {
+pub(in crate::host) struct FlatNames {
     agents: NameTable,
     skills: NameTable,
 }
 
 impl FlatNames {
     /// Names every winner of `scope`.
-    pub(super) fn new(linked: &Linked, scope: Scope) -> Self {
+    pub(in crate::host) fn new(linked: &Linked, scope: Scope) -> Self {
         let mut resolutions = Vec::new();
         for binding in linked.bindings() {
             // These hosts have no commands.
@@ -41,12 +41,12 @@ impl FlatNames {
     }
 
     /// The agents to install, by plain name.
-    pub(super) fn agents(&self) -> &BTreeMap<String, Arc<Definition>> {
+    pub(in crate::host) fn agents(&self) -> &BTreeMap<String, Arc<Definition>> {
         &self.agents.winners
     }
 
     /// The skills to install, by plain name.
-    pub(super) fn skills(&self) -> &BTreeMap<String, Arc<Definition>> {
+    pub(in crate::host) fn skills(&self) -> &BTreeMap<String, Arc<Definition>> {
         &self.skills.winners
     }
 

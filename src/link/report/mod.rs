@@ -9,6 +9,7 @@ mod names;
 mod policy;
 mod problems;
 mod required;
+mod saved_edits;
 
 pub(crate) use self::advice::{advice, preload_tokens, replacements};
 pub(crate) use self::also::{broken_beside, misplaced_also, not_started_beside};

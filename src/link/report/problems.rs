@@ -1,6 +1,7 @@
 //! What is wrong with a link, each problem with its line and its fix.
 
 use super::explain::explain;
+use super::saved_edits::unused_edits;
 use super::{also, entries};
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
@@ -23,6 +24,7 @@ pub(crate) struct UnresolvedUse {
 pub(crate) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
     let mut problems = entries::problems(linked, scope);
     problems.extend(also::problems(linked, scope));
+    problems.extend(unused_edits(linked, scope));
     for definition in linked.unreadable() {
         problems.extend(definition.left_out());
     }

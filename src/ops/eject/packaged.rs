@@ -14,6 +14,7 @@ use crate::base::text::shell_word;
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Field, Kind};
 use crate::formats::manifest::rules::{Arm, When};
+use crate::formats::saved_edit::EditedFile;
 use crate::formats::{install_record, manifest};
 use crate::host::claude;
 use crate::link::{Binding, Linked, Resolution, report};
@@ -67,6 +68,15 @@ pub(super) fn eject(
         ruled_names.push(resolution.name.clone());
     }
     adopt::remove_rules(edits, linked, &ruled_names)?;
+    // The copy holds the saved edit, which could only stop an update now.
+    if winner.package() == Some(binding.member.name())
+        && let Some(path) = winner.path()
+    {
+        edits.remove_saved_edit(&EditedFile {
+            package: binding.member.name().clone(),
+            path: path.clone(),
+        });
+    }
 
     let definition = NewDefinition {
         kind,

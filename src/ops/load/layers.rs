@@ -12,7 +12,7 @@ use crate::host::Area;
 use crate::host::claude::metadata;
 use crate::link::Layer;
 use crate::project::installed::{self, InstalledPlugin};
-use crate::project::{Project, layer};
+use crate::project::{Project, layer, saved_edits};
 use crate::source::{Fetched, Sources};
 use crate::sys::parallel;
 
@@ -77,6 +77,7 @@ pub(in crate::ops) fn filtered_layer(project: &Project, filter: &PackageFilter) 
         return Ok(Layer::default());
     }
     let mut layer = layer::read(project, &Namespace::BOTH)?;
+    layer.saved_edits = saved_edits::read(project)?;
     let Some(mut lock) = project.lockfile()? else {
         return Ok(layer);
     };

@@ -10,6 +10,7 @@ mod layers;
 mod link;
 mod package_files;
 mod request;
+mod saved_edits;
 #[cfg(test)]
 mod tests;
 
@@ -20,3 +21,4 @@ pub(super) use self::link::{
     link_without_project, unreadable_files,
 };
 pub(super) use self::request::{Branch, LanguagePin, LinkRequest};
+pub(super) use self::saved_edits::{edit_conflict, upstream_text};

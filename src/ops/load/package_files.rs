@@ -1,6 +1,6 @@
 //! The one place where a scope changes its packages' files, before their names are bound.
 
-use super::file_overrides;
+use super::{file_overrides, saved_edits};
 use crate::base::diagnostic::Result;
 use crate::formats::package::custom;
 use crate::link::{Facts, Layer, SymbolTable};
@@ -26,7 +26,8 @@ pub(super) fn customise(
 /// Packages that were read from their installed files have no source, and are changed already.
 fn changes_files(layer: &Layer) -> bool {
     let mut packages = layer.packages.iter();
-    !layer.manifest.file_overrides.is_empty() && packages.any(|package| package.source.is_some())
+    let has_changes = !layer.manifest.file_overrides.is_empty() || !layer.saved_edits.is_empty();
+    has_changes && packages.any(|package| package.source.is_some())
 }
 
 /// Changes the packages of `layer`, which is the scope of `project`.
@@ -39,5 +40,6 @@ fn customise_layer(project: &Project, layer: &mut Layer, facts: &Facts) -> Resul
     for package in &mut layer.packages {
         *package = custom::as_fetched(package).clone();
     }
+    saved_edits::apply(project, layer)?;
     file_overrides::apply(project, layer, facts)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::approval::Consent;
+use super::edit_files::EditFiles;
 use super::edits::NewFile;
 use super::render::ScopeFile;
 use super::report::SyncReport;
@@ -24,6 +25,7 @@ pub(crate) struct SyncPlan<'a> {
     /// What changes among the installed files.
     pub(in crate::ops) disk: DiskChanges,
     pub(super) new_files: BTreeMap<PathBuf, NewFile>,
+    pub(super) edit_files: EditFiles,
     pub(super) scope_files: Vec<ScopeFile>,
     pub(super) stamp: Option<PendingStamp>,
     pub(super) transaction: Transaction<'a>,
@@ -35,9 +37,9 @@ impl SyncPlan<'_> {
         self.transaction.project
     }
 
-    /// Fails if a file that skillpm may not replace is in the way.
+    /// Fails if a file that skillpm may not replace is in the way, or a saved edit conflicts.
     pub(crate) fn require_no_conflicts(&self) -> Result<()> {
-        Error::all(self.disk.conflicts.clone())
+        Error::all([&self.report.edit_conflicts[..], &self.disk.conflicts].concat())
     }
 
     /// Makes the change, and returns its report. It fails if it needs a yes and has none.
@@ -61,6 +63,7 @@ impl SyncPlan<'_> {
         for (path, file) in self.new_files {
             atomic::replace_with_mode(&path, &file.bytes, file.mode)?;
         }
+        self.edit_files.write()?;
         self.report.backups = self.disk.commit(project, jiff::Timestamp::now())?;
         for approval in &self.report.approvals {
             approval.record(consent, &project.settings)?;
@@ -68,6 +71,7 @@ impl SyncPlan<'_> {
         for file in &self.scope_files {
             atomic::replace(&file.path, file.text.as_bytes())?;
         }
+        self.edit_files.delete(project)?;
 
         if let Some(stamp) = self.stamp
             && project.lock_path().exists()

@@ -14,6 +14,7 @@ use crate::formats::manifest::edit::Editor;
 use crate::formats::manifest::origin::Origin;
 use crate::formats::manifest::patch::PatchKey;
 use crate::formats::manifest::rules::{Arm, Override};
+use crate::formats::saved_edit::{EditedFile, SavedEdits};
 use crate::link::by_name;
 use crate::ops::load::LanguagePin;
 use crate::ops::resolve::UpgradePolicy;
@@ -29,11 +30,13 @@ pub(crate) struct Edits {
     pub(crate) requested: BTreeSet<PackageName>,
     /// The dependencies that are to get a range from whichever version is chosen.
     pub(crate) unversioned: BTreeSet<PackageName>,
+    /// The saved edits of packages' files that the scope is to have.
+    pub(crate) saved_edits: SavedEdits,
     /// The files to create, which become the user's own.
     pub(crate) new_files: BTreeMap<PathBuf, NewFile>,
     /// The definitions in `new_files`.
     pub(crate) new_definitions: Vec<Arc<Definition>>,
-    /// The installed files that may be replaced, since their hand edits are kept in `new_files`.
+    /// The installed files that may be replaced, since their hand edits are kept elsewhere.
     pub(crate) released: BTreeSet<PathBuf>,
     /// The new text of CLAUDE.md, if the command has edited it.
     pub(crate) instructions: Option<String>,
@@ -44,14 +47,15 @@ pub(crate) struct Edits {
 }
 
 impl Edits {
-    /// Returns no edits to the manifest in `editor`.
-    pub(super) fn new(editor: Editor) -> Self {
+    /// Returns no edits to the manifest in `editor`, or to `saved_edits`.
+    pub(super) fn new(editor: Editor, saved_edits: SavedEdits) -> Self {
         Self {
             editor,
             upgrade: UpgradePolicy::Needed,
             language: LanguagePin::Keep,
             requested: BTreeSet::new(),
             unversioned: BTreeSet::new(),
+            saved_edits,
             new_files: BTreeMap::new(),
             new_definitions: Vec::new(),
             released: BTreeSet::new(),
@@ -79,6 +83,13 @@ impl Edits {
         self.editor.set_override(&key, &rule);
         self.language = LanguagePin::Refresh;
         Ok(key)
+    }
+
+    /// Removes the saved edit of `file`, if there is one.
+    pub(crate) fn remove_saved_edit(&mut self, file: &EditedFile) {
+        if let Some((file, _)) = self.saved_edits.remove_entry(file) {
+            self.reported.push(ReportedEdit::RemoveEdit { file });
+        }
     }
 
     /// Removes the whole patch that the manifest has under `key`.
@@ -124,6 +135,14 @@ pub(crate) enum ReportedEdit {
     Unpatch { name: String },
     /// One key of a patch is removed.
     UnpatchKey { name: String, key: PatchKey },
+    /// A hand edit is saved, in the file at `path`.
+    SaveEdit { file: EditedFile, path: String },
+    /// A saved edit is carried over to another release.
+    MergeEdit { file: EditedFile },
+    /// A saved edit goes, since the package's file is now the same without it.
+    RetireEdit { file: EditedFile },
+    /// A saved edit is removed.
+    RemoveEdit { file: EditedFile },
     /// A package's definition is left out.
     Disable { name: String },
     /// A package's definition is no longer left out.

@@ -2,17 +2,19 @@
 //!
 //! 1. [`Transaction::begin`] locks the scope and reads it.
 //! 2. The command says what it wants in [`Edits`], a plain value.
-//! 3. [`plan`] works out all that follows from them. It writes only to the cache.
+//! 3. [`plan`] works out all that follows from them. It writes nothing in the scope.
 //! 4. [`SyncPlan::commit`] makes the change, given the user's [`Consent`].
 
 mod approval;
 mod commit;
 mod diagnostics;
 mod difference;
+mod edit_files;
 mod edits;
 mod enabled_plugins;
 mod inventory;
 mod lock_change;
+mod merge;
 mod own_files;
 mod policy;
 mod render;

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::approval::PendingApproval;
 use super::difference::{ChangeAction, PackageChange};
+use super::edit_files::EditFiles;
 use super::edits::{NewFile, ReportedEdit};
 use super::render::ScopeFile;
 use crate::apply::{DiskChanges, Verb};
@@ -22,6 +23,9 @@ pub(crate) struct SyncReport {
     pub(crate) packages: Vec<PackageChange>,
     pub(crate) files: Vec<ReportedPath>,
     pub(crate) diagnostics: Vec<Diagnostic>,
+    /// The conflicts of saved edits, each of which stops the change.
+    #[serde(skip)]
+    pub(crate) edit_conflicts: Vec<Diagnostic>,
     /// The edits to the scope other than of its dependencies.
     #[serde(skip)]
     pub(crate) edits: Vec<ReportedEdit>,
@@ -73,6 +77,7 @@ impl ReportedPath {
 pub(super) fn changed_paths(
     project: &Project,
     new_files: &BTreeMap<PathBuf, NewFile>,
+    edit_files: &EditFiles,
     disk: &DiskChanges,
     scope_files: &[ScopeFile],
 ) -> Vec<ReportedPath> {
@@ -80,11 +85,17 @@ pub(super) fn changed_paths(
     for path in new_files.keys() {
         paths.push(ReportedPath::new(Verb::Create, path, project));
     }
+    for ScopeFile { path, .. } in &edit_files.written {
+        paths.push(ReportedPath::new(Verb::of_writing(path), path, project));
+    }
     for change in disk.summary() {
         paths.push(ReportedPath::new(change.verb, change.path, project));
     }
     for ScopeFile { path, .. } in scope_files {
         paths.push(ReportedPath::new(Verb::of_writing(path), path, project));
+    }
+    for path in &edit_files.deleted {
+        paths.push(ReportedPath::new(Verb::Delete, path, project));
     }
     paths
 }

@@ -2,8 +2,10 @@
 
 use super::commit::SyncPlan;
 use super::diagnostics;
+use super::edit_files::EditFiles;
 use super::edits::Edits;
 use super::lock_change::LockChange;
+use super::merge::merge;
 use super::render::render;
 use super::report::{self, SyncReport};
 use super::review::review;
@@ -16,16 +18,18 @@ use crate::link::Linked;
 use crate::ops::load::{self, LinkRequest};
 use crate::ops::resolve::ResolvedPackages;
 
-/// Works out all that follows from `edits`. It writes only to the cache.
+/// Works out all that follows from `edits`. It writes only to the cache, and drafts of conflicts.
 pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<SyncPlan<'_>> {
     let project = transaction.project;
 
     let resolved = resolve(&transaction, &mut edits)?;
+    let merges = merge(&transaction, &mut edits, &resolved.packages)?;
     let linked = link(&transaction, &edits, &resolved)?;
     let lock = LockChange::new(&transaction, &edits, &resolved, &linked);
     let review = review(&transaction, &edits, &lock, &linked)?;
     let rendered = render(project, &edits, &lock, &linked)?;
     let disk = survey(&transaction, &edits, &lock, &rendered)?;
+    let edit_files = EditFiles::new(&transaction, &edits, merges.used_drafts)?;
 
     let standing = diagnostics::standing(project, &linked, &review, &rendered, &disk);
     let mut all = edits.diagnostics;
@@ -37,8 +41,15 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
     let report = SyncReport {
         dry_run: transaction.options.dry_run,
         packages: review.changes,
-        files: report::changed_paths(project, &edits.new_files, &disk, &rendered.scope_files),
+        files: report::changed_paths(
+            project,
+            &edits.new_files,
+            &edit_files,
+            &disk,
+            &rendered.scope_files,
+        ),
         diagnostics: all,
+        edit_conflicts: merges.conflicts,
         edits: edits.reported,
         approvals: review.approvals,
         total: resolved.packages.len(),
@@ -48,6 +59,7 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
     Ok(SyncPlan {
         stamp: PendingStamp::new(&lock.new, &linked, &disk, standing),
         new_files: edits.new_files,
+        edit_files,
         scope_files: rendered.scope_files,
         report,
         linked,

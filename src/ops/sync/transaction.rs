@@ -9,10 +9,11 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
 use crate::formats::lockfile::Lockfile;
 use crate::formats::package::Package;
+use crate::formats::saved_edit::SavedEdits;
 use crate::link::{Layer, Linked};
 use crate::ops::load::{self, LinkRequest};
 use crate::ops::resolve::{self, ResolvedPackages, UpgradePolicy};
-use crate::project::{Project, fingerprint, layer};
+use crate::project::{Project, fingerprint, layer, saved_edits};
 use crate::source::Sources;
 use crate::sys::lock::{Access, Lock};
 
@@ -47,6 +48,8 @@ pub(crate) struct Transaction<'a> {
     pub(crate) old_lock: Lockfile,
     /// The error for the conflict markers in that lock, if it had any. Its sides have been merged.
     pub(super) lock_conflict: Option<Diagnostic>,
+    /// The saved edits on disk.
+    pub(super) old_saved_edits: SavedEdits,
     /// The state of the scope's files before any was read. A dry run commits nothing, and has none.
     fingerprint: Option<Digest>,
     _guard: Lock,
@@ -71,7 +74,8 @@ impl<'a> Transaction<'a> {
             Some(fingerprint::of(project, []))
         };
 
-        let edits = Edits::new(project.editor()?);
+        let old_saved_edits = saved_edits::read(project)?;
+        let edits = Edits::new(project.editor()?, old_saved_edits.clone());
         let (old_lock, lock_conflict) = project.lockfile_with_conflict()?.unwrap_or_default();
         let transaction = Self {
             project,
@@ -79,6 +83,7 @@ impl<'a> Transaction<'a> {
             sources: load::sources(project)?,
             old_lock,
             lock_conflict,
+            old_saved_edits,
             fingerprint,
             _guard: guard,
         };
@@ -117,6 +122,7 @@ impl<'a> Transaction<'a> {
         }
         layer.own.extend(edits.new_definitions.iter().cloned());
         layer.packages = packages.to_vec();
+        layer.saved_edits = edits.saved_edits.clone();
         Ok(layer)
     }
 

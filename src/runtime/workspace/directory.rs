@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::formats::saved_edit;
 use crate::project::Project;
 use crate::sys::settings::Settings;
 
@@ -67,6 +68,7 @@ impl WorkDir {
         let mut paths = vec![
             project.manifest_path(),
             project.lock_path(),
+            project.root.join(saved_edit::DIRECTORY),
             project.claude_dir(),
         ];
         paths.extend(CLIENT_PATHS.map(|path| self.root().join(path)));

@@ -2,6 +2,7 @@
 
 mod later_releases;
 mod release_0_1;
+mod saved_edits;
 mod version_1;
 
 use walkdir::WalkDir;

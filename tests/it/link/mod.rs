@@ -10,6 +10,7 @@ mod japanese;
 mod namesakes;
 mod patch;
 mod precedence;
+mod saved_edits;
 mod slash;
 mod slots;
 mod spelled;

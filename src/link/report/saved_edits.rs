@@ -1,0 +1,34 @@
+//! Saved edits that have no effect.
+
+use crate::base::code::Code;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::name::Scope;
+use crate::base::text::shell_word;
+use crate::link::linked::Linked;
+
+/// A warning for each edit of `scope` whose package is gone, or whose file an override replaces.
+pub(super) fn unused_edits(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
+    let layer = linked.layer(scope);
+    let flag = if scope == Scope::User { " -g" } else { "" };
+
+    let mut warnings = Vec::new();
+    for file in layer.saved_edits.keys() {
+        let mut packages = layer.packages.iter();
+        let mut replaced = layer.replaced_files.iter();
+        let reason = if !packages.any(|package| package.name == file.package) {
+            "that package is not installed"
+        } else if replaced.any(|other| other.package == file.package && other.path == file.path) {
+            "an override replaces that file"
+        } else {
+            continue;
+        };
+
+        let message = format!("your edit of `{file}` has no effect, since {reason}");
+        let hint = format!(
+            "give it up with `skillpm patch{flag} {} --remove`",
+            shell_word(&file.to_string())
+        );
+        warnings.push(Diagnostic::warning(Code::UnusedRule, message).hint(hint));
+    }
+    warnings
+}

@@ -1,0 +1,105 @@
+//! The stage that carries each saved edit over to the release that is chosen.
+//!
+//! A conflict changes nothing in the scope. Its text goes to a *draft* in the state directory, which
+//! is named after that text. Once the user has taken the markers out, the same command finds the
+//! draft, and takes it as the result.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::edits::{Edits, ReportedEdit};
+use super::transaction::Transaction;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::digest::Digest;
+use crate::formats::package::Package;
+use crate::formats::saved_edit::{self, EditedFile, Merge};
+use crate::ops::load;
+use crate::sys::{atomic, fs};
+
+/// What the merges of a change leave to be done.
+#[derive(Default)]
+pub(super) struct Merges {
+    /// The conflicts that the user has yet to settle. Each stops the change.
+    pub(super) conflicts: Vec<Diagnostic>,
+    /// The drafts that were taken, which go once the change is made.
+    pub(super) used_drafts: Vec<PathBuf>,
+}
+
+/// Makes each saved edit in `edits` one of the file that `packages` have.
+///
+/// One that conflicts is taken out, so that the rest of the plan can still be shown.
+pub(super) fn merge(
+    transaction: &Transaction,
+    edits: &mut Edits,
+    packages: &[Arc<Package>],
+) -> Result<Merges> {
+    let mut merges = Merges::default();
+    // What is committed must do: the link merges what it can, and fails on the rest.
+    if transaction.options.locked {
+        return Ok(merges);
+    }
+
+    for (file, edit) in edits.saved_edits.clone() {
+        let Some(package) = packages.iter().find(|package| package.name == file.package) else {
+            continue;
+        };
+        let upstream = load::upstream_text(transaction.project, &file, &package.tree)?;
+        if upstream == edit.original {
+            continue;
+        }
+
+        edits.saved_edits.remove(&file);
+        let merged = match edit.merge(upstream.as_deref()) {
+            Merge::Clean(merged) => merged,
+            Merge::Conflict(marked) => {
+                let upstream = upstream.as_deref();
+                match merges.settle(transaction, &file, upstream, &marked)? {
+                    Some(settled) => edit.settled_as(upstream, settled),
+                    None => continue,
+                }
+            }
+        };
+        if merged.is_empty() {
+            edits.reported.push(ReportedEdit::RetireEdit { file });
+        } else {
+            edits.saved_edits.insert(file.clone(), merged);
+            edits.reported.push(ReportedEdit::MergeEdit { file });
+        }
+    }
+    Ok(merges)
+}
+
+impl Merges {
+    /// Returns what the user made of the conflict `marked`. If nothing yet, it notes the conflict.
+    fn settle(
+        &mut self,
+        transaction: &Transaction,
+        file: &EditedFile,
+        upstream: Option<&str>,
+        marked: &str,
+    ) -> Result<Option<String>> {
+        let project = transaction.project;
+        let id = Digest::of_parts([file.to_string().as_str(), marked]);
+        let directory = project.state_path("merges").join(id.short());
+        let draft = directory.join(file.path.file_name());
+        let shown = project.settings.show(&draft, None);
+
+        let mut hint = format!("settle the marked lines in `{shown}`, and run the command again");
+        let mut unsettled = marked.to_owned();
+        if let Some(bytes) = fs::read_bytes(&draft)? {
+            unsettled = saved_edit::plain_text(&bytes, &shown)?;
+        } else if transaction.options.dry_run {
+            hint = "the change itself will give you a file to settle these lines in".to_owned();
+        } else {
+            atomic::put(&draft, marked.as_bytes())?;
+        }
+
+        if saved_edit::conflicts(&unsettled).is_empty() {
+            self.used_drafts.push(draft);
+            return Ok(Some(unsettled));
+        }
+        let conflict = load::edit_conflict(project, file, upstream, &unsettled, hint);
+        self.conflicts.push(conflict);
+        Ok(None)
+    }
+}
