@@ -13,7 +13,7 @@ use crate::formats::manifest::patch::Patch;
 use crate::formats::manifest::source::ManifestSource;
 use crate::formats::manifest::{Host, Manifest};
 use crate::formats::package::Package;
-use crate::formats::saved_edit::SavedEdits;
+use crate::formats::saved_edit::{EditedFile, SavedEdits};
 
 /// Everything that is linked.
 #[derive(Clone, Default)]
@@ -62,6 +62,12 @@ impl Layer {
     /// Whether the manifest lists `host` among those to install for.
     pub(crate) fn installs_for(&self, host: Host) -> bool {
         self.manifest.project.hosts.contains(&host)
+    }
+
+    /// Whether an override has replaced `file`, so that an edit of it has no effect.
+    pub(crate) fn replaces(&self, file: &EditedFile) -> bool {
+        let mut replaced = self.replaced_files.iter();
+        replaced.any(|other| other.package == file.package && other.path == file.path)
     }
 
     /// Where the manifest gives `setting` under `[project]`.

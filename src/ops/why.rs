@@ -121,9 +121,13 @@ fn saved_edits(project: &Project, linked: &Linked, resolution: &Resolution) -> V
         } else {
             project.clone()
         };
-        for file in linked.layer(winner.scope).saved_edits.keys() {
+        let layer = linked.layer(winner.scope);
+        for file in layer.saved_edits.keys() {
             let is_beside = winner.kind == Kind::Skill && file.path.below(&path.parent()).is_some();
-            if winner.package() == Some(&file.package) && (file.path == *path || is_beside) {
+            if winner.package() == Some(&file.package)
+                && (file.path == *path || is_beside)
+                && !layer.replaces(file)
+            {
                 diffs.push(home.show(&file.diff_path().under(&home.root)));
             }
         }

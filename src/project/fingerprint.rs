@@ -31,7 +31,8 @@ pub(crate) fn of(project: &Project, others: impl IntoIterator<Item = PathBuf>) -
         project.instructions_path(),
     ];
     paths.extend(others);
-    paths.extend(saved_edits::paths(project));
+    // A sync fails on edits that cannot be listed, so it must not be skipped.
+    paths.extend(saved_edits::paths(project).unwrap_or_else(|_| vec![project.root.clone()]));
     paths.extend(definitions_below(&project.claude_dir().join("commands")));
     for area in Area::all() {
         let dir = project.area(area);

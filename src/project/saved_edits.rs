@@ -11,15 +11,23 @@ use crate::base::name::{PackageName, Scope};
 use crate::base::path::RelPath;
 use crate::base::tree;
 use crate::formats::saved_edit::{DIRECTORY, EXTENSION, EditedFile, SavedEdit, SavedEdits};
-use crate::sys::fs::canonicalize_lenient;
+use crate::sys::fs::{self, canonicalize_lenient};
 
-/// Returns the file of each saved edit, in order.
-pub(super) fn paths(project: &Project) -> Vec<PathBuf> {
-    let entries = WalkDir::new(project.root.join(DIRECTORY))
-        .follow_links(true)
-        .sort_by_file_name();
-    let files = entries.into_iter().flatten().filter(is_diff);
-    files.map(DirEntry::into_path).collect()
+/// Returns the file of each saved edit, in order. It fails if any may be out of reach.
+pub(super) fn paths(project: &Project) -> Result<Vec<PathBuf>> {
+    let top = project.root.join(DIRECTORY);
+    if top.symlink_metadata().is_err() {
+        return Ok(Vec::new());
+    }
+
+    let mut paths = Vec::new();
+    for entry in WalkDir::new(top).follow_links(true).sort_by_file_name() {
+        let entry = entry.map_err(fs::walk_error)?;
+        if is_diff(&entry) {
+            paths.push(entry.into_path());
+        }
+    }
+    Ok(paths)
 }
 
 fn is_diff(entry: &DirEntry) -> bool {
@@ -30,7 +38,7 @@ fn is_diff(entry: &DirEntry) -> bool {
 /// Reads every saved edit of the scope.
 pub(crate) fn read(project: &Project) -> Result<SavedEdits> {
     let mut edits = SavedEdits::new();
-    for path in paths(project) {
+    for path in paths(project)? {
         let shown = project.show(&path);
         // A repository must not get a file from elsewhere on this machine into a prompt.
         if project.scope == Scope::Project

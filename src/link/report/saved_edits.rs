@@ -14,10 +14,9 @@ pub(super) fn unused_edits(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for file in layer.saved_edits.keys() {
         let mut packages = layer.packages.iter();
-        let mut replaced = layer.replaced_files.iter();
         let reason = if !packages.any(|package| package.name == file.package) {
             "that package is not installed"
-        } else if replaced.any(|other| other.package == file.package && other.path == file.path) {
+        } else if layer.replaces(file) {
             "an override replaces that file"
         } else {
             continue;

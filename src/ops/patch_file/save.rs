@@ -126,15 +126,13 @@ fn require_current(
 
 /// Fails if an override has replaced `file`, so that an edit of the package's would have no effect.
 fn require_not_replaced(project: &Project, linked: &Linked, file: &EditedFile) -> Result<()> {
-    for replaced in &linked.layer(project.scope).replaced_files {
-        if replaced.package == file.package && replaced.path == file.path {
-            bail!(
-                Code::InvalidArgument,
-                "an override has replaced `{file}`";
-                "make the edit in what `[overrides]` names, and run `skillpm install{} --force`",
-                project.flag()
-            );
-        }
+    if linked.layer(project.scope).replaces(file) {
+        bail!(
+            Code::InvalidArgument,
+            "an override has replaced `{file}`";
+            "make the edit in what `[overrides]` names, and run `skillpm install{} --force`",
+            project.flag()
+        );
     }
     Ok(())
 }

@@ -18,6 +18,8 @@ pub(super) const QUALIFIED: [&str; 4] = ["p:a", "p:b", "q:a", "q:b"];
 pub(super) struct RandomProject {
     /// The names that it has agents of its own for, besides `mine`.
     own_agents: Vec<&'static str>,
+    /// The packages' agents that it has saved an edit of.
+    edited: Vec<&'static str>,
     /// The target of each key of `[overrides]`.
     overrides: BTreeMap<&'static str, &'static str>,
     /// The key and the target of each `also` arm.
@@ -27,11 +29,13 @@ pub(super) struct RandomProject {
 prop_compose! {
     pub(super) fn projects()(
         own_agents in subsequence(&NAMES[..], 0..=2),
+        edited in subsequence(&QUALIFIED[..], 0..=2),
         overrides in prop::collection::btree_map(keys(), targets(), 0..4),
         also in prop::collection::vec((keys(), targets()), 0..3),
     ) -> RandomProject {
         RandomProject {
             own_agents,
+            edited,
             overrides,
             also,
         }
@@ -54,6 +58,7 @@ impl RandomProject {
             let agents = NAMES.map(|name| agent(name, "", &format!("IDENTITY={package}:{name}")));
             world.write_all(&format!("../{package}"), &agents);
         }
+        self.save_edits(&world);
         for name in self.own_agents.iter().chain(&["mine"]) {
             world.own_agent(name, "", &format!("IDENTITY={name}"));
         }
@@ -61,6 +66,18 @@ impl RandomProject {
         world.write("skillpm.toml", self.manifest());
         world.ok("install ../p ../q");
         world
+    }
+
+    /// Saves its edits, while each name's file still holds the package's own agent.
+    fn save_edits(&self, world: &World) {
+        if !self.edited.is_empty() {
+            world.ok("install ../p ../q");
+        }
+        for name in &self.edited {
+            let installed = format!(".claude/skills/{}.md", name.replace(':', "/agents/"));
+            world.append(&installed, "EDITED\n");
+            world.ok(&format!("patch {installed}"));
+        }
     }
 
     fn manifest(&self) -> String {

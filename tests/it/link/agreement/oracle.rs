@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::support::*;
 
 /// Asserts that the installed file of `name` holds, and a run starts, the agent that `why` names.
-/// The run also starts those that `why` puts beside it.
+/// The run also starts those that `why` puts beside it. All have the winner's saved edit.
 #[track_caller]
 pub(super) fn assert_all_agree_on(world: &World, name: &str) {
     let why = world.ok(&format!("why {name} --json")).json();
@@ -16,6 +16,15 @@ pub(super) fn assert_all_agree_on(world: &World, name: &str) {
 
     let model = Model::calling(&[delegate(name)]);
     world.using(&model).ok("run -p go");
+    let is_edited = world.exists(&format!(
+        "skillpm-edits/{}.md.diff",
+        winner.replace(':', "/agents/")
+    ));
+    assert_eq!(!items(&why["edits"]).is_empty(), is_edited);
+    for text in [world.read(&installed), model.first_of(&winner).system()] {
+        assert_eq!(text.contains("EDITED"), is_edited, "{text}");
+    }
+
     let mut started = model.subagents();
     started.sort();
 

@@ -89,6 +89,24 @@ fn an_edit_inside_a_guard_is_refused() {
 }
 
 #[test]
+fn an_edit_that_is_installed_otherwise_is_backed_up_as_it_was_typed() {
+    let world = World::with(&kit_saying(BODY));
+    let call = "subagent_type: \"reviewer\"";
+    save(&world, INSTALLED_FLOW, "BRAVO", call);
+    world.read(INSTALLED_FLOW).has("\"kit:reviewer\"");
+    world.all_text("~/.local/state/skillpm/backups").has(call);
+}
+
+#[test]
+fn an_edit_of_a_generated_agent_goes_to_the_packages_that_it_copies() {
+    let world = World::with(&kit_with(&[agent("strict", "", "IDENTITY=strict")]));
+    world.ok("override reviewer kit:strict");
+    save(&world, ".claude/agents/reviewer.md", "=strict", "=mine");
+    let lines = changed_lines(&world, "skillpm-edits/kit/agents/strict.md.diff");
+    assert_eq!(lines, ["-IDENTITY=strict", "+IDENTITY=mine"]);
+}
+
+#[test]
 fn a_patch_of_fields_is_no_part_of_an_edit() {
     let world = World::with(&kit());
     world.ok("patch reviewer --set model=opus");
@@ -193,4 +211,32 @@ fn an_ejected_definition_takes_its_edit_along() {
     world.ok("eject flow");
     world.read(".claude/skills/flow/SKILL.md").has("MINE");
     assert!(!world.exists("skillpm-edits"));
+}
+
+#[test]
+fn a_file_that_an_override_replaces_takes_no_edit() {
+    let world = World::with(&kit_saying(BODY));
+    save(&world, NOTES, "two", "mine");
+    world
+        .write("ours.md", "ours\n")
+        .append("skillpm.toml", "[overrides]\n'kit:notes.md' = 'ours.md'\n");
+    world.ok("install").stderr_has("has no effect");
+    assert_eq!(world.read(NOTES), "ours\n");
+
+    world
+        .append(NOTES, "more\n")
+        .refuses(&format!("patch {NOTES}"))
+        .stderr_has("an override has replaced");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_diff_that_is_a_link_to_nothing_or_to_elsewhere_is_an_error() {
+    let world = edited();
+    let diff = world.read(DIFF);
+    world.delete(DIFF).link(DIFF, world.path("../elsewhere"));
+    world.fails("install").stderr_has("SKILL.md.diff");
+
+    world.write("../elsewhere", diff);
+    world.refuses("install").stderr_has("out of the project");
 }

@@ -134,6 +134,28 @@ fn nothing_goes_on_without_an_edit_that_conflicts_with_the_lock() {
 }
 
 #[test]
+fn git_merges_two_peoples_edits_of_one_file() {
+    let body = format!("TOP\n{}BOTTOM", "line\n".repeat(12));
+    let world = World::with(&kit_saying(&format!("{body}\n{}END", "more\n".repeat(12))));
+    world.write(".gitignore", ".claude\n");
+    save(&world, INSTALLED_FLOW, "BOTTOM", "FIRST");
+    let clone = world.cloned("clone", "");
+    clone.ok("install");
+
+    save(&clone, INSTALLED_FLOW, "END", "YOURS");
+    save(&world, INSTALLED_FLOW, "TOP", "MINE");
+    clone.commit(".", &[]);
+    world.commit(".", &[]);
+    clone.git(".", "pull -q --no-rebase --no-edit");
+    clone.ok("install --locked");
+    clone
+        .read(INSTALLED_FLOW)
+        .has("MINE")
+        .has("FIRST")
+        .has("YOURS");
+}
+
+#[test]
 fn an_edit_follows_a_live_directory() {
     let world = World::with_source(&kit_saying(BODY));
     world.ok("install ../kit");
