@@ -1,6 +1,7 @@
 //! What the scopes hold, as the linker is given it.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::replaced_file::ReplacedFile;
@@ -56,6 +57,8 @@ pub(crate) struct Layer {
     pub(crate) saved_edits: SavedEdits,
     /// The overrides of files that its packages have had applied.
     pub(crate) replaced_files: Vec<ReplacedFile>,
+    /// The files of its own that a change is about to create, which overrides may name already.
+    pub(crate) unwritten: BTreeMap<PathBuf, Vec<u8>>,
 }
 
 impl Layer {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::builtin;
-use crate::base::name::{PackageName, QualifiedName};
+use crate::base::name::{PackageName, QualifiedName, Scope};
 use crate::base::text::shell_word;
 use crate::formats::definition::{Definition, Namespace};
 
@@ -45,6 +45,15 @@ pub(crate) enum BindingRule {
 }
 
 impl BindingRule {
+    /// The rule of an override in the manifest of `scope`.
+    pub(crate) fn of_override_in(scope: Scope) -> Self {
+        if scope == Scope::User {
+            Self::UserOverride
+        } else {
+            Self::Override
+        }
+    }
+
     /// Whether someone named the winner, in a manifest or on the command line.
     pub(crate) fn is_override(self) -> bool {
         matches!(

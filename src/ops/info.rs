@@ -12,9 +12,11 @@ use super::why::resolve_typed;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{PackageName, QualifiedName, Scope};
-use crate::formats::definition::Namespace;
+use crate::base::path::RelPath;
+use crate::formats::definition::{Kind, Namespace};
 use crate::formats::lockfile::Lockfile;
 use crate::formats::manifest::Manifest;
+use crate::formats::package::supporting;
 use crate::host::claude::listing;
 use crate::link::{Layer, Linked, Member, report};
 use crate::project::Project;
@@ -34,6 +36,7 @@ pub(crate) struct PackageInfo {
     pub(crate) slots: Vec<SlotInfo>,
     pub(crate) capabilities: Vec<String>,
     pub(crate) definitions: Vec<DefinitionInfo>,
+    pub(crate) prompt_files: Vec<PromptFileInfo>,
     /// An estimate of what it adds to every conversation.
     pub(crate) tokens: usize,
     pub(crate) diagnostics: Vec<Diagnostic>,
@@ -55,6 +58,15 @@ pub(crate) struct DefinitionInfo {
     pub(crate) description: String,
     /// An agent's tool limit. `None` is no limit.
     pub(crate) tools: Option<Vec<String>>,
+}
+
+/// A file that a skill seems to hand to a subagent.
+#[derive(Serialize)]
+pub(crate) struct PromptFileInfo {
+    pub(crate) skill: String,
+    pub(crate) path: RelPath,
+    /// The file or the agent that takes its place.
+    pub(crate) overridden_by: Option<String>,
 }
 
 /// Describes the package `typed`: an installed one, else one that `install` would find, else the
@@ -160,6 +172,7 @@ fn describe(linked: &Linked, member: &Member) -> PackageInfo {
         capabilities: capabilities.iter().map(ToString::to_string).collect(),
         tokens: definitions.iter().map(|info| info.cost.tokens).sum(),
         definitions,
+        prompt_files: describe_prompt_files(linked, member),
         diagnostics: warnings(linked, member),
     }
 }
@@ -178,6 +191,22 @@ fn describe_definitions(linked: &Linked, member: &Member) -> Vec<DefinitionInfo>
         });
     }
     definitions
+}
+
+fn describe_prompt_files(linked: &Linked, member: &Member) -> Vec<PromptFileInfo> {
+    let package = &member.package;
+    let mut files = Vec::new();
+    for skill in package.of_kind(Kind::Skill) {
+        for path in supporting::prompt_files(package, skill) {
+            let replaced = report::replacement_of(linked, package, path);
+            files.push(PromptFileInfo {
+                skill: skill.name.clone(),
+                path: path.clone(),
+                overridden_by: replaced.map(|file| file.overridden_by.clone()),
+            });
+        }
+    }
+    files
 }
 
 fn describe_slots(linked: &Linked, member: &Member) -> Vec<SlotInfo> {

@@ -1,4 +1,4 @@
-//! `why`: which definition a name means, by which rule, and what that shadows.
+//! `why`: which definition a name means or which text a file has, by which rule, and what that shadows.
 
 use serde::Serialize;
 
@@ -6,9 +6,13 @@ use super::load::{self, LinkRequest};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
 use crate::base::name::{PackageName, Scope};
+use crate::base::path::RelPath;
 use crate::formats::definition::{Definition, Kind};
+use crate::formats::manifest::file_key::FileKey;
+use crate::formats::package::{Package, custom};
+use crate::formats::saved_edit::EditedFile;
 use crate::link::report::{self, KnownName};
-use crate::link::{BindingOutcome, BindingRule, Linked, Resolution};
+use crate::link::{BindingOutcome, BindingRule, Linked, ReplacedFile, Resolution};
 use crate::project::Project;
 
 /// The account of one name. It is the JSON of `why`.
@@ -29,6 +33,8 @@ pub(crate) struct NameExplanation {
     pub(crate) patches: Vec<String>,
     /// The files of the saved edits that the winner has, and for a skill those of its other files.
     pub(crate) edits: Vec<String>,
+    /// The files that the winner uses and that are overridden.
+    pub(crate) overridden_files: Vec<ReplacedFile>,
     /// Whether another branch could get another answer.
     pub(crate) varies: bool,
     /// What to do about a name that nothing fills, or an agent that cannot run beside its winner.
@@ -44,7 +50,7 @@ pub(crate) struct AddedAgent {
     pub(crate) reason: String,
 }
 
-/// Which definition is meant, and where it is.
+/// Which definition or file is meant, and where it is.
 #[derive(Serialize)]
 pub(crate) struct DefinitionSummary {
     pub(crate) name: String,
@@ -64,9 +70,21 @@ impl DefinitionSummary {
             digest: definition.digest(),
         }
     }
+
+    /// Describes the file at `path` in `package`, if there is one.
+    fn of_file(package: &Package, path: &RelPath) -> Option<Self> {
+        let file = package.tree.get(path.as_str())?;
+        Some(Self {
+            name: path.to_string(),
+            scope: package.scope,
+            package: Some(package.name.clone()),
+            path: format!("{}{path}", package.shown),
+            digest: Digest::of(&file.bytes),
+        })
+    }
 }
 
-/// Explains the name `typed`, on the branch as it is now.
+/// Explains the name or the file `typed`, on the branch as it is now.
 pub(crate) fn why(
     project: &Project,
     typed: &str,
@@ -74,6 +92,10 @@ pub(crate) fn why(
 ) -> Result<NameExplanation> {
     let linked = load::link(project, &LinkRequest::on_branch())?;
     warn(&load::unreadable_files(&linked));
+
+    if let Some(key) = FileKey::parse(typed) {
+        return explain_file(project, &linked, &key);
+    }
 
     let resolution = resolve_typed(&linked, typed)?;
     let kind = match resolution.winner() {
@@ -104,6 +126,10 @@ pub(crate) fn why(
         shadowed: losers(&resolution),
         varies: resolution.varies(),
         edits: saved_edits(project, &linked, &resolution),
+        overridden_files: match resolution.winner() {
+            Some(winner) => report::replaced_files_of(&linked, winner),
+            None => Vec::new(),
+        },
         reason: resolution.reason,
         patches: resolution.patches,
         problems: problems.into_iter().map(Diagnostic::tolerated).collect(),
@@ -116,11 +142,6 @@ fn saved_edits(project: &Project, linked: &Linked, resolution: &Resolution) -> V
     if let Some(winner) = resolution.winner()
         && let Some(path) = winner.path()
     {
-        let home = if winner.scope == Scope::User {
-            project.user_scope()
-        } else {
-            project.clone()
-        };
         let layer = linked.layer(winner.scope);
         for file in layer.saved_edits.keys() {
             let is_beside = winner.kind == Kind::Skill && file.path.below(&path.parent()).is_some();
@@ -128,11 +149,63 @@ fn saved_edits(project: &Project, linked: &Linked, resolution: &Resolution) -> V
                 && (file.path == *path || is_beside)
                 && !layer.replaces(file)
             {
-                diffs.push(home.show(&file.diff_path().under(&home.root)));
+                diffs.push(show_diff(project, winner.scope, file));
             }
         }
     }
     diffs
+}
+
+/// Returns where `scope` keeps its edit of `file`, as messages show it.
+fn show_diff(project: &Project, scope: Scope, file: &EditedFile) -> String {
+    let home = if scope == Scope::User {
+        project.user_scope()
+    } else {
+        project.clone()
+    };
+    home.show(&file.diff_path().under(&home.root))
+}
+
+/// Explains where the text of the file `key` comes from.
+fn explain_file(project: &Project, linked: &Linked, key: &FileKey) -> Result<NameExplanation> {
+    let (package, path) = report::lookup_file(linked, key)?;
+    let mut explanation = NameExplanation {
+        name: key.to_string(),
+        kind: "file".to_owned(),
+        rule: BindingRule::Package,
+        reason: format!("`{}` has it", package.name),
+        bound_to: DefinitionSummary::of_file(package, path),
+        shadowed: Vec::new(),
+        patches: Vec::new(),
+        edits: Vec::new(),
+        overridden_files: Vec::new(),
+        varies: false,
+        also: Vec::new(),
+        problems: Vec::new(),
+    };
+
+    if let Some(replaced) = report::replacement_of(linked, package, path) {
+        let original = DefinitionSummary::of_file(custom::as_fetched(package), path);
+        explanation.shadowed.extend(original);
+        explanation.rule = BindingRule::of_override_in(package.scope);
+        explanation.reason.clone_from(&replaced.reason);
+        explanation.bound_to = Some(DefinitionSummary {
+            name: replaced.overridden_by.clone(),
+            scope: package.scope,
+            package: None,
+            path: replaced.read_from.clone(),
+            digest: replaced.digest.clone(),
+        });
+    } else {
+        for file in linked.layer(package.scope).saved_edits.keys() {
+            if file.package == package.name && file.path == *path {
+                explanation
+                    .edits
+                    .push(show_diff(project, package.scope, file));
+            }
+        }
+    }
+    Ok(explanation)
 }
 
 /// Returns the definitions that tie for an ambiguous name, and then those that lost outright.

@@ -50,6 +50,7 @@ fn read_under(project: &Project, manifest_text: String, namespaces: &[Namespace]
         patch_texts: read_patch_files(project, &manifest)?,
         replaced_files: Vec::new(),
         saved_edits: BTreeMap::new(),
+        unwritten: BTreeMap::new(),
         manifest,
     })
 }

@@ -34,7 +34,7 @@ pub(crate) fn read(project: &Project, path: &RelPath) -> Result<Option<Vec<u8>>>
 
     if let Ok(metadata) = fs_err::metadata(&file) {
         if !metadata.is_file() {
-            bail!(Code::InvalidPath, "`{path}` is not a file");
+            bail!(Code::InvalidPath, "`{path}` is not a file"; "name a file, as in `docs/reviewer.md`");
         }
         Allowance::default().spend(path, metadata.len())?;
     }

@@ -57,6 +57,14 @@ pub(in crate::cli) fn details(change: &PackageChange) -> Vec<String> {
     }
     let mut other_files = change.files.clone();
     other_files.retain(|path| !change.changed_code.contains(path));
+    for file in &change.overridden_files {
+        other_files.retain(|path| *path != file.path);
+        lines.push(format!(
+            "~ file {}: {}",
+            file.path,
+            overridden_by(&file.overridden_by)
+        ));
+    }
     if !other_files.is_empty() {
         lines.push(format!("~ {}", quoted(&other_files)));
     }
@@ -94,9 +102,7 @@ fn definition_line(change: &DefinitionChange) -> String {
         remarks.push(format!("gains {}", change.tools_gained.join(", ")));
     }
     if let Some(other) = &change.overridden_by {
-        remarks.push(format!(
-            "overridden by {other}, which does not get this change"
-        ));
+        remarks.push(overridden_by(other));
     }
     if change.patched {
         remarks.push("your patch applies on top".to_owned());
@@ -107,4 +113,8 @@ fn definition_line(change: &DefinitionChange) -> String {
     } else {
         format!("{line}: {}", remarks.join("; "))
     }
+}
+
+fn overridden_by(other: &str) -> String {
+    format!("overridden by {other}, which does not get this change")
 }

@@ -94,6 +94,15 @@ fn agent_lines(agent: &AgentAudit) -> Vec<String> {
             "  {} {} is {} ({} scope, {digest:.19}): {}",
             used.kind, used.called, used.path, used.scope, used.reason
         ));
+        for file in &used.overridden_files {
+            let digest = file.digest.to_string();
+            lines.push(format!(
+                "  file {} is {} ({digest:.19}): {}",
+                file.qualified(),
+                file.read_from,
+                file.reason
+            ));
+        }
     }
     for call in &agent.tool_calls {
         let ending = match call.is_error {

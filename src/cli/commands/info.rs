@@ -8,6 +8,7 @@ use crate::base::text::one_line;
 use crate::cli::args::{ScopeArgs, examples};
 use crate::cli::capabilities;
 use crate::cli::shell::Shell;
+use crate::cli::terminal::Terminal;
 use crate::formats::definition::Kind;
 use crate::ops;
 use crate::ops::info::{DefinitionInfo, PackageInfo};
@@ -22,7 +23,7 @@ pub(in crate::cli) struct InfoArgs {
     scope: ScopeArgs,
 }
 
-/// Prints the facts of a package, and then a table of its definitions.
+/// Prints the facts of a package, and then tables of its definitions and its prompt files.
 pub(super) fn run(shell: &Shell, args: InfoArgs) -> Result<()> {
     let terminal = shell.terminal;
     let info = ops::info::info(&shell.project(&args.scope)?, &args.package, &shell.cwd)?;
@@ -44,8 +45,26 @@ pub(super) fn run(shell: &Shell, args: InfoArgs) -> Result<()> {
     let header = ["NAME", "KIND", "ALWAYS", "ON USE", "TOOLS", "DESCRIPTION"];
     terminal.table(header, info.definitions.iter().map(row))?;
     terminal.print(&format!("\n{COST_LEGEND}"))?;
+    if !info.prompt_files.is_empty() {
+        show_prompt_files(terminal, &info)?;
+    }
     terminal.diagnostics(&info.diagnostics);
     Ok(())
+}
+
+fn show_prompt_files(terminal: Terminal, info: &PackageInfo) -> Result<()> {
+    let mut rows = Vec::new();
+    for file in &info.prompt_files {
+        let replacement = file.overridden_by.clone().unwrap_or_default();
+        rows.push([file.skill.clone(), file.path.to_string(), replacement]);
+    }
+
+    terminal.print("")?;
+    terminal.table(["SKILL", "PROMPT FOR A SUBAGENT", "OVERRIDDEN BY"], rows)?;
+    terminal.print(&format!(
+        "\nTo replace one, run `skillpm override {}:PATH WITH`.",
+        info.name
+    ))
 }
 
 /// Returns the label and the value of each line above the table.

@@ -7,23 +7,24 @@ use crate::base::diagnostic::Result;
 use crate::cli::args::{ChangeArgs, ScopeArgs, examples, key_value};
 use crate::cli::change;
 use crate::cli::shell::Shell;
-use crate::formats::manifest::rules::When;
+use crate::formats::manifest::rules::{Arm, When};
 use crate::ops::overrides;
 
-/// Bind an agent or skill to another, or with no name, list the overrides
+/// Replace an agent, a skill or a package's file, or with no name, list the overrides
 #[derive(Args)]
 #[command(group = ArgGroup::new("action").args(["with", "remove"]))]
 #[command(after_help = examples!(
     "override pr-reviewer custom-pr-reviewer",
     "override pr-reviewer ts-reviewer --when changed-language=typescript",
     "override pr-reviewer sql-reviewer --when 'changed=*.sql' --also",
+    "override superpowers:code-reviewer.md docs/reviewer.md",
     "override pr-reviewer --remove"
 ))]
 pub(in crate::cli) struct OverrideArgs {
-    /// The agent or skill to replace, as NAME or PACKAGE:NAME
+    /// The agent or skill to replace, as NAME or PACKAGE:NAME, or the file, as PACKAGE:PATH
     #[arg(requires = "action")]
     name: Option<String>,
-    /// What to use instead. If it does not exist, it is created for you to edit
+    /// What to use instead: for a file, a file or an agent. If it does not exist, it is created for you to edit
     with: Option<String>,
     /// Only when `language`, `changed-language` or `changed` (a glob) has this value; may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_value, requires = "name")]
@@ -49,7 +50,14 @@ pub(super) fn run(shell: &Shell, args: OverrideArgs) -> Result<()> {
 
     // The group `action` makes a name come with either WITH or `--remove`.
     let plan = match &args.with {
-        Some(with) => overrides::add(&project, options, name, with, when, args.also)?,
+        Some(with) => {
+            let arm = Arm {
+                when,
+                target: with.clone(),
+                also: args.also,
+            };
+            overrides::add(&project, options, name, arm, &shell.cwd)?
+        }
         None => overrides::remove(&project, options, name, &when, args.also)?,
     };
     change::carry_out(shell, plan, &args.change)

@@ -13,7 +13,7 @@ use crate::ops::why::DefinitionSummary;
 #[derive(Args)]
 #[command(after_help = examples!("why pr-reviewer"))]
 pub(in crate::cli) struct WhyArgs {
-    /// NAME or PACKAGE:NAME
+    /// NAME or PACKAGE:NAME, or PACKAGE:PATH for a file
     name: String,
     #[command(flatten)]
     scope: ScopeArgs,
@@ -46,6 +46,9 @@ pub(super) fn run(shell: &Shell, args: WhyArgs) -> Result<()> {
     }
     for diff in &why.edits {
         terminal.field("edited", &format!("by {diff}"))?;
+    }
+    for file in &why.overridden_files {
+        terminal.field("uses", &format!("{} as {}", file.read_from, file.path))?;
     }
     if why.varies {
         terminal.field("varies", "an override reads the branch's changes")?;

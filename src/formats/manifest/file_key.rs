@@ -34,18 +34,24 @@ impl FileKey {
 
     /// Returns the files of `tree` that it could mean: the one at its path, or else all that end so.
     ///
-    /// Letter case counts only if a file has the very path.
+    /// One in a hidden directory counts only if there is no other, since packages keep copies of
+    /// their skills there for other clients.
     pub(crate) fn candidates<'a>(&self, tree: &'a Tree) -> Vec<&'a RelPath> {
-        let slashed = self.path.replace('\\', "/");
-        let wanted = path::parts(&slashed).collect::<Vec<_>>().join("/");
-        if let Some((exact, _)) = tree.find(&wanted) {
+        if let Some((exact, _)) = tree.find(&tidy(&self.path)) {
             return vec![exact];
         }
 
-        let end = format!("/{}", wanted.to_lowercase());
-        tree.paths()
-            .filter(|path| path.as_str().to_lowercase().ends_with(&end))
-            .collect()
+        let (hidden, visible): (Vec<_>, Vec<_>) = tree
+            .paths()
+            .filter(|path| self.is_end_of(path.as_str()))
+            .partition(|path| path.as_str().starts_with('.'));
+        if visible.is_empty() { hidden } else { visible }
+    }
+
+    /// Whether its path is `other`, or the last parts of it.
+    pub(crate) fn is_end_of(&self, other: &str) -> bool {
+        let end = format!("/{}", tidy(&self.path)).to_lowercase();
+        format!("/{}", tidy(other)).to_lowercase().ends_with(&end)
     }
 }
 
@@ -73,4 +79,19 @@ pub(crate) fn is_path(written: &str) -> bool {
         || written
             .rsplit_once('.')
             .is_some_and(|(_, extension)| EXTENSIONS.contains(&extension.to_lowercase().as_str()))
+}
+
+/// Writes `path` so that it cannot be taken for a name.
+pub(crate) fn as_path(path: &RelPath) -> String {
+    if is_path(path.as_str()) {
+        path.to_string()
+    } else {
+        format!("./{path}")
+    }
+}
+
+/// Returns `written` with a `/` between its parts, and no part that is empty or `.`.
+fn tidy(written: &str) -> String {
+    let slashed = written.replace('\\', "/");
+    path::parts(&slashed).collect::<Vec<_>>().join("/")
 }

@@ -10,6 +10,7 @@ pub(crate) mod marketplace;
 mod metadata;
 mod placement;
 pub(crate) mod plugin;
+pub(crate) mod supporting;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::files::replaced_files_of;
 use crate::flow::{Exits, FlowPlan};
 use crate::formats::definition::Definition;
 use crate::formats::definition::reference::Via;
@@ -14,7 +15,7 @@ use crate::link::resolution::{BindingOutcome, BindingRule, Resolution};
 /// A name or a flow's step, with all that it calls. It is the JSON of `graph`.
 #[derive(Debug, Serialize)]
 pub(crate) struct CallNode {
-    /// `skill`, `command`, `agent` or `step`.
+    /// `skill`, `command`, `agent`, `step`, or `file` for one that is overridden.
     pub(crate) kind: String,
     /// The name as the caller spells it.
     pub(crate) name: String,
@@ -106,7 +107,8 @@ impl<'a> TreeBuilder<'a> {
         nodes
     }
 
-    /// The steps of `caller`, if it is a flow, and then the names that it calls outside them.
+    /// The steps of `caller`, if it is a flow, the names that it calls outside them, and its
+    /// overridden files.
     fn calls_of(&mut self, caller: &Definition) -> Vec<CallNode> {
         let mut calls = Vec::new();
         let mut step_agents = BTreeSet::new();
@@ -131,6 +133,18 @@ impl<'a> TreeBuilder<'a> {
             }
             calls.push(node);
             calls.extend(self.beside_nodes(&used.reference.name, &used.resolution));
+        }
+
+        for file in replaced_files_of(self.linked, caller) {
+            calls.push(CallNode {
+                kind: "file".to_owned(),
+                name: file.qualified(),
+                bound_to: Some(file.overridden_by),
+                rule: Some(BindingRule::of_override_in(caller.scope)),
+                detail: file.reason,
+                also: false,
+                calls: Vec::new(),
+            });
         }
         calls
     }

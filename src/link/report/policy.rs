@@ -8,7 +8,7 @@ use crate::base::name::{NameKey, QualifiedName, Scope};
 use crate::formats::definition::{Definition, Namespace};
 use crate::formats::manifest::flow::StepDeclaration;
 use crate::formats::manifest::policy::{self, Policy};
-use crate::formats::package::Package;
+use crate::formats::package::{Package, code, custom, supporting};
 use crate::link::linked::{Binding, Linked};
 use crate::link::member::Member;
 use crate::link::resolution::{BindingRule, Resolution};
@@ -52,6 +52,7 @@ pub(crate) fn violations(linked: &Linked, policy: &Policy) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     for member in linked.members() {
         errors.extend(disabled_definitions(member, policy));
+        errors.extend(changed_files(linked, &member.package, policy));
         for binding in linked.bindings_of(member) {
             errors.extend(changed_binding(&binding, policy));
         }
@@ -74,6 +75,31 @@ fn disabled_definitions(member: &Member, policy: &Policy) -> Vec<Diagnostic> {
         let enabled = member.get(original.kind.namespace(), &original.name);
         if enabled.is_none() && protects(policy, &member.package, &original.name) {
             errors.push(forbidden(&original.qualified(), "it is disabled"));
+        }
+    }
+    errors
+}
+
+/// An error for each protected definition that uses a file which its scope has changed.
+fn changed_files(linked: &Linked, package: &Arc<Package>, policy: &Policy) -> Vec<Diagnostic> {
+    let mut changed = custom::changed_files(package);
+    // An override begins as a copy of the original.
+    for file in &linked.layer(package.scope).replaced_files {
+        if file.package == package.name {
+            changed.push(&file.path);
+        }
+    }
+
+    let mut errors = Vec::new();
+    for original in &custom::as_fetched(package).definitions {
+        let used = changed
+            .iter()
+            .find(|path| code::is_manifest(path) || supporting::is_used_by(original, path));
+        if let Some(path) = used
+            && protects(policy, package, &original.name)
+        {
+            let reason = format!("its file `{path}` is changed");
+            errors.push(forbidden(&original.qualified(), &reason));
         }
     }
     errors

@@ -1,6 +1,7 @@
 //! What is wrong with a link, each problem with its line and its fix.
 
 use super::explain::explain;
+use super::files::{files_without_package, lapsed_files};
 use super::saved_edits::unused_edits;
 use super::{also, entries};
 use crate::base::code::Code;
@@ -25,6 +26,8 @@ pub(crate) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
     let mut problems = entries::problems(linked, scope);
     problems.extend(also::problems(linked, scope));
     problems.extend(unused_edits(linked, scope));
+    problems.extend(lapsed_files(linked, scope));
+    problems.extend(files_without_package(linked, scope));
     for definition in linked.unreadable() {
         problems.extend(definition.left_out());
     }

@@ -32,11 +32,7 @@ pub(super) fn in_manifest(
     query: NameQuery,
 ) -> Option<Claim> {
     let overrides = &symbols.inputs().layer(scope).manifest.overrides;
-    let rule = if scope == Scope::User {
-        BindingRule::UserOverride
-    } else {
-        BindingRule::Override
-    };
+    let rule = BindingRule::of_override_in(scope);
 
     for key in query.keys() {
         let Some((key, arms)) = by_name(overrides, &key) else {

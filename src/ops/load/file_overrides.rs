@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
+use crate::base::diagnostic::{Error, Result, bail};
+use crate::base::digest::Digest;
 use crate::base::name::{Scope, is_same_name};
 use crate::base::path::RelPath;
 use crate::base::text::{self, quoted, shell_word};
@@ -101,30 +102,41 @@ fn replacement(
     arm: &Arm,
 ) -> Result<(File, ReplacedFile)> {
     let original = package.tree.get(path.as_str()).expect("it is a candidate");
-    let mut own_file = None;
-    let bytes = if is_path(&arm.target) {
-        let own_path = own_file.insert(RelPath::new(&arm.target)?);
-        own_bytes(project, own_path, original)?
+    let (bytes, read_from, own_file) = if is_path(&arm.target) {
+        let own_path = RelPath::new(&arm.target)?;
+        let bytes = own_bytes(project, layer, &own_path, original)?;
+        let shown = project.show(&own_path.under(&project.root));
+        (bytes, shown, Some(own_path))
     } else {
         let agent = find_agent(project.scope, layer, &arm.target)?;
-        with_body_of(&agent, package, path).into_bytes()
+        let bytes = with_body_of(&agent, package, path).into_bytes();
+        (bytes, agent.shown.clone(), None)
     };
 
-    let file = File {
-        bytes: bytes.into(),
-        executable: original.executable,
-    };
+    let mut reason = format!("the {} overrides it", project.scope);
+    if !arm.when.is_always() {
+        reason += &format!(" when {}", arm.when);
+    }
     let record = ReplacedFile {
         package: package.name.clone(),
         path: path.clone(),
+        overridden_by: arm.target.clone(),
+        read_from,
+        digest: Digest::of(&bytes),
+        reason,
         own_file,
+    };
+    let file = File {
+        bytes: bytes.into(),
+        executable: original.executable,
     };
     Ok((file, record))
 }
 
 /// Reads the scope's file at `path`. In place of text it is text too, the same in every clone.
-fn own_bytes(project: &Project, path: &RelPath, original: &File) -> Result<Vec<u8>> {
-    let Some(bytes) = own_file::read(project, path)? else {
+fn own_bytes(project: &Project, layer: &Layer, path: &RelPath, original: &File) -> Result<Vec<u8>> {
+    let unwritten = layer.unwritten.get(&path.under(&project.root));
+    let Some(bytes) = own_file::read(project, path)?.or_else(|| unwritten.cloned()) else {
         bail!(Code::BrokenOverride, "`{path}` does not exist");
     };
     if text::decode(&original.bytes, path).is_err() {
@@ -176,7 +188,7 @@ fn with_body_of(agent: &Definition, package: &Package, path: &RelPath) -> String
 fn in_manifest(error: &Error, project: &Project, layer: &Layer, key: &FileKey, arm: &Arm) -> Error {
     let key = key.to_string();
     let location = layer.source.override_target(&key, &arm.target);
-    let diagnostic: Diagnostic = error.first().clone().at(location);
+    let diagnostic = error.first().clone().at(location);
     let hint = format!(
         "put that right, or run `skillpm override{} {} --remove`",
         project.flag(),

@@ -1,16 +1,20 @@
-//! `override`: binding a name to another definition, which is created if need be.
+//! `override`: binding a name or a package's file to another, which is created if need be.
 
+mod file;
 mod stand_in;
+
+use std::path::Path;
 
 use serde::Serialize;
 
 use super::load::{self, LanguagePin};
-use super::sync::{self, ReportedEdit, SyncOptions, SyncPlan, Transaction};
+use super::sync::{self, Edits, ReportedEdit, SyncOptions, SyncPlan, Transaction};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{QualifiedName, Scope};
 use crate::base::text::quoted;
 use crate::formats::definition::Namespace;
+use crate::formats::manifest::Manifest;
 use crate::formats::manifest::file_key::{self, FileKey};
 use crate::formats::manifest::rules::{Arm, Override, When};
 use crate::link::report::{self, KnownName};
@@ -30,7 +34,13 @@ pub(crate) struct ListedOverride {
 pub(crate) fn list(here: &Project, only: Option<Scope>) -> Result<Vec<ListedOverride>> {
     let mut listed = Vec::new();
     for project in load::scopes(here, only) {
-        for (name, Override(arms)) in project.manifest()?.overrides {
+        let manifest = project.manifest()?;
+        let mut overrides = manifest.overrides;
+        for (key, rule) in manifest.file_overrides {
+            overrides.insert(key.to_string(), rule);
+        }
+
+        for (name, Override(arms)) in overrides {
             for arm in arms {
                 listed.push(ListedOverride {
                     name: name.clone(),
@@ -43,22 +53,39 @@ pub(crate) fn list(here: &Project, only: Option<Scope>) -> Result<Vec<ListedOver
     Ok(listed)
 }
 
-/// Plans to bind the name `typed` to the definition `with`, on the conditions `when`.
+/// Plans to give the name or the file `typed` an `arm`, whose target is as the user typed it.
 ///
-/// With `also`, that agent is to run beside the winner instead.
+/// A target that is a path starts from `cwd`.
 pub(crate) fn add<'a>(
     project: &'a Project,
     options: SyncOptions,
     typed: &str,
-    with: &str,
-    when: When,
-    also: bool,
+    arm: Arm,
+    cwd: &Path,
 ) -> Result<SyncPlan<'a>> {
-    if let Some(key) = FileKey::parse(typed) {
-        file_key::refuse_also(&key, also)?;
-    }
     let (transaction, mut edits) = Transaction::begin(project, options)?;
-    let linked = transaction.preview(&edits)?;
+    let (key, target) = match FileKey::parse(typed) {
+        Some(key) => {
+            file_key::refuse_also(&key, arm.also)?;
+            file::entry(&transaction, &mut edits, &key, &arm.target, cwd)?
+        }
+        None => name_entry(&transaction, &mut edits, typed, &arm.target, arm.also)?,
+    };
+
+    edits.bind(&key, vec![Arm { target, ..arm }])?;
+    sync::plan(transaction, edits)
+}
+
+/// Returns the key and the target that bind the name `typed` to `with`, as a manifest has them.
+fn name_entry(
+    transaction: &Transaction,
+    edits: &mut Edits,
+    typed: &str,
+    with: &str,
+    also: bool,
+) -> Result<(String, String)> {
+    let project = transaction.project;
+    let linked = transaction.preview(edits)?;
     let KnownName {
         name,
         mut namespaces,
@@ -84,13 +111,11 @@ pub(crate) fn add<'a>(
             "write it as `PACKAGE:NAME`"
         ),
         Some(BindingOutcome::Unbound | BindingOutcome::Main | BindingOutcome::Broken(_)) | None => {
-            stand_in::create(project, &mut edits, &linked, namespaces[0], &name, with)?;
+            stand_in::create(project, edits, &linked, namespaces[0], &name, with)?;
             with.to_owned()
         }
     };
-
-    edits.bind(&name, vec![Arm { when, target, also }])?;
-    sync::plan(transaction, edits)
+    Ok((name, target))
 }
 
 /// Plans to remove the arm of `typed` that has the conditions `when`, or with none, every arm.
@@ -104,12 +129,10 @@ pub(crate) fn remove<'a>(
     also: bool,
 ) -> Result<SyncPlan<'a>> {
     let (transaction, mut edits) = Transaction::begin(project, options)?;
-    let overrides = edits.editor.manifest()?.overrides;
-    let Some((key, Override(arms))) = by_name(&overrides, typed) else {
-        let message = format!("`{typed}` has no override in the {} scope", project.scope);
-        let hint = "list them with `skillpm override`";
-        let error = Diagnostic::error(Code::UnknownName, message);
-        return Err(error.suggest(typed, overrides.keys(), hint).into());
+    let manifest = edits.editor.manifest()?;
+    let (key, Override(arms)) = match FileKey::parse(typed) {
+        Some(key) => file::find_entry(project, &manifest, &key)?,
+        None => find_name_entry(project, &manifest, typed)?,
     };
 
     let mut kept = arms.clone();
@@ -130,10 +153,23 @@ pub(crate) fn remove<'a>(
             .into());
     }
 
-    edits.editor.set_override(key, &Override(kept));
+    edits.editor.set_override(&key, &Override(kept));
     edits.language = LanguagePin::Refresh;
-    edits
-        .reported
-        .push(ReportedEdit::Unbind { name: key.clone() });
+    edits.reported.push(ReportedEdit::Unbind { name: key });
     sync::plan(transaction, edits)
+}
+
+/// Returns the entry of `manifest` for the name `typed`, with its key as it is written there.
+fn find_name_entry<'a>(
+    project: &Project,
+    manifest: &'a Manifest,
+    typed: &str,
+) -> Result<(String, &'a Override)> {
+    let Some((key, rule)) = by_name(&manifest.overrides, typed) else {
+        let message = format!("`{typed}` has no override in the {} scope", project.scope);
+        let hint = "list them with `skillpm override`";
+        let error = Diagnostic::error(Code::UnknownName, message);
+        return Err(error.suggest(typed, manifest.overrides.keys(), hint).into());
+    };
+    Ok((key.clone(), rule))
 }

@@ -3,10 +3,12 @@
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{Scope, is_same_name, slug};
+use crate::base::path::RelPath;
 use crate::base::spelling::closest_match;
 use crate::base::text::fill;
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Field, Kind, Namespace};
+use crate::formats::package::Package;
 use crate::host::claude;
 use crate::link::{BindingOutcome, Linked, Resolution, by_name};
 use crate::ops::sync::{self, Edits, NewDefinition, ReportedEdit};
@@ -57,6 +59,38 @@ pub(super) fn create(
         sync::copy_flow(project, edits, linked, original, with);
     }
     Ok(())
+}
+
+/// Creates the agent `with`, whose body is that of the file at `path` in `package`.
+pub(super) fn create_from_file(
+    project: &Project,
+    edits: &mut Edits,
+    linked: &Linked,
+    package: &Package,
+    path: &RelPath,
+    with: &str,
+) -> Result<()> {
+    let original = format!("{}:{path}", package.name);
+    require_new_name(linked, project.scope, Namespace::Agents, &original, with)?;
+
+    let file = package.tree.get(path.as_str()).expect("it was looked up");
+    let body = Document::parse(&file.bytes, &original)?.body().to_owned();
+    let document = Document::from_text(body)
+        .with(Field::Name, with)
+        .with(Field::Description, format!("Stands in for {original}"));
+
+    let own_path = sync::own_path(project, Kind::Agent, with);
+    edits.reported.push(ReportedEdit::CreateStandIn {
+        path: project.show(&own_path),
+        original: Some(original),
+    });
+    let definition = NewDefinition {
+        kind: Kind::Agent,
+        name: with.to_owned(),
+        path: own_path,
+        document,
+    };
+    sync::create_definition(project, edits, definition)
 }
 
 /// Fails if `with` looks like a mistake, and not like the name of a new stand-in for `name`.

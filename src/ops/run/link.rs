@@ -3,7 +3,8 @@
 use super::only;
 use super::request::RunRequest;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::link::{Layer, Linked};
+use crate::base::name::Scope;
+use crate::link::{Layer, Linked, report};
 use crate::ops::load::{self, LanguagePin, LinkRequest, PackageFilter};
 use crate::ops::sync::{self, SyncOptions};
 use crate::project::Project;
@@ -33,6 +34,9 @@ pub(super) fn sync_and_link(
 
     let linked = load::link_for_run(project, layer, &link_request)?;
     warn(&load::unreadable_files(&linked));
+    for scope in [Scope::Project, Scope::User] {
+        warn(&report::lapsed_files(&linked, scope));
+    }
     if !only.is_empty() {
         only::require_packages(&linked, only)?;
         warn(&only::lapsed_overrides(&linked));

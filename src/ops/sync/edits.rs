@@ -11,9 +11,10 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::PackageName;
 use crate::formats::definition::Definition;
 use crate::formats::manifest::edit::Editor;
+use crate::formats::manifest::file_key::FileKey;
 use crate::formats::manifest::origin::Origin;
 use crate::formats::manifest::patch::PatchKey;
-use crate::formats::manifest::rules::{Arm, Override};
+use crate::formats::manifest::rules::Arm;
 use crate::formats::saved_edit::{EditedFile, SavedEdits};
 use crate::link::by_name;
 use crate::ops::load::LanguagePin;
@@ -67,11 +68,13 @@ impl Edits {
 
     /// Adds `arms` to the override of `name`, and returns that name as the manifest spells it.
     pub(crate) fn bind(&mut self, name: &str, arms: Vec<Arm>) -> Result<String> {
-        let overrides = self.editor.manifest()?.overrides;
-        let (key, mut rule) = match by_name(&overrides, name) {
-            Some((key, rule)) => (key.clone(), rule.clone()),
-            None => (name.to_owned(), Override::default()),
+        let manifest = self.editor.manifest()?;
+        let (key, old) = match (FileKey::parse(name), by_name(&manifest.overrides, name)) {
+            (Some(file), _) => (name.to_owned(), manifest.file_overrides.get(&file)),
+            (None, Some((key, rule))) => (key.clone(), Some(rule)),
+            (None, None) => (name.to_owned(), None),
         };
+        let mut rule = old.cloned().unwrap_or_default();
 
         for arm in arms {
             self.reported.push(ReportedEdit::Bind {
@@ -118,7 +121,7 @@ pub(crate) enum ReportedEdit {
     Unbind { name: String },
     /// An arm is removed because an ejected file takes its place.
     UnbindArm { name: String, arm: Arm },
-    /// A definition is made for an override to bind to, from `original` or else a description.
+    /// A definition or a file is made for an override to bind to, from `original` or else a description.
     CreateStandIn {
         path: String,
         original: Option<String>,

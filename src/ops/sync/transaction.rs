@@ -121,6 +121,9 @@ impl<'a> Transaction<'a> {
             layer.own.retain(|own| !new.is(own));
         }
         layer.own.extend(edits.new_definitions.iter().cloned());
+        for (path, file) in &edits.new_files {
+            layer.unwritten.insert(path.clone(), file.bytes.clone());
+        }
         layer.packages = packages.to_vec();
         layer.saved_edits = edits.saved_edits.clone();
         Ok(layer)

@@ -14,7 +14,7 @@ use crate::base::name::{QualifiedName, Scope};
 use crate::flow::{Ending, FAILED, Finding, FlowPlan};
 use crate::formats::definition::{Definition, Kind};
 use crate::formats::effort::Effort;
-use crate::link::{BindingRule, Linked, Resolution};
+use crate::link::{BindingRule, Linked, ReplacedFile, Resolution, report};
 use crate::model::{Model, Redact, Redactor, ToolSpec};
 
 /// Who an agent is, and all that its requests hold besides the messages.
@@ -119,6 +119,9 @@ pub(crate) struct DefinitionUse {
     pub(crate) digest: Digest,
     pub(crate) rule: BindingRule,
     pub(crate) reason: String,
+    /// The files that it uses and that were overridden.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) overridden_files: Vec<ReplacedFile>,
 }
 
 impl DefinitionUse {
@@ -143,6 +146,7 @@ impl DefinitionUse {
             digest: winner.digest(),
             rule: resolution.rule,
             reason: resolution.reason.clone(),
+            overridden_files: report::replaced_files_of(linked, winner),
         }
     }
 

@@ -6,6 +6,7 @@ mod also;
 mod client_builtins;
 mod conditions;
 mod eject;
+mod files;
 mod japanese;
 mod namesakes;
 mod patch;

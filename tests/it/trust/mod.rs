@@ -2,5 +2,6 @@
 
 mod approvals;
 mod consent;
+mod own_code;
 mod policy;
 mod runs;

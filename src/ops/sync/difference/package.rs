@@ -15,7 +15,7 @@ use crate::base::path::RelPath;
 use crate::formats::lockfile::{Locked, PackageSource};
 use crate::formats::package::capability::Capability;
 use crate::formats::package::{Package, code, plugin};
-use crate::link::Linked;
+use crate::link::{Linked, ReplacedFile, report};
 
 /// A package as one lock has it.
 pub(crate) struct PackageState<'a> {
@@ -37,6 +37,8 @@ pub(crate) struct PackageChange {
     pub(crate) files: Vec<RelPath>,
     /// For an update, the files that differ and that a capability may run.
     pub(crate) changed_code: Vec<RelPath>,
+    /// For an update, the overrides whose original differs.
+    pub(crate) overridden_files: Vec<ReplacedFile>,
     pub(crate) capabilities_gained: Vec<String>,
     pub(crate) capabilities_lost: Vec<String>,
     /// Whether the package would be allowed to do more than before.
@@ -71,6 +73,7 @@ impl PackageChange {
             definitions: Vec::new(),
             files: Vec::new(),
             changed_code: Vec::new(),
+            overridden_files: Vec::new(),
             capabilities_gained: capabilities.gained,
             capabilities_lost: capabilities.lost,
             needs_consent: false,
@@ -107,6 +110,8 @@ impl PackageChange {
 
         let differing = before.tree.differing(&after.tree);
         for path in &differing {
+            let replaced = report::replacement_of(linked, after, path);
+            self.overridden_files.extend(replaced.cloned());
             if !is_definition(before, path) && !is_definition(after, path) {
                 self.files.push(RelPath::clone(path));
             }

@@ -13,6 +13,9 @@ const NAMES: [&str; 2] = ["a", "b"];
 /// Every name that the packages provide.
 pub(super) const QUALIFIED: [&str; 4] = ["p:a", "p:b", "q:a", "q:b"];
 
+/// The prompt file of each package's skill `s`.
+pub(super) const PROMPTS: [&str; 2] = ["p:skills/s/prompt.md", "q:skills/s/prompt.md"];
+
 /// What one project chooses. Every agent in it has its full name as its identity.
 #[derive(Clone, Debug)]
 pub(super) struct RandomProject {
@@ -24,6 +27,8 @@ pub(super) struct RandomProject {
     overrides: BTreeMap<&'static str, &'static str>,
     /// The key and the target of each `also` arm.
     also: Vec<(&'static str, &'static str)>,
+    /// The file or the agent that replaces each of some prompt files.
+    file_overrides: BTreeMap<&'static str, &'static str>,
 }
 
 prop_compose! {
@@ -32,12 +37,14 @@ prop_compose! {
         edited in subsequence(&QUALIFIED[..], 0..=2),
         overrides in prop::collection::btree_map(keys(), targets(), 0..4),
         also in prop::collection::vec((keys(), targets()), 0..3),
+        file_overrides in prop::collection::btree_map(select(&PROMPTS[..]), file_targets(), 0..3),
     ) -> RandomProject {
         RandomProject {
             own_agents,
             edited,
             overrides,
             also,
+            file_overrides,
         }
     }
 }
@@ -50,6 +57,10 @@ fn targets() -> impl Strategy<Value = &'static str> {
     select([&["mine"][..], &QUALIFIED].concat())
 }
 
+fn file_targets() -> impl Strategy<Value = &'static str> {
+    select([&["ours.md", "mine"][..], &QUALIFIED].concat())
+}
+
 impl RandomProject {
     /// A world in which the project has installed `p` and `q`.
     pub(super) fn install(&self) -> World {
@@ -57,12 +68,19 @@ impl RandomProject {
         for package in ["p", "q"] {
             let agents = NAMES.map(|name| agent(name, "", &format!("IDENTITY={package}:{name}")));
             world.write_all(&format!("../{package}"), &agents);
+            let prompt = format!("IDENTITY={package}:skills/s/prompt.md\n");
+            let with_prompt = [
+                skill("s", "", "Read <${CLAUDE_SKILL_DIR}/prompt.md>."),
+                file("skills/s/prompt.md", prompt),
+            ];
+            world.write_all(&format!("../{package}"), &with_prompt);
         }
         self.save_edits(&world);
         for name in self.own_agents.iter().chain(&["mine"]) {
             world.own_agent(name, "", &format!("IDENTITY={name}"));
         }
 
+        world.write("ours.md", "IDENTITY=ours.md\n");
         world.write("skillpm.toml", self.manifest());
         world.ok("install ../p ../q");
         world
@@ -87,7 +105,7 @@ impl RandomProject {
                 .or_default()
                 .push(format!("{{ use = '{target}', also = true }}"));
         }
-        for (key, target) in &self.overrides {
+        for (key, target) in self.overrides.iter().chain(&self.file_overrides) {
             arms.entry(key)
                 .or_default()
                 .push(format!("{{ use = '{target}' }}"));

@@ -5,8 +5,8 @@ mod oracle;
 
 use proptest::prelude::*;
 
-use self::generator::{QUALIFIED, projects};
-use self::oracle::assert_all_agree_on;
+use self::generator::{PROMPTS, QUALIFIED, projects};
+use self::oracle::{assert_all_agree_on, assert_all_agree_on_file};
 use crate::support::*;
 
 proptest! {
@@ -17,6 +17,9 @@ proptest! {
         let world = project.install();
         for name in QUALIFIED {
             assert_all_agree_on(&world, name);
+        }
+        for file in PROMPTS {
+            assert_all_agree_on_file(&world, file);
         }
     }
 

@@ -36,6 +36,28 @@ pub(super) fn assert_all_agree_on(world: &World, name: &str) {
     assert_eq!(started, Vec::from_iter(expected));
 }
 
+/// Asserts that the installed `file` holds, and a run reads, the text that `why` names.
+#[track_caller]
+pub(super) fn assert_all_agree_on_file(world: &World, file: &str) {
+    let why = world.ok(&format!("why {file} --json")).json();
+    let text = format!("IDENTITY={}", identity(&why["bound_to"]));
+
+    let installed = format!(".claude/skills/{}", file.replace(':', "/"));
+    world.read(&installed).has(&text);
+
+    let model = Model::new(|request| {
+        if request.turn() > 0 {
+            return say("done");
+        }
+        let message = request.last_message();
+        let (_, rest) = message.split_once("Read <").unwrap();
+        call(read_file(rest.split_once('>').unwrap().0))
+    });
+    let (package, _) = file.split_once(':').unwrap();
+    world.using(&model).ok(&format!("run {package}:s"));
+    model.result().has(&text);
+}
+
 /// The identity of a definition that `why --json` describes.
 fn identity(definition: &serde_json::Value) -> String {
     let name = string(&definition["name"]);

@@ -1,6 +1,7 @@
 //! The real Claude Code, with a scripted model, on what skillpm installed.
 
 mod builtin;
+mod files;
 mod instructions;
 mod overrides;
 mod packages;

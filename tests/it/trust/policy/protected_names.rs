@@ -17,6 +17,7 @@ fn no_command_changes_a_protected_name() {
     for command in [
         "override security-scanner lax",
         "override full-review:security-scanner lax --when changed=x",
+        "override full-review:security-scanner.md lax.md",
         "patch security-scanner --set tools=Read",
         "disable security-scanner",
         "eject security-scanner",
