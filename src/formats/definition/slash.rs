@@ -14,7 +14,15 @@ const ARTICLES: [&str; 3] = ["a", "an", "the"];
 const NEGATIONS: [&str; 3] = ["not", "never", "don't"];
 
 /// Words that follow the name of a skill.
-const NOUNS: [&str; 6] = ["skill", "command", "スキル", "コマンド", "を実行", "技能"];
+const NOUNS: [&str; 7] = [
+    "skill",
+    "command",
+    "session",
+    "スキル",
+    "コマンド",
+    "を実行",
+    "技能",
+];
 
 /// The directories at the root of a disk.
 const DIRECTORIES: [&str; 14] = [
@@ -89,20 +97,26 @@ pub(crate) fn is_invocation(text: &str, span: Range<usize>) -> bool {
 
     let line_before = text[..span.start].rsplit('\n').next().unwrap_or_default();
     let line_before = line_before.to_lowercase();
-    let mut words_before = line_before
+    let words: Vec<_> = line_before
         .rsplit(|c: char| c.is_whitespace() || "`*\"(/".contains(c))
-        .filter(|word| !word.is_empty() && !ARTICLES.contains(word));
-    let verb = words_before.next().unwrap_or_default();
-    if words_before
+        .filter(|word| !word.is_empty())
+        .collect();
+    let mut nearest_first = words.iter().filter(|word| !ARTICLES.contains(word));
+    let verb = nearest_first.next().unwrap_or(&"");
+    if nearest_first
         .next()
-        .is_some_and(|word| NEGATIONS.contains(&word))
+        .is_some_and(|word| NEGATIONS.contains(word))
     {
         return false;
     }
 
-    let after = text[span.end..].trim_start_matches(['`', '*', '"', ' ']);
     let is_compound = name.contains(['-', ':']);
-    VERBS.contains(&verb)
-        || (WEAK_VERBS.contains(&verb) && is_compound)
-        || NOUNS.iter().any(|noun| after.starts_with(noun))
+    if VERBS.contains(verb) || (WEAK_VERBS.contains(verb) && is_compound) {
+        return true;
+    }
+
+    // "A `/name` command" is one that some client may have, and not one that the skill needs.
+    let is_indefinite = matches!(words.first(), Some(&("a" | "an")));
+    let after = text[span.end..].trim_start_matches(['`', '*', '"', ' ']);
+    !is_indefinite && NOUNS.iter().any(|noun| after.starts_with(noun))
 }

@@ -8,6 +8,7 @@ const GRILL: &str = "Run a `/grilling` session";
 fn a_skill_that_nothing_provides_gets_a_warning_and_check_passes() {
     for body in [
         GRILL,
+        "Hold one long `/grilling` session",
         "Then invoke /grilling.",
         "Follow the **/grilling** skill",
         "次に`/grilling`を実行する",
@@ -25,6 +26,7 @@ fn a_skill_that_nothing_provides_gets_a_warning_and_check_passes() {
 fn paths_and_urls_and_the_clients_own_commands_are_no_references() {
     let body = "Run /tmp, run `/api/users`, run /setup.sh, run https://example.com/x and run ./build.\n\
                 Run `/clear`, then run /simplify. Monitor `/health`, and use `/users`.\n\
+                You may have a `/worktree` command.\n\
                 Do not use `/other-tool`. Run `/skill-name`, run `a`/b, and run /flow again.\n\
                 ```\nrun /example\n```\n";
     let world = World::with(&[skill("flow", "", body)]);

@@ -97,6 +97,21 @@ fn the_hook_follows_the_branchs_changes() {
 
 #[test]
 #[ignore = "needs claude"]
+fn the_map_and_the_hook_tell_the_model_of_an_agent_beside_the_winner() {
+    let world = with_hook();
+    world.ok("override reviewer ts-eye --when 'changed=*.sql' --also");
+    world.commit(".", &[]);
+    world.write("a.sql", "x\n");
+
+    let model = calling(delegate("kit:reviewer"));
+    start(&world, &model);
+    assert_eq!(model.subagents(), ["before"]);
+    model.first_of("main").has("- reviewer + ts-eye (when");
+    model.last_of("main").has("`ts-eye` work beside `reviewer`");
+}
+
+#[test]
+#[ignore = "needs claude"]
 fn the_hook_denies_an_empty_slot() {
     let model = calling(delegate("kit:judge"));
     start(&with_hook(), &model);
