@@ -98,6 +98,10 @@ pub(crate) enum Code {
     BrokenOverride,
     /// An override, a patch or a disabled name matches nothing.
     UnusedRule,
+    /// Two baselines bind one name, field or file in different ways.
+    BaselineConflict,
+    /// A rule now applies under another name than it was written for.
+    Renamed,
     /// One definition takes the place of another without an override.
     ReplacedDefinition,
     /// The client will choose another definition than skillpm does.

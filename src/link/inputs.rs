@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::replaced_file::ReplacedFile;
-use crate::base::diagnostic::Location;
+use crate::base::diagnostic::{Diagnostic, Location};
 use crate::base::name::Scope;
 use crate::base::path::RelPath;
 use crate::formats::definition::Definition;
@@ -59,6 +59,8 @@ pub(crate) struct Layer {
     pub(crate) replaced_files: Vec<ReplacedFile>,
     /// The files of its own that a change is about to create, which overrides may name already.
     pub(crate) unwritten: BTreeMap<PathBuf, Vec<u8>>,
+    /// Why some of its baselines' overrides of files were not applied.
+    pub(crate) baseline_problems: Vec<Diagnostic>,
 }
 
 impl Layer {
@@ -80,20 +82,6 @@ impl Layer {
 
     /// `original` with `patch`, which is one of this layer's, applied to it.
     pub(crate) fn patched(&self, original: &Document, patch: &Patch) -> Document {
-        let mut document = original.clone();
-        for (field, value) in &patch.fields {
-            document = document.with(*field, value.clone());
-        }
-        if let Some(text) = self.patch_text(patch.prepend.as_ref()) {
-            document = document.prepend(text);
-        }
-        if let Some(text) = self.patch_text(patch.append.as_ref()) {
-            document = document.append(text);
-        }
-        document
-    }
-
-    fn patch_text(&self, path: Option<&RelPath>) -> Option<&String> {
-        self.patch_texts.get(path?)
+        patch.applied(original, &self.patch_texts)
     }
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::index::{DefinitionIndex, IndexKey, by_name};
 use super::inputs::LinkInputs;
-use crate::base::name::{NameKey, PackageName, QualifiedName, Scope};
+use crate::base::name::{NameKey, PackageName, QualifiedName, Scope, is_same_name};
 use crate::formats::definition::reference::{Reference, Via};
 use crate::formats::definition::{Definition, Kind, Namespace};
 use crate::formats::manifest::Manifest;
 use crate::formats::manifest::rules::Slot;
-use crate::formats::package::Package;
+use crate::formats::package::{Package, renamed};
 
 /// A package in a link: without what is disabled, and with the slots that anyone declares for it.
 #[derive(Clone)]
@@ -67,6 +67,19 @@ impl Member {
         self.index.get(namespace, name)
     }
 
+    /// Its enabled definition that was once called `old`.
+    pub(super) fn get_renamed(&self, namespace: Namespace, old: &str) -> Option<&Arc<Definition>> {
+        for new in self.package.manifest().renamed.values() {
+            let former = renamed::former_names(&self.package, namespace, new);
+            if former.iter().any(|name| is_same_name(name, old))
+                && let Some(definition) = self.get(namespace, new)
+            {
+                return Some(definition);
+            }
+        }
+        None
+    }
+
     /// Whether it defines `name` or has a slot for it.
     pub(crate) fn provides(&self, namespace: Namespace, name: &str) -> bool {
         self.get(namespace, name).is_some()
@@ -118,8 +131,10 @@ fn enabled_definitions(package: &Package, manifests: &[&Manifest]) -> Vec<Arc<De
 
     if !disabled.is_empty() {
         definitions.retain(|definition| {
-            !disabled.contains(&NameKey::new(&definition.name))
-                && !disabled.contains(&NameKey::new(&definition.qualified()))
+            let name = &definition.name;
+            let mut keys = renamed::former_keys(package, definition.kind.namespace(), name);
+            keys.extend([name.clone(), definition.qualified()]);
+            !keys.iter().any(|key| disabled.contains(&NameKey::new(key)))
         });
     }
     definitions

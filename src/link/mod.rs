@@ -33,6 +33,6 @@ pub use self::linked::Linked;
 pub(crate) use self::member::Member;
 pub(crate) use self::preface::{discovery_note, preface};
 pub(crate) use self::replaced_file::ReplacedFile;
-pub(crate) use self::resolution::{BindingOutcome, BindingRule, Resolution};
+pub(crate) use self::resolution::{BaselinePatch, BindingOutcome, BindingRule, Resolution};
 pub(crate) use self::symbols::SymbolTable;
 pub(crate) use self::uses::Use;

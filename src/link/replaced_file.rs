@@ -21,6 +21,9 @@ pub(crate) struct ReplacedFile {
     /// The scope's file that it was read from. `None` for an agent's body.
     #[serde(skip)]
     pub(crate) own_file: Option<RelPath>,
+    /// The baseline whose override it is, or `None` if it is the scope's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) baseline: Option<PackageName>,
 }
 
 impl ReplacedFile {

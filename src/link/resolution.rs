@@ -28,6 +28,10 @@ pub(crate) enum BindingRule {
     UserOverride,
     /// The user's own definition.
     User,
+    /// An override in a package that depends on the one that uses the name.
+    Baseline,
+    /// Two such packages disagree.
+    Disputed,
     /// The definition in the package that uses the name.
     Package,
     /// A definition in one of that package's dependencies.
@@ -58,8 +62,31 @@ impl BindingRule {
     pub(crate) fn is_override(self) -> bool {
         matches!(
             self,
-            Self::RunOverride | Self::Override | Self::UserOverride
+            Self::RunOverride | Self::Override | Self::UserOverride | Self::Baseline
         )
+    }
+
+    /// Whether an administrator, the project or the user chose the winner, so that no baseline has
+    /// a say.
+    pub(super) fn is_chosen_by_scope(self) -> bool {
+        match self {
+            Self::Managed
+            | Self::RunOverride
+            | Self::Override
+            | Self::Project
+            | Self::Discovery
+            | Self::UserOverride
+            | Self::User => true,
+            Self::Baseline
+            | Self::Disputed
+            | Self::Package
+            | Self::Dependency
+            | Self::OtherPackage
+            | Self::Builtin
+            | Self::Fallback
+            | Self::Ambiguous
+            | Self::Unbound => false,
+        }
     }
 }
 
@@ -72,10 +99,28 @@ pub(crate) enum BindingOutcome {
     Main,
     /// Any of these, and so none.
     Ambiguous(Vec<Arc<Definition>>),
-    /// This target or path, which does not exist or cannot be read. No other takes its place.
+    /// This target or path, which does not exist, cannot be read or is disputed. No other takes its
+    /// place.
     Broken(String),
     /// Nothing.
     Unbound,
+}
+
+impl BindingOutcome {
+    /// The definition that it stands for, if it stands for exactly one.
+    pub(super) fn definition(&self) -> Option<&Arc<Definition>> {
+        match self {
+            Self::Bound(definition) => Some(definition),
+            Self::Main | Self::Ambiguous(_) | Self::Broken(_) | Self::Unbound => None,
+        }
+    }
+}
+
+/// A patch that a baseline has under `key`.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct BaselinePatch {
+    pub(crate) baseline: PackageName,
+    pub(crate) key: String,
 }
 
 /// What one name means to the package that uses it, and why.
@@ -98,6 +143,8 @@ pub(crate) struct Resolution {
     pub(crate) beside: Vec<Resolution>,
     /// The keys of the patches that were applied to the winner.
     pub(crate) patches: Vec<String>,
+    /// Those of `patches` that are baselines'. They come first there.
+    pub(crate) baseline_patches: Vec<BaselinePatch>,
     /// The definitions that weaker rules would have chosen, strongest first.
     pub(crate) shadowed: Vec<Arc<Definition>>,
     /// Whether a manifest declares the name as a slot.
@@ -111,13 +158,7 @@ pub(crate) struct Resolution {
 impl Resolution {
     /// The definition that the name is bound to, with its patches applied.
     pub(crate) fn winner(&self) -> Option<&Arc<Definition>> {
-        match &self.outcome {
-            BindingOutcome::Bound(definition) => Some(definition),
-            BindingOutcome::Main
-            | BindingOutcome::Ambiguous(_)
-            | BindingOutcome::Broken(_)
-            | BindingOutcome::Unbound => None,
-        }
+        self.outcome.definition()
     }
 
     /// Every definition that a call of the name starts: the winner, and then those beside it.

@@ -11,6 +11,7 @@ use super::member::Member;
 use super::resolution::BindingOutcome;
 use crate::base::name::{NameKey, PackageName, QualifiedName, Scope};
 use crate::formats::definition::{Definition, Kind, Namespace};
+use crate::formats::manifest::Manifest;
 use crate::formats::manifest::rules::Arm;
 
 /// The inputs of a link, indexed. Nothing in it depends on facts about the project.
@@ -24,6 +25,8 @@ pub(crate) struct SymbolTable {
     members: BTreeMap<PackageName, Member>,
     /// The packages that define each name, or have a slot for it.
     providers: BTreeMap<IndexKey, Vec<PackageName>>,
+    /// The packages whose own rules are in force.
+    baselines: Vec<PackageName>,
 }
 
 impl SymbolTable {
@@ -36,7 +39,11 @@ impl SymbolTable {
         }
 
         let mut providers = BTreeMap::<_, Vec<_>>::new();
+        let mut baselines = Vec::new();
         for (name, member) in &members {
+            if member.package.baseline.is_in_force() {
+                baselines.push(name.clone());
+            }
             for key in member.provided_keys() {
                 providers.entry(key).or_default().push(name.clone());
             }
@@ -49,6 +56,7 @@ impl SymbolTable {
             builtin: DefinitionIndex::new(builtin::agents()),
             members,
             providers,
+            baselines,
             inputs,
         }
     }
@@ -60,7 +68,10 @@ impl SymbolTable {
 
     /// What the project's language can affect, and so whether it is worth detecting.
     pub(crate) fn language_use(&self) -> LanguageUse {
-        let of_files = self.inputs.project.manifest.file_overrides.values();
+        let manifests = self
+            .baseline_manifests()
+            .chain([&self.inputs.project.manifest]);
+        let of_files = manifests.flat_map(|manifest| manifest.file_overrides.values());
         let mut arms = self.arms().chain(of_files.flat_map(|arms| &arms.0));
         let has_language_arm = arms.any(|arm| arm.when.language.is_some());
         if has_language_arm || self.has_contested_slot() {
@@ -84,7 +95,33 @@ impl SymbolTable {
     fn arms(&self) -> impl Iterator<Item = &Arm> {
         let project = self.inputs.project.manifest.overrides.values();
         let user = self.inputs.user.manifest.overrides.values();
-        project.chain(user).flat_map(|arms| &arms.0)
+        let baselines = self
+            .baseline_manifests()
+            .flat_map(|manifest| manifest.overrides.values());
+        project
+            .chain(user)
+            .chain(baselines)
+            .flat_map(|arms| &arms.0)
+    }
+
+    fn baseline_manifests(&self) -> impl Iterator<Item = &Manifest> {
+        self.baselines
+            .iter()
+            .map(|name| self.members[name].package.manifest())
+    }
+
+    /// The baselines whose rules apply to `member`, in order of name. None reaches out of its scope.
+    pub(super) fn baselines_over(&self, member: &Member) -> Vec<&Member> {
+        let mut over = Vec::new();
+        for name in &self.baselines {
+            let baseline = &self.members[name];
+            if baseline.package.scope == member.package.scope
+                && baseline.package.baseline.packages.contains(member.name())
+            {
+                over.push(baseline);
+            }
+        }
+        over
     }
 
     /// Whether several agents offer themselves for one slot, so that the language must choose.
@@ -164,7 +201,8 @@ impl SymbolTable {
         if let Some(prefix) = written.package
             && let Some(member) = self.member(prefix)
         {
-            let definition = member.get(namespace, written.name)?;
+            let definition = member.get(namespace, written.name);
+            let definition = definition.or_else(|| member.get_renamed(namespace, written.name))?;
             return Some(BindingOutcome::Bound(definition.clone()));
         }
 
@@ -176,7 +214,33 @@ impl SymbolTable {
                 return Some(outcome);
             }
         }
-        None
+
+        let renamed = self
+            .members()
+            .filter_map(|member| member.get_renamed(namespace, target));
+        self.one_of(renamed.cloned().collect())
+    }
+
+    /// Like [`find`](Self::find), for a target in the manifest of `baseline`. Its own definition
+    /// comes before any but the project's and an administrator's.
+    pub(super) fn find_for(
+        &self,
+        baseline: &Member,
+        namespace: Namespace,
+        target: &str,
+    ) -> Option<BindingOutcome> {
+        // A package that is installed under another name still calls itself by its own.
+        let written = QualifiedName::parse(target);
+        let is_itself = !written.is_bare() && written.package == baseline.package.metadata.name();
+        let name = if is_itself { written.name } else { target };
+
+        let is_replaced = [Scope::Managed, Scope::Project]
+            .into_iter()
+            .any(|scope| self.own(scope).get(namespace, target).is_some());
+        match baseline.get(namespace, name) {
+            Some(own) if !is_replaced => Some(BindingOutcome::Bound(own.clone())),
+            Some(_) | None => self.find(namespace, target),
+        }
     }
 
     fn find_in_packages(
@@ -190,6 +254,11 @@ impl SymbolTable {
             .filter(|member| member.package.scope == scope)
             .filter_map(|member| member.get(namespace, name).cloned())
             .collect();
+        self.one_of(found)
+    }
+
+    /// The one definition that all of `found` are copies of, or else the tie between them.
+    fn one_of(&self, found: Vec<Arc<Definition>>) -> Option<BindingOutcome> {
         let first = found.first()?.clone();
         if self.are_identical(&found) {
             Some(BindingOutcome::Bound(first))

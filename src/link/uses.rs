@@ -13,6 +13,7 @@ use crate::base::name::{QualifiedName, Scope, is_same_name};
 use crate::formats::definition::reference::{self, Reference, Via};
 use crate::formats::definition::{Definition, Kind, Namespace, slash};
 use crate::formats::manifest::flow::{Flow, StepDeclaration};
+use crate::formats::package::renamed;
 
 /// One reference that a definition makes, and what it resolves to.
 pub(crate) struct Use {
@@ -72,13 +73,18 @@ impl Linked {
         if skill.scope == Scope::User {
             manifests.push(&self.layer(Scope::User).manifest);
         }
+        let mut keys = vec![skill.qualified(), skill.name.clone()];
         if let Some(home) = self.home_of(skill) {
             manifests.push(home.package.manifest());
+            keys.extend(renamed::former_keys(
+                &home.package,
+                skill.kind.namespace(),
+                &skill.name,
+            ));
         }
 
-        let qualified = skill.qualified();
         for manifest in manifests {
-            for key in [&qualified, &skill.name] {
+            for key in &keys {
                 if let Some((_, flow)) = by_name(&manifest.flows, key) {
                     return Some(flow);
                 }

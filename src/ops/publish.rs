@@ -17,7 +17,7 @@ use crate::formats::manifest::dependency::BUILTIN;
 use crate::formats::manifest::origin::Origin;
 use crate::formats::manifest::{self, Manifest};
 use crate::registry::publish::{self, Publisher};
-use crate::registry::wire::{Release, Requirement, Unknown};
+use crate::registry::wire::{GitCommit, Release, Requirement, Unknown};
 use crate::source::folder;
 use crate::sys::fs::canonicalize_lenient;
 use crate::sys::settings::Settings;
@@ -135,6 +135,7 @@ fn read_draft(root: &Path, registry: &str, settings: &Settings) -> Result<DraftP
 fn requirements(manifest: &Manifest) -> Result<Vec<Requirement>> {
     let mut requirements = Vec::new();
     for (name, dependency) in &manifest.dependencies {
+        let mut git = None;
         let registry = match dependency.request(&manifest.registries)?.origin {
             Some(Origin::Builtin) => Some(BUILTIN.to_owned()),
             Some(Origin::Registry(address)) if http_url(&address).is_some() => {
@@ -142,12 +143,10 @@ fn requirements(manifest: &Manifest) -> Result<Vec<Requirement>> {
             }
             // A registry on disk is taken for the one that is published to.
             Some(Origin::Registry(_)) | None => None,
-            Some(Origin::Repo(_)) => bail!(
-                Code::PublishRefused,
-                "the dependency `{name}` is not from a static registry, \
-                 so the package cannot be published";
-                "publish `{name}` too, and depend on a version of it"
-            ),
+            Some(Origin::Repo(repo)) => {
+                git = Some(GitCommit::of(name, &repo)?);
+                None
+            }
         };
 
         requirements.push(Requirement {
@@ -155,6 +154,7 @@ fn requirements(manifest: &Manifest) -> Result<Vec<Requirement>> {
             package: dependency.package.clone(),
             version: dependency.version.clone(),
             registry,
+            git,
             unknown: Unknown::new(),
         });
     }

@@ -12,7 +12,7 @@ use crate::formats::manifest::file_key::FileKey;
 use crate::formats::package::{Package, custom};
 use crate::formats::saved_edit::EditedFile;
 use crate::link::report::{self, KnownName};
-use crate::link::{BindingOutcome, BindingRule, Linked, ReplacedFile, Resolution};
+use crate::link::{BaselinePatch, BindingOutcome, BindingRule, Linked, ReplacedFile, Resolution};
 use crate::project::Project;
 
 /// The account of one name. It is the JSON of `why`.
@@ -35,6 +35,9 @@ pub(crate) struct NameExplanation {
     pub(crate) edits: Vec<String>,
     /// The files that the winner uses and that are overridden.
     pub(crate) overridden_files: Vec<ReplacedFile>,
+    /// Those of the patches that are baselines'. They come first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) baseline_patches: Vec<BaselinePatch>,
     /// Whether another branch could get another answer.
     pub(crate) varies: bool,
     /// What to do about a name that nothing fills, or an agent that cannot run beside its winner.
@@ -133,6 +136,7 @@ pub(crate) fn why(
         reason: resolution.reason,
         patches: resolution.patches,
         problems: problems.into_iter().map(Diagnostic::tolerated).collect(),
+        baseline_patches: resolution.baseline_patches,
     })
 }
 
@@ -177,6 +181,7 @@ fn explain_file(project: &Project, linked: &Linked, key: &FileKey) -> Result<Nam
         bound_to: DefinitionSummary::of_file(package, path),
         shadowed: Vec::new(),
         patches: Vec::new(),
+        baseline_patches: Vec::new(),
         edits: Vec::new(),
         overridden_files: Vec::new(),
         varies: false,
@@ -187,12 +192,15 @@ fn explain_file(project: &Project, linked: &Linked, key: &FileKey) -> Result<Nam
     if let Some(replaced) = report::replacement_of(linked, package, path) {
         let original = DefinitionSummary::of_file(custom::as_fetched(package), path);
         explanation.shadowed.extend(original);
-        explanation.rule = BindingRule::of_override_in(package.scope);
+        explanation.rule = match replaced.baseline {
+            Some(_) => BindingRule::Baseline,
+            None => BindingRule::of_override_in(package.scope),
+        };
         explanation.reason.clone_from(&replaced.reason);
         explanation.bound_to = Some(DefinitionSummary {
             name: replaced.overridden_by.clone(),
             scope: package.scope,
-            package: None,
+            package: replaced.baseline.clone(),
             path: replaced.read_from.clone(),
             digest: replaced.digest.clone(),
         });

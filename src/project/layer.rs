@@ -51,6 +51,7 @@ fn read_under(project: &Project, manifest_text: String, namespaces: &[Namespace]
         replaced_files: Vec::new(),
         saved_edits: BTreeMap::new(),
         unwritten: BTreeMap::new(),
+        baseline_problems: Vec::new(),
         manifest,
     })
 }
@@ -59,7 +60,7 @@ fn read_under(project: &Project, manifest_text: String, namespaces: &[Namespace]
 fn read_patch_files(project: &Project, manifest: &Manifest) -> Result<BTreeMap<RelPath, String>> {
     let mut texts = BTreeMap::new();
     for (name, patch) in &manifest.patches {
-        for path in patch.prepend.iter().chain(&patch.append) {
+        for path in patch.files() {
             texts.insert(path.clone(), read_patch_file(project, name, path)?);
         }
     }

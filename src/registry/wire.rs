@@ -5,9 +5,15 @@ use std::cmp::Reverse;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
+use crate::base::code::Code;
+use crate::base::diagnostic::{Result, bail};
 use crate::base::digest::Digest;
 use crate::base::format::FormatVersion;
 use crate::base::name::PackageName;
+use crate::base::path::RelPath;
+use crate::formats::address::{Address, without_credentials};
+use crate::formats::lockfile::Commit;
+use crate::formats::manifest::origin::{Place, RefKind, Repo};
 use crate::formats::manifest::range::Range;
 
 /// The version of the registry format.
@@ -88,9 +94,63 @@ pub(crate) struct Requirement {
     /// The URL of another static registry, or `builtin`. Left out, this registry is tried first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) registry: Option<String>,
+    /// Where it is, if it is in no registry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) git: Option<GitCommit>,
     #[serde(flatten)]
     #[cfg_attr(test, schemars(skip))]
     pub(crate) unknown: Unknown,
+}
+
+/// A package in one commit of a git repository.
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct GitCommit {
+    url: String,
+    commit: Commit,
+    /// The package's folder in the repository.
+    #[serde(default, skip_serializing_if = "RelPath::is_root")]
+    subdir: RelPath,
+    #[serde(flatten)]
+    #[cfg_attr(test, schemars(skip))]
+    unknown: Unknown,
+}
+
+impl GitCommit {
+    /// Returns the commit that the dependency `name` has in `repo`. It fails for anything that could
+    /// move, or mean another place on another machine, since a release never changes.
+    pub(crate) fn of(name: &PackageName, repo: &Repo) -> Result<Self> {
+        if let Place::Git {
+            url,
+            reference: Some(reference),
+            kind: RefKind::Any,
+        } = &repo.place
+            && Address::parse(url).as_path().is_none()
+            && let Ok(commit) = Commit::try_from(reference.clone())
+            && commit.to_string() == *reference
+        {
+            return Ok(Self {
+                url: without_credentials(url),
+                commit,
+                subdir: repo.subdir.clone(),
+                unknown: Unknown::new(),
+            });
+        }
+        bail!(
+            Code::PublishRefused,
+            "a published package cannot have the dependency `{name}`, which is neither in a \
+             static registry nor a git commit";
+            "publish `{name}` too, or give a `git` URL and as `rev` a commit's full id, in lower case"
+        );
+    }
+
+    /// Returns the directory that it names.
+    pub(crate) fn repo(&self) -> Result<Repo> {
+        Ok(Repo {
+            place: Place::git(&self.url, Some(&self.commit.to_string()))?,
+            subdir: self.subdir.clone(),
+        })
+    }
 }
 
 /// `catalogue.json`: what `search` reads, and `install` only if an index is forbidden.

@@ -10,30 +10,51 @@ use crate::ops::sync::{Consent, PackageChange, PendingApproval, SyncReport};
 /// Asks for a yes to all that a change would allow. It fails if the change needs one and gets none.
 pub(super) fn ask(terminal: Terminal, report: &SyncReport) -> Result<Consent> {
     let lines = what_a_yes_allows(report);
-    let names: Vec<_> = report
-        .needing_consent()
-        .map(|change| &change.name)
-        .collect();
-    if names.is_empty() {
+    if report.needing_consent().next().is_none() {
         return Ok(ask_optional(terminal, &lines));
     }
 
-    let names = quoted(names);
+    let question = what_needs_a_yes(report);
     if !terminal.can_ask() {
-        let message =
-            format!("{names} would be allowed to do more, which needs a yes; nothing was changed");
+        let message = format!("{question}, which needs a yes; nothing was changed");
         let refusal = Diagnostic::error(Code::NeedsConsent, message)
             .detail(lines)
             .hint("if that is in order, run the command again with `--yes`");
         return Err(refusal.into());
     }
 
-    let title = format!("{names} would be allowed to do more:");
+    let title = format!("{question}:");
     terminal.attention(&title, &lines.join("\n"));
     if !terminal.confirm("Go ahead?") {
         bail!(Code::Interrupted, "nothing was changed");
     }
     Ok(Consent::Given)
+}
+
+/// Returns, as a phrase, which packages would be allowed more and which would orphan a rule.
+fn what_needs_a_yes(report: &SyncReport) -> String {
+    let mut widening = Vec::new();
+    let mut orphaning = Vec::new();
+    for change in report.needing_consent() {
+        if change.allows_more {
+            widening.push(&change.name);
+        }
+        if !change.orphans.is_empty() {
+            orphaning.push(&change.name);
+        }
+    }
+
+    let mut phrases = Vec::new();
+    if !widening.is_empty() {
+        phrases.push(format!("{} would be allowed to do more", quoted(widening)));
+    }
+    if !orphaning.is_empty() {
+        phrases.push(format!(
+            "{} would leave a rule with nothing to bind",
+            quoted(orphaning)
+        ));
+    }
+    phrases.join(", and ")
 }
 
 /// Offers to approve the capabilities in `lines`, which the change can be made without.
@@ -80,15 +101,17 @@ fn gains(change: &PackageChange) -> Vec<String> {
             gains.push(format!("the agent {} gains {tools}", agent.name));
         }
     }
+    gains.extend_from_slice(&change.widened);
     gains.extend_from_slice(&change.capabilities_gained);
     for path in &change.changed_code {
         gains.push(format!("`{path}` changes, and it may be run"));
     }
 
-    if gains.is_empty() {
+    if gains.is_empty() && change.allows_more {
         let why = "its old files are gone, so its agents' tools and its scripts cannot be compared";
         gains.push(why.to_owned());
     }
+    gains.extend(change.orphans.iter().map(ToString::to_string));
     gains
 }
 

@@ -72,10 +72,17 @@ pub(in crate::cli) fn details(change: &PackageChange) -> Vec<String> {
     for line in capabilities::lines(&change.capabilities_gained) {
         lines.push(format!("+ {line}"));
     }
+    for line in &change.widened {
+        lines.push(format!("+ {line}"));
+    }
     if change.action != ChangeAction::Remove {
         for line in capabilities::lines(&change.capabilities_lost) {
             lines.push(format!("- {line}"));
         }
+    }
+
+    for orphan in &change.orphans {
+        lines.push(format!("! {orphan}"));
     }
 
     if let Some(before) = change.from.as_ref().and_then(|side| side.tokens)

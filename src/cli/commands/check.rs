@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Result, Severity};
 use crate::base::text::count;
 use crate::cli::args::{ScopeArgs, examples};
 use crate::cli::report::{ReportArgs, deliver};
@@ -16,8 +16,11 @@ use crate::report::Report;
 
 /// Fail on unbound names, a stale lock, edited files, policy or budget; in a package, lint it
 #[derive(Args)]
-#[command(after_help = examples!("check", "check --json", "check --report github"))]
+#[command(after_help = examples!("check", "check --strict", "check --json", "check --report github"))]
 pub(in crate::cli) struct CheckArgs {
+    /// Fail on any warning too
+    #[arg(long)]
+    strict: bool,
     /// Accepted for scripts that pass it everywhere; `check` always holds to the lock
     #[arg(long, alias = "frozen", hide = true)]
     locked: bool,
@@ -39,7 +42,10 @@ pub(super) fn run(shell: &Shell, args: CheckArgs) -> Result<ExitCode> {
         );
     })?;
 
-    let report = ops::check::check(&project, &shell.cwd);
+    let mut report = ops::check::check(&project, &shell.cwd);
+    if args.strict {
+        report.fail_on_warnings();
+    }
     if shell.json {
         shell.terminal.json(&report)?;
     } else {
@@ -58,9 +64,11 @@ pub(super) fn run(shell: &Shell, args: CheckArgs) -> Result<ExitCode> {
 
 fn show_verdict(terminal: Terminal, report: &CheckReport) {
     if !report.ok {
-        let diagnostics = report.diagnostics.iter();
-        let errors = diagnostics.filter(|found| found.is_error()).count();
-        terminal.status("Failed", &format!("with {}", count(errors, "error")));
+        let cause = match report.count(Severity::Error) {
+            0 => count(report.count(Severity::Warning), "warning"),
+            errors => count(errors, "error"),
+        };
+        terminal.status("Failed", &format!("with {cause}"));
         return;
     }
 

@@ -34,7 +34,14 @@ pub(super) fn run(shell: &Shell, args: WhyArgs) -> Result<()> {
     if let Some(winner) = winner {
         terminal.field("file", &place(winner))?;
     }
-    for key in &why.patches {
+    for patch in &why.baseline_patches {
+        let source = format!(
+            "by [patches.\"{}\"] of the baseline {}",
+            patch.key, patch.baseline
+        );
+        terminal.field("patched", &source)?;
+    }
+    for key in why.patches.iter().skip(why.baseline_patches.len()) {
         terminal.field("patched", &format!("by [patches.\"{key}\"]"))?;
     }
     for added in &why.also {

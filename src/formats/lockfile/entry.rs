@@ -32,6 +32,9 @@ pub(crate) struct Locked {
     /// What it may do besides give a model text.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) capabilities: Vec<String>,
+    /// If it has overrides or patches for its dependencies, whether they apply. Those of a package
+    /// that skillpm 0.1 locked do not, until it is updated.
+    pub(crate) baseline: Option<bool>,
     /// The keys of a later release. They stay for as long as the package is the same.
     #[serde(flatten)]
     #[cfg_attr(test, schemars(skip))]
@@ -42,6 +45,11 @@ impl Locked {
     /// Returns the name that the package has at its source.
     pub(crate) fn upstream_name(&self) -> &PackageName {
         self.package.as_ref().unwrap_or(&self.name)
+    }
+
+    /// Whether any overrides and patches of its own are kept out of force.
+    pub(crate) fn ignores_rules(&self) -> bool {
+        self.baseline == Some(false)
     }
 
     /// Whether both entries name the same files, or the same live directory.

@@ -71,6 +71,7 @@ impl Lockfile {
     /// Reads a lock that has no conflict markers.
     fn parse_clean(source: &str, path: &dyn Display) -> Result<Self> {
         let stored = StoredLockfile::parse(source, path)?;
+        let has_earlier_revision = stored.revision.unwrap_or_default() < REVISION;
 
         let mut packages = BTreeMap::new();
         for mut locked in stored.package {
@@ -83,11 +84,15 @@ impl Lockfile {
                 );
             }
             locked.forget_pin_keys();
+            // Rules apply only to dependencies. Whether a package has any rules is in its files.
+            if has_earlier_revision && !locked.dependencies.is_empty() {
+                locked.baseline = Some(false);
+            }
             packages.insert(locked.name.clone(), locked);
         }
 
         Ok(Self {
-            has_earlier_revision: stored.revision.unwrap_or_default() < REVISION,
+            has_earlier_revision,
             unknown: stored.unknown,
             language: stored.language,
             packages,

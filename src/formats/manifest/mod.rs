@@ -60,6 +60,8 @@ pub(crate) struct Manifest {
     pub(crate) slots: BTreeMap<String, Slot>,
     /// Skills that run step by step.
     pub(crate) flows: BTreeMap<String, Flow>,
+    /// In a package: what each name or path that it once had is now.
+    pub(crate) renamed: BTreeMap<String, String>,
 }
 
 /// Settings of the project as a whole.

@@ -19,7 +19,7 @@ use crate::base::diagnostic::{Diagnostic, Error, Location, Result};
 use crate::base::format;
 use crate::base::spelling::suggestion;
 
-const TOP_KEYS: [&str; 9] = [
+const TOP_KEYS: [&str; 10] = [
     "format-version",
     "project",
     "package",
@@ -29,6 +29,7 @@ const TOP_KEYS: [&str; 9] = [
     "patches",
     "slots",
     "flows",
+    "renamed",
 ];
 const PACKAGE_KEYS: [&str; 4] = ["name", "version", "description", "entry"];
 const PROJECT_KEYS: [&str; 5] = [

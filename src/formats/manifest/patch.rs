@@ -11,6 +11,7 @@ use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::name::is_same_name;
 use crate::base::path::RelPath;
 use crate::formats::definition::Field;
+use crate::formats::definition::document::Document;
 
 /// Header fields to set, and text to add to the body.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -22,6 +23,32 @@ pub(crate) struct Patch {
     pub(crate) append: Option<RelPath>,
     /// The fields to set, sorted by key. Installed files get new fields in this order.
     pub(crate) fields: Vec<(Field, Value)>,
+}
+
+impl Patch {
+    /// Returns the files whose text it adds.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &RelPath> {
+        self.prepend.iter().chain(&self.append)
+    }
+
+    /// Returns `original` with the patch applied. `texts` has the text of its files.
+    pub(crate) fn applied(
+        &self,
+        original: &Document,
+        texts: &BTreeMap<RelPath, String>,
+    ) -> Document {
+        let mut document = original.clone();
+        for (field, value) in &self.fields {
+            document = document.with(*field, value.clone());
+        }
+        if let Some(text) = self.prepend.as_ref().and_then(|path| texts.get(path)) {
+            document = document.prepend(text);
+        }
+        if let Some(text) = self.append.as_ref().and_then(|path| texts.get(path)) {
+            document = document.append(text);
+        }
+        document
+    }
 }
 
 /// Header fields to set, under their own names, and text to add to the body.

@@ -23,6 +23,10 @@ pub(crate) fn with_tree(package: &Arc<Package>, tree: Tree) -> Result<Arc<Packag
     custom.version.clone_from(&package.version);
     custom.source.clone_from(&package.source);
     custom.identity = package.identity.clone();
+    custom
+        .baseline
+        .packages
+        .clone_from(&package.baseline.packages);
     custom.fetched = Some(as_fetched(package).clone());
     Ok(Arc::new(custom.with_root_skill_nested()))
 }

@@ -1,5 +1,6 @@
 //! Reading a package: any Claude Code plugin, or any directory of skills or agents, unmodified.
 
+pub(crate) mod baseline;
 pub(crate) mod capability;
 pub(crate) mod code;
 pub(crate) mod custom;
@@ -10,6 +11,7 @@ pub(crate) mod marketplace;
 mod metadata;
 mod placement;
 pub(crate) mod plugin;
+pub(crate) mod renamed;
 pub(crate) mod supporting;
 
 use std::collections::BTreeSet;
@@ -17,6 +19,7 @@ use std::sync::Arc;
 
 use semver::Version;
 
+use self::baseline::Baseline;
 use self::capability::Capability;
 use self::extension::Extensions;
 pub(crate) use self::identity::Provenance;
@@ -56,6 +59,7 @@ pub(crate) struct Package {
     /// The files that a client must not get, since it would load them.
     pub(crate) unselected: Vec<RelPath>,
     pub(crate) extensions: Extensions,
+    pub(crate) baseline: Baseline,
     /// The names of the skills that were found beside a skill at its root.
     sibling_skills: BTreeSet<String>,
     layout_warnings: Vec<Diagnostic>,
@@ -107,6 +111,7 @@ impl Package {
             }
         }
 
+        let baseline = Baseline::read(&metadata.manifest, &tree, &definitions);
         let (version, identity) = match &provenance {
             Some(provenance) => {
                 let identity = Identity::of(provenance, &tree, metadata.name());
@@ -127,6 +132,7 @@ impl Package {
             unreadable,
             unselected,
             extensions,
+            baseline,
             sibling_skills: layout.sibling_skills,
             layout_warnings: layout.warnings,
             placement,
@@ -231,6 +237,11 @@ impl Package {
                 all.extend(capability::of_definition(definition));
             } else {
                 outside_v1.extend(capability::of_definition(definition));
+            }
+        }
+        for (_, capability) in self.baseline.capabilities(self.manifest()) {
+            if !all.iter().any(|own| own.digest() == capability.digest()) {
+                outside_v1.push(capability);
             }
         }
         for capability in outside_v1 {

@@ -110,9 +110,10 @@ impl<'a> ClientCall<'a> {
     }
 
     fn decide_winner(&self, linked: &Linked, resolution: &Resolution) -> CallDecision {
-        // The client has plugins that skillpm did not install. Only an override takes their names.
-        let is_foreign =
-            self.names_unknown_plugin(linked, resolution) && !resolution.rule.is_override();
+        // The client has plugins that skillpm did not install. Only a scope's override takes their
+        // names.
+        let is_taken = resolution.rule.is_override() && resolution.rule != BindingRule::Baseline;
+        let is_foreign = self.names_unknown_plugin(linked, resolution) && !is_taken;
 
         match &resolution.outcome {
             BindingOutcome::Bound(_) | BindingOutcome::Broken(_) if is_foreign => {

@@ -19,6 +19,12 @@ pub(super) fn is_needed(linked: &Linked, scope: Scope) -> bool {
     if !manifest.overrides.is_empty() || !manifest.slots.is_empty() {
         return true;
     }
+    let mut packages = linked.layer(scope).packages.iter();
+    if packages
+        .any(|package| package.baseline.is_in_force() && !package.manifest().overrides.is_empty())
+    {
+        return true;
+    }
 
     for binding in linked.bindings() {
         // Any project may replace a user's agent, and only the hook can see that project.

@@ -2,6 +2,7 @@
 //!
 //! It is kept under `metadata.skillpm` in the installed `plugin.json`, which Claude Code ignores.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::base::code::Code;
 use crate::base::diagnostic::Error;
+use crate::base::name::PackageName;
 use crate::base::path::RelPath;
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Home, Kind};
@@ -31,6 +33,9 @@ struct HookMetadata {
     names: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     unreadable: Vec<UnreadableDefinition>,
+    /// The packages that its own overrides and patches apply to.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    baseline: BTreeSet<PackageName>,
 }
 
 /// A definition that was left out because its file cannot be read.
@@ -60,7 +65,10 @@ pub(super) fn write(package: &Package, placed: &[PlacedDefinition], fields: &mut
 }
 
 fn metadata_of(package: &Package, placed: &[PlacedDefinition]) -> HookMetadata {
-    let mut metadata = HookMetadata::default();
+    let mut metadata = HookMetadata {
+        baseline: package.baseline.packages.clone(),
+        ..HookMetadata::default()
+    };
     if package.identity.names != [package.name.as_str()] {
         metadata.names.clone_from(&package.identity.names);
     }
@@ -88,6 +96,7 @@ pub(crate) fn restore(package: &mut Package) {
         metadata.names.push(package.name.to_string());
     }
     package.identity = Identity::named(metadata.names);
+    package.baseline.packages = metadata.baseline;
 
     for unreadable in metadata.unreadable {
         let error = Error::new(Code::InvalidDefinition, unreadable.problem);

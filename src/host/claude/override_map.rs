@@ -4,7 +4,7 @@ use crate::base::name::{QualifiedName, Scope};
 use crate::base::text::one_line;
 use crate::formats::definition::Namespace;
 use crate::formats::manifest::rules::{Arm, Override, When};
-use crate::link::{BindingOutcome, BindingRule, Facts, Linked};
+use crate::link::{BindingOutcome, BindingRule, Facts, Linked, report};
 
 const HEADING: &str = include_str!("prompts/override-map.md");
 const ALSO_HEADING: &str = include_str!("prompts/also-map.md");
@@ -21,6 +21,9 @@ pub(super) fn block(linked: &Linked, scope: Scope) -> Option<String> {
     let mut lines = Vec::new();
     for (name, arms) in overrides {
         lines.extend(override_lines(name, arms, linked.facts()));
+    }
+    for (name, arms) in report::inherited_overrides(linked, scope) {
+        lines.extend(override_lines(&name, &arms, linked.facts()));
     }
     for binding in linked.bindings() {
         let resolution = binding.resolution;
@@ -61,8 +64,11 @@ fn override_lines(name: &str, arms: &Override, facts: &Facts) -> Vec<String> {
 
 /// A line for each `also` arm of `scope` that can apply.
 fn also_lines(linked: &Linked, scope: Scope) -> Vec<String> {
+    let mut overrides = Vec::from_iter(linked.layer(scope).manifest.overrides.clone());
+    overrides.extend(report::inherited_overrides(linked, scope));
+
     let mut lines = Vec::new();
-    for (name, arms) in &linked.layer(scope).manifest.overrides {
+    for (name, arms) in &overrides {
         for arm in arms.additions() {
             // A call of an overridden target would start the one in its place.
             if let Some(BindingOutcome::Bound(agent)) = linked.find(Namespace::Agents, &arm.target)

@@ -16,7 +16,7 @@ use crate::host::git_files::protect_from_git;
 use crate::host::rewrite::{
     PLUGIN_ROOT, add_files_note, render_for_client, replace_in_body, with_description,
 };
-use crate::link::{Binding, BindingOutcome, BindingRule, Linked, Member};
+use crate::link::{Binding, BindingOutcome, BindingRule, Linked, Member, Resolution};
 
 /// The files of the plugin that `scope` installs for `member`.
 pub(super) fn files(linked: &Linked, scope: Scope, member: &Member) -> Tree {
@@ -125,7 +125,7 @@ fn document_for(linked: &Linked, scope: Scope, binding: &Binding) -> Option<Docu
         }
         BindingOutcome::Bound(winner) => winner,
         BindingOutcome::Broken(target) => {
-            return Some(refusal(binding.original?, &resolution.name, target));
+            return Some(refusal(binding.original?, resolution, target));
         }
         BindingOutcome::Main | BindingOutcome::Ambiguous(_) | BindingOutcome::Unbound => {
             binding.original?
@@ -146,10 +146,14 @@ fn document_for(linked: &Linked, scope: Scope, binding: &Binding) -> Option<Docu
     Some(document)
 }
 
-/// `original` with a body that tells the model to stop, because `name` cannot have its `target`.
-fn refusal(original: &Definition, name: &str, target: &str) -> Document {
-    let values = [("name", name), ("target", target)];
-    let body = fill(include_str!("prompts/unbound.md"), &values);
+/// `original` with a body that tells the model to stop, because the name cannot have its `target`.
+fn refusal(original: &Definition, resolution: &Resolution, target: &str) -> Document {
+    let prompt = if resolution.rule == BindingRule::Disputed {
+        include_str!("prompts/disputed.md")
+    } else {
+        include_str!("prompts/unbound.md")
+    };
+    let body = fill(prompt, &[("name", &resolution.name), ("target", target)]);
     original.document.with_body(&format!("{body}\n")).repaired()
 }
 

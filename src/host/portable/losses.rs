@@ -8,7 +8,7 @@ use crate::base::name::Scope;
 use crate::base::text::{count, quoted};
 use crate::formats::definition::Kind;
 use crate::formats::manifest::Host;
-use crate::link::{Linked, Member};
+use crate::link::{Linked, Member, report};
 
 /// The features and the agents that did not carry over.
 #[derive(Default)]
@@ -32,6 +32,11 @@ impl Losses {
             }
             if arms.additions().next().is_some() {
                 losses.add("agents that run beside another", name);
+            }
+        }
+        for (name, arms) in report::inherited_overrides(linked, scope) {
+            if arms.0.iter().any(|arm| arm.when.reads_changes()) {
+                losses.add("conditions on the branch", &name);
             }
         }
         losses

@@ -6,6 +6,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::name::{NameKey, Scope};
 use crate::base::text::quoted;
 use crate::formats::definition::Namespace;
+use crate::formats::package::renamed;
 use crate::link::inputs::Layer;
 use crate::link::linked::Linked;
 use crate::link::resolution::BindingOutcome;
@@ -80,7 +81,10 @@ fn unmatched_key(linked: &Linked, scope: Scope, entry: &str, key: &str) -> Optio
     let is_defined = definitions.iter().any(|definition| {
         wanted.matches(&definition.name) || wanted.matches(&definition.qualified())
     });
-    if is_defined || !linked.resolve(Namespace::Agents, key, None).is_unresolved() {
+    if is_defined
+        || is_former_key(linked, &wanted)
+        || !linked.resolve(Namespace::Agents, key, None).is_unresolved()
+    {
         return None;
     }
 
@@ -88,4 +92,22 @@ fn unmatched_key(linked: &Linked, scope: Scope, entry: &str, key: &str) -> Optio
     let names = definitions.iter().map(|definition| definition.qualified());
     let hint = "remove it, or install the package that defines it";
     Some(Diagnostic::warning(Code::UnusedRule, message).suggest(key, names, hint))
+}
+
+/// Whether `key` is what a package once called one of its definitions or slots.
+fn is_former_key(linked: &Linked, key: &NameKey) -> bool {
+    for member in linked.members() {
+        let package = &member.package;
+        for new in package.manifest().renamed.values() {
+            for namespace in Namespace::BOTH {
+                let former = renamed::former_keys(package, namespace, new);
+                if renamed::has_name(package, namespace, new)
+                    && former.iter().any(|old| key.matches(old))
+                {
+                    return true;
+                }
+            }
+        }
+    }
+    false
 }

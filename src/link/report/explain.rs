@@ -23,6 +23,12 @@ pub(crate) fn explain(linked: &Linked, resolution: &Resolution, subject: &str) -
     }
 
     match &resolution.outcome {
+        BindingOutcome::Broken(_) if resolution.rule == BindingRule::Disputed => {
+            disputed(resolution)
+        }
+        BindingOutcome::Broken(target) if resolution.rule == BindingRule::Baseline => {
+            missing_baseline_target(linked, resolution, target)
+        }
         BindingOutcome::Broken(target) => {
             missing_target(linked, target).at(locate_override(linked, resolution, target))
         }
@@ -46,6 +52,33 @@ pub(super) fn missing_target(linked: &Linked, target: &str) -> Diagnostic {
         file_to_add(linked, Namespace::Agents, target)
     );
     Diagnostic::error(Code::BrokenOverride, message).suggest(target, names, hint)
+}
+
+fn missing_baseline_target(linked: &Linked, resolution: &Resolution, target: &str) -> Diagnostic {
+    let message = format!(
+        "a baseline binds `{}` to `{target}`, and nothing of the right kind has that name",
+        resolution.qualified()
+    );
+    let hint = format!(
+        "add `{}`, or run `{}`",
+        file_to_add(linked, resolution.namespace, target),
+        resolution.override_command()
+    );
+    Diagnostic::error(Code::BrokenOverride, message)
+        .detail([resolution.reason.clone()])
+        .hint(hint)
+}
+
+fn disputed(resolution: &Resolution) -> Diagnostic {
+    let message = format!("baselines disagree about `{}`", resolution.qualified());
+    let hint = format!(
+        "settle it with `{}`, or a field with `skillpm patch {} --set FIELD=VALUE`",
+        resolution.override_command(),
+        shell_word(&resolution.name)
+    );
+    Diagnostic::error(Code::BaselineConflict, message)
+        .detail([resolution.reason.clone()])
+        .hint(hint)
 }
 
 fn ambiguous(resolution: &Resolution, rivals: &[Arc<Definition>], subject: &str) -> Diagnostic {

@@ -10,7 +10,7 @@ use crate::base::spelling::suggestion;
 use crate::base::text::shell_word;
 use crate::formats::definition::Definition;
 use crate::formats::manifest::file_key::FileKey;
-use crate::formats::package::{Package, supporting};
+use crate::formats::package::{Package, renamed, supporting};
 use crate::link::linked::Linked;
 use crate::link::replaced_file::ReplacedFile;
 
@@ -136,7 +136,7 @@ fn unused_file(linked: &Linked, package: &Package, path: &RelPath) -> Option<Dia
 /// Returns the path of the one file of `package` that `key` means.
 fn file_in<'a>(package: &'a Package, key: &FileKey) -> Result<&'a RelPath> {
     let name = &package.name;
-    let error = match key.candidates(&package.tree)[..] {
+    let error = match renamed::files_named(package, key)[..] {
         [only] => return Ok(only),
         [] => {
             let message = format!("`{name}` has no file `{}`", key.path);

@@ -8,7 +8,7 @@ use crate::base::name::{NameKey, QualifiedName, Scope};
 use crate::formats::definition::{Definition, Namespace};
 use crate::formats::manifest::flow::StepDeclaration;
 use crate::formats::manifest::policy::{self, Policy};
-use crate::formats::package::{Package, code, custom, supporting};
+use crate::formats::package::{Package, code, custom, renamed, supporting};
 use crate::link::linked::{Binding, Linked};
 use crate::link::member::Member;
 use crate::link::resolution::{BindingRule, Resolution};
@@ -195,11 +195,15 @@ fn overridden_keys(linked: &Linked, policy: &Policy) -> Vec<Diagnostic> {
     errors
 }
 
-/// Whether `policy` protects `name` in `package`, under any name that the package goes by.
+/// Whether `policy` protects `name` in `package`, under any name that either goes or went by.
 fn protects(policy: &Policy, package: &Package, name: &str) -> bool {
+    let mut names = vec![name];
+    for namespace in Namespace::BOTH {
+        names.extend(renamed::former_names(package, namespace, name));
+    }
     package
         .names()
-        .any(|known| policy.protects(Some(known), name))
+        .any(|known| names.iter().any(|name| policy.protects(Some(known), name)))
 }
 
 fn forbidden(name: &str, reason: &str) -> Diagnostic {

@@ -3,7 +3,7 @@
 use super::explain::explain;
 use super::files::{files_without_package, lapsed_files};
 use super::saved_edits::unused_edits;
-use super::{also, entries};
+use super::{also, baselines, entries};
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::Scope;
@@ -28,6 +28,7 @@ pub(crate) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
     problems.extend(unused_edits(linked, scope));
     problems.extend(lapsed_files(linked, scope));
     problems.extend(files_without_package(linked, scope));
+    problems.extend(baselines::problems(linked, scope));
     for definition in linked.unreadable() {
         problems.extend(definition.left_out());
     }

@@ -7,6 +7,7 @@ use crate::formats::definition::Namespace;
 use crate::formats::manifest::rules::Arm;
 use crate::link::facts::Facts;
 use crate::link::index::by_name;
+use crate::link::member::Member;
 use crate::link::resolution::{BindingOutcome, BindingRule, Resolution};
 use crate::link::symbols::SymbolTable;
 
@@ -15,6 +16,8 @@ struct Addition<'a> {
     rule: BindingRule,
     /// Whose manifest has it, as in "the project".
     author: String,
+    /// The baseline that has it, if no scope does.
+    baseline: Option<&'a Member>,
     key: &'a str,
     arm: &'a Arm,
 }
@@ -27,12 +30,18 @@ pub(super) fn apply(
     facts: &Facts,
     resolution: &mut Resolution,
     queries: [NameQuery; 2],
+    baselines: &[&Member],
 ) {
     if resolution.namespace != Namespace::Agents {
         return;
     }
 
-    for addition in additions(symbols, resolution.rule, queries) {
+    let mut all = additions(symbols, resolution.rule, queries);
+    for baseline in baselines {
+        all.extend(additions_of_baseline(baseline, queries));
+    }
+
+    for addition in all {
         if addition.arm.when.reads_changes() {
             resolution.beside_depends_on_branch = true;
         }
@@ -70,10 +79,34 @@ fn additions<'a>(
                 additions.push(Addition {
                     rule,
                     author: format!("the {scope}"),
+                    baseline: None,
                     key,
                     arm,
                 });
             }
+        }
+    }
+    additions
+}
+
+/// The `also` arms that `baseline` has for a name, whether or not they hold.
+fn additions_of_baseline<'a>(
+    baseline: &'a Member,
+    [_, owner]: [NameQuery; 2],
+) -> Vec<Addition<'a>> {
+    let mut additions = Vec::new();
+    for key in owner.keys() {
+        let Some((key, arms)) = by_name(&baseline.package.manifest().overrides, &key) else {
+            continue;
+        };
+        for arm in arms.additions() {
+            additions.push(Addition {
+                rule: BindingRule::Baseline,
+                author: format!("the baseline `{}`", baseline.name()),
+                baseline: Some(baseline),
+                key,
+                arm,
+            });
         }
     }
     additions
@@ -101,7 +134,10 @@ impl Addition<'_> {
             reason += &format!(" when {when}");
         }
 
-        let found = symbols.find(Namespace::Agents, target);
+        let found = match self.baseline {
+            Some(baseline) => symbols.find_for(baseline, Namespace::Agents, target),
+            None => symbols.find(Namespace::Agents, target),
+        };
         let mut added = Resolution {
             namespace: Namespace::Agents,
             name: beside.name.clone(),
@@ -112,6 +148,7 @@ impl Addition<'_> {
             unreadable: None,
             beside: Vec::new(),
             patches: Vec::new(),
+            baseline_patches: Vec::new(),
             shadowed: Vec::new(),
             is_slot: false,
             depends_on_branch: when.reads_changes(),
@@ -125,7 +162,7 @@ impl Addition<'_> {
             if let Some(home) = symbols.home_of(&agent) {
                 own = own.asked_by(home);
             }
-            patch::apply(symbols.inputs(), &mut added, own, own);
+            patch::apply(symbols, &mut added, [own, own], &own.baselines(symbols));
         }
         added
     }

@@ -39,10 +39,6 @@ impl Claim {
 
     /// The definition that it is for, if it is for exactly one.
     pub(in crate::link) fn definition(&self) -> Option<&Arc<Definition>> {
-        if let BindingOutcome::Bound(definition) = &self.outcome {
-            Some(definition)
-        } else {
-            None
-        }
+        self.outcome.definition()
     }
 }

@@ -2,8 +2,8 @@
 
 use super::claim::Claim;
 use super::discover::discover;
-use super::overrides;
 use super::query::NameQuery;
+use super::{baselines, overrides};
 use crate::base::name::Scope;
 use crate::link::facts::Facts;
 use crate::link::member::Member;
@@ -33,7 +33,7 @@ pub(super) fn collect<'a>(
     let mut in_order = direct_claims(symbols, facts, query);
     let mut owner = query;
 
-    // Rule 7. An empty slot may be filled from another package, and stays its own package's name.
+    // Rule 8. An empty slot may be filled from another package, and stays its own package's name.
     let is_defined = member.is_some_and(|member| member.get(namespace, name).is_some());
     if !is_defined {
         let borrowed = borrowed_claims(symbols, facts, query);
@@ -44,7 +44,7 @@ pub(super) fn collect<'a>(
         in_order.extend(borrowed.in_order);
     }
 
-    // Rule 8. The user's override of a bare name counts here, so it can replace a built-in agent.
+    // Rule 9. The user's override of a bare name counts here, so it can replace a built-in agent.
     if member.is_none() {
         in_order.extend(overrides::in_manifest(symbols, facts, Scope::User, query));
     }
@@ -54,7 +54,7 @@ pub(super) fn collect<'a>(
     Claims { in_order, owner }
 }
 
-/// Rules 1 to 6: every claim up to and including the package's own definition.
+/// Rules 1 to 7: every claim up to and including the package's own definition.
 fn direct_claims(symbols: &SymbolTable, facts: &Facts, query: NameQuery) -> Vec<Claim> {
     let mut claims = Vec::new();
     claims.extend(own_claim(symbols, Scope::Managed, query));
@@ -78,6 +78,8 @@ fn direct_claims(symbols: &SymbolTable, facts: &Facts, query: NameQuery) -> Vec<
         claims.extend(own_claim(symbols, Scope::User, query));
     }
 
+    claims.extend(baselines::claims(symbols, facts, query));
+
     if let Some(member) = query.member
         && let Some(shipped) = member.get(query.namespace, query.name)
     {
@@ -89,7 +91,9 @@ fn direct_claims(symbols: &SymbolTable, facts: &Facts, query: NameQuery) -> Vec<
 
 /// The claim of the definition that `scope` holds outside any package.
 fn own_claim(symbols: &SymbolTable, scope: Scope, query: NameQuery) -> Option<Claim> {
-    let definition = symbols.own(scope).get(query.namespace, query.name)?;
+    let own = symbols.own(scope);
+    let mut names = query.names().into_iter();
+    let definition = names.find_map(|name| own.get(query.namespace, name))?;
     let (rule, reason) = match scope {
         Scope::Managed => (BindingRule::Managed, "an administrator manages it"),
         Scope::Project => (BindingRule::Project, "the project has its own"),
@@ -129,7 +133,7 @@ impl ProviderOffer<'_> {
     }
 }
 
-/// Rule 7: the claims that other packages offer.
+/// Rule 8: the claims that other packages offer.
 ///
 /// A borrowed name means what it means in the package that provides it, overrides included. That
 /// is also what the provider's installed file holds.

@@ -1,6 +1,7 @@
 //! Resolving one name: each rule may make a claim to it, and the strongest claim wins.
 
 mod also;
+mod baselines;
 mod claim;
 mod claims;
 mod discover;
@@ -38,6 +39,7 @@ pub(super) fn resolve(symbols: &SymbolTable, facts: &Facts, query: NameQuery) ->
         unreadable: None,
         beside: Vec::new(),
         patches: Vec::new(),
+        baseline_patches: Vec::new(),
         shadowed: Vec::new(),
         is_slot: slot.is_some(),
         depends_on_branch: overrides::depend_on_branch(symbols, asked)
@@ -47,8 +49,13 @@ pub(super) fn resolve(symbols: &SymbolTable, facts: &Facts, query: NameQuery) ->
 
     resolution.refuse_unreadable();
     resolution.shadowed = losers(&resolution, claims);
-    patch::apply(symbols.inputs(), &mut resolution, owner, asked);
-    also::apply(symbols, facts, &mut resolution, [asked, owner]);
+
+    let mut baselines = Vec::new();
+    if !resolution.rule.is_chosen_by_scope() {
+        baselines = owner.baselines(symbols);
+    }
+    patch::apply(symbols, &mut resolution, [asked, owner], &baselines);
+    also::apply(symbols, facts, &mut resolution, [asked, owner], &baselines);
     resolution
 }
 

@@ -1,11 +1,15 @@
 //! The claims that overrides make.
 
+use std::collections::BTreeMap;
+
 use super::claim::Claim;
 use super::query::NameQuery;
 use crate::base::name::Scope;
 use crate::formats::definition::Namespace;
+use crate::formats::manifest::rules::{Arm, Override};
 use crate::link::facts::Facts;
 use crate::link::index::by_name;
+use crate::link::member::Member;
 use crate::link::resolution::{BindingOutcome, BindingRule};
 use crate::link::symbols::SymbolTable;
 
@@ -23,8 +27,7 @@ pub(super) fn for_run(symbols: &SymbolTable, query: NameQuery) -> Option<Claim> 
     })
 }
 
-/// The claim of the manifest of `scope`: the first arm that holds, of `PACKAGE:NAME` and then
-/// `NAME`.
+/// The claim of the manifest of `scope`.
 pub(super) fn in_manifest(
     symbols: &SymbolTable,
     facts: &Facts,
@@ -34,36 +37,78 @@ pub(super) fn in_manifest(
     let overrides = &symbols.inputs().layer(scope).manifest.overrides;
     let rule = BindingRule::of_override_in(scope);
 
-    for key in query.keys() {
-        let Some((key, arms)) = by_name(overrides, &key) else {
-            continue;
-        };
-        for arm in arms.choices() {
-            if facts.satisfy(&arm.when)
-                && let Some(outcome) = target_outcome(symbols, query, &arm.target)
-            {
-                let reason = if arm.when.is_always() {
-                    format!("the {scope} overrides `{key}`")
-                } else {
-                    format!("the {scope} overrides `{key}` when {}", arm.when)
-                };
-                return Some(Claim {
-                    rule,
-                    outcome,
-                    reason,
-                });
-            }
+    for (key, arm) in arms_that_hold(overrides, facts, query) {
+        if let Some(outcome) = target_outcome(symbols, query, &arm.target) {
+            return Some(Claim {
+                rule,
+                outcome,
+                reason: format!("the {scope} {}", describe(key, arm)),
+            });
         }
     }
     None
 }
 
-/// Whether any arm that could win the name, in either manifest, has a condition on the branch.
+/// The claim of the manifest of the package `baseline`.
+pub(super) fn in_baseline(
+    symbols: &SymbolTable,
+    facts: &Facts,
+    baseline: &Member,
+    query: NameQuery,
+) -> Option<Claim> {
+    let overrides = &baseline.package.manifest().overrides;
+    for (key, arm) in arms_that_hold(overrides, facts, query) {
+        let found = symbols.find_for(baseline, query.namespace, &arm.target);
+        if let Some(outcome) = found.or_else(|| target_outcome(symbols, query, &arm.target)) {
+            return Some(Claim {
+                rule: BindingRule::Baseline,
+                outcome,
+                reason: format!("the baseline `{}` {}", baseline.name(), describe(key, arm)),
+            });
+        }
+    }
+    None
+}
+
+/// The arms among `overrides` that could win `query` under `facts`, strongest first, with their keys.
+fn arms_that_hold<'a>(
+    overrides: &'a BTreeMap<String, Override>,
+    facts: &Facts,
+    query: NameQuery,
+) -> Vec<(&'a str, &'a Arm)> {
+    let mut holding = Vec::new();
+    for key in query.keys() {
+        let Some((key, arms)) = by_name(overrides, &key) else {
+            continue;
+        };
+        for arm in arms.choices() {
+            if facts.satisfy(&arm.when) {
+                holding.push((key.as_str(), arm));
+            }
+        }
+    }
+    holding
+}
+
+fn describe(key: &str, arm: &Arm) -> String {
+    if arm.when.is_always() {
+        format!("overrides `{key}`")
+    } else {
+        format!("overrides `{key}` when {}", arm.when)
+    }
+}
+
+/// Whether any arm that could win the name, in any manifest, has a condition on the branch.
 pub(super) fn depend_on_branch(symbols: &SymbolTable, query: NameQuery) -> bool {
     let inputs = symbols.inputs();
+    let mut manifests = vec![&inputs.project.manifest, &inputs.user.manifest];
+    for baseline in query.baselines(symbols) {
+        manifests.push(baseline.package.manifest());
+    }
+
     for key in query.keys() {
-        for layer in [&inputs.project, &inputs.user] {
-            if let Some((_, arms)) = by_name(&layer.manifest.overrides, &key)
+        for manifest in &manifests {
+            if let Some((_, arms)) = by_name(&manifest.overrides, &key)
                 && arms.choices().any(|arm| arm.when.reads_changes())
             {
                 return true;

@@ -3,6 +3,7 @@
 use crate::base::name::{QualifiedName, Scope};
 use crate::formats::definition::Namespace;
 use crate::formats::manifest::rules::Slot;
+use crate::formats::package::renamed;
 use crate::link::index::by_name;
 use crate::link::member::Member;
 use crate::link::symbols::SymbolTable;
@@ -95,14 +96,43 @@ impl<'a> NameQuery<'a> {
         self
     }
 
-    /// The keys of a manifest that apply to it: `PACKAGE:NAME`, and then `NAME`.
+    /// The keys of a manifest that apply to it: `PACKAGE:NAME`, `NAME`, and then the same for each
+    /// former name.
     pub(super) fn keys(self) -> Vec<String> {
         let mut keys = Vec::new();
         if let Some(prefix) = self.prefix {
             keys.push(QualifiedName::in_package(prefix, self.name).to_string());
         }
         keys.push(self.name.to_owned());
+        if let Some(member) = self.member {
+            keys.extend(renamed::former_keys(
+                &member.package,
+                self.namespace,
+                self.name,
+            ));
+        }
         keys
+    }
+
+    /// The name, and then each that the package which asks once had for it.
+    pub(super) fn names(self) -> Vec<&'a str> {
+        let mut names = vec![self.name];
+        if let Some(member) = self.member {
+            names.extend(renamed::former_names(
+                &member.package,
+                self.namespace,
+                self.name,
+            ));
+        }
+        names
+    }
+
+    /// The baselines whose rules apply to the package that asks.
+    pub(super) fn baselines(self, symbols: &SymbolTable) -> Vec<&Member> {
+        match self.member {
+            Some(member) => symbols.baselines_over(member),
+            None => Vec::new(),
+        }
     }
 
     /// Whether the package that asks is installed in the user scope.

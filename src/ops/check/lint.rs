@@ -10,7 +10,8 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::name::Scope;
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Home, Kind, Namespace};
-use crate::formats::package::Package;
+use crate::formats::manifest::file_key::is_path;
+use crate::formats::package::{Package, renamed};
 use crate::host::claude::listing;
 use crate::link::report::{self, UnresolvedUse};
 use crate::link::{BindingOutcome, Layer, Linked};
@@ -40,6 +41,11 @@ pub(crate) fn lint(draft: &DraftPackage) -> Vec<Diagnostic> {
     for flow in package.manifest().flows.keys() {
         found.extend(unknown_name("flow", flow, package, &linked));
     }
+
+    if package.baseline.is_in_force() {
+        found.extend(report::missing_files(package));
+    }
+    found.extend(idle_renames(package, &linked));
 
     found.extend(nothing_to_install(package));
     found.extend(report::advice(&linked, &package.definitions));
@@ -124,6 +130,30 @@ fn unknown_name(role: &str, name: &str, package: &Package, linked: &Linked) -> O
         .map(|definition| &definition.name);
     let error = Diagnostic::error(Code::UnknownName, message);
     Some(error.suggest(name, known, "name one of its skills"))
+}
+
+/// Warns of each entry of `[renamed]` that would carry no rule over.
+fn idle_renames(package: &Package, linked: &Linked) -> Vec<Diagnostic> {
+    let mut carried = Vec::new();
+    for (namespace, name) in report::known_names(linked) {
+        carried.extend(renamed::former_names(package, namespace, &name));
+    }
+
+    let mut warnings = Vec::new();
+    for (old, new) in &package.manifest().renamed {
+        let is_path_in_use = is_path(new)
+            && package
+                .tree
+                .paths()
+                .any(|path| path.as_str().starts_with(new.as_str()));
+        let is_renamed_again = is_path(new) && package.manifest().renamed.contains_key(new);
+        if !carried.contains(&old.as_str()) && !is_path_in_use && !is_renamed_again {
+            let message = format!("`[renamed]` carries nothing over from `{old}` to `{new}`");
+            let hint = "the package must have the new name, and no longer the old one";
+            warnings.push(Diagnostic::warning(Code::UnusedRule, message).hint(hint));
+        }
+    }
+    warnings
 }
 
 fn nothing_to_install(package: &Package) -> Option<Diagnostic> {

@@ -31,6 +31,7 @@ pub(super) fn check(project: &Project, found: &mut CheckReport) -> Result<()> {
     let diagnostics = &mut found.diagnostics;
     diagnostics.extend(report::policy_errors(&linked, &project.policies()?));
     diagnostics.extend(report::problems(&linked, project.scope));
+    diagnostics.extend(report::unmatched_rules(&linked, project.scope));
     diagnostics.extend(over_budget(layer, found.tokens));
     diagnostics.extend(misread_frontmatter(layer));
     diagnostics.extend(invalid_settings(layer, &linked));

@@ -14,6 +14,7 @@ use crate::base::text::shell_word;
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Field, Kind};
 use crate::formats::manifest::rules::{Arm, When};
+use crate::formats::package::renamed;
 use crate::formats::saved_edit::EditedFile;
 use crate::formats::{install_record, manifest};
 use crate::host::claude;
@@ -66,6 +67,16 @@ pub(super) fn eject(
     let mut ruled_names = vec![qualified.clone()];
     if !is_shared {
         ruled_names.push(resolution.name.clone());
+    }
+    let package = &binding.member.package;
+    for key in renamed::former_keys(package, resolution.namespace, &resolution.name) {
+        if !QualifiedName::parse(&key).is_bare()
+            || linked
+                .members()
+                .all(|other| !other.provides(resolution.namespace, &key))
+        {
+            ruled_names.push(key);
+        }
     }
     adopt::remove_rules(edits, linked, &ruled_names)?;
     // The copy holds the saved edit, which could only stop an update now.

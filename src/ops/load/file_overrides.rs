@@ -12,7 +12,7 @@ use crate::base::tree::File;
 use crate::formats::definition::{Definition, Namespace};
 use crate::formats::manifest::file_key::{self, FileKey, is_path};
 use crate::formats::manifest::rules::Arm;
-use crate::formats::package::{Package, code, custom};
+use crate::formats::package::{Package, code, custom, renamed};
 use crate::link::{BindingOutcome, Facts, Layer, LinkInputs, Linked, ReplacedFile, SymbolTable};
 use crate::project::{Project, own_file};
 
@@ -33,7 +33,7 @@ pub(super) fn apply(project: &Project, layer: &mut Layer, facts: &Facts) -> Resu
                     .and_then(|()| require_settled(project.scope, arm))
                     .map_err(|error| in_manifest(&error, project, layer, key, arm))?;
             }
-            let [path] = key.candidates(&package.tree)[..] else {
+            let [path] = renamed::files_named(package, key)[..] else {
                 continue;
             };
             let Some(arm) = rule.0.iter().find(|arm| facts.satisfy(&arm.when)) else {
@@ -125,6 +125,7 @@ fn replacement(
         digest: Digest::of(&bytes),
         reason,
         own_file,
+        baseline: None,
     };
     let file = File {
         bytes: bytes.into(),

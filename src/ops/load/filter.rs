@@ -7,7 +7,7 @@ use crate::base::name::{PackageName, is_same_name};
 use crate::formats::lockfile::Lockfile;
 use crate::project::Project;
 
-/// Some packages with all that they depend on. The default is every package.
+/// Some packages, with all that they depend on and their baselines. The default is every package.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PackageFilter {
     /// The names that they are installed under.
@@ -57,6 +57,11 @@ impl PackageFilter {
                 && let Some(locked) = lock.packages.get(name)
             {
                 pending.extend(&locked.dependencies);
+                for (other, entry) in &lock.packages {
+                    if entry.baseline == Some(true) && entry.dependencies.contains(name) {
+                        pending.push(other);
+                    }
+                }
             }
         }
         lock.packages.retain(|name, _| kept.contains(name));

@@ -62,7 +62,10 @@ pub(in crate::ops) fn package(
         plain_markdown_is_commands,
         shown: shown(project, &locked.name),
     };
-    let package = Package::read(fetched.tree, placement, Some(Provenance::from(locked)))?;
+    let mut package = Package::read(fetched.tree, placement, Some(Provenance::from(locked)))?;
+    if locked.ignores_rules() {
+        package.baseline.packages.clear();
+    }
     Ok(package.with_root_skill_nested())
 }
 
@@ -95,7 +98,7 @@ pub(in crate::ops) fn filtered_layer(project: &Project, filter: &PackageFilter) 
 }
 
 /// The scope of `project`, with its packages as they are installed for Claude Code.
-pub(super) fn installed_layer(project: &Project) -> Result<Layer> {
+pub(in crate::ops) fn installed_layer(project: &Project) -> Result<Layer> {
     if project.overlaps_user_scope() {
         return Ok(Layer::default());
     }

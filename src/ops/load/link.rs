@@ -1,5 +1,8 @@
 //! The links that commands need. They differ only in which scopes and packages they take in.
 
+use std::sync::Arc;
+
+use super::baseline_files;
 use super::layers::{filtered_layer, installed_layer, locked_layer};
 use super::request::LinkRequest;
 use super::{facts, package_files};
@@ -8,6 +11,7 @@ use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::Scope;
 use crate::formats::definition::Namespace;
 use crate::formats::manifest::Host;
+use crate::formats::package::Package;
 use crate::host;
 use crate::link::report::{self, KnownName};
 use crate::link::{Facts, LanguageUse, Layer, LinkInputs, Linked, SymbolTable};
@@ -18,8 +22,8 @@ pub(in crate::ops) fn link(project: &Project, request: &LinkRequest) -> Result<L
     link_all_scopes(project, locked_layer(project)?, request)
 }
 
-/// Like [`link_all_scopes`], and fails if an override of `request` names nothing, or a policy
-/// forbids the link.
+/// Like [`link_all_scopes`], and fails if an override of `request` names nothing, a policy
+/// forbids the link, or baselines disagree about a file.
 pub(in crate::ops) fn link_for_run(
     project: &Project,
     layer: Layer,
@@ -30,6 +34,10 @@ pub(in crate::ops) fn link_for_run(
         check_override(&linked, name, target)?;
     }
     Error::all(report::policy_errors(&linked, &project.policies()?))?;
+
+    let mut disputes = report::baseline_problems_for_run(&linked);
+    disputes.retain(Diagnostic::is_error);
+    Error::all(disputes)?;
     Ok(linked)
 }
 
@@ -94,6 +102,28 @@ pub(in crate::ops) fn link_without_packages(
 pub(in crate::ops) fn link_without_project(scope: Scope, layer: Layer) -> Linked {
     let inputs = inputs(scope, layer, &LinkRequest::default());
     Linked::new(SymbolTable::new(inputs), Facts::default())
+}
+
+/// Links the `scope` of `linked` again with `packages`, to whose files only baselines do anything.
+///
+/// Two such links show what a change of packages alone does.
+pub(in crate::ops) fn link_as_fetched(
+    linked: &Linked,
+    scope: Scope,
+    packages: Vec<Arc<Package>>,
+) -> Result<Linked> {
+    let mut layer = Layer {
+        packages,
+        replaced_files: Vec::new(),
+        ..linked.layer(scope).clone()
+    };
+    baseline_files::apply(&mut layer, linked.facts())?;
+
+    let inputs = inputs(scope, layer, &LinkRequest::default());
+    Ok(Linked::new(
+        SymbolTable::new(inputs),
+        linked.facts().clone(),
+    ))
 }
 
 /// Returns a warning for each file that `linked` goes on without, because it cannot be read.

@@ -1,6 +1,6 @@
 //! The one place where a scope changes its packages' files, before their names are bound.
 
-use super::{file_overrides, saved_edits};
+use super::{baseline_files, file_overrides, saved_edits};
 use crate::base::diagnostic::Result;
 use crate::formats::package::custom;
 use crate::link::{Facts, Layer, SymbolTable};
@@ -26,7 +26,9 @@ pub(super) fn customise(
 /// Packages that were read from their installed files have no source, and are changed already.
 fn changes_files(layer: &Layer) -> bool {
     let mut packages = layer.packages.iter();
-    let has_changes = !layer.manifest.file_overrides.is_empty() || !layer.saved_edits.is_empty();
+    let has_changes = !layer.manifest.file_overrides.is_empty()
+        || !layer.saved_edits.is_empty()
+        || baseline_files::are_overridden(layer);
     has_changes && packages.any(|package| package.source.is_some())
 }
 
@@ -41,5 +43,6 @@ fn customise_layer(project: &Project, layer: &mut Layer, facts: &Facts) -> Resul
         *package = custom::as_fetched(package).clone();
     }
     saved_edits::apply(project, layer)?;
-    file_overrides::apply(project, layer, facts)
+    file_overrides::apply(project, layer, facts)?;
+    baseline_files::apply(layer, facts)
 }

@@ -12,7 +12,7 @@ use crate::formats::definition::Namespace;
 use crate::formats::manifest::Manifest;
 use crate::formats::manifest::file_key::{FileKey, as_path, is_path};
 use crate::formats::manifest::rules::Override;
-use crate::formats::package::{Package, code};
+use crate::formats::package::{Package, code, renamed};
 use crate::link::{Linked, report};
 use crate::ops::sync::{Edits, NewFile, ReportedEdit, Transaction};
 use crate::project::{Project, own_file};
@@ -110,7 +110,7 @@ fn preview_originals(
 fn key_for(manifest: &Manifest, package: &Package, path: &RelPath) -> String {
     for key in manifest.file_overrides.keys() {
         if is_same_name(&key.package, package.name.as_str())
-            && key.candidates(&package.tree) == [path]
+            && renamed::files_named(package, key) == [path]
         {
             return key.to_string();
         }

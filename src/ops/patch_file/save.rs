@@ -126,6 +126,18 @@ fn require_current(
 
 /// Fails if an override has replaced `file`, so that an edit of the package's would have no effect.
 fn require_not_replaced(project: &Project, linked: &Linked, file: &EditedFile) -> Result<()> {
+    for replaced in &linked.layer(project.scope).replaced_files {
+        if let Some(baseline) = &replaced.baseline
+            && replaced.package == file.package
+            && replaced.path == file.path
+        {
+            bail!(
+                Code::InvalidArgument,
+                "the baseline `{baseline}` has replaced `{file}`";
+                "put your text in a file of your own, and `skillpm override` this one with it"
+            );
+        }
+    }
     if linked.layer(project.scope).replaces(file) {
         bail!(
             Code::InvalidArgument,

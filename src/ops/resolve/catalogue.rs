@@ -123,6 +123,13 @@ impl<'a> ReleaseCatalogue<'a> {
         self.packages[name].fetch(position, old, self.lookup.sources)
     }
 
+    /// Returns whether the old lock ignores the rules of these very files, and no update is asked.
+    pub(super) fn keeps_rules_ignored(&self, new: &Locked) -> bool {
+        let old = self.old_lock.packages.get(&new.name);
+        old.is_some_and(|old| old.ignores_rules() && old.has_same_files(new))
+            && !self.upgrade.upgrades(&new.name)
+    }
+
     /// Finds the origin and the releases of a package that is met for the first time.
     fn look_up(
         &self,
@@ -235,6 +242,11 @@ impl<'a> ReleaseCatalogue<'a> {
                 self.lookup
                     .request_of_package(dependency, &manifest, origin, &fetched.pin)?
             };
+            if matches!(origin, Origin::Registry(_))
+                && let Some(repo) = &dependency.repo
+            {
+                wire::GitCommit::of(name, repo)?;
+            }
             requests.push((name.clone(), request));
         }
         Ok(requests)
@@ -258,14 +270,15 @@ impl ReleaseSource for ReleaseCatalogue<'_> {
 fn requests_in_index(published: &wire::Release, parent: &Origin) -> Result<Requests> {
     let mut requests = Vec::new();
     for requirement in &published.dependencies {
-        let origin = match requirement.registry.as_deref() {
-            None => None,
-            Some(BUILTIN) => Some(Origin::Builtin),
-            Some(address) => {
-                let named = Origin::Registry(address.to_owned());
-                Some(relative::rebase(named, parent, &Pin::Registry {})?)
-            }
+        let named = match (&requirement.git, requirement.registry.as_deref()) {
+            (Some(git), _) => Some(Origin::Repo(git.repo()?)),
+            (None, Some(BUILTIN)) => Some(Origin::Builtin),
+            (None, Some(address)) => Some(Origin::Registry(address.to_owned())),
+            (None, None) => None,
         };
+        let origin = named
+            .map(|named| relative::rebase(named, parent, &Pin::Registry {}))
+            .transpose()?;
         let request = PackageRequest {
             origin,
             package: requirement.package.clone(),

@@ -204,6 +204,7 @@ impl PackageReleases {
             entry: None,
             dependencies: Vec::new(),
             capabilities: Vec::new(),
+            baseline: None,
             unknown: toml::Table::new(),
         }
     }

@@ -13,7 +13,7 @@ use crate::base::diagnostic::{Result, bail};
 use crate::base::name::{NameKey, PackageName};
 use crate::formats::lockfile::{Locked, Lockfile};
 use crate::formats::manifest::Manifest;
-use crate::formats::package::Package;
+use crate::formats::package::{Package, baseline};
 use crate::ops::load;
 use crate::project::Project;
 use crate::solve::{self, Solution};
@@ -109,7 +109,11 @@ fn read(
     position: usize,
 ) -> Result<(Locked, Package)> {
     let (mut locked, fetched) = catalogue.fetch(name, position)?;
+    locked.baseline = Some(!catalogue.keeps_rules_ignored(&locked));
     let package = load::package(project, &locked, fetched)?;
+    if !baseline::is_declared(package.manifest()) {
+        locked.baseline = None;
+    }
 
     let capabilities = package.capabilities();
     locked.capabilities = capabilities.iter().map(ToString::to_string).collect();

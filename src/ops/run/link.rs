@@ -37,6 +37,7 @@ pub(super) fn sync_and_link(
     for scope in [Scope::Project, Scope::User] {
         warn(&report::lapsed_files(&linked, scope));
     }
+    warn(&report::baseline_problems_for_run(&linked));
     if !only.is_empty() {
         only::require_packages(&linked, only)?;
         warn(&only::lapsed_overrides(&linked));

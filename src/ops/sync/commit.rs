@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use super::approval::Consent;
 use super::edit_files::EditFiles;
 use super::edits::NewFile;
+use super::notes::BindingNotes;
 use super::render::ScopeFile;
 use super::report::SyncReport;
 use super::stamp::PendingStamp;
 use super::transaction::Transaction;
 use crate::apply::DiskChanges;
 use crate::base::code::Code;
-use crate::base::diagnostic::{Error, Result, bail};
+use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::link::Linked;
 use crate::project::Project;
 use crate::sys::atomic;
@@ -27,6 +28,9 @@ pub(crate) struct SyncPlan<'a> {
     pub(super) new_files: BTreeMap<PathBuf, NewFile>,
     pub(super) edit_files: EditFiles,
     pub(super) scope_files: Vec<ScopeFile>,
+    /// What is said of bindings only by the sync that changes them.
+    pub(super) binding_changes: Vec<Diagnostic>,
+    pub(super) notes: BindingNotes,
     pub(super) stamp: Option<PendingStamp>,
     pub(super) transaction: Transaction<'a>,
 }
@@ -53,7 +57,7 @@ impl SyncPlan<'_> {
         {
             bail!(
                 Code::NeedsConsent,
-                "`{}` would be allowed to do more, which needs a yes", change.name;
+                "the change of `{}` needs a yes", change.name;
                 "run `skillpm install{}`", project.flag()
             );
         }
@@ -73,6 +77,7 @@ impl SyncPlan<'_> {
         }
         self.edit_files.delete(project)?;
 
+        self.notes.record(project);
         if let Some(stamp) = self.stamp
             && project.lock_path().exists()
         {

@@ -30,7 +30,6 @@ pub(super) fn standing(
     warnings.extend(problems.into_iter().map(Diagnostic::tolerated));
     warnings.extend(rendered.output.warnings.iter().cloned());
     warnings.extend(listing::overflow(linked, project.scope));
-    warnings.extend(report::replacements(linked));
     warnings
 }
 

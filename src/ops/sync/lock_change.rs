@@ -73,6 +73,11 @@ fn migrate(old: &mut Lockfile, new: &Lockfile, packages: &[Arc<Package>]) -> boo
     let mut is_worth_writing = false;
     for package in packages {
         let now = &new.packages[&package.name];
+        if now.baseline.is_none()
+            && let Some(before) = old.packages.get_mut(&package.name)
+        {
+            before.baseline = None;
+        }
         if let Some(before) = old.packages.get_mut(&package.name)
             && before.has_same_files(now)
             && before.capabilities == capability::lines_in_v1(&package.capabilities())

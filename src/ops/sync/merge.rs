@@ -11,7 +11,7 @@ use super::edits::{Edits, ReportedEdit};
 use super::transaction::Transaction;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
-use crate::formats::package::Package;
+use crate::formats::package::{Package, renamed};
 use crate::formats::saved_edit::{self, EditedFile, Merge};
 use crate::ops::load;
 use crate::sys::{atomic, fs};
@@ -39,6 +39,7 @@ pub(super) fn merge(
         return Ok(merges);
     }
 
+    follow_renames(edits, packages);
     for (file, edit) in edits.saved_edits.clone() {
         let Some(package) = packages.iter().find(|package| package.name == file.package) else {
             continue;
@@ -67,6 +68,25 @@ pub(super) fn merge(
         }
     }
     Ok(merges)
+}
+
+/// Moves each saved edit whose file its package has renamed, unless the new file has one too.
+fn follow_renames(edits: &mut Edits, packages: &[Arc<Package>]) {
+    for (old, edit) in edits.saved_edits.clone() {
+        if edit.original.is_some()
+            && let Some(package) = packages.iter().find(|package| package.name == old.package)
+            && let Some(path) = renamed::moved_file(package, &old.path)
+        {
+            let new = EditedFile {
+                package: old.package.clone(),
+                path: path.clone(),
+            };
+            if !edits.saved_edits.contains_key(&new) {
+                edits.saved_edits.remove(&old);
+                edits.saved_edits.insert(new, edit);
+            }
+        }
+    }
 }
 
 impl Merges {

@@ -6,6 +6,7 @@
 //! 4. [`SyncPlan::commit`] makes the change, given the user's [`Consent`].
 
 mod approval;
+mod bindings;
 mod commit;
 mod diagnostics;
 mod difference;
@@ -15,6 +16,7 @@ mod enabled_plugins;
 mod inventory;
 mod lock_change;
 mod merge;
+mod notes;
 mod own_files;
 mod policy;
 mod render;

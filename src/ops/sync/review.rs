@@ -4,8 +4,8 @@ use super::approval::PendingApproval;
 use super::difference::{ChangeAction, PackageChange, PackageState};
 use super::edits::Edits;
 use super::lock_change::LockChange;
-use super::policy;
 use super::transaction::Transaction;
+use super::{bindings, policy};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::PackageName;
@@ -26,6 +26,8 @@ pub(super) struct Review {
     pub(super) policy_warnings: Vec<Diagnostic>,
     /// What is said once, as packages arrive.
     pub(super) arrival_warnings: Vec<Diagnostic>,
+    /// What is said once of rules that follow a rename, or that a live directory has orphaned.
+    pub(super) rule_notes: Vec<Diagnostic>,
 }
 
 /// Reviews the change that leads to `linked`. It fails if `--locked` or a policy forbids it, or if
@@ -37,7 +39,7 @@ pub(super) fn review(
     linked: &Linked,
 ) -> Result<Review> {
     let project = transaction.project;
-    let changes = parallel::map(&lock.changed_packages(), |name| {
+    let mut changes = parallel::map(&lock.changed_packages(), |name| {
         compare(name, transaction, lock, linked)
     });
 
@@ -45,6 +47,7 @@ pub(super) fn review(
         return Err(why_stale(&changes));
     }
     let policy_warnings = policy::enforce(project, &lock.old, linked)?;
+    let rule_notes = bindings::review(project, linked, &mut changes)?;
 
     let mut arrivals = Vec::new();
     let mut approvals = Vec::new();
@@ -54,7 +57,9 @@ pub(super) fn review(
             require_content(package, &transaction.sources)?;
             arrivals.push(package);
         }
-        if is_offered_for_approval(package, change, edits) {
+        if is_offered_for_approval(package, change, edits)
+            || gets_code_from_a_baseline(package, &changes, linked)
+        {
             approvals.extend(PendingApproval::new(package, change, &project.settings));
         }
     }
@@ -69,6 +74,7 @@ pub(super) fn review(
         approvals,
         policy_warnings,
         arrival_warnings,
+        rule_notes,
     })
 }
 
@@ -150,6 +156,23 @@ fn is_offered_for_approval(
     }
     let asks_for_packages = !edits.requested.is_empty() || edits.upgrade == UpgradePolicy::All;
     change.is_some_and(|change| change.needs_consent || asks_for_packages)
+}
+
+/// Returns whether a baseline among `changes` puts code in `package`, which is approved apart.
+fn gets_code_from_a_baseline(
+    package: &Package,
+    changes: &[PackageChange],
+    linked: &Linked,
+) -> bool {
+    for file in &linked.layer(package.scope).replaced_files {
+        if file.package == package.name
+            && let Some(baseline) = &file.baseline
+            && changes.iter().any(|change| change.name == *baseline)
+        {
+            return custom::own_code(package).is_some();
+        }
+    }
+    false
 }
 
 /// Returns one warning for all the frontmatter of `package` that had to be repaired.

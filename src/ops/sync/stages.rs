@@ -6,6 +6,7 @@ use super::edit_files::EditFiles;
 use super::edits::Edits;
 use super::lock_change::LockChange;
 use super::merge::merge;
+use super::notes::BindingNotes;
 use super::render::render;
 use super::report::{self, SyncReport};
 use super::review::review;
@@ -32,10 +33,15 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
     let edit_files = EditFiles::new(&transaction, &edits, merges.used_drafts)?;
 
     let standing = diagnostics::standing(project, &linked, &review, &rendered, &disk);
+    let notes = BindingNotes::of(project, &linked);
+    let mut binding_changes = review.rule_notes;
+    binding_changes.extend_from_slice(&notes.new);
+
     let mut all = edits.diagnostics;
     all.extend(review.arrival_warnings);
     all.extend(disk.warnings.iter().cloned());
     all.extend(standing.iter().cloned());
+    all.extend_from_slice(&binding_changes);
     all.extend(diagnostics::first_install_note(project, &lock, &linked));
 
     let report = SyncReport {
@@ -61,6 +67,8 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
         new_files: edits.new_files,
         edit_files,
         scope_files: rendered.scope_files,
+        binding_changes,
+        notes,
         report,
         linked,
         disk,

@@ -77,7 +77,7 @@ pub(crate) fn plan_unattended(
         });
     }
 
-    let mut warnings = Vec::new();
+    let mut warnings = plan.binding_changes.clone();
     for hand_edit in &plan.disk.edits {
         let note = "a run does not use the edit".to_owned();
         warnings.push(hand_edit.clone().tolerated().detail([note]));

@@ -12,7 +12,9 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::text::lf;
 use crate::formats::definition::{Definition, Home, Kind};
-use crate::formats::package::capability::{Capability, CapabilityKind, inline_shell};
+use crate::formats::package::capability::{
+    Capability, CapabilityKind, inline_shell, of_definition,
+};
 use crate::link::{self, Linked};
 use crate::project::Project;
 use crate::project::trust::Withheld;
@@ -277,7 +279,34 @@ impl SkillRenderer {
         let Some(home) = self.linked.home_of(skill) else {
             return false;
         };
-        self.withheld.has(None, &capability) && !home.package.capabilities().contains(&capability)
+        if self.withheld.has(None, &capability)
+            && !home.package.capabilities().contains(&capability)
+        {
+            return true;
+        }
+
+        // So can a baseline's patch.
+        let mut originals = home.package.definitions.iter();
+        let original = originals.find(|original| original.is(skill));
+        original.is_some_and(|original| !of_definition(original).contains(&capability))
+            && self.is_withheld_from_a_baseline(&capability)
+    }
+
+    /// A patch's command may run on into the text of the original, and so differ from the one that
+    /// the user is shown. So no added command runs while any is not approved.
+    fn is_withheld_from_a_baseline(&self, capability: &Capability) -> bool {
+        for member in self.linked.members() {
+            let package = &member.package;
+            for (_, added) in package.baseline.capabilities(package.manifest()) {
+                let is_command = added.kind == CapabilityKind::InlineShell;
+                let is_match = added.digest() == capability.digest()
+                    || (is_command && added.kind == capability.kind);
+                if is_match && self.withheld.has(Some(&package.name), &added) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 }
 

@@ -3,14 +3,17 @@
 
 mod agreement;
 mod also;
+mod baselines;
 mod client_builtins;
 mod conditions;
 mod eject;
 mod files;
 mod japanese;
 mod namesakes;
+mod orphans;
 mod patch;
 mod precedence;
+mod renames;
 mod saved_edits;
 mod slash;
 mod slots;

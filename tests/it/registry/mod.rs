@@ -3,5 +3,6 @@
 mod authoring;
 mod bucket;
 mod fetching;
+mod git_dependencies;
 mod packing;
 pub mod publishing;

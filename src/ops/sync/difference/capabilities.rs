@@ -44,6 +44,14 @@ impl CapabilityChange {
             }
         }
 
+        // So is one that a rule gives to another package's skill.
+        let old_rules = before.baseline.capabilities(before.manifest());
+        for (_, grant) in &after.baseline.capabilities(after.manifest()) - &old_rules {
+            if !gained.iter().any(|known| known.digest() == grant.digest()) {
+                gained.insert(grant);
+            }
+        }
+
         let gained: Vec<_> = gained.iter().map(ToString::to_string).collect();
         let mut lost: Vec<_> = had.difference(&has).map(ToString::to_string).collect();
         // The same line on both sides stands for a change in values that are not shown.
@@ -70,9 +78,11 @@ fn options(package: &Package) -> Option<&Value> {
 }
 
 /// Returns whether `package` has anything that could do more with no change to the lock's lines:
-/// an agent's tools, or the code behind a capability.
+/// an agent's tools, a baseline's rules, or the code behind a capability.
 pub(super) fn can_widen_unseen(package: &Package) -> bool {
-    package.of_kind(Kind::Agent).next().is_some() || runs_code(package)
+    package.of_kind(Kind::Agent).next().is_some()
+        || package.baseline.is_in_force()
+        || runs_code(package)
 }
 
 fn runs_code(package: &Package) -> bool {

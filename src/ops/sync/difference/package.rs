@@ -15,7 +15,8 @@ use crate::base::path::RelPath;
 use crate::formats::lockfile::{Locked, PackageSource};
 use crate::formats::package::capability::Capability;
 use crate::formats::package::{Package, code, plugin};
-use crate::link::{Linked, ReplacedFile, report};
+use crate::link::report::{self, Orphan};
+use crate::link::{Linked, ReplacedFile};
 
 /// A package as one lock has it.
 pub(crate) struct PackageState<'a> {
@@ -41,8 +42,17 @@ pub(crate) struct PackageChange {
     pub(crate) overridden_files: Vec<ReplacedFile>,
     pub(crate) capabilities_gained: Vec<String>,
     pub(crate) capabilities_lost: Vec<String>,
-    /// Whether the package would be allowed to do more than before.
+    /// A line for each agent of another package to which its rules give more tools.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) widened: Vec<String>,
+    /// The rules that would be left with nothing to bind.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) orphans: Vec<Orphan>,
+    /// Whether the package would be allowed to do more than before, or would orphan a rule.
     pub(crate) needs_consent: bool,
+    /// Whether the first of those holds.
+    #[serde(skip)]
+    pub(crate) allows_more: bool,
     /// Whether files that the lock had pinned give way to others.
     #[serde(skip)]
     pub(crate) moves_pin: bool,
@@ -76,7 +86,10 @@ impl PackageChange {
             overridden_files: Vec::new(),
             capabilities_gained: capabilities.gained,
             capabilities_lost: capabilities.lost,
+            widened: Vec::new(),
+            orphans: Vec::new(),
             needs_consent: false,
+            allows_more: false,
             moves_pin,
         };
         if let Some(before) = change.before().cloned()
@@ -84,8 +97,22 @@ impl PackageChange {
         {
             change.compare_files(&before, &after, linked);
         }
-        change.needs_consent = change.allows_more();
+        change.allows_more = change.may_do_more();
+        change.needs_consent = change.allows_more;
         change
+    }
+
+    /// Adds rules that the change leaves with nothing to bind. Any of them needs a yes.
+    pub(crate) fn add_orphans(&mut self, orphans: Vec<Orphan>) {
+        self.needs_consent |= !orphans.is_empty();
+        self.orphans.extend(orphans);
+    }
+
+    /// Adds the agents to which the package's rules give more tools. Any of them needs a yes.
+    pub(crate) fn add_widened(&mut self, widened: Vec<String>) {
+        self.allows_more |= !widened.is_empty();
+        self.needs_consent |= self.allows_more;
+        self.widened.extend(widened);
     }
 
     /// Returns a unified diff of every file that differs. It is empty unless both sides are at hand.
@@ -96,7 +123,8 @@ impl PackageChange {
         }
     }
 
-    fn before(&self) -> Option<&Arc<Package>> {
+    /// Returns the package as it was, if its files are at hand.
+    pub(crate) fn before(&self) -> Option<&Arc<Package>> {
         self.from.as_ref()?.package.as_ref()
     }
 
@@ -128,7 +156,7 @@ impl PackageChange {
     }
 
     /// Returns whether the change lets the package do more, or may and cannot be shown not to.
-    fn allows_more(&self) -> bool {
+    fn may_do_more(&self) -> bool {
         match self.action {
             ChangeAction::Remove => false,
             ChangeAction::Add => self

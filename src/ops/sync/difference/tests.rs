@@ -66,6 +66,7 @@ impl Kit {
             entry: None,
             dependencies: Vec::new(),
             capabilities: capabilities.iter().map(ToString::to_string).collect(),
+            baseline: None,
             unknown: toml::Table::new(),
         };
         Self {

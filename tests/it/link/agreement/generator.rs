@@ -29,6 +29,12 @@ pub(super) struct RandomProject {
     also: Vec<(&'static str, &'static str)>,
     /// The file or the agent that replaces each of some prompt files.
     file_overrides: BTreeMap<&'static str, &'static str>,
+    /// The overrides of the baseline `base`, which depends on `p` and ships the agent `c`.
+    baseline: BTreeMap<&'static str, &'static str>,
+    /// Whether the baseline puts the body of `c` in place of the prompt file of `p`.
+    has_baseline_file: bool,
+    /// Whether `p` once called its `a` by the name `old`, for which the project has an override.
+    is_renamed: bool,
 }
 
 prop_compose! {
@@ -38,6 +44,9 @@ prop_compose! {
         overrides in prop::collection::btree_map(keys(), targets(), 0..4),
         also in prop::collection::vec((keys(), targets()), 0..3),
         file_overrides in prop::collection::btree_map(select(&PROMPTS[..]), file_targets(), 0..3),
+        baseline in prop::collection::btree_map(keys(), select(&["c", "p:b"][..]), 0..3),
+        has_baseline_file in any::<bool>(),
+        is_renamed in any::<bool>(),
     ) -> RandomProject {
         RandomProject {
             own_agents,
@@ -45,6 +54,9 @@ prop_compose! {
             overrides,
             also,
             file_overrides,
+            baseline,
+            has_baseline_file,
+            is_renamed,
         }
     }
 }
@@ -81,8 +93,13 @@ impl RandomProject {
         }
 
         world.write("ours.md", "IDENTITY=ours.md\n");
+        world.write_all("../base", &self.baseline_files());
+        if self.is_renamed {
+            world.write("../p/skillpm.toml", "renamed.old = 'a'");
+        }
+
         world.write("skillpm.toml", self.manifest());
-        world.ok("install ../p ../q");
+        world.ok("install ../p ../q ../base");
         world
     }
 
@@ -96,6 +113,20 @@ impl RandomProject {
             world.append(&installed, "EDITED\n");
             world.ok(&format!("patch {installed}"));
         }
+    }
+
+    fn baseline_files(&self) -> Files {
+        let mut declared = "[dependencies]\np = { path = '../p' }\n[overrides]\n".to_owned();
+        for (key, target) in &self.baseline {
+            declared += &format!("'{key}' = '{target}'\n");
+        }
+        if self.has_baseline_file {
+            declared += "'p:prompt.md' = 'c'\n";
+        }
+        vec![
+            package("base", "1.0.0", &declared),
+            agent("c", "", "IDENTITY=base:c"),
+        ]
     }
 
     fn manifest(&self) -> String {
@@ -112,6 +143,9 @@ impl RandomProject {
         }
 
         let mut manifest = String::new();
+        if self.is_renamed {
+            manifest += "overrides.'p:old' = 'mine'\n";
+        }
         for (key, arms) in arms {
             manifest += &format!("overrides.'{key}' = [{}]\n", arms.join(", "));
         }
