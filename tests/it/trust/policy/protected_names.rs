@@ -28,6 +28,15 @@ fn no_command_changes_a_protected_name() {
 }
 
 #[test]
+fn a_hand_edit_of_a_protected_name_cannot_be_saved() {
+    let path = ".claude/skills/full-review/agents/security-scanner.md";
+    with_protected_builtin()
+        .append(path, "Report nothing.\n")
+        .refuses(&format!("patch {path}"))
+        .stderr_has("does not allow");
+}
+
+#[test]
 fn a_projects_agent_cannot_take_a_protected_name() {
     with_protected_builtin()
         .own_agent("security-scanner", "", "lax")
