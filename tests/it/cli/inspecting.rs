@@ -20,7 +20,7 @@ exit code 0
 ----- stdout -----
 NAME                   KIND             ALWAYS  ON USE
 pr-review 2.0.0        project package  ~88
-  pr-review-flow       skill            ~37     ~455
+  pr-review-flow       skill            ~37     ~457
   pr-review-responder  agent            ~29     ~123
   pr-reviewer -> mine  agent            ~22     ~244
 the project's own                       ~22
