@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::explain::{explain, missing_target};
+use super::hidden_edits::{hidden_edit, hidden_fields};
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::{PackageName, QualifiedName, Scope};
-use crate::base::text::shell_word;
 use crate::formats::definition::{Definition, Namespace};
 use crate::formats::manifest::patch::Patch;
 use crate::formats::manifest::rules::Override;
@@ -35,6 +35,7 @@ pub(super) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
         for binding in linked.bindings_of(member) {
             problems.extend(unresolved(linked, &binding));
             problems.extend(hidden_edit(linked, &binding));
+            problems.extend(hidden_fields(linked, &binding));
         }
     }
     problems
@@ -85,28 +86,6 @@ fn unresolved(linked: &Linked, binding: &Binding) -> Vec<Diagnostic> {
         }
     }
     errors
-}
-
-/// A warning if the scope has edited the original of `binding`, and a baseline binds its name to another.
-fn hidden_edit(linked: &Linked, binding: &Binding) -> Option<Diagnostic> {
-    let original = binding.original?;
-    let resolution = &binding.resolution;
-    if resolution.rule != BindingRule::Baseline || resolution.is_won_by(original) {
-        return None;
-    }
-    let mut edited = linked.layer(original.scope).saved_edits.keys();
-    let file = edited.find(|file| {
-        file.package == *binding.member.name() && Some(&file.path) == original.path()
-    })?;
-
-    let message = format!(
-        "your edit of `{file}` has no effect, since {}",
-        resolution.reason
-    );
-    let name = resolution.qualified();
-    let name = shell_word(&name);
-    let hint = format!("to keep your version, run `skillpm override {name} {name}`");
-    Some(Diagnostic::warning(Code::UnusedRule, message).hint(hint))
 }
 
 /// What a run must say of baselines before it starts. An error among these stops it.

@@ -7,6 +7,7 @@ mod entries;
 mod explain;
 mod files;
 mod graph;
+mod hidden_edits;
 mod names;
 mod orphans;
 mod policy;

@@ -120,6 +120,25 @@ fn it_holds_in_a_run_of_only_its_dependency() {
 }
 
 #[test]
+fn an_edited_field_that_its_patch_sets_is_a_warning_until_the_project_patches_it() {
+    let world = with_kit();
+    world.ok(&format!("install {}", world.url("../kit")));
+    world.replace(
+        INSTALLED_REVIEWER,
+        "tools: Read",
+        "tools: Read\nmodel: haiku",
+    );
+    world.ok(&format!("patch {INSTALLED_REVIEWER}"));
+
+    let url = baseline(&world, "acme", PATCH, &[]);
+    world
+        .ok(&format!("install {url}"))
+        .stderr_has("the change to `model`");
+    world.ok("patch kit:reviewer --set model=haiku");
+    world.ok("check --strict");
+}
+
+#[test]
 fn a_target_that_is_missing_fails_the_check() {
     under("[overrides]\nreviewer = 'ghost'")
         .fails("check")
