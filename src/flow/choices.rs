@@ -1,6 +1,8 @@
 //! The outcomes with which a step may end, and which of them its agent named. None is guessed.
 
+use super::plan::FlowPlan;
 use super::progress::FlowProgress;
+use super::table::{Overruling, StepRules};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::formats::manifest::flow::Reports;
@@ -16,34 +18,36 @@ pub(crate) const FAILED: &str = "failed";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Choices {
     declared: Vec<String>,
-    /// The numbers of the steps that it may go back to. None is ahead, so none can be skipped.
+    /// The numbers of the steps that it may go back to.
     earlier: Vec<String>,
     reports_findings: bool,
+    overruling: Option<Overruling>,
 }
 
 impl Choices {
     /// The choices of the step at `index`, at this point of the flow.
     pub(crate) fn of(progress: FlowProgress, index: usize) -> Self {
-        let steps = &progress.plan.steps;
-        let declared = &steps[index].declared;
+        let mut back_to = StepRules::of(progress.plan, index).back_to;
+        back_to.retain(|earlier| progress.visits(&progress.plan.steps[*earlier]) > 0);
+        Self::new(progress.plan, index, &back_to)
+    }
 
-        // A step cannot go back if its author has said what follows it, or if its agents work in
-        // parallel and so could disagree.
-        let may_go_back =
-            declared.outcomes.is_empty() && declared.next.is_none() && declared.agents.is_empty();
-        let mut earlier = Vec::new();
-        if may_go_back {
-            for step in &steps[..index] {
-                if progress.visits(step) > 0 {
-                    earlier.push(step.id.clone());
-                }
-            }
-        }
+    /// Its choices if every step before it is done. It is offered the same outcomes at each visit,
+    /// since a flow's first step always is.
+    pub(crate) fn at_most(plan: &FlowPlan, index: usize) -> Self {
+        Self::new(plan, index, &StepRules::of(plan, index).back_to)
+    }
 
+    fn new(plan: &FlowPlan, index: usize, back_to: &[usize]) -> Self {
+        let declared = &plan.steps[index].declared;
+        let earlier = back_to
+            .iter()
+            .map(|earlier| plan.steps[*earlier].id.clone());
         Self {
             declared: declared.outcomes.keys().cloned().collect(),
-            earlier,
+            earlier: earlier.collect(),
             reports_findings: declared.reports == Some(Reports::Findings),
+            overruling: StepRules::of(plan, index).overruling,
         }
     }
 
@@ -85,6 +89,11 @@ impl Choices {
     /// Whether the step gives findings with its outcome.
     pub(crate) fn reports_findings(&self) -> bool {
         self.reports_findings
+    }
+
+    /// The outcome that its findings can contradict, if it has one.
+    pub(crate) fn overruling(&self) -> Option<&Overruling> {
+        self.overruling.as_ref()
     }
 
     /// Whether there is any step that it may go back to.

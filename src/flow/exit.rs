@@ -2,8 +2,12 @@
 
 use std::collections::BTreeMap;
 
-/// Where a flow goes after a step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+/// Where a flow goes after a step. In JSON it is the index, or null.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
 pub(crate) enum Destination {
     /// The step at this index of the plan.
     Step(usize),
@@ -34,5 +38,21 @@ impl Exits<'_> {
             Self::Only(destination) => vec![*destination],
             Self::Named(outcomes) => outcomes.values().copied().collect(),
         }
+    }
+}
+
+/// A list, since as the key of a JavaScript object an outcome such as `__proto__` would be lost.
+impl Serialize for Exits<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut exits = Vec::new();
+        match self {
+            Self::Only(to) => exits.push(json!({"outcome": null, "to": to})),
+            Self::Named(outcomes) => {
+                for (outcome, to) in outcomes {
+                    exits.push(json!({"outcome": outcome, "to": to}));
+                }
+            }
+        }
+        exits.serialize(serializer)
     }
 }

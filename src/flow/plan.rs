@@ -12,9 +12,6 @@ use crate::formats::definition::Definition;
 use crate::formats::definition::steps::{self, Refusal};
 use crate::formats::manifest::flow::{END, Flow, StepDeclaration};
 
-/// How many attempts a step has in one visit, unless it declares `max-visits`.
-const DEFAULT_ATTEMPTS: u32 = 3;
-
 /// The steps of a flow, in order, with their text.
 ///
 /// It is stored in transcripts, and holds all that is needed to resume a run after its skill has
@@ -131,11 +128,6 @@ impl PlannedStep {
     /// Whether it is handed to agents. If not, it is the caller's own work.
     pub(crate) fn has_agents(&self) -> bool {
         self.declared.all_agents().next().is_some()
-    }
-
-    /// How many attempts it has in one visit to end properly and pass `produces` and `verify`.
-    pub(crate) fn max_attempts(&self) -> u32 {
-        self.declared.max_visits.map_or(DEFAULT_ATTEMPTS, u32::from)
     }
 
     /// How many times the flow may enter it, if there is a limit.

@@ -3,9 +3,8 @@
 use super::choices::{BACK, Choices, FAILED};
 use super::exit::{Destination, Exits};
 use super::progress::FlowProgress;
-
-/// How many times a step without `max-visits` may be entered, when later steps go back to it.
-const DEFAULT_MAX_VISITS: usize = 3;
+use super::table::StepRules;
+use crate::formats::manifest::flow::StepDeclaration;
 
 /// What one agent of a step said as it ended.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,7 +36,7 @@ pub(crate) enum Route {
 ///
 /// Any agent can fail the step. Otherwise one of them decides: see [`deciding`].
 pub(crate) fn route(progress: FlowProgress, index: usize, endings: &[Ending]) -> Route {
-    let exits = progress.plan.exits(index);
+    let exits = StepRules::of(progress.plan, index).exits;
     let has_failed = endings.iter().any(|ending| ending.outcome == Some(FAILED));
     if has_failed && exits.named(FAILED).is_none() {
         return Route::Fail { reason: None };
@@ -66,6 +65,11 @@ pub(crate) fn route(progress: FlowProgress, index: usize, endings: &[Ending]) ->
             }
         },
     }
+}
+
+/// Whether `step` may yet need its checks, once one of its agents has ended with `outcome`.
+pub(crate) fn is_checked_after(step: &StepDeclaration, outcome: &str) -> bool {
+    step.outcomes.contains_key(outcome) || ![BACK, FAILED].contains(&outcome)
 }
 
 /// The ending that counts, where a step's agents may differ.
@@ -107,12 +111,11 @@ fn back(progress: FlowProgress, index: usize, wanted: Option<&str>) -> Route {
         }
     };
 
-    // A declared `max-visits` is checked on entering the step, by whatever route.
-    let step = &plan.steps[target];
-    if step.declared.max_visits.is_none() && progress.visits(step) >= DEFAULT_MAX_VISITS {
-        let reason = format!(
-            "it went back to step {id}, which reached its bound of {DEFAULT_MAX_VISITS} visits"
-        );
+    if let Some(bound) = StepRules::of(plan, target).max_visits_by_back
+        && progress.visits(&plan.steps[target]) >= bound
+    {
+        let reason =
+            format!("it went back to step {id}, which reached its bound of {bound} visits");
         return Route::Fail {
             reason: Some(reason),
         };

@@ -232,8 +232,8 @@ fn nothing_is_due_after_the_end() {
 #[test]
 fn a_step_has_three_attempts_or_as_many_as_its_visits() {
     let plan = plan("2.max-visits = 5");
-    assert_eq!(plan.steps[0].max_attempts(), 3);
-    assert_eq!(plan.steps[1].max_attempts(), 5);
+    assert_eq!(StepRules::of(&plan, 0).max_attempts, 3);
+    assert_eq!(StepRules::of(&plan, 1).max_attempts, 5);
 }
 
 #[test]

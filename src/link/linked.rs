@@ -179,7 +179,7 @@ impl Linked {
     }
 
     /// Whether `resolution` may still change, because it depends on a branch that was not read.
-    pub(super) fn is_provisional(&self, resolution: &Resolution) -> bool {
+    pub(crate) fn is_provisional(&self, resolution: &Resolution) -> bool {
         resolution.depends_on_branch && self.facts.changes.is_none()
     }
 

@@ -57,6 +57,7 @@ mod workspace;
 pub(crate) use self::budget::{AgentTotal, Cost};
 pub(crate) use self::events::{Denial, FlowSummary};
 pub use self::events::{Event, Outcome, Question, Speaker, Step, StepStatus};
+pub(crate) use self::flow::CompiledRun;
 pub use self::options::{Input, RunOptions};
 pub(crate) use self::permission::PermissionMode;
 pub(crate) use self::result_schema::ResultSchema;

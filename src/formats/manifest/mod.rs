@@ -79,6 +79,8 @@ pub(crate) struct ProjectTable {
     pub(crate) disable: Vec<String>,
     /// The project's language, in place of the detected one.
     pub(crate) language: Option<Language>,
+    /// Whether flows are compiled to scripts for Claude Code, which their skills then start.
+    pub(crate) enforce_flows: bool,
 }
 
 impl Default for ProjectTable {
@@ -89,6 +91,7 @@ impl Default for ProjectTable {
             token_budget: None,
             disable: Vec::new(),
             language: None,
+            enforce_flows: false,
         }
     }
 }

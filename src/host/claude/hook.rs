@@ -209,7 +209,7 @@ fn name_key(namespace: Namespace) -> &'static str {
 }
 
 /// Whether the client loads the `managed` definition, as it does those in a `.claude` directory.
-fn is_loaded_by_client(managed: &Definition) -> bool {
+pub(super) fn is_loaded_by_client(managed: &Definition) -> bool {
     match &managed.home {
         Home::File(path) => path.iter().any(|part| part == ".claude"),
         Home::Package { .. } | Home::Builtin => false,
@@ -222,7 +222,11 @@ fn is_loaded_by_client(managed: &Definition) -> bool {
 /// the winner is patched, and only that file has the patch; or the winner is itself overridden, so
 /// its own file now holds another definition. That file is of no use if the branch decides the
 /// winner, since it was written for no branch.
-fn winner_address(linked: &Linked, resolution: &Resolution, winner: &Definition) -> String {
+pub(super) fn winner_address(
+    linked: &Linked,
+    resolution: &Resolution,
+    winner: &Definition,
+) -> String {
     let own_name = winner.qualified();
     let is_patched = !resolution.patches.is_empty();
     let is_overridden = winner.package().is_some() && !linked.answers_to_own_name(winner);

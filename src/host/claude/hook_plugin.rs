@@ -12,11 +12,17 @@ use crate::formats::package::plugin;
 use crate::host::git_files::protect_from_git;
 use crate::link::{BindingRule, Linked};
 
+/// How long the client waits for a step's check: a little longer than its `verify` may take.
+const CHECK_TIMEOUT_SECONDS: u32 = 1860;
+
 /// Whether the hook might have to redirect any call in `scope`. It does so where a name means
-/// something other than its package's own definition.
+/// something other than its package's own definition. The scripts of flows need it too.
 pub(super) fn is_needed(linked: &Linked, scope: Scope) -> bool {
     let manifest = &linked.layer(scope).manifest;
-    if !manifest.overrides.is_empty() || !manifest.slots.is_empty() {
+    if manifest.project.enforce_flows
+        || !manifest.overrides.is_empty()
+        || !manifest.slots.is_empty()
+    {
         return true;
     }
     let mut packages = linked.layer(scope).packages.iter();
@@ -47,19 +53,26 @@ pub(super) fn name(scope: Scope) -> String {
 }
 
 /// The plugin's files in `scope`.
-pub(super) fn files(scope: Scope) -> Tree {
+pub(super) fn files(linked: &Linked, scope: Scope) -> Tree {
     let manifest = json!({
         "name": name(scope),
         "description": "Sends agent and skill calls to the definitions that skillpm chose",
     });
-    let hooks = json!({
-        "hooks": {
-            "PreToolUse": [{
-                "matcher": "Agent|Skill",
-                "hooks": [{"type": "command", "command": LINK_HOOK_COMMAND}],
+    let mut groups = vec![json!({
+        "matcher": "Agent|Skill",
+        "hooks": [{"type": "command", "command": LINK_HOOK_COMMAND}],
+    })];
+    if linked.layer(scope).manifest.project.enforce_flows {
+        groups.push(json!({
+            "matcher": "Workflow|StructuredOutput",
+            "hooks": [{
+                "type": "command",
+                "command": LINK_HOOK_COMMAND,
+                "timeout": CHECK_TIMEOUT_SECONDS,
             }],
-        },
-    });
+        }));
+    }
+    let hooks = json!({"hooks": {"PreToolUse": groups}});
 
     let mut tree = Tree::default();
     for (path, json) in [(plugin::FILE, manifest), ("hooks/hooks.json", hooks)] {

@@ -16,6 +16,7 @@ mod plugin_json;
 mod project_file;
 mod shadowing;
 pub(crate) mod via;
+pub(crate) mod workflow;
 
 pub(crate) use self::plugin::path_in_plugin;
 pub(crate) use self::project_file::{edited_to_project_file, to_project_file};
@@ -61,7 +62,10 @@ pub(super) fn render(linked: &Linked, scope: Scope, output: &mut HostOutput) {
 
     if hook_plugin::is_needed(linked, scope) {
         let place = (Area::Plugins, hook_plugin::name(scope));
-        output.folders.insert(place, hook_plugin::files(scope));
+        output
+            .folders
+            .insert(place, hook_plugin::files(linked, scope));
     }
+    output.warnings.extend(workflow::warnings(linked, scope));
     output.block = override_map::block(linked, scope);
 }

@@ -3,7 +3,7 @@
 use super::address::address;
 use super::instructions::remove_instructions;
 use super::metadata::PlacedDefinition;
-use super::plugin_json;
+use super::{plugin_json, workflow};
 use crate::base::name::{QualifiedName, Scope, slug};
 use crate::base::path::RelPath;
 use crate::base::text::fill;
@@ -27,6 +27,7 @@ pub(super) fn files(linked: &Linked, scope: Scope, member: &Member) -> Tree {
         let Some(document) = document_for(linked, scope, &binding) else {
             continue;
         };
+        let document = workflow::compile(linked, scope, &binding, document, &mut tree);
         let path = path_in_plugin(&binding, &tree);
         if let Some(old_path) = original_path(&binding) {
             tree.remove(old_path);

@@ -1,6 +1,7 @@
 //! A package's definition as a file outside its plugin, among the scope's own.
 
 use super::address::plugin_address;
+use super::workflow::without_launcher;
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Field, Kind};
 use crate::host::rewrite::{
@@ -68,6 +69,7 @@ fn has_supporting_files(linked: &Linked, definition: &Definition) -> bool {
 
 /// The `installed` copy of `winner`, less the paragraphs that installing added and would add again.
 fn without_additions(linked: &Linked, installed: &Document, winner: &Definition) -> Document {
+    let installed = without_launcher(installed, winner);
     let mut body = installed.body().to_owned();
     if let Some(preface) = link::preface(linked, winner) {
         body = body.replacen(&format!("{preface}\n\n"), "", 1);

@@ -204,7 +204,14 @@ impl HandEdit {
         let Some(found) = &self.found else {
             return Ok(None);
         };
-        if source.is_some() != self.written.is_some() {
+        if source.is_none() && self.written.is_some() {
+            bail!(
+                Code::InvalidArgument,
+                "`{shown}` is skillpm's own work, and no file of the package";
+                "restore it with `skillpm install --force`, and edit what it is made from"
+            );
+        }
+        if source.is_some() && self.written.is_none() {
             bail!(
                 Code::InvalidArgument,
                 "the package has a file at `{shown}` that skillpm leaves out";

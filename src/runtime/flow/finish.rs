@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::base::text::fill;
-use crate::flow::Choices;
+use crate::flow::{Choices, FINDINGS_PROMPT, closed_object, ending_schema, findings_schema};
 use crate::model::ToolSpec;
 use crate::runtime::tools::FINISH;
 use crate::runtime::transcript::Finish;
@@ -43,7 +43,7 @@ impl EndingStyle {
             .to_owned();
         if choices.reports_findings() {
             text.push('\n');
-            text += include_str!("prompts/step-findings.md").trim_end();
+            text += FINDINGS_PROMPT.trim_end();
         }
         text
     }
@@ -51,25 +51,10 @@ impl EndingStyle {
 
 /// Returns the `Finish` tool of a step that has `choices`.
 pub(super) fn finish_tool(choices: &Choices) -> ToolSpec {
-    let mut required = vec!["outcome", "summary"];
-    let mut properties = json!({
-        "outcome": {"type": "string", "enum": choices.offered()},
-        "summary": {"type": "string", "description": "The whole result, for the next step"},
-    });
-    if choices.may_go_back() {
-        properties["step"] =
-            json!({"type": "string", "description": "With \"back\": the earlier step to redo"});
-    }
-    if choices.reports_findings() {
-        properties["summary"]["description"] = "The result, without repeating the findings".into();
-        properties["findings"] = findings_schema();
-        required.push("findings");
-    }
-
     ToolSpec {
         name: FINISH.to_owned(),
         description: include_str!("prompts/finish-tool.md").trim_end().to_owned(),
-        input_schema: json!({"type": "object", "required": required, "properties": properties}),
+        input_schema: ending_schema(choices),
     }
 }
 
@@ -90,32 +75,6 @@ fn reply_schema(mut properties: Value, choices: &Choices) -> Value {
     }
     properties["outcome"] = json!({"type": "string", "enum": choices.offered()});
     closed_object(&properties)
-}
-
-fn findings_schema() -> Value {
-    let finding = closed_object(&json!({
-        "file": {"type": "string", "description": "Its path from the working folder"},
-        "line": {"type": "integer", "description": "In the file as it is now, from 1"},
-        "severity": {"type": "string", "enum": ["high", "medium", "low"]},
-        "title": {"type": "string", "description": "The fault, in one line"},
-        "detail": {"type": "string", "description": "What goes wrong, and the remedy"},
-    }));
-    json!({"type": "array", "items": finding})
-}
-
-/// Returns the schema of an object with exactly these `properties`, as strict providers demand.
-fn closed_object(properties: &Value) -> Value {
-    let names: Vec<_> = properties
-        .as_object()
-        .into_iter()
-        .flat_map(|map| map.keys())
-        .collect();
-    json!({
-        "type": "object",
-        "required": names,
-        "additionalProperties": false,
-        "properties": properties,
-    })
 }
 
 /// Reads how a step ended from a `reply` that made no call: JSON with the fields of `Finish`, an

@@ -4,6 +4,8 @@
 //! each visit to a step is done by agents of its own.
 
 mod change;
+mod check;
+mod compiled;
 mod findings;
 mod finish;
 mod needs;
@@ -15,5 +17,6 @@ mod tests;
 mod visit;
 mod worker;
 
+pub(crate) use self::compiled::CompiledRun;
 pub(crate) use self::needs::unmet_need;
 pub(crate) use self::runner::{FlowRunner, NewFlow};

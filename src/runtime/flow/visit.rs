@@ -1,31 +1,22 @@
 //! One visit to one step: its agents' work, and the checks on what they left.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use serde_json::Value;
 
+use super::check::StepChecker;
 use super::finish::EndingStyle;
 use super::worker::{Assignment, Worker, inherited_by_steps};
 use super::{change, prompt, team};
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::path::RelPath;
-use crate::flow::{Choices, Destination, PlannedStep, Route, StepEnd, route};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::flow::{Choices, Destination, PlannedStep, Route, StepEnd, StepRules, route};
 use crate::model::ResponseFormat;
 use crate::runtime::agent::{Agent, joint_report};
 use crate::runtime::events::{Event, Step, StepStatus};
-use crate::runtime::permission::{CallToJudge, ToolAction};
 use crate::runtime::stop::Halt;
-use crate::runtime::tools::ToolKind;
 use crate::runtime::transcript::{Finish, FlowState};
-use crate::runtime::truncate::truncate_middle;
-
-const VERIFY_TIMEOUT: Duration = Duration::from_secs(1800);
-
-/// How much of a failed check's output its step is shown.
-const MAX_CHECK_BYTES: usize = 4 << 10;
 
 /// Returns the directory that holds the result of each visit of `flow`, which `caller` runs.
 pub(super) fn results_dir(caller: &Agent, flow: &FlowState) -> PathBuf {
@@ -117,7 +108,7 @@ impl Visit<'_> {
                 Route::Retry { reason } => reason,
             };
 
-            if attempts >= step.max_attempts() {
+            if attempts >= StepRules::of(plan, self.index).max_attempts {
                 let result = format!("after {attempts} attempts, {objection}");
                 return Ok(StepEnd::failed(step, result));
             }
@@ -185,50 +176,14 @@ impl Visit<'_> {
 
     /// Checks the step's `produces` and `verify`. The error is what to tell its agents.
     async fn check(&self) -> Result<(), String> {
-        let declared = &self.step().declared;
-        for file in &declared.produces.0 {
-            if !self.exists(file) {
-                return Err(format!("it must produce `{file}`, which does not exist"));
-            }
-        }
-
-        if let Some(command) = &declared.verify
-            && let Err(error) = self.verify(command).await
-        {
-            let output = truncate_middle(&self.caller.redact(error.to_string()), MAX_CHECK_BYTES);
-            return Err(format!("its check `{command}` failed. {output}"));
-        }
-        Ok(())
-    }
-
-    /// Returns whether `file` is in the workspace or among the flow's results.
-    fn exists(&self, file: &str) -> bool {
-        let Ok(path) = RelPath::new(file) else {
-            return false;
+        let parts = self.caller.parts();
+        let checker = StepChecker {
+            workspace: &parts.workspace,
+            renderer: &parts.renderer,
+            rules: &self.caller.rules(),
+            results_dir: &results_dir(self.caller, self.flow),
         };
-        path.under(self.caller.parts().workspace.root()).exists()
-            || path.under(&results_dir(self.caller, self.flow)).exists()
-    }
-
-    async fn verify(&self, command: &str) -> Result<()> {
-        let workspace = &self.caller.parts().workspace;
-        // The user approved this command with its package, so only a denial stops it.
-        let action = ToolAction::Shell(command.to_owned());
-        let call = CallToJudge::new(
-            ToolKind::Bash.name(),
-            &action,
-            &Value::Null,
-            workspace.paths(),
-        );
-        if let Some(rule) = self.caller.rules().denial(&call) {
-            bail!(Code::PermissionDenied, "The rule `{rule}` denies it.");
-        }
-
-        let root = workspace.root().to_owned();
-        let line = self.caller.parts().renderer.verify_line(command)?;
-        let output = workspace.run_shell_in(&line, root, VERIFY_TIMEOUT).await?;
-        output.into_result()?;
-        Ok(())
+        checker.check(&self.step().declared).await
     }
 }
 

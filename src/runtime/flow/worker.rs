@@ -7,7 +7,7 @@ use super::team::Seat;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::fill;
-use crate::flow::{Choices, FAILED, FindingSeverity, PlannedStep};
+use crate::flow::{AGENT_PROMPT, Choices, FAILED, HAS_FINDINGS, PlannedStep};
 use crate::model::Role;
 use crate::runtime::agent::{self, Agent, AgentSpec, Inherited, StepSpec};
 use crate::runtime::permission::PermissionRule;
@@ -16,11 +16,6 @@ use crate::runtime::transcript::{Finish, FlowStart, StoredTranscript};
 
 /// How often an agent is sent back for what it gave as data.
 const MAX_CORRECTIONS: usize = 2;
-
-/// The outcome that says that there are findings, in a step that has one of this name.
-const HAS_FINDINGS: &str = "findings";
-/// The outcome that says that there are none that matter.
-const CLEAN: &str = "clean";
 
 /// What every agent of one visit is given.
 pub(super) struct Assignment<'a> {
@@ -85,7 +80,7 @@ impl<'a> Worker<'a> {
         let mut prompt = assignment.prompt.clone();
         // The text is also read by clients, where it must say whom to hand the step to.
         if let Some(called) = called {
-            let role = fill(include_str!("prompts/step-agent.md"), &[("called", called)]);
+            let role = fill(AGENT_PROMPT, &[("called", called)]);
             prompt = format!("{}\n\n{prompt}", role.trim_end());
         }
         match &callee {
@@ -187,24 +182,18 @@ impl<'a> Worker<'a> {
             self.agent.parts().events.notify(warning);
         }
 
-        if self.is_contradicted_by_findings(&finish) {
+        if let Some(overruling) = self.choices.overruling()
+            && overruling.applies(finish.outcome.as_deref(), &finish.findings)
+        {
             let message = format!(
                 "`{}` lists findings that are `medium` or worse, so its outcome is `{HAS_FINDINGS}`",
                 self.name()
             );
             let warning = Diagnostic::warning(Code::ModelFailed, message);
             self.agent.parts().events.notify(warning);
-            finish.outcome = Some(HAS_FINDINGS.to_owned());
+            finish.outcome = Some(overruling.counts_as.to_owned());
         }
         Ok(finish)
-    }
-
-    /// Whether `finish` says `clean`, though it lists a finding that is not minor.
-    fn is_contradicted_by_findings(&self, finish: &Finish) -> bool {
-        let mut listed = finish.findings.iter();
-        self.choices.offered().contains(&HAS_FINDINGS)
-            && finish.outcome.as_deref() == Some(CLEAN)
-            && listed.any(|finding| finding.severity >= FindingSeverity::Medium)
     }
 
     /// Tells it that the step is not done, and why.

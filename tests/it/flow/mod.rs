@@ -3,6 +3,7 @@
 mod also;
 mod builtin;
 mod change;
+mod compiled;
 mod findings;
 mod gate;
 mod needs;
@@ -10,6 +11,7 @@ mod outcomes;
 mod resuming;
 mod steps;
 
+pub use self::compiled::enforce_flows;
 use crate::support::*;
 
 /// Returns the steps that were begun, in order, with a space between them.

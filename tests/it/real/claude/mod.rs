@@ -7,6 +7,7 @@ mod overrides;
 mod packages;
 mod prices;
 mod sweep;
+mod workflows;
 
 use std::path::Path;
 

@@ -1,6 +1,9 @@
 //! `hook`: Claude Code asks, before each `Agent` or `Skill` call, where it should go.
 //!
-//! It reads only what is on disk in the two scopes, so it never waits for a lock or a network.
+//! It reads only what is on disk in the two scopes, so it never waits for a lock or a network. The
+//! calls of a flow's script are apart, in [`workflow`].
+
+mod workflow;
 
 use std::collections::BTreeMap;
 
@@ -9,6 +12,7 @@ use serde_json::Value;
 use super::load::{self, Branch, LinkRequest};
 use crate::base::diagnostic::{Error, Result};
 use crate::host::claude::hook::{CallDecision, ClientCall};
+use crate::host::claude::workflow::{ScriptStart, StepEnding};
 use crate::link::{BindingRule, report};
 use crate::project::Project;
 use crate::sys::settings::Settings;
@@ -23,8 +27,21 @@ pub(crate) fn answer(
     event: &Value,
     read_settings: impl FnOnce() -> Result<Settings>,
 ) -> Option<Value> {
+    if let Some(call) = StepEnding::parse(event) {
+        return Some(workflow::end_step(
+            &call,
+            open_project(event, read_settings()),
+        ));
+    }
+    if let Some(call) = ScriptStart::parse(event) {
+        let project = open_project(event, read_settings());
+        let answer =
+            project.and_then(|project| workflow::start(&call, &project, run_overrides(&project)));
+        return answer.unwrap_or_else(|error| Some(ScriptStart::cannot_start(&error)));
+    }
+
     let call = ClientCall::parse(event)?;
-    let project = read_settings().and_then(|settings| open_project(event, &settings));
+    let project = open_project(event, read_settings());
     let decision = match project.and_then(|project| decide(&call, &project)) {
         Ok(decision) => decision,
         Err(error) => CallDecision::link_failed(&error),
@@ -33,9 +50,10 @@ pub(crate) fn answer(
 }
 
 /// Opens the project in which the client was started, or else the one that it now works in.
-fn open_project(event: &Value, settings: &Settings) -> Result<Project> {
+fn open_project(event: &Value, settings: Result<Settings>) -> Result<Project> {
+    let settings = settings?;
     let directory = settings.var("CLAUDE_PROJECT_DIR").or(event["cwd"].as_str());
-    Project::open(directory.unwrap_or("."), settings)
+    Project::open(directory.unwrap_or("."), &settings)
 }
 
 fn decide(call: &ClientCall, project: &Project) -> Result<CallDecision> {
