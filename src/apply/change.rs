@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::base::diagnostic::Result;
 use crate::base::format;
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
 use crate::formats::install_record::{self, InstallRecord};
-use crate::sys::fs;
+use crate::sys::{atomic, fs};
 
 /// What happens to a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -98,6 +99,17 @@ impl PlannedFolder {
 }
 
 impl PlannedFile {
+    /// Writes or deletes the file.
+    pub(super) fn commit(&self) -> Result<()> {
+        if self.replaces_link {
+            fs_err::remove_file(&self.path)?;
+        }
+        match &self.text {
+            Some(text) => atomic::replace(&self.path, text.as_bytes()),
+            None => Ok(fs_err::remove_file(&self.path)?),
+        }
+    }
+
     /// Returns this change as a report shows it.
     pub(super) fn summary(&self) -> PathChange<'_> {
         let verb = if self.text.is_none() {

@@ -6,19 +6,25 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::change::{PathChange, PlannedFile, PlannedFolder};
+use super::folder_links::LinkChanges;
 use super::gate::{Gate, Overwrite};
 use super::owner::{self, LocalSources, Owners};
 use super::targets::Targets;
-use super::{backup, block, file, folder, ignored, stage};
+use super::vendoring::{self, Unvendored};
+use super::{backup, block, file, folder, formatters, ignored, stage};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::name::Scope;
+use crate::formats::manifest::ProjectTable;
 use crate::host::{Area, HostOutput};
 use crate::project::Project;
 use crate::sys::fs::canonicalize_lenient;
-use crate::sys::{atomic, parallel};
+use crate::sys::parallel;
 
 /// What a survey compares the disk with.
 pub(crate) struct WantedState<'a> {
     pub(crate) output: &'a HostOutput,
+    /// The manifest's `[project]`, which says what git is to hold and which folders get links.
+    pub(crate) table: &'a ProjectTable,
     /// The text of CLAUDE.md, if the command has itself edited that.
     pub(crate) instructions: Option<&'a str>,
     pub(crate) sources: &'a LocalSources,
@@ -30,6 +36,8 @@ pub(crate) struct WantedState<'a> {
 pub(crate) struct DiskChanges {
     folders: Vec<PlannedFolder>,
     files: Vec<PlannedFile>,
+    links: LinkChanges,
+    unvendored: Unvendored,
     /// What is copied to the state directory before anything is replaced.
     backups: Vec<PathBuf>,
     /// What this scope will have in directories that it shares with others.
@@ -54,11 +62,35 @@ impl DiskChanges {
     ) -> Result<Self> {
         let mut gate = Gate::new(project, overwrite);
         let mut targets = Targets::new(project, wanted.output, &mut gate)?;
-        ignored::add_gitignores(project, &mut targets.folders);
         let owners = Owners::new(project, wanted.sources, &wanted.locked_before);
 
+        let mut links = LinkChanges::default();
+        let mut unvendored = Unvendored::default();
+        let mut gitignore = None;
+        if project.scope == Scope::Project {
+            links = LinkChanges::survey(&wanted.table.folders, wanted.output, &mut gate)?;
+            if wanted.table.vendor == Some(false) {
+                unvendored.installed = targets.wanted_paths().cloned().collect();
+                unvendored.links.clone_from(&links.paths);
+            }
+            gitignore = unvendored.survey(project)?;
+        }
+        if unvendored.installed.is_empty() {
+            ignored::add_gitignores(project, &mut targets.folders, gitignore.as_ref());
+        }
+        // A block that changes and is to have no rules is being removed.
+        if gitignore.is_some()
+            && unvendored.installed.is_empty()
+            && targets.wanted_paths().next().is_some()
+        {
+            gate.notes.warnings.push(vendoring::no_longer_ignored());
+        }
+        gate.notes
+            .warnings
+            .extend(unvendored.still_tracked(project, &owners));
+
         let folders = survey_folders(&targets, &owners, &mut gate)?;
-        let mut files = Vec::new();
+        let mut files = Vec::from_iter(gitignore);
         for (path, text) in &targets.files {
             files.extend(file::survey(path, text.as_deref(), &owners, &mut gate)?);
         }
@@ -70,10 +102,15 @@ impl DiskChanges {
             &mut gate,
         )?);
 
+        let installed = targets.folders.keys().chain(targets.wanted_paths());
+        formatters::add_hints(project, installed, &mut gate.notes);
+
         let shared = targets.wanted_paths().filter(|path| owners.is_shared(path));
         Ok(Self {
             folders,
             files,
+            links,
+            unvendored,
             backups: gate.notes.backups,
             shared: shared.cloned().collect(),
             has_installed_folders: targets.has_installed_folders(),
@@ -99,7 +136,12 @@ impl DiskChanges {
     pub(crate) fn summary(&self) -> Vec<PathChange<'_>> {
         let folders = self.folders.iter().map(PlannedFolder::summary);
         let files = self.files.iter().map(PlannedFile::summary);
-        folders.chain(files).collect()
+        folders.chain(files).chain(self.links.summary()).collect()
+    }
+
+    /// Returns whether `path` is one that `vendor = false` keeps out of git.
+    pub(crate) fn is_unvendored(&self, path: &Path) -> bool {
+        self.unvendored.paths().any(|ignored| ignored == path)
     }
 
     /// Makes the changes. If it made backups, it returns their directory, which is dated `now`.
@@ -107,8 +149,9 @@ impl DiskChanges {
         let backup_dir = backup::save(&self.backups, project, now)?;
         stage::replace_folders(&self.folders)?;
         for change in &self.files {
-            commit_file(change)?;
+            change.commit()?;
         }
+        self.links.commit()?;
         owner::remember_shared(project, &self.shared)?;
         self.remove_emptied_dirs(project);
         Ok(backup_dir)
@@ -149,14 +192,4 @@ fn survey_folders(
         gate.notes.append(notes);
     }
     Ok(changes)
-}
-
-fn commit_file(change: &PlannedFile) -> Result<()> {
-    if change.replaces_link {
-        fs_err::remove_file(&change.path)?;
-    }
-    match &change.text {
-        Some(text) => atomic::replace(&change.path, text.as_bytes()),
-        None => Ok(fs_err::remove_file(&change.path)?),
-    }
 }

@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
+use super::change::PlannedFile;
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
+use crate::formats::gitignore::{self, FILE as GITIGNORE};
 use crate::formats::install_record;
 use crate::project::Project;
 use crate::sys::git;
 
-const GITIGNORE: &str = ".gitignore";
 const HEADING: &str = "# Written by skillpm, so that a commit holds the whole package.\n";
 
 /// The ignore rule that decides a path: the last one that matches it.
@@ -25,7 +27,13 @@ struct IgnoreRule {
 type DecidingRules = BTreeMap<String, IgnoreRule>;
 
 /// Adds a `.gitignore` to each wanted directory of which git would ignore a part.
-pub(super) fn add_gitignores(project: &Project, folders: &mut BTreeMap<PathBuf, Option<Tree>>) {
+///
+/// `pending` is a change to the project's own `.gitignore`, which counts as made.
+pub(super) fn add_gitignores(
+    project: &Project,
+    folders: &mut BTreeMap<PathBuf, Option<Tree>>,
+    pending: Option<&PlannedFile>,
+) {
     let mut in_project = Vec::new();
     for (dir, wanted) in folders {
         if let Some(tree) = wanted
@@ -39,7 +47,7 @@ pub(super) fn add_gitignores(project: &Project, folders: &mut BTreeMap<PathBuf, 
     for (dir, tree) in &in_project {
         paths.extend(installed_paths(tree).map(|path| dir.join(&path)));
     }
-    let rules = deciding_rules(project, &paths);
+    let rules = deciding_rules(project, &paths, pending);
     if rules.is_empty() {
         return;
     }
@@ -66,7 +74,7 @@ pub(crate) fn is_ignored(project: &Project, path: &Path) -> bool {
 
 /// Returns whether git would leave the file at `path`, from the project's root, out of a commit.
 pub(crate) fn is_file_ignored(project: &Project, path: &RelPath) -> bool {
-    let rules = deciding_rules(project, std::slice::from_ref(path));
+    let rules = deciding_rules(project, std::slice::from_ref(path), None);
     rules.values().any(|rule| rule.ignores)
 }
 
@@ -105,24 +113,73 @@ fn hidden_files(dir: &RelPath, tree: &Tree, rules: &DecidingRules) -> BTreeSet<R
 }
 
 /// Asks git which rule decides each of `paths`. Outside a repository there are none.
-fn deciding_rules(project: &Project, paths: &[RelPath]) -> DecidingRules {
-    if paths.is_empty() || git::working_tree(&project.root).is_none() {
+fn deciding_rules(
+    project: &Project,
+    paths: &[RelPath],
+    pending: Option<&PlannedFile>,
+) -> DecidingRules {
+    let Some(top) = git::working_tree(&project.root) else {
+        return DecidingRules::new();
+    };
+    if paths.is_empty() {
         return DecidingRules::new();
     }
-    parse_rules(&check_ignore(project, paths).unwrap_or_default())
+
+    let printed = match pending {
+        Some(change) => check_ignore_after(change, project, top, paths),
+        None => check_ignore(
+            git::command(&project.settings, &project.root),
+            project,
+            paths,
+        ),
+    };
+    parse_rules(&printed.unwrap_or_default())
+}
+
+/// Does what [`check_ignore`] does, in a scratch working tree with the rules as `change` leaves them.
+fn check_ignore_after(
+    change: &PlannedFile,
+    project: &Project,
+    top: &Path,
+    paths: &[RelPath],
+) -> std::io::Result<String> {
+    let scratch = tempfile::tempdir_in(&project.settings.temp_dir)?;
+    let mut dirs = BTreeSet::new();
+    for path in paths {
+        let dir = path.parent().under(&project.root);
+        let below_top = dir.strip_prefix(top).unwrap_or(Path::new(""));
+        dirs.extend(below_top.ancestors().map(Path::to_owned));
+    }
+
+    for dir in dirs {
+        let original = top.join(&dir).join(GITIGNORE);
+        let rules = if original == change.path {
+            change.text.clone().unwrap_or_default().into_bytes()
+        } else {
+            std::fs::read(original).unwrap_or_default()
+        };
+        fs_err::create_dir_all(scratch.path().join(&dir))?;
+        fs_err::write(scratch.path().join(&dir).join(GITIGNORE), rules)?;
+    }
+
+    let root = project.root.strip_prefix(top).unwrap_or(Path::new(""));
+    let mut git = git::command(&project.settings, &scratch.path().join(root));
+    git.env("GIT_DIR", top.join(".git"))
+        .env("GIT_WORK_TREE", scratch.path());
+    check_ignore(git, project, paths)
 }
 
 /// Returns what `git check-ignore` prints.
 ///
 /// Its status is ignored, since it fails if no rule matches.
-fn check_ignore(project: &Project, paths: &[RelPath]) -> std::io::Result<String> {
+fn check_ignore(mut git: Command, project: &Project, paths: &[RelPath]) -> std::io::Result<String> {
     // Git answers as it reads, so with a pipe for its input each side could wait for the other.
     let listing: String = paths.iter().map(|path| format!("{path}\0")).collect();
     let mut input = tempfile::tempfile_in(&project.settings.temp_dir)?;
     input.write_all(listing.as_bytes())?;
     input.rewind()?;
 
-    let output = git::command(&project.settings, &project.root)
+    let output = git
         .args(["check-ignore", "--no-index", "--verbose", "-z", "--stdin"])
         .stdin(input)
         .output()?;
@@ -148,25 +205,14 @@ fn parse_rules(printed: &str) -> DecidingRules {
 fn exceptions(hidden: &BTreeSet<RelPath>) -> String {
     let mut lines = BTreeSet::new();
     for path in hidden {
-        let escaped = escape(path.as_str());
+        let rule = gitignore::rule_for(path);
         // Git looks at no file in an ignored directory, so each directory above needs a line too.
-        for (slash, _) in escaped.match_indices('/') {
-            lines.insert(format!("!/{}/\n", &escaped[..slash]));
+        for (slash, _) in rule.match_indices('/').skip(1) {
+            lines.insert(format!("!{}/\n", &rule[..slash]));
         }
-        lines.insert(format!("!/{escaped}\n"));
+        lines.insert(format!("!{rule}\n"));
     }
     format!("{HEADING}{}", String::from_iter(lines))
-}
-
-fn escape(path: &str) -> String {
-    let mut escaped = String::new();
-    for c in path.chars() {
-        if "*?[ ".contains(c) {
-            escaped.push('\\');
-        }
-        escaped.push(c);
-    }
-    escaped
 }
 
 #[cfg(test)]

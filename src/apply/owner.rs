@@ -4,6 +4,7 @@
 //!
 //! A path is skillpm's only if it says so itself, by a record or a marker, and is neither a link,
 //! nor a package's source, nor something that another scope put in a directory that both use.
+//! A link is skillpm's only if the project's record of links lists it, and it is still as it was made.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::{LINK_PLUGIN, Scope};
 use crate::base::{format, text};
 use crate::formats::install_record::{self, InstallRecord};
+use crate::formats::link_record::FolderLink;
 use crate::project::Project;
 use crate::sys::{atomic, fs};
 
@@ -54,6 +56,15 @@ pub(crate) enum FileOwner {
     Skillpm(String),
     /// skillpm wrote it, and it has changed since. This is its text, with LF line endings.
     Edited(String),
+    User,
+}
+
+/// Who owns the place of a link in a listed folder.
+#[derive(PartialEq)]
+pub(super) enum LinkOwner {
+    /// There is nothing there.
+    Nobody,
+    Skillpm,
     User,
 }
 
@@ -164,6 +175,28 @@ pub(crate) fn owner_of_file(path: &Path, project: &Project) -> Result<FileOwner>
         Ok(FileOwner::Skillpm(found))
     } else {
         Ok(FileOwner::Edited(found))
+    }
+}
+
+/// Returns who owns the place of `link`, given the links that are `recorded` as skillpm's.
+pub(super) fn owner_of_link(
+    project: &Project,
+    link: &FolderLink,
+    recorded: &BTreeSet<FolderLink>,
+) -> LinkOwner {
+    // Behind a link of the user's, a relative target would lead somewhere else.
+    let dir = link.path().parent().under(&project.root);
+    if fs::canonicalize_lenient(&dir) != dir || dir.is_file() {
+        return LinkOwner::User;
+    }
+
+    let path = link.path().under(&project.root);
+    match path.read_link() {
+        Ok(target) if recorded.contains(link) && target == Path::new(&link.target()) => {
+            LinkOwner::Skillpm
+        }
+        Err(error) if fs::is_absent(&error) => LinkOwner::Nobody,
+        Ok(_) | Err(_) => LinkOwner::User,
     }
 }
 

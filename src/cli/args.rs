@@ -1,5 +1,6 @@
 //! The flags that several commands have. A field's doc comment is its text in `--help`.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::Args;
@@ -27,10 +28,18 @@ pub(super) struct GlobalArgs {
     /// Fetch no package; use only the cache
     #[arg(long, global = true, help_heading = "Global options")]
     pub(super) offline: bool,
+    /// Run as if started in this folder
+    #[arg(
+        short = 'C',
+        value_name = "DIR",
+        global = true,
+        help_heading = "Global options"
+    )]
+    pub(super) directory: Option<PathBuf>,
 }
 
 /// The flags that choose between the project's scope and the user's.
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(super) struct ScopeArgs {
     /// The user scope; the same as `--scope user`
     #[arg(long, short, conflicts_with = "scope")]
@@ -54,7 +63,7 @@ impl ScopeArgs {
 }
 
 /// The flags of every command that changes a scope.
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(super) struct ChangeArgs {
     #[command(flatten)]
     pub(super) scope: ScopeArgs,

@@ -1,5 +1,6 @@
 //! From the process's arguments to its exit code.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -9,7 +10,7 @@ use super::exit;
 use super::shell::Shell;
 use super::terminal::Terminal;
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::text::one_line;
 
 /// Runs the command in the process's arguments.
@@ -21,7 +22,9 @@ pub fn main() -> ExitCode {
     }
 
     let mut owes_json = global.json;
-    let result = if matches!(command, Command::Hook) {
+    let result = if let Err(error) = enter(global.directory.as_deref()) {
+        Err(error)
+    } else if matches!(command, Command::Hook) {
         // Most calls are none of the hook's business, and it answers those without any settings.
         commands::hook::run(terminal).map(|()| ExitCode::SUCCESS)
     } else {
@@ -45,6 +48,17 @@ pub fn main() -> ExitCode {
             terminal.json_error(&error);
         }
         exit::of_error(&error)
+    })
+}
+
+/// Makes the folder of `-C` the working one, from which every other path then starts.
+fn enter(directory: Option<&Path>) -> Result<()> {
+    let Some(directory) = directory else {
+        return Ok(());
+    };
+    std::env::set_current_dir(directory).map_err(|error| {
+        let what = format!("cannot go to the folder `{}`", directory.display());
+        Error::caused(Code::Io, what, &error)
     })
 }
 

@@ -11,7 +11,7 @@ use crate::runtime::Stop;
 const USAGE: u8 = 2;
 
 /// The command worked, and the answer is no.
-const VERDICT: u8 = 3;
+pub(super) const VERDICT: u8 = 3;
 
 /// Returns the exit code of a run whose one turn ended as `judged`.
 pub(super) fn of_turn(judged: &JudgedOutcome) -> ExitCode {

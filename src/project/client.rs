@@ -114,7 +114,7 @@ impl ClientSettings {
 }
 
 /// Returns where each settings file may be, strongest first.
-fn settings_paths(project: &Project) -> Vec<(Scope, PathBuf)> {
+pub(crate) fn settings_paths(project: &Project) -> Vec<(Scope, PathBuf)> {
     let mut paths = Vec::new();
     for dir in &project.settings.managed_dirs {
         // Of the drop-in files, a later name wins, and all of them win over the main file.

@@ -7,6 +7,7 @@ pub(crate) mod client;
 pub(crate) mod committed;
 pub(crate) mod facts;
 pub(crate) mod fingerprint;
+pub(crate) mod folders;
 pub(crate) mod installed;
 pub(crate) mod layer;
 pub(crate) mod managed;

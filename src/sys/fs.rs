@@ -123,6 +123,25 @@ pub(crate) fn copy_file_or_link(from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Makes `path` a symbolic link to the directory `target`.
+pub(crate) fn link_to_dir(target: &Path, path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    fs_err::os::unix::fs::symlink(target, path)?;
+    // Windows follows no target that has a `/`.
+    #[cfg(windows)]
+    fs_err::os::windows::fs::symlink_dir(PathBuf::from_iter(target.components()), path)?;
+    Ok(())
+}
+
+/// Removes a symbolic link to a directory, and nothing that it leads to.
+pub(crate) fn remove_dir_link(path: &Path) -> Result<()> {
+    if cfg!(windows) {
+        Ok(fs_err::remove_dir(path)?)
+    } else {
+        Ok(fs_err::remove_file(path)?)
+    }
+}
+
 /// Writes every file of `tree` below `root`, which nothing else may be using yet.
 pub(crate) fn write_tree(tree: &Tree, root: &Path) -> Result<()> {
     let mut last_dir = None;

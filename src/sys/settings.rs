@@ -122,6 +122,13 @@ impl Settings {
         value_of(&self.variables, key)
     }
 
+    /// Returns whether a directory of `PATH` has the program `name`.
+    pub(crate) fn has_program(&self, name: &str) -> bool {
+        let file_name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+        let mut dirs = std::env::split_paths(self.var("PATH").unwrap_or_default());
+        dirs.any(|dir| dir.join(&file_name).is_file())
+    }
+
     /// Returns every variable, the empty ones too.
     pub(crate) fn variables(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
         self.variables.iter()

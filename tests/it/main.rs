@@ -21,6 +21,7 @@ mod permission;
 mod real;
 mod registry;
 mod report;
+mod repository;
 mod run;
 mod source;
 #[cfg(unix)]

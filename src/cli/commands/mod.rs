@@ -7,12 +7,14 @@ mod cache;
 mod check;
 mod completions;
 mod disable;
+mod doctor;
 mod eject;
 mod enable;
 mod graph;
 pub(super) mod hook;
 mod import;
 mod info;
+mod init;
 mod install;
 mod list;
 mod new;
@@ -77,6 +79,7 @@ impl Cli {
 /// The commands, in the order in which `--help` lists them.
 #[derive(Subcommand)]
 pub(super) enum Command {
+    Init(init::InitArgs),
     Install(install::InstallArgs),
     Remove(remove::RemoveArgs),
     Update(update::UpdateArgs),
@@ -92,6 +95,7 @@ pub(super) enum Command {
     Why(why::WhyArgs),
     Graph(graph::GraphArgs),
     Check(check::CheckArgs),
+    Doctor(doctor::DoctorArgs),
     Run(Box<run::RunArgs>),
     Sessions(sessions::SessionsArgs),
     Audit(audit::AuditArgs),
@@ -112,8 +116,10 @@ impl Command {
     pub(super) fn run(self, shell: &Shell) -> Result<ExitCode> {
         match self {
             Self::Check(args) => return check::run(shell, args),
+            Self::Doctor(_) => return doctor::run(shell),
             Self::Run(args) => return run::run(shell, *args),
 
+            Self::Init(_) => init::run(shell)?,
             Self::Install(args) => install::run(shell, args)?,
             Self::Remove(args) => remove::run(shell, args)?,
             Self::Update(args) => update::run(shell, args)?,

@@ -5,6 +5,7 @@ pub(crate) mod dependency;
 pub(crate) mod edit;
 pub(crate) mod file_key;
 pub(crate) mod flow;
+pub(crate) mod folders;
 pub(crate) mod origin;
 pub(crate) mod packaged;
 pub(crate) mod patch;
@@ -25,6 +26,7 @@ use serde::{Deserialize, Serialize};
 use self::dependency::{Dependency, Registry};
 use self::file_key::FileKey;
 use self::flow::Flow;
+use self::folders::FolderPattern;
 use self::patch::Patch;
 use self::rules::{Override, Slot};
 use crate::base::diagnostic::Result;
@@ -81,6 +83,11 @@ pub(crate) struct ProjectTable {
     pub(crate) language: Option<Language>,
     /// Whether flows are compiled to scripts for Claude Code, which their skills then start.
     pub(crate) enforce_flows: bool,
+    /// Whether the installed files are committed. With `false`, skillpm has git ignore them.
+    pub(crate) vendor: Option<bool>,
+    /// The folders below the root in which Claude Code is to load the packages, as paths or globs.
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
+    pub(crate) folders: Vec<FolderPattern>,
 }
 
 impl Default for ProjectTable {
@@ -92,6 +99,8 @@ impl Default for ProjectTable {
             disable: Vec::new(),
             language: None,
             enforce_flows: false,
+            vendor: None,
+            folders: Vec::new(),
         }
     }
 }
@@ -136,6 +145,11 @@ impl Host {
     /// Returns every host.
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         <Self as strum::VariantArray>::VARIANTS.iter().copied()
+    }
+
+    /// Returns the name of every host.
+    pub(crate) fn names() -> Vec<String> {
+        Self::all().map(|host| host.to_string()).collect()
     }
 }
 

@@ -32,12 +32,15 @@ const TOP_KEYS: [&str; 10] = [
     "renamed",
 ];
 const PACKAGE_KEYS: [&str; 4] = ["name", "version", "description", "entry"];
-const PROJECT_KEYS: [&str; 5] = [
+const PROJECT_KEYS: [&str; 8] = [
     "hosts",
     "accept-wider-tools",
     "token-budget",
     "disable",
     "language",
+    "enforce-flows",
+    "vendor",
+    "folders",
 ];
 
 /// Reads a package's manifest, and returns a warning for each key that was passed over.

@@ -35,7 +35,7 @@ pub(super) const PROFILE: HostProfile = HostProfile {
         user: UserDir::Claude("agents"),
     },
     first_install_note: Some(
-        "Claude Code loads these once the folder is trusted and it starts at the root; \
+        "Claude Code loads these in a trusted project, from its root or its `folders`; \
          in CI, pass `--plugin-dir .claude/skills`",
     ),
     layout: HostLayout::Plugins,

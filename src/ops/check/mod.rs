@@ -2,7 +2,7 @@
 
 mod draft;
 mod hooks;
-mod installed_files;
+pub(super) mod installed_files;
 mod lint;
 mod report;
 mod scope;

@@ -76,7 +76,14 @@ fn set_hosts(edits: &mut Edits, targets: &[Value]) {
         }
     }
 
-    if !hosts.is_empty() && !edits.editor.has("project", "hosts") {
+    if edits.editor.has("project", "hosts") {
+        let named = edits.editor.manifest().unwrap_or_default().project.hosts;
+        hosts.retain(|target| !named.iter().any(|host| host.to_string() == *target));
+        if !hosts.is_empty() {
+            let what = format!("the targets {}, which `hosts` leaves out,", quoted(hosts));
+            warn_of_loss(edits, &what);
+        }
+    } else if !hosts.is_empty() {
         edits
             .editor
             .set(&["project"], "hosts", hosts.iter().collect());

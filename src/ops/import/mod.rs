@@ -9,11 +9,13 @@ mod hand_rules;
 mod skills_lock;
 
 pub(super) use self::hand_rules::rules_about_agents;
+use super::load::{self, LinkRequest};
 use super::sync::{self, SyncOptions, SyncPlan, Transaction};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::Scope;
 use crate::project::Project;
+use crate::sys::fs;
 
 /// Plans to carry over all that is found in the scope.
 pub(crate) fn import(project: &Project, options: SyncOptions) -> Result<SyncPlan<'_>> {
@@ -34,4 +36,29 @@ pub(crate) fn import(project: &Project, options: SyncOptions) -> Result<SyncPlan
             .push(Diagnostic::note(Code::NothingToShow, message));
     }
     sync::plan(transaction, edits)
+}
+
+/// Returns the project's files in which [`import`] would find something. It fetches nothing new.
+pub(super) fn importable_files(project: &Project) -> Vec<String> {
+    let mut paths = Vec::new();
+    let settings_path = project.claude_dir().join("settings.json");
+    let settings = entry::read_json(&settings_path, project).unwrap_or_default();
+    if !sync::enabled_plugins(&settings).is_empty() {
+        paths.push(settings_path);
+    }
+
+    for name in ["apm.yml", "skills-lock.json"] {
+        let path = project.root.join(name);
+        if path.is_file() {
+            paths.push(path);
+        }
+    }
+
+    if let Ok(Some(text)) = fs::read_text(&project.instructions_path())
+        && let Ok(linked) = load::link_installed(project, &LinkRequest::default())
+        && !rules_about_agents(&text, &linked).is_empty()
+    {
+        paths.push(project.instructions_path());
+    }
+    paths.iter().map(|path| project.show(path)).collect()
 }

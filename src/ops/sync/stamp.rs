@@ -12,6 +12,7 @@ use crate::apply::{self, DiskChanges};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::digest::Digest;
 use crate::formats::lockfile::{Lockfile, Pin};
+use crate::formats::manifest::folders::FolderPattern;
 use crate::formats::manifest::policy;
 use crate::link::{LanguageUse, Linked};
 use crate::project::{Project, fingerprint};
@@ -34,6 +35,7 @@ pub(crate) struct Stamp {
     /// What another sync would say.
     pub(super) diagnostics: Vec<Diagnostic>,
     patch_files: Vec<PathBuf>,
+    folders: Vec<FolderPattern>,
     signature: Digest,
 }
 
@@ -76,11 +78,13 @@ impl PendingStamp {
             .iter()
             .map(|file| file.under(&project.root))
             .collect();
+        let folders = layer.manifest.project.folders.clone();
         let stamp = Stamp {
-            signature: signature(project, &patch_files),
+            signature: signature(project, &patch_files, &folders),
             inventory: Inventory::of(linked, project.scope),
             diagnostics: self.diagnostics,
             patch_files,
+            folders,
         };
         if let Ok(bytes) = serde_json::to_vec(&stamp) {
             drop(atomic::put(&path(project), &bytes));
@@ -92,7 +96,7 @@ impl PendingStamp {
 pub(crate) fn read_stamp(project: &Project) -> Option<Stamp> {
     let bytes = std::fs::read(path(project)).ok()?;
     let stamp: Stamp = serde_json::from_slice(&bytes).ok()?;
-    if stamp.signature == signature(project, &stamp.patch_files) {
+    if stamp.signature == signature(project, &stamp.patch_files, &stamp.folders) {
         Some(stamp)
     } else {
         None
@@ -109,7 +113,7 @@ fn path(project: &Project) -> PathBuf {
 }
 
 /// Returns a digest of the state of all that a sync reads.
-fn signature(project: &Project, patch_files: &[PathBuf]) -> Digest {
+fn signature(project: &Project, patch_files: &[PathBuf], folders: &[FolderPattern]) -> Digest {
     let settings = &project.settings;
     let mut others = Vec::new();
     for directory in &settings.managed_dirs {
@@ -118,6 +122,7 @@ fn signature(project: &Project, patch_files: &[PathBuf]) -> Digest {
     others.extend(OTHER_INPUTS.map(|path| project.root.join(path)));
     others.push(apply::rules_path(project));
     others.extend_from_slice(patch_files);
+    others.extend(apply::link_inputs(project, folders));
     // Another build of skillpm may write other files from the same inputs.
     others.extend(settings.executable.clone());
     let files = fingerprint::of(project, others);

@@ -26,8 +26,10 @@ pub(super) fn survey(
         before: local_sources(&lock.old, &transaction.sources),
         after: local_sources(&lock.new, &transaction.sources),
     };
+    let manifest = edits.editor.manifest()?;
     let wanted = WantedState {
         output: &rendered.output,
+        table: &manifest.project,
         instructions: edits.instructions.as_deref(),
         sources: &sources,
         locked_before: lock.old.packages.keys().map(ToString::to_string).collect(),

@@ -16,7 +16,7 @@ exit code 0
 ----- stderr -----
     Fetching file://[ROOT]/kit
       Adding kit v1.0.0 (c9770f57): 1 skill, 1 agent
-note: Claude Code loads these once the folder is trusted and it starts at the root; in CI, pass `--plugin-dir .claude/skills`
+note: Claude Code loads these in a trusted project, from its root or its `folders`; in CI, pass `--plugin-dir .claude/skills`
     Finished 1 package installed
 
 "#]]

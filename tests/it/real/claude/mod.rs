@@ -2,6 +2,8 @@
 
 mod builtin;
 mod files;
+#[cfg(unix)]
+mod folders;
 mod instructions;
 mod overrides;
 mod packages;
