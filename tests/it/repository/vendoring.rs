@@ -148,6 +148,18 @@ fn a_block_with_no_end_is_refused() {
 }
 
 #[test]
+fn an_own_agent_at_the_path_of_a_former_generated_one_comes_into_git() {
+    let world = with_project_keys("vendor = false");
+    world
+        .own_agent("custom", "", "x")
+        .ok("override reviewer custom");
+    world.read(".gitignore").has("/.claude/agents/reviewer.md");
+    world.ok("override reviewer --remove");
+    world.ok("eject reviewer");
+    committed(&world).has(".claude/agents/reviewer.md");
+}
+
+#[test]
 fn a_hand_edit_can_still_be_saved() {
     let world = with_project_keys("vendor = false");
     world.append(INSTALLED_FLOW, "\nOURS\n");
