@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::change::{PathChange, PlannedFile, PlannedFolder};
+use super::change::{Cause, PathChange, PlannedFile, PlannedFolder};
 use super::folder_links::LinkChanges;
 use super::gate::{Gate, Overwrite};
 use super::owner::{self, LocalSources, Owners};
 use super::targets::Targets;
 use super::vendoring::{self, Unvendored};
-use super::{backup, block, file, folder, formatters, ignored, stage};
+use super::{backup, block, copilot_settings, file, folder, formatters, ignored, stage};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::Scope;
 use crate::formats::manifest::ProjectTable;
@@ -89,7 +89,7 @@ impl DiskChanges {
             .warnings
             .extend(unvendored.still_tracked(project, &owners));
 
-        let folders = survey_folders(&targets, &owners, &mut gate)?;
+        let mut folders = survey_folders(&targets, &owners, &mut gate)?;
         let mut files = Vec::from_iter(gitignore);
         for (path, text) in &targets.files {
             files.extend(file::survey(path, text.as_deref(), &owners, &mut gate)?);
@@ -101,6 +101,10 @@ impl DiskChanges {
             wanted.instructions,
             &mut gate,
         )?);
+
+        let plugins = &wanted.output.copilot_plugins;
+        files.extend(copilot_settings::survey(plugins, &mut gate)?);
+        excuse_own_copies(&targets, &mut folders, &mut files);
 
         let installed = targets.folders.keys().chain(targets.wanted_paths());
         formatters::add_hints(project, installed, &mut gate.notes);
@@ -192,4 +196,22 @@ fn survey_folders(
         gate.notes.append(notes);
     }
     Ok(changes)
+}
+
+/// Puts the absence of copies of the project's own definitions down to skillpm 0.1, which wrote
+/// none, unless a later release has installed here.
+fn excuse_own_copies(targets: &Targets, folders: &mut [PlannedFolder], files: &mut [PlannedFile]) {
+    if targets.absent_own_copies.is_empty() || targets.has_current_record() {
+        return;
+    }
+    for folder in folders {
+        if targets.absent_own_copies.contains(&folder.dir) {
+            folder.cause = Cause::EarlierRelease;
+        }
+    }
+    for file in files {
+        if targets.absent_own_copies.contains(&file.path) {
+            file.cause = Cause::EarlierRelease;
+        }
+    }
 }

@@ -9,6 +9,7 @@ mod backup;
 mod block;
 mod change;
 mod comparison;
+mod copilot_settings;
 mod disk_changes;
 mod file;
 mod folder;

@@ -13,6 +13,7 @@ use super::{block, links};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::path::RelPath;
+use crate::formats::copilot_settings;
 use crate::host::Area;
 use crate::project::Project;
 use crate::sys::{atomic, fs, parallel};
@@ -245,7 +246,8 @@ pub(crate) fn recover(project: &Project) -> Result<()> {
 pub(super) fn remove_if_empty(dir: &Path, project: &Project) {
     let is_area = Area::all().any(|area| project.area(area) == dir);
     let is_rules_dir = block::rules_path(project).parent() == Some(dir);
-    if !is_area && !is_rules_dir {
+    let is_settings_dir = project.root.join(copilot_settings::FILE).parent() == Some(dir);
+    if !is_area && !is_rules_dir && !is_settings_dir {
         return;
     }
 

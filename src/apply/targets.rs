@@ -1,6 +1,6 @@
 //! The paths that a survey must look at: those that are wanted, and those that may be left over.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::gate::Gate;
@@ -8,7 +8,7 @@ use super::links;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::tree::Tree;
-use crate::formats::install_record;
+use crate::formats::install_record::{self, InstallRecord};
 use crate::host::{Area, HostOutput};
 use crate::project::Project;
 use crate::sys::atomic;
@@ -21,6 +21,8 @@ use crate::sys::fs::{self, canonicalize_lenient};
 pub(super) struct Targets {
     pub(super) folders: BTreeMap<PathBuf, Option<Tree>>,
     pub(super) files: BTreeMap<PathBuf, Option<String>>,
+    /// The wanted copies of the project's own definitions that are not on disk.
+    pub(super) absent_own_copies: BTreeSet<PathBuf>,
 }
 
 impl Targets {
@@ -39,6 +41,9 @@ impl Targets {
                 continue;
             };
             let dir = area_dir.join(name);
+            if output.own_copies.contains(&(*area, name.clone())) && !targets.admit_own_copy(&dir) {
+                continue;
+            }
             if let Some(Some(_)) = targets.folders.get(&dir) {
                 bail!(
                     Code::InTheWay,
@@ -50,12 +55,44 @@ impl Targets {
         }
 
         for ((area, name), text) in &output.files {
-            if let Some(area_dir) = area_dirs.get(area) {
-                let marked = install_record::mark(name, text);
-                targets.files.insert(area_dir.join(name), Some(marked));
+            let Some(area_dir) = area_dirs.get(area) else {
+                continue;
+            };
+            let path = area_dir.join(name);
+            if output.own_copies.contains(&(*area, name.clone())) && !targets.admit_own_copy(&path)
+            {
+                continue;
             }
+            let marked = install_record::mark(name, text);
+            targets.files.insert(path, Some(marked));
         }
         Ok(targets)
+    }
+
+    /// Returns whether a copy of one of the project's own definitions may be at `path`. It may not
+    /// where the user keeps a version of their own.
+    fn admit_own_copy(&mut self, path: &Path) -> bool {
+        // Copilot reads an agent under either name.
+        if path.is_symlink() || path.with_extension("agent.md").exists() {
+            return false;
+        }
+        if !path.exists() {
+            self.absent_own_copies.insert(path.to_owned());
+            return true;
+        }
+        if path.is_file() {
+            return std::fs::read(path).is_ok_and(|bytes| install_record::is_marked(&bytes));
+        }
+        path.join(install_record::FILE).exists()
+    }
+
+    /// Returns whether any of the directories was installed by a release that writes what this one does.
+    pub(super) fn has_current_record(&self) -> bool {
+        self.folders.keys().any(|dir| {
+            let bytes = std::fs::read(dir.join(install_record::FILE)).unwrap_or_default();
+            let record = InstallRecord::parse(&bytes, &install_record::FILE);
+            record.is_ok_and(|record| !record.is_of_earlier_release())
+        })
     }
 
     /// Returns the paths that should hold something.

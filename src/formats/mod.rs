@@ -4,6 +4,7 @@ pub(crate) mod address;
 pub(crate) mod archive;
 pub(crate) mod bash;
 pub(crate) mod claude_md;
+pub(crate) mod copilot_settings;
 pub(crate) mod definition;
 pub(crate) mod effort;
 pub(crate) mod gitignore;

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::tool_limit::ToolLimit;
+use crate::formats::definition::document::Document;
 use crate::formats::definition::{AgentSettings, Definition};
+use crate::link::Linked;
 
 /// Translates an agent for one host.
 pub(super) type RenderAgent = fn(&PortableAgent) -> Translated;
@@ -19,6 +21,7 @@ pub(super) struct PortableAgent<'a> {
     /// The Claude model that it asks for, unless it inherits one.
     pub(super) model: Option<&'a str>,
     pub(super) max_turns: Option<u32>,
+    pub(super) is_background: bool,
     /// `None` if it may use every tool.
     pub(super) tool_limit: Option<ToolLimit<'a>>,
 }
@@ -34,8 +37,8 @@ impl<'a> PortableAgent<'a> {
             // These two are in `prompt` already.
             skills: _,
             initial_prompt: _,
-            // Each host decides by itself how to run an agent.
-            is_background: _,
+            is_background,
+            // No host has this, and `Losses` names it.
             omits_claude_md: _,
         } = definition.agent();
 
@@ -49,6 +52,7 @@ impl<'a> PortableAgent<'a> {
             prompt,
             model: definition.model().filter(|model| *model != "inherit"),
             max_turns: *max_turns,
+            is_background: *is_background,
             tool_limit: ToolLimit::new(tools.as_deref(), disallowed_tools),
         }
     }
@@ -66,3 +70,20 @@ pub(super) struct Translated {
 
 /// How a warning names the loss of an agent's model.
 pub(super) const LOST_MODEL: &str = "an agent's `model`";
+/// How a warning names the loss of an agent's limit on turns.
+pub(super) const LOST_MAX_TURNS: &str = "`maxTurns`";
+/// How a warning names the loss of an agent's running in the background.
+pub(super) const LOST_BACKGROUND: &str = "`background`";
+/// How a warning names the loss of a tool limit that the manifest accepts.
+pub(super) const LOST_LIMIT: &str = "the tool limit (accepted)";
+
+/// The body of `document`, a text of `agent`, and then its preloaded skills, since no such host preloads.
+pub(super) fn prompt(linked: &Linked, agent: &Definition, document: &Document) -> String {
+    let mut prompt = document.body().trim().to_owned();
+    for skill in linked.preloaded_skills(agent) {
+        prompt.push_str("\n\n");
+        prompt.push_str(skill.document.body().trim());
+    }
+    prompt.push('\n');
+    prompt
+}

@@ -1,9 +1,9 @@
 //! The list of hosts, and what is done for all of them.
 
-use super::claude;
 use super::output::{Area, HostOutput};
-use super::portable::{self, PortableHost, codex, gemini, opencode};
+use super::portable::{self, PortableHost, codex, cursor, gemini, opencode};
 use super::profile::{HostLayout, HostProfile, ScopedDir};
+use super::{claude, copilot};
 use crate::base::name::Scope;
 use crate::formats::manifest::Host;
 use crate::link::Linked;
@@ -15,6 +15,8 @@ pub(crate) fn profile(host: Host) -> &'static HostProfile {
         Host::Codex => &codex::PROFILE,
         Host::Opencode => &opencode::PROFILE,
         Host::Gemini => &gemini::PROFILE,
+        Host::Copilot => &copilot::PROFILE,
+        Host::Cursor => &cursor::PROFILE,
     }
 }
 
@@ -29,9 +31,14 @@ pub(crate) fn directory_of(area: Area) -> ScopedDir {
 
 /// Whether the file at `path`, in a project, is below any host's directory, at any depth.
 pub(crate) fn is_in_host_dir(path: &str) -> bool {
-    let mut parents = path.rsplit('/').skip(1);
-    parents.any(|name| {
-        name == portable::SHARED_DIR || Host::all().any(|host| profile(host).dir == name)
+    let mut dirs = Host::all()
+        .map(|host| profile(host).dir)
+        .chain([portable::SHARED_DIR]);
+    dirs.any(|dir| {
+        path.match_indices(dir).any(|(start, _)| {
+            (start == 0 || path[..start].ends_with('/'))
+                && path[start + dir.len()..].starts_with('/')
+        })
     })
 }
 
@@ -41,10 +48,13 @@ pub(crate) fn is_in_host_dir(path: &str) -> bool {
 pub(crate) fn render(linked: &Linked, scope: Scope) -> HostOutput {
     let mut output = HostOutput::default();
     let mut portable_hosts = Vec::new();
+    let mut borrows_plugins = false;
     for &host in &linked.layer(scope).manifest.project.hosts {
         match profile(host).layout {
             HostLayout::Plugins => claude::render(linked, scope, &mut output),
-            HostLayout::Portable { render_agent } => {
+            HostLayout::BorrowedPlugins { .. } if scope == Scope::Project => borrows_plugins = true,
+            HostLayout::BorrowedPlugins { render_agent }
+            | HostLayout::Portable { render_agent } => {
                 portable_hosts.push(PortableHost { host, render_agent });
             }
         }
@@ -52,6 +62,9 @@ pub(crate) fn render(linked: &Linked, scope: Scope) -> HostOutput {
 
     if !portable_hosts.is_empty() {
         portable::render(linked, scope, &portable_hosts, &mut output);
+    }
+    if borrows_plugins {
+        copilot::render(linked, &mut output);
     }
     output
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::claude::path_in_plugin;
+use super::copilot;
 use super::output::Area;
 use super::portable::FlatNames;
 use crate::base::name::{Scope, slug};
@@ -43,7 +44,9 @@ pub(crate) fn origin_of(
     inside: &RelPath,
 ) -> Option<FileOrigin> {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let has_copilot = scope == Scope::Project && linked.layer(scope).installs_for(Host::Copilot);
     match area {
+        Area::Plugins if has_copilot && copilot::is_generated(inside) => None,
         Area::Plugins => Some(in_plugin(linked, linked.member(name)?, inside)),
         Area::Skills => in_skill(FlatNames::new(linked, scope).skills().get(name)?, inside),
         Area::Agents(Host::Claude) => {
@@ -52,7 +55,13 @@ pub(crate) fn origin_of(
             let resolution = linked.resolve(Namespace::Agents, key, None);
             resolution.winner().map(FileOrigin::of)
         }
-        Area::Agents(Host::Codex | Host::Opencode | Host::Gemini) => {
+        Area::Agents(Host::Copilot) if has_copilot => {
+            let agents = copilot::bare_agents(linked);
+            agents.get(stem).map(|agent| FileOrigin::of(&agent.winner))
+        }
+        Area::Agents(
+            Host::Codex | Host::Opencode | Host::Gemini | Host::Copilot | Host::Cursor,
+        ) => {
             let names = FlatNames::new(linked, scope);
             names.agents().get(stem).map(FileOrigin::of)
         }

@@ -1,6 +1,6 @@
 //! The files that a scope wants installed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::tree::Tree;
@@ -32,6 +32,11 @@ pub(crate) struct HostOutput {
     pub(crate) folders: BTreeMap<(Area, String), Tree>,
     /// The text of each single file, by its area and its name there.
     pub(crate) files: BTreeMap<(Area, String), String>,
+    /// Those directories and files that only repeat a definition of the project's own. One gives
+    /// way to whatever the user keeps in its place.
+    pub(crate) own_copies: BTreeSet<(Area, String)>,
+    /// The plugins that Copilot's settings must enable.
+    pub(crate) copilot_plugins: Vec<String>,
     /// The text of skillpm's block in CLAUDE.md.
     pub(crate) block: Option<String>,
     /// What the hosts cannot express.

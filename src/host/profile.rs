@@ -17,6 +17,8 @@ pub(crate) struct HostProfile {
 pub(super) enum HostLayout {
     /// Each package is a Claude Code plugin.
     Plugins,
+    /// A project's packages are Claude Code's plugins. In the user scope it is portable.
+    BorrowedPlugins { render_agent: RenderAgent },
     /// Skills are in the directory that such hosts share, and each agent is translated.
     Portable { render_agent: RenderAgent },
 }

@@ -48,19 +48,38 @@ impl<'a> ToolLimit<'a> {
             .collect()
     }
 
-    /// Whether a rule such as `Bash(git diff:*)` narrows a tool that the host would give whole.
-    pub(super) fn has_patterns(&self, names: ToolNames) -> bool {
-        self.allowed
-            .iter()
-            .chain(&self.denied)
-            .filter(|rule| rule.pattern().is_some())
-            .filter_map(ToolRule::builtin)
-            .any(|tool| self.keeps(tool) && names(tool).is_some())
+    /// A host's names for the kept tools that a rule such as `Bash(git diff:*)` narrows.
+    pub(super) fn narrowed_names(&self, names: ToolNames) -> BTreeSet<&'static str> {
+        BuiltinTool::all()
+            .filter(|tool| self.keeps(*tool) && self.is_narrowed(*tool))
+            .filter_map(names)
+            .collect()
     }
 
-    /// A phrase for each listed tool that the host cannot give. All MCP tools count as one.
+    fn is_narrowed(&self, tool: BuiltinTool) -> bool {
+        let mut grants = self.allowed.iter();
+        let mut denials = self.denied.iter();
+        grants.any(|rule| rule.builtin() == Some(tool) && rule.pattern().is_some())
+            || denials.any(|rule| is_about(rule, tool))
+    }
+
+    /// Whether it keeps only one of writing and editing, which are one tool in some hosts.
+    pub(super) fn splits_editing(&self) -> bool {
+        let may_edit = self.keeps(BuiltinTool::Edit) || self.keeps(BuiltinTool::MultiEdit);
+        self.keeps(BuiltinTool::Write) != may_edit
+    }
+
+    /// Whether it keeps no tool that can change files.
+    pub(super) fn is_read_only(&self) -> bool {
+        !BuiltinTool::all().any(|tool| can_write(tool) && self.keeps(tool))
+    }
+
+    /// A phrase for each kept tool that the host cannot give. All MCP tools count as one.
     pub(super) fn lost_tools(&self, names: ToolNames) -> BTreeSet<String> {
         let mut lost = BTreeSet::new();
+        if !self.is_allow_list() {
+            lost.insert("the MCP tools of an agent with `disallowedTools`".to_owned());
+        }
         for written in self.allow_list.unwrap_or_default() {
             let tool = ToolRule::parse(written)
                 .ok()
@@ -74,10 +93,37 @@ impl<'a> ToolLimit<'a> {
     }
 }
 
-/// Whether `denial` takes away all of `tool`. The hosts have one tool for `Edit` and `MultiEdit`.
+/// Whether `denial` takes away all of `tool`.
 fn takes_away(denial: &ToolRule, tool: BuiltinTool) -> bool {
-    let denied = denial.builtin();
-    let is_named = denied == Some(tool)
-        || (denied == Some(BuiltinTool::Edit) && tool == BuiltinTool::MultiEdit);
-    is_named && denial.pattern().is_none()
+    is_about(denial, tool) && denial.pattern().is_none()
+}
+
+/// Whether `denial` names `tool`, perhaps by a wildcard. The hosts have one tool for `Edit` and
+/// `MultiEdit`.
+fn is_about(denial: &ToolRule, tool: BuiltinTool) -> bool {
+    let is_edit = tool == BuiltinTool::MultiEdit && is_about(denial, BuiltinTool::Edit);
+    match denial.builtin() {
+        Some(denied) => denied == tool || is_edit,
+        None => denial.names(tool.name()) || is_edit,
+    }
+}
+
+/// Whether `tool` can change files.
+fn can_write(tool: BuiltinTool) -> bool {
+    match tool {
+        BuiltinTool::Write | BuiltinTool::Edit | BuiltinTool::MultiEdit | BuiltinTool::Bash => true,
+        BuiltinTool::Read
+        | BuiltinTool::Glob
+        | BuiltinTool::Grep
+        | BuiltinTool::Ls
+        | BuiltinTool::TodoWrite
+        | BuiltinTool::Skill
+        | BuiltinTool::WebFetch
+        | BuiltinTool::TaskStop
+        | BuiltinTool::WebSearch
+        | BuiltinTool::AskUserQuestion
+        | BuiltinTool::Agent
+        | BuiltinTool::NotebookRead
+        | BuiltinTool::SlashCommand => false,
+    }
 }

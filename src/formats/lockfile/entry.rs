@@ -35,6 +35,13 @@ pub(crate) struct Locked {
     /// If it has overrides or patches for its dependencies, whether they apply. Those of a package
     /// that skillpm 0.1 locked do not, until it is updated.
     pub(crate) baseline: Option<bool>,
+    /// Whether it is read as an Agent Plugin. One that skillpm 0.1 locked is not, until it is updated.
+    #[serde(
+        default,
+        rename = "agent-plugin",
+        skip_serializing_if = "std::ops::Not::not"
+    )]
+    pub(crate) is_agent_plugin: bool,
     /// The keys of a later release. They stay for as long as the package is the same.
     #[serde(flatten)]
     #[cfg_attr(test, schemars(skip))]

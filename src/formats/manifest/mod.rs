@@ -139,6 +139,8 @@ pub(crate) enum Host {
     Codex,
     Opencode,
     Gemini,
+    Copilot,
+    Cursor,
 }
 
 impl Host {

@@ -27,6 +27,9 @@ pub(crate) fn with_tree(package: &Arc<Package>, tree: Tree) -> Result<Arc<Packag
         .baseline
         .packages
         .clone_from(&package.baseline.packages);
+    if !package.extensions.ignored_servers.is_empty() {
+        custom.extensions.ignore_agent_plugin();
+    }
     custom.fetched = Some(as_fetched(package).clone());
     Ok(Arc::new(custom.with_root_skill_nested()))
 }

@@ -2,6 +2,7 @@
 
 use semver::Version;
 
+use super::agent_plugin::AgentPlugin;
 use super::plugin::{Fields, Plugin};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text;
@@ -13,9 +14,10 @@ use crate::formats::manifest::{self, Manifest, PackageTable};
 /// Where both give a value, that of `skillpm.toml` counts.
 pub(crate) struct PackageMetadata {
     pub(crate) plugin: Option<Plugin>,
+    pub(crate) agent_plugin: Option<AgentPlugin>,
     /// Its `skillpm.toml`, with the dependencies of its `plugin.json` added.
     pub(crate) manifest: Manifest,
-    /// A warning for each key of its `skillpm.toml` that was passed over.
+    /// A warning for each key of its manifests that was passed over.
     pub(super) unknown_keys: Vec<Diagnostic>,
 }
 
@@ -23,7 +25,7 @@ impl PackageMetadata {
     /// Reads the manifests in `tree`. `entry` is what a marketplace adds to its `plugin.json`.
     pub(crate) fn read(tree: &Tree, entry: Option<&Fields>) -> Result<Self> {
         let plugin = Plugin::read(tree, entry)?;
-        let (mut manifest, unknown_keys) = match tree.find(manifest::FILE) {
+        let (mut manifest, mut unknown_keys) = match tree.find(manifest::FILE) {
             Some((path, file)) => {
                 manifest::packaged::parse(&text::decode(&file.bytes, path)?, path)?
             }
@@ -35,8 +37,14 @@ impl PackageMetadata {
                 manifest.dependencies.entry(name).or_insert(dependency);
             }
         }
+
+        let agent_plugin = AgentPlugin::read(tree);
+        if let Some(agent_plugin) = &agent_plugin {
+            unknown_keys.extend(agent_plugin.unknown_keys());
+        }
         Ok(Self {
             plugin,
+            agent_plugin,
             manifest,
             unknown_keys,
         })
@@ -68,7 +76,8 @@ impl PackageMetadata {
     }
 
     fn plugin_text(&self, key: &str) -> Option<&str> {
-        self.plugin.as_ref()?.text(key)
+        let in_plugin = self.plugin.as_ref().and_then(|plugin| plugin.text(key));
+        in_plugin.or_else(|| self.agent_plugin.as_ref()?.text(key))
     }
 }
 

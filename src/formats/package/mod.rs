@@ -1,5 +1,6 @@
 //! Reading a package: any Claude Code plugin, or any directory of skills or agents, unmodified.
 
+pub(crate) mod agent_plugin;
 pub(crate) mod baseline;
 pub(crate) mod capability;
 pub(crate) mod code;
@@ -94,8 +95,12 @@ impl Package {
     ) -> Result<Self> {
         let metadata = PackageMetadata::read(&tree, placement.entry.as_ref())?;
         let plugin = metadata.plugin.as_ref();
-        let layout = layout::find(&tree, plugin, &placement)?;
-        let extensions = Extensions::read(&tree, plugin.unwrap_or(&Plugin::default()))?;
+        let mut layout = layout::find(&tree, plugin, &placement)?;
+        let mut extensions = Extensions::read(&tree, plugin.unwrap_or(&Plugin::default()))?;
+        if metadata.agent_plugin.is_some() {
+            let warnings = agent_plugin::add_servers(&tree, &placement.name, &mut extensions);
+            layout.warnings.extend(warnings);
+        }
 
         let mut definitions = Vec::new();
         let mut unreadable = Vec::new();

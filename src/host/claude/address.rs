@@ -8,7 +8,7 @@ use crate::link::{Linked, Resolution, Use, by_name};
 /// The spelling that leads Claude Code to the winner of `used`, in a file that `scope` installs.
 ///
 /// It is `None` if the name should stay as it is written.
-pub(super) fn address(linked: &Linked, scope: Scope, used: &Use) -> Option<String> {
+pub(in crate::host) fn address(linked: &Linked, scope: Scope, used: &Use) -> Option<String> {
     let Use {
         reference,
         resolution,

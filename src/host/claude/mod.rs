@@ -18,6 +18,8 @@ mod shadowing;
 pub(crate) mod via;
 pub(crate) mod workflow;
 
+pub(super) use self::address::address;
+pub(super) use self::plugin::files as plugin_files;
 pub(crate) use self::plugin::path_in_plugin;
 pub(crate) use self::project_file::{edited_to_project_file, to_project_file};
 pub(crate) use self::shadowing::shadowed_in_client;
@@ -53,6 +55,9 @@ pub(super) fn render(linked: &Linked, scope: Scope, output: &mut HostOutput) {
         let place = (Area::Plugins, member.name().to_string());
         let files = plugin::files(linked, scope, member);
         output.folders.insert(place, files);
+        output
+            .warnings
+            .extend(plugin_json::misplaced_servers(&member.package));
     }
 
     for (file_name, text) in bare_agents::files(linked, scope) {

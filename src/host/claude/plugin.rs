@@ -19,7 +19,7 @@ use crate::host::rewrite::{
 use crate::link::{Binding, BindingOutcome, BindingRule, Linked, Member, Resolution};
 
 /// The files of the plugin that `scope` installs for `member`.
-pub(super) fn files(linked: &Linked, scope: Scope, member: &Member) -> Tree {
+pub(in crate::host) fn files(linked: &Linked, scope: Scope, member: &Member) -> Tree {
     let mut tree = kept_files(member);
 
     let mut placed = Vec::new();

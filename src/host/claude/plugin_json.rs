@@ -3,12 +3,14 @@
 use serde_json::Value;
 
 use super::metadata::{self, PlacedDefinition};
+use crate::base::code::Code;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::format;
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
 use crate::formats::definition::Kind;
-use crate::formats::package::Package;
 use crate::formats::package::plugin::{self, Fields};
+use crate::formats::package::{Package, agent_plugin};
 
 /// Puts the `plugin.json` of `package` in `tree`. The author's file is kept if it says the same.
 pub(super) fn write(package: &Package, placed: &[PlacedDefinition], tree: &mut Tree) {
@@ -57,8 +59,44 @@ fn fields(package: &Package, placed: &[PlacedDefinition]) -> Fields {
         }
     }
 
+    add_agent_plugin_servers(package, &mut fields);
     metadata::write(package, placed, &mut fields);
     fields
+}
+
+/// Declares the servers of an Agent Plugin, whose `mcp.json` the client ignores.
+fn add_agent_plugin_servers(package: &Package, fields: &mut Fields) {
+    let mut servers = Fields::new();
+    for (name, server) in &package.extensions.servers {
+        if server.is_of_agent_plugin {
+            servers.insert(name.clone(), agent_plugin::claude_settings(server));
+        }
+    }
+    if servers.is_empty() {
+        return;
+    }
+
+    match fields.get_mut("mcpServers") {
+        Some(Value::Array(others)) => others.push(servers.into()),
+        Some(other) => *other = Value::Array(vec![other.take(), servers.into()]),
+        None => drop(fields.insert("mcpServers".into(), servers.into())),
+    }
+}
+
+/// A warning for each server of an Agent Plugin that needs a `cwd`, which the client ignores.
+pub(super) fn misplaced_servers(package: &Package) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for (name, server) in &package.extensions.servers {
+        if agent_plugin::needs_its_directory(server, &package.tree) {
+            let message = format!(
+                "Claude Code starts the server `{name}` of `{}` in the project, and not where it asks",
+                package.name
+            );
+            let hint = "in its `mcp.json`, start each path with `${PLUGIN_ROOT}/`";
+            warnings.push(Diagnostic::warning(Code::HostLimitation, message).hint(hint));
+        }
+    }
+    warnings
 }
 
 /// The directories of the skills that are not directly in `skills/`.

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::formats::tool::BuiltinTool;
-use crate::host::dialect::{LOST_MODEL, PortableAgent, Translated};
+use crate::host::dialect::{
+    LOST_BACKGROUND, LOST_MAX_TURNS, LOST_MODEL, PortableAgent, Translated,
+};
 use crate::host::profile::{HostLayout, HostProfile, ScopedDir, UserDir};
 
 /// The profile of Codex.
@@ -24,6 +25,7 @@ fn render_agent(agent: &PortableAgent) -> Translated {
         prompt,
         model,
         max_turns,
+        is_background,
         tool_limit,
     } = agent;
 
@@ -31,7 +33,7 @@ fn render_agent(agent: &PortableAgent) -> Translated {
     table.insert("name".into(), (*name).into());
     table.insert("description".into(), description.as_str().into());
     if let Some(limit) = tool_limit
-        && !BuiltinTool::all().any(|tool| can_write(tool) && limit.keeps(tool))
+        && limit.is_read_only()
     {
         table.insert("sandbox_mode".into(), "read-only".into());
     }
@@ -44,11 +46,14 @@ fn render_agent(agent: &PortableAgent) -> Translated {
     table.insert("developer_instructions".into(), instructions.into());
 
     let mut lost = BTreeSet::new();
+    if *is_background {
+        lost.insert(LOST_BACKGROUND.to_owned());
+    }
     if model.is_some() {
         lost.insert(LOST_MODEL.to_owned());
     }
     if max_turns.is_some() {
-        lost.insert("`maxTurns`".to_owned());
+        lost.insert(LOST_MAX_TURNS.to_owned());
     }
 
     Translated {
@@ -56,25 +61,5 @@ fn render_agent(agent: &PortableAgent) -> Translated {
         text: table.to_string(),
         widens_tools: tool_limit.is_some(),
         lost,
-    }
-}
-
-/// Whether `tool` can change files, and so would not work in a read-only sandbox.
-fn can_write(tool: BuiltinTool) -> bool {
-    match tool {
-        BuiltinTool::Write | BuiltinTool::Edit | BuiltinTool::MultiEdit | BuiltinTool::Bash => true,
-        BuiltinTool::Read
-        | BuiltinTool::Glob
-        | BuiltinTool::Grep
-        | BuiltinTool::Ls
-        | BuiltinTool::TodoWrite
-        | BuiltinTool::Skill
-        | BuiltinTool::WebFetch
-        | BuiltinTool::TaskStop
-        | BuiltinTool::WebSearch
-        | BuiltinTool::AskUserQuestion
-        | BuiltinTool::Agent
-        | BuiltinTool::NotebookRead
-        | BuiltinTool::SlashCommand => false,
     }
 }

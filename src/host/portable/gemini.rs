@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::base::digest::Digest;
 use crate::formats::definition::document;
 use crate::formats::tool::BuiltinTool;
-use crate::host::dialect::{LOST_MODEL, PortableAgent, Translated};
+use crate::host::dialect::{LOST_BACKGROUND, LOST_MODEL, PortableAgent, Translated};
 use crate::host::profile::{HostLayout, HostProfile, ScopedDir, UserDir};
 
 /// The profile of Gemini CLI.
@@ -34,6 +34,7 @@ fn render_agent(agent: &PortableAgent) -> Translated {
         prompt,
         model,
         max_turns,
+        is_background,
         tool_limit,
     } = agent;
     let mut fields = vec![("name", json!(name)), ("description", json!(description))];
@@ -54,6 +55,9 @@ fn render_agent(agent: &PortableAgent) -> Translated {
         lost.insert(r"`${NAME}` in a prompt (it is written `$\{NAME}`)".to_owned());
     }
 
+    if *is_background {
+        lost.insert(LOST_BACKGROUND.to_owned());
+    }
     if model.is_some() {
         lost.insert(LOST_MODEL.to_owned());
     }
@@ -63,7 +67,7 @@ fn render_agent(agent: &PortableAgent) -> Translated {
     if let Some(limit) = tool_limit {
         fields.push(("tools", json!(limit.kept_names(tool_name))));
         lost.extend(limit.lost_tools(tool_name));
-        widens_tools = limit.has_patterns(tool_name);
+        widens_tools = !limit.narrowed_names(tool_name).is_empty();
     }
 
     Translated {

@@ -1,8 +1,8 @@
 //! The hosts other than Claude Code: skills flat in one directory, and agents translated for each.
 
 pub(super) mod codex;
+pub(super) mod cursor;
 pub(super) mod gemini;
-mod losses;
 mod names;
 pub(super) mod opencode;
 mod render;

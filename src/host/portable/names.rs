@@ -34,9 +34,32 @@ impl FlatNames {
         let (agents, skills): (Vec<_>, Vec<_>) = resolutions
             .into_iter()
             .partition(|resolution| resolution.namespace == Namespace::Agents);
-        Self {
+        let mut names = Self {
             agents: NameTable::new(linked, &agents),
             skills: NameTable::new(linked, &skills),
+        };
+
+        // These come last, so that adding one never renames a package's definition.
+        for own in linked.own_definitions(Scope::Project) {
+            let resolution = linked.resolve(own.kind.namespace(), &own.name, None);
+            match own.kind {
+                Kind::Agent => names.agents.add_own(linked, &resolution),
+                Kind::Skill => names.skills.add_own(linked, &resolution),
+                Kind::Command => {}
+            }
+        }
+        names
+    }
+
+    /// Whether `name` is installed only because the project has a definition of its own.
+    pub(super) fn is_own_copy(&self, namespace: Namespace, name: &str) -> bool {
+        self.table(namespace).own_copies.contains(name)
+    }
+
+    fn table(&self, namespace: Namespace) -> &NameTable {
+        match namespace {
+            Namespace::Agents => &self.agents,
+            Namespace::Skills => &self.skills,
         }
     }
 
@@ -52,10 +75,7 @@ impl FlatNames {
 
     /// The plain name that the winner of `resolution` is installed under, if it is installed.
     pub(super) fn name_of(&self, resolution: &Resolution) -> Option<String> {
-        let table = match resolution.namespace {
-            Namespace::Agents => &self.agents,
-            Namespace::Skills => &self.skills,
-        };
+        let table = self.table(resolution.namespace);
         let spellings = [
             resolution.qualified(),
             resolution.name.clone(),
@@ -74,6 +94,8 @@ struct NameTable {
     winners: BTreeMap<String, Arc<Definition>>,
     /// The plain name for each qualified one.
     plain_names: BTreeMap<String, String>,
+    /// The plain names that only the project's own definitions need.
+    own_copies: BTreeSet<String>,
 }
 
 impl NameTable {
@@ -90,16 +112,36 @@ impl NameTable {
                 wanted = slug(&resolution.qualified());
             }
 
-            let name = free_name(&wanted, |name| {
-                let holder = table.winners.get(name);
-                holder.is_some_and(|holder| linked.content(holder) != linked.content(winner))
-            });
+            let name = table.free_name_for(linked, &wanted, winner);
             table
                 .plain_names
                 .insert(resolution.qualified(), name.clone());
             table.winners.entry(name).or_insert_with(|| winner.clone());
         }
         table
+    }
+
+    /// Adds the winner of a name that the project defines itself, unless it is there already.
+    fn add_own(&mut self, linked: &Linked, resolution: &Resolution) {
+        let Some(winner) = resolution.winner() else {
+            return;
+        };
+        let name = self.free_name_for(linked, &slug(&resolution.name), winner);
+        if !self.winners.contains_key(&name) {
+            self.winners.insert(name.clone(), winner.clone());
+            self.own_copies.insert(name.clone());
+        }
+        self.plain_names
+            .entry(resolution.qualified())
+            .or_insert(name);
+    }
+
+    /// `wanted`, or the next name that no definition but a copy of `winner` has.
+    fn free_name_for(&self, linked: &Linked, wanted: &str, winner: &Definition) -> String {
+        free_name(wanted, |name| {
+            let holder = self.winners.get(name);
+            holder.is_some_and(|holder| linked.content(holder) != linked.content(winner))
+        })
     }
 }
 

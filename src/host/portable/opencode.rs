@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use crate::formats::definition::document;
 use crate::formats::install_record::unmark;
 use crate::formats::tool::BuiltinTool;
-use crate::host::dialect::{LOST_MODEL, PortableAgent, Translated};
+use crate::host::dialect::{LOST_BACKGROUND, LOST_MODEL, PortableAgent, Translated};
 use crate::host::profile::{HostLayout, HostProfile, ScopedDir, UserDir};
 use crate::host::tool_limit::ToolLimit;
 
@@ -32,6 +32,7 @@ fn render_agent(agent: &PortableAgent) -> Translated {
         prompt,
         model,
         max_turns,
+        is_background,
         tool_limit,
     } = agent;
     let mut fields = vec![
@@ -42,6 +43,9 @@ fn render_agent(agent: &PortableAgent) -> Translated {
     let mut lost = BTreeSet::new();
     let mut widens_tools = false;
 
+    if *is_background {
+        lost.insert(LOST_BACKGROUND.to_owned());
+    }
     if model.is_some() {
         lost.insert(LOST_MODEL.to_owned());
     }
@@ -54,7 +58,7 @@ fn render_agent(agent: &PortableAgent) -> Translated {
         if limit.is_allow_list() {
             lost.insert("the limit on custom tools with no `_` in their name".to_owned());
         }
-        widens_tools = limit.has_patterns(permission_name) || splits_editing(limit);
+        widens_tools = !limit.narrowed_names(permission_name).is_empty() || limit.splits_editing();
     }
 
     Translated {
@@ -80,12 +84,6 @@ fn denials(limit: &ToolLimit) -> Value {
         }
     }
     denials.into()
-}
-
-/// Whether `limit` keeps only one of writing and editing, which are one permission in OpenCode.
-fn splits_editing(limit: &ToolLimit) -> bool {
-    let may_edit = limit.keeps(BuiltinTool::Edit) || limit.keeps(BuiltinTool::MultiEdit);
-    limit.keeps(BuiltinTool::Write) != may_edit
 }
 
 /// The permission that OpenCode's counterpart of `tool` needs, if a limit can keep it there.

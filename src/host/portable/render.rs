@@ -1,13 +1,13 @@
 //! The skills and agents that one scope installs for its portable hosts.
 
-use super::losses::Losses;
 use super::names::FlatNames;
 use super::skill;
-use crate::base::name::Scope;
-use crate::formats::definition::Definition;
+use crate::base::name::{Scope, slug};
 use crate::formats::definition::document::Document;
+use crate::formats::definition::{Definition, Kind, Namespace};
 use crate::formats::manifest::Host;
-use crate::host::dialect::{PortableAgent, RenderAgent};
+use crate::host::dialect::{self, LOST_LIMIT, PortableAgent, RenderAgent};
+use crate::host::losses::Losses;
 use crate::host::output::{Area, HostOutput};
 use crate::host::rewrite::{PLUGIN_ROOT, plugin_dir, render_for_client, replace_in_body};
 use crate::link::Linked;
@@ -30,12 +30,14 @@ pub(in crate::host) fn render(
         linked,
         scope,
         names: &names,
-        losses: Losses::of_scope(linked, scope),
+        losses: package_losses(linked, scope),
         output,
     };
 
     for (name, definition) in names.agents() {
-        let agent = PortableAgent::new(name, definition, renderer.prompt(definition));
+        let prompt = dialect::prompt(linked, definition, &renderer.document(definition));
+        let agent = PortableAgent::new(name, definition, prompt);
+        renderer.losses.add_agent_fields(definition, name);
         for host in hosts {
             renderer.add_agent(host, &agent);
         }
@@ -46,6 +48,20 @@ pub(in crate::host) fn render(
 
     let warnings = renderer.losses.warnings(hosts.iter().map(|host| host.host));
     output.warnings.extend(warnings);
+}
+
+/// What no portable host can take of the packages of `scope`, and of a project's own commands.
+fn package_losses(linked: &Linked, scope: Scope) -> Losses {
+    let mut losses = Losses::of_link(linked, scope);
+    for member in linked.members() {
+        losses.add_package_features(member);
+    }
+    for own in linked.own_definitions(Scope::Project) {
+        if own.kind == Kind::Command {
+            losses.add("commands", &own.name);
+        }
+    }
+    losses
 }
 
 /// Adds definitions to the output one by one, and keeps count of what they lose.
@@ -64,12 +80,15 @@ impl PortableRenderer<'_> {
         let mut translated = render_agent(agent);
         if translated.widens_tools {
             let settings = &self.linked.layer(self.scope).manifest.project;
-            if !settings.accept_wider_tools.contains(&host) {
+            let loss = if settings.accept_wider_tools.contains(&host) {
+                LOST_LIMIT
+            } else if host == Host::Cursor && self.is_in_claude_agents(agent.name) {
+                "the tool limit (it reads `.claude/agents` anyway)"
+            } else {
                 self.losses.leave_out(host, agent.name);
                 return;
-            }
-            let loss = "the tool limit (accepted)".to_owned();
-            translated.lost.insert(loss);
+            };
+            translated.lost.insert(loss.to_owned());
         }
 
         for feature in &translated.lost {
@@ -77,7 +96,20 @@ impl PortableRenderer<'_> {
         }
         let file_name = format!("{}.{}", agent.name, translated.extension);
         let place = (Area::Agents(host), file_name);
+        if self.names.is_own_copy(Namespace::Agents, agent.name) {
+            self.output.own_copies.insert(place.clone());
+        }
         self.output.files.insert(place, translated.text);
+    }
+
+    /// Whether `.claude/agents` has an agent of this flat `name`: the scope's own, or an override's.
+    fn is_in_claude_agents(&self, name: &str) -> bool {
+        let layer = self.linked.layer(self.scope);
+        let mut own = layer.own.iter();
+        let mut overridden = layer.manifest.overrides.keys();
+        self.names.is_own_copy(Namespace::Agents, name)
+            || own.any(|own| own.kind == Kind::Agent && slug(&own.name) == name)
+            || (layer.installs_for(Host::Claude) && overridden.any(|key| slug(key) == name))
     }
 
     fn add_skill(&mut self, name: &str, skill: &Definition) {
@@ -85,18 +117,10 @@ impl PortableRenderer<'_> {
         skill::note_lost_fields(&document, name, &mut self.losses);
         let files = skill::files(self.linked, self.scope, name, skill, document);
         let place = (Area::Skills, name.to_owned());
-        self.output.folders.insert(place, files);
-    }
-
-    /// The body of `agent`, and then its preloaded skills in full, since no such host preloads.
-    fn prompt(&mut self, agent: &Definition) -> String {
-        let mut prompt = self.document(agent).body().trim().to_owned();
-        for skill in self.linked.preloaded_skills(agent) {
-            prompt.push_str("\n\n");
-            prompt.push_str(skill.document.body().trim());
+        if self.names.is_own_copy(Namespace::Skills, name) {
+            self.output.own_copies.insert(place.clone());
         }
-        prompt.push('\n');
-        prompt
+        self.output.folders.insert(place, files);
     }
 
     /// The text of `winner`, with references and paths that work outside a plugin.

@@ -1,6 +1,5 @@
 //! One skill's directory, in the place that all portable hosts read.
 
-use super::losses::Losses;
 use crate::base::name::Scope;
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
@@ -8,6 +7,7 @@ use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Field, Kind};
 use crate::formats::package::layout::is_skill_file;
 use crate::host::git_files::protect_from_git;
+use crate::host::losses::Losses;
 use crate::host::profile::{ScopedDir, UserDir};
 use crate::host::rewrite::{SKILL_DIR, add_files_note, replace_in_body, with_description};
 use crate::link::Linked;
@@ -91,6 +91,10 @@ fn is_lost_in_skill(field: Field) -> bool {
         | Field::Context
         | Field::Model
         | Field::Hooks
+        | Field::Effort
+        | Field::Background
+        | Field::UserInvocable
+        | Field::Paths
         | Field::DisableModelInvocation => true,
         Field::Name
         | Field::Description
@@ -98,18 +102,14 @@ fn is_lost_in_skill(field: Field) -> bool {
         | Field::Skills
         | Field::MaxTurns
         | Field::InitialPrompt
-        | Field::Background
         | Field::OmitClaudeMd
         | Field::Color
-        | Field::Effort
         | Field::Memory
         | Field::Isolation
         | Field::Agent
         | Field::ArgumentHint
         | Field::Arguments
-        | Field::UserInvocable
         | Field::WhenToUse
-        | Field::Paths
         | Field::McpServers
         | Field::PermissionMode => false,
     }

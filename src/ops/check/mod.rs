@@ -15,7 +15,7 @@ pub(super) use self::lint::lint;
 pub(crate) use self::report::CheckReport;
 use crate::base::diagnostic::Result;
 use crate::base::name::Scope;
-use crate::formats::package::plugin;
+use crate::formats::package::{agent_plugin, plugin};
 use crate::project::Project;
 use crate::source::folder;
 
@@ -61,7 +61,10 @@ fn enclosing_package<'a>(project: &Project, cwd: &'a Path) -> Option<&'a Path> {
 }
 
 fn is_package_source(directory: &Path, project: &Project) -> bool {
-    let has_marker = directory.join(plugin::FILE).exists() || directory.join("SKILL.md").exists();
+    let has_marker = directory.join(plugin::FILE).exists()
+        || directory.join("SKILL.md").exists()
+        || std::fs::read(directory.join(agent_plugin::FILE))
+            .is_ok_and(|bytes| agent_plugin::is_manifest(&bytes));
     // What is in `.claude` is installed, or is the project's own.
     if has_marker && !directory.starts_with(project.claude_dir()) {
         return true;

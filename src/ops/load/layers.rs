@@ -63,6 +63,9 @@ pub(in crate::ops) fn package(
         shown: shown(project, &locked.name),
     };
     let mut package = Package::read(fetched.tree, placement, Some(Provenance::from(locked)))?;
+    if !locked.is_agent_plugin {
+        package.extensions.ignore_agent_plugin();
+    }
     if locked.ignores_rules() {
         package.baseline.packages.clear();
     }

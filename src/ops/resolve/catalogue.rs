@@ -123,11 +123,10 @@ impl<'a> ReleaseCatalogue<'a> {
         self.packages[name].fetch(position, old, self.lookup.sources)
     }
 
-    /// Returns whether the old lock ignores the rules of these very files, and no update is asked.
-    pub(super) fn keeps_rules_ignored(&self, new: &Locked) -> bool {
+    /// Returns the old lock's entry for these very files, unless an update of them is asked.
+    pub(super) fn kept_entry(&self, new: &Locked) -> Option<&Locked> {
         let old = self.old_lock.packages.get(&new.name);
-        old.is_some_and(|old| old.ignores_rules() && old.has_same_files(new))
-            && !self.upgrade.upgrades(&new.name)
+        old.filter(|old| old.has_same_files(new) && !self.upgrade.upgrades(&new.name))
     }
 
     /// Finds the origin and the releases of a package that is met for the first time.

@@ -205,6 +205,7 @@ impl PackageReleases {
             dependencies: Vec::new(),
             capabilities: Vec::new(),
             baseline: None,
+            is_agent_plugin: true,
             unknown: toml::Table::new(),
         }
     }

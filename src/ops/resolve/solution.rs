@@ -109,10 +109,21 @@ fn read(
     position: usize,
 ) -> Result<(Locked, Package)> {
     let (mut locked, fetched) = catalogue.fetch(name, position)?;
-    locked.baseline = Some(!catalogue.keeps_rules_ignored(&locked));
-    let package = load::package(project, &locked, fetched)?;
+    let kept = catalogue.kept_entry(&locked);
+    locked.baseline = Some(!kept.is_some_and(Locked::ignores_rules));
+    locked.is_agent_plugin = kept.is_none_or(|kept| kept.is_agent_plugin);
+    let mut package = load::package(project, &locked, fetched)?;
     if !baseline::is_declared(package.manifest()) {
         locked.baseline = None;
+    }
+    if package.metadata.agent_plugin.is_none() {
+        locked.is_agent_plugin = false;
+    } else if let Some(kept) = kept
+        && !kept.is_agent_plugin
+    {
+        // skillpm 0.1 did not read the version in its manifest either.
+        locked.version.clone_from(&kept.version);
+        package.version.clone_from(&kept.version);
     }
 
     let capabilities = package.capabilities();

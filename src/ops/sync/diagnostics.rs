@@ -8,6 +8,7 @@ use crate::apply::DiskChanges;
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::Scope;
+use crate::base::text::quoted;
 use crate::host;
 use crate::host::claude::listing;
 use crate::link::{Linked, report};
@@ -29,7 +30,25 @@ pub(super) fn standing(
     let mut warnings = review.policy_warnings.clone();
     warnings.extend(problems.into_iter().map(Diagnostic::tolerated));
     warnings.extend(rendered.output.warnings.iter().cloned());
+    warnings.extend(ignored_servers(project, linked));
     warnings.extend(listing::overflow(linked, project.scope));
+    warnings
+}
+
+/// Returns a warning for each package that was locked before its `mcp.json` was read.
+fn ignored_servers(project: &Project, linked: &Linked) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for package in &linked.layer(project.scope).packages {
+        let (name, servers) = (&package.name, &package.extensions.ignored_servers);
+        if !servers.is_empty() {
+            let message = format!(
+                "`{name}` was locked without the servers in its `mcp.json`, so they are left out: {}",
+                quoted(servers)
+            );
+            let hint = format!("review them with `skillpm update{} {name}`", project.flag());
+            warnings.push(Diagnostic::warning(Code::NotApproved, message).hint(hint));
+        }
+    }
     warnings
 }
 

@@ -80,6 +80,7 @@ fn migrate(old: &mut Lockfile, new: &Lockfile, packages: &[Arc<Package>]) -> boo
         }
         if let Some(before) = old.packages.get_mut(&package.name)
             && before.has_same_files(now)
+            && before.is_agent_plugin == now.is_agent_plugin
             && before.capabilities == capability::lines_in_v1(&package.capabilities())
         {
             // Until the revision is written, what a live directory gains would pass for something

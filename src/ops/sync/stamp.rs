@@ -11,6 +11,7 @@ use super::inventory::Inventory;
 use crate::apply::{self, DiskChanges};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::digest::Digest;
+use crate::formats::copilot_settings;
 use crate::formats::lockfile::{Lockfile, Pin};
 use crate::formats::manifest::folders::FolderPattern;
 use crate::formats::manifest::policy;
@@ -121,6 +122,7 @@ fn signature(project: &Project, patch_files: &[PathBuf], folders: &[FolderPatter
     }
     others.extend(OTHER_INPUTS.map(|path| project.root.join(path)));
     others.push(apply::rules_path(project));
+    others.push(project.root.join(copilot_settings::FILE));
     others.extend_from_slice(patch_files);
     others.extend(apply::link_inputs(project, folders));
     // Another build of skillpm may write other files from the same inputs.

@@ -56,8 +56,8 @@ impl Withheld {
         name: &str,
         server: &Server,
     ) -> bool {
-        let capabilities = capability::of_server(CapabilityKind::McpServer, name, server);
-        self.has_any_in_effect(package, &capabilities)
+        let capability = capability::of_starting(CapabilityKind::McpServer, name, server);
+        self.has(package, &capability)
     }
 
     /// Returns whether `package` has anything left out that a client would start by itself.
@@ -100,7 +100,7 @@ impl Withheld {
         subjects.map(|subject| warning(project, subject)).collect()
     }
 
-    /// Returns whether one of a hook's or a server's `capabilities` that `run` acts on is left out.
+    /// Returns whether one of a hook's `capabilities` that `run` acts on is left out.
     ///
     /// Those that are not in version 1 stand for keys that `run` does not read.
     fn has_any_in_effect(

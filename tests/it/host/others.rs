@@ -54,7 +54,7 @@ fn what_the_hosts_cannot_take_is_named() {
 #[test]
 fn codex_gets_no_agent_whose_limit_it_cannot_keep() {
     let (world, output) = moved_to_other_hosts();
-    output.stderr_has("codex cannot express the tool limit of `reviewer`");
+    output.stderr_has("codex cannot express the tool limit of `mine`, `reviewer`");
     assert!(!world.exists(".codex"));
 }
 
@@ -135,4 +135,32 @@ fn an_opencode_agent_gets_nothing_that_could_undo_the_users_denials() {
             .into_iter()
             .collect::<Value>()
     );
+}
+
+#[test]
+fn a_denial_with_a_wildcard_holds() {
+    let world = World::with_source(&[agent("a", "disallowedTools: Web*", "x")]);
+    world
+        .write(
+            "skillpm.toml",
+            "project.hosts = [\"opencode\", \"gemini\"]\n",
+        )
+        .ok("install ../kit");
+    world
+        .read(".opencode/agents/a.md")
+        .has("\"webfetch\":\"deny\"");
+    world
+        .read(".gemini/agents/a.md")
+        .has("read_file")
+        .lacks("web_");
+}
+
+#[test]
+fn each_field_of_an_agent_that_is_dropped_is_named() {
+    let world = World::with_source(&[agent("a", "background: true\nisolation: worktree", "x")]);
+    world
+        .write("skillpm.toml", "project.hosts = [\"gemini\"]\n")
+        .ok("install ../kit")
+        .stderr_has("`background`, on gemini: `a`")
+        .stderr_has("`isolation` in an agent: `a`");
 }

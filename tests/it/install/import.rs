@@ -55,7 +55,7 @@ fn an_apm_manifest_is_adopted() {
     let world = with_github();
     let manifest = "\
 name: x
-targets: [claude, copilot]
+targets: [claude, windsurf]
 dependencies:
   apm:
     - acme/kit#^1.0.0
@@ -66,7 +66,7 @@ dependencies:
     world.write("apm.yml", manifest);
     world
         .ok("import")
-        .stderr_has("`copilot`")
+        .stderr_has("`windsurf`")
         .stderr_has("`acme/gone` was not carried over");
     assert_eq!(world.installed(), ["flow", "kit 1.0.0"]);
 }

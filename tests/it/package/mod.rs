@@ -1,5 +1,6 @@
 //! Reading packages and definitions as their authors really write and save them.
 
+pub mod agent_plugins;
 mod command_maps;
 mod field_values;
 mod frontmatter;

@@ -6,6 +6,7 @@ mod ci;
 mod claude;
 #[cfg(target_os = "linux")]
 mod conformance;
+mod copilot;
 mod corpus;
 mod hosts;
 mod local_model;

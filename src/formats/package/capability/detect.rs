@@ -84,11 +84,21 @@ pub(crate) fn of_hook(hook: &Hook) -> Vec<Capability> {
 /// Returns what one MCP server or language server may do.
 pub(crate) fn of_server(kind: CapabilityKind, name: &str, server: &Server) -> Vec<Capability> {
     let mut capabilities = of_other_keys(kind, name, &server.settings, &SUMMARISED_SERVER_KEYS);
-    capabilities.push(Capability {
+    capabilities.push(of_starting(kind, name, server));
+    capabilities
+}
+
+/// Returns the capability to start or call a server, which covers all its settings.
+pub(crate) fn of_starting(kind: CapabilityKind, name: &str, server: &Server) -> Capability {
+    let capability = Capability {
         settings: Value::from(server.settings.clone()).to_string(),
         ..Capability::plain(kind, format!("{name}: {}", server.summary()))
-    });
-    capabilities
+    };
+    if server.is_of_agent_plugin {
+        capability.unseen_in_v1()
+    } else {
+        capability
+    }
 }
 
 /// Returns one capability for each key of `settings` that is not `summarised`, so that none goes unseen.

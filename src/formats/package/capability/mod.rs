@@ -9,7 +9,7 @@ use std::fmt;
 use serde_json::{Map, Value};
 
 pub(crate) use self::detect::{
-    of_definition, of_extensions, of_flows, of_hook, of_own_hooks, of_server, of_skill,
+    of_definition, of_extensions, of_flows, of_hook, of_own_hooks, of_server, of_skill, of_starting,
 };
 pub(crate) use self::inline_shell::inline_shell;
 use crate::base::digest::Digest;

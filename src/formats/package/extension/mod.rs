@@ -25,6 +25,8 @@ pub(crate) struct Extensions {
     pub(crate) hooks: Vec<Hook>,
     /// The MCP servers, by name.
     pub(crate) servers: BTreeMap<String, Server>,
+    /// The names of the servers that are left out until the package is updated.
+    pub(crate) ignored_servers: BTreeSet<String>,
     pub(crate) language_servers: BTreeMap<String, Server>,
     pub(crate) others: Vec<OtherExtension>,
 }
@@ -48,6 +50,16 @@ impl Extensions {
         extensions.others.extend(other::in_manifest(plugin));
         extensions.others.extend(other::in_files(tree));
         Ok(extensions)
+    }
+
+    /// Leaves out the servers of an Agent Plugin, as skillpm 0.1 did.
+    pub(crate) fn ignore_agent_plugin(&mut self) {
+        for (name, server) in &self.servers {
+            if server.is_of_agent_plugin {
+                self.ignored_servers.insert(name.clone());
+            }
+        }
+        self.servers.retain(|_, server| !server.is_of_agent_plugin);
     }
 
     fn read_hooks(&mut self, tree: &Tree, plugin: &Plugin) -> Result<()> {

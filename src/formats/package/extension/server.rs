@@ -21,6 +21,12 @@ pub(crate) struct Server {
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) url: Option<String>,
     pub(crate) headers: BTreeMap<String, String>,
+    /// Whether it is from the `mcp.json` of an Agent Plugin, which skillpm 0.1 did not read.
+    #[serde(skip)]
+    pub(crate) is_of_agent_plugin: bool,
+    /// Where it starts, if not in the project.
+    #[serde(skip)]
+    pub(crate) directory: Option<String>,
     /// All its keys as they are written, known to us or not.
     #[serde(skip)]
     pub(crate) settings: Map<String, Value>,

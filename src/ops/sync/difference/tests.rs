@@ -67,6 +67,7 @@ impl Kit {
             dependencies: Vec::new(),
             capabilities: capabilities.iter().map(ToString::to_string).collect(),
             baseline: None,
+            is_agent_plugin: false,
             unknown: toml::Table::new(),
         };
         Self {

@@ -212,7 +212,13 @@ impl McpConnector<'_> {
         for (name, value) in &server.declared.env {
             variables.push((name.clone(), self.expand(server, value, known)));
         }
-        Ok(Endpoint::Process { words, variables })
+        let directory = server.declared.directory.as_ref();
+        let directory = directory.map(|directory| self.expand(server, directory, known));
+        Ok(Endpoint::Process {
+            words,
+            variables,
+            directory,
+        })
     }
 
     fn http(&self, server: &WantedServer, url: &str, known: &PluginVariables) -> Result<Endpoint> {

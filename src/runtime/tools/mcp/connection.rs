@@ -36,6 +36,8 @@ pub(super) enum Endpoint {
         /// The program and its arguments.
         words: Vec<String>,
         variables: Vec<(String, String)>,
+        /// Where it starts, if not in the project.
+        directory: Option<String>,
     },
     Http(Box<StreamableHttpClientTransportConfig>),
 }
@@ -92,8 +94,15 @@ impl Connection {
     ) -> Result<Self, Refusal> {
         let mut process = None;
         let served = match endpoint {
-            Endpoint::Process { words, variables } => {
-                let command = command(words, variables, workspace);
+            Endpoint::Process {
+                words,
+                variables,
+                directory,
+            } => {
+                let mut command = command(words, variables, workspace);
+                if let Some(directory) = directory {
+                    command.current_dir(directory);
+                }
                 let (started, pipes) = ServerProcess::spawn(command, workspace.redactor())?;
                 process = Some(started);
                 timeout(START_TIMEOUT, ().serve_with_lifecycle(pipes, mode)).await

@@ -67,7 +67,8 @@ pub(super) fn chat_stream(blocks: &[Value], stop_reason: &str) -> String {
             json!({"content": block["text"]})
         } else {
             let function = json!({"name": block["name"], "arguments": block["input"].to_string()});
-            json!({"tool_calls": [{"index": index, "id": block["id"], "function": function}]})
+            let call = json!({"index": index, "id": block["id"], "type": "function", "function": function});
+            json!({"tool_calls": [call]})
         };
         chunks.push(json!({"choices": [{"delta": delta}]}));
     }

@@ -1,4 +1,4 @@
-//! What the portable hosts cannot express, gathered into a few warnings.
+//! What the hosts besides Claude Code cannot express, gathered into a few warnings.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,9 +6,17 @@ use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::Scope;
 use crate::base::text::{count, quoted};
-use crate::formats::definition::Kind;
+use crate::formats::definition::{Definition, Field, Kind};
 use crate::formats::manifest::Host;
 use crate::link::{Linked, Member, report};
+
+/// The fields that change how an agent runs, and that only Claude Code has.
+const LOST_AGENT_FIELDS: [Field; 4] = [
+    Field::OmitClaudeMd,
+    Field::Effort,
+    Field::Memory,
+    Field::Isolation,
+];
 
 /// The features and the agents that did not carry over.
 #[derive(Default)]
@@ -20,11 +28,13 @@ pub(super) struct Losses {
 }
 
 impl Losses {
-    /// Starts with what no portable host has: features of packages, and conditions on the branch.
-    pub(super) fn of_scope(linked: &Linked, scope: Scope) -> Self {
+    /// Starts with what only Claude Code has: flows, and the rules that need skillpm at run time.
+    pub(super) fn of_link(linked: &Linked, scope: Scope) -> Self {
         let mut losses = Self::default();
         for member in linked.members() {
-            losses.add_package_features(member);
+            if !member.package.manifest().flows.is_empty() {
+                losses.add("flows, which are read as prose", member.name().as_str());
+            }
         }
         for (name, arms) in &linked.layer(scope).manifest.overrides {
             if arms.0.iter().any(|arm| arm.when.reads_changes()) {
@@ -42,7 +52,8 @@ impl Losses {
         losses
     }
 
-    fn add_package_features(&mut self, member: &Member) {
+    /// Notes the parts of `member` that only a host with plugins can load.
+    pub(super) fn add_package_features(&mut self, member: &Member) {
         let package = &member.package;
         let name = package.name.as_str();
         let mut definitions = member.definitions();
@@ -55,8 +66,17 @@ impl Losses {
         if !package.extensions.servers.is_empty() {
             self.add("MCP servers", name);
         }
-        if !package.manifest().flows.is_empty() {
-            self.add("flows, which are read as prose", name);
+    }
+
+    /// Notes each field of `agent`, installed as `name`, that no translation has a place for.
+    pub(super) fn add_agent_fields(&mut self, agent: &Definition, name: &str) {
+        for field in Field::all() {
+            // Claude Code too ignores the privileges of a plugin's agent.
+            let is_lost = LOST_AGENT_FIELDS.contains(&field)
+                || (field.is_privilege() && agent.package().is_none());
+            if is_lost && agent.document.has(field) {
+                self.add(format!("`{field}` in an agent"), name);
+            }
         }
     }
 
