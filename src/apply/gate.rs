@@ -9,13 +9,20 @@ use crate::base::text::shell_word;
 use crate::project::Project;
 use crate::sys::fs::canonicalize_lenient;
 
+/// Knows which installed files are copies of text that is kept elsewhere.
+pub(crate) trait EditAdvisor: Sync {
+    /// Returns a hint on where an edit of `path` belongs, or `None` if it can be saved from there.
+    fn where_to_edit(&self, path: &Path) -> Option<String>;
+}
+
 /// What a command may replace even though it holds the user's work.
-#[derive(Clone, Default)]
-pub(crate) struct Overwrite {
+pub(crate) struct Overwrite<'a> {
     /// Whether anything may be replaced, after a backup.
     pub(crate) force: bool,
     /// The files whose text is safe elsewhere, as after `eject`. They need no backup.
     pub(crate) released: BTreeSet<PathBuf>,
+    /// What to tell the user of an edit that may not be replaced.
+    pub(crate) advisor: &'a dyn EditAdvisor,
 }
 
 /// What a survey met besides the changes themselves.
@@ -50,13 +57,13 @@ impl SurveyNotes {
 /// Each `may_*` method answers, and also notes the backup or the conflict that its answer implies.
 pub(super) struct Gate<'a> {
     pub(super) project: &'a Project,
-    overwrite: &'a Overwrite,
+    overwrite: &'a Overwrite<'a>,
     pub(super) notes: SurveyNotes,
 }
 
 impl<'a> Gate<'a> {
     /// Returns a gate with no notes yet.
-    pub(super) fn new(project: &'a Project, overwrite: &'a Overwrite) -> Self {
+    pub(super) fn new(project: &'a Project, overwrite: &'a Overwrite<'a>) -> Self {
         Self {
             project,
             overwrite,
@@ -131,11 +138,14 @@ impl<'a> Gate<'a> {
 
     fn hand_edit(&self, path: &Path) -> Diagnostic {
         let shown = self.project.show(path);
+        let error = Diagnostic::error(Code::HandEdit, format!("`{shown}` was edited by hand"));
+        if let Some(hint) = self.overwrite.advisor.where_to_edit(path) {
+            return error.hint(hint);
+        }
+
         let arguments = format!("{} {}", self.project.flag(), shell_word(&shown));
         let patch = format!("keep the edit through updates with `skillpm patch{arguments}`");
         let eject = format!("or make it your own with `skillpm eject{arguments}`");
-        Diagnostic::error(Code::HandEdit, format!("`{shown}` was edited by hand"))
-            .hint(patch)
-            .hint(eject)
+        error.hint(patch).hint(eject)
     }
 }

@@ -4,7 +4,7 @@ use super::sync::{self, ReportedEdit, SyncOptions, SyncPlan, Transaction};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::is_same_name;
-use crate::link::Linked;
+use crate::link::{Linked, report};
 use crate::project::Project;
 
 /// Plans to leave out the definitions `names`.
@@ -35,6 +35,12 @@ fn find_name(linked: &Linked, typed: &str) -> Result<String> {
     }
     if let Some(name) = known.iter().find(|name| is_same_name(name, typed)) {
         return Ok(name.clone());
+    }
+
+    if let Some(present) = report::renamed_keys(linked, typed).first()
+        && known.contains(present)
+    {
+        return Ok(present.clone());
     }
 
     if linked.member(typed).is_some() {

@@ -6,7 +6,7 @@ use super::patch_file;
 use super::sync::{self, ReportedEdit, SyncOptions, SyncPlan, Transaction};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::name::Scope;
+use crate::base::name::{QualifiedName, Scope};
 use crate::base::path::RelPath;
 use crate::formats::definition::{Field, Namespace, ValueType};
 use crate::formats::manifest::patch::PatchKey;
@@ -63,8 +63,13 @@ pub(crate) fn patch<'a>(
     if request.unset.is_empty() {
         require_not_own(&linked, project.scope, namespaces[0], &name)?;
     }
-    if let Some((key, _)) = by_name(&edits.editor.manifest()?.patches, &name) {
+    let patches = edits.editor.manifest()?.patches;
+    if let Some((key, _)) = by_name(&patches, &name) {
         name = key.clone();
+    } else if let Some(key) = report::renamed_key(&linked, &patches, &name)
+        && QualifiedName::parse(&key).is_bare() == QualifiedName::parse(&name).is_bare()
+    {
+        name = key;
     }
 
     let table = ["patches", &name];
@@ -109,6 +114,12 @@ pub(crate) fn remove<'a>(
     }
 
     let Some(diff) = patch_file::remove(project, &mut edits, typed, cwd)? else {
+        if let Ok(linked) = transaction.preview(&edits)
+            && let Some(key) = report::renamed_key(&linked, &patches, typed)
+        {
+            edits.remove_patch(&key);
+            return sync::plan(transaction, edits);
+        }
         let error = Diagnostic::error(Code::UnknownName, format!("`{typed}` has no patch"));
         let files = edits.saved_edits.keys().map(ToString::to_string);
         let hint = "see `[patches]` in `skillpm.toml`, and the folder `skillpm-edits`";

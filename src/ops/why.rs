@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
 use crate::base::name::{PackageName, Scope};
 use crate::base::path::RelPath;
-use crate::formats::definition::{Definition, Kind};
+use crate::formats::definition::Definition;
 use crate::formats::manifest::file_key::FileKey;
 use crate::formats::package::{Package, custom};
 use crate::formats::saved_edit::EditedFile;
@@ -143,18 +143,9 @@ pub(crate) fn why(
 /// Returns where each saved edit of the winner of `resolution` is kept.
 fn saved_edits(project: &Project, linked: &Linked, resolution: &Resolution) -> Vec<String> {
     let mut diffs = Vec::new();
-    if let Some(winner) = resolution.winner()
-        && let Some(path) = winner.path()
-    {
-        let layer = linked.layer(winner.scope);
-        for file in layer.saved_edits.keys() {
-            let is_beside = winner.kind == Kind::Skill && file.path.below(&path.parent()).is_some();
-            if winner.package() == Some(&file.package)
-                && (file.path == *path || is_beside)
-                && !layer.replaces(file)
-            {
-                diffs.push(show_diff(project, winner.scope, file));
-            }
+    if let Some(winner) = resolution.winner() {
+        for file in report::edits_of(linked, winner) {
+            diffs.push(show_diff(project, winner.scope, file));
         }
     }
     diffs

@@ -6,7 +6,7 @@ use crate::ops::sync::ReportedEdit;
 pub(super) fn verb(edit: &ReportedEdit) -> &'static str {
     match edit {
         ReportedEdit::Bind { .. } => "Binding",
-        ReportedEdit::Unbind { .. } | ReportedEdit::UnbindArm { .. } => "Unbinding",
+        ReportedEdit::Unbind { .. } => "Unbinding",
         ReportedEdit::CreateStandIn { .. } => "Creating",
         ReportedEdit::DeclareFlow { .. } => "Declaring",
         ReportedEdit::Patch { .. } => "Patching",
@@ -26,14 +26,11 @@ pub(super) fn verb(edit: &ReportedEdit) -> &'static str {
 /// Returns the rest of that line.
 pub(super) fn object(edit: &ReportedEdit) -> String {
     match edit {
-        ReportedEdit::Unbind { name }
-        | ReportedEdit::Unpatch { name }
+        ReportedEdit::Unpatch { name }
         | ReportedEdit::Disable { name }
         | ReportedEdit::Enable { name } => name.clone(),
 
-        ReportedEdit::Bind { name, arm } | ReportedEdit::UnbindArm { name, arm } => {
-            arm.describe(name)
-        }
+        ReportedEdit::Bind { name, arm } | ReportedEdit::Unbind { name, arm } => arm.describe(name),
         ReportedEdit::Patch { name, key, value } => format!("{name}: {key} = {value}"),
         ReportedEdit::UnpatchKey { name, key } => format!("{name}: {key}"),
 

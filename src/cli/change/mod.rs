@@ -40,6 +40,7 @@ pub(super) fn carry_out_with(
     if plan.report.dry_run {
         return conclude(shell, &plan.report);
     }
+    show_bindings(terminal, &plan.report);
 
     let consent = if args.yes {
         Consent::Given
@@ -70,7 +71,7 @@ fn show_plan(shell: &Shell, plan: &SyncPlan, diffs: Diffs) -> Result<()> {
             ChangeAction::Remove => "Removing",
         };
         terminal.status(verb, &package::title(change));
-        for line in package::details(change) {
+        for line in package::content_lines(change) {
             terminal.detail(&line);
         }
         if diffs == Diffs::Show {
@@ -82,6 +83,19 @@ fn show_plan(shell: &Shell, plan: &SyncPlan, diffs: Diffs) -> Result<()> {
         terminal.status(edit::verb(reported), &edit::object(reported));
     }
     Ok(())
+}
+
+/// Shows what the change does to names and rules. It follows every list of files, so as to be seen.
+fn show_bindings(terminal: Terminal, report: &SyncReport) {
+    for change in &report.packages {
+        let lines = package::binding_lines(change);
+        if !lines.is_empty() {
+            terminal.status("Rebinding", &format!("because of {}", change.name));
+        }
+        for line in lines {
+            terminal.detail(&line);
+        }
+    }
 }
 
 /// Shows the end of a command: its diagnostics, one line on what it did, and its JSON.
@@ -96,6 +110,7 @@ pub(super) fn conclude(shell: &Shell, report: &SyncReport) -> Result<()> {
             };
             terminal.status(verb, &file.path);
         }
+        show_bindings(terminal, report);
     }
 
     terminal.diagnostics(&report.diagnostics);

@@ -51,6 +51,23 @@ fn contents(package: &Package) -> String {
 
 /// Returns the lines that go under the title.
 pub(in crate::cli) fn details(change: &PackageChange) -> Vec<String> {
+    [content_lines(change), binding_lines(change)].concat()
+}
+
+/// Returns a line for each name that gets another winner, and each rule that is left with none.
+pub(super) fn binding_lines(change: &PackageChange) -> Vec<String> {
+    let mut lines = Vec::new();
+    for rebinding in &change.rebound {
+        lines.push(format!("! {rebinding}"));
+    }
+    for orphan in &change.orphans {
+        lines.push(format!("! {orphan}"));
+    }
+    lines
+}
+
+/// Returns the lines on what the package holds and may do.
+pub(super) fn content_lines(change: &PackageChange) -> Vec<String> {
     let mut lines: Vec<_> = change.definitions.iter().map(definition_line).collect();
     for path in &change.changed_code {
         lines.push(format!("~ code {path}"));
@@ -79,10 +96,6 @@ pub(in crate::cli) fn details(change: &PackageChange) -> Vec<String> {
         for line in capabilities::lines(&change.capabilities_lost) {
             lines.push(format!("- {line}"));
         }
-    }
-
-    for orphan in &change.orphans {
-        lines.push(format!("! {orphan}"));
     }
 
     if let Some(before) = change.from.as_ref().and_then(|side| side.tokens)

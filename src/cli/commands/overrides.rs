@@ -8,11 +8,11 @@ use crate::cli::args::{ChangeArgs, ScopeArgs, examples, key_value};
 use crate::cli::change;
 use crate::cli::shell::Shell;
 use crate::formats::manifest::rules::{Arm, When};
-use crate::ops::overrides;
+use crate::ops::overrides::{self, ArmFilter};
 
 /// Replace an agent, a skill or a package's file, or with no name, list the overrides
 #[derive(Args)]
-#[command(group = ArgGroup::new("action").args(["with", "remove"]))]
+#[command(group = ArgGroup::new("action").args(["with", "remove"]).multiple(true))]
 #[command(after_help = examples!(
     "override pr-reviewer custom-pr-reviewer",
     "override pr-reviewer ts-reviewer --when changed-language=typescript",
@@ -32,7 +32,7 @@ pub(in crate::cli) struct OverrideArgs {
     /// Run the agent WITH beside whichever wins the name, and not in its place
     #[arg(long, requires = "name")]
     also: bool,
-    /// Undo the override, or with `--when` or `--also`, those arms of it
+    /// Undo the override, or with WITH, `--when` or `--also`, those arms of it
     #[arg(long, requires = "name")]
     remove: bool,
     #[command(flatten)]
@@ -48,9 +48,9 @@ pub(super) fn run(shell: &Shell, args: OverrideArgs) -> Result<()> {
     let project = shell.project(&args.change.scope)?;
     let options = args.change.options();
 
-    // The group `action` makes a name come with either WITH or `--remove`.
+    // The group `action` makes a name come with WITH, `--remove` or both.
     let plan = match &args.with {
-        Some(with) => {
+        Some(with) if !args.remove => {
             let arm = Arm {
                 when,
                 target: with.clone(),
@@ -58,7 +58,14 @@ pub(super) fn run(shell: &Shell, args: OverrideArgs) -> Result<()> {
             };
             overrides::add(&project, options, name, arm, &shell.cwd)?
         }
-        None => overrides::remove(&project, options, name, &when, args.also)?,
+        Some(_) | None => {
+            let filter = ArmFilter {
+                target: args.with.clone(),
+                when,
+                also: args.also,
+            };
+            overrides::remove(&project, options, name, &filter)?
+        }
     };
     change::carry_out(shell, plan, &args.change)
 }
@@ -77,12 +84,11 @@ fn list(shell: &Shell, scope: &ScopeArgs) -> Result<()> {
     let mut rows = Vec::new();
     for listed in overrides {
         let when = listed.arm.when.to_string();
-        rows.push([
-            listed.name,
-            listed.arm.describe_target(),
-            when,
-            listed.scope.to_string(),
-        ]);
+        let scope = match &listed.baseline {
+            Some(baseline) => format!("{}, from the baseline {baseline}", listed.scope),
+            None => listed.scope.to_string(),
+        };
+        rows.push([listed.name, listed.arm.describe_target(), when, scope]);
     }
     shell
         .terminal

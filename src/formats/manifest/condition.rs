@@ -123,8 +123,17 @@ impl ChangedGlob {
 
     /// Whether it matches any of `paths`, which start from the root of the repository.
     pub(crate) fn matches_any(&self, paths: &[String]) -> bool {
-        let matcher = self.compile().map(|glob| glob.compile_matcher());
-        matcher.is_ok_and(|matcher| paths.iter().any(|path| matcher.is_match(path)))
+        let Ok(matcher) = self.compile().map(|glob| glob.compile_matcher()) else {
+            return false;
+        };
+        // A last part with no wildcard may be a folder's name, which stands for all below it.
+        let last_part = self.0.rsplit('/').next().unwrap_or_default();
+        let may_be_folder = !last_part.contains(['*', '?']);
+        paths.iter().any(|path| {
+            let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+            matcher.is_match(path)
+                || (may_be_folder && folders.any(|folder| matcher.is_match(folder)))
+        })
     }
 }
 

@@ -147,7 +147,8 @@ pub(crate) fn missing_files(package: &Package) -> Vec<Diagnostic> {
 }
 
 /// The overrides that reach the names of `scope`'s packages, though its manifest has no key for
-/// those: its own under a former name, and then the baselines'. Each is given as `PACKAGE:NAME`.
+/// those: its own under a former name, and then the baselines'. Each is given as `PACKAGE:NAME`,
+/// and one with a bare key also as `NAME`, if no other package has that.
 pub(crate) fn inherited_overrides(linked: &Linked, scope: Scope) -> Vec<(String, Override)> {
     let own = &linked.layer(scope).manifest.overrides;
     let mut inherited = Vec::new();
@@ -164,6 +165,12 @@ pub(crate) fn inherited_overrides(linked: &Linked, scope: Scope) -> Vec<(String,
             {
                 if let Some((_, rule)) = by_name(own, &key) {
                     inherited.push((name.clone(), rule.clone()));
+                    let providers = linked
+                        .symbols()
+                        .providers(resolution.namespace, &resolution.name);
+                    if QualifiedName::parse(&key).is_bare() && providers.count() == 1 {
+                        inherited.push((resolution.name.clone(), rule.clone()));
+                    }
                 }
             }
             for (baseline, rule) in overrides_of(linked, &binding) {
@@ -185,7 +192,10 @@ pub(crate) fn inherited_overrides(linked: &Linked, scope: Scope) -> Vec<(String,
 }
 
 /// The baselines' overrides of the name of `binding`, unless a stronger rule leaves them no say.
-fn overrides_of<'a>(linked: &'a Linked, binding: &Binding) -> Vec<(&'a Member, &'a Override)> {
+pub(super) fn overrides_of<'a>(
+    linked: &'a Linked,
+    binding: &Binding,
+) -> Vec<(&'a Member, &'a Override)> {
     let Binding {
         member, resolution, ..
     } = binding;
@@ -246,7 +256,7 @@ pub(crate) fn tools_widened(
     lines
 }
 
-fn governs(linked: &Linked, baseline: &PackageName, member: &Member) -> bool {
+pub(super) fn governs(linked: &Linked, baseline: &PackageName, member: &Member) -> bool {
     let baseline = linked.member(baseline.as_str());
     baseline.is_some_and(|baseline| baseline.package.baseline.packages.contains(member.name()))
 }

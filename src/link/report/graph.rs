@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::files::replaced_files_of;
+use super::saved_edits::edits_of;
 use crate::flow::{Exits, FlowPlan};
 use crate::formats::definition::Definition;
 use crate::formats::definition::reference::Via;
@@ -89,6 +90,9 @@ impl<'a> TreeBuilder<'a> {
         if let Some(winner) = resolution.winner() {
             node.kind = winner.kind.to_string();
             node.bound_to = Some(winner.qualified());
+            if !edits_of(self.linked, winner).is_empty() {
+                node.detail += "; edited";
+            }
             if self.expanded.insert(DefinitionId::of(winner)) {
                 node.calls = self.calls_of(winner);
             }

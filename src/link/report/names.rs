@@ -1,11 +1,13 @@
 //! The names that a user can give to a command.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::name::{NameKey, QualifiedName, Scope};
+use crate::base::name::{NameKey, QualifiedName, Scope, is_same_name};
 use crate::formats::definition::{Definition, Namespace};
+use crate::formats::package::renamed;
+use crate::link::index::by_name;
 use crate::link::linked::Linked;
 
 /// A name that the user typed, as the link knows it.
@@ -61,10 +63,60 @@ fn add_called_names(
     }
 }
 
-/// Finds the name that the user means by `typed`, or fails with a suggestion.
+/// Every key for what `typed` names, if a package has renamed that: the present name, and then the
+/// former ones. Those of a bare name come first bare, and then with the package before them.
+pub(crate) fn renamed_keys(linked: &Linked, typed: &str) -> Vec<String> {
+    let mut keys = Vec::new();
+    for member in linked.members() {
+        let package = &member.package;
+        for new in package.manifest().renamed.values() {
+            for namespace in Namespace::BOTH {
+                if !renamed::has_name(package, namespace, new) {
+                    continue;
+                }
+                let mut bare = vec![new.clone()];
+                for old in renamed::former_names(package, namespace, new) {
+                    bare.push(old.to_owned());
+                }
+                let qualified: Vec<_> = bare
+                    .iter()
+                    .map(|name| QualifiedName::in_package(member.name(), name).to_string())
+                    .collect();
+
+                if bare.iter().any(|name| is_same_name(name, typed)) {
+                    keys.extend(bare);
+                    keys.extend(qualified);
+                } else if qualified.iter().any(|name| is_same_name(name, typed)) {
+                    keys.extend(qualified);
+                }
+            }
+        }
+    }
+    keys
+}
+
+/// The key that `table` has for `typed` under any of its [`renamed_keys`].
+pub(crate) fn renamed_key<T>(
+    linked: &Linked,
+    table: &BTreeMap<String, T>,
+    typed: &str,
+) -> Option<String> {
+    let keys = renamed_keys(linked, typed);
+    let (key, _) = keys.iter().find_map(|key| by_name(table, key))?;
+    Some(key.clone())
+}
+
+/// Finds the name that the user means by `typed`, which may be a former one, or fails with a
+/// suggestion.
 pub(crate) fn lookup_typed_name(linked: &Linked, typed: &str) -> Result<KnownName> {
     let known = known_names(linked);
-    let wanted = NameKey::new(typed.trim_start_matches('/'));
+    let bare = typed.trim_start_matches('/');
+    let mut wanted = NameKey::new(bare);
+    if !known.iter().any(|(_, name)| wanted.matches(name))
+        && let Some(present) = renamed_keys(linked, bare).first()
+    {
+        wanted = NameKey::new(present);
+    }
     let mut matches: Vec<_> = known
         .iter()
         .filter(|(_, name)| wanted.matches(name))

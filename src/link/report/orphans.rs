@@ -18,7 +18,7 @@ use crate::link::member::Member;
 /// How alike, from 0 to 1, a new name or its text must be to an old one to be taken for its successor.
 const MIN_LIKENESS: f64 = 0.6;
 
-/// A rule that applied to something of a package before a change, and no longer does.
+/// A rule that a change leaves with nothing to bind.
 #[derive(Serialize)]
 pub(crate) struct Orphan {
     /// The rule in words, such as "the patch of `reviewer`".
@@ -27,10 +27,21 @@ pub(crate) struct Orphan {
     pub(crate) name: String,
     /// The new name or path that seems to have taken its place.
     pub(crate) successor: Option<String>,
+    /// Whether it is the rule that is at fault, and not a package that has lost `name`.
+    #[serde(skip)]
+    pub(super) is_miswritten: bool,
 }
 
 impl fmt::Display for Orphan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_miswritten {
+            write!(f, "{} matches nothing in its dependencies", self.rule)?;
+            if let Some(successor) = &self.successor {
+                write!(f, ", and may mean `{successor}`")?;
+            }
+            return Ok(());
+        }
+
         write!(f, "{} stops applying: `{}` is gone", self.rule, self.name)?;
         if let Some(successor) = &self.successor {
             write!(f, ", and may now be `{successor}`")?;
@@ -98,6 +109,7 @@ pub(crate) fn lost_names(
                     rule,
                     name: name.clone(),
                     successor: successor(name, text, &added),
+                    is_miswritten: false,
                 }),
             }
         }
@@ -277,6 +289,7 @@ impl RuleAuthor<'_> {
                     rule: self.describe("override", &key.to_string()),
                     name: path.to_string(),
                     successor: new.and_then(|new| successor_of_file(path.as_str(), old, new)),
+                    is_miswritten: false,
                 });
             }
         }

@@ -1,9 +1,11 @@
-//! Saved edits that have no effect.
+//! Which saved edits a definition has, and which have no effect.
 
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::Scope;
 use crate::base::text::shell_word;
+use crate::formats::definition::{Definition, Kind};
+use crate::formats::saved_edit::EditedFile;
 use crate::link::linked::Linked;
 
 /// A warning for each edit of `scope` whose package is gone, or whose file an override replaces.
@@ -30,4 +32,23 @@ pub(super) fn unused_edits(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
         warnings.push(Diagnostic::warning(Code::UnusedRule, message).hint(hint));
     }
     warnings
+}
+
+/// The saved edits that are in effect for `definition`, and for a skill those of its other files.
+pub(crate) fn edits_of<'a>(linked: &'a Linked, definition: &Definition) -> Vec<&'a EditedFile> {
+    let mut edited = Vec::new();
+    let Some(path) = definition.path() else {
+        return edited;
+    };
+    let layer = linked.layer(definition.scope);
+    for file in layer.saved_edits.keys() {
+        let is_beside = definition.kind == Kind::Skill && file.path.below(&path.parent()).is_some();
+        if definition.package() == Some(&file.package)
+            && (file.path == *path || is_beside)
+            && !layer.replaces(file)
+        {
+            edited.push(file);
+        }
+    }
+    edited
 }

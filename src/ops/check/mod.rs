@@ -1,5 +1,6 @@
 //! `check`: everything that CI should stop on, in a project or in a package. It changes nothing.
 
+mod baseline;
 mod draft;
 mod hooks;
 pub(super) mod installed_files;
@@ -25,7 +26,7 @@ pub(crate) fn check(project: &Project, cwd: &Path) -> CheckReport {
     let mut report = CheckReport::default();
     let package_root = enclosing_package(project, cwd);
     if let Some(root) = package_root
-        && let Err(error) = check_package(root, &mut report)
+        && let Err(error) = check_package(project, root, &mut report)
     {
         report.add_error(&error);
     }
@@ -40,13 +41,16 @@ pub(crate) fn check(project: &Project, cwd: &Path) -> CheckReport {
     report.finish()
 }
 
-fn check_package(root: &Path, report: &mut CheckReport) -> Result<()> {
+fn check_package(project: &Project, root: &Path, report: &mut CheckReport) -> Result<()> {
     let draft = DraftPackage::read(root, folder::read(root)?)?;
     report.packages = 1;
     for definition in &draft.package.definitions {
         report.tokens += definition.listed_tokens();
     }
     report.diagnostics.extend(lint(&draft));
+    report
+        .diagnostics
+        .extend(baseline::problems(project, &draft.package));
     Ok(())
 }
 

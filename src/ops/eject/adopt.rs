@@ -19,7 +19,7 @@ pub(super) fn remove_rules(edits: &mut Edits, linked: &Linked, names: &[String])
         for arm in arms.iter().cloned() {
             if !arm.also && linked.facts().satisfy(&arm.when) {
                 let name = key.clone();
-                edits.reported.push(ReportedEdit::UnbindArm { name, arm });
+                edits.reported.push(ReportedEdit::Unbind { name, arm });
             } else {
                 kept.push(arm);
             }

@@ -1,22 +1,24 @@
 //! `override`: binding a name or a package's file to another, which is created if need be.
 
 mod file;
+mod remove;
 mod stand_in;
 
 use std::path::Path;
 
 use serde::Serialize;
 
-use super::load::{self, LanguagePin};
-use super::sync::{self, Edits, ReportedEdit, SyncOptions, SyncPlan, Transaction};
+pub(crate) use self::remove::{ArmFilter, remove};
+use super::load;
+use super::sync::{self, Edits, SyncOptions, SyncPlan, Transaction};
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Result, bail};
-use crate::base::name::{QualifiedName, Scope};
+use crate::base::diagnostic::{Result, bail};
+use crate::base::name::{PackageName, QualifiedName, Scope};
 use crate::base::text::quoted;
 use crate::formats::definition::Namespace;
 use crate::formats::manifest::Manifest;
 use crate::formats::manifest::file_key::{self, FileKey};
-use crate::formats::manifest::rules::{Arm, Override, When};
+use crate::formats::manifest::rules::{Arm, Override};
 use crate::link::report::{self, KnownName};
 use crate::link::{BindingOutcome, by_name};
 use crate::project::Project;
@@ -26,31 +28,59 @@ use crate::project::Project;
 pub(crate) struct ListedOverride {
     pub(crate) name: String,
     pub(crate) scope: Scope,
+    /// The package of that scope whose rule it is, or `None` if it is the scope's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) baseline: Option<PackageName>,
     #[serde(flatten)]
     pub(crate) arm: Arm,
 }
 
 /// Returns the overrides of the project `here` and of the user, or `only` those of one scope.
+///
+/// Those of a scope's baselines come after its own.
 pub(crate) fn list(here: &Project, only: Option<Scope>) -> Result<Vec<ListedOverride>> {
     let mut listed = Vec::new();
     for project in load::scopes(here, only) {
-        let manifest = project.manifest()?;
-        let mut overrides = manifest.overrides;
-        for (key, rule) in manifest.file_overrides {
-            overrides.insert(key.to_string(), rule);
-        }
+        listed.extend(arms_in(&project.manifest()?, project.scope, None));
 
-        for (name, Override(arms)) in overrides {
-            for arm in arms {
-                listed.push(ListedOverride {
-                    name: name.clone(),
-                    scope: project.scope,
-                    arm,
-                });
+        let lock = project.lockfile()?.unwrap_or_default();
+        for locked in lock.packages.values() {
+            if locked.baseline == Some(true) {
+                let fetched = load::sources(&project)?.restore(locked)?;
+                let package = load::package(&project, locked, fetched)?;
+                listed.extend(arms_in(
+                    package.manifest(),
+                    project.scope,
+                    Some(&package.name),
+                ));
             }
         }
     }
     Ok(listed)
+}
+
+fn arms_in(
+    manifest: &Manifest,
+    scope: Scope,
+    baseline: Option<&PackageName>,
+) -> Vec<ListedOverride> {
+    let mut overrides = manifest.overrides.clone();
+    for (key, rule) in &manifest.file_overrides {
+        overrides.insert(key.to_string(), rule.clone());
+    }
+
+    let mut listed = Vec::new();
+    for (name, Override(arms)) in overrides {
+        for arm in arms {
+            listed.push(ListedOverride {
+                name: name.clone(),
+                scope,
+                baseline: baseline.cloned(),
+                arm,
+            });
+        }
+    }
+    listed
 }
 
 /// Plans to give the name or the file `typed` an `arm`, whose target is as the user typed it.
@@ -115,61 +145,11 @@ fn name_entry(
             with.to_owned()
         }
     };
-    Ok((name, target))
-}
 
-/// Plans to remove the arm of `typed` that has the conditions `when`, or with none, every arm.
-///
-/// With `also`, it is `also` arms that go, and no other.
-pub(crate) fn remove<'a>(
-    project: &'a Project,
-    options: SyncOptions,
-    typed: &str,
-    when: &When,
-    also: bool,
-) -> Result<SyncPlan<'a>> {
-    let (transaction, mut edits) = Transaction::begin(project, options)?;
-    let manifest = edits.editor.manifest()?;
-    let (key, Override(arms)) = match FileKey::parse(typed) {
-        Some(key) => file::find_entry(project, &manifest, &key)?,
-        None => find_name_entry(project, &manifest, typed)?,
-    };
-
-    let mut kept = arms.clone();
-    if when.is_always() {
-        kept.retain(|arm| also && !arm.also);
-    } else {
-        kept.retain(|arm| arm.when != *when || arm.also != also);
+    // A rule that is still written for a former name is changed where it is.
+    let overrides = edits.editor.manifest()?.overrides;
+    match (by_name(&overrides, &name), by_name(&overrides, typed)) {
+        (None, Some((former, _))) => Ok((former.clone(), target)),
+        (None, None) | (Some(_), _) => Ok((name, target)),
     }
-    if kept.len() == arms.len() {
-        let kind = if also { "`also` arm" } else { "arm" };
-        let mut message = format!("the override of `{key}` has no {kind}");
-        if !when.is_always() {
-            message += &format!(" for {when}");
-        }
-        let hint = "list its arms with `skillpm override`; an `also` arm is removed with `--also`";
-        return Err(Diagnostic::error(Code::InvalidArgument, message)
-            .hint(hint)
-            .into());
-    }
-
-    edits.editor.set_override(&key, &Override(kept));
-    edits.language = LanguagePin::Refresh;
-    edits.reported.push(ReportedEdit::Unbind { name: key });
-    sync::plan(transaction, edits)
-}
-
-/// Returns the entry of `manifest` for the name `typed`, with its key as it is written there.
-fn find_name_entry<'a>(
-    project: &Project,
-    manifest: &'a Manifest,
-    typed: &str,
-) -> Result<(String, &'a Override)> {
-    let Some((key, rule)) = by_name(&manifest.overrides, typed) else {
-        let message = format!("`{typed}` has no override in the {} scope", project.scope);
-        let hint = "list them with `skillpm override`";
-        let error = Diagnostic::error(Code::UnknownName, message);
-        return Err(error.suggest(typed, manifest.overrides.keys(), hint).into());
-    };
-    Ok((key.clone(), rule))
 }

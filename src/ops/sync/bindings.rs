@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::difference::{ChangeAction, PackageChange};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::name::Scope;
 use crate::formats::package::{Package, custom};
 use crate::link::report::{self, Orphan};
 use crate::link::{Layer, Linked};
@@ -62,12 +63,70 @@ pub(super) fn review(
         }
     }
 
+    said.extend(add_idle_rules(&before, &after, changes));
+    add_rebindings(&before, &after, scope, changes);
     for change in changes {
         if change.action != ChangeAction::Remove {
             change.add_widened(report::tools_widened(&before, &after, &change.name));
         }
     }
     Ok(said)
+}
+
+/// Adds to each updated baseline its rules that newly match nothing. Returns those of directories
+/// as warnings.
+fn add_idle_rules(
+    before: &Linked,
+    after: &Linked,
+    changes: &mut [PackageChange],
+) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for baseline in after.members() {
+        let Some(old) = before.member(baseline.name().as_str()) else {
+            continue;
+        };
+        let mut idle = report::idle_rules(after, &baseline.package);
+        if idle.is_empty() {
+            continue;
+        }
+        let old_idle = report::idle_rules(before, &old.package);
+        let listed = changes.iter().flat_map(|change| &change.orphans);
+        for known in old_idle.iter().chain(listed) {
+            idle.retain(|orphan| orphan.rule != known.rule);
+        }
+
+        let mut updates = changes.iter_mut();
+        match updates.find(|change| change.name == *baseline.name()) {
+            Some(change) if change.moves_pin || !baseline.package.is_live() => {
+                change.add_orphans(idle)
+            }
+            Some(_) | None if baseline.package.is_live() => {
+                for orphan in idle {
+                    warnings.push(Diagnostic::warning(Code::UnusedRule, orphan.to_string()));
+                }
+            }
+            Some(_) | None => {}
+        }
+    }
+    warnings
+}
+
+/// If any of `changes` is an update, adds to each the names whose winner it changes.
+fn add_rebindings(before: &Linked, after: &Linked, scope: Scope, changes: &mut [PackageChange]) {
+    if !changes
+        .iter()
+        .any(|change| change.action == ChangeAction::Update)
+    {
+        return;
+    }
+    let changed: Vec<_> = changes.iter().map(|change| change.name.clone()).collect();
+    for (cause, rebinding) in report::rebindings(before, after, scope, &changed) {
+        if let Some(change) = changes.iter_mut().find(|change| change.name == cause)
+            && !change.rebound.contains(&rebinding)
+        {
+            change.rebound.push(rebinding);
+        }
+    }
 }
 
 /// Whether the scope has anything that could bind a package's name or file, or had before `changes`.

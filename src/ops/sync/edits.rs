@@ -117,10 +117,8 @@ pub(crate) struct NewFile {
 pub(crate) enum ReportedEdit {
     /// An override gains or replaces an arm.
     Bind { name: String, arm: Arm },
-    /// An override is removed, or the arm of it that the user named.
-    Unbind { name: String },
-    /// An arm is removed because an ejected file takes its place.
-    UnbindArm { name: String, arm: Arm },
+    /// An override loses an arm.
+    Unbind { name: String, arm: Arm },
     /// A definition or a file is made for an override to bind to, from `original` or else a description.
     CreateStandIn {
         path: String,

@@ -4,7 +4,7 @@
 //! is named after that text. Once the user has taken the markers out, the same command finds the
 //! draft, and takes it as the result.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::edits::{Edits, ReportedEdit};
@@ -14,6 +14,7 @@ use crate::base::digest::Digest;
 use crate::formats::package::{Package, renamed};
 use crate::formats::saved_edit::{self, EditedFile, Merge};
 use crate::ops::load;
+use crate::project::Project;
 use crate::sys::{atomic, fs};
 
 /// What the merges of a change leave to be done.
@@ -99,9 +100,8 @@ impl Merges {
         marked: &str,
     ) -> Result<Option<String>> {
         let project = transaction.project;
-        let id = Digest::of_parts([file.to_string().as_str(), marked]);
-        let directory = project.state_path("merges").join(id.short());
-        let draft = directory.join(file.path.file_name());
+        let draft = draft_path(project, file, marked);
+        let earlier = earlier_drafts(project, file, &draft);
         let shown = project.settings.show(&draft, None);
 
         let mut hint = format!("settle the marked lines in `{shown}`, and run the command again");
@@ -116,10 +116,52 @@ impl Merges {
 
         if saved_edit::conflicts(&unsettled).is_empty() {
             self.used_drafts.push(draft);
+            self.used_drafts.extend(earlier);
             return Ok(Some(unsettled));
         }
-        let conflict = load::edit_conflict(project, file, upstream, &unsettled, hint);
+        let mut conflict = load::edit_conflict(project, file, upstream, &unsettled, hint);
+        for other in earlier {
+            if was_worked_on(project, file, &other) {
+                conflict = conflict.hint(format!(
+                    "your earlier draft `{}` is not used, since the edit or the package has \
+                     changed; copy from it what still holds",
+                    project.settings.show(&other, None)
+                ));
+            }
+        }
         self.conflicts.push(conflict);
         Ok(None)
     }
+}
+
+/// Returns where the conflict `marked` in `file` is drafted.
+fn draft_path(project: &Project, file: &EditedFile, marked: &str) -> PathBuf {
+    let name = draft_prefix(file) + Digest::of(marked.as_bytes()).short();
+    let directory = project.state_path("merges").join(name);
+    directory.join(file.path.file_name())
+}
+
+/// Returns how the name of the directory starts, for every draft of `file`.
+fn draft_prefix(file: &EditedFile) -> String {
+    format!("{}-", Digest::of(file.to_string().as_bytes()).short())
+}
+
+/// Returns the drafts of `file` other than `current`.
+fn earlier_drafts(project: &Project, file: &EditedFile, current: &Path) -> Vec<PathBuf> {
+    let prefix = draft_prefix(file);
+    let mut drafts = Vec::new();
+    for directory in fs::children(&project.state_path("merges")) {
+        let draft = directory.join(file.path.file_name());
+        if fs::file_name(&directory).starts_with(&prefix) && draft != current && draft.is_file() {
+            drafts.push(draft);
+        }
+    }
+    drafts.sort();
+    drafts
+}
+
+/// Whether `draft` no longer has the text that it is named after.
+fn was_worked_on(project: &Project, file: &EditedFile, draft: &Path) -> bool {
+    let text = fs::read_text(draft).ok().flatten();
+    text.is_none_or(|text| draft_path(project, file, &text) != draft)
 }

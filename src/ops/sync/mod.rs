@@ -8,6 +8,7 @@
 mod approval;
 mod bindings;
 mod commit;
+mod copies;
 mod diagnostics;
 mod difference;
 mod edit_files;

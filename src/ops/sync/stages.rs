@@ -29,7 +29,7 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
     let lock = LockChange::new(&transaction, &edits, &resolved, &linked);
     let review = review(&transaction, &edits, &lock, &linked)?;
     let rendered = render(project, &edits, &lock, &linked)?;
-    let disk = survey(&transaction, &edits, &lock, &rendered)?;
+    let disk = survey(&transaction, &edits, &lock, &linked, &rendered)?;
     let edit_files = EditFiles::new(&transaction, &edits, merges.used_drafts)?;
 
     let standing = diagnostics::standing(project, &linked, &review, &rendered, &disk);

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::copies::InstalledCopies;
 use super::edits::Edits;
 use super::lock_change::LockChange;
 use super::render::RenderedScope;
@@ -9,6 +10,7 @@ use super::transaction::Transaction;
 use crate::apply::{self, DiskChanges, LocalSources, Overwrite, WantedState};
 use crate::base::diagnostic::Result;
 use crate::formats::lockfile::{Lockfile, Pin};
+use crate::link::Linked;
 use crate::source::Sources;
 use crate::sys::fs::canonicalize_lenient;
 
@@ -19,6 +21,7 @@ pub(super) fn survey(
     transaction: &Transaction,
     edits: &Edits,
     lock: &LockChange,
+    linked: &Linked,
     rendered: &RenderedScope,
 ) -> Result<DiskChanges> {
     let project = transaction.project;
@@ -34,9 +37,15 @@ pub(super) fn survey(
         sources: &sources,
         locked_before: lock.old.packages.keys().map(ToString::to_string).collect(),
     };
+    let copies = InstalledCopies {
+        project,
+        linked,
+        output: &rendered.output,
+    };
     let overwrite = Overwrite {
         force: transaction.options.force,
         released: edits.released.clone(),
+        advisor: &copies,
     };
 
     let mut changes = DiskChanges::survey(project, &wanted, &overwrite)?;

@@ -126,3 +126,40 @@ fn the_pinned_language_does_not_depend_on_a_users_own_rules() {
         world.read("skillpm.lock").has("language = \"typescript\"");
     }
 }
+
+#[test]
+fn a_folders_name_matches_what_is_below_it() {
+    for (glob, changed, winner) in [
+        ("migrations", "migrations/1.sql", "sql"),
+        ("migrations", "db/migrations/old/1.sql", "sql"),
+        ("db/migrations", "db/migrations/1.sql", "sql"),
+        ("migrations", "migrations-old/1.sql", "reviewer"),
+        ("db/*", "db/migrations/1.sql", "reviewer"),
+    ] {
+        let world = World::with(&kit());
+        world.own_agent("sql", "", "x");
+        world.ok(&format!("override reviewer sql --when 'changed={glob}'"));
+        world.commit(".", &[]);
+        world.git(".", "checkout -q -b work");
+        world.write(changed, "x");
+        assert_eq!(world.winner("reviewer"), winner, "{glob} {changed}");
+    }
+}
+
+#[test]
+fn removing_an_override_lists_each_arm() {
+    with_three_conditions()
+        .ok("override reviewer --remove")
+        .stderr_has("Unbinding reviewer -> sql when changed=*.sql")
+        .stderr_has("Unbinding reviewer -> py when language=python");
+}
+
+#[test]
+fn removing_with_a_target_takes_only_its_arms() {
+    let world = with_three_conditions();
+    world.ok("override reviewer sql --remove");
+    world.ok("override").stdout_has("py").stdout_lacks("sql");
+    world
+        .refuses("override reviewer sql --remove")
+        .stderr_has("no arm that uses `sql`");
+}

@@ -45,13 +45,13 @@ fn a_command_is_ejected_by_its_qualified_name() {
 }
 
 #[test]
-fn an_edited_generated_copy_is_ejected_as_check_suggests() {
+fn an_edited_generated_copy_can_be_ejected() {
     let world = World::with(&kit());
     world.ok("override reviewer custom");
     world.append(".claude/agents/reviewer.md", "MY-EDIT\n");
     world
         .fails("check")
-        .stderr_has("skillpm eject .claude/agents/reviewer.md");
+        .stderr_has("make the edit in `.claude/agents/custom.md`");
 
     world.ok("eject .claude/agents/reviewer.md");
     world.read(INSTALLED_REVIEWER).has("MY-EDIT");

@@ -119,3 +119,14 @@ fn a_replacement_is_noted_only_when_it_changes() {
     world.own_agent("reviewer", "tools: Read, Bash", "x");
     world.ok("install").stderr_has("and gains Bash");
 }
+
+#[test]
+fn an_orphan_is_shown_after_every_file() {
+    let world = with_mine();
+    world.ok("override reviewer mine");
+    rename_upstream(&world, "");
+    let output = world.ok("update --dry-run");
+    let (_, after) = output.stderr.split_once(GONE).unwrap();
+    output.stderr_has("Would update");
+    assert!(!after.contains("Would "), "{after}");
+}

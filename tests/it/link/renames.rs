@@ -153,6 +153,7 @@ fn an_override_of_a_file_follows_the_file_or_its_directory() {
         world.ok("update");
         assert_eq!(world.read(".claude/skills/kit/new/text.md"), "MINE");
         world.ok("check --strict");
+        world.ok("override kit:new/text.md --remove");
     }
 }
 
@@ -163,4 +164,42 @@ fn an_author_is_warned_of_a_rename_to_nothing() {
         .at("../kit")
         .ok("check")
         .stderr_has("carries nothing over from `a` to `b`");
+}
+
+#[test]
+fn a_rule_of_the_old_name_is_undone_under_the_new_one() {
+    for (rule, undo) in [
+        ("override reviewer mine", "override critic --remove"),
+        ("override kit:reviewer mine", "override kit:critic --remove"),
+        ("patch reviewer --set model=opus", "patch critic --remove"),
+        ("disable reviewer", "enable critic"),
+    ] {
+        let world = with_mine();
+        world.ok(rule);
+        rename_upstream(&world, RENAMED);
+        world.ok("update");
+        world.ok(undo);
+        world.read("skillpm.toml").lacks("reviewer");
+    }
+}
+
+#[test]
+fn commands_take_the_old_name() {
+    let world = with_mine();
+    rename_upstream(&world, RENAMED);
+    world.ok("update");
+    assert_eq!(world.winner("reviewer"), "critic");
+    world.ok("override reviewer mine");
+    assert_eq!(world.winner("critic"), "mine");
+    world.ok("override reviewer --remove");
+    assert_eq!(world.winner("critic"), "critic");
+}
+
+#[test]
+fn the_override_map_has_the_bare_new_name() {
+    let world = with_mine();
+    world.ok("override reviewer mine");
+    rename_upstream(&world, RENAMED);
+    world.ok("update");
+    world.read("CLAUDE.md").has("- critic -> mine");
 }

@@ -6,8 +6,8 @@ use crate::support::*;
 fn a_key_of_a_later_release_that_only_describes_a_package_is_passed_over() {
     for (rest, key) in [
         ("keywords = [\"a\"]", "keywords"),
-        ("[renamed]\nold = \"new\"", "renamed"),
-        ("[project]\nvendor = false\nhosts = [\"cursor\"]", "vendor"),
+        ("[mascot]\nname = \"owl\"", "mascot"),
+        ("[project]\nmascot = false\nhosts = [\"cursor\"]", "mascot"),
     ] {
         let world = World::with_source(&[package("kit", "1.0.0", rest), skill("a", "", "x")]);
         world
@@ -59,7 +59,7 @@ fn what_a_repository_chooses_as_a_project_does_not_keep_it_from_being_a_package(
 #[test]
 fn a_projects_own_manifest_takes_no_unknown_key() {
     World::new()
-        .write("skillpm.toml", "[renamed]\n")
+        .write("skillpm.toml", "[mascot]\n")
         .refuses("install")
-        .stderr_has("unknown field `renamed`");
+        .stderr_has("unknown field `mascot`");
 }

@@ -15,7 +15,7 @@ use crate::base::path::RelPath;
 use crate::formats::lockfile::{Locked, PackageSource};
 use crate::formats::package::capability::Capability;
 use crate::formats::package::{Package, code, plugin};
-use crate::link::report::{self, Orphan};
+use crate::link::report::{self, Orphan, Rebinding};
 use crate::link::{Linked, ReplacedFile};
 
 /// A package as one lock has it.
@@ -45,6 +45,9 @@ pub(crate) struct PackageChange {
     /// A line for each agent of another package to which its rules give more tools.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) widened: Vec<String>,
+    /// The names and the files that it makes stand for something else.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) rebound: Vec<Rebinding>,
     /// The rules that would be left with nothing to bind.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) orphans: Vec<Orphan>,
@@ -87,6 +90,7 @@ impl PackageChange {
             capabilities_gained: capabilities.gained,
             capabilities_lost: capabilities.lost,
             widened: Vec::new(),
+            rebound: Vec::new(),
             orphans: Vec::new(),
             needs_consent: false,
             allows_more: false,

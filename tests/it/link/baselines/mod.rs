@@ -5,6 +5,7 @@ mod disputes;
 mod earlier_locks;
 mod files;
 mod precedence;
+mod updates;
 
 use crate::support::*;
 

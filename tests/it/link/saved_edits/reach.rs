@@ -121,3 +121,9 @@ fn edited_code_needs_a_new_approval_and_edited_prose_does_not() {
     save(&world, ".claude/skills/kit/stop.sh", "old", "new");
     assert!(!world.is_approved("kit"));
 }
+
+#[test]
+fn the_graph_marks_an_edited_definition() {
+    let output = edited().ok("graph flow");
+    output.stdout.has_once("; edited");
+}

@@ -240,3 +240,25 @@ fn a_diff_that_is_a_link_to_nothing_or_to_elsewhere_is_an_error() {
     world.write("../elsewhere", diff);
     world.refuses("install").stderr_has("out of the project");
 }
+
+#[test]
+fn a_hand_edit_of_an_overridden_file_is_sent_to_the_overrides_own() {
+    for (rule, installed, own) in [
+        ("kit:notes.md mine.md", NOTES, "mine.md"),
+        (
+            "reviewer mine",
+            INSTALLED_REVIEWER,
+            ".claude/agents/mine.md",
+        ),
+    ] {
+        let world = World::with(&kit_saying(BODY));
+        world.ok(&format!("override {rule}"));
+        world.append(installed, "EDITED\n");
+        for command in ["check", "install"] {
+            world
+                .run(command)
+                .stderr_has(&format!("make the edit in `{own}`"))
+                .never_says("skillpm patch");
+        }
+    }
+}

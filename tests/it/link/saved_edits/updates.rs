@@ -201,3 +201,18 @@ fn an_edit_is_carried_through_ten_releases() {
     }
     assert_eq!(world.all_text("~/.local/state/skillpm/merges"), "");
 }
+
+#[test]
+fn a_settled_draft_that_a_further_edit_outdates_is_named() {
+    let world = in_conflict();
+    let earlier = draft_in(&world.refuses("update"));
+    settle(&world, &earlier, "SETTLED\n");
+    save(&world, INSTALLED_FLOW, "ECHO", "FURTHER");
+
+    let failure = world.refuses("update");
+    failure.stderr_has(&format!("your earlier draft `{earlier}`"));
+    settle(&world, &draft_in(&failure), "SETTLED\n");
+    world.ok("update");
+    world.read(INSTALLED_FLOW).has("SETTLED").has("FURTHER");
+    assert!(!world.exists(&earlier));
+}
