@@ -7,7 +7,7 @@ use crate::base::path::RelPath;
 use crate::base::tree::{self, File, Tree};
 use crate::formats::install_record::{self, InstallRecord};
 use crate::formats::package::layout::is_skill_file;
-use crate::formats::package::plugin;
+use crate::formats::package::{lean, plugin};
 
 /// The install record of one directory, before and after a change.
 pub(super) struct RecordChange<'a> {
@@ -88,8 +88,13 @@ impl<'a> RecordChange<'a> {
         if self.is_unchanged(path) {
             return false;
         }
-        let is_definition =
-            is_skill_file(path) || matches!(path.parts().next(), Some("agents" | "commands"));
+        let is_fixture = path
+            .parent()
+            .parent()
+            .parts()
+            .any(lean::is_authors_directory);
+        let is_definition = (is_skill_file(path) && !is_fixture)
+            || matches!(path.parts().next(), Some("agents" | "commands"));
         let is_added = !self.was_file(path);
         let is_left_out = !self.will_be_file(path) && !is_definition;
         path.as_str() == plugin::FILE || is_added || is_left_out

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::change::{Dropped, PlannedFolder};
-use super::{block, links};
+use super::links;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::path::RelPath;
@@ -245,9 +245,8 @@ pub(crate) fn recover(project: &Project) -> Result<()> {
 /// around it if that is empty too.
 pub(super) fn remove_if_empty(dir: &Path, project: &Project) {
     let is_area = Area::all().any(|area| project.area(area) == dir);
-    let is_rules_dir = block::rules_path(project).parent() == Some(dir);
     let is_settings_dir = project.root.join(copilot_settings::FILE).parent() == Some(dir);
-    if !is_area && !is_rules_dir && !is_settings_dir {
+    if !is_area && !is_settings_dir {
         return;
     }
 

@@ -115,7 +115,7 @@ impl Targets {
                         self.files.insert(path, None);
                     }
                 }
-                Area::Plugins | Area::Skills => {
+                Area::Plugins | Area::Skills | Area::Rules => {
                     if path.join(install_record::FILE).exists() {
                         self.folders.insert(path, None);
                     }

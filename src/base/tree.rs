@@ -71,6 +71,20 @@ impl Tree {
         self.0.get(path)
     }
 
+    /// Returns the tree's own copy of `path`, if a file is there.
+    pub(crate) fn path(&self, path: &str) -> Option<&RelPath> {
+        self.0.get_key_value(path).map(|(path, _)| path)
+    }
+
+    /// Returns the paths that begin with the text `prefix`.
+    pub(crate) fn starting_with(&self, prefix: &str) -> Vec<&RelPath> {
+        let bounds = (Bound::Included(prefix), Bound::Unbounded);
+        let later = self.0.range::<str, _>(bounds).map(|(path, _)| path);
+        later
+            .take_while(|path| path.as_str().starts_with(prefix))
+            .collect()
+    }
+
     /// Returns the file at `path`, in whatever letter case it was saved, with the path that it has.
     pub(crate) fn find(&self, path: &str) -> Option<(&RelPath, &File)> {
         if let Some(exact) = self.0.get_key_value(path) {

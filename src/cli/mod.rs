@@ -17,6 +17,7 @@ mod commands;
 mod diagnostic;
 mod entry;
 mod exit;
+mod offer;
 #[cfg(test)]
 mod reference;
 mod report;

@@ -3,7 +3,7 @@
 use super::output::{Area, HostOutput};
 use super::portable::{self, PortableHost, codex, cursor, gemini, opencode};
 use super::profile::{HostLayout, HostProfile, ScopedDir};
-use super::{claude, copilot};
+use super::{claude, copilot, rules};
 use crate::base::name::Scope;
 use crate::formats::manifest::Host;
 use crate::link::Linked;
@@ -25,6 +25,7 @@ pub(crate) fn directory_of(area: Area) -> ScopedDir {
     match area {
         Area::Plugins => claude::PLUGINS_DIR,
         Area::Skills => portable::SKILLS_DIR,
+        Area::Rules => rules::RULES_DIR,
         Area::Agents(host) => profile(host).agents_dir,
     }
 }
@@ -66,5 +67,6 @@ pub(crate) fn render(linked: &Linked, scope: Scope) -> HostOutput {
     if borrows_plugins {
         copilot::render(linked, &mut output);
     }
+    rules::render(linked, scope, &mut output);
     output
 }

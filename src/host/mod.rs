@@ -17,6 +17,7 @@ mod output;
 mod portable;
 mod profile;
 mod rewrite;
+mod rules;
 #[cfg(test)]
 mod tests;
 mod tool_limit;

@@ -10,6 +10,7 @@ use crate::base::name::{Scope, slug};
 use crate::base::path::RelPath;
 use crate::formats::definition::{Definition, Namespace};
 use crate::formats::manifest::Host;
+use crate::formats::package::rules;
 use crate::formats::saved_edit::EditedFile;
 use crate::link::{BindingRule, Linked, Member};
 
@@ -49,6 +50,7 @@ pub(crate) fn origin_of(
         Area::Plugins if has_copilot && copilot::is_generated(inside) => None,
         Area::Plugins => Some(in_plugin(linked, linked.member(name)?, inside)),
         Area::Skills => in_skill(FlatNames::new(linked, scope).skills().get(name)?, inside),
+        Area::Rules => in_rules(linked.member(name)?, inside),
         Area::Agents(Host::Claude) => {
             let mut keys = linked.layer(scope).manifest.overrides.keys();
             let key = keys.find(|key| slug(key) == stem)?;
@@ -87,6 +89,13 @@ fn in_plugin(linked: &Linked, member: &Member, inside: &RelPath) -> FileOrigin {
         package: member.name().clone(),
         path: inside.clone(),
     })
+}
+
+fn in_rules(member: &Member, inside: &RelPath) -> Option<FileOrigin> {
+    Some(FileOrigin::Packaged(EditedFile {
+        package: member.name().clone(),
+        path: rules::directory(&member.package)?.join(inside),
+    }))
 }
 
 fn in_skill(skill: &Arc<Definition>, inside: &RelPath) -> Option<FileOrigin> {

@@ -13,6 +13,8 @@ pub(crate) enum Area {
     Plugins,
     /// The portable hosts' skills: a directory for each skill.
     Skills,
+    /// Packages' rules: a directory for each package that has any.
+    Rules,
     /// One host's agents: a file for each agent.
     Agents(Host),
 }
@@ -21,7 +23,9 @@ impl Area {
     /// Every area, whether or not a scope installs in it.
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         let agents = Host::all().map(Self::Agents);
-        [Self::Plugins, Self::Skills].into_iter().chain(agents)
+        [Self::Plugins, Self::Skills, Self::Rules]
+            .into_iter()
+            .chain(agents)
     }
 }
 

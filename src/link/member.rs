@@ -10,13 +10,16 @@ use crate::formats::definition::reference::{Reference, Via};
 use crate::formats::definition::{Definition, Kind, Namespace};
 use crate::formats::manifest::Manifest;
 use crate::formats::manifest::rules::Slot;
-use crate::formats::package::{Package, renamed};
+use crate::formats::package::rules::{self, RuleFile};
+use crate::formats::package::{Package, lean, renamed};
 
 /// A package in a link: without what is disabled, and with the slots that anyone declares for it.
 #[derive(Clone)]
 pub(crate) struct Member {
     pub(crate) package: Arc<Package>,
     pub(crate) slots: BTreeMap<String, Slot>,
+    /// Its rules that are not disabled.
+    pub(crate) rules: Vec<RuleFile>,
     /// The slots that none of its skills mentions.
     unmentioned_slots: BTreeSet<String>,
     index: DefinitionIndex,
@@ -42,6 +45,7 @@ impl Member {
         Self {
             package: package.clone(),
             slots,
+            rules: enabled_rules(package, &manifests),
             unmentioned_slots,
             index,
         }
@@ -55,6 +59,11 @@ impl Member {
     /// Its definitions that are enabled and can be read.
     pub(crate) fn definitions(&self) -> impl Iterator<Item = &Arc<Definition>> {
         self.index.readable().iter()
+    }
+
+    /// An estimate of the tokens that its rules add to every conversation.
+    pub(crate) fn rule_tokens(&self) -> usize {
+        self.rules.iter().map(RuleFile::tokens).sum()
     }
 
     /// Its enabled definitions whose files cannot be read.
@@ -120,9 +129,10 @@ fn is_mentioned(slot: &str, index: &DefinitionIndex) -> bool {
     definitions.iter().any(|skill| mentions_slot(skill, slot))
 }
 
-/// The definitions of `package`, readable or not, that none of `manifests` disables.
+/// The definitions of `package`, readable or not, that are taken and that none of `manifests` disables.
 fn enabled_definitions(package: &Package, manifests: &[&Manifest]) -> Vec<Arc<Definition>> {
     let mut definitions = [&package.definitions[..], &package.unreadable[..]].concat();
+    definitions.retain(|definition| lean::takes(package, definition));
     let disabled: BTreeSet<_> = manifests
         .iter()
         .flat_map(|manifest| &manifest.project.disable)
@@ -138,6 +148,18 @@ fn enabled_definitions(package: &Package, manifests: &[&Manifest]) -> Vec<Arc<De
         });
     }
     definitions
+}
+
+/// The rules of `package` that none of `manifests` disables.
+fn enabled_rules(package: &Package, manifests: &[&Manifest]) -> Vec<RuleFile> {
+    let mut enabled = rules::all(package);
+    for key in manifests
+        .iter()
+        .flat_map(|manifest| &manifest.project.disable)
+    {
+        enabled.retain(|rule| !rule.is_named(package, key));
+    }
+    enabled
 }
 
 /// The package's own slots, and those that `manifests` declare for it.

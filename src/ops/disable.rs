@@ -1,9 +1,11 @@
-//! `disable`: leaving out a package's skill, agent or command.
+//! `disable`: leaving out a package's skill, agent, command or rule.
 
 use super::sync::{self, ReportedEdit, SyncOptions, SyncPlan, Transaction};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::is_same_name;
+use crate::formats::manifest::file_key::FileKey;
+use crate::formats::package::rules;
 use crate::link::{Linked, report};
 use crate::project::Project;
 
@@ -28,6 +30,17 @@ fn find_name(linked: &Linked, typed: &str) -> Result<String> {
     let mut known = Vec::new();
     for member in linked.members() {
         let package = &member.package;
+        for rule in rules::all(package) {
+            let key = format!("{}:{}", package.name, rule.path);
+            if rule.is_named(package, typed) {
+                // It fails if `typed` could mean another file too.
+                if let Some(file) = FileKey::parse(typed) {
+                    report::lookup_file(linked, &file)?;
+                }
+                return Ok(key);
+            }
+            known.push(key);
+        }
         for definition in package.definitions.iter().chain(&package.unreadable) {
             known.push(definition.name.clone());
             known.push(definition.qualified());

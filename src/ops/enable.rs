@@ -4,6 +4,7 @@ use super::sync::{self, Edits, ReportedEdit, SyncOptions, SyncPlan, Transaction}
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::{QualifiedName, is_same_name};
+use crate::formats::manifest::file_key::FileKey;
 use crate::link::report;
 use crate::project::Project;
 
@@ -20,12 +21,23 @@ pub(crate) fn enable<'a>(
     sync::plan(transaction, edits)
 }
 
+/// Whether `entry` is a rule's, and `typed` has its package and the end of its path.
+fn is_same_rule(entry: &str, typed: &str) -> bool {
+    let keys = FileKey::parse(entry).zip(FileKey::parse(typed));
+    keys.is_some_and(|(entry, typed)| {
+        is_same_name(&entry.package, &typed.package) && typed.is_end_of(&entry.path)
+    })
+}
+
 /// Removes each entry of `disable` that is `typed`, with or without a package before it.
 fn enable_name(transaction: &Transaction, edits: &mut Edits, typed: &str) -> Result<()> {
     let disabled = edits.editor.manifest()?.project.disable;
     let mut matching = Vec::new();
     for entry in &disabled {
-        if is_same_name(entry, typed) || is_same_name(QualifiedName::parse(entry).name, typed) {
+        if is_same_rule(entry, typed)
+            || is_same_name(entry, typed)
+            || is_same_name(QualifiedName::parse(entry).name, typed)
+        {
             matching.push(entry.clone());
         }
     }

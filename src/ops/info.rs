@@ -16,7 +16,7 @@ use crate::base::path::RelPath;
 use crate::formats::definition::{Kind, Namespace};
 use crate::formats::lockfile::Lockfile;
 use crate::formats::manifest::Manifest;
-use crate::formats::package::supporting;
+use crate::formats::package::{lean, supporting};
 use crate::host::claude::listing;
 use crate::link::{Layer, Linked, Member, report};
 use crate::project::Project;
@@ -37,6 +37,10 @@ pub(crate) struct PackageInfo {
     pub(crate) capabilities: Vec<String>,
     pub(crate) definitions: Vec<DefinitionInfo>,
     pub(crate) prompt_files: Vec<PromptFileInfo>,
+    /// The paths of its rules that are in effect.
+    pub(crate) rules: Vec<RelPath>,
+    /// The paths of its files that are not installed.
+    pub(crate) left_out: Vec<RelPath>,
     /// An estimate of what it adds to every conversation.
     pub(crate) tokens: usize,
     pub(crate) diagnostics: Vec<Diagnostic>,
@@ -170,7 +174,13 @@ fn describe(linked: &Linked, member: &Member) -> PackageInfo {
         dependencies: package.manifest().dependencies.keys().cloned().collect(),
         slots: describe_slots(linked, member),
         capabilities: capabilities.iter().map(ToString::to_string).collect(),
-        tokens: definitions.iter().map(|info| info.cost.tokens).sum(),
+        rules: member.rules.iter().map(|rule| rule.path.clone()).collect(),
+        left_out: lean::left_out(package),
+        tokens: member.rule_tokens()
+            + definitions
+                .iter()
+                .map(|info| info.cost.tokens)
+                .sum::<usize>(),
         definitions,
         prompt_files: describe_prompt_files(linked, member),
         diagnostics: warnings(linked, member),

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::offer;
 pub(crate) use super::resolve::PackageSelection;
 use super::resolve::{FoundPackage, PackageFinder};
 use super::sync::{self, Edits, PendingSync, SyncOptions, Transaction};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
-use crate::base::name::PackageName;
+use crate::base::name::{PackageName, is_same_name};
 use crate::base::path::RelPath;
 use crate::formats::address::without_credentials;
 use crate::formats::manifest::Manifest;
-use crate::formats::manifest::dependency::{Dependency, Registry};
+use crate::formats::manifest::dependency::{Dependency, PackageParts, Registry};
 use crate::formats::manifest::origin::Origin;
 use crate::formats::manifest::spec::Spec;
 use crate::project::Project;
@@ -29,6 +30,13 @@ pub(crate) fn install<'a>(
         bail!(
             Code::InvalidArgument,
             "`--as` renames one package";
+            "install them one at a time"
+        );
+    }
+    if !selection.only.is_empty() && specs.len() > 1 {
+        bail!(
+            Code::InvalidArgument,
+            "`--only` chooses from one source";
             "install them one at a time"
         );
     }
@@ -90,9 +98,12 @@ pub(super) fn add_spec(
         && selection.plugins.is_empty()
         && let Some(old) = manifest.dependencies.get(name)
     {
+        let mut dependency = old.clone();
         if version.is_some() {
-            let mut dependency = old.clone();
             dependency.version = version.clone();
+        }
+        dependency.parts = with_more(&old.parts, &selection.only);
+        if dependency != *old {
             edits.editor.set_dependency(name, &dependency);
         }
         edits.requested.insert(name.clone());
@@ -100,6 +111,18 @@ pub(super) fn add_spec(
     }
 
     let mut found = finder.find(spec, selection)?;
+    if !selection.only.is_empty() {
+        let Transaction {
+            project, sources, ..
+        } = transaction;
+        offer::narrow(
+            project,
+            sources,
+            finder.registries(),
+            &mut found,
+            &selection.only,
+        )?;
+    }
     if let Some(new_name) = &selection.rename {
         rename(&mut found, new_name)?;
     }
@@ -181,15 +204,26 @@ fn add_dependency(
     manifest: &Manifest,
     registries: &BTreeMap<String, Registry>,
 ) -> Result<()> {
-    let FoundPackage { name, dependency } = package;
+    let FoundPackage {
+        name,
+        mut dependency,
+    } = package;
+    dependency.parts = with_more(&manifest.parts_of(&name), &dependency.parts.only);
     let origin = dependency.request(registries)?.origin;
     edits.requested.insert(name.clone());
 
     // Asking again for the same entry, with no range, keeps the range that it has.
     if let Some(old) = manifest.dependencies.get(&name) {
-        let mut without_range = old.clone();
-        without_range.version = None;
+        let mut same = old.clone();
+        same.parts = dependency.parts.clone();
+        let without_range = Dependency {
+            version: None,
+            ..same.clone()
+        };
         if dependency == without_range {
+            if same != *old {
+                edits.editor.set_dependency(&name, &same);
+            }
             return Ok(());
         }
     }
@@ -207,6 +241,17 @@ fn add_dependency(
         edits.unversioned.insert(name);
     }
     Ok(())
+}
+
+/// Returns `parts` with `names` added to its `only`.
+fn with_more(parts: &PackageParts, names: &[String]) -> PackageParts {
+    let mut parts = parts.clone();
+    for name in names {
+        if !parts.only.iter().any(|known| is_same_name(known, name)) {
+            parts.only.push(name.clone());
+        }
+    }
+    parts
 }
 
 /// What makes two dependencies come from one source, whatever ref or version each asks for.

@@ -30,6 +30,7 @@ pub(crate) mod install;
 pub(crate) mod list;
 mod load;
 pub(crate) mod new;
+pub(crate) mod offer;
 pub(crate) mod outdated;
 pub(crate) mod overrides;
 pub(crate) mod patch;

@@ -38,7 +38,7 @@ pub(crate) fn of(project: &Project, others: impl IntoIterator<Item = PathBuf>) -
         let dir = project.area(area);
         match area {
             Area::Agents(_) => paths.extend(definitions_below(&dir)),
-            Area::Plugins | Area::Skills => {
+            Area::Plugins | Area::Skills | Area::Rules => {
                 paths.extend(fs::children(&dir).into_iter().flat_map(skill_paths));
             }
         }

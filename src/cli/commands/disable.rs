@@ -8,11 +8,11 @@ use crate::cli::change;
 use crate::cli::shell::Shell;
 use crate::ops;
 
-/// Leave out a package's skill, agent or command
+/// Leave out a package's skill, agent, command or rule
 #[derive(Args)]
 #[command(after_help = examples!("disable full-review:security-scanner"))]
 pub(in crate::cli) struct DisableArgs {
-    /// Each as NAME or PACKAGE:NAME
+    /// Each as NAME or PACKAGE:NAME, or a rule as PACKAGE:PATH
     #[arg(required = true)]
     names: Vec<String>,
     #[command(flatten)]

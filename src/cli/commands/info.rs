@@ -4,7 +4,8 @@ use clap::Args;
 
 use super::list::COST_LEGEND;
 use crate::base::diagnostic::Result;
-use crate::base::text::one_line;
+use crate::base::path::RelPath;
+use crate::base::text::{count, one_line};
 use crate::cli::args::{ScopeArgs, examples};
 use crate::cli::capabilities;
 use crate::cli::shell::Shell;
@@ -90,7 +91,27 @@ fn fields(info: &PackageInfo) -> Vec<(&'static str, String)> {
     for line in capabilities::lines(&info.capabilities) {
         fields.push(("may use", line));
     }
+    for rule in &info.rules {
+        fields.push(("rule", rule.to_string()));
+    }
+    fields.push(("left out", summary_of_files(&info.left_out)));
     fields
+}
+
+/// Returns how many `paths` there are, and the top directories and files that they are in.
+fn summary_of_files(paths: &[RelPath]) -> String {
+    let mut tops = Vec::new();
+    for path in paths {
+        match path.as_str().split_once('/') {
+            Some((directory, _)) => tops.push(format!("{directory}/")),
+            None => tops.push(path.to_string()),
+        }
+    }
+    tops.dedup();
+    if tops.is_empty() {
+        return String::new();
+    }
+    format!("{}, of {}", count(paths.len(), "file"), tops.join(", "))
 }
 
 fn row(definition: &DefinitionInfo) -> [String; 6] {

@@ -131,7 +131,7 @@ pub(crate) fn spelling_of(name: &str, definition: &Definition) -> Option<Range<u
 }
 
 /// Returns where `word` first stands in `text`, and not as part of a longer name.
-fn find_word(text: &str, word: &str) -> Option<usize> {
+pub(crate) fn find_word(text: &str, word: &str) -> Option<usize> {
     let mut starts = text.match_indices(word).map(|(start, _)| start);
     starts.find(|&start| {
         !text[..start].ends_with(is_name_character)

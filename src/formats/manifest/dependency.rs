@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use toml_edit::InlineTable;
+use toml_edit::{Array, InlineTable};
 
 use super::origin::{Origin, PackageRequest, Place, RefKind, Repo};
 use super::range::Range;
@@ -29,6 +29,18 @@ pub(crate) struct Dependency {
     pub(crate) repo: Option<Repo>,
     pub(crate) package: Option<PackageName>,
     pub(crate) version: Option<Range>,
+    pub(crate) parts: PackageParts,
+}
+
+/// What a scope takes of a package. The default is every definition, with the files that it uses.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct PackageParts {
+    /// The definitions to take, with what they refer to. It is empty for all of them.
+    pub(crate) only: Vec<String>,
+    /// Whether to install the files that only the author needs too.
+    pub(crate) whole: bool,
+    /// The folder of rules to install.
+    pub(crate) rules: Option<RelPath>,
 }
 
 impl Dependency {
@@ -63,6 +75,15 @@ impl Dependency {
         if let Some(package) = &self.package {
             table.insert("package", package.as_str().into());
         }
+        if !self.parts.only.is_empty() {
+            table.insert("only", Array::from_iter(&self.parts.only).into());
+        }
+        if self.parts.whole {
+            table.insert("whole", true.into());
+        }
+        if let Some(rules) = &self.parts.rules {
+            table.insert("rules", rules.as_str().into());
+        }
 
         match &self.version {
             None if table.is_empty() => "*".into(),
@@ -83,6 +104,7 @@ impl TryFrom<Short<SourceTable>> for Dependency {
             }),
             Short::Long(table) => Ok(Self {
                 repo: table.repo()?,
+                parts: table.parts()?,
                 registry: table.registry,
                 package: table.package,
                 version: table.version,
@@ -121,6 +143,12 @@ impl TryFrom<Short<SourceTable>> for Registry {
             Short::Text(address) => return Ok(Self(Origin::Registry(address))),
             Short::Long(table) => table,
         };
+        if table.parts()? != PackageParts::default() {
+            bail!(
+                Code::InvalidSource,
+                "`only`, `whole` and `rules` belong on a dependency, and not on a marketplace"
+            );
+        }
         match table.repo()? {
             Some(repo) if table.version.is_none() && table.package.is_none() => {
                 Ok(Self(Origin::Repo(repo)))
@@ -178,9 +206,30 @@ struct SourceTable {
     subdir: Option<RelPath>,
     /// The package's name at its source, if that is not the key.
     package: Option<PackageName>,
+    /// Take just these skills, agents and commands, and what they refer to.
+    only: Option<Vec<String>>,
+    /// Also install the files that only the author needs, such as tests and docs.
+    #[serde(default)]
+    whole: bool,
+    /// A folder of Markdown rules in the package, to install as `.claude/rules/PACKAGE/`.
+    rules: Option<RelPath>,
 }
 
 impl SourceTable {
+    fn parts(&self) -> Result<PackageParts> {
+        if self.only.as_ref().is_some_and(Vec::is_empty) {
+            bail!(
+                Code::InvalidSource,
+                "`only` names nothing: leave it out to take every definition"
+            );
+        }
+        Ok(PackageParts {
+            only: self.only.clone().unwrap_or_default(),
+            whole: self.whole,
+            rules: self.rules.clone(),
+        })
+    }
+
     /// Returns the directory that the table names, if it names one. It fails on keys that conflict.
     fn repo(&self) -> Result<Option<Repo>> {
         let Some(place) = self.place()? else {

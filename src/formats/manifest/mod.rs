@@ -23,7 +23,7 @@ use std::fmt::Display;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use self::dependency::{Dependency, Registry};
+use self::dependency::{Dependency, PackageParts, Registry};
 use self::file_key::FileKey;
 use self::flow::Flow;
 use self::folders::FolderPattern;
@@ -33,6 +33,7 @@ use crate::base::diagnostic::Result;
 use crate::base::format::{self, FormatVersion};
 use crate::base::language::Language;
 use crate::base::name::PackageName;
+use crate::base::path::RelPath;
 
 pub(crate) const FILE: &str = "skillpm.toml";
 const VERSION: FormatVersion = FormatVersion(1);
@@ -115,6 +116,8 @@ pub(crate) struct PackageTable {
     pub(crate) description: Option<String>,
     /// The skill, command or agent that a bare `skillpm run` starts.
     pub(crate) entry: Option<String>,
+    /// A folder of Markdown rules, which is installed as `.claude/rules/PACKAGE/`.
+    pub(crate) rules: Option<RelPath>,
 }
 
 /// A client that skillpm installs for.
@@ -160,6 +163,14 @@ impl Manifest {
     pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<Self> {
         VERSION.check_declared(source, path)?;
         format::toml(source, path).map(Self::with_files_apart)
+    }
+
+    /// Returns what it takes of the package `name`, which may be only another's dependency.
+    pub(crate) fn parts_of(&self, name: &PackageName) -> PackageParts {
+        let dependency = self.dependencies.get(name);
+        dependency
+            .map(|found| found.parts.clone())
+            .unwrap_or_default()
     }
 
     /// Moves the overrides of files out of those of names.

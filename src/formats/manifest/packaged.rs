@@ -31,7 +31,7 @@ const TOP_KEYS: [&str; 10] = [
     "flows",
     "renamed",
 ];
-const PACKAGE_KEYS: [&str; 4] = ["name", "version", "description", "entry"];
+const PACKAGE_KEYS: [&str; 5] = ["name", "version", "description", "entry", "rules"];
 const PROJECT_KEYS: [&str; 8] = [
     "hosts",
     "accept-wider-tools",

@@ -30,6 +30,7 @@ pub(crate) fn with_tree(package: &Arc<Package>, tree: Tree) -> Result<Arc<Packag
     if !package.extensions.ignored_servers.is_empty() {
         custom.extensions.ignore_agent_plugin();
     }
+    custom.parts = package.parts.clone();
     custom.fetched = Some(as_fetched(package).clone());
     Ok(Arc::new(custom.with_root_skill_nested()))
 }

@@ -8,15 +8,18 @@ pub(crate) mod custom;
 pub(crate) mod extension;
 pub(crate) mod identity;
 pub(crate) mod layout;
+pub(crate) mod lean;
 pub(crate) mod marketplace;
 mod metadata;
 mod placement;
 pub(crate) mod plugin;
+mod portion;
 pub(crate) mod renamed;
+pub(crate) mod rules;
 pub(crate) mod supporting;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use semver::Version;
 
@@ -28,8 +31,10 @@ use self::identity::{Identity, as_package_name};
 pub(crate) use self::metadata::{PackageMetadata, parse_version};
 pub(crate) use self::placement::Placement;
 use self::plugin::Plugin;
+use self::portion::Portion;
 use super::definition::{Definition, Home, Kind};
 use super::lockfile::PackageSource;
+use super::manifest::dependency::PackageParts;
 use super::manifest::{self, Manifest};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Location, Result};
@@ -50,6 +55,7 @@ pub(crate) struct Package {
     pub(crate) source: Option<PackageSource>,
     pub(crate) identity: Identity,
     pub(crate) metadata: PackageMetadata,
+    /// All its files. [`lean::files`] are those that are installed.
     pub(crate) tree: Tree,
     /// The directory that messages show its files under, with a final `/`.
     pub(crate) shown: String,
@@ -66,6 +72,10 @@ pub(crate) struct Package {
     layout_warnings: Vec<Diagnostic>,
     placement: Placement,
     nesting: Option<Nesting>,
+    /// What its scope asks for of it.
+    parts: PackageParts,
+    /// What is installed of it. Working that out reads every file, so it waits until it is needed.
+    portion: OnceLock<Portion>,
     /// The package as its source has it, if its scope has changed any file.
     fetched: Option<Arc<Package>>,
 }
@@ -142,6 +152,8 @@ impl Package {
             layout_warnings: layout.warnings,
             placement,
             nesting: None,
+            parts: PackageParts::default(),
+            portion: OnceLock::new(),
             fetched: None,
         })
     }

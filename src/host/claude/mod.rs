@@ -7,7 +7,6 @@ mod address;
 mod bare_agents;
 pub(crate) mod hook;
 mod hook_plugin;
-mod instructions;
 pub(crate) mod listing;
 pub(crate) mod metadata;
 mod override_map;

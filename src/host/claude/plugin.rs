@@ -1,7 +1,6 @@
 //! One package as a plugin, with the winner of each name in the file for that name.
 
 use super::address::address;
-use super::instructions::remove_instructions;
 use super::metadata::PlacedDefinition;
 use super::{plugin_json, workflow};
 use crate::base::name::{QualifiedName, Scope, slug};
@@ -10,7 +9,7 @@ use crate::base::text::fill;
 use crate::base::tree::{File, Tree};
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Field, Kind};
-use crate::formats::package::{layout, marketplace};
+use crate::formats::package::{layout, lean, marketplace};
 use crate::host::file_name::free_name;
 use crate::host::git_files::protect_from_git;
 use crate::host::rewrite::{
@@ -49,12 +48,11 @@ pub(in crate::host) fn files(linked: &Linked, scope: Scope, member: &Member) -> 
 /// The package's files, less those that the client must not load.
 fn kept_files(member: &Member) -> Tree {
     let package = &member.package;
-    let mut tree = package.tree.clone();
+    let mut tree = lean::files(package).clone();
     for path in &package.unselected {
         tree.remove(path);
     }
     tree.remove(&RelPath::trusted(marketplace::FILE));
-    remove_instructions(package, &mut tree);
 
     for definition in &package.definitions {
         let is_enabled = member.definitions().any(|enabled| enabled.is(definition));

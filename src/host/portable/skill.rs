@@ -6,6 +6,7 @@ use crate::base::tree::{File, Tree};
 use crate::formats::definition::document::Document;
 use crate::formats::definition::{Definition, Field, Kind};
 use crate::formats::package::layout::is_skill_file;
+use crate::formats::package::lean;
 use crate::host::git_files::protect_from_git;
 use crate::host::losses::Losses;
 use crate::host::profile::{ScopedDir, UserDir};
@@ -47,7 +48,7 @@ pub(super) fn files(
         && let Some(package) = package
         && let Some(path) = skill.path()
     {
-        tree = supporting_files(&package.tree, &path.parent());
+        tree = supporting_files(lean::files(package), &path.parent());
     } else {
         document = add_files_note(linked, document, skill);
     }

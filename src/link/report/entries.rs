@@ -6,7 +6,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::name::{NameKey, Scope};
 use crate::base::text::quoted;
 use crate::formats::definition::Namespace;
-use crate::formats::package::renamed;
+use crate::formats::package::{renamed, rules};
 use crate::link::inputs::Layer;
 use crate::link::linked::Linked;
 use crate::link::resolution::BindingOutcome;
@@ -37,11 +37,21 @@ pub(super) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
         }
     }
     for name in &manifest.project.disable {
-        if let Some(problem) = unmatched_key(linked, scope, "`disable` entry", name) {
+        if !is_rule(linked, name)
+            && let Some(problem) = unmatched_key(linked, scope, "`disable` entry", name)
+        {
             problems.push(problem.at(source.disabled(name)));
         }
     }
     problems
+}
+
+/// Whether `key` names a rule of some package, disabled or not.
+fn is_rule(linked: &Linked, key: &str) -> bool {
+    linked.members().any(|member| {
+        let rules = rules::all(&member.package);
+        rules.iter().any(|rule| rule.is_named(&member.package, key))
+    })
 }
 
 /// Why the override of `name` cannot use `target`, if it cannot.

@@ -7,7 +7,7 @@ use crate::base::diagnostic::Result;
 use crate::base::name::{PackageName, Scope};
 use crate::formats::definition::Namespace;
 use crate::formats::lockfile::{Locked, Pin};
-use crate::formats::package::{Package, Placement, Provenance};
+use crate::formats::package::{Package, Placement, Provenance, lean};
 use crate::host::Area;
 use crate::host::claude::metadata;
 use crate::link::Layer;
@@ -92,7 +92,8 @@ pub(in crate::ops) fn filtered_layer(project: &Project, filter: &PackageFilter) 
     let sources = sources(project)?;
     let pins: Vec<_> = lock.packages.values().collect();
     let packages = parallel::map(&pins, |locked| {
-        package(project, locked, sources.restore(locked)?)
+        let package = package(project, locked, sources.restore(locked)?)?;
+        lean::with_parts(package, &layer.manifest.parts_of(&locked.name))
     });
     for package in packages {
         layer.packages.push(Arc::new(package?));

@@ -70,6 +70,10 @@ fn choose_entries(
         take_all(offers, sources)
     } else if offers.len() <= 1 {
         offers.into_iter().map(|offer| offer.name).collect()
+    } else if !selection.only.is_empty() {
+        // These are then searched for the definitions.
+        let at_hand = offers.into_iter().filter(|offer| offer.obstacle.is_none());
+        at_hand.map(|offer| offer.name).collect()
     } else {
         return Err(none_chosen(&offers, address).into());
     };

@@ -11,6 +11,8 @@ pub(crate) struct PackageSelection {
     pub(crate) plugins: Vec<String>,
     /// Whether to take every package.
     pub(crate) all: bool,
+    /// The definitions that `--only` names. With none, every definition is taken.
+    pub(crate) only: Vec<String>,
     /// The name to install the one package under.
     pub(crate) rename: Option<String>,
 }

@@ -13,7 +13,7 @@ use crate::base::diagnostic::{Result, bail};
 use crate::base::name::{NameKey, PackageName};
 use crate::formats::lockfile::{Locked, Lockfile};
 use crate::formats::manifest::Manifest;
-use crate::formats::package::{Package, baseline};
+use crate::formats::package::{Package, baseline, lean};
 use crate::ops::load;
 use crate::project::Project;
 use crate::solve::{self, Solution};
@@ -55,7 +55,9 @@ pub(crate) fn resolve(
         let mut catalogue = ReleaseCatalogue::new(&lookup, old_lock, upgrade, &widened);
         let roots = catalogue.add_requests(None, &requests)?;
         let conflict = match solve::solve(&roots, &mut catalogue)? {
-            Solution::Chosen(chosen) => return read_all(project, &catalogue, old_lock, chosen),
+            Solution::Chosen(chosen) => {
+                return read_all(project, manifest, &catalogue, old_lock, chosen);
+            }
             Solution::Conflict(conflict) => conflict,
         };
 
@@ -70,6 +72,7 @@ pub(crate) fn resolve(
 /// Reads the `chosen` release of each package.
 fn read_all(
     project: &Project,
+    manifest: &Manifest,
     catalogue: &ReleaseCatalogue,
     old_lock: &Lockfile,
     chosen: BTreeMap<PackageName, usize>,
@@ -95,6 +98,7 @@ fn read_all(
             resolved.newer.insert(name.clone(), newest);
         }
 
+        let package = lean::with_parts(package, &manifest.parts_of(&name))?;
         resolved.packages.push(Arc::new(package));
         resolved.lock.packages.insert(name, locked);
     }

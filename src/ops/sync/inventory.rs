@@ -51,8 +51,10 @@ impl Inventory {
 
     /// Returns the tokens that the scope adds to every conversation.
     pub(crate) fn tokens(&self) -> usize {
-        let costs = self.definitions.iter().flatten().chain(&self.own);
-        costs.map(|cost| cost.tokens).sum()
+        let of_packages = self.packages.iter().map(|package| package.tokens);
+        of_packages
+            .chain(self.own.iter().map(|cost| cost.tokens))
+            .sum()
     }
 }
 
@@ -66,6 +68,9 @@ pub(crate) struct InstalledPackage {
     pub(crate) skills: Vec<String>,
     pub(crate) agents: Vec<String>,
     pub(crate) commands: Vec<String>,
+    /// The paths of its rules in the package.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) rules: Vec<String>,
     /// What it adds to every conversation.
     pub(crate) tokens: usize,
 }
@@ -80,7 +85,12 @@ impl InstalledPackage {
             skills: names_of_kind(costs, Kind::Skill),
             agents: names_of_kind(costs, Kind::Agent),
             commands: names_of_kind(costs, Kind::Command),
-            tokens: costs.iter().map(|cost| cost.tokens).sum(),
+            rules: member
+                .rules
+                .iter()
+                .map(|rule| rule.path.to_string())
+                .collect(),
+            tokens: member.rule_tokens() + costs.iter().map(|cost| cost.tokens).sum::<usize>(),
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::PackageName;
 use crate::base::text::count;
-use crate::formats::package::{Package, custom};
+use crate::formats::package::{Package, custom, rules};
 use crate::link::Linked;
 use crate::ops::load;
 use crate::ops::resolve::{UpgradePolicy, stale_lock};
@@ -67,6 +67,7 @@ pub(super) fn review(
     let mut arrival_warnings = transaction.sources.take_warnings();
     for package in arrivals {
         arrival_warnings.extend(package.arrival_warnings());
+        arrival_warnings.extend(rules::missing(package));
         arrival_warnings.extend(repaired_frontmatter(package));
     }
     Ok(Review {

@@ -7,10 +7,13 @@ use std::sync::Arc;
 use globset::{GlobBuilder, GlobSet};
 
 use super::file::InstructionFile;
-use super::loader::{Access, Loader, Place};
+use super::loader::{Access, Loader, PackageRule, Place};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::Scope;
+use crate::formats::package::rules;
+use crate::host::Area;
+use crate::link::Linked;
 use crate::project::Project;
 use crate::project::client::ClientSettings;
 use crate::runtime::events::EventSink;
@@ -39,6 +42,9 @@ pub(crate) struct Instructions {
     excludes: GlobSet,
     workspace: Arc<Workspace>,
     events: EventSink,
+    package_rules: Vec<PackageRule>,
+    /// Where the rules are installed that the link leaves out.
+    disabled_rules: Vec<PathBuf>,
     /// The files that hold from the start, weakest first.
     standing: Vec<InstructionFile>,
     /// Whether AGENTS.md counts, which it does if the project and its parents have no CLAUDE.md.
@@ -49,11 +55,13 @@ impl Instructions {
     /// Reads the files that hold from the start. Any that is cut or left out is named in a warning.
     pub(crate) fn read(
         project: &Project,
+        linked: &Linked,
         client: &ClientSettings,
         rules: &PermissionRules,
         workspace: Arc<Workspace>,
         events: EventSink,
     ) -> Self {
+        let (package_rules, disabled_rules) = rules_of_packages(project, linked);
         let mut instructions = Self {
             root: project.root().to_owned(),
             files: project.files.clone(),
@@ -61,11 +69,14 @@ impl Instructions {
             excludes: excludes(client, &events),
             workspace,
             events,
+            package_rules,
+            disabled_rules,
             standing: Vec::new(),
             uses_agents_md: false,
         };
 
         let mut loader = instructions.loader(rules);
+        instructions.load_package_rules(&mut loader, None);
         instructions.load_personal(&mut loader, None);
         let mut has_claude_md = false;
         let directories = instructions.outermost_first(&instructions.opened_in);
@@ -151,6 +162,7 @@ impl Instructions {
 
     /// Loads what holds for the file at the path `from_root`.
     fn load_about(&self, loader: &mut Loader, from_root: &Path) {
+        self.load_package_rules(loader, Some(from_root));
         self.load_personal(loader, Some(from_root));
 
         let file = self.files.in_checkout(&self.root.join(from_root));
@@ -163,6 +175,13 @@ impl Instructions {
             } else if !load_directory(loader, directory, relative) && self.uses_agents_md {
                 loader.load_named(place, &AGENTS_NAMES);
             }
+        }
+    }
+
+    /// These come first, so that their installed copies count as loaded and the scopes' own are stronger.
+    fn load_package_rules(&self, loader: &mut Loader, relative: Option<&Path>) {
+        for rule in &self.package_rules {
+            loader.load_package_rule(rule, relative);
         }
     }
 
@@ -197,6 +216,7 @@ impl Instructions {
     /// Returns a loader of what is not in every system prompt already.
     fn loader<'a>(&'a self, rules: &'a PermissionRules) -> Loader<'a> {
         let mut skipped = BTreeSet::new();
+        skipped.extend(self.disabled_rules.iter().cloned());
         skipped.extend(self.standing.iter().map(|file| file.path.clone()));
 
         let mut client_dirs = vec![self.workspace.settings().claude_dir.clone()];
@@ -221,6 +241,31 @@ impl Instructions {
             workspace: &self.workspace,
         }
     }
+}
+
+/// Returns the rules of the packages in `linked`, and the real paths of those that are disabled.
+fn rules_of_packages(project: &Project, linked: &Linked) -> (Vec<PackageRule>, Vec<PathBuf>) {
+    let mut enabled = Vec::new();
+    let mut disabled = Vec::new();
+    for member in linked.members() {
+        let scope = member.package.scope;
+        let area = if scope == Scope::User {
+            project.user_scope().area(Area::Rules)
+        } else {
+            project.area(Area::Rules)
+        };
+
+        for rule in rules::all(&member.package) {
+            let path = rule.inside.under(&area.join(member.name().as_str()));
+            if member.rules.iter().any(|other| other.path == rule.path) {
+                let bytes = rule.file.bytes;
+                enabled.push(PackageRule { path, scope, bytes });
+            } else {
+                disabled.push(canonicalize_lenient(&path));
+            }
+        }
+    }
+    (enabled, disabled)
 }
 
 /// Loads a directory's files, with its rules about the `relative` path. Returns whether it has a

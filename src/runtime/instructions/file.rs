@@ -39,7 +39,13 @@ impl InstructionFile {
     /// Reads the file at `path`.
     pub(super) fn read(path: PathBuf, shown: String, scope: Scope) -> Result<Self> {
         tree::Allowance::default().spend(&shown, fs_err::metadata(&path)?.len())?;
-        let whole = Document::parse(&fs_err::read(&path)?, &shown)?;
+        let bytes = fs_err::read(&path)?;
+        Self::parse(&bytes, path, shown, scope)
+    }
+
+    /// Reads `bytes` as the file at `path`.
+    pub(super) fn parse(bytes: &[u8], path: PathBuf, shown: String, scope: Scope) -> Result<Self> {
+        let whole = Document::parse(bytes, &shown)?;
 
         // In a run, the linker does what skillpm's block asks for. Only its imports count.
         let parts = claude_md::Instructions::parse(whole.text(), &shown)?;

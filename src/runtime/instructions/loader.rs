@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use globset::GlobSet;
 use serde_json::Value;
@@ -83,6 +84,14 @@ pub(super) struct Place<'a> {
     pub(super) scope: Scope,
 }
 
+/// A rule of a package. A run takes it from the link, as it does a definition, and not from the disk.
+pub(super) struct PackageRule {
+    /// Where it is installed, or would be.
+    pub(super) path: PathBuf,
+    pub(super) scope: Scope,
+    pub(super) bytes: Arc<[u8]>,
+}
+
 /// One pass over instruction files. It loads none twice.
 pub(super) struct Loader<'a> {
     access: Access<'a>,
@@ -160,6 +169,33 @@ impl<'a> Loader<'a> {
             {
                 self.add(rule, place, 0);
             }
+        }
+    }
+
+    /// Loads `rule` if it always holds, or is about the `relative` path.
+    pub(super) fn load_package_rule(&mut self, rule: &PackageRule, relative: Option<&Path>) {
+        let real = canonicalize_lenient(&rule.path);
+        let place = Place {
+            directory: real.parent().unwrap_or(&real),
+            scope: rule.scope,
+        };
+        let access = self.access;
+        let is_excluded = access.is_excluded(&rule.path) || access.is_excluded(&real);
+        if !self.seen.insert(real.clone()) || is_excluded {
+            return;
+        }
+
+        let shown = access.show(&real);
+        let read = self
+            .check(&rule.path, &real, place, 0)
+            .and_then(|()| InstructionFile::parse(&rule.bytes, real.clone(), shown, rule.scope));
+        match read {
+            Ok(file) => {
+                if file.is_unconditional() || relative.is_some_and(|path| file.is_about(path)) {
+                    self.add(file, place, 0);
+                }
+            }
+            Err(error) => self.warn(&real, format!("is left out: {}", error.first().message())),
         }
     }
 

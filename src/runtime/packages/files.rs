@@ -10,8 +10,8 @@ use super::variables::PluginVariables;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
 use crate::base::name::PackageName;
-use crate::formats::package::Package;
 use crate::formats::package::capability::{Capability, CapabilityKind};
+use crate::formats::package::{Package, lean};
 use crate::link::Linked;
 use crate::project::trust::Withheld;
 use crate::store::{Lease, Store};
@@ -124,7 +124,7 @@ impl PackageFiles {
     async fn unpack(&self, package: &Arc<Package>) -> Result<Lease> {
         let settings = self.settings.clone();
         let package = package.clone();
-        tokio::task::spawn_blocking(move || Store::new(&settings).lease(&package.tree))
+        tokio::task::spawn_blocking(move || Store::new(&settings).lease(lean::files(&package)))
             .await
             .map_err(|error| Error::caused(Code::Cache, "cannot unpack a package", &error))?
     }

@@ -92,6 +92,7 @@ impl Configuration<'_> {
 
         let instructions = Instructions::read(
             self.project,
+            &self.linked,
             &self.client,
             self.rules,
             workspace.clone(),

@@ -3,7 +3,10 @@
 mod files;
 mod first_use;
 mod import;
+mod lean;
 mod lock;
+mod only;
+mod rules;
 mod scopes;
 mod updating;
 mod versions;

@@ -190,3 +190,39 @@ fn whatever_has_step_headings_is_split_with_no_text_lost_or_refused_with_a_reaso
     }
     assert!(split > 3 * refused, "{split} split, {refused} refused");
 }
+
+/// The corpus has no scripts, so these stand in for hookify's: each hook imports a module of the
+/// plugin, which reads one of its documents.
+#[cfg(unix)]
+#[test]
+#[ignore = "needs the corpus and Python"]
+fn an_official_plugins_hooks_can_import_its_modules() {
+    const HOOK: &str = "import os, sys\n\
+        sys.path.insert(0, os.environ['CLAUDE_PLUGIN_ROOT'])\n\
+        from core.rule_engine import message\n\
+        print(message)\n";
+    const MODULE: &str = "from pathlib import Path\n\
+        message = (Path(__file__).parent.parent / 'docs' / 'hello.md').read_text()\n";
+
+    let world = World::new();
+    let name = "anthropics-claude-plugins-official";
+    unpack(&world, name);
+    let mut scripts = vec![
+        file("core/rule_engine.py", MODULE),
+        file("docs/hello.md", "FROM-THE-MODULE"),
+    ];
+    for event in ["pretooluse", "posttooluse", "stop", "userpromptsubmit"] {
+        scripts.push(file(&format!("hooks/{event}.py"), HOOK));
+    }
+    let url = world.commit(&format!("../{name}"), &below("plugins/hookify", &scripts));
+    world.ok(&format!("install {url} --plugin hookify --yes"));
+
+    assert!(!world.exists(".claude/skills/hookify/README.md"));
+    let installed =
+        "CLAUDE_PLUGIN_ROOT=.claude/skills/hookify python3 -B .claude/skills/hookify/hooks/stop.py";
+    world.shell(installed).has("FROM-THE-MODULE");
+
+    let model = Model::saying("done");
+    world.using(&model).ok("run -p go");
+    model.last().has("FROM-THE-MODULE");
+}

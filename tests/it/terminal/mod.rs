@@ -3,3 +3,4 @@
 mod consent;
 mod conversation;
 mod permission_menu;
+mod picker;
