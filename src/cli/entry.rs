@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use super::commands::{self, Cli, Command};
-use super::exit;
 use super::shell::Shell;
 use super::terminal::Terminal;
+use super::{exit, guess};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::text::one_line;
@@ -72,7 +72,9 @@ fn parse() -> Cli {
         };
     }
 
-    let parsed = Cli::try_parse().and_then(Cli::with_one_use_of_stdout);
+    let parsed = Cli::try_parse()
+        .map_err(guess::with_advice)
+        .and_then(Cli::with_one_use_of_stdout);
     parsed.unwrap_or_else(|error| {
         let terminal = Terminal::new(false);
         if error.use_stderr() && asks_for_json() {

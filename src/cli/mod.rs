@@ -3,6 +3,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `entry` | Parses the arguments, and turns a command's result into an exit code |
+//! | `guess` | What to type in place of another tool's command |
 //! | `commands` | A file for each command: its arguments, its call to `ops`, and its output |
 //! | `change`, `run` | Show and confirm a change to a scope; show a session |
 //! | `args`, `call_tree`, `capabilities`, `report` | The flags and the output that several commands share |
@@ -17,6 +18,7 @@ mod commands;
 mod diagnostic;
 mod entry;
 mod exit;
+mod guess;
 mod offer;
 #[cfg(test)]
 mod reference;

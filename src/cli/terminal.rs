@@ -7,7 +7,8 @@ use std::io::{ErrorKind, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use rustyline::error::ReadlineError;
-use rustyline::{Behavior, Config, DefaultEditor};
+use rustyline::history::DefaultHistory;
+use rustyline::{Behavior, CompletionType, Config, Editor, Helper};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
@@ -190,7 +191,7 @@ impl Terminal {
 
     /// Reads one line from the user. Returns `None` if they press Ctrl-C or Ctrl-D.
     pub(super) fn ask(self, prompt: &str) -> Option<String> {
-        let line = editor().ok()?.readline(prompt).ok()?;
+        let line = editor::<()>().ok()?.readline(prompt).ok()?;
         Some(line.trim().to_owned())
     }
 
@@ -202,8 +203,9 @@ impl Terminal {
 }
 
 /// Returns a line editor on the terminal itself, so that a prompt never lands in redirected output.
-pub(super) fn editor() -> Result<DefaultEditor, ReadlineError> {
-    DefaultEditor::with_config(Config::builder().behavior(Behavior::PreferTerm).build())
+pub(super) fn editor<H: Helper>() -> Result<Editor<H, DefaultHistory>, ReadlineError> {
+    let config = Config::builder().behavior(Behavior::PreferTerm);
+    Editor::with_config(config.completion_type(CompletionType::List).build())
 }
 
 /// Writes to stdout. A reader that has gone away is no failure.

@@ -32,6 +32,35 @@ pub(crate) fn graph(
     Ok(trees)
 }
 
+/// Returns the trees that lead to the name `typed`, without their other branches.
+pub(crate) fn callers(
+    project: &Project,
+    typed: &str,
+    warn: impl Fn(&[Diagnostic]),
+) -> Result<Vec<CallNode>> {
+    let linked = load::link(project, &LinkRequest::on_branch())?;
+    warn(&load::unreadable_files(&linked));
+
+    let callee = report::graph(&linked, typed, &resolve_typed(&linked, typed)?);
+    let mut roots = trees(&linked, every_name(&linked), Leaves::Hide);
+    for root in &mut roots {
+        keep_calls_to(&callee, root);
+    }
+    roots.retain(|root| !root.calls.is_empty());
+    Ok(roots)
+}
+
+/// Drops every call below `caller` that does not lead to `callee`.
+fn keep_calls_to(callee: &CallNode, caller: &mut CallNode) {
+    caller.calls.retain_mut(|call| {
+        keep_calls_to(callee, call);
+        let is_callee = call.kind == callee.kind
+            && call.bound_to == callee.bound_to
+            && (call.bound_to.is_some() || call.name == callee.name);
+        is_callee || !call.calls.is_empty()
+    });
+}
+
 /// Whether a name that calls nothing gets a tree of its own.
 #[derive(Clone, Copy, PartialEq)]
 enum Leaves {

@@ -5,6 +5,7 @@ use std::path::Path;
 use semver::Version;
 use serde::Serialize;
 
+use super::definition::{self, LinkedDefinition};
 use super::load::{self, LinkRequest};
 use super::resolve::{self, FoundPackage, PackageFinder, PackageSelection, UpgradePolicy};
 use super::sync::{self, DefinitionCost};
@@ -22,7 +23,17 @@ use crate::link::{Layer, Linked, Member, report};
 use crate::project::Project;
 use crate::source::{Sources, flaws};
 
-/// The description of a package. It is the JSON of `info`.
+/// What a name stands for: a package, a definition, or a definition in its package. It is the JSON
+/// of `info`.
+#[derive(Serialize)]
+pub(crate) struct Info {
+    #[serde(flatten)]
+    pub(crate) package: Option<PackageInfo>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) definition: Option<LinkedDefinition>,
+}
+
+/// The description of a package.
 #[derive(Serialize)]
 pub(crate) struct PackageInfo {
     pub(crate) name: PackageName,
@@ -74,11 +85,19 @@ pub(crate) struct PromptFileInfo {
 }
 
 /// Describes the package `typed`: an installed one, else one that `install` would find, else the
-/// one that has a definition of that name.
-pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<PackageInfo> {
+/// definition of that name, with the package that has it.
+pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<Info> {
     let linked = load::link(project, &LinkRequest::default())?;
     if let Some(member) = installed_package(&linked, typed)? {
-        return Ok(describe(&linked, member));
+        let mut definition = None;
+        if linked.member(typed).is_none() {
+            definition = definition::describe(&linked, typed).ok();
+        }
+        let package = Some(describe(&linked, member));
+        return Ok(Info {
+            package,
+            definition,
+        });
     }
 
     let sources = load::sources(project)?;
@@ -88,11 +107,22 @@ pub(crate) fn info(project: &Project, typed: &str, cwd: &Path) -> Result<Package
         .parse(typed)
         .and_then(|spec| finder.find(spec, &PackageSelection::default()));
     match found {
-        Ok(found) => describe_found(project, &sources, &finder, found, typed),
-        Err(error) => match package_of_definition(&linked, typed) {
-            Some(member) => Ok(describe(&linked, member)),
-            None => Err(error),
-        },
+        Ok(found) => Ok(Info {
+            package: Some(describe_found(project, &sources, &finder, found, typed)?),
+            definition: None,
+        }),
+        Err(error) => {
+            let package =
+                package_of_definition(&linked, typed).map(|member| describe(&linked, member));
+            let definition = definition::describe(&linked, typed).ok();
+            if package.is_none() && definition.is_none() {
+                return Err(error);
+            }
+            Ok(Info {
+                package,
+                definition,
+            })
+        }
     }
 }
 

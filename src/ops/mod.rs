@@ -17,6 +17,7 @@
 pub(crate) mod audit;
 pub(crate) mod cache;
 pub(crate) mod check;
+pub(crate) mod definition;
 pub(crate) mod disable;
 pub(crate) mod doctor;
 pub(crate) mod eject;

@@ -11,10 +11,13 @@ use crate::ops;
 
 /// Show who calls whom
 #[derive(Args)]
-#[command(after_help = examples!("graph", "graph pr-review --format mermaid"))]
+#[command(after_help = examples!("graph", "graph pr-reviewer --callers", "graph pr-review --format mermaid"))]
 pub(in crate::cli) struct GraphArgs {
     /// A package, skill or agent; with none, everything that makes a call
     name: Option<String>,
+    /// Show who calls this skill or agent, and not what it calls
+    #[arg(long, alias = "invert", requires = "name")]
+    callers: bool,
     /// How to draw it
     #[arg(long, value_enum, default_value_t)]
     format: GraphFormat,
@@ -36,7 +39,10 @@ enum GraphFormat {
 /// Draws the calls.
 pub(super) fn run(shell: &Shell, args: GraphArgs) -> Result<()> {
     let project = shell.project(&args.scope)?;
-    let roots = ops::graph::graph(&project, args.name.as_deref(), shell.warner())?;
+    let roots = match args.name.as_deref() {
+        Some(name) if args.callers => ops::graph::callers(&project, name, shell.warner())?,
+        name => ops::graph::graph(&project, name, shell.warner())?,
+    };
     if shell.json {
         return shell.terminal.json(&json!({"roots": roots}));
     }
@@ -50,7 +56,12 @@ pub(super) fn run(shell: &Shell, args: GraphArgs) -> Result<()> {
         GraphFormat::Mermaid => shell.terminal.print(&call_tree::mermaid(&roots)),
         GraphFormat::Tree if roots.is_empty() => {
             let hint = "see what there is with `skillpm list`";
-            shell.nothing_to_show("nothing installed calls an agent or a skill", hint);
+            let callee = if args.callers {
+                "it"
+            } else {
+                "an agent or a skill"
+            };
+            shell.nothing_to_show(&format!("nothing installed calls {callee}"), hint);
             Ok(())
         }
         GraphFormat::Tree => {

@@ -1,6 +1,7 @@
 //! `skillpm info`.
 
 use clap::Args;
+use serde_json::json;
 
 use super::list::COST_LEGEND;
 use crate::base::diagnostic::Result;
@@ -12,31 +13,82 @@ use crate::cli::shell::Shell;
 use crate::cli::terminal::Terminal;
 use crate::formats::definition::Kind;
 use crate::ops;
+use crate::ops::definition::LinkedDefinition;
 use crate::ops::info::{DefinitionInfo, PackageInfo};
 
-/// Show what a package holds and may do, installed or not
+/// Show what a package holds and may do, installed or not, or one definition
 #[derive(Args)]
-#[command(after_help = examples!("info pr-review"))]
+#[command(after_help = examples!("info pr-review", "info pr-review:pr-reviewer --print"))]
 pub(in crate::cli) struct InfoArgs {
-    /// Its name, or anything that `install` takes
+    /// A package, anything that `install` takes, or an installed skill, command or agent
+    #[arg(value_name = "NAME")]
     package: String,
+    /// Print a definition's Markdown, after overrides and patches
+    #[arg(long)]
+    print: bool,
     #[command(flatten)]
     scope: ScopeArgs,
 }
 
-/// Prints the facts of a package, and then tables of its definitions and its prompt files.
+/// Describes a definition or a package.
 pub(super) fn run(shell: &Shell, args: InfoArgs) -> Result<()> {
     let terminal = shell.terminal;
-    let info = ops::info::info(&shell.project(&args.scope)?, &args.package, &shell.cwd)?;
-    if shell.json {
-        return terminal.json(&info);
+    let project = shell.project(&args.scope)?;
+    if args.print {
+        let definition = ops::definition::definition(&project, &args.package)?;
+        if shell.json {
+            return terminal.json(&json!({"definition": definition}));
+        }
+        return terminal.print(definition.text.replace("\r\n", "\n").trim_end());
     }
 
+    let info = ops::info::info(&project, &args.package, &shell.cwd)?;
+    if shell.json {
+        terminal.json(&info)
+    } else if let Some(definition) = &info.definition {
+        show_definition(terminal, definition)
+    } else if let Some(package) = &info.package {
+        show_package(terminal, package)
+    } else {
+        Ok(())
+    }
+}
+
+fn show_definition(terminal: Terminal, definition: &LinkedDefinition) -> Result<()> {
+    let LinkedDefinition {
+        name,
+        kind,
+        bound_to,
+        path,
+        scope,
+        ..
+    } = definition;
+    if name == bound_to {
+        terminal.heading(&format!("{kind} {name}"))?;
+    } else {
+        terminal.heading(&format!("{kind} {name} -> {bound_to}"))?;
+    }
+    terminal.field("about", &one_line(&definition.description, 400))?;
+    terminal.field("file", &format!("{path} ({scope} scope)"))?;
+    if let Some(model) = &definition.model {
+        terminal.field("model", model)?;
+    }
+    match &definition.tools {
+        Some(tools) if tools.is_empty() => terminal.field("tools", "none")?,
+        Some(tools) => terminal.field("tools", &tools.join(", "))?,
+        None if *kind == Kind::Agent => terminal.field("tools", "all")?,
+        None => {}
+    }
+    terminal.print("\nAdd `--print` to read it.")
+}
+
+/// Prints the facts of a package, and then tables of its definitions and its prompt files.
+fn show_package(terminal: Terminal, info: &PackageInfo) -> Result<()> {
     match &info.version {
         Some(version) => terminal.heading(&format!("{} {version}", info.name))?,
         None => terminal.heading(info.name.as_str())?,
     }
-    for (label, value) in fields(&info) {
+    for (label, value) in fields(info) {
         if !value.is_empty() {
             terminal.field(label, &value)?;
         }
@@ -47,7 +99,7 @@ pub(super) fn run(shell: &Shell, args: InfoArgs) -> Result<()> {
     terminal.table(header, info.definitions.iter().map(row))?;
     terminal.print(&format!("\n{COST_LEGEND}"))?;
     if !info.prompt_files.is_empty() {
-        show_prompt_files(terminal, &info)?;
+        show_prompt_files(terminal, info)?;
     }
     terminal.diagnostics(&info.diagnostics);
     Ok(())

@@ -80,8 +80,10 @@ impl Cli {
 #[derive(Subcommand)]
 pub(super) enum Command {
     Init(init::InitArgs),
+    #[command(aliases = ["sync"])]
     Install(install::InstallArgs),
     Remove(remove::RemoveArgs),
+    #[command(aliases = ["upgrade", "up"])]
     Update(update::UpdateArgs),
     Outdated(outdated::OutdatedArgs),
     Override(overrides::OverrideArgs),
@@ -90,10 +92,15 @@ pub(super) enum Command {
     Enable(enable::EnableArgs),
     Eject(eject::EjectArgs),
     List(list::ListArgs),
+    #[command(aliases = ["show", "view"])]
     Info(info::InfoArgs),
+    #[command(aliases = ["find"])]
     Search(search::SearchArgs),
+    #[command(aliases = ["explain"])]
     Why(why::WhyArgs),
+    #[command(aliases = ["tree"])]
     Graph(graph::GraphArgs),
+    #[command(aliases = ["validate", "lint"])]
     Check(check::CheckArgs),
     Doctor(doctor::DoctorArgs),
     Run(Box<run::RunArgs>),

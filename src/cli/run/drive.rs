@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::conversation;
+use super::conversation::{self, Leaving};
 use super::deadline::Deadline;
 use super::turn::Screen;
 use crate::base::diagnostic::Result;
@@ -51,8 +51,22 @@ async fn take_turns(
             screen.end(session.end()).await;
             Ok(Some(ended))
         }
-        SessionTurns::Conversation(first) => {
-            conversation::hold(&mut session, &mut screen, first, &shell.settings).await?;
+        SessionTurns::Conversation(mut first) => {
+            loop {
+                let leaving =
+                    conversation::hold(&mut session, &mut screen, first.take(), &shell.settings)
+                        .await?;
+                if leaving == Leaving::Exit {
+                    break;
+                }
+
+                let linked = session.linked().clone();
+                let options = session.options_for_next();
+                screen.end(session.end_for("clear")).await;
+                session = Session::start(&prepared.project, linked, options).await?;
+                screen.turn_to(&session);
+                shell.terminal.status("Cleared", "this is a new session");
+            }
             screen.end(session.end_for("prompt_input_exit")).await;
             Ok(None)
         }

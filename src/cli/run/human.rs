@@ -27,6 +27,16 @@ pub(in crate::cli) fn call_summary(tool: &str, input: &Value) -> String {
     one_line(&format!("{tool} {}", subject.unwrap_or_default()), 100)
 }
 
+/// Returns the first line of a tool's output, and how many follow.
+fn output_summary(output: &str) -> String {
+    let mut lines = output.trim().lines();
+    let first = one_line(lines.next().unwrap_or("no output"), 80);
+    match lines.count() {
+        0 => format!("-> {first}"),
+        more => format!("-> {first} (and {})", count(more, "more line")),
+    }
+}
+
 /// Shows the events of a run as text.
 pub(super) struct HumanRenderer {
     terminal: Terminal,
@@ -133,6 +143,9 @@ impl HumanRenderer {
                     if result.is_error && !self.denied_calls.contains(&result.tool_use_id) =>
                 {
                     format!("failed: {}", result.content)
+                }
+                Block::ToolResult(result) if self.is_conversation && !result.is_error => {
+                    output_summary(&result.content)
                 }
                 Block::Text { text, .. } if shows_text => text,
                 Block::Text { .. } | Block::ToolResult(_) | Block::Replay(_) | Block::Opaque(_) => {

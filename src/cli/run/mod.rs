@@ -10,6 +10,7 @@ mod human;
 mod machine;
 mod question;
 mod signal;
+mod slash;
 mod turn;
 mod verdict;
 

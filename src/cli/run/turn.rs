@@ -54,6 +54,11 @@ impl Screen {
         })
     }
 
+    /// Shows the turns of `session` from here on.
+    pub(super) fn turn_to(&mut self, session: &Session) {
+        self.session_id = session.id().to_owned();
+    }
+
     /// Returns the terminal that it writes to.
     pub(super) fn terminal(&self) -> Terminal {
         self.terminal

@@ -2,7 +2,7 @@
 //!
 //! No old turn is kept, because the signature of a thinking block is bound to all that came before.
 
-use super::compaction_hooks::{after_summary, before_summary};
+use super::compaction_hooks::{Trigger, after_summary, before_summary};
 use super::instance::Agent;
 use super::meter::{cost, discard};
 use super::request::{Response, Visibility, halt_for, send};
@@ -43,7 +43,7 @@ pub(super) async fn compact_ahead(agent: &Agent) -> Result<(), Halt> {
 
     // Where the prompt and the tools fill the context, a summary at each turn would free nothing.
     let frees_room = estimate("", &[], &messages) > window / 100 * (100 - FULL_PERCENT);
-    let is_summarised = frees_room && summarise(agent, &SIXTEENTHS_SENT).await?;
+    let is_summarised = frees_room && summarise(agent, &SIXTEENTHS_SENT, Trigger::Auto).await?;
     if !is_summarised && tokens > window {
         let name = &agent.speaker().name;
         let message = format!("`{name}` needs more than its `context-window` of {window} tokens");
@@ -56,7 +56,12 @@ pub(super) async fn compact_ahead(agent: &Agent) -> Result<(), Halt> {
 /// Summarises the history of `agent`, which its server has refused. Returns whether it could.
 pub(super) async fn compact(agent: &Agent) -> Result<bool, Halt> {
     // What did not fit as a conversation will not fit as text either.
-    summarise(agent, &SIXTEENTHS_SENT[1..]).await
+    summarise(agent, &SIXTEENTHS_SENT[1..], Trigger::Auto).await
+}
+
+/// Summarises the history of `agent` because the user has asked. Returns whether it could.
+pub(crate) async fn compact_on_request(agent: &Agent) -> Result<bool, Halt> {
+    summarise(agent, &SIXTEENTHS_SENT, Trigger::Manual).await
 }
 
 fn context_window(agent: &Agent) -> Option<u64> {
@@ -87,22 +92,25 @@ fn quarter_of_context(agent: &Agent) -> usize {
 }
 
 /// Replaces the history with a summary of the largest of `shares` of it that the server takes.
-async fn summarise(agent: &Agent, shares: &[usize]) -> Result<bool, Halt> {
+async fn summarise(agent: &Agent, shares: &[usize], trigger: Trigger) -> Result<bool, Halt> {
     let messages = agent.transcript().state().messages.clone();
     if messages.len() < 2 {
         return Ok(false);
     }
-    let Some(mut instructions) = before_summary(agent).await? else {
+    let Some(mut instructions) = before_summary(agent, trigger).await? else {
         return Ok(false);
     };
     instructions.insert(0, include_str!("prompts/summarise.md").to_owned());
 
-    let name = &agent.speaker().name;
-    let message = format!("the context of `{name}` is full, so its history is being summarised");
-    agent
-        .parts()
-        .events
-        .notify(Diagnostic::note(Code::ContextFull, message));
+    if trigger == Trigger::Auto {
+        let name = &agent.speaker().name;
+        let message =
+            format!("the context of `{name}` is full, so its history is being summarised");
+        agent
+            .parts()
+            .events
+            .notify(Diagnostic::note(Code::ContextFull, message));
+    }
 
     let paragraphs: Vec<_> = messages.iter().map(as_text).collect();
     let history = agent.redact(paragraphs.join("\n\n"));
@@ -115,9 +123,9 @@ async fn summarise(agent: &Agent, shares: &[usize]) -> Result<bool, Halt> {
         let request = Request::new(&system, &[], &question);
         match send(agent, request, Visibility::Hidden).await? {
             Response::Reply(reply) => {
-                let is_summarised = record_summary(agent, excerpt, reply, max_bytes)?;
+                let is_summarised = record_summary(agent, excerpt, reply, max_bytes, trigger)?;
                 if is_summarised {
-                    after_summary(agent).await?;
+                    after_summary(agent, trigger).await?;
                 }
                 return Ok(is_summarised);
             }
@@ -129,7 +137,13 @@ async fn summarise(agent: &Agent, shares: &[usize]) -> Result<bool, Halt> {
 }
 
 /// Puts the summary in `reply` in the place of the history. Returns whether the reply had one.
-fn record_summary(agent: &Agent, excerpt: String, reply: Reply, max_bytes: usize) -> Result<bool> {
+fn record_summary(
+    agent: &Agent,
+    excerpt: String,
+    reply: Reply,
+    max_bytes: usize,
+    trigger: Trigger,
+) -> Result<bool> {
     let summary = reply.text();
     if summary.trim().is_empty() || reply.stop_reason == StopReason::Refusal {
         discard(agent, reply.usage)?;
@@ -137,7 +151,10 @@ fn record_summary(agent: &Agent, excerpt: String, reply: Reply, max_bytes: usize
     }
 
     let task = kept_instructions(agent, max_bytes / 2);
-    let template = include_str!("prompts/summary.md");
+    let template = match trigger {
+        Trigger::Auto => include_str!("prompts/summary.md"),
+        Trigger::Manual => include_str!("prompts/summary-on-request.md"),
+    };
     agent.transcript().append(TranscriptEntry::Compaction {
         request: excerpt,
         summary: fill(template, &[("task", &task), ("summary", &summary)]),

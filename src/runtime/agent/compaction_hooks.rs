@@ -7,13 +7,31 @@ use crate::model::Message;
 use crate::runtime::hooks::{HookEvent, SessionSource};
 use crate::runtime::stop::Halt;
 
-/// A run has no command by which a user could ask for a summary.
-const TRIGGER: &str = "auto";
+/// Why a history is summarised.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Trigger {
+    /// The context is full.
+    Auto,
+    /// The user has asked.
+    Manual,
+}
+
+impl Trigger {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Manual => "manual",
+        }
+    }
+}
 
 /// Runs the `PreCompact` hooks. Returns what they ask of the summary, or `None` if one forbids it.
-pub(super) async fn before_summary(agent: &Agent) -> Result<Option<Vec<String>>, Halt> {
+pub(super) async fn before_summary(
+    agent: &Agent,
+    trigger: Trigger,
+) -> Result<Option<Vec<String>>, Halt> {
     let event = HookEvent::PreCompact {
-        trigger: TRIGGER,
+        trigger: trigger.name(),
         custom_instructions: None,
     };
     let response = agent.fire(event).await.or_halt()?;
@@ -31,7 +49,7 @@ pub(super) async fn before_summary(agent: &Agent) -> Result<Option<Vec<String>>,
 
 /// Runs the hooks that follow a summary. `SessionStart` is among them, so that the main agent gets
 /// back what it was told at the start.
-pub(super) async fn after_summary(agent: &Agent) -> Result<(), Halt> {
+pub(super) async fn after_summary(agent: &Agent, trigger: Trigger) -> Result<(), Halt> {
     let summary = agent
         .transcript()
         .state()
@@ -48,7 +66,7 @@ pub(super) async fn after_summary(agent: &Agent) -> Result<(), Halt> {
     }
 
     let event = HookEvent::PostCompact {
-        trigger: TRIGGER,
+        trigger: trigger.name(),
         compact_summary: &summary.unwrap_or_default(),
     };
     agent.fire(event).await.or_halt()?;

@@ -202,6 +202,17 @@ impl Agent {
         available.unwrap_or(&self.fallback_model).clone()
     }
 
+    /// Returns its model while it follows no skill.
+    pub(crate) fn own_model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Gives it another model from here on.
+    pub(crate) fn set_model(&mut self, model: Model) {
+        self.fallback_model = model.clone();
+        self.model = model;
+    }
+
     /// Returns the effort of the newest skill that names one, or else its own.
     pub(super) fn effort(&self) -> Option<Effort> {
         let state = self.transcript.state();

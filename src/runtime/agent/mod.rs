@@ -33,6 +33,7 @@ mod written_call;
 pub(crate) use self::attach::{with_mentioned_files, with_skill_files};
 pub(crate) use self::background::BackgroundReport;
 pub(crate) use self::callee::{Callee, called_agent, empty_slot_advice};
+pub(crate) use self::compaction::compact_on_request;
 pub(crate) use self::instance::{Agent, Delegator, Inherited};
 pub(crate) use self::lifecycle::{joint_report, work_as_subagent};
 pub(crate) use self::parts::SessionParts;

@@ -15,9 +15,10 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::formats::definition::Kind;
 use crate::link::Linked;
-use crate::model::Redacted;
+use crate::model::{Model, Redacted, Usage};
 use crate::project::Project;
 use crate::runtime::agent::SessionParts;
+use crate::runtime::budget::Cost;
 use crate::runtime::events::{Event, EventReceiver, Outcome};
 use crate::runtime::options::{Input, RunOptions};
 use crate::runtime::stop::Stop;
@@ -43,6 +44,12 @@ pub(crate) struct SessionInfo {
     agents: Vec<String>,
     skills: Vec<String>,
     slash_commands: Vec<String>,
+}
+
+/// Where a session was left.
+pub(crate) struct Recap {
+    pub(crate) prompt: String,
+    pub(crate) answer: String,
 }
 
 impl Session {
@@ -144,6 +151,42 @@ impl Session {
             }
         }
         notices
+    }
+
+    /// Returns the main agent's model.
+    pub(crate) fn model(&self) -> &Model {
+        self.turns.model()
+    }
+
+    /// Runs the later turns with the model called `name`.
+    pub(crate) fn set_model(&mut self, name: &str) -> Result<()> {
+        self.turns.set_model(name)
+    }
+
+    /// Replaces the history with a summary. Returns whether it did.
+    pub(crate) async fn compact(&mut self) -> Result<bool> {
+        self.turns.compact().await
+    }
+
+    /// Returns what it has spent, in earlier runs too.
+    pub(crate) fn spent(&self) -> (Usage, Cost) {
+        let parts = self.parts();
+        let ledger = parts.session.ledger().priced(parts.workspace.settings());
+        (ledger.usage(), ledger.cost())
+    }
+
+    /// Returns its last exchange, if it has had one.
+    pub(crate) fn recap(&self) -> Result<Option<Recap>> {
+        let Some(answer) = self.turns.last_text() else {
+            return Ok(None);
+        };
+        let prompt = self.parts().session.last_prompt()?;
+        Ok(prompt.map(|prompt| Recap { prompt, answer }))
+    }
+
+    /// Returns the options for a new session with the model and the limits of this one.
+    pub(crate) fn options_for_next(&self) -> RunOptions {
+        self.turns.options_for_next()
     }
 
     /// Returns `text` without the user's keys.

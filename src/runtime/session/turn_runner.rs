@@ -6,6 +6,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::format::to_json_line;
 use crate::formats::definition::Kind;
+use crate::model::Model;
 use crate::runtime::agent::{self, Agent, AgentSpec, Callee, Inherited};
 use crate::runtime::events::Outcome;
 use crate::runtime::hooks::HookEvent;
@@ -64,6 +65,53 @@ impl TurnRunner {
             tokio::task::yield_now().await;
         }
         self.close(ended)
+    }
+
+    /// Returns the main agent's model.
+    pub(super) fn model(&self) -> &Model {
+        self.main
+            .as_ref()
+            .map_or(&self.inherited.model, Agent::own_model)
+    }
+
+    /// Runs the later turns with the model called `name`.
+    pub(super) fn set_model(&mut self, name: &str) -> Result<()> {
+        let settings = self.inherited.parts.workspace.settings();
+        let model = Model::for_run(Some(name), settings)?;
+        if self.options.max_budget.is_some() {
+            pricing::check_model(&model, settings)?;
+        }
+
+        if let Some(main) = &mut self.main {
+            main.set_model(model.clone());
+        }
+        self.inherited.fallback_model = model.clone();
+        self.inherited.model = model;
+        Ok(())
+    }
+
+    /// Replaces the main agent's history with a summary. Returns whether it did.
+    pub(super) async fn compact(&self) -> Result<bool> {
+        let Some(main) = &self.main else {
+            return Ok(false);
+        };
+        let compacted = agent::compact_on_request(main).await;
+        self.inherited.parts.budget.end_turn();
+        compacted.map_err(|halt| halt.error)
+    }
+
+    /// Returns the options for a new session with the model and the limits of this one.
+    pub(super) fn options_for_next(&self) -> RunOptions {
+        RunOptions {
+            model: Some(self.inherited.model.to_string()),
+            resume: None,
+            ..self.options.clone()
+        }
+    }
+
+    /// Returns the main agent's last words, if it has been started.
+    pub(super) fn last_text(&self) -> Option<String> {
+        Some(self.main.as_ref()?.transcript().state().last_text.clone())
     }
 
     /// Ends the commands that earlier turns have left running.

@@ -10,6 +10,7 @@ use crate::base::diagnostic::{Result, bail};
 use crate::formats::manifest::flow::StepDeclaration;
 use crate::project::Project;
 use crate::runtime::budget::Ledger;
+use crate::runtime::options::Input;
 use crate::sys::fs;
 use crate::sys::lock::{Access, Lock};
 
@@ -153,6 +154,19 @@ impl SessionDir {
             }
         }
         Ok(last)
+    }
+
+    /// Returns the last thing that the user asked for, as they typed it.
+    pub(crate) fn last_prompt(&self) -> Result<Option<String>> {
+        let transcript = StoredTranscript::read(&self.main_transcript())?;
+        for entry in transcript.entries.into_iter().rev() {
+            if let TranscriptEntry::Turn { input, .. } = entry
+                && input != Input::Continue
+            {
+                return Ok(Some(input.as_typed()));
+            }
+        }
+        Ok(None)
     }
 
     /// Returns what is declared of each step of the main agent's last flow, if it had one.

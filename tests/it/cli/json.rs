@@ -81,5 +81,5 @@ fn the_help_stays_text() {
 
 #[test]
 fn an_argument_after_two_dashes_asks_for_no_json() {
-    World::new().run("list -- --json").exits(2).stdout_is("");
+    World::new().run("list a -- --json").exits(2).stdout_is("");
 }

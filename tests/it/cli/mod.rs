@@ -2,6 +2,7 @@
 
 mod changing;
 mod errors;
+mod finding;
 mod info;
 mod inspecting;
 mod json;

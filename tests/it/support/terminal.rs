@@ -23,6 +23,7 @@ const COLUMNS: NonZeroU16 = NonZeroU16::new(120).unwrap();
 #[derive(Clone, Copy)]
 pub enum Key {
     Enter,
+    Tab,
     Up,
     CtrlC,
     CtrlD,
@@ -33,6 +34,7 @@ impl Key {
     fn sequence(self) -> &'static str {
         match self {
             Self::Enter => "\r",
+            Self::Tab => "\t",
             Self::Up => "\x1b[A",
             Self::CtrlC => "\x03",
             Self::CtrlD => "\x04",

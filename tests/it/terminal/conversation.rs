@@ -172,3 +172,107 @@ fn a_flag_that_would_not_hold_in_a_conversation_is_refused() {
         assert!(screen.contains(refusal), "{screen}");
     }
 }
+
+#[test]
+fn tab_completes_a_skill() {
+    let model = counting_model();
+    let world = World::with(&kit());
+    let mut terminal = converse(&world, &model);
+    terminal
+        .wait_for_prompt(PROMPT)
+        .type_text("/fl")
+        .press(Key::Tab);
+    terminal.wait_for("> /flow").press(Key::Enter);
+
+    leave(&mut terminal);
+    model.last().has("FLOW-BODY");
+}
+
+#[test]
+fn the_clear_command_forgets_the_history() {
+    let model = counting_model();
+    let world = World::new();
+    let mut terminal = converse(&world, &model);
+    terminal.answer(PROMPT, "FIRST").answer(PROMPT, "/clear");
+
+    leave(terminal.answer(PROMPT, "SECOND"));
+    model.last().has("SECOND").lacks("FIRST");
+}
+
+#[test]
+fn the_cost_command_adds_up_the_turns() {
+    let model = counting_model();
+    let world = World::new();
+    let mut terminal = converse(&world, &model);
+    terminal.answer(PROMPT, "one").answer(PROMPT, "two");
+    leave(terminal.answer(PROMPT, "/cost")).has("This session: 200 tokens in, 20 out, $");
+}
+
+#[test]
+fn the_model_command_changes_the_model_of_later_turns() {
+    let model = counting_model();
+    let world = World::new();
+    let mut terminal = converse(&world, &model);
+    terminal
+        .answer(PROMPT, "FIRST")
+        .answer(PROMPT, "/model claude-other");
+
+    leave(terminal.answer(PROMPT, "SECOND"));
+    model.last().has("FIRST");
+    assert_eq!(model.last().model(), "claude-other");
+}
+
+#[test]
+fn the_compact_command_replaces_the_history() {
+    let model = counting_model();
+    let world = World::new();
+    let mut terminal = converse(&world, &model);
+    terminal
+        .answer(PROMPT, "FIRST")
+        .answer(PROMPT, "SECOND")
+        .answer(PROMPT, "/compact");
+
+    leave(terminal.answer(PROMPT, "THIRD")).has("Compacted");
+    model.last().has("The summary:").has("THIRD").lacks("FIRST");
+}
+
+#[test]
+fn a_skill_and_a_command_of_one_name_can_both_be_reached() {
+    let model = counting_model();
+    let world = World::with(&kit_with(&[
+        skill("cost", "", "COST-BODY"),
+        skill("exit", "", "EXIT-BODY"),
+    ]));
+    let mut terminal = converse(&world, &model);
+    terminal
+        .answer(PROMPT, "/cost")
+        .answer(PROMPT, "//exit")
+        .answer(PROMPT, "//cost");
+
+    terminal
+        .answer(PROMPT, "/exit")
+        .exits(0)
+        .has_once("This session:");
+    model.last().has("COST-BODY").has("EXIT-BODY");
+}
+
+#[test]
+fn the_output_of_a_tool_is_shown_briefly() {
+    let model = Model::calling(&[read_file("notes.txt")]);
+    let world = World::new();
+    world.write("notes.txt", "TOP\nMIDDLE\nBOTTOM\n");
+    let screen = leave(converse(&world, &model).answer(PROMPT, "read"));
+    screen.has("TOP (and 2 more lines)").lacks("BOTTOM");
+}
+
+#[test]
+fn a_resumed_conversation_opens_with_its_last_exchange() {
+    let model = counting_model();
+    let world = World::new();
+    leave(converse(&world, &model).answer(PROMPT, "SAID-BEFORE"));
+
+    let mut terminal = Terminal::start(&world.using(&model), "run -ic");
+    leave(&mut terminal)
+        .has("you: SAID-BEFORE")
+        .has("last answer: ANSWER-1");
+}
