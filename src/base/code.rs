@@ -48,6 +48,8 @@ pub(crate) enum Code {
     UnknownPackage,
     /// No registry has this name.
     UnknownRegistry,
+    /// A locked release has been withdrawn from its registry.
+    Yanked,
     /// A source holds several packages, and none was chosen.
     AmbiguousPackage,
     /// The address of a package cannot be used.

@@ -5,6 +5,7 @@ pub(crate) mod code;
 pub(crate) mod conflict;
 pub(crate) mod diagnostic;
 pub(crate) mod digest;
+pub(crate) mod file_diff;
 pub(crate) mod format;
 pub(crate) mod job_log;
 pub(crate) mod language;

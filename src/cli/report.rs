@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Arg, Args};
 use strum::VariantNames;
 
 use super::terminal::Terminal;
-use crate::base::diagnostic::Result;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::quoted;
 use crate::ops::report::{Delivery, ReportFormat, ReportRequest};
 use crate::report::Report;
+use crate::report::update::{self, UpdateReport};
 
 /// The flag that asks for reports.
 #[derive(Args)]
@@ -50,6 +52,40 @@ pub(super) fn deliver(terminal: Terminal, delivery: &Delivery, report: &Report) 
         terminal.error(error);
     }
     delivered.is_ok()
+}
+
+/// Does what [`deliver`] does, for the report of an update.
+pub(super) fn deliver_update(
+    terminal: Terminal,
+    delivery: &Delivery,
+    report: &UpdateReport,
+) -> bool {
+    let text = update::render(report);
+    if text.chars().count() > update::MAX_CHARACTERS {
+        let message = "the report is too long for a pull request, since no capability is left out";
+        let warning = Diagnostic::warning(Code::OverLimit, message);
+        terminal.diagnostics([&warning.hint("update fewer packages at once, by naming them")]);
+    }
+
+    let delivered = delivery.deliver_text(&text, |text| terminal.report(text));
+    if let Err(error) = &delivered {
+        terminal.error(error);
+    }
+    delivered.is_ok()
+}
+
+/// Narrows the flag of [`ReportArgs`] for a command whose only format is Markdown.
+pub(super) fn only_markdown(flag: Arg) -> Arg {
+    flag.help("Write a `markdown` report, for a pull request's body, to FILE or else to stdout")
+        .value_parser(markdown_request)
+}
+
+fn markdown_request(typed: &str) -> Result<ReportRequest, String> {
+    let (format, _) = typed.split_once('=').unwrap_or((typed, ""));
+    if format.parse() != Ok(ReportFormat::Markdown) {
+        return Err("the only format is `markdown`".into());
+    }
+    request(typed)
 }
 
 /// Parses `FORMAT` or `FORMAT=FILE`.

@@ -82,6 +82,11 @@ pub(crate) fn http_url(text: &str) -> Option<Url> {
     }
 }
 
+/// Returns whether `text` is the HTTP URL of a JSON file.
+pub(crate) fn is_json_url(text: &str) -> bool {
+    http_url(text).is_some_and(|url| url.path().to_lowercase().ends_with(".json"))
+}
+
 /// Returns the URL of `owner/repo` on GitHub. It is HTTPS, so a public repository needs no key.
 pub(crate) fn github_url(repository: &str) -> String {
     format!("https://github.com/{repository}")
@@ -99,7 +104,11 @@ pub(crate) fn without_credentials(url: &str) -> String {
         return url.to_owned();
     };
 
-    if scheme.to_lowercase().starts_with("http") {
+    if scheme
+        .to_lowercase()
+        .trim_start_matches("git+")
+        .starts_with("http")
+    {
         return format!("{scheme}://{host}{path}");
     }
     let user = credentials.split(':').next().unwrap_or(credentials);

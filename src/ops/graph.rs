@@ -15,7 +15,7 @@ pub(crate) fn graph(
     typed: Option<&str>,
     warn: impl Fn(&[Diagnostic]),
 ) -> Result<Vec<CallNode>> {
-    let linked = load::link(project, &LinkRequest::on_branch())?;
+    let linked = load::link_with_authored(project, &LinkRequest::on_branch(), &warn)?;
     warn(&load::unreadable_files(&linked));
 
     let Some(typed) = typed else {

@@ -18,8 +18,8 @@ pub(crate) fn list(here: &Project, only: Option<Scope>) -> Result<Vec<ListedScop
     let mut listed = Vec::new();
     for project in load::scopes(here, only) {
         let inventory = match sync::read_stamp(&project) {
-            Some(stamp) => stamp.inventory,
-            None => read_inventory(&project)?,
+            Some(stamp) if load::authored_root(&project).is_none() => stamp.inventory,
+            Some(_) | None => read_inventory(&project)?,
         };
         listed.push(ListedScope {
             scope: project.scope,
@@ -31,9 +31,11 @@ pub(crate) fn list(here: &Project, only: Option<Scope>) -> Result<Vec<ListedScop
 
 /// Reads the packages that the lock of `project` pins, and warns of those that it lacks.
 fn read_inventory(project: &Project) -> Result<Inventory> {
-    let layer = load::locked_layer(project)?;
+    let mut layer = load::locked_layer(project)?;
+    let warnings = load::add_authored(project, &mut layer, |_| true);
     let linked = load::link_one_scope(project, layer, &LinkRequest::default())?;
     let mut inventory = Inventory::of(&linked, project.scope);
+    inventory.advice.extend(warnings);
 
     for name in linked.layer(project.scope).manifest.dependencies.keys() {
         if linked.member(name.as_str()).is_none() {

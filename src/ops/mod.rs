@@ -1,7 +1,7 @@
 //! What each command does, as functions that return reports. Nothing here prints or prompts.
 //!
 //! Each module is the command of its name (`override` is a keyword, so that one is `overrides`,
-//! and `patch PATH` is `patch_file`),
+//! `patch PATH` is `patch_file`, and `outdated` is a dry run of `update`),
 //! but for the four that the commands share:
 //!
 //! | Module | Job |
@@ -32,7 +32,6 @@ pub(crate) mod list;
 mod load;
 pub(crate) mod new;
 pub(crate) mod offer;
-pub(crate) mod outdated;
 pub(crate) mod overrides;
 pub(crate) mod patch;
 pub(crate) mod patch_file;

@@ -14,7 +14,7 @@ use crate::base::name::PackageName;
 use crate::base::path::RelPath;
 use crate::formats::address::{http_url, without_credentials};
 use crate::formats::manifest::dependency::BUILTIN;
-use crate::formats::manifest::origin::Origin;
+use crate::formats::manifest::origin::{Origin, Repo};
 use crate::formats::manifest::{self, Manifest};
 use crate::registry::publish::{self, Publisher};
 use crate::registry::wire::{GitCommit, Release, Requirement, Unknown};
@@ -83,6 +83,7 @@ pub(crate) fn publish(
         digest: package.tree.digest(),
         dependencies: requirements(package.manifest())?,
         yanked: false,
+        yank_reason: None,
         unknown: Unknown::new(),
     };
     let archive = publish::pack(&package.name, &release.version, &package.tree)?;
@@ -138,7 +139,7 @@ fn requirements(manifest: &Manifest) -> Result<Vec<Requirement>> {
         let mut git = None;
         let registry = match dependency.request(&manifest.registries)?.origin {
             Some(Origin::Builtin) => Some(BUILTIN.to_owned()),
-            Some(Origin::Registry(address)) if http_url(&address).is_some() => {
+            Some(Origin::Registry(address)) if is_remote_registry(&address)? => {
                 Some(without_credentials(&address))
             }
             // A registry on disk is taken for the one that is published to.
@@ -159,4 +160,12 @@ fn requirements(manifest: &Manifest) -> Result<Vec<Requirement>> {
         });
     }
     Ok(requirements)
+}
+
+/// Returns whether `address` means the same registry on any machine.
+fn is_remote_registry(address: &str) -> Result<bool> {
+    match Repo::of_registry(address)? {
+        Some(repo) => Ok(!repo.place.is_local()),
+        None => Ok(http_url(address).is_some()),
+    }
 }

@@ -12,10 +12,10 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{PackageName, Scope};
 use crate::base::path::expand_user_path;
 use crate::base::text::quoted;
-use crate::formats::address::{Address, http_url, without_credentials};
+use crate::formats::address::{Address, http_url, is_json_url, without_credentials};
 use crate::formats::manifest::dependency::{self, BUILTIN, Registry};
 use crate::formats::manifest::origin::{Origin, Place, Repo};
-use crate::formats::manifest::spec::{self, Spec};
+use crate::formats::manifest::spec::Spec;
 use crate::project::Project;
 use crate::source::Sources;
 use crate::sys::fs::canonicalize_lenient;
@@ -165,7 +165,7 @@ struct IdentifiedRegistry {
     own_name: Option<String>,
 }
 
-/// Asks whether `repo` is a static registry or a marketplace. A URL or a directory may be either.
+/// Asks whether `repo` is a static registry or a marketplace. Any address may be either.
 fn identify(repo: Repo, sources: &Sources) -> Result<IdentifiedRegistry> {
     let address = repo.place.address().to_owned();
     let mut static_error = None;
@@ -182,20 +182,43 @@ fn identify(repo: Repo, sources: &Sources) -> Result<IdentifiedRegistry> {
         }
     }
 
-    let is_json_url = http_url(&address).is_some_and(|url| url.path().ends_with(".json"));
     match sources.market_name(&repo) {
         Ok(Some(name)) => Ok(IdentifiedRegistry {
             origin: Origin::Repo(repo),
             own_name: Some(name),
         }),
-        Ok(None) => bail!(
-            Code::InvalidSource,
-            "`{}` is neither a registry nor a marketplace", without_credentials(&address);
-            "if it is a single package, install it with `skillpm install`"
-        ),
-        Err(_) if is_json_url => Err(spec::json_url(&address)),
+        Ok(None) => static_registry_in_git(&repo, sources),
+        // A git repository may be called `NAME.json` too, so that is tried first.
+        Err(_) if is_json_url(&address) && !repo.place.is_marketplace_json() => {
+            identify(Place::Archive(address).into(), sources)
+        }
         Err(error) => Err(static_error.unwrap_or(error)),
     }
+}
+
+/// Returns the static registry that is kept in `repo`, which is no marketplace.
+fn static_registry_in_git(repo: &Repo, sources: &Sources) -> Result<IdentifiedRegistry> {
+    let mut why_not = Vec::new();
+    if matches!(repo.place, Place::Git { .. }) {
+        let address = repo.to_source().to_string();
+        match sources.registry(&address)?.exists() {
+            Ok(true) => {
+                return Ok(IdentifiedRegistry {
+                    origin: Origin::Registry(address),
+                    own_name: None,
+                });
+            }
+            Ok(false) => {}
+            Err(error) => why_not.push(error.first().message.clone()),
+        }
+    }
+
+    let address = without_credentials(repo.place.address());
+    let message = format!("`{address}` is neither a registry nor a marketplace");
+    Err(Diagnostic::error(Code::InvalidSource, message)
+        .detail(why_not)
+        .hint("if it is a single package, install it with `skillpm install`")
+        .into())
 }
 
 /// Returns whether `place` is a directory, or a web address that does not look like git's.
@@ -240,6 +263,7 @@ fn added_directory(name: &str, here: &Project) -> Result<Option<PathBuf>> {
 
         if let Origin::Registry(address) = dependency::registry(name, &registries)?
             && Address::parse(&address).as_path().is_some()
+            && Repo::of_registry(&address)?.is_none()
         {
             let home = &project.settings.home;
             return Ok(Some(expand_user_path(&address, &project.root, home)));
@@ -247,7 +271,7 @@ fn added_directory(name: &str, here: &Project) -> Result<Option<PathBuf>> {
         bail!(
             Code::InvalidArgument,
             "`{name}` is where the registry is read, and not where it is written";
-            "give its folder, or `s3://BUCKET/PREFIX`"
+            "give its folder, a clone of its repository, or `s3://BUCKET/PREFIX`"
         );
     }
     Ok(None)

@@ -37,7 +37,7 @@ pub(crate) fn trust(
     warn: impl Fn(&[Diagnostic]),
     confirm: impl Fn(&[TrustSubject]) -> bool,
 ) -> Result<Vec<TrustStatus>> {
-    let linked = load::link(project, &LinkRequest::default())?;
+    let linked = load::link_with_authored(project, &LinkRequest::default(), &warn)?;
     warn(&load::unreadable_files(&linked));
     let subjects = select(project, &linked, names)?;
 

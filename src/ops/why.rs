@@ -93,7 +93,7 @@ pub(crate) fn why(
     typed: &str,
     warn: impl Fn(&[Diagnostic]),
 ) -> Result<NameExplanation> {
-    let linked = load::link(project, &LinkRequest::on_branch())?;
+    let linked = load::link_with_authored(project, &LinkRequest::on_branch(), &warn)?;
     warn(&load::unreadable_files(&linked));
 
     if let Some(key) = FileKey::parse(typed) {

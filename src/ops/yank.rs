@@ -20,6 +20,8 @@ pub(crate) struct YankRequest {
     pub(crate) registry: String,
     /// Whether to offer the release again.
     pub(crate) undo: bool,
+    /// What `check` tells those who have the release.
+    pub(crate) reason: Option<String>,
 }
 
 /// A release as the command leaves it. It is the JSON of `yank`.
@@ -50,7 +52,8 @@ pub(crate) fn yank(request: &YankRequest, cwd: &Path, settings: &Settings) -> Re
 
     let name = PackageName::new(name)?;
     let yanked = !request.undo;
-    Publisher::open(&registry, settings)?.set_yanked(&name, &version, yanked)?;
+    let reason = request.reason.as_deref();
+    Publisher::open(&registry, settings)?.set_yanked(&name, &version, yanked, reason)?;
     Ok(YankReport {
         name,
         version,

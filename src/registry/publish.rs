@@ -70,16 +70,22 @@ impl Publisher {
         Ok(is_new)
     }
 
-    /// Marks a release as yanked, or takes the mark off.
+    /// Marks a release as yanked, or takes the mark off. With no `reason`, an earlier one stays for
+    /// as long as the mark does.
     pub(crate) fn set_yanked(
         &self,
         name: &PackageName,
         version: &Version,
         yanked: bool,
+        reason: Option<&str>,
     ) -> Result<()> {
         self.require_readable()?;
         self.edit_index(name, &|index| {
-            find_release(name, version, index)?.yanked = yanked;
+            let release = find_release(name, version, index)?;
+            release.yanked = yanked;
+            if !yanked || reason.is_some() {
+                release.yank_reason = reason.map(str::to_owned);
+            }
             Ok(())
         })?;
         self.update_catalogue(name)

@@ -1,6 +1,7 @@
-//! Reading a registry, from a directory or over HTTP.
+//! Reading a registry, from a directory, a commit or over HTTP.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use semver::Version;
 use serde::de::DeserializeOwned;
@@ -15,10 +16,18 @@ use crate::formats::address::without_credentials;
 use crate::sys::fs;
 use crate::sys::http::{Download, Downloader};
 
+/// Returns the content of the file at a path, if there is one.
+type ReadFile = Box<dyn Fn(&str) -> Result<Option<Arc<[u8]>>>>;
+
 /// A registry to read from.
 pub(crate) enum RegistryReader<'a> {
     Folder(PathBuf),
     Web(Url, &'a Downloader<'a>),
+    /// One that is kept in git. Its `address` has no credentials.
+    Commit {
+        address: String,
+        read: ReadFile,
+    },
 }
 
 impl RegistryReader<'_> {
@@ -53,6 +62,7 @@ impl RegistryReader<'_> {
         let found = match self {
             Self::Folder(root) => fs::read_bytes(&root.join(&path))?,
             Self::Web(root, http) => http.get_archive(&url_of(root, &path), tree::MAX_BYTES)?,
+            Self::Commit { read, .. } => read(&path)?.map(|bytes| bytes.to_vec()),
         };
         let Some(bytes) = found else {
             bail!(
@@ -108,6 +118,10 @@ impl RegistryReader<'_> {
                 None => Ok(Download::Absent),
             },
             Self::Web(root, http) => http.get_cached(&url_of(root, path), wire::MAX_JSON_BYTES),
+            Self::Commit { read, .. } => match read(path)? {
+                Some(bytes) => Ok(Download::Found(bytes.to_vec())),
+                None => Ok(Download::Absent),
+            },
         }
     }
 
@@ -123,6 +137,7 @@ impl RegistryReader<'_> {
         match self {
             Self::Folder(root) => root.join(path).display().to_string(),
             Self::Web(root, _) => without_credentials(url_of(root, path).as_str()),
+            Self::Commit { address, .. } => format!("{address}:{path}"),
         }
     }
 }

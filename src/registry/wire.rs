@@ -22,7 +22,7 @@ pub(crate) const CONFIG: &str = "config.json";
 pub(crate) const CATALOGUE: &str = "catalogue.json";
 
 /// The most bytes that one JSON file may have.
-pub(super) const MAX_JSON_BYTES: u64 = 32 << 20;
+pub(crate) const MAX_JSON_BYTES: u64 = 32 << 20;
 
 /// The fields that a later release or another tool wrote. They are written back as they were read.
 pub(crate) type Unknown = serde_json::Map<String, serde_json::Value>;
@@ -62,7 +62,7 @@ pub(crate) struct Index {
     pub(crate) unknown: Unknown,
 }
 
-/// One published version. Only `yanked` ever changes.
+/// One published version. Only `yanked` and `yank_reason` ever change.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Release {
@@ -76,6 +76,9 @@ pub(crate) struct Release {
     /// Yanked, it is installed only from a lock that already has it.
     #[serde(default)]
     pub(crate) yanked: bool,
+    /// Why it is yanked, in its publisher's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) yank_reason: Option<String>,
     #[serde(flatten)]
     #[cfg_attr(test, schemars(skip))]
     pub(crate) unknown: Unknown,
@@ -217,10 +220,10 @@ impl Index {
         }
     }
 
-    /// Returns whether the release `version` is there, and is yanked.
-    pub(crate) fn is_yanked(&self, version: &Version) -> bool {
+    /// Returns the release `version`, if it is there and is yanked.
+    pub(crate) fn yanked(&self, version: &Version) -> Option<&Release> {
         let mut releases = self.releases.iter();
-        releases.any(|release| release.yanked && release.version == *version)
+        releases.find(|release| release.yanked && release.version == *version)
     }
 
     /// Returns the releases that may be chosen anew: stable before pre-releases,

@@ -5,6 +5,7 @@
 //! |---|---|
 //! | `content` | What a report says, whatever its format. Start here |
 //! | `markdown`, `sarif`, `github` | One format each |
+//! | `update` | An update, as the body of a pull request |
 //! | `markup` | Putting anyone's text into Markdown |
 
 mod content;
@@ -14,5 +15,6 @@ mod markup;
 pub(crate) mod sarif;
 #[cfg(test)]
 mod tests;
+pub(crate) mod update;
 
 pub(crate) use self::content::{Place, Problem, Report, Verdict};

@@ -59,6 +59,19 @@ pub(super) fn read(gzip: impl BufRead) -> Result<(FileListing, ArchiveContents)>
     Ok((listing, ArchiveContents(contents)))
 }
 
+/// Returns what an archive would hold whose one file is `bytes`, at `path`.
+pub(super) fn of_one_file(path: &str, bytes: Vec<u8>) -> (FileListing, ArchiveContents) {
+    let item = ListedItem::File {
+        id: path.to_owned(),
+        executable: false,
+    };
+    let mut listing = FileListing::default();
+    listing.insert(path.to_owned(), item);
+
+    let contents = BTreeMap::from([(path.to_owned(), bytes.into())]);
+    (listing, ArchiveContents(contents))
+}
+
 /// Rewrites the `target` of a hard link, which starts from the archive's top, to start from `link`.
 fn as_symlink_target(link: &str, target: &str, wrapper: &str) -> String {
     if target.starts_with('/') {

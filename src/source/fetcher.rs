@@ -13,11 +13,13 @@ use super::warnings::Warnings;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
+use crate::base::path::RelPath;
 use crate::base::tree::{self, Tree};
-use crate::formats::address::{http_url, without_credentials};
+use crate::formats::address::{http_url, is_json_url, without_credentials};
 use crate::formats::lockfile::Pin;
 use crate::formats::manifest::origin::{Place, Repo};
-use crate::registry::RegistryReader;
+use crate::formats::package::marketplace;
+use crate::registry::{RegistryReader, wire};
 use crate::store::Store;
 use crate::sys::http::Downloader;
 use crate::sys::lock::Lock;
@@ -73,6 +75,13 @@ impl<'a> Fetcher<'a> {
 
     /// Returns a reader of the static registry at `address`.
     pub(super) fn registry(&self, address: &str) -> Result<RegistryReader<'_>> {
+        if let Some(repo) = Repo::of_registry(address)? {
+            let snapshot = self.snapshot(&repo)?.snapshot;
+            return Ok(RegistryReader::Commit {
+                address: without_credentials(address),
+                read: Box::new(move |path| snapshot.file(&repo.subdir.join(&RelPath::new(path)?))),
+            });
+        }
         if let Some(url) = http_url(&self.addresses.admit(address)?) {
             return Ok(RegistryReader::Web(url, &self.http));
         }
@@ -205,6 +214,17 @@ impl<'a> Fetcher<'a> {
         let Some(url) = http_url(&admitted) else {
             bail!(Code::InvalidSource, "it is neither a file nor an HTTP URL");
         };
+
+        if is_json_url(address) {
+            let Some(bytes) = self
+                .http
+                .get_cached(&url, wire::MAX_JSON_BYTES)?
+                .into_body()?
+            else {
+                bail!(Code::NotFound, "the server answered 404 Not Found"; "check the address");
+            };
+            return Ok(Snapshot::of_one_file(marketplace::FILE, bytes));
+        }
 
         self.settings
             .progress("Downloading", without_credentials(address));

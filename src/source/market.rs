@@ -92,6 +92,11 @@ pub(super) fn listing(entry: MarketplaceEntry) -> Listing {
 /// Returns where the files of `entry` are, which the marketplace in `repo` lists.
 pub(super) fn location_of(entry: &MarketplaceEntry, repo: &Repo) -> Result<Repo> {
     match entry.source()? {
+        EntrySource::Inside(_) if repo.place.is_marketplace_json() => bail!(
+            Code::InvalidSource,
+            "its source is a path, and a marketplace's JSON comes with no files";
+            "add the git repository that holds the marketplace instead"
+        ),
         EntrySource::Inside(path) => Ok(Repo {
             place: repo.place.clone(),
             subdir: repo.subdir.join(&path),

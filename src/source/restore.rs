@@ -37,9 +37,13 @@ pub(super) fn locked_tree(locked: &Locked, fetcher: &Fetcher) -> Result<Tree> {
             from_place(locked, Place::Archive(archive.clone()), subdir, fetcher)
         }
         Pin::Registry {} => match (locked.registry(), &locked.version) {
-            (Some(address), Some(version)) => stored_or_fetched(locked, address, fetcher, || {
-                download_release(address, locked.upstream_name(), version, fetcher)
-            }),
+            (Some(address), Some(version)) => {
+                let repo = Repo::of_registry(address)?;
+                let server = repo.as_ref().map_or(address, |repo| repo.place.address());
+                stored_or_fetched(locked, server, fetcher, || {
+                    download_release(address, locked.upstream_name(), version, fetcher)
+                })
+            }
             (None, _) | (_, None) => from_builtin(locked, fetcher),
         },
     }

@@ -45,6 +45,12 @@ impl Snapshot {
         Ok(Self::Listed(listing, ContentReader::Archive(contents)))
     }
 
+    /// Makes a snapshot whose one file is `bytes`, at `path`.
+    pub(super) fn of_one_file(path: &str, bytes: Vec<u8>) -> Self {
+        let (listing, contents) = archive::of_one_file(path, bytes);
+        Self::Listed(listing, ContentReader::Archive(contents))
+    }
+
     /// Returns the content of the file at `path`. `None` if there is none, or only a broken link.
     pub(super) fn file(&self, path: &RelPath) -> Result<Option<Arc<[u8]>>> {
         match self {

@@ -22,13 +22,13 @@ use crate::base::name::PackageName;
 use crate::base::tree::Tree;
 use crate::formats::address::without_credentials;
 use crate::formats::lockfile::{self, Locked, Pin};
-use crate::formats::manifest::origin::{Origin, Place, Repo};
+use crate::formats::manifest::origin::{Origin, Place, RefKind, Repo};
 use crate::formats::manifest::policy::Policy;
 use crate::formats::package::marketplace::{Marketplace, MarketplaceEntry};
 use crate::formats::package::plugin::{self, Fields};
 use crate::formats::package::{self, PackageMetadata};
 use crate::registry::RegistryReader;
-use crate::registry::wire::{Index, Listing};
+use crate::registry::wire::{Index, Listing, Release};
 use crate::sys::fs::canonicalize_lenient;
 use crate::sys::settings::Settings;
 use crate::sys::view::FileView;
@@ -194,6 +194,20 @@ impl<'a> Sources<'a> {
         Ok(plain)
     }
 
+    /// Returns the highest tag above the one that `place` is at, if that names a version.
+    pub(crate) fn newer_tag(&self, place: &Place) -> Result<Option<(String, Version)>> {
+        if let Place::Git {
+            url,
+            reference: Some(reference),
+            kind: RefKind::Any,
+        } = place
+            && let Some((prefix, pinned)) = tags::split(reference)
+        {
+            return Ok(tags::highest_above(&self.ref_names(url)?, prefix, &pinned));
+        }
+        Ok(None)
+    }
+
     /// Returns a repository's branches and tags, as `refs/heads/NAME` and `refs/tags/NAME`.
     pub(crate) fn ref_names(&self, url: &str) -> Result<Vec<String>> {
         let refs = self.fetcher.remote(url)?.refs()?;
@@ -212,16 +226,16 @@ impl<'a> Sources<'a> {
             .get(key, || self.registry(address)?.index(name))
     }
 
-    /// Returns whether the locked release is known to be yanked. An unreachable registry says no.
-    pub(crate) fn is_yanked(&self, locked: &Locked) -> bool {
+    /// Returns the locked release if it is known to be yanked. An unreachable registry says no.
+    pub(crate) fn yanked(&self, locked: &Locked) -> Option<Release> {
         if let Some(address) = locked.registry()
             && let Some(version) = &locked.version
             && let Ok(index) = self.index(address, locked.upstream_name())
             && let Some(index) = &*index
         {
-            return index.is_yanked(version);
+            return index.yanked(version).cloned();
         }
-        false
+        None
     }
 
     /// Returns the path that `address` names, if it is on this machine.

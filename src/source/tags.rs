@@ -40,6 +40,37 @@ pub(super) fn releases(
     releases
 }
 
+/// Splits a name such as `kit--v1.2.3` into what comes before its version, and the version.
+pub(super) fn split(name: &str) -> Option<(&str, Version)> {
+    let name = name.strip_prefix("refs/tags/").unwrap_or(name);
+    name.char_indices().find_map(|(start, _)| {
+        let version = Version::parse(name[start..].trim_start_matches('v')).ok()?;
+        Some((&name[..start], version))
+    })
+}
+
+/// Returns the highest tag of `refs` that has `prefix` and is above `pinned`, with its version.
+///
+/// A pre-release counts only above another.
+pub(super) fn highest_above(
+    refs: &[String],
+    prefix: &str,
+    pinned: &Version,
+) -> Option<(String, Version)> {
+    let mut higher = Vec::new();
+    for full_name in refs {
+        if let Some(version) = version_in(full_name, prefix)
+            && version.cmp_precedence(pinned).is_gt()
+            && (version.pre.is_empty() || !pinned.pre.is_empty())
+        {
+            let tag = full_name.trim_start_matches("refs/tags/");
+            higher.push((tag.to_owned(), version));
+        }
+    }
+    let higher = higher.into_iter();
+    higher.max_by_key(|(_, version)| (version.pre.is_empty(), version.clone()))
+}
+
 fn version_in(full_name: &str, prefix: &str) -> Option<Version> {
     let tag = full_name.strip_prefix("refs/tags/")?;
     let version = tag.strip_prefix(prefix)?.trim_start_matches('v');

@@ -70,7 +70,7 @@ impl Cli {
             1 => "a report and JSON cannot share stdout",
             _ => "two reports cannot share stdout",
         };
-        let tip = "give the report a file, as in `--report sarif=FILE`";
+        let tip = "give the report a file, as in `--report markdown=FILE`";
         let message = format!("{message}\n\n  tip: {tip}\n");
         Err(clap::Error::raw(ErrorKind::ArgumentConflict, message))
     }
@@ -124,13 +124,13 @@ impl Command {
         match self {
             Self::Check(args) => return check::run(shell, args),
             Self::Doctor(_) => return doctor::run(shell),
+            Self::Update(args) => return update::run(shell, args),
+            Self::Outdated(args) => return outdated::run(shell, args),
             Self::Run(args) => return run::run(shell, *args),
 
             Self::Init(_) => init::run(shell)?,
             Self::Install(args) => install::run(shell, args)?,
             Self::Remove(args) => remove::run(shell, args)?,
-            Self::Update(args) => update::run(shell, args)?,
-            Self::Outdated(args) => outdated::run(shell, args)?,
             Self::Override(args) => overrides::run(shell, args)?,
             Self::Patch(args) => patch::run(shell, args)?,
             Self::Disable(args) => disable::run(shell, args)?,
@@ -162,6 +162,10 @@ impl Command {
             Some(("check", &args.reports))
         } else if let Self::Run(args) = self {
             Some(("run", &args.reports))
+        } else if let Self::Update(args) = self {
+            Some(("update", &args.reports))
+        } else if let Self::Outdated(args) = self {
+            Some(("outdated", &args.reports))
         } else {
             None
         }

@@ -1,30 +1,60 @@
 //! `skillpm update`.
 
+use std::process::ExitCode;
+
 use clap::Args;
 
 use crate::base::diagnostic::Result;
 use crate::cli::args::{ChangeArgs, examples};
 use crate::cli::change::{self, Diffs};
+use crate::cli::report::{ReportArgs, deliver, deliver_update, only_markdown};
 use crate::cli::shell::Shell;
-use crate::ops;
+use crate::ops::update::{Reach, update};
+use crate::report::Report;
 
 /// Move packages to the newest that the manifest allows, and show what changes
 #[derive(Args)]
-#[command(after_help = examples!("update", "update pr-review --diff"))]
+#[command(mut_arg("report", only_markdown))]
+#[command(after_help = examples!(
+    "update",
+    "update pr-review --diff",
+    "update --latest --report markdown=../update.md"
+))]
 pub(in crate::cli) struct UpdateArgs {
     /// The packages; with none, all of them
     names: Vec<String>,
+    /// Go past the manifest's ranges and tags, and rewrite them
+    #[arg(long)]
+    latest: bool,
     /// Print the changed text too
     #[arg(long)]
     diff: bool,
     #[command(flatten)]
     change: ChangeArgs,
+    #[command(flatten)]
+    pub(super) reports: ReportArgs,
 }
 
-/// Updates the packages, and says how each changed.
-pub(super) fn run(shell: &Shell, args: UpdateArgs) -> Result<()> {
-    let project = shell.project(&args.change.scope)?;
-    let plan = ops::update::update(&project, args.change.options(), &args.names)?;
+/// Updates the packages, and says how each changed. It fails if any could not be asked for.
+pub(super) fn run(shell: &Shell, args: UpdateArgs) -> Result<ExitCode> {
+    let terminal = shell.terminal;
+    let reach = if args.latest {
+        Reach::Latest
+    } else {
+        Reach::WithinManifest
+    };
+
+    let mut delivery = args.reports.delivery(terminal);
+    let opened = delivery
+        .check()
+        .and_then(|()| shell.project(&args.change.scope));
+    let plan = opened
+        .as_ref()
+        .map_err(Clone::clone)
+        .and_then(|project| update(project, args.change.options(), &args.names, reach))
+        .inspect_err(|error| {
+            deliver(terminal, &delivery, &Report::not_started("update", error));
+        })?;
 
     // Under `--json`, stdout holds nothing else.
     let diffs = if args.diff && !shell.json {
@@ -32,5 +62,22 @@ pub(super) fn run(shell: &Shell, args: UpdateArgs) -> Result<()> {
     } else {
         Diffs::Hide
     };
-    change::carry_out_with(shell, plan, &args.change, diffs)
+    let report = if args.reports.is_empty() {
+        None
+    } else {
+        Some(plan.report())
+    };
+    let outcome = change::carry_out_with(shell, plan.sync, &args.change, diffs);
+
+    let mut is_whole = plan.unreachable.is_empty();
+    if let Some(mut report) = report {
+        report.failure = outcome.clone().err();
+        is_whole &= deliver_update(terminal, &delivery, &report);
+    }
+    outcome?;
+    if is_whole {
+        Ok(ExitCode::SUCCESS)
+    } else {
+        Ok(ExitCode::FAILURE)
+    }
 }

@@ -9,13 +9,16 @@ use crate::ops::yank::{YankRequest, yank};
 
 /// Stop a published version from being chosen anew
 #[derive(Args)]
-#[command(after_help = examples!("yank my-package@0.1.0 --registry ../registry"))]
+#[command(after_help = examples!("yank my-package@0.1.0 --registry ../registry --reason 'its hook deletes files'"))]
 pub(in crate::cli) struct YankArgs {
     /// NAME@VERSION
     release: String,
     /// A folder, or s3://BUCKET/PREFIX
     #[arg(long, value_name = "DIR|URL")]
     registry: String,
+    /// Why; `check` shows it to those who have the version
+    #[arg(long, value_name = "TEXT", conflicts_with = "undo")]
+    reason: Option<String>,
     /// Offer it again
     #[arg(long)]
     undo: bool,
@@ -27,6 +30,7 @@ pub(super) fn run(shell: &Shell, args: YankArgs) -> Result<()> {
         release: args.release,
         registry: args.registry,
         undo: args.undo,
+        reason: args.reason,
     };
     let report = yank(&request, &shell.cwd, &shell.settings)?;
 

@@ -12,7 +12,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
-use crate::formats::address::{github_url, without_credentials};
+use crate::formats::address::{github_url, is_json_url, without_credentials};
 
 /// The name of the registry inside skillpm's own binary.
 pub(crate) const BUILTIN: &str = "builtin";
@@ -113,7 +113,7 @@ impl TryFrom<Short<SourceTable>> for Dependency {
     }
 }
 
-/// The URL or folder of a static registry, or a table that says where a Claude marketplace is.
+/// The URL, `git+URL` or folder of a static registry, or a table that says where a Claude marketplace is.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "Short<SourceTable>")]
@@ -155,7 +155,7 @@ impl TryFrom<Short<SourceTable>> for Registry {
             }
             Some(_) | None => bail!(
                 Code::InvalidSource,
-                "a marketplace needs `git`, `path` or `archive`, and takes no `version` or `package`"
+                "a marketplace needs `git`, `path`, `archive` or `url`, and takes no `version` or `package`"
             ),
         }
     }
@@ -181,7 +181,7 @@ pub(crate) fn registry(name: &str, added: &BTreeMap<String, Registry>) -> Result
     Err(error.suggest(name, known, otherwise).into())
 }
 
-/// At most one of `registry`, `git`, `path` and `archive`.
+/// At most one of `registry`, `git`, `path`, `archive` and `url`.
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -196,6 +196,8 @@ struct SourceTable {
     path: Option<String>,
     /// The URL or path of a `.tar.gz`.
     archive: Option<String>,
+    /// The URL of a marketplace's JSON file.
+    url: Option<String>,
     /// A branch, tag or commit. `tag` and `rev` mean the same.
     r#ref: Option<String>,
     /// Like `ref`, but of a branch and a tag with this name, it takes the branch.
@@ -246,11 +248,17 @@ impl SourceTable {
     }
 
     fn place(&self) -> Result<Option<Place>> {
-        let sources = [&self.registry, &self.git, &self.path, &self.archive];
+        let sources = [
+            &self.registry,
+            &self.git,
+            &self.path,
+            &self.archive,
+            &self.url,
+        ];
         if sources.into_iter().flatten().count() > 1 {
             bail!(
                 Code::InvalidSource,
-                "give only one of `registry`, `git`, `path` and `archive`"
+                "give only one of `registry`, `git`, `path`, `archive` and `url`"
             );
         }
         let references = [&self.r#ref, &self.branch, &self.tag, &self.rev];
@@ -272,6 +280,16 @@ impl SourceTable {
         if let Some(path) = &self.path {
             return Ok(Some(Place::Folder(path.replace('\\', "/"))));
         }
+        if let Some(url) = &self.url {
+            if !is_json_url(url) {
+                bail!(
+                    Code::InvalidSource,
+                    "`url` is for the HTTP address of a marketplace's `.json` file";
+                    "for a repository, write `git`"
+                );
+            }
+            return Ok(Some(Place::Archive(url.clone())));
+        }
         Ok(self.archive.clone().map(Place::Archive))
     }
 }
@@ -280,6 +298,7 @@ impl SourceTable {
 fn write_repo(repo: &Repo, table: &mut InlineTable) {
     let address_key = match repo.place {
         Place::Folder(_) => "path",
+        Place::Archive(_) if repo.place.is_marketplace_json() => "url",
         Place::Archive(_) => "archive",
         Place::Git { .. } => "git",
     };

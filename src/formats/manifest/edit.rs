@@ -4,6 +4,7 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, Value};
 
 use super::dependency::{Dependency, Registry};
 use super::flow::{Flow, StepDeclaration};
+use super::range::Range;
 use super::rules::{Arm, Override};
 use super::{Manifest, toml_editing};
 use crate::base::code::Code;
@@ -101,6 +102,32 @@ impl Editor {
         }
         for key in &stale_keys {
             self.remove(&path, key);
+        }
+    }
+
+    /// Sets the range of the dependency `name`, and leaves the rest of its entry as it is written.
+    pub(crate) fn set_range(&mut self, name: &PackageName, range: &Range) {
+        let name = name.as_str();
+        let value = range.to_string().into();
+        if self
+            .get("dependencies", name)
+            .is_some_and(Item::is_table_like)
+        {
+            self.set(&["dependencies", name], "version", value);
+        } else {
+            self.set(&["dependencies"], name, value);
+        }
+    }
+
+    /// Moves the entry `name` of `table` to `tag`, under whichever key it has its ref.
+    pub(crate) fn set_tag(&mut self, table: &str, name: &str, tag: &str) {
+        for key in ["ref", "tag", "rev"] {
+            if self
+                .get(table, name)
+                .is_some_and(|entry| entry.get(key).is_some())
+            {
+                self.set(&[table, name], key, tag.into());
+            }
         }
     }
 

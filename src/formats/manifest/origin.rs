@@ -7,7 +7,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
-use crate::formats::address::{Address, without_credentials};
+use crate::formats::address::{Address, is_json_url, without_credentials};
 use crate::formats::lockfile::PackageSource;
 
 /// Somewhere that holds files. A path on this machine is relative to the manifest.
@@ -21,7 +21,8 @@ pub(crate) enum Place {
         reference: Option<String>,
         kind: RefKind,
     },
-    /// The URL or path of a `.tar.gz`.
+    /// The URL or path of a `.tar.gz`. The URL of a marketplace's JSON counts as an archive that
+    /// holds only that file.
     Archive(String),
 }
 
@@ -80,6 +81,11 @@ impl Place {
         }
     }
 
+    /// Whether it is a marketplace's JSON alone, with no files beside it.
+    pub(crate) fn is_marketplace_json(&self) -> bool {
+        matches!(self, Self::Archive(address) if is_json_url(address))
+    }
+
     /// Whether it is on this machine.
     pub(crate) fn is_local(&self) -> bool {
         matches!(self, Self::Folder(_)) || Address::parse(self.address()).is_local()
@@ -126,6 +132,23 @@ pub(crate) struct Repo {
 }
 
 impl Repo {
+    /// Reads the address of a static registry that is kept in git: `git+URL[?subdir=DIR][#REF]`.
+    /// `None` for any other registry.
+    pub(crate) fn of_registry(address: &str) -> Result<Option<Self>> {
+        let Some(location) = address.strip_prefix("git+") else {
+            return Ok(None);
+        };
+        let (location, reference) = match location.split_once('#') {
+            Some((location, reference)) => (location, Some(reference)),
+            None => (location, None),
+        };
+        let (url, subdir) = location.split_once("?subdir=").unwrap_or((location, ""));
+        Ok(Some(Self {
+            place: Place::git(url, reference)?,
+            subdir: RelPath::new(subdir)?,
+        }))
+    }
+
     /// Returns the form that the lock records.
     pub(crate) fn to_source(&self) -> PackageSource {
         let mut location = without_credentials(self.place.address());
@@ -158,7 +181,7 @@ impl From<Place> for Repo {
 pub(crate) enum Origin {
     /// The packages inside skillpm's own binary.
     Builtin,
-    /// A static registry, by its URL or path.
+    /// A static registry, by its URL or path, or as [`Repo::of_registry`] reads it.
     Registry(String),
     Repo(Repo),
 }

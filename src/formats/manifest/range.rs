@@ -60,6 +60,16 @@ impl Range {
         Self::new(&text).expect("a version is a range")
     }
 
+    /// Returns a range that starts at `version`. An exact range stays exact, and a `~` stays one.
+    pub(crate) fn moved_to(&self, version: &Version) -> Self {
+        let Some(operator @ ('=' | '~' | '^')) = self.text.chars().next() else {
+            return Self::compatible(version);
+        };
+        let mut without_build = version.clone();
+        without_build.build = BuildMetadata::EMPTY;
+        Self::new(&format!("{operator}{without_build}")).expect("a version is a range")
+    }
+
     /// Whether `version` is in the range. A package with no version is only in `*`.
     pub(crate) fn admits(&self, version: Option<&Version>) -> bool {
         match version {

@@ -5,10 +5,10 @@ use percent_encoding::percent_decode_str;
 use super::origin::{Place, Repo};
 use super::range::Range;
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
+use crate::base::diagnostic::{Result, bail};
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
-use crate::formats::address::{Address, github_url, http_url, without_credentials};
+use crate::formats::address::{Address, github_url, http_url};
 
 /// What a web page's URL has between a repository and a ref, on GitLab and on GitHub.
 const WEB_MARKERS: [&str; 4] = ["/-/tree/", "/-/blob/", "/tree/", "/blob/"];
@@ -48,7 +48,7 @@ impl Spec {
                 return Ok(pasted);
             }
             if url.path().to_lowercase().ends_with("/marketplace.json") {
-                return Err(json_url(address));
+                return Ok(Self::whole(Place::Archive(address.to_owned())));
             }
         }
         if let Some(shorthand) = address.strip_prefix("github:") {
@@ -167,19 +167,6 @@ impl Spec {
             version: version.map(Range::npm).transpose()?,
         })
     }
-}
-
-/// Returns the error for an address that names a JSON file, where a repository or a registry is needed.
-pub(crate) fn json_url(address: &str) -> Error {
-    let message = format!(
-        "`{}` is a JSON file, and a marketplace by the URL of its JSON is not supported",
-        without_credentials(address)
-    );
-    let hint = "give the git repository or the folder that holds the marketplace, \
-                or the URL of a registry's folder";
-    Diagnostic::error(Code::UnsupportedSource, message)
-        .hint(hint)
-        .into()
 }
 
 fn is_archive(address: &str) -> bool {

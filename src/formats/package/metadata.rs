@@ -61,7 +61,12 @@ impl PackageMetadata {
     /// Returns the version that the package gives itself, if that can be read as one.
     pub(crate) fn version(&self) -> Option<Version> {
         let own = self.package_table().and_then(|table| table.version.clone());
-        own.or_else(|| parse_version(self.plugin_text("version")?))
+        own.or_else(|| self.plugin_version())
+    }
+
+    /// Returns the version in its `plugin.json`, which is the one that Claude Code goes by.
+    pub(crate) fn plugin_version(&self) -> Option<Version> {
+        parse_version(self.plugin_text("version")?)
     }
 
     /// Returns the package's description, which may be empty.

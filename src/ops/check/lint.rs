@@ -47,6 +47,7 @@ pub(crate) fn lint(draft: &DraftPackage) -> Vec<Diagnostic> {
     }
     found.extend(idle_renames(package, &linked));
 
+    found.extend(versions_out_of_step(package));
     found.extend(nothing_to_install(package));
     found.extend(report::advice(&linked, &package.definitions));
     found.extend(listing::cut_descriptions(&package.definitions));
@@ -154,6 +155,18 @@ fn idle_renames(package: &Package, linked: &Linked) -> Vec<Diagnostic> {
         }
     }
     warnings
+}
+
+/// Warns if skillpm and Claude Code would each read another version.
+fn versions_out_of_step(package: &Package) -> Option<Diagnostic> {
+    let ours = package.metadata.version()?;
+    let theirs = package.metadata.plugin_version()?;
+    if ours == theirs {
+        return None;
+    }
+    let message = format!("the version is {ours} in `skillpm.toml`, and {theirs} in `plugin.json`");
+    let hint = "keep it in `plugin.json` alone, where skillpm and Claude Code both read it";
+    Some(Diagnostic::warning(Code::InvalidFile, message).hint(hint))
 }
 
 fn nothing_to_install(package: &Package) -> Option<Diagnostic> {

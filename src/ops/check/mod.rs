@@ -8,6 +8,7 @@ mod lint;
 mod report;
 mod scope;
 mod skills_spec;
+mod yanked;
 
 use std::path::Path;
 
@@ -16,7 +17,7 @@ pub(super) use self::lint::lint;
 pub(crate) use self::report::CheckReport;
 use crate::base::diagnostic::Result;
 use crate::base::name::Scope;
-use crate::formats::package::{agent_plugin, plugin};
+use crate::ops::load;
 use crate::project::Project;
 use crate::source::folder;
 
@@ -65,18 +66,8 @@ fn enclosing_package<'a>(project: &Project, cwd: &'a Path) -> Option<&'a Path> {
 }
 
 fn is_package_source(directory: &Path, project: &Project) -> bool {
-    let has_marker = directory.join(plugin::FILE).exists()
-        || directory.join("SKILL.md").exists()
-        || std::fs::read(directory.join(agent_plugin::FILE))
-            .is_ok_and(|bytes| agent_plugin::is_manifest(&bytes));
     // What is in `.claude` is installed, or is the project's own.
-    if has_marker && !directory.starts_with(project.claude_dir()) {
-        return true;
-    }
-
-    if directory != project.root {
-        return false;
-    }
-    let manifest = project.editor().and_then(|editor| editor.manifest());
-    manifest.is_ok_and(|manifest| manifest.package.is_some())
+    let is_skill =
+        directory.join("SKILL.md").exists() && !directory.starts_with(project.claude_dir());
+    is_skill || load::is_package_root(directory, project)
 }

@@ -3,6 +3,7 @@
 use super::hooks::unquoted_directories;
 use super::installed_files;
 use super::report::CheckReport;
+use super::yanked;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Location, Result};
 use crate::formats::claude_md::Instructions;
@@ -39,6 +40,7 @@ pub(super) fn check(project: &Project, found: &mut CheckReport) -> Result<()> {
     diagnostics.extend(listing::overflow(&linked, project.scope));
     diagnostics.extend(sync::shadowed_packages(project, &linked));
     diagnostics.extend(hand_written_rules(project, &linked));
+    diagnostics.extend(yanked::releases(project)?);
     // Elsewhere such a hook works, and only its author can mend it.
     if project.root.to_string_lossy().contains(char::is_whitespace) {
         for package in &layer.packages {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::authored::add_authored;
 use super::baseline_files;
 use super::layers::{filtered_layer, installed_layer, locked_layer};
 use super::request::LinkRequest;
@@ -20,6 +21,17 @@ use crate::project::{Project, layer, managed};
 /// Links every scope, as the manifests and the locks have them.
 pub(in crate::ops) fn link(project: &Project, request: &LinkRequest) -> Result<Linked> {
     link_all_scopes(project, locked_layer(project)?, request)
+}
+
+/// Like [`link`], with the package whose source the command is run in.
+pub(in crate::ops) fn link_with_authored(
+    project: &Project,
+    request: &LinkRequest,
+    warn: impl Fn(&[Diagnostic]),
+) -> Result<Linked> {
+    let mut layer = locked_layer(project)?;
+    warn(&add_authored(project, &mut layer, |_| true));
+    link_all_scopes(project, layer, request)
 }
 
 /// Like [`link_all_scopes`], and fails if an override of `request` names nothing, a policy

@@ -13,11 +13,15 @@ use crate::base::tree::{File, Tree};
 use crate::sys::fs::{self, canonicalize_lenient};
 
 /// The path and the text of each file. In both, `{name}` stands for the package's name.
-const TEMPLATES: [(&str, &str); 5] = [
+const TEMPLATES: [(&str, &str); 6] = [
     ("skillpm.toml", include_str!("templates/manifest.toml")),
     (
         ".claude-plugin/plugin.json",
         include_str!("templates/plugin.json"),
+    ),
+    (
+        ".claude-plugin/marketplace.json",
+        include_str!("templates/marketplace.json"),
     ),
     ("skills/{name}/SKILL.md", include_str!("templates/skill.md")),
     (

@@ -10,7 +10,7 @@ use crate::report::{Report, github, markdown, sarif};
 use crate::sys::atomic;
 use crate::sys::settings::Settings;
 
-/// A format of the reports of `run` and `check`.
+/// A format of reports.
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub(crate) enum ReportFormat {
@@ -163,6 +163,21 @@ impl Delivery {
             faults.extend_from_slice(error.diagnostics());
         }
         Error::all(faults)
+    }
+
+    /// Writes `text`, which is rendered already, to the destination of each report.
+    pub(crate) fn deliver_text(
+        &self,
+        text: &str,
+        print: impl Fn(&str) -> Result<()>,
+    ) -> Result<()> {
+        for request in &self.requests {
+            match &request.file {
+                Some(typed) => self.write_file(typed, text)?,
+                None => print(text)?,
+            }
+        }
+        Ok(())
     }
 
     fn write_file(&self, typed: &Path, text: &str) -> Result<()> {

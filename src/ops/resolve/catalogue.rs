@@ -156,6 +156,7 @@ impl<'a> ReleaseCatalogue<'a> {
             origin,
             required_by: parent.cloned(),
             releases: Vec::new(),
+            unreachable: None,
         };
 
         let mut fitting = None;
@@ -177,17 +178,20 @@ impl<'a> ReleaseCatalogue<'a> {
         request: &PackageRequest,
         fitting: Option<&Locked>,
     ) -> Result<()> {
-        let is_upgraded = self.upgrade.upgrades(&package.name);
         let breadth = if self.widened.contains(&package.name) {
             Breadth::Wide
         } else {
             Breadth::Narrow
         };
 
+        let range = request.version.as_ref();
         if let Some(old) = fitting
-            && !is_upgraded
             && !is_live(old)
         {
+            if self.upgrade.upgrades(&package.name) {
+                return package.add_updates(old, range, breadth, self.lookup);
+            }
+
             package.releases.push(CandidateRelease::Locked(old.clone()));
             if breadth == Breadth::Narrow {
                 // This fetches in parallel with the other packages. A failure comes up again when
@@ -196,16 +200,7 @@ impl<'a> ReleaseCatalogue<'a> {
                 return Ok(());
             }
         }
-        package.add_from_origin(request.version.as_ref(), breadth, self.lookup)?;
-
-        // A registry no longer offers a release that was yanked. It stays if nothing else will do.
-        if let Some(old) = fitting
-            && is_upgraded
-            && old.pin == (Pin::Registry {})
-        {
-            package.releases.push(CandidateRelease::Locked(old.clone()));
-        }
-        Ok(())
+        package.add_from_origin(range, breadth, self.lookup)
     }
 
     /// Returns what the release of `name` at `position` depends on.

@@ -12,7 +12,14 @@ use crate::formats::manifest::origin::{Origin, Place, Repo};
 /// The package came from `parent`, and its files are at `pin`. It fails if a package from elsewhere
 /// reaches for this machine's files.
 pub(super) fn rebase(named: Origin, parent: &Origin, pin: &Pin) -> Result<Origin> {
-    let address = Address::parse(named.address());
+    let git_registry = match &named {
+        Origin::Registry(address) => Repo::of_registry(address)?,
+        Origin::Builtin | Origin::Repo(_) => None,
+    };
+    let address = match &git_registry {
+        Some(repo) => Address::parse(repo.place.address()),
+        None => Address::parse(named.address()),
+    };
     if named == Origin::Builtin || !address.is_local() {
         return Ok(named);
     }
@@ -22,7 +29,9 @@ pub(super) fn rebase(named: Origin, parent: &Origin, pin: &Pin) -> Result<Origin
         .is_some_and(|path| !path.starts_with(['/', '~']));
     let parent_address = pin.address().unwrap_or(parent.address());
     if is_relative {
-        if let Some(rebased) = follow(&named, parent, pin)? {
+        if git_registry.is_none()
+            && let Some(rebased) = follow(&named, parent, pin)?
+        {
             return Ok(rebased);
         }
     } else if Address::parse(parent_address).is_local() {

@@ -62,6 +62,8 @@ pub(super) struct PackageReleases {
     pub(super) required_by: Option<PackageName>,
     /// The most wanted comes first. The solver knows each by its position.
     pub(super) releases: Vec<CandidateRelease>,
+    /// Why its origin could not be asked for an update, if the locked release is all there is.
+    pub(super) unreachable: Option<Error>,
 }
 
 impl PackageReleases {
@@ -96,6 +98,49 @@ impl PackageReleases {
         };
 
         self.releases.extend(offered);
+        Ok(())
+    }
+
+    /// Adds the releases to which the locked release `old` may be updated.
+    ///
+    /// If the origin no longer gives the package, and the locked files can still be had, they stay.
+    pub(super) fn add_updates(
+        &mut self,
+        old: &Locked,
+        range: Option<&Range>,
+        breadth: Breadth,
+        lookup: &RegistryLookup,
+    ) -> Result<()> {
+        let offered = self
+            .add_from_origin(range, breadth, lookup)
+            .and_then(|()| self.require_best_tag(range, lookup.sources));
+        if let Err(error) = offered {
+            // A source in a newer format is not gone: skillpm itself is too old to go on.
+            if error.first().code == Code::NewerFormat || lookup.sources.restore(old).is_err() {
+                return Err(error);
+            }
+            self.releases = vec![CandidateRelease::Locked(old.clone())];
+            self.unreachable = Some(error);
+            return Ok(());
+        }
+
+        // A yanked release is no longer offered, and a branch may have moved out of the range. The
+        // locked one stays if nothing else will do.
+        if old.pin == (Pin::Registry {}) || breadth == Breadth::Wide {
+            self.releases.push(CandidateRelease::Locked(old.clone()));
+        }
+        Ok(())
+    }
+
+    /// Fails if the most wanted release in `range` is a tag that does not hold the package.
+    fn require_best_tag(&self, range: Option<&Range>, sources: &Sources) -> Result<()> {
+        let best = self
+            .releases
+            .iter()
+            .find(|release| range.is_none_or(|range| range.admits(release.version().as_ref())));
+        if let Some(CandidateRelease::Tagged(tagged)) = best {
+            sources.fetch(&tagged.repo, &self.upstream)?;
+        }
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use super::catalogue::{ReleaseCatalogue, Requests};
 use super::lookup::RegistryLookup;
 use super::upgrade::UpgradePolicy;
 use crate::base::code::Code;
-use crate::base::diagnostic::{Result, bail};
+use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::name::{NameKey, PackageName};
 use crate::formats::lockfile::{Locked, Lockfile};
 use crate::formats::manifest::Manifest;
@@ -29,6 +29,8 @@ pub(crate) struct ResolvedPackages {
     pub(crate) packages: Vec<Arc<Package>>,
     /// For a package of which a higher version than the chosen one was seen, the highest.
     pub(crate) newer: BTreeMap<PackageName, Version>,
+    /// The packages that were to be updated and stay as they are, each with what its source said.
+    pub(crate) unreachable: BTreeMap<PackageName, Error>,
 }
 
 /// Chooses, fetches and reads the packages that `manifest` needs.
@@ -96,6 +98,9 @@ fn read_all(
             && locked.version.as_ref() < Some(&newest)
         {
             resolved.newer.insert(name.clone(), newest);
+        }
+        if let Some(error) = &catalogue.package(&name).unreachable {
+            resolved.unreachable.insert(name.clone(), error.clone());
         }
 
         let package = lean::with_parts(package, &manifest.parts_of(&name))?;

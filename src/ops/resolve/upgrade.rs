@@ -22,7 +22,7 @@ pub(crate) enum UpgradePolicy {
 
 impl UpgradePolicy {
     /// Returns whether `name` is to move even if its locked release still fits.
-    pub(super) fn upgrades(&self, name: &PackageName) -> bool {
+    pub(crate) fn upgrades(&self, name: &PackageName) -> bool {
         match self {
             Self::Frozen | Self::Needed => false,
             Self::These(names) => names.contains(name),

@@ -1,9 +1,10 @@
 //! The link that a run uses: that of the project once it is in sync with its manifest.
 
 use super::only;
-use super::request::RunRequest;
+use super::request::{RunRequest, Runner};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::name::Scope;
+use crate::base::name::{QualifiedName, Scope, is_same_name};
+use crate::formats::package::Package;
 use crate::link::{Layer, Linked, report};
 use crate::ops::load::{self, LanguagePin, LinkRequest, PackageFilter};
 use crate::ops::sync::{self, SyncOptions};
@@ -29,7 +30,11 @@ pub(super) fn sync_and_link(
         warn(&project.files.take_warnings());
         layer?
     } else {
-        synced_layer(project, request, &mut link_request, &warn)?
+        let mut layer = synced_layer(project, request, &mut link_request, &warn)?;
+        warn(&load::add_authored(project, &mut layer, |package| {
+            takes_authored(request, package)
+        }));
+        layer
     };
 
     let linked = load::link_for_run(project, layer, &link_request)?;
@@ -43,6 +48,26 @@ pub(super) fn sync_and_link(
         warn(&only::lapsed_overrides(&linked));
     }
     Ok(linked)
+}
+
+/// Returns whether a run takes in the `package` whose source it is started in.
+///
+/// A run of something else goes on without it, and so never needs its capabilities approved.
+fn takes_authored(request: &RunRequest, package: &Package) -> bool {
+    match request.runner {
+        // Claude Code loads only what is installed.
+        Runner::Claude => return false,
+        Runner::Skillpm => {}
+    }
+    let Some(target) = &request.target else {
+        return request.prompt.is_none() || package.capabilities().is_empty();
+    };
+
+    let target = QualifiedName::parse(target.trim_start_matches('/'));
+    let mut definitions = package.definitions.iter();
+    is_same_name(target.package.unwrap_or(target.name), package.name.as_str())
+        || (target.package.is_none()
+            && definitions.any(|definition| is_same_name(&definition.name, target.name)))
 }
 
 /// Returns the scope of `project` after its sync, or after the sync that a dry run plans.

@@ -26,6 +26,8 @@ pub(crate) struct Edits {
     /// The manifest, with the edits so far.
     pub(crate) editor: Editor,
     pub(crate) upgrade: UpgradePolicy,
+    /// Whether a package whose source fails to give an update may stay as it is locked.
+    pub(crate) keeps_unreachable: bool,
     pub(crate) language: LanguagePin,
     /// The packages that the user asked for by name. A yes approves their capabilities.
     pub(crate) requested: BTreeSet<PackageName>,
@@ -53,6 +55,7 @@ impl Edits {
         Self {
             editor,
             upgrade: UpgradePolicy::Needed,
+            keeps_unreachable: false,
             language: LanguagePin::Keep,
             requested: BTreeSet::new(),
             unversioned: BTreeSet::new(),

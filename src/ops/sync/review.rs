@@ -114,7 +114,7 @@ fn compare(
         .is_some_and(|new| new.locked.source == locked.source);
     let mut change = PackageChange::between(name, Some(old), new, linked);
     if keeps_source && let Some(from) = &mut change.from {
-        from.is_yanked = transaction.sources.is_yanked(locked);
+        from.is_yanked = transaction.sources.yanked(locked).is_some();
     }
     change
 }

@@ -99,13 +99,20 @@ impl<'a> Transaction<'a> {
             &edits.upgrade
         };
         let manifest = edits.editor.manifest()?;
-        resolve::resolve(
+        let resolved = resolve::resolve(
             self.project,
             &self.sources,
             &manifest,
             &self.old_lock,
             upgrade,
-        )
+        )?;
+
+        if !edits.keeps_unreachable
+            && let Some(error) = resolved.unreachable.values().next()
+        {
+            return Err(error.clone());
+        }
+        Ok(resolved)
     }
 
     /// Returns every scope, linked as `edits` would leave this one.

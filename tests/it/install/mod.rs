@@ -3,6 +3,7 @@
 mod files;
 mod first_use;
 mod import;
+mod latest;
 mod lean;
 mod lock;
 mod only;

@@ -70,7 +70,7 @@ fn outdated_says_how_to_take_a_version_outside_the_range() {
     publish(&world, "app", "2.0.0", "");
     world
         .ok("outdated")
-        .stdout_has("`skillpm install app@latest`");
+        .stdout_has("`skillpm update --latest app`");
 }
 
 #[test]

@@ -99,6 +99,6 @@ fn the_manuals_workflows_pass_actionlint() {
         }
     }
 
-    assert_eq!(workflows, 2);
+    assert_eq!(workflows, 3);
     world.run_program("actionlint", "").exits(0);
 }

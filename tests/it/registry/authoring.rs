@@ -156,3 +156,64 @@ fn a_skill_that_breaks_the_agent_skills_specification_is_a_warning() {
         .stderr_has("`other` is not its folder's name, `Bad_Name`")
         .stderr_has("has 1500 characters, and may have 1024");
 }
+
+#[test]
+fn a_new_packages_version_is_the_one_in_its_plugin_json() {
+    let author = with_new_package().at("../helper");
+    author.replace(".claude-plugin/plugin.json", "0.1.0", "0.2.0");
+    author
+        .ok("publish --registry ../registry")
+        .stderr_has("Published helper v0.2.0");
+}
+
+#[test]
+fn two_versions_that_differ_are_a_warning() {
+    with_new_package()
+        .at("../helper")
+        .replace("skillpm.toml", "entry", "version = \"0.2.0\"\nentry")
+        .ok("check")
+        .stderr_has("0.2.0 in `skillpm.toml`, and 0.1.0 in `plugin.json`");
+}
+
+#[test]
+fn inside_a_package_list_and_graph_see_it() {
+    let author = with_new_package().at("../helper/skills/helper");
+    assert_eq!(author.installed(), ["helper 0.1.0"]);
+    author.ok("graph").stdout_has("helper-worker");
+}
+
+#[test]
+fn inside_a_package_a_run_uses_its_files_as_they_are() {
+    let model = Model::calling(&[delegate("helper:helper-worker")]);
+    let author = with_new_package().at("../helper").using(&model);
+    author.append("agents/helper-worker.md", "IDENTITY=draft\n");
+    author.ok("run");
+    assert_eq!(model.subagents(), ["draft"]);
+    assert!(!author.exists(".claude/skills/helper"));
+    author.ok("check");
+}
+
+#[test]
+fn inside_a_package_only_a_run_of_it_needs_its_hooks_approved() {
+    let model = Model::calling(&[]);
+    let author = with_new_package().at("../helper").using(&model);
+    author.write_all(".", &[hook("Stop", "true")]);
+    author.ok("run -p hello");
+    author.fails("run helper").stderr_has("not approved");
+    author.ok("trust helper --yes");
+    author.ok("run helper");
+}
+
+#[test]
+fn check_shows_why_a_locked_release_is_yanked_until_that_is_undone() {
+    let world = with_published_package();
+    world.ok("install helper");
+    world.ok("yank helper@0.1.0 --registry acme --reason 'it deletes files'");
+    world
+        .ok("check")
+        .stderr_has("warning: `helper` v0.1.0 is yanked: it deletes files");
+
+    world.ok("yank helper@0.1.0 --registry acme --undo");
+    world.ok("check").never_says("yanked");
+    world.read("../registry/index/helper.json").lacks("deletes");
+}

@@ -4,5 +4,6 @@ mod authoring;
 mod bucket;
 mod fetching;
 mod git_dependencies;
+mod in_git;
 mod packing;
 pub mod publishing;

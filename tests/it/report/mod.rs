@@ -7,6 +7,7 @@ mod destinations;
 mod log;
 mod review;
 mod run;
+mod update;
 
 use crate::flow::{REVIEW, report, with_flow};
 use crate::support::*;

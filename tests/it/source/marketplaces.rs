@@ -107,20 +107,42 @@ fn all_takes_the_entries_of_a_marketplace_that_holds_none_itself() {
     assert_eq!(world.installed(), ["one", "two"]);
 }
 
-#[test]
-fn a_marketplace_by_the_url_of_its_json_is_said_to_be_unsupported() {
+/// A world, and a server whose every JSON file is a marketplace of `kit` on GitHub and of a path.
+fn with_served_marketplace() -> (World, String) {
     let world = World::new();
-    let url = http::serve(|_| Response::new(404, ""));
-    for command in [
-        format!("registry add m {url}/.claude-plugin/marketplace.json"),
-        format!("registry add m {url}/Marketplace.json?raw=1"),
-        format!("registry add m {url}/plugins.json"),
-        format!("install {url}/marketplace.json"),
-    ] {
+    world.mirror_github().commit("../acme/kit", &kit());
+    let (_, text) = marketplace(json!([
+        {"name": "kit", "source": {"source": "github", "repo": "acme/kit"}},
+        {"name": "near", "source": "./near"},
+    ]));
+    let url = http::serve(move |request| {
+        if request.path.ends_with(".json") && !request.path.ends_with("config.json") {
+            Response::new(200, text.clone())
+        } else {
+            Response::new(404, "")
+        }
+    });
+    (world, url)
+}
+
+#[test]
+fn a_marketplace_is_added_by_the_url_of_its_json() {
+    for name in ["marketplace.json", "plugins.json"] {
+        let (world, url) = with_served_marketplace();
+        world.ok(&format!("registry add m {url}/{name}"));
+        world.ok("install kit");
         world
-            .refuses(&command)
-            .stderr_has("is not supported")
-            .stderr_has("git repository")
-            .never_says("network");
+            .read("skillpm.toml")
+            .has(&format!("m = {{ url = \"{url}/{name}\" }}"));
+        assert_eq!(world.installed(), ["kit 1.0.0"]);
+        world.ok("check");
     }
+}
+
+#[test]
+fn a_path_in_a_marketplace_by_url_is_said_to_lead_nowhere() {
+    let (world, url) = with_served_marketplace();
+    world
+        .refuses(&format!("install {url}/marketplace.json --plugin near"))
+        .stderr_has("comes with no files");
 }

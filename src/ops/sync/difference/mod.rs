@@ -3,7 +3,6 @@
 mod action;
 mod capabilities;
 mod definitions;
-mod files;
 mod package;
 #[cfg(test)]
 mod tests;

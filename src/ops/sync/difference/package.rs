@@ -8,10 +8,11 @@ use serde::Serialize;
 use super::action::ChangeAction;
 use super::capabilities::{self, CapabilityChange};
 use super::definitions::{self, DefinitionChange};
-use super::files;
 use crate::base::digest::Digest;
+use crate::base::file_diff::FileDiff;
 use crate::base::name::PackageName;
 use crate::base::path::RelPath;
+use crate::base::tree::Tree;
 use crate::formats::lockfile::{Locked, PackageSource};
 use crate::formats::package::capability::Capability;
 use crate::formats::package::{Package, code, plugin};
@@ -121,9 +122,30 @@ impl PackageChange {
 
     /// Returns a unified diff of every file that differs. It is empty unless both sides are at hand.
     pub(crate) fn diff(&self) -> String {
-        match self.before().zip(self.after()) {
-            Some((before, after)) => files::unified_diff(before, after),
-            None => String::new(),
+        let Some((before, after)) = self.before().zip(self.after()) else {
+            return String::new();
+        };
+
+        let mut diff = String::new();
+        for file in FileDiff::all(&before.tree, &after.tree) {
+            let path = format!("{}/{}", self.name, file.path);
+            match file.hunks {
+                Some(hunks) if hunks.is_empty() => {}
+                Some(hunks) => diff += &format!("--- a/{path}\n+++ b/{path}\n{hunks}"),
+                None => diff += &format!("Binary files a/{path} and b/{path} differ\n"),
+            }
+        }
+        diff
+    }
+
+    /// Returns how each file differs, if that can be told. All those of a new package are new.
+    pub(crate) fn file_diffs(&self) -> Vec<FileDiff> {
+        match (self.before(), self.after()) {
+            (Some(before), Some(after)) => FileDiff::all(&before.tree, &after.tree),
+            (None, Some(after)) if self.action == ChangeAction::Add => {
+                FileDiff::all(&Tree::default(), &after.tree)
+            }
+            (None, _) | (_, None) => Vec::new(),
         }
     }
 

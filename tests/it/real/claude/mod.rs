@@ -1,5 +1,6 @@
 //! The real Claude Code, with a scripted model, on what skillpm installed.
 
+mod authoring;
 mod builtin;
 mod files;
 #[cfg(unix)]

@@ -1,0 +1,111 @@
+//! `--report markdown` of `update` and `outdated`: the body of a pull request.
+
+use crate::support::*;
+
+/// A world whose overridden `kit` has gained a hook, a tool and a changelog's entry upstream.
+fn with_update(entry: &str) -> World {
+    let world = World::with(&kit_with(&[file("CHANGELOG.md", "OLD ENTRY\n")]));
+    world.ok("override reviewer mine");
+    world.commit(
+        "../kit",
+        &[
+            hook("Stop", "echo HOOKED"),
+            agent("reviewer", "tools: Read, Bash", "IDENTITY=plugin"),
+            file("CHANGELOG.md", format!("{entry}\nOLD ENTRY\n")),
+        ],
+    );
+    world
+}
+
+#[test]
+fn capabilities_come_first_and_then_lines_the_changelog_and_overrides() {
+    let world = with_update("NEW ENTRY");
+    world.ok("update --yes --report markdown=../body.md");
+
+    let body = world.read("../body.md");
+    let mut rest = body.as_str();
+    for text in [
+        "changes 1 package",
+        "echo HOOKED",
+        "`kit:reviewer: Bash`",
+        "+3 -1 in 3 files",
+        "### Changelog\n\n#### `kit`\n\n    NEW ENTRY\n\n#",
+        "`kit:reviewer, overridden by mine`",
+        "    +tools: Read, Bash",
+    ] {
+        (_, rest) = rest
+            .split_once(text)
+            .unwrap_or_else(|| panic!("{text}\n{body}"));
+    }
+}
+
+#[test]
+fn outdated_reports_the_same_and_changes_nothing() {
+    let world = with_update("NEW ENTRY");
+    let before = world.tree(".");
+    let report = world.ok("outdated --report markdown").stdout;
+    assert_eq!(world.tree("."), before);
+
+    let made = world.ok("update --yes --report markdown").stdout;
+    assert_eq!(report.replace("would change", "changes"), made);
+}
+
+#[test]
+fn a_large_update_fits_the_limit_with_every_capability() {
+    let world = with_update(&"a long line of news\n".repeat(9000));
+    let mut files = Vec::new();
+    let mut commands = Vec::new();
+    for number in 0..200 {
+        files.push(skill(&format!("s{number}"), "", &"more text\n".repeat(50)));
+        commands.push(json!({"type": "command", "command": format!("echo hook-{number}-end")}));
+    }
+    files.push(hooks(json!({"Stop": [{"hooks": commands}]})));
+    world.commit("../kit", &files);
+
+    let body = world.ok("outdated --report markdown").stdout;
+    assert!(body.chars().count() <= 65_536, "{}", body.len());
+    body.has("did not fit here").has("overridden by mine");
+    let (capabilities, _) = body.split_once("### Lines changed").unwrap();
+    for number in 0..200 {
+        capabilities.has(&format!("hook-{number}-end"));
+    }
+}
+
+#[test]
+fn a_packages_text_stays_text() {
+    let world = with_update("```\n# @user\n</pre>@user\r@user\n- [x] @user");
+    let body = world.ok("outdated --report markdown").stdout;
+    body.has("@user");
+    for line in body.split(['\n', '\r']) {
+        assert!(
+            !line.contains("@user") || line.starts_with("    "),
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn an_update_that_lacks_a_yes_says_that_it_was_not_made() {
+    with_update("x")
+        .refuses("update --report markdown")
+        .stdout_has("did not finish")
+        .stdout_has("echo HOOKED");
+}
+
+#[test]
+fn a_saved_edit_that_is_merged_is_named() {
+    let world = World::with(&kit());
+    world.append(INSTALLED_REVIEWER, "OURS\n");
+    world.ok(&format!("patch {INSTALLED_REVIEWER}"));
+    world.replace("../kit/agents/reviewer.md", "About", "All about");
+    world.commit("../kit", &[]);
+    world
+        .ok("update --report markdown")
+        .stdout_has("- Your saved edit is merged with the new text: `kit:agents/reviewer.md`");
+}
+
+#[test]
+fn only_markdown_is_offered() {
+    let output = World::new().run("update --report sarif").exits(2);
+    output.stderr_has("the only format is `markdown`");
+}
