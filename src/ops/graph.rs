@@ -38,7 +38,7 @@ pub(crate) fn callers(
     typed: &str,
     warn: impl Fn(&[Diagnostic]),
 ) -> Result<Vec<CallNode>> {
-    let linked = load::link(project, &LinkRequest::on_branch())?;
+    let linked = load::link_with_authored(project, &LinkRequest::on_branch(), &warn)?;
     warn(&load::unreadable_files(&linked));
 
     let callee = report::graph(&linked, typed, &resolve_typed(&linked, typed)?);

@@ -7,12 +7,17 @@ use crate::project::Project;
 use crate::sys::settings::Settings;
 
 /// Where clients keep a project's settings, hooks, servers and definitions.
-const CLIENT_PATHS: [&str; 11] = [
+const CLIENT_PATHS: [&str; 16] = [
     ".mcp.json",
     ".agents",
     ".codex",
     ".cursor",
     ".gemini",
+    ".github/agents",
+    ".github/copilot",
+    ".github/hooks",
+    ".github/mcp.json",
+    ".github/skills",
     ".opencode",
     "opencode.json",
     "opencode.jsonc",

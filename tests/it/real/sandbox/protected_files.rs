@@ -36,6 +36,21 @@ fn an_absent_protected_file_is_not_created() {
 
 #[test]
 #[ignore = "needs bwrap"]
+fn a_command_can_add_a_workflow_and_no_hook_for_copilot() {
+    let world = repository();
+    sandboxed(
+        &world,
+        [
+            "mkdir -p .github/workflows && echo x > .github/workflows/ci.yml",
+            "mkdir -p .github/hooks; echo x > .github/hooks/start.json",
+        ],
+    );
+    assert!(world.exists(".github/workflows/ci.yml"));
+    assert!(!world.exists(".github/hooks"));
+}
+
+#[test]
+#[ignore = "needs bwrap"]
 fn the_placeholders_of_absent_protected_files_are_never_seen() {
     let world = repository();
     let [seen] = sandboxed(&world, ["git add -A; git status --short; ls"]);

@@ -30,7 +30,13 @@ impl SandboxLayout {
             existing: BTreeSet::new(),
             repositories: Vec::new(),
         };
+        // Most of this directory is ordinary, and a placeholder would keep a command from making it.
+        let github = root.join(".github");
+        let has_github = github.symlink_metadata().is_ok();
         for path in context.directory.protected_paths() {
+            if path.starts_with(&github) && !has_github {
+                continue;
+            }
             layout.protection.protect(&path, if_absent(&path, root));
         }
 
