@@ -16,5 +16,6 @@ pub(crate) mod sarif;
 #[cfg(test)]
 mod tests;
 pub(crate) mod update;
+mod update_diffs;
 
 pub(crate) use self::content::{Place, Problem, Report, Verdict};

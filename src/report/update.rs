@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use super::markup::{block, span, wrap};
+use super::update_diffs;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::file_diff::FileDiff;
 use crate::base::text::count;
@@ -30,6 +31,8 @@ const CHANGELOG_NAMES: [&str; 6] = [
 #[derive(Default)]
 pub(crate) struct UpdateReport {
     pub(crate) is_dry_run: bool,
+    /// Whether it goes past the manifest's ranges and tags.
+    pub(crate) is_latest: bool,
     /// Why the update was not made, if it failed.
     pub(crate) failure: Option<Error>,
     pub(crate) capabilities: Vec<Remark>,
@@ -64,8 +67,24 @@ pub(crate) struct ChangedPackage {
     pub(crate) name: String,
     pub(crate) verb: &'static str,
     pub(crate) versions: String,
-    /// Empty if there are no files to compare.
-    pub(crate) files: Vec<FileDiff>,
+    /// The installed files that differ. Empty if there are no files to compare.
+    pub(crate) files: Vec<ChangedFile>,
+    /// The other files that differ.
+    pub(crate) not_installed: Vec<FileDiff>,
+}
+
+/// An installed file that differs.
+pub(crate) struct ChangedFile {
+    pub(crate) role: FileRole,
+    pub(crate) diff: FileDiff,
+}
+
+/// What a file is to its package. What most needs reading comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum FileRole {
+    Code,
+    Definition,
+    Other,
 }
 
 /// A heading, and the pieces below it. A piece is shown whole or not at all.
@@ -119,12 +138,12 @@ pub(crate) fn render(report: &UpdateReport) -> String {
         newer(report),
         problems(report),
         changelogs(report),
-        diffs(report),
     ];
-    let used = page.chars().count() + sections.len() * ROOM_FOR_FRAME;
+    let used = page.chars().count() + sections.len() * ROOM_FOR_FRAME + update_diffs::FRAME;
     let mut room = MAX_CHARACTERS.saturating_sub(used);
-    let [customisations, lines, newer, problems, changelogs, diffs] =
+    let [customisations, lines, newer, problems, changelogs] =
         sections.map(|section| section.render_within(&mut room));
+    let diffs = update_diffs::render(report, room);
 
     page.extend([problems, lines, changelogs, customisations, newer, diffs]);
     page
@@ -172,10 +191,14 @@ fn lines_changed(report: &UpdateReport) -> Section {
         let title = span(&format!("{} {}", package.name, package.versions));
         let mut line = format!("- {} {title}", package.verb);
         if !package.files.is_empty() {
-            let added: usize = package.files.iter().map(|file| file.added.len()).sum();
-            let removed: usize = package.files.iter().map(|file| file.removed).sum();
+            let added: usize = package.files.iter().map(|file| file.diff.added.len()).sum();
+            let removed: usize = package.files.iter().map(|file| file.diff.removed).sum();
             let files = count(package.files.len(), "file");
             line += &format!(": +{added} -{removed} in {files}");
+        }
+        if !package.not_installed.is_empty() {
+            let others = count(package.not_installed.len(), "changed file");
+            line += &format!(". Not installed, and not shown: {others}");
         }
         pieces.push(line + "\n");
     }
@@ -188,7 +211,8 @@ fn lines_changed(report: &UpdateReport) -> Section {
 fn changelogs(report: &UpdateReport) -> Section {
     let mut pieces = Vec::new();
     for package in &report.packages {
-        let mut files = package.files.iter();
+        let installed = package.files.iter().map(|file| &file.diff);
+        let mut files = installed.chain(&package.not_installed);
         let Some(file) = files.find(|file| is_changelog(file) && !file.added.is_empty()) else {
             continue;
         };
@@ -230,23 +254,5 @@ fn newer(report: &UpdateReport) -> Section {
     Section {
         heading: "Newer than the manifest allows",
         pieces: remarks.collect(),
-    }
-}
-
-fn diffs(report: &UpdateReport) -> Section {
-    let mut pieces = Vec::new();
-    for package in &report.packages {
-        for file in &package.files {
-            let title = span(&format!("{}: {}", package.name, file.path));
-            let body = match &file.hunks {
-                Some(hunks) => block(hunks),
-                None => "It is not text.\n\n".to_owned(),
-            };
-            pieces.push(format!("#### {title}\n\n{body}"));
-        }
-    }
-    Section {
-        heading: "Changed files",
-        pieces,
     }
 }

@@ -71,6 +71,7 @@ pub(super) fn run(shell: &Shell, args: UpdateArgs) -> Result<ExitCode> {
 
     let mut is_whole = plan.unreachable.is_empty();
     if let Some(mut report) = report {
+        report.is_latest = args.latest;
         report.failure = outcome.clone().err();
         is_whole &= deliver_update(terminal, &delivery, &report);
     }

@@ -50,7 +50,7 @@ pub(crate) fn among<'a>(
 }
 
 /// Whether `path` counts as code even if nothing names it.
-fn is_always_code(path: &RelPath, tree: &Tree) -> bool {
+pub(crate) fn is_always_code(path: &RelPath, tree: &Tree) -> bool {
     author_directory(path).is_none() && !is_prose(path, tree.get(path.as_str()))
 }
 

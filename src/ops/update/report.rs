@@ -1,9 +1,13 @@
 //! What the report of an update says.
 
+use std::sync::Arc;
+
 use super::newer::NewerRelease;
 use crate::base::diagnostic::Severity;
+use crate::base::path::RelPath;
+use crate::formats::package::{Package, code, lean};
 use crate::ops::sync::{ChangeAction, PackageChange, ReportedEdit, SyncReport};
-use crate::report::update::{ChangedPackage, Remark, UpdateReport};
+use crate::report::update::{ChangedFile, ChangedPackage, FileRole, Remark, UpdateReport};
 
 /// Returns the report of the change `sync`, which leaves the `newer` releases untaken.
 pub(super) fn of(sync: &SyncReport, newer: &[NewerRelease]) -> UpdateReport {
@@ -78,11 +82,37 @@ fn changed_package(change: &PackageChange) -> ChangedPackage {
     };
     let sides = change.from.iter().chain(&change.to);
     let labels: Vec<_> = sides.map(|side| side.label.as_str()).collect();
-    ChangedPackage {
+    let mut package = ChangedPackage {
         name: change.name.to_string(),
         verb,
         versions: labels.join(" -> "),
-        files: change.file_diffs(),
+        files: Vec::new(),
+        not_installed: Vec::new(),
+    };
+
+    let Some(after) = change.after() else {
+        return package;
+    };
+    let installed = lean::installed_paths(change.before().map(Arc::as_ref), after);
+    for diff in change.file_diffs() {
+        if installed.contains(&diff.path) {
+            let role = role_of(&diff.path, change, after);
+            package.files.push(ChangedFile { role, diff });
+        } else {
+            package.not_installed.push(diff);
+        }
+    }
+    package
+}
+
+fn role_of(path: &RelPath, change: &PackageChange, after: &Package) -> FileRole {
+    let is_script = !code::is_manifest(path) && code::is_always_code(path, &after.tree);
+    if is_script || change.changed_code.contains(path) {
+        FileRole::Code
+    } else if change.has_definition_at(path) {
+        FileRole::Definition
+    } else {
+        FileRole::Other
     }
 }
 

@@ -28,7 +28,7 @@ fn capabilities_come_first_and_then_lines_the_changelog_and_overrides() {
         "changes 1 package",
         "echo HOOKED",
         "`kit:reviewer: Bash`",
-        "+3 -1 in 3 files",
+        "+2 -1 in 2 files. Not installed, and not shown: 1 changed file",
         "### Changelog\n\n#### `kit`\n\n    NEW ENTRY\n\n#",
         "`kit:reviewer, overridden by mine`",
         "    +tools: Read, Bash",
@@ -108,4 +108,38 @@ fn a_saved_edit_that_is_merged_is_named() {
 fn only_markdown_is_offered() {
     let output = World::new().run("update --report sarif").exits(2);
     output.stderr_has("the only format is `markdown`");
+}
+
+#[test]
+fn only_installed_files_are_diffed_with_code_first_and_then_definitions() {
+    let world = World::with(&kit());
+    world.commit(
+        "../kit",
+        &[
+            file("docs/design.md", "FOR-THE-AUTHOR\n"),
+            file("skills/flow/A.md", "notes\n"),
+            skill("flow", "", "new text"),
+            file("skills/flow/run.sh", "echo\n"),
+        ],
+    );
+
+    let body = world.ok("outdated --report markdown").stdout;
+    let titles: Vec<_> = body.lines().filter(|line| line.starts_with("#### ")).collect();
+    assert_eq!(
+        titles,
+        ["run.sh", "SKILL.md", "A.md"].map(|name| format!("#### `kit: skills/flow/{name}`"))
+    );
+    body.has("in 3 files. Not installed, and not shown: 1 changed file");
+}
+
+#[test]
+fn a_diff_that_does_not_fit_is_named_with_the_command_that_shows_it() {
+    let world = World::with(&kit());
+    world.commit("../kit", &[skill("big", "", &"LONG TEXT\n".repeat(9000))]);
+    let command = "update --latest --dry-run --diff";
+    world.ok(command).stdout_has("+LONG TEXT");
+    world
+        .ok("update --latest --report markdown")
+        .stdout_has(&format!("`skillpm {command}`"))
+        .stdout_has("\n- `kit: skills/big/SKILL.md`\n");
 }

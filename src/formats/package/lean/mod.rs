@@ -9,6 +9,7 @@ mod named;
 mod roles;
 mod walk;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(crate) use self::authors::is_authors_directory;
@@ -68,6 +69,24 @@ pub(crate) fn left_out(package: &Package) -> Vec<RelPath> {
     paths
 }
 
+/// Returns the paths that are installed of `new`, and those that were of `old`, its earlier release.
+pub(crate) fn installed_paths(old: Option<&Package>, new: &Package) -> BTreeSet<RelPath> {
+    let mut paths: BTreeSet<_> = files(new).paths().cloned().collect();
+    paths.extend(rules::all(new).iter().map(|rule| rule.path.clone()));
+    if let Some(old) = old {
+        // An earlier release is read without the parts that its scope asked for.
+        if new.parts.whole {
+            paths.extend(old.tree.paths().cloned());
+        } else {
+            paths.extend(choose(old, &new.parts.only).files.paths().cloned());
+        }
+        if let Some(directory) = &new.parts.rules {
+            paths.extend(old.tree.within(directory).map(|(path, _)| path.clone()));
+        }
+    }
+    paths
+}
+
 /// Whether `only` lets `definition`, which is in `package`, be installed.
 pub(crate) fn takes(package: &Package, definition: &Definition) -> bool {
     if package.parts.only.is_empty() {
@@ -78,11 +97,10 @@ pub(crate) fn takes(package: &Package, definition: &Definition) -> bool {
 }
 
 fn portion(package: &Package) -> &Portion {
-    package.portion.get_or_init(|| choose(package))
+    package.portion.get_or_init(|| choose(package, &package.parts.only))
 }
 
-fn choose(package: &Package) -> Portion {
-    let only = &package.parts.only;
+fn choose(package: &Package, only: &[String]) -> Portion {
     let mut walk = Walk::new(package);
     for definition in all_definitions(package) {
         if only.is_empty() || only.iter().any(|name| is_called(package, definition, name)) {

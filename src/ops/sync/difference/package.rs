@@ -149,12 +149,19 @@ impl PackageChange {
         }
     }
 
+    /// Whether `path` is the file of a definition, before the change or after it.
+    pub(crate) fn has_definition_at(&self, path: &RelPath) -> bool {
+        let mut sides = self.before().into_iter().chain(self.after());
+        sides.any(|package| is_definition(package, path))
+    }
+
     /// Returns the package as it was, if its files are at hand.
     pub(crate) fn before(&self) -> Option<&Arc<Package>> {
         self.from.as_ref()?.package.as_ref()
     }
 
-    fn after(&self) -> Option<&Arc<Package>> {
+    /// Returns the package as it will be, unless it is removed.
+    pub(crate) fn after(&self) -> Option<&Arc<Package>> {
         self.to.as_ref()?.package.as_ref()
     }
 
