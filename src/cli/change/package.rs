@@ -70,7 +70,8 @@ pub(super) fn binding_lines(change: &PackageChange) -> Vec<String> {
 pub(super) fn content_lines(change: &PackageChange) -> Vec<String> {
     let mut lines: Vec<_> = change.definitions.iter().map(definition_line).collect();
     for path in &change.changed_code {
-        lines.push(format!("~ code {path}"));
+        let remark = if change.deletes(path) { ": deleted" } else { "" };
+        lines.push(format!("~ code {path}{remark}"));
     }
     let mut other_files = change.files.clone();
     other_files.retain(|path| !change.changed_code.contains(path));

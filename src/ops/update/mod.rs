@@ -1,5 +1,6 @@
 //! `update` and `outdated`: moving packages to newer releases, or saying what that would change.
 
+mod altered;
 mod newer;
 mod report;
 

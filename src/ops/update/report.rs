@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::altered::Altered;
 use super::newer::NewerRelease;
 use crate::base::diagnostic::Severity;
 use crate::base::path::RelPath;
@@ -50,8 +51,17 @@ pub(super) fn of(sync: &SyncReport, newer: &[NewerRelease]) -> UpdateReport {
 fn capabilities(change: &PackageChange) -> Vec<Remark> {
     let name = &change.name;
     let mut remarks = Vec::new();
+    let altered = match change.before().zip(change.after()) {
+        Some((before, after)) => Altered::between(before, after),
+        None => Altered::default(),
+    };
     for gained in change.capabilities_gained.iter().chain(&change.widened) {
-        remarks.push(Remark::new("**Gains**", format!("{name}: {gained}")));
+        if !altered.lines.contains(gained) {
+            remarks.push(Remark::new("**Gains**", format!("{name}: {gained}")));
+        }
+    }
+    for description in &altered.descriptions {
+        remarks.push(Remark::new("**Changes**", format!("{name}: {description}")));
     }
     for agent in &change.definitions {
         if !agent.tools_gained.is_empty() {
@@ -60,7 +70,11 @@ fn capabilities(change: &PackageChange) -> Vec<Remark> {
         }
     }
     for path in &change.changed_code {
-        let label = "**Code that may be run changes**";
+        let label = if change.deletes(path) {
+            "**Code that may be run is deleted**"
+        } else {
+            "**Code that may be run changes**"
+        };
         remarks.push(Remark::new(label, format!("{name}: {path}")));
     }
 
@@ -69,7 +83,9 @@ fn capabilities(change: &PackageChange) -> Vec<Remark> {
         remarks.push(Remark::new(label, name));
     }
     for lost in &change.capabilities_lost {
-        remarks.push(Remark::new("Loses", format!("{name}: {lost}")));
+        if !altered.lines.contains(lost) {
+            remarks.push(Remark::new("Loses", format!("{name}: {lost}")));
+        }
     }
     remarks
 }

@@ -143,3 +143,24 @@ fn a_diff_that_does_not_fit_is_named_with_the_command_that_shows_it() {
         .stdout_has(&format!("`skillpm {command}`"))
         .stdout_has("\n- `kit: skills/big/SKILL.md`\n");
 }
+
+#[test]
+fn a_hook_with_another_setting_is_one_change_and_still_needs_a_yes() {
+    let world = World::with(&kit_with(&[hook("Stop", "echo hi")]));
+    let changed = json!({"type": "command", "command": "echo hi", "shell": "bash"});
+    world.commit("../kit", &[hooks(json!({"Stop": [{"hooks": [changed]}]}))]);
+    world
+        .refuses("update --report markdown")
+        .stdout_has(r#"- **Changes**: `kit: hook Stop: echo hi (now shell = "bash")`"#)
+        .stdout_lacks("Gains");
+}
+
+#[test]
+fn deleted_code_is_marked() {
+    let world = World::with(&kit_with(&[hook("Stop", "echo"), file("hooks/old.sh", "x")]));
+    world.delete("../kit/hooks/old.sh").commit("../kit", &[]);
+    world
+        .ok("outdated --report markdown")
+        .stdout_has("is deleted**: `kit: hooks/old.sh`")
+        .stdout_has("#### `kit: hooks/old.sh`");
+}

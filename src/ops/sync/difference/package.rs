@@ -155,6 +155,13 @@ impl PackageChange {
         sides.any(|package| is_definition(package, path))
     }
 
+    /// Whether the package had a file at `path`, and has it no longer.
+    pub(crate) fn deletes(&self, path: &RelPath) -> bool {
+        let path = path.as_str();
+        self.before().is_some_and(|old| old.tree.get(path).is_some())
+            && self.after().is_some_and(|new| new.tree.get(path).is_none())
+    }
+
     /// Returns the package as it was, if its files are at hand.
     pub(crate) fn before(&self) -> Option<&Arc<Package>> {
         self.from.as_ref()?.package.as_ref()
