@@ -237,6 +237,9 @@ fn describe_prompt_files(linked: &Linked, member: &Member) -> Vec<PromptFileInfo
     let package = &member.package;
     let mut files = Vec::new();
     for skill in package.of_kind(Kind::Skill) {
+        if !lean::takes(package, skill) {
+            continue;
+        }
         for path in supporting::prompt_files(package, skill) {
             let replaced = report::replacement_of(linked, package, path);
             files.push(PromptFileInfo {

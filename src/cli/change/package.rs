@@ -3,7 +3,7 @@
 use crate::base::text::{count, quoted};
 use crate::cli::capabilities;
 use crate::formats::definition::Kind;
-use crate::formats::package::Package;
+use crate::formats::package::{Package, lean};
 use crate::ops::sync::{ChangeAction, DefinitionChange, PackageChange, PackageSide};
 
 /// Returns the package's name and versions. A new one also gets what it holds.
@@ -32,11 +32,12 @@ fn label(side: &PackageSide) -> String {
     }
 }
 
-/// Returns how many definitions of each kind `package` has, after a colon, or else nothing.
+/// Returns how many definitions of each kind are installed of `package`, after a colon, or else nothing.
 fn contents(package: &Package) -> String {
     let mut counts = Vec::new();
     for kind in [Kind::Skill, Kind::Agent, Kind::Command] {
-        let number = package.of_kind(kind).count();
+        let definitions = package.of_kind(kind);
+        let number = definitions.filter(|found| lean::takes(package, found)).count();
         if number > 0 {
             counts.push(count(number, &kind.to_string()));
         }
@@ -69,6 +70,16 @@ pub(super) fn binding_lines(change: &PackageChange) -> Vec<String> {
 /// Returns the lines on what the package holds and may do.
 pub(super) fn content_lines(change: &PackageChange) -> Vec<String> {
     let mut lines: Vec<_> = change.definitions.iter().map(definition_line).collect();
+    if change.action == ChangeAction::Add
+        && let Some(package) = change.after()
+    {
+        for definition in lean::brought_along(package) {
+            lines.push(format!(
+                "+ {} {}: what you asked for refers to it",
+                definition.kind, definition.name
+            ));
+        }
+    }
     for path in &change.changed_code {
         let remark = if change.deletes(path) { ": deleted" } else { "" };
         lines.push(format!("~ code {path}{remark}"));

@@ -297,7 +297,9 @@ impl Package {
     pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = self.arrival_warnings();
         for definition in &self.unreadable {
-            warnings.extend(definition.left_out());
+            if lean::takes(self, definition) {
+                warnings.extend(definition.left_out());
+            }
         }
         warnings
     }
@@ -305,6 +307,10 @@ impl Package {
     /// Returns the warnings that a sync gives only once. The linker repeats those of unreadable files.
     pub(crate) fn arrival_warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = self.layout_warnings.clone();
+        if !self.parts.only.is_empty() {
+            // `only` can name nothing that is not loaded, so none of these was asked for.
+            warnings.retain(|warning| warning.code != Code::DefinitionNotLoaded);
+        }
         for warning in &self.metadata.unknown_keys {
             warnings.push(Diagnostic {
                 message: format!("`{}`: {}", self.name, warning.message),
@@ -312,7 +318,9 @@ impl Package {
             });
         }
         for definition in &self.definitions {
-            warnings.extend(definition.invalid_settings());
+            if lean::takes(self, definition) {
+                warnings.extend(definition.invalid_settings());
+            }
         }
         for (path, file) in self.tree.iter() {
             warnings.extend(self.hidden_text_warning(path, file));

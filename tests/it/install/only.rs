@@ -181,3 +181,24 @@ fn list_shows_a_marketplaces_entries_until_one_is_chosen() {
         .ok("install acme/skills --list --plugin one")
         .stdout_has("both");
 }
+
+#[test]
+fn install_counts_what_it_takes_and_names_what_came_along() {
+    let output = on_github(&skills()).ok("install acme/skills --skill quiz-me");
+    format!("{}{}", output.stdout, output.stderr)
+        .has(": 2 skills\n")
+        .has("skill quizzing: what you asked for refers to it");
+    output.never_says("skill quiz-me: what");
+}
+
+#[test]
+fn nothing_is_said_of_unloaded_files_that_were_not_asked_for() {
+    let mut files = skills();
+    files.push(plugin_json(json!({"name": "kit", "skills": ["./skills/work/tdd"], "agents": []})));
+    on_github(&files).ok("install acme/skills").stderr_has("is not loaded");
+
+    let world = on_github(&files);
+    for command in ["install acme/skills --skill tdd", "info kit"] {
+        world.ok(command).never_says("not loaded");
+    }
+}

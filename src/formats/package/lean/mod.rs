@@ -96,6 +96,17 @@ pub(crate) fn takes(package: &Package, definition: &Definition) -> bool {
     taken.any(|other| other.is(definition))
 }
 
+/// Returns the definitions that `only` does not name, and that are installed since others refer to them.
+pub(crate) fn brought_along(package: &Package) -> Vec<&Arc<Definition>> {
+    let only = &package.parts.only;
+    if only.is_empty() {
+        return Vec::new();
+    }
+    let mut taken: Vec<_> = portion(package).definitions.iter().collect();
+    taken.retain(|definition| !only.iter().any(|name| is_called(package, definition, name)));
+    taken
+}
+
 fn portion(package: &Package) -> &Portion {
     package.portion.get_or_init(|| choose(package, &package.parts.only))
 }
