@@ -53,7 +53,7 @@ pub(super) fn rewrite_references(
                 preloads.insert(used.reference.name, new_name);
             }
             // These are prose, or are not in the text at all.
-            Via::Step | Via::Slot | Via::Likely | Via::Slash => {}
+            Via::Step | Via::Slot | Via::Likely | Via::Slash | Via::Qualified => {}
         }
     }
 

@@ -13,7 +13,7 @@ use crate::base::name::{QualifiedName, Scope, is_same_name};
 use crate::formats::definition::reference::{self, Reference, Via};
 use crate::formats::definition::{Definition, Kind, Namespace, slash};
 use crate::formats::manifest::flow::{Flow, StepDeclaration};
-use crate::formats::package::renamed;
+use crate::formats::package::{lean, renamed};
 
 /// One reference that a definition makes, and what it resolves to.
 pub(crate) struct Use {
@@ -147,6 +147,46 @@ impl Linked {
         uses.dedup_by_key(|used| used.key());
         uses.sort_by_key(|used| used.reference.span.start);
         uses
+    }
+
+    /// The skills of installed packages that `definition` names as `PACKAGE:NAME`, and uses in no
+    /// surer way.
+    ///
+    /// They are not among its [`Self::uses`], so that no installed file and no run depends on them.
+    pub(crate) fn named_skills(&self, definition: &Definition) -> Vec<Use> {
+        let mut named = Vec::new();
+        for reference in reference::qualified_names(definition) {
+            if !self.is_skill_of_package(&reference.name)
+                || is_same_name(&reference.name, &definition.qualified())
+                || slash::is_negated(definition.document.text(), reference.span.clone())
+            {
+                continue;
+            }
+            let home = self.home_of(definition);
+            let resolution = self.resolve(Namespace::Skills, &reference.name, home);
+            if !resolution.is_won_by(definition) {
+                named.push(Use { reference, resolution });
+            }
+        }
+
+        if !named.is_empty() {
+            let mut seen: BTreeSet<_> = self.uses(definition).iter().map(Use::key).collect();
+            named.retain(|used| seen.insert(used.key()));
+        }
+        named
+    }
+
+    /// Whether `qualified` is a skill or a command that its package installs unless it is disabled,
+    /// and is not an agent's name too.
+    fn is_skill_of_package(&self, qualified: &str) -> bool {
+        let QualifiedName { package, name } = QualifiedName::parse(qualified);
+        let Some(member) = package.and_then(|package| self.member(package)) else {
+            return false;
+        };
+        let mut namesakes: Vec<_> = member.package.definitions.iter().collect();
+        namesakes.retain(|found| is_same_name(&found.name, name));
+        namesakes.iter().all(|found| found.kind != Kind::Agent)
+            && namesakes.iter().any(|found| lean::takes(&member.package, found))
     }
 
     /// The skills that `agent` starts with, less those that nothing provides.

@@ -25,6 +25,8 @@ pub(crate) enum Via {
     Likely,
     /// As `/name` in a skill's text. It may be a path, or advice for the user.
     Slash,
+    /// As `PACKAGE:NAME` in the text. It may only be spoken of.
+    Qualified,
 }
 
 /// One use of a name in a definition.
@@ -47,7 +49,7 @@ impl Reference {
             Via::Fork => text
                 .find(&format!("\n{}", Field::Agent))
                 .unwrap_or_default(),
-            Via::Literal | Via::Step | Via::Slot | Via::Likely | Via::Slash => {
+            Via::Literal | Via::Step | Via::Slot | Via::Likely | Via::Slash | Via::Qualified => {
                 definition.document.body_offset()
             }
         };
@@ -76,7 +78,7 @@ impl Reference {
     /// Returns the namespace that the name is looked up in.
     pub(crate) fn namespace(&self) -> Namespace {
         match self.via {
-            Via::Preload | Via::Slash => Namespace::Skills,
+            Via::Preload | Via::Slash | Via::Qualified => Namespace::Skills,
             Via::Fork | Via::Literal | Via::Step | Via::Slot | Via::Likely => Namespace::Agents,
         }
     }
@@ -107,6 +109,13 @@ pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
         }
     }
     all
+}
+
+/// Returns each word in the body of `definition` that has the shape of `PACKAGE:NAME`.
+pub(crate) fn qualified_names(definition: &Definition) -> Vec<Reference> {
+    let document = &definition.document;
+    let spans = slash::qualified_names(document.body()).into_iter();
+    spans.map(|span| Reference::in_body(document, span, Via::Qualified)).collect()
 }
 
 /// Returns where the body of `definition` first spells `name`, in any letter case and whatever

@@ -1,4 +1,4 @@
-//! Finding `/name` in a skill's text, and telling the call of a skill from a path.
+//! Finding `/name` and `PACKAGE:NAME` in a definition's text, and telling the call of a skill from a path.
 
 use std::ops::Range;
 
@@ -48,6 +48,28 @@ pub(super) fn names(body: &str) -> Vec<Range<usize>> {
     for (slash, _) in body.match_indices('/') {
         spans.extend(name_after(body, slash));
     }
+    outside_code(body, spans)
+}
+
+/// Finds each `a:b` in `body` that is a word of its own, outside its blocks of code.
+pub(super) fn qualified_names(body: &str) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    for (colon, _) in body.match_indices(':') {
+        let before = body[..colon].trim_end_matches(|c| c != ':' && is_name_character(c));
+        let rest = body[colon + 1..].trim_start_matches(is_name_character);
+        let word = body[before.len()..body.len() - rest.len()].trim_end_matches(':');
+
+        let is_in_path = before.ends_with(['/', '.', '@', ':'])
+            || rest.strip_prefix(['/', '.']).is_some_and(|more| more.starts_with(is_name_character));
+        if before.len() < colon && word.contains(':') && !is_in_path {
+            spans.push(before.len()..before.len() + word.len());
+        }
+    }
+    outside_code(body, spans)
+}
+
+/// Returns those of `spans` that are in no block of code of `body`.
+fn outside_code(body: &str, mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
     // Most skills have none, and then the Markdown need not be parsed.
     if spans.is_empty() {
         return spans;
@@ -119,4 +141,12 @@ pub(crate) fn is_invocation(text: &str, span: Range<usize>) -> bool {
     let is_indefinite = matches!(words.first(), Some(&("a" | "an")));
     let after = text[span.end..].trim_start_matches(['`', '*', '"', ' ']);
     !is_indefinite && NOUNS.iter().any(|noun| after.starts_with(noun))
+}
+
+/// Whether the sentence in which `span` of `text` stands has a "not" or the like before it.
+pub(crate) fn is_negated(text: &str, span: Range<usize>) -> bool {
+    let sentence = text[..span.start].rsplit(['\n', '.']).next().unwrap_or_default();
+    let sentence = sentence.to_lowercase();
+    let mut words = sentence.split(|c: char| !c.is_alphabetic() && c != '\'');
+    words.any(|word| NEGATIONS.contains(&word))
 }

@@ -125,14 +125,16 @@ impl<'a> TreeBuilder<'a> {
             }
         }
 
-        for used in self.linked.distinct_uses(caller) {
+        let mut uses = self.linked.distinct_uses(caller);
+        uses.extend(self.linked.named_skills(caller));
+        for used in uses {
             if step_agents.contains(&used.reference.name) {
                 continue;
             }
             let mut node = self.name_node(&used.reference.name, &used.resolution);
             match used.reference.via {
                 Via::Preload => node.detail.insert_str(0, "preloaded; "),
-                Via::Likely | Via::Slash => node.detail.insert_str(0, "likely; "),
+                Via::Likely | Via::Slash | Via::Qualified => node.detail.insert_str(0, "likely; "),
                 Via::Fork | Via::Literal | Via::Step | Via::Slot => {}
             }
             calls.push(node);

@@ -42,6 +42,7 @@ pub(crate) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
 
     let has_claude_code = linked.layer(scope).installs_for(Host::Claude);
     for definition in linked.in_effect(scope) {
+        problems.extend(disabled_skills(linked, &definition));
         if has_claude_code {
             for unresolved in unresolved_in_claude_code(linked, &definition) {
                 problems.push(unresolved.problem);
@@ -52,6 +53,23 @@ pub(crate) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
         }
     }
     Diagnostic::distinct(problems)
+}
+
+/// A warning for each disabled skill that `caller` names as `PACKAGE:NAME`.
+fn disabled_skills(linked: &Linked, caller: &Definition) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for Use { reference, resolution } in linked.named_skills(caller) {
+        if !matches!(resolution.outcome, BindingOutcome::Unbound) || resolution.depends_on_branch {
+            continue;
+        }
+        let (who, name) = (caller.qualified(), reference.name);
+        let message = format!("`{who}` seems to call the skill `{name}`, which is disabled");
+        let warning = Diagnostic::warning(Code::UnboundName, message)
+            .at(caller.locate(reference.span))
+            .hint(format!("if it needs that skill, run `skillpm enable {name}`"));
+        warnings.push(warning);
+    }
+    warnings
 }
 
 /// The problems of a run of `definition`: its own, and those of the `also` arms that it meets.
@@ -121,7 +139,7 @@ fn unresolved_problem(linked: &Linked, caller: &Definition, used: &Use) -> Diagn
     };
     let verb = match reference.via {
         Via::Preload => "preloads",
-        Via::Likely | Via::Slash => "seems to call",
+        Via::Likely | Via::Slash | Via::Qualified => "seems to call",
         Via::Fork | Via::Literal | Via::Step | Via::Slot => "calls",
     };
     let subject = format!(

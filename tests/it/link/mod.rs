@@ -13,6 +13,7 @@ mod namesakes;
 mod orphans;
 mod patch;
 mod precedence;
+mod qualified;
 mod renames;
 mod saved_edits;
 mod slash;

@@ -87,7 +87,7 @@ pub(super) fn is_delegation(used: &Use) -> bool {
     match used.reference.via {
         Via::Literal | Via::Slot => !matches!(resolution.outcome, BindingOutcome::Main),
         Via::Likely => resolution.winner().is_some(),
-        Via::Preload | Via::Fork | Via::Step | Via::Slash => false,
+        Via::Preload | Via::Fork | Via::Step | Via::Slash | Via::Qualified => false,
     }
 }
 
