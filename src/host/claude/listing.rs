@@ -44,17 +44,18 @@ pub(crate) fn overflow(linked: &Linked, scope: Scope) -> Option<Diagnostic> {
     }
 
     let message = format!(
-        "the skill listing is {total} columns, over Claude Code's budget of at most {BUDGET}"
+        "there are more skills than Claude Code can describe to the model: \
+         their list takes {total} characters, and at most {BUDGET} fit"
     );
     let effect = format!(
-        "it will list {} by name alone: {}",
+        "the model may not know when to use {}, which it sees by name alone: {}",
         count(cut.len(), "skill"),
         quoted(cut.iter().rev())
     );
-    let budget = format!(
-        "its own skills take {RESERVED}, and with a window of 200,000 tokens it has only {SMALL_BUDGET}"
+    let smaller = format!(
+        "with a model whose context is 200,000 tokens, and not a million, only {SMALL_BUDGET} fit"
     );
-    let warning = Diagnostic::warning(Code::ContextCost, message).detail([effect, budget]);
+    let warning = Diagnostic::warning(Code::ContextCost, message).detail([effect, smaller]);
     Some(warning.hint("turn off what you do not use with `skillpm disable <NAME>`"))
 }
 

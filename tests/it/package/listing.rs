@@ -28,17 +28,18 @@ fn the_listing_counts_the_clients_own_skills() {
     let description = "x".repeat(400);
     World::with(&described(57, &description))
         .ok("check")
-        .never_says("budget");
+        .never_says("by name alone");
     World::with(&described(60, &description))
         .ok("check")
-        .stderr_has("3 skills by name alone: `kit:s59`, `kit:s58`");
+        .stderr_has("more skills than Claude Code can describe to the model")
+        .stderr_has("3 skills, which it sees by name alone: `kit:s59`, `kit:s58`");
 }
 
 #[test]
 fn a_wide_character_counts_twice_in_the_listing() {
     World::with(&described(30, &"あ".repeat(400)))
         .ok("check")
-        .stderr_has("1 skill by name alone");
+        .stderr_has("1 skill, which it sees by name alone");
 }
 
 #[test]
@@ -47,5 +48,5 @@ fn the_listing_counts_a_patched_description() {
     world.ok("install").stderr_has("over Claude Code's budget");
     world
         .ok("patch s00 --set description=short")
-        .never_says("budget");
+        .never_says("by name alone");
 }
