@@ -119,7 +119,10 @@ pub(super) fn run(shell: &Shell, args: ListArgs) -> Result<()> {
         let packages = count(packages.len(), "package");
         terminal.print(&format!("\n{packages}, ~{tokens} tokens. {COST_LEGEND}"))?;
     }
-    terminal.diagnostics(advice);
+    // The advice is about all that is installed, of which a filter shows only some.
+    if args.filter.is_none() {
+        terminal.diagnostics(advice);
+    }
     Ok(())
 }
 

@@ -95,8 +95,10 @@ fn none_chosen(offers: &[Offer], address: &str) -> Diagnostic {
     Diagnostic::error(Code::AmbiguousPackage, message)
         .detail([quoted(offers.iter().map(|offer| &offer.name))])
         .hint(format!(
-            "choose with `--plugin {example}`, or take them all with `--all`"
+            "choose with `skillpm install SPEC --plugin {example}`, \
+             or take them all with `skillpm install SPEC --all`"
         ))
+        .hint("to see what one holds and install nothing, add `--list`")
 }
 
 /// Returns the entries of a marketplace that `--all` takes, and warns of the rest.

@@ -99,7 +99,7 @@ fn choose_packages(transaction: &Transaction, edits: &mut Edits, names: &[String
         let locked = transaction.old_lock.packages.keys();
         let mut known = locked.chain(dependencies.keys());
         let Some(package) = known.find(|known| known.as_str() == name) else {
-            return Err(not_installed(transaction, name).into());
+            return Err(not_installed(transaction, edits, name).into());
         };
         edits.requested.insert(package.clone());
         edits.upgrade.add(package.clone());

@@ -117,3 +117,21 @@ fn info_shows_a_definition_that_is_in_no_package() {
     world.own_agent("mine", "", "x");
     world.ok("info mine").stdout_has("About mine.");
 }
+
+#[test]
+fn a_filter_leaves_out_the_advice_on_other_definitions() {
+    let world = World::with(&[agent("greedy", "", "x")]);
+    world.ok("list").stderr_has("no tool limit");
+    world.ok("list nope").never_says("no tool limit");
+}
+
+#[test]
+fn a_skill_that_is_taken_for_a_package_is_traced_to_its_own() {
+    let world = World::with(&kit());
+    for command in ["uninstall flow", "remove kit:flow", "update flow"] {
+        world
+            .refuses(command)
+            .stderr_has("one of the skills of `kit`")
+            .stderr_has("`skillpm disable kit:flow`");
+    }
+}

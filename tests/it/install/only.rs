@@ -202,3 +202,10 @@ fn nothing_is_said_of_unloaded_files_that_were_not_asked_for() {
         world.ok(command).never_says("not loaded");
     }
 }
+
+#[test]
+fn info_on_a_marketplace_names_the_command_that_has_the_flags() {
+    two_plugins()
+        .refuses("info acme/skills")
+        .stderr_has("`skillpm install SPEC --all`");
+}
