@@ -5,9 +5,10 @@
 //! |---|---|
 //! | `content` | What a report says, whatever its format. Start here |
 //! | `markdown`, `sarif`, `github` | One format each |
-//! | `update` | An update, as the body of a pull request |
+//! | `update`, `update_diffs`, `changed_package` | An update, as the body of a pull request |
 //! | `markup` | Putting anyone's text into Markdown |
 
+pub(crate) mod changed_package;
 mod content;
 pub(crate) mod github;
 pub(crate) mod markdown;

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use super::changed_package::ChangedPackage;
 use super::markup::{block, span, wrap};
 use super::update_diffs;
 use crate::base::diagnostic::{Diagnostic, Error};
@@ -62,31 +63,6 @@ impl Remark {
     }
 }
 
-/// A package that is added, updated or removed.
-pub(crate) struct ChangedPackage {
-    pub(crate) name: String,
-    pub(crate) verb: &'static str,
-    pub(crate) versions: String,
-    /// The installed files that differ. Empty if there are no files to compare.
-    pub(crate) files: Vec<ChangedFile>,
-    /// The other files that differ.
-    pub(crate) not_installed: Vec<FileDiff>,
-}
-
-/// An installed file that differs.
-pub(crate) struct ChangedFile {
-    pub(crate) role: FileRole,
-    pub(crate) diff: FileDiff,
-}
-
-/// What a file is to its package. What most needs reading comes first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum FileRole {
-    Code,
-    Definition,
-    Other,
-}
-
 /// A heading, and the pieces below it. A piece is shown whole or not at all.
 struct Section {
     heading: &'static str,
@@ -143,7 +119,7 @@ pub(crate) fn render(report: &UpdateReport) -> String {
     let mut room = MAX_CHARACTERS.saturating_sub(used);
     let [customisations, lines, newer, problems, changelogs] =
         sections.map(|section| section.render_within(&mut room));
-    let diffs = update_diffs::render(report, room);
+    let diffs = update_diffs::render(&report.packages, report.is_latest, room);
 
     page.extend([problems, lines, changelogs, customisations, newer, diffs]);
     page

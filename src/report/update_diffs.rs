@@ -1,7 +1,7 @@
 //! The last section of an update's report: the diffs that fit, and the names of those that do not.
 
+use super::changed_package::ChangedPackage;
 use super::markup::{block, span};
-use super::update::UpdateReport;
 use crate::base::text::count;
 
 /// The characters that are kept free for the heading, and for the words around the names.
@@ -17,8 +17,8 @@ struct Entry {
 }
 
 /// Returns the section, in at most `room` characters besides its [`FRAME`].
-pub(super) fn render(report: &UpdateReport, mut room: usize) -> String {
-    let entries = entries(report);
+pub(super) fn render(packages: &[ChangedPackage], is_latest: bool, mut room: usize) -> String {
+    let entries = entries(packages);
     if entries.is_empty() {
         return String::new();
     }
@@ -42,15 +42,15 @@ pub(super) fn render(report: &UpdateReport, mut room: usize) -> String {
         }
     }
     if !left_out.is_empty() {
-        text += &list_left_out(report, &left_out, room + room_for_names);
+        text += &list_left_out(is_latest, &left_out, room + room_for_names);
     }
     text
 }
 
 /// Returns the installed files of every package: code, then definitions, then the rest.
-fn entries(report: &UpdateReport) -> Vec<Entry> {
+fn entries(packages: &[ChangedPackage]) -> Vec<Entry> {
     let mut files = Vec::new();
-    for package in &report.packages {
+    for package in packages {
         files.extend(package.files.iter().map(|file| (&package.name, file)));
     }
     files.sort_by_key(|(_, file)| file.role);
@@ -71,8 +71,8 @@ fn entries(report: &UpdateReport) -> Vec<Entry> {
 }
 
 /// Returns the command that shows every diff, and as many of `names` as fit in `room`.
-fn list_left_out(report: &UpdateReport, names: &[String], mut room: usize) -> String {
-    let latest = if report.is_latest { " --latest" } else { "" };
+fn list_left_out(is_latest: bool, names: &[String], mut room: usize) -> String {
+    let latest = if is_latest { " --latest" } else { "" };
     let mut text = format!(
         "**{} did not fit here.** To read every diff, run \
          `skillpm update{latest} --dry-run --diff` on a checkout without this update.\n\n",

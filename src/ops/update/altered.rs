@@ -44,7 +44,9 @@ impl Altered {
         // A line that a new or a removed one has too is still a gain or a loss.
         for program in unpaired.iter().chain(&gone) {
             altered.lines.remove(&program.main.to_string());
-            altered.lines.retain(|line| !program.settings.contains(line));
+            altered
+                .lines
+                .retain(|line| !program.settings.contains(line));
         }
         altered
     }
@@ -61,7 +63,8 @@ impl Altered {
             differences.push("see the diff for its settings".to_owned());
         }
 
-        self.descriptions.push(format!("{} ({})", new.main, differences.join("; ")));
+        self.descriptions
+            .push(format!("{} ({})", new.main, differences.join("; ")));
         self.lines.insert(new.main.to_string());
         self.lines.extend(&old.settings ^ &new.settings);
     }
@@ -76,10 +79,18 @@ fn programs(package: &Package) -> Vec<Program> {
     let extensions = &package.extensions;
     let mut groups: Vec<_> = extensions.hooks.iter().map(capability::of_hook).collect();
     for (name, server) in &extensions.servers {
-        groups.push(capability::of_server(CapabilityKind::McpServer, name, server));
+        groups.push(capability::of_server(
+            CapabilityKind::McpServer,
+            name,
+            server,
+        ));
     }
     for (name, server) in &extensions.language_servers {
-        groups.push(capability::of_server(CapabilityKind::LanguageServer, name, server));
+        groups.push(capability::of_server(
+            CapabilityKind::LanguageServer,
+            name,
+            server,
+        ));
     }
 
     let mut programs = Vec::new();

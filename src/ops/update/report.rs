@@ -8,7 +8,8 @@ use crate::base::diagnostic::Severity;
 use crate::base::path::RelPath;
 use crate::formats::package::{Package, code, lean};
 use crate::ops::sync::{ChangeAction, PackageChange, ReportedEdit, SyncReport};
-use crate::report::update::{ChangedFile, ChangedPackage, FileRole, Remark, UpdateReport};
+use crate::report::changed_package::{ChangedFile, ChangedPackage, FileRole};
+use crate::report::update::{Remark, UpdateReport};
 
 /// Returns the report of the change `sync`, which leaves the `newer` releases untaken.
 pub(super) fn of(sync: &SyncReport, newer: &[NewerRelease]) -> UpdateReport {

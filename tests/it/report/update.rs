@@ -124,7 +124,10 @@ fn only_installed_files_are_diffed_with_code_first_and_then_definitions() {
     );
 
     let body = world.ok("outdated --report markdown").stdout;
-    let titles: Vec<_> = body.lines().filter(|line| line.starts_with("#### ")).collect();
+    let titles: Vec<_> = body
+        .lines()
+        .filter(|line| line.starts_with("#### "))
+        .collect();
     assert_eq!(
         titles,
         ["run.sh", "SKILL.md", "A.md"].map(|name| format!("#### `kit: skills/flow/{name}`"))
@@ -157,7 +160,10 @@ fn a_hook_with_another_setting_is_one_change_and_still_needs_a_yes() {
 
 #[test]
 fn deleted_code_is_marked() {
-    let world = World::with(&kit_with(&[hook("Stop", "echo"), file("hooks/old.sh", "x")]));
+    let world = World::with(&kit_with(&[
+        hook("Stop", "echo"),
+        file("hooks/old.sh", "x"),
+    ]));
     world.delete("../kit/hooks/old.sh").commit("../kit", &[]);
     world
         .ok("outdated --report markdown")

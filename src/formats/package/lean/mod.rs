@@ -75,11 +75,7 @@ pub(crate) fn installed_paths(old: Option<&Package>, new: &Package) -> BTreeSet<
     paths.extend(rules::all(new).iter().map(|rule| rule.path.clone()));
     if let Some(old) = old {
         // An earlier release is read without the parts that its scope asked for.
-        if new.parts.whole {
-            paths.extend(old.tree.paths().cloned());
-        } else {
-            paths.extend(choose(old, &new.parts.only).files.paths().cloned());
-        }
+        paths.extend(choose(old, &new.parts).files.paths().cloned());
         if let Some(directory) = &new.parts.rules {
             paths.extend(old.tree.within(directory).map(|(path, _)| path.clone()));
         }
@@ -108,11 +104,14 @@ pub(crate) fn brought_along(package: &Package) -> Vec<&Arc<Definition>> {
 }
 
 fn portion(package: &Package) -> &Portion {
-    package.portion.get_or_init(|| choose(package, &package.parts.only))
+    package
+        .portion
+        .get_or_init(|| choose(package, &package.parts))
 }
 
-fn choose(package: &Package, only: &[String]) -> Portion {
-    let mut walk = Walk::new(package);
+fn choose(package: &Package, parts: &PackageParts) -> Portion {
+    let only = &parts.only;
+    let mut walk = Walk::new(package, parts);
     for definition in all_definitions(package) {
         if only.is_empty() || only.iter().any(|name| is_called(package, definition, name)) {
             walk.take(definition);

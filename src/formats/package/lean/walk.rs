@@ -17,6 +17,7 @@ use crate::base::tree::Tree;
 use crate::base::{format, text};
 use crate::formats::definition::{Definition, Kind, reference};
 use crate::formats::manifest;
+use crate::formats::manifest::dependency::PackageParts;
 use crate::formats::package::{Package, custom, rules};
 
 /// The files and directories from which a client starts programs.
@@ -33,6 +34,8 @@ const PROGRAM_PLACES: [&str; 7] = [
 /// The files and definitions of one package that have been found to be needed so far.
 pub(super) struct Walk<'a> {
     package: &'a Package,
+    /// What is asked for of it.
+    parts: &'a PackageParts,
     roles: FileRoles<'a>,
     /// The files that are not found by a word: instruction files, and those with odd names.
     special_files: Vec<&'a RelPath>,
@@ -46,11 +49,12 @@ pub(super) struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     /// Starts a walk that has found nothing.
-    pub(super) fn new(package: &'a Package) -> Self {
+    pub(super) fn new(package: &'a Package, parts: &'a PackageParts) -> Self {
         let mut special_files: Vec<_> = package.tree.paths().collect();
         special_files.retain(|path| authors::is_instructions(path) || !mention::is_one_word(path));
         Self {
             package,
+            parts,
             roles: FileRoles::new(package),
             special_files,
             needs: BTreeMap::new(),
@@ -79,7 +83,7 @@ impl<'a> Walk<'a> {
                     .roles
                     .skill_of(file)
                     .is_none_or(|dir| *dir == path.parent());
-                if is_own && (self.package.parts.whole || !self.roles.is_authors(file)) {
+                if is_own && (self.parts.whole || !self.roles.is_authors(file)) {
                     self.add(file, self.need_in_skill(file));
                 }
             }
@@ -147,7 +151,7 @@ impl<'a> Walk<'a> {
     /// Adds the manifests, the licence, and each file that nothing says is the author's.
     fn add_the_rest(&mut self) {
         let package = self.package;
-        let parts = &package.parts;
+        let parts = self.parts;
         let keeps_doubtful = parts.only.is_empty() || parts.whole || self.runs_programs;
         let has_licence = package.tree.paths().any(|path| self.roles.is_licence(path));
 
@@ -215,7 +219,7 @@ impl<'a> Walk<'a> {
                 self.record(file, Need::Used);
             }
         }
-        if !self.package.parts.only.is_empty() {
+        if !self.parts.only.is_empty() {
             for used in reference::references(definition) {
                 self.take_named(&format!("`{}`", used.name));
             }
@@ -280,7 +284,7 @@ impl<'a> Walk<'a> {
             }
         }
         self.runs_programs |= source.text.contains("PLUGIN_ROOT");
-        if !self.package.parts.only.is_empty() && source.path.markdown_stem().is_some() {
+        if !self.parts.only.is_empty() && source.path.markdown_stem().is_some() {
             self.take_named(source.text);
         }
     }

@@ -158,7 +158,8 @@ impl PackageChange {
     /// Whether the package had a file at `path`, and has it no longer.
     pub(crate) fn deletes(&self, path: &RelPath) -> bool {
         let path = path.as_str();
-        self.before().is_some_and(|old| old.tree.get(path).is_some())
+        self.before()
+            .is_some_and(|old| old.tree.get(path).is_some())
             && self.after().is_some_and(|new| new.tree.get(path).is_none())
     }
 
