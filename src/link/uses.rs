@@ -165,7 +165,10 @@ impl Linked {
             let home = self.home_of(definition);
             let resolution = self.resolve(Namespace::Skills, &reference.name, home);
             if !resolution.is_won_by(definition) {
-                named.push(Use { reference, resolution });
+                named.push(Use {
+                    reference,
+                    resolution,
+                });
             }
         }
 
@@ -186,7 +189,9 @@ impl Linked {
         let mut namesakes: Vec<_> = member.package.definitions.iter().collect();
         namesakes.retain(|found| is_same_name(&found.name, name));
         namesakes.iter().all(|found| found.kind != Kind::Agent)
-            && namesakes.iter().any(|found| lean::takes(&member.package, found))
+            && namesakes
+                .iter()
+                .any(|found| lean::takes(&member.package, found))
     }
 
     /// The skills that `agent` starts with, less those that nothing provides.

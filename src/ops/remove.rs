@@ -75,7 +75,8 @@ fn part_of_package(linked: &Linked, scope: Scope, name: &str) -> Option<Diagnost
 
             let (kind, package) = (definition.kind, member.name());
             let flag = if scope == Scope::User { " -g" } else { "" };
-            let message = format!("`{name}` is not a package: it is one of the {kind}s of `{package}`");
+            let message =
+                format!("`{name}` is not a package: it is one of the {kind}s of `{package}`");
             let hint = format!(
                 "name `{package}` for the whole package, or turn off this {kind} with `skillpm disable{flag} {}`",
                 shell_word(&qualified)

@@ -37,7 +37,9 @@ fn contents(package: &Package) -> String {
     let mut counts = Vec::new();
     for kind in [Kind::Skill, Kind::Agent, Kind::Command] {
         let definitions = package.of_kind(kind);
-        let number = definitions.filter(|found| lean::takes(package, found)).count();
+        let number = definitions
+            .filter(|found| lean::takes(package, found))
+            .count();
         if number > 0 {
             counts.push(count(number, &kind.to_string()));
         }
@@ -81,7 +83,11 @@ pub(super) fn content_lines(change: &PackageChange) -> Vec<String> {
         }
     }
     for path in &change.changed_code {
-        let remark = if change.deletes(path) { ": deleted" } else { "" };
+        let remark = if change.deletes(path) {
+            ": deleted"
+        } else {
+            ""
+        };
         lines.push(format!("~ code {path}{remark}"));
     }
     let mut other_files = change.files.clone();

@@ -115,7 +115,9 @@ pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
 pub(crate) fn qualified_names(definition: &Definition) -> Vec<Reference> {
     let document = &definition.document;
     let spans = slash::qualified_names(document.body()).into_iter();
-    spans.map(|span| Reference::in_body(document, span, Via::Qualified)).collect()
+    spans
+        .map(|span| Reference::in_body(document, span, Via::Qualified))
+        .collect()
 }
 
 /// Returns where the body of `definition` first spells `name`, in any letter case and whatever

@@ -60,7 +60,9 @@ pub(super) fn qualified_names(body: &str) -> Vec<Range<usize>> {
         let word = body[before.len()..body.len() - rest.len()].trim_end_matches(':');
 
         let is_in_path = before.ends_with(['/', '.', '@', ':'])
-            || rest.strip_prefix(['/', '.']).is_some_and(|more| more.starts_with(is_name_character));
+            || rest
+                .strip_prefix(['/', '.'])
+                .is_some_and(|more| more.starts_with(is_name_character));
         if before.len() < colon && word.contains(':') && !is_in_path {
             spans.push(before.len()..before.len() + word.len());
         }
@@ -145,7 +147,10 @@ pub(crate) fn is_invocation(text: &str, span: Range<usize>) -> bool {
 
 /// Whether the sentence in which `span` of `text` stands has a "not" or the like before it.
 pub(crate) fn is_negated(text: &str, span: Range<usize>) -> bool {
-    let sentence = text[..span.start].rsplit(['\n', '.']).next().unwrap_or_default();
+    let sentence = text[..span.start]
+        .rsplit(['\n', '.'])
+        .next()
+        .unwrap_or_default();
     let sentence = sentence.to_lowercase();
     let mut words = sentence.split(|c: char| !c.is_alphabetic() && c != '\'');
     words.any(|word| NEGATIONS.contains(&word))

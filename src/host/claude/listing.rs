@@ -45,7 +45,7 @@ pub(crate) fn overflow(linked: &Linked, scope: Scope) -> Option<Diagnostic> {
 
     let message = format!(
         "there are more skills than Claude Code can describe to the model: \
-         their list takes {total} characters, and at most {BUDGET} fit"
+         their names and descriptions take {total} characters, over its budget of {BUDGET}"
     );
     let effect = format!(
         "the model may not know when to use {}, which it sees by name alone: {}",
@@ -53,7 +53,7 @@ pub(crate) fn overflow(linked: &Linked, scope: Scope) -> Option<Diagnostic> {
         quoted(cut.iter().rev())
     );
     let smaller = format!(
-        "with a model whose context is 200,000 tokens, and not a million, only {SMALL_BUDGET} fit"
+        "with a model whose context is 200,000 tokens, and not a million, the budget is only {SMALL_BUDGET}"
     );
     let warning = Diagnostic::warning(Code::ContextCost, message).detail([effect, smaller]);
     Some(warning.hint("turn off what you do not use with `skillpm disable <NAME>`"))

@@ -58,7 +58,11 @@ pub(crate) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
 /// A warning for each disabled skill that `caller` names as `PACKAGE:NAME`.
 fn disabled_skills(linked: &Linked, caller: &Definition) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
-    for Use { reference, resolution } in linked.named_skills(caller) {
+    for Use {
+        reference,
+        resolution,
+    } in linked.named_skills(caller)
+    {
         if !matches!(resolution.outcome, BindingOutcome::Unbound) || resolution.depends_on_branch {
             continue;
         }
@@ -66,7 +70,9 @@ fn disabled_skills(linked: &Linked, caller: &Definition) -> Vec<Diagnostic> {
         let message = format!("`{who}` seems to call the skill `{name}`, which is disabled");
         let warning = Diagnostic::warning(Code::UnboundName, message)
             .at(caller.locate(reference.span))
-            .hint(format!("if it needs that skill, run `skillpm enable {name}`"));
+            .hint(format!(
+                "if it needs that skill, run `skillpm enable {name}`"
+            ));
         warnings.push(warning);
     }
     warnings

@@ -95,8 +95,7 @@ fn none_chosen(offers: &[Offer], address: &str) -> Diagnostic {
     Diagnostic::error(Code::AmbiguousPackage, message)
         .detail([quoted(offers.iter().map(|offer| &offer.name))])
         .hint(format!(
-            "choose with `skillpm install SPEC --plugin {example}`, \
-             or take them all with `skillpm install SPEC --all`"
+            "run `skillpm install` with `--plugin {example}` to choose one, or with `--all` to take them all"
         ))
         .hint("to see what one holds and install nothing, add `--list`")
 }

@@ -194,8 +194,12 @@ fn install_counts_what_it_takes_and_names_what_came_along() {
 #[test]
 fn nothing_is_said_of_unloaded_files_that_were_not_asked_for() {
     let mut files = skills();
-    files.push(plugin_json(json!({"name": "kit", "skills": ["./skills/work/tdd"], "agents": []})));
-    on_github(&files).ok("install acme/skills").stderr_has("is not loaded");
+    files.push(plugin_json(
+        json!({"name": "kit", "skills": ["./skills/work/tdd"], "agents": []}),
+    ));
+    on_github(&files)
+        .ok("install acme/skills")
+        .stderr_has("is not loaded");
 
     let world = on_github(&files);
     for command in ["install acme/skills --skill tdd", "info kit"] {
@@ -207,5 +211,5 @@ fn nothing_is_said_of_unloaded_files_that_were_not_asked_for() {
 fn info_on_a_marketplace_names_the_command_that_has_the_flags() {
     two_plugins()
         .refuses("info acme/skills")
-        .stderr_has("`skillpm install SPEC --all`");
+        .stderr_has("run `skillpm install` with `--plugin one`");
 }

@@ -11,7 +11,7 @@ fn with_eighty_long_descriptions() -> World {
 fn a_listing_over_the_clients_budget_is_named() {
     with_eighty_long_descriptions()
         .ok("list")
-        .stderr_has("over Claude Code's budget")
+        .stderr_has("over its budget of 30000")
         .stderr_has("kit:s79");
 }
 
@@ -45,7 +45,7 @@ fn a_wide_character_counts_twice_in_the_listing() {
 #[test]
 fn the_listing_counts_a_patched_description() {
     let world = World::with(&described(58, &"x".repeat(400)));
-    world.ok("install").stderr_has("over Claude Code's budget");
+    world.ok("install").stderr_has("over its budget of 30000");
     world
         .ok("patch s00 --set description=short")
         .never_says("by name alone");
