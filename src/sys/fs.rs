@@ -62,7 +62,10 @@ pub(crate) fn canonicalize_lenient(path: &Path) -> PathBuf {
 
 /// Resolves `path`, which was reached through `hops` dangling links.
 fn resolve(path: &Path, hops: u8) -> PathBuf {
-    if let Ok(real) = dunce::canonicalize(path) {
+    // Asking first takes one system call, where failing takes one for each directory on the way.
+    if path.exists()
+        && let Ok(real) = dunce::canonicalize(path)
+    {
         return real;
     }
     let Some(parent) = path.parent() else {

@@ -26,6 +26,11 @@ pub(crate) struct Mention {
 impl Mention {
     /// Returns those anywhere in `text`, in order and each once.
     pub(crate) fn all_in(text: &str) -> Vec<Self> {
+        // Most texts have none, and then the pattern need not be compiled.
+        if !text.contains('@') {
+            return Vec::new();
+        }
+
         let mut mentions = Vec::new();
         let mut seen = HashSet::new();
         for found in MENTION.captures_iter(text) {

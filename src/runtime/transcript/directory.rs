@@ -140,12 +140,11 @@ impl SessionDir {
 
     /// Returns the options of its last turn that hold for the next.
     pub(crate) fn resumed_options(&self) -> Result<ResumedOptions> {
-        let transcript = StoredTranscript::read(&self.main_transcript())?;
-        let mut last = ResumedOptions {
-            model: transcript.start().map(|start| start.model.clone()),
-            ..ResumedOptions::default()
-        };
-        for entry in transcript.entries {
+        let mut last = ResumedOptions::default();
+        for entry in StoredTranscript::read_turns(&self.main_transcript())? {
+            if let TranscriptEntry::Start(start) = &entry {
+                last.model = Some(start.model.clone());
+            }
             // A turn with no model is from a release that stored no options.
             if let TranscriptEntry::Turn { options, .. } = entry
                 && options.model.is_some()

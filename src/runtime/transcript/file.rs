@@ -26,24 +26,35 @@ pub(crate) struct StoredTranscript {
 impl StoredTranscript {
     /// Reads the file at `path`, up to its last whole line.
     pub(crate) fn read(path: &Path) -> Result<Self> {
+        Self::read_lines(path, |_| true)
+    }
+
+    /// Reads the first entry and each turn's, and passes over most others unparsed.
+    pub(super) fn read_turns(path: &Path) -> Result<Vec<TranscriptEntry>> {
+        Ok(Self::read_lines(path, may_be_turn)?.entries)
+    }
+
+    /// Reads the first line, and each other that `is_wanted`.
+    fn read_lines(path: &Path, is_wanted: impl Fn(&[u8]) -> bool) -> Result<Self> {
         let bytes = fs_err::read(path)?;
         let mut entries = Vec::new();
         let mut length = 0;
 
-        for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+        for (number, line) in (1..).zip(bytes.split_inclusive(|byte| *byte == b'\n')) {
             if !line.ends_with(b"\n") {
                 break;
             }
-            if entries.is_empty() {
+            length += line.len();
+            if number == 1 {
                 VERSION.json::<format::Versioned>(line, &path.display())?;
+            } else if !is_wanted(line) {
+                continue;
             }
             let entry = serde_json::from_slice(line).map_err(|error| {
-                let number = entries.len() + 1;
                 let message = format!("line {number} of `{}` is damaged", path.display());
                 Error::caused(Code::Session, message, &error)
             })?;
             entries.push(entry);
-            length += line.len();
         }
         Ok(Self { entries, length })
     }
@@ -67,6 +78,10 @@ impl StoredTranscript {
             .iter()
             .filter_map(|entry| entry.spend(self.start()?))
     }
+}
+
+fn may_be_turn(line: &[u8]) -> bool {
+    str::from_utf8(line).is_ok_and(|line| line.contains("\"turn\""))
 }
 
 /// The open transcript of an agent, with the state that its entries add up to.
