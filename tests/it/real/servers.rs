@@ -31,6 +31,8 @@ fn start_object_store(world: &World) -> (Server, String) {
         "server -ip=127.0.0.1 -ip.bind=127.0.0.1 -dir=../data -master.volumeSizeLimitMB=16 \
          -volume.max=40 -s3 -s3.config=../s3.json",
     );
+    // Otherwise it listens on one fixed port too, and a second store cannot start.
+    weed.arg("-s3.port.iceberg=0");
     weed.arg(format!("-s3.port={port}"));
     weed.arg(format!("-s3.port.grpc={}", free_port()));
     for part in ["master", "volume", "filer"] {
