@@ -18,7 +18,7 @@
 //! | execution | `runtime`, `model` |
 //! | disk and network | `source`, `registry`, `store`, `project`, `apply` |
 //! | machine | `sys` |
-//! | decisions | `solve`, `link`, `flow`, `host`, `report` |
+//! | decisions | `solve`, `link`, `flow`, `host`, `eval`, `report` |
 //! | formats | `formats` |
 //! | base | `base` |
 //!
@@ -39,6 +39,7 @@ mod apply;
 mod base;
 #[cfg(feature = "cli")]
 mod cli;
+mod eval;
 mod flow;
 mod formats;
 mod host;

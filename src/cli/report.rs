@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Arg, Args};
-use strum::VariantNames;
 
 use super::terminal::Terminal;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::quoted;
+use crate::eval::Summary;
 use crate::ops::report::{Delivery, ReportFormat, ReportRequest};
 use crate::report::Report;
 use crate::report::update::{self, UpdateReport};
@@ -17,7 +17,7 @@ use crate::report::update::{self, UpdateReport};
 #[derive(Args)]
 pub(super) struct ReportArgs {
     /// Write a `sarif`, `github` or `markdown` report to FILE, or else to stdout; may be repeated
-    #[arg(long, value_name = "FORMAT[=FILE]", value_parser = request)]
+    #[arg(long, value_name = "FORMAT[=FILE]", value_parser = result_request)]
     report: Vec<ReportRequest>,
 }
 
@@ -74,6 +74,23 @@ pub(super) fn deliver_update(
     delivered.is_ok()
 }
 
+/// Does what [`deliver`] does, for an eval.
+pub(super) fn deliver_eval(terminal: Terminal, delivery: &Delivery, summary: &Summary) -> bool {
+    let delivered = delivery.deliver_eval(summary, |text| terminal.report(text));
+    if let Err(error) = &delivered {
+        terminal.error(error);
+    }
+    delivered.is_ok()
+}
+
+/// Gives the flag of [`ReportArgs`] the formats of an eval.
+pub(super) fn eval_formats(flag: Arg) -> Arg {
+    flag.help(
+        "Write a `junit`, `html` or `markdown` report to FILE, or else to stdout; may be repeated",
+    )
+    .value_parser(|typed: &str| request(typed, ReportFormat::OF_EVAL))
+}
+
 /// Narrows the flag of [`ReportArgs`] for a command whose only format is Markdown.
 pub(super) fn only_markdown(flag: Arg) -> Arg {
     flag.help("Write a `markdown` report, for a pull request's body, to FILE or else to stdout")
@@ -85,11 +102,15 @@ fn markdown_request(typed: &str) -> Result<ReportRequest, String> {
     if format.parse() != Ok(ReportFormat::Markdown) {
         return Err("the only format is `markdown`".into());
     }
-    request(typed)
+    request(typed, &[ReportFormat::Markdown])
 }
 
-/// Parses `FORMAT` or `FORMAT=FILE`.
-fn request(typed: &str) -> Result<ReportRequest, String> {
+fn result_request(typed: &str) -> Result<ReportRequest, String> {
+    request(typed, ReportFormat::OF_RESULT)
+}
+
+/// Parses `FORMAT` or `FORMAT=FILE`, where the format is one of `formats`.
+fn request(typed: &str, formats: &[ReportFormat]) -> Result<ReportRequest, String> {
     let (format, file) = match typed.split_once('=') {
         Some((_, "" | "-")) => return Err("name a file, or for stdout leave out the `=`".into()),
         Some((_, file)) if file.starts_with("~/") => {
@@ -99,10 +120,7 @@ fn request(typed: &str) -> Result<ReportRequest, String> {
         None => (typed, None),
     };
     match format.parse() {
-        Ok(format) => Ok(ReportRequest { format, file }),
-        Err(_) => Err(format!(
-            "the formats are {}",
-            quoted(ReportFormat::VARIANTS)
-        )),
+        Ok(format) if formats.contains(&format) => Ok(ReportRequest { format, file }),
+        Ok(_) | Err(_) => Err(format!("the formats are {}", quoted(formats))),
     }
 }

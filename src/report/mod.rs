@@ -6,10 +6,12 @@
 //! | `content` | What a report says, whatever its format. Start here |
 //! | `markdown`, `sarif`, `github` | One format each |
 //! | `update`, `update_diffs`, `changed_package` | An update, as the body of a pull request |
+//! | `eval` | An eval, as JUnit, Markdown or a page |
 //! | `markup` | Putting anyone's text into Markdown |
 
 pub(crate) mod changed_package;
 mod content;
+pub(crate) mod eval;
 pub(crate) mod github;
 pub(crate) mod markdown;
 mod markup;

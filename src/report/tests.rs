@@ -11,7 +11,7 @@ use crate::base::job_log::commands_in;
 use crate::properties::{seeded, soup};
 
 /// The pieces that mean something to Markdown, to GitHub or to its runner.
-const MARKUP: &str = "\n|\n\n|\r| |    |\t|`|``|```|`````````|~~~|\\|*|_|# |- |> |---|[a](b)|![|]|<b>|<!--|</pre>|\
+pub(super) const MARKUP: &str = "\n|\n\n|\r| |    |\t|`|``|```|`````````|~~~|\\|*|_|# |- |> |---|[a](b)|![|]|<b>|<!--|</pre>|\
     &amp;|$|@user|#1|http://a.b|:+1:|::|::error::|##[|#|%0A|%|,|{0}|\u{1b}[1m|\u{a0}|\u{202e}|word";
 
 fn finding(text: &str) -> Problem {
@@ -48,7 +48,7 @@ fn report_full_of(text: &str) -> Report {
 }
 
 /// Returns all that a parser finds in `page` outside code, which is where GitHub looks for mentions.
-fn outside_code(page: &str) -> Vec<String> {
+pub(super) fn outside_code(page: &str) -> Vec<String> {
     let mut found = Vec::new();
     let mut is_in_block = false;
     for event in Parser::new_ext(page, Options::all()) {

@@ -6,17 +6,34 @@ use std::path::{Path, PathBuf};
 use super::file;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
-use crate::report::{Report, github, markdown, sarif};
+use crate::eval::Summary;
+use crate::report::{Report, eval, github, markdown, sarif};
 use crate::sys::atomic;
 use crate::sys::settings::Settings;
 
 /// A format of reports.
-#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::Display)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub(crate) enum ReportFormat {
     Sarif,
     Github,
     Markdown,
+    Junit,
+    Html,
+}
+
+impl ReportFormat {
+    /// The formats of a [`Report`].
+    pub(crate) const OF_RESULT: &[Self] = &[Self::Sarif, Self::Github, Self::Markdown];
+
+    /// The formats of an eval.
+    pub(crate) const OF_EVAL: &[Self] = &[Self::Junit, Self::Html, Self::Markdown];
+
+    /// Returns the error for a command that lacks this format.
+    fn unsupported(self) -> Error {
+        let message = format!("this command has no `{self}` report");
+        Error::new(Code::InvalidArgument, message)
+    }
 }
 
 /// One `--report`.
@@ -142,27 +159,51 @@ impl Delivery {
         report: &Report,
         print: impl Fn(&str) -> Result<()>,
     ) -> Result<()> {
-        let mut results = Vec::new();
-        for request in &self.requests {
-            let text = match request.format {
-                ReportFormat::Sarif => sarif::render(report),
-                ReportFormat::Github => github::annotations(report),
-                ReportFormat::Markdown => markdown::render(report),
-            };
-            results.push(match &request.file {
-                Some(typed) => self.write_file(typed, &text),
-                None => print(&text),
-            });
-        }
-        if let Some(summary) = &self.summary {
-            results.push(append_summary(summary, report));
-        }
-
-        let mut faults = Vec::new();
-        for error in results.into_iter().filter_map(Result::err) {
+        let mut faults = self.write_each(print, |format| match format {
+            ReportFormat::Sarif => Ok(sarif::render(report)),
+            ReportFormat::Github => Ok(github::annotations(report)),
+            ReportFormat::Markdown => Ok(markdown::render(report)),
+            ReportFormat::Junit | ReportFormat::Html => Err(format.unsupported()),
+        });
+        if let Some(summary) = &self.summary
+            && let Err(error) = append_summary(summary, report)
+        {
             faults.extend_from_slice(error.diagnostics());
         }
         Error::all(faults)
+    }
+
+    /// Does what [`Self::deliver`] does, for an eval.
+    pub(crate) fn deliver_eval(
+        &self,
+        summary: &Summary,
+        print: impl Fn(&str) -> Result<()>,
+    ) -> Result<()> {
+        Error::all(self.write_each(print, |format| match format {
+            ReportFormat::Junit => Ok(eval::junit::render(summary)),
+            ReportFormat::Html => Ok(eval::html::render(summary)),
+            ReportFormat::Markdown => Ok(eval::markdown::render(summary)),
+            ReportFormat::Sarif | ReportFormat::Github => Err(format.unsupported()),
+        }))
+    }
+
+    /// Renders and writes each report, and returns why any could not be.
+    fn write_each(
+        &self,
+        print: impl Fn(&str) -> Result<()>,
+        render: impl Fn(ReportFormat) -> Result<String>,
+    ) -> Vec<Diagnostic> {
+        let mut faults = Vec::new();
+        for request in &self.requests {
+            let written = render(request.format).and_then(|text| match &request.file {
+                Some(typed) => self.write_file(typed, &text),
+                None => print(&text),
+            });
+            if let Err(error) = written {
+                faults.extend_from_slice(error.diagnostics());
+            }
+        }
+        faults
     }
 
     /// Writes `text`, which is rendered already, to the destination of each report.

@@ -1,0 +1,30 @@
+//! Judging an eval: from what its trials did, to scores, to a verdict. It runs nothing.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `result` | All that an eval measured. Start here |
+//! | `summary` | What follows from that: each case's standing, and whether the eval fails |
+//! | `comparison` | Whether the candidate is better or worse than the baseline |
+//! | `sample`, `permutation`, `interval`, `sensitivity` | The statistics behind that |
+//! | `wording`, `json` | A summary in sentences, and as JSON |
+
+mod comparison;
+#[cfg(test)]
+pub(crate) mod fixtures;
+mod interval;
+mod json;
+mod permutation;
+mod result;
+mod sample;
+mod sensitivity;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod wording;
+
+pub(crate) use self::comparison::Verdict;
+pub(crate) use self::interval::Difference;
+pub(crate) use self::permutation::Direction;
+pub(crate) use self::result::{CaseResult, EvalResult, GraderResult, TrialResult, UnreadableCase};
+pub(crate) use self::summary::{CaseSummary, Summary};
+pub(crate) use self::wording::Quoting;
