@@ -93,6 +93,16 @@ fn a_steady_rise_in_fractional_scores_is_better() {
 }
 
 #[test]
+fn a_case_whose_interval_leaves_out_zero_by_chance_is_explained() {
+    let mut cases = vec![(MIXED, MIXED); 9];
+    cases.push((&[1.0, 0.0, 0.0, 0.0, 0.0], PASSES));
+    let result = compared(&cases);
+
+    assert_eq!(verdict(&result), Some(Verdict::NoDetectableChange));
+    assert_says(&result, "The interval of `case-9` leaves out zero");
+}
+
+#[test]
 fn an_error_of_rounding_is_no_change() {
     let result = compared(&[(&[0.3; 5][..], &[0.1 + 0.2; 5][..]); 10]);
     assert_eq!(verdict(&result), Some(Verdict::NoDetectableChange));

@@ -148,6 +148,12 @@ impl Summary<'_> {
         } else if includes_zero {
             notes.push(only_an_estimate("includes"));
         }
+
+        if let Some(names) = self.named(only_seems_changed, quoting) {
+            notes.push(format!(
+                "The interval of {names} leaves out zero, but chance can do that to a single case."
+            ));
+        }
         notes
     }
 
@@ -179,6 +185,13 @@ fn list<'a>(names: impl Iterator<Item = &'a String>, quoting: Quoting) -> Option
         0 => names.join(", "),
         more => format!("{} and {more} more", names[..MAX_NAMED].join(", ")),
     })
+}
+
+fn only_seems_changed(case: &CaseSummary) -> bool {
+    case.shift.is_none()
+        && case
+            .difference
+            .is_some_and(|difference| !difference.includes_zero())
 }
 
 fn only_an_estimate(relation: &str) -> String {

@@ -2,7 +2,7 @@
 
 use super::escape::escape;
 use super::plot;
-use crate::eval::{CaseSummary, Direction, Summary, TrialResult, Verdict};
+use crate::eval::{CaseSummary, Direction, Quoting, Summary, TrialResult, Verdict};
 
 const STYLE: &str = include_str!("page.css");
 
@@ -11,7 +11,7 @@ pub(crate) fn render(summary: &Summary) -> String {
     let headline = summary.headline();
     let extent = summary.extent();
     let tone = tone(summary.fails(), summary.verdict() == Some(Verdict::Better));
-    let notes: String = summary.notes().iter().map(|note| paragraph(note)).collect();
+    let notes = notes(summary);
     let sections = [chart(summary), unreadable(summary), failed_trials(summary)].concat();
 
     format!(
@@ -45,8 +45,16 @@ fn tone(is_bad: bool, is_good: bool) -> &'static str {
     }
 }
 
-fn paragraph(text: &str) -> String {
-    format!("<p>{}</p>\n", escape(text))
+fn notes(summary: &Summary) -> String {
+    let quoting = Quoting {
+        name: |name| format!("<code>{}</code>", escape(name)),
+        reason: escape,
+    };
+    let notes = summary.notes_with(quoting);
+    notes
+        .iter()
+        .map(|note| format!("<p>{note}</p>\n"))
+        .collect()
 }
 
 /// Returns a row for the whole suite and one for each case: differences, or else scores.
@@ -56,8 +64,7 @@ fn chart(summary: &Summary) -> String {
     };
     let (legend, [left, middle, right]) = match summary.comparison {
         Some(_) => (
-            "A dot is the candidate's score less the baseline's, and its line is the 95% interval. \
-             Among many cases, a line may miss zero by chance alone.",
+            "A dot is the candidate's score less the baseline's, and its line is the 95% interval.",
             plot::DIFFERENCE_AXIS,
         ),
         None => ("A dot is the mean score of the trials.", plot::SCORE_AXIS),
