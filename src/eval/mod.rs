@@ -3,6 +3,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `result` | All that an eval measured. Start here |
+//! | `grade` | Whether one trial passes each of its graders, and its score |
 //! | `summary` | What follows from that: each case's standing, and whether the eval fails |
 //! | `comparison` | Whether the candidate is better or worse than the baseline |
 //! | `sample`, `permutation`, `interval`, `sensitivity` | The statistics behind that |
@@ -11,6 +12,7 @@
 mod comparison;
 #[cfg(test)]
 pub(crate) mod fixtures;
+pub(crate) mod grade;
 mod interval;
 mod json;
 mod permutation;

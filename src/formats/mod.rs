@@ -7,6 +7,7 @@ pub(crate) mod claude_md;
 pub(crate) mod copilot_settings;
 pub(crate) mod definition;
 pub(crate) mod effort;
+pub(crate) mod eval;
 pub(crate) mod gitignore;
 pub(crate) mod install_record;
 pub(crate) mod link_record;

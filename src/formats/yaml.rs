@@ -6,16 +6,21 @@ use serde_json::{Map, Value};
 const KEYWORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
 
 /// Reads a YAML mapping. Returns `None` if `source` is anything else.
+pub(crate) fn parse_mapping(source: &str) -> Option<Map<String, Value>> {
+    try_parse_mapping(source).ok()
+}
+
+/// Reads a YAML mapping, or says why `source` is none.
 ///
 /// The budget stops alias bombs and deep nesting early.
-pub(crate) fn parse_mapping(source: &str) -> Option<Map<String, Value>> {
+pub(crate) fn try_parse_mapping(source: &str) -> Result<Map<String, Value>, String> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
         with_snippet: false,
         budget: serde_saphyr::budget! { max_nodes: 10_000, max_aliases: 100, max_depth: 32 },
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 10_000 },
     };
-    serde_saphyr::from_str_with_options(source, options).ok()
+    serde_saphyr::from_str_with_options(source, options).map_err(|error| error.to_string())
 }
 
 /// Writes `key: value` as one line, with its newline.

@@ -7,6 +7,8 @@
 mod addresses;
 mod archive;
 pub(crate) mod builtin;
+#[cfg(test)]
+mod eval_cases;
 mod fetcher;
 pub(crate) mod flaws;
 pub(crate) mod folder;

@@ -9,7 +9,10 @@ fn a_mistake_in_a_command_gets_one_error() {
     world.ok("install");
     for (command, message) in [
         ("install pr-reveiw", "did you mean `pr-review`?"),
-        ("install pr-review@^7", "`pr-review` has 2.0.0, 1.0.0"),
+        (
+            "install pr-review@^7",
+            "`pr-review` has 2.1.0, 2.0.0, 1.0.0",
+        ),
         ("install x@nowhere", "no registry named `nowhere`"),
         ("install http://127.0.0.1:9/gone.git", "cannot fetch"),
         ("install ./absent", "no folder"),

@@ -19,7 +19,7 @@ fn list_shows_each_package_with_what_it_holds() {
 exit code 0
 ----- stdout -----
 NAME                   KIND             ALWAYS  ON USE
-pr-review 2.0.0        project package  ~88
+pr-review 2.1.0        project package  ~88
   pr-review-flow       skill            ~37     ~457
   pr-review-responder  agent            ~29     ~123
   pr-reviewer -> mine  agent            ~22     ~244

@@ -9,7 +9,7 @@ const CUSTOM_REVIEWER: &str = ".claude/agents/custom-pr-reviewer.md";
 fn the_first_install_says_how_a_client_loads_the_package() {
     World::new()
         .ok("install pr-review")
-        .stderr_has("Adding pr-review v2.0.0: 1 skill, 2 agents")
+        .stderr_has("Adding pr-review v2.1.0: 1 skill, 2 agents")
         .stderr_has("--plugin-dir");
 }
 
@@ -26,7 +26,7 @@ fn the_manifest_holds_only_what_was_asked_for() {
     world.ok(OVERRIDE);
     assert_eq!(
         world.read("skillpm.toml"),
-        "[dependencies]\npr-review = \"2\"\n\n[overrides]\npr-reviewer = \"custom-pr-reviewer\"\n"
+        "[dependencies]\npr-review = \"2.1.0\"\n\n[overrides]\npr-reviewer = \"custom-pr-reviewer\"\n"
     );
 }
 

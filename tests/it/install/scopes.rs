@@ -48,7 +48,7 @@ fn removing_from_one_scope_leaves_the_other() {
     let world = with_package_in_both_scopes();
     world.ok("remove pr-review --scope user");
     assert!(!world.exists("~/.claude/skills"));
-    assert_eq!(world.installed(), ["pr-review 2.0.0"]);
+    assert_eq!(world.installed(), ["pr-review 2.1.0"]);
 }
 
 #[test]

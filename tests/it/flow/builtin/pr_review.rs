@@ -141,5 +141,12 @@ fn a_project_that_locked_the_first_version_keeps_it_until_it_asks_for_the_second
     assert_eq!(world.installed(), ["pr-review 1.0.0"]);
 
     world.ok("install pr-review@2");
-    assert_eq!(world.installed(), ["pr-review 2.0.0"]);
+    assert_eq!(world.installed(), ["pr-review 2.1.0"]);
+}
+
+#[test]
+fn its_eval_cases_are_not_installed() {
+    let world = World::with_builtin("pr-review");
+    assert!(world.exists(".claude/skills/pr-review/agents"));
+    assert!(!world.exists(".claude/skills/pr-review/evals"));
 }
