@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
-use globset::GlobBuilder;
+use regex::Regex;
 
 use super::answer::Grade;
 use super::evidence::{Evidence, ToolCall};
@@ -140,18 +140,32 @@ fn tool_order(before: &CallPattern, after: &CallPattern, evidence: &Evidence) ->
 }
 
 fn file_exists(glob: &str, exists: bool, evidence: &Evidence) -> Grade {
-    let matcher = match GlobBuilder::new(glob).literal_separator(true).build() {
-        Ok(built) => built.compile_matcher(),
+    let matcher = match glob_regex(glob) {
+        Ok(matcher) => matcher,
         Err(error) => return Grade::new(false, error.to_string()),
     };
-    match evidence
-        .created
-        .iter()
-        .find(|path| *path == glob || matcher.is_match(path))
-    {
+    match evidence.created.iter().find(|path| matcher.is_match(path)) {
         Some(path) => Grade::new(exists, format!("`{path}` was created")),
         None => Grade::new(!exists, format!("no new file matches `{glob}`")),
     }
+}
+
+/// Compiles a glob as Claude Code does: only `*` stops at a slash, and brackets and braces are plain.
+fn glob_regex(glob: &str) -> Result<Regex, regex::Error> {
+    let mut source = String::from("^");
+    let mut rest = glob;
+    while let Some(first) = rest.chars().next() {
+        let (length, part) = match first {
+            '*' if rest.starts_with("**/") => (3, "(?:.*/)?".to_owned()),
+            '*' if rest.starts_with("**") => (2, ".*".to_owned()),
+            '*' => (1, "[^/]*".to_owned()),
+            '?' => (1, ".".to_owned()),
+            plain => (plain.len_utf8(), regex::escape(&plain.to_string())),
+        };
+        source.push_str(&part);
+        rest = &rest[length..];
+    }
+    Regex::new(&format!("{source}$"))
 }
 
 fn command(run: &str, evidence: &Evidence) -> Grade {
