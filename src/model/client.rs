@@ -71,6 +71,8 @@ struct Learned {
     adjustments: HashMap<Model, BTreeSet<Adjustment>>,
     /// The models that their servers do not know.
     missing: HashSet<Model>,
+    /// What a server said when it refused the user's key.
+    refusal: Option<Error>,
 }
 
 /// The connections to the user's model servers. Any number of sessions may share them.
@@ -110,6 +112,11 @@ impl Models {
     /// Returns whether the server of `model` has said that it does not know it.
     pub(crate) fn is_missing(&self, model: &Model) -> bool {
         self.learned().missing.contains(model)
+    }
+
+    /// Returns what a server said when it refused the user's key, if one has.
+    pub(crate) fn refusal(&self) -> Option<Error> {
+        self.learned().refusal.clone()
     }
 
     /// Sends `request` to `model`, and tries again while that may help.
@@ -219,8 +226,13 @@ impl Models {
             .send()
             .await
             .map_err(|error| unreachable_server(endpoint, error))?;
-        if !response.status().is_success() {
-            return Err(FailedAttempt::from_response(response, &self.redactor).await);
+        let status = response.status();
+        if !status.is_success() {
+            let attempt = FailedAttempt::from_response(response, &self.redactor).await;
+            if matches!(status.as_u16(), 401 | 403) {
+                self.learned().refusal = Some(attempt.failure.error.clone());
+            }
+            return Err(attempt);
         }
 
         let reader = ReplyReader {

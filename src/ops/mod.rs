@@ -22,6 +22,7 @@ pub(crate) mod disable;
 pub(crate) mod doctor;
 pub(crate) mod eject;
 pub(crate) mod enable;
+pub(crate) mod eval;
 pub(crate) mod graph;
 pub(crate) mod hook;
 pub(crate) mod import;

@@ -39,19 +39,34 @@ pub(crate) fn trust(
 ) -> Result<Vec<TrustStatus>> {
     let linked = load::link_with_authored(project, &LinkRequest::default(), &warn)?;
     warn(&load::unreadable_files(&linked));
-    let subjects = select(project, &linked, names)?;
+    let mut subjects = select(project, &linked, names)?;
+
+    let mut with_cases = subjects.clone();
+    if action != TrustAction::List {
+        with_cases.extend(subjects_of_cases(&linked, names));
+    }
 
     let changed = match action {
         TrustAction::List => Vec::new(),
         TrustAction::Approve => {
-            let unapproved = unapproved(project, subjects.clone());
+            let unapproved = unapproved(project, with_cases);
             if !approve_if_confirmed(project, &unapproved, confirm)? {
                 bail!(Code::Interrupted, "nothing was approved");
             }
             unapproved
         }
-        TrustAction::Revoke => revoke(project, &subjects)?,
+        TrustAction::Revoke => revoke(project, &with_cases)?,
     };
+
+    // A package whose only capabilities are those of its cases is told of when they change.
+    for subject in &changed {
+        if !subjects
+            .iter()
+            .any(|other| other.package == subject.package)
+        {
+            subjects.push(subject.clone());
+        }
+    }
 
     let mut statuses = Vec::new();
     for subject in subjects {
@@ -102,6 +117,21 @@ fn select(project: &Project, linked: &Linked, names: &[String]) -> Result<Vec<Tr
         });
     }
     Ok(subjects)
+}
+
+/// Returns the subjects for the eval cases of the packages `names`, or with none, of every package.
+fn subjects_of_cases(linked: &Linked, names: &[String]) -> Vec<TrustSubject> {
+    let mut members: Vec<_> = names
+        .iter()
+        .filter_map(|name| linked.member(name))
+        .collect();
+    if names.is_empty() {
+        members.extend(linked.members());
+    }
+    members
+        .iter()
+        .filter_map(|member| trust::cases::subject(&member.package))
+        .collect()
 }
 
 fn unapproved(project: &Project, mut subjects: Vec<TrustSubject>) -> Vec<TrustSubject> {

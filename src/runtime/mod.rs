@@ -59,10 +59,10 @@ pub(crate) use self::events::{Denial, FlowSummary};
 pub use self::events::{Event, Outcome, Question, Speaker, Step, StepStatus};
 pub(crate) use self::flow::CompiledRun;
 pub use self::options::{Input, RunOptions};
-pub(crate) use self::permission::PermissionMode;
+pub(crate) use self::permission::{Isolation, PermissionMode};
 pub(crate) use self::result_schema::ResultSchema;
 pub use self::session::Session;
-pub(crate) use self::session::{SessionInfo, rehearse};
+pub(crate) use self::session::{SessionInfo, SessionSetup, rehearse};
 pub use self::stop::Stop;
 pub(crate) use self::target::{Target, default_entry};
 pub(crate) use self::transcript::{

@@ -22,6 +22,10 @@ pub struct RunOptions {
     pub(crate) mode: Option<PermissionMode>,
     pub(crate) sandbox: Option<Sandboxing>,
     pub(crate) max_turns: Option<u64>,
+    /// The most requests of the main agent alone, unless its definition sets a limit.
+    pub(crate) max_main_turns: Option<u64>,
+    /// What is added to the main agent's system prompt.
+    pub(crate) appended_prompt: Option<String>,
     pub(crate) max_tokens: Option<u64>,
     /// The most that the session may cost, in all its turns.
     pub(crate) max_budget: Option<Usd>,

@@ -11,6 +11,7 @@ mod support;
 
 mod cli;
 mod compatibility;
+mod eval;
 mod flow;
 mod host;
 mod install;

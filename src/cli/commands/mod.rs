@@ -10,6 +10,7 @@ mod disable;
 mod doctor;
 mod eject;
 mod enable;
+mod eval;
 mod graph;
 pub(super) mod hook;
 mod import;
@@ -104,6 +105,7 @@ pub(super) enum Command {
     Check(check::CheckArgs),
     Doctor(doctor::DoctorArgs),
     Run(Box<run::RunArgs>),
+    Eval(Box<eval::EvalArgs>),
     Sessions(sessions::SessionsArgs),
     Audit(audit::AuditArgs),
     Trust(trust::TrustArgs),
@@ -127,6 +129,7 @@ impl Command {
             Self::Update(args) => return update::run(shell, args),
             Self::Outdated(args) => return outdated::run(shell, args),
             Self::Run(args) => return run::run(shell, *args),
+            Self::Eval(args) => return eval::run(shell, *args),
 
             Self::Init(_) => init::run(shell)?,
             Self::Install(args) => install::run(shell, args)?,
@@ -173,6 +176,9 @@ impl Command {
 
     /// Returns how many reports want stdout.
     pub(super) fn reports_on_stdout(&self) -> usize {
+        if let Self::Eval(args) = self {
+            return args.reports.on_stdout();
+        }
         self.reports().map_or(0, |(_, reports)| reports.on_stdout())
     }
 

@@ -282,7 +282,7 @@ fn split_lists(lists: &[String]) -> Vec<String> {
     lists.iter().flat_map(|list| split_list(list)).collect()
 }
 
-fn parse_budget(text: &str) -> Result<Usd, String> {
+pub(super) fn parse_budget(text: &str) -> Result<Usd, String> {
     match text.trim().trim_start_matches('$').parse() {
         Ok(dollars) if BUDGET_DOLLARS.contains(&dollars) => Usd::try_from(dollars),
         _ => Err(format!(
@@ -309,7 +309,7 @@ fn read_prompt() -> Result<String> {
 
 /// Closes this process's environment and memory, which hold the keys, to the hooks and commands
 /// that it starts. Root can read them all the same.
-fn hide_from_children() -> Result<()> {
+pub(super) fn hide_from_children() -> Result<()> {
     #[cfg(target_os = "linux")]
     {
         use rustix::process::{DumpableBehavior, set_dumpable_behavior};

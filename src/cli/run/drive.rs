@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::conversation::{self, Leaving};
 use super::deadline::Deadline;
+use super::signal::stop_requested;
 use super::turn::Screen;
 use crate::base::diagnostic::Result;
 use crate::cli::shell::Shell;
@@ -21,12 +22,27 @@ pub(in crate::cli) fn drive(
     format: OutputFormat,
     deadline: Deadline,
 ) -> Result<Option<JudgedOutcome>> {
+    on_own_runtime(take_turns(shell, prepared, format, deadline))
+}
+
+/// Does `work`, unless a signal stops it first. Its processes end with it.
+pub(in crate::cli) fn until_stopped<T>(work: impl Future<Output = Result<T>>) -> Result<Option<T>> {
+    on_own_runtime(async {
+        tokio::select! {
+            biased;
+            _ = stop_requested() => Ok(None),
+            done = work => done.map(Some),
+        }
+    })
+}
+
+fn on_own_runtime<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     // This is not the installer's runtime. That one lasts as long as the process, and this one must
     // be shut down, to drop the run's tasks and so end their processes.
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
-    let result = runtime.block_on(take_turns(shell, prepared, format, deadline));
+    let result = runtime.block_on(work);
     runtime.shutdown_timeout(SHUTDOWN_GRACE);
     result
 }

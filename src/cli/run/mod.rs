@@ -15,6 +15,6 @@ mod turn;
 mod verdict;
 
 pub(super) use self::deadline::Deadline;
-pub(super) use self::drive::drive;
+pub(super) use self::drive::{drive, until_stopped};
 pub(super) use self::ending::Ending;
 pub(super) use self::human::{call_summary, spent};

@@ -13,6 +13,15 @@ pub(crate) fn as_fetched(package: &Arc<Package>) -> &Arc<Package> {
     package.fetched.as_ref().unwrap_or(package)
 }
 
+/// Returns the files of `package` where its source has them, before a skill was moved from its root.
+pub(crate) fn shipped_files(package: &Package) -> &Tree {
+    let fetched = package.fetched.as_deref().unwrap_or(package);
+    fetched
+        .nesting
+        .as_ref()
+        .map_or(&fetched.tree, |nesting| &nesting.before)
+}
+
 /// Reads `package` again, with `tree` in place of its files. It keeps its source and its identity.
 pub(crate) fn with_tree(package: &Arc<Package>, tree: Tree) -> Result<Arc<Package>> {
     if tree == package.tree {

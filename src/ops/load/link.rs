@@ -45,12 +45,39 @@ pub(in crate::ops) fn link_for_run(
     for (name, target) in &request.overrides {
         check_override(&linked, name, target)?;
     }
-    Error::all(report::policy_errors(&linked, &project.policies()?))?;
-
-    let mut disputes = report::baseline_problems_for_run(&linked);
-    disputes.retain(Diagnostic::is_error);
-    Error::all(disputes)?;
+    check_for_run(project, &linked)?;
     Ok(linked)
+}
+
+/// Links the scopes of `linked` again, once `change` has had its way with the project's and the
+/// user's. It fails as [`link_for_run`] does.
+pub(in crate::ops) fn relink_for_run(
+    project: &Project,
+    linked: &Linked,
+    change: impl Fn(&mut Layer),
+) -> Result<Linked> {
+    let request = LinkRequest::on_branch();
+    let mut inputs = inputs(
+        Scope::Project,
+        linked.layer(Scope::Project).clone(),
+        &request,
+    );
+    inputs.managed = managed::definitions(&project.settings);
+    inputs.user = linked.layer(Scope::User).clone();
+    change(&mut inputs.project);
+    change(&mut inputs.user);
+
+    let linked = with_facts(project, inputs, LanguageUse::Runs, &request)?;
+    check_for_run(project, &linked)?;
+    Ok(linked)
+}
+
+fn check_for_run(project: &Project, linked: &Linked) -> Result<()> {
+    Error::all(report::policy_errors(linked, &project.policies()?))?;
+
+    let mut disputes = report::baseline_problems_for_run(linked);
+    disputes.retain(Diagnostic::is_error);
+    Error::all(disputes)
 }
 
 /// Links `layer`, in place of what the scope of `project` has on disk, with the scopes around it.

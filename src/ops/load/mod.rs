@@ -23,7 +23,8 @@ pub(super) use self::layers::{
 };
 pub(super) use self::link::{
     link, link_all_scopes, link_as_fetched, link_for_run, link_installed, link_one_scope,
-    link_with_authored, link_without_packages, link_without_project, unreadable_files,
+    link_with_authored, link_without_packages, link_without_project, relink_for_run,
+    unreadable_files,
 };
 pub(super) use self::request::{Branch, LanguagePin, LinkRequest};
 pub(super) use self::saved_edits::{edit_conflict, upstream_text};

@@ -59,7 +59,7 @@ pub(super) fn first_input(
 /// Returns a target's arguments as one would type them, with `prompt` after them.
 ///
 /// A single argument is the user's own text. Of several, each stays one word.
-fn join_arguments(arguments: &[String], prompt: Option<&str>) -> String {
+pub(in crate::ops) fn join_arguments(arguments: &[String], prompt: Option<&str>) -> String {
     let mut words = Vec::new();
     for argument in arguments {
         if arguments.len() > 1 && argument.contains(char::is_whitespace) {

@@ -15,6 +15,7 @@ mod source;
 mod via;
 
 pub(crate) use self::gate::{Gate, JudgedOutcome};
+pub(super) use self::input::join_arguments;
 pub(crate) use self::prepare::{PreparedRun, PreparedSession, SessionTurns, prepare_run};
 pub(crate) use self::preview::RunPreview;
 pub(crate) use self::request::{OutputFormat, RunRequest, Runner};

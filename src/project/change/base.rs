@@ -6,13 +6,14 @@ use crate::base::diagnostic::{Result, bail};
 
 /// The variables in which GitLab gives the commit that a merge request is compared with. The first
 /// is set only where the checkout is already merged with its target.
-const COMMIT_VARIABLES: [&str; 2] = [
+pub(crate) const COMMIT_VARIABLES: [&str; 2] = [
     "CI_MERGE_REQUEST_TARGET_BRANCH_SHA",
     "CI_MERGE_REQUEST_DIFF_BASE_SHA",
 ];
 
 /// The variables in which GitHub and GitLab name the branch that a pull request goes into.
-const BRANCH_VARIABLES: [&str; 2] = ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"];
+pub(crate) const BRANCH_VARIABLES: [&str; 2] =
+    ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"];
 
 /// The names that a default branch may have, in the order in which they are tried.
 const DEFAULT_BRANCHES: [&str; 4] = ["main", "master", "trunk", "develop"];

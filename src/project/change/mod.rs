@@ -12,7 +12,7 @@ mod conditions;
 mod diff;
 mod files;
 
-pub(crate) use self::base::Base;
+pub(crate) use self::base::{BRANCH_VARIABLES, Base, COMMIT_VARIABLES};
 pub(crate) use self::checkout::Checkout;
 pub(crate) use self::conditions::branch_changes;
 pub(crate) use self::diff::FileDiff;

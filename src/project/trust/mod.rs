@@ -1,5 +1,6 @@
 //! Which capabilities this user has approved, of each package and of the project's own files.
 
+pub(crate) mod cases;
 mod own_files;
 mod scripts;
 mod subject;
@@ -75,7 +76,8 @@ pub(crate) fn require_approval(
     Ok(withheld)
 }
 
-fn not_approved(project: &Project, subjects: &[TrustSubject]) -> Diagnostic {
+/// Returns the error for `subjects`, which the user has not approved.
+pub(crate) fn not_approved(project: &Project, subjects: &[TrustSubject]) -> Diagnostic {
     let mut lines = Vec::new();
     for subject in subjects {
         for capability in subject.capabilities.iter().take(MAX_LINES_PER_SUBJECT) {

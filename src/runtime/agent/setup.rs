@@ -39,6 +39,10 @@ pub(crate) struct AgentSpec {
     pub(crate) step: Option<StepSpec>,
     /// The qualified name of a skill that is its task, and so is not to be preloaded as well.
     pub(crate) skill_in_prompt: Option<String>,
+    /// The most requests that it may make, unless its definition says.
+    pub(crate) max_turns: Option<u64>,
+    /// What is added to its system prompt.
+    pub(crate) appended_prompt: Option<String>,
 }
 
 /// The step of a flow that an agent is to do.
@@ -99,6 +103,7 @@ pub(crate) async fn start(mut inherited: Inherited, spec: AgentSpec) -> Result<A
     } else {
         sections.extend(parts.instructions.sections(&rules));
     }
+    sections.extend(spec.appended_prompt.clone());
     let mut tools = offer::tools_for(&parts, &rules, &model);
     let system = system_prompt(sections, &tools, &rules, &parts);
     tools.extend(spec.step.as_ref().map(|step| step.finish_tool.clone()));
@@ -124,7 +129,9 @@ pub(crate) async fn start(mut inherited: Inherited, spec: AgentSpec) -> Result<A
         system,
         tools,
         limits,
-        max_turns: definition.and_then(|agent| agent.agent().max_turns.map(u64::from)),
+        max_turns: definition
+            .and_then(|agent| agent.agent().max_turns.map(u64::from))
+            .or(spec.max_turns),
         agent_id: spec.agent_id,
         definition: spec.callee.map(|callee| callee.used),
         step: spec.step.as_ref().map(|step| step.id.clone()),

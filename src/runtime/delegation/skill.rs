@@ -266,6 +266,7 @@ impl Invocation<'_> {
                 effort: None,
                 step: None,
                 skill_in_prompt: Some(skill.qualified()),
+                ..AgentSpec::default()
             };
             let fork = agent::start(self.caller.for_child(call_id), spec).await?;
             fork.transcript()

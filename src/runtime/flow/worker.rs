@@ -99,6 +99,7 @@ impl<'a> Worker<'a> {
                 effort: None,
                 step: Some(assignment.step_spec()),
                 skill_in_prompt: Some(assignment.flow.plan.skill.clone()),
+                ..AgentSpec::default()
             };
             agent::start(inherited, spec).await?
         };

@@ -77,6 +77,20 @@ impl<'a> CallToJudge<'a> {
         self.policy
     }
 
+    /// Returns whether this call of a file tool goes where an isolated session may not. For a
+    /// shell line, the sandbox sees to that.
+    pub(super) fn leaves_isolation(&self) -> bool {
+        match self.action {
+            ToolAction::Read(path) => self.policy.is_out_of_sight(path),
+            ToolAction::Write(path) => self.policy.is_out_of_reach(path),
+            ToolAction::Shell(_)
+            | ToolAction::Fetch(_)
+            | ToolAction::Start(_)
+            | ToolAction::Harmless
+            | ToolAction::Unknown => false,
+        }
+    }
+
     /// Returns whether the deny or ask rule `rule` matches any part of this call.
     pub(crate) fn is_caught_by(&self, rule: &PermissionRule) -> bool {
         self.is_action_caught_by(rule) || rule.matches_parameter(self.tool, self.input)

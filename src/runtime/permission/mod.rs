@@ -8,6 +8,7 @@ mod advice;
 mod call;
 mod current_dir;
 mod environment;
+mod isolation;
 mod mode;
 mod path_pattern;
 mod path_policy;
@@ -24,6 +25,9 @@ pub(crate) use self::advice::Advice;
 pub(crate) use self::call::CallToJudge;
 pub(crate) use self::current_dir::CurrentDir;
 pub(crate) use self::environment::ShellEnvironment;
+pub(crate) use self::isolation::Isolation;
+#[cfg(target_os = "linux")]
+pub(crate) use self::isolation::Sight;
 pub(crate) use self::mode::PermissionMode;
 pub(crate) use self::path_policy::PathPolicy;
 pub(crate) use self::protected::ProtectedPaths;

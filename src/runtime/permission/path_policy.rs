@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::current_dir::CurrentDir;
 use super::environment::ShellEnvironment;
+use super::isolation::Isolation;
 use super::protected::ProtectedPaths;
 use super::sensitive::is_sensitive;
 use crate::base::path::expand_user_path;
@@ -33,6 +34,8 @@ pub(crate) struct PathPolicy {
     /// What is never changed without approval, in any mode.
     pub(crate) protected: ProtectedPaths,
     pub(crate) environment: ShellEnvironment,
+    /// What is out of reach, with or without approval, if the session is isolated.
+    pub(crate) isolation: Option<Isolation>,
 }
 
 impl PathPolicy {
@@ -71,6 +74,22 @@ impl PathPolicy {
     /// Returns whether `path` leads into the hand-over directory.
     pub(super) fn is_in_hand_over(&self, path: &Path) -> bool {
         canonicalize_lenient(path).starts_with(&self.hand_over)
+    }
+
+    /// Returns whether the session's isolation keeps it from reading `path`.
+    pub(crate) fn is_out_of_sight(&self, path: &Path) -> bool {
+        let isolation = self.isolation.as_ref();
+        isolation.is_some_and(|isolation| !isolation.shows(path))
+    }
+
+    /// Returns whether the session's isolation keeps it from changing `path`.
+    pub(super) fn is_out_of_reach(&self, path: &Path) -> bool {
+        if self.isolation.is_none() {
+            return false;
+        }
+        let real = canonicalize_lenient(path);
+        let own = [&self.root, &self.hand_over, &self.package_data];
+        !own.iter().any(|dir| real.starts_with(dir))
     }
 
     /// Returns whether reading `path` needs no approval.

@@ -175,6 +175,9 @@ impl PermissionRules {
     }
 
     fn reason_to_deny(&self, call: &CallToJudge) -> Option<String> {
+        if call.leaves_isolation() {
+            return Some("it is outside the working folder".to_owned());
+        }
         for rule in &self.deny {
             if call.is_caught_by(rule) || call.edits_file_hidden_by(rule) {
                 return Some(format!("the rule `{rule}` denies it"));

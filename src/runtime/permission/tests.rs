@@ -18,6 +18,7 @@ fn path_policy() -> PathPolicy {
         readable: vec!["/cache".into()],
         protected: ProtectedPaths::found_by(|| vec!["/p/skillpm.toml".into(), "/state".into()]),
         additional: Vec::new(),
+        isolation: None,
         // There is no such directory, so no command of git is known to only read.
         environment: ShellEnvironment {
             search_path: Vec::new(),

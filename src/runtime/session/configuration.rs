@@ -67,7 +67,7 @@ impl Configuration<'_> {
         }));
         workspace.check_sandbox().await?;
         let files = Arc::new(PackageFiles::new(
-            settings,
+            workspace.settings(),
             session.id(),
             workspace.root().to_owned(),
             workspace.package_data().to_owned(),

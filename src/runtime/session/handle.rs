@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::FutureExt;
 use futures_util::stream::{self, BoxStream, StreamExt};
@@ -22,6 +23,7 @@ use crate::runtime::budget::Cost;
 use crate::runtime::events::{Event, EventReceiver, Outcome};
 use crate::runtime::options::{Input, RunOptions};
 use crate::runtime::stop::Stop;
+use crate::runtime::workspace::ProcessExit;
 use crate::sys::lock::Lock;
 
 /// A conversation with a linked project. It needs a Tokio runtime with I/O and time enabled.
@@ -151,6 +153,25 @@ impl Session {
             }
         }
         notices
+    }
+
+    /// Runs the caller's own shell `line` at the workspace's root, in the sandbox if there is one.
+    /// Returns whether it succeeded, and what it printed.
+    pub(crate) async fn run_command(
+        &self,
+        line: &str,
+        timeout: Duration,
+    ) -> Result<(bool, String)> {
+        let workspace = &self.parts().workspace;
+        let root = workspace.root().to_owned();
+        let output = workspace.run_shell_in(line, root, timeout).await?;
+        Ok((output.exit == ProcessExit::Code(0), output.report()))
+    }
+
+    /// Returns what the instruction files, such as `CLAUDE.md`, add to its system prompt.
+    pub(crate) fn instructions(&self) -> Vec<String> {
+        let rules = &self.turns.inherited().rules;
+        self.parts().instructions.sections(rules)
     }
 
     /// Returns the main agent's model.

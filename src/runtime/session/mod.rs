@@ -11,8 +11,9 @@ mod tests;
 mod turn;
 mod turn_runner;
 
+#[cfg(test)]
+pub(super) use self::assemble::assemble;
 pub use self::handle::Session;
 pub(crate) use self::handle::SessionInfo;
 pub(crate) use self::rehearsal::rehearse;
-#[cfg(test)]
-pub(super) use self::{assemble::assemble, setup::SessionSetup};
+pub(crate) use self::setup::SessionSetup;

@@ -196,7 +196,9 @@ impl TurnRunner {
                 check_same_agent(main, target.as_ref())?;
                 main
             }
-            empty => empty.insert(start_main(&self.inherited, target.as_ref()).await?),
+            empty => {
+                empty.insert(start_main(&self.inherited, &self.options, target.as_ref()).await?)
+            }
         };
         let turn = Turn {
             main,
@@ -259,8 +261,16 @@ impl Drop for EndBackgroundAgents<'_> {
 }
 
 /// Starts the main agent. If `target` is an agent, the main agent is that one.
-async fn start_main(inherited: &Inherited, target: Option<&Target>) -> Result<Agent, Halt> {
-    let mut spec = AgentSpec::default();
+async fn start_main(
+    inherited: &Inherited,
+    options: &RunOptions,
+    target: Option<&Target>,
+) -> Result<Agent, Halt> {
+    let mut spec = AgentSpec {
+        max_turns: options.max_main_turns,
+        appended_prompt: options.appended_prompt.clone(),
+        ..AgentSpec::default()
+    };
     if let Some(target) = target
         && target.definition.kind == Kind::Agent
     {

@@ -54,6 +54,7 @@ pub(super) fn policy(
         protected: with_git_controls(protected, directory.clone(), launcher.clone()),
         additional: canonicalize_all(&additional),
         environment: shell_environment(directory, variables, launcher),
+        isolation: directory.isolation().cloned(),
     }
 }
 

@@ -72,7 +72,11 @@ impl Search {
         let mut files = BTreeSet::new();
         for entry in walks.into_iter().flatten().flatten() {
             let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
-            if is_file && self.rules.may_search(entry.path(), self.workspace.paths()) {
+            let policy = self.workspace.paths();
+            if is_file
+                && self.rules.may_search(entry.path(), policy)
+                && !policy.is_out_of_sight(entry.path())
+            {
                 files.insert(entry.into_path());
             }
         }

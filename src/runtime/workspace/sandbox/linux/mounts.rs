@@ -11,6 +11,7 @@ use super::git::{
 };
 use super::layout::SandboxLayout;
 use super::state_files::StateFiles;
+use crate::runtime::permission::{Isolation, Sight};
 use crate::runtime::workspace::sandbox::context::SandboxContext;
 use crate::runtime::workspace::sandbox::tmp::PrivateTmp;
 use crate::sys::fs;
@@ -64,6 +65,9 @@ impl Mounts<'_> {
         for folder in self.writable {
             arguments.extend(Mount::Writable.arguments(folder));
         }
+        if let Some(isolation) = &self.context.paths.isolation {
+            arguments.extend(isolating(isolation));
+        }
 
         // A directory with a mount on it cannot be renamed, even when that mount is covered. Left
         // in sight, it would also stop files from being moved in and out.
@@ -116,6 +120,23 @@ impl Mounts<'_> {
         }
         mounts
     }
+}
+
+/// Returns the arguments that empty what `isolation` hides, and put back what it shows in there.
+fn isolating(isolation: &Isolation) -> Vec<OsString> {
+    let mut arguments = Vec::new();
+    for (path, sight) in isolation.paths() {
+        match sight {
+            Sight::Shown => arguments.extend(Mount::ReadOnly.arguments(path)),
+            Sight::Hidden if path.is_dir() => arguments.extend(["--tmpfs".into(), path.into()]),
+            Sight::Hidden if path.exists() => arguments.extend(Mount::Hidden.arguments(path)),
+            Sight::Hidden => {}
+        }
+    }
+    for (link, target) in isolation.hidden_links() {
+        arguments.extend(["--symlink".into(), target.into(), link.into()]);
+    }
+    arguments
 }
 
 /// Returns the mounts that put `mirror` in the place of its git directory, each with its path.

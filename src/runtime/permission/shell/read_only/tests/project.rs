@@ -146,6 +146,7 @@ fn policy(top: &Path) -> PathPolicy {
         home: home.clone(),
         package_data: top.join("data"),
         additional: Vec::new(),
+        isolation: None,
         readable: Vec::new(),
         hand_over: top.join("hand-over"),
         protected: ProtectedPaths::found_by(Vec::new),

@@ -1,0 +1,93 @@
+//! Finished trials, which are kept so that none is paid for twice.
+//!
+//! Each has a directory, named by the digest of all that could alter it, with a record and a copy
+//! of its workspace. The record is written last, so a trial that has one is whole.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::workspace;
+use crate::base::diagnostic::Result;
+use crate::base::digest::Digest;
+use crate::base::format;
+use crate::eval::grade::Evidence;
+use crate::project::Project;
+use crate::sys::lock::{Access, Lock};
+use crate::sys::{atomic, fs};
+
+const RECORD: &str = "trial.json";
+
+/// What is known of one finished trial.
+#[derive(Serialize, Deserialize)]
+pub(super) struct TrialRecord {
+    pub(super) evidence: Evidence,
+    /// What was said and done, for a person.
+    pub(super) transcript: String,
+    /// The judge's replies, by the digest of its model and the question.
+    pub(super) votes: BTreeMap<Digest, Vec<String>>,
+}
+
+/// The kept trials of one project. No other eval uses them while this lasts.
+pub(super) struct KeptTrials {
+    directory: PathBuf,
+    _lock: Lock,
+}
+
+impl KeptTrials {
+    /// Opens those of `project`, once any other eval of it has ended.
+    pub(super) fn open(project: &Project) -> Result<Self> {
+        let directory = project.state_path("trials-v1");
+        fs::create_private_dir(&directory)?;
+        let lock = Lock::wait(
+            &directory,
+            Access::Exclusive,
+            "the kept trials",
+            &project.settings,
+        )?;
+        Ok(Self {
+            directory,
+            _lock: lock,
+        })
+    }
+
+    /// Returns the record of the trial `key`, if there is one that can be read.
+    pub(super) fn record(&self, key: &Digest) -> Option<TrialRecord> {
+        let bytes = std::fs::read(self.path(key).join(RECORD)).ok()?;
+        if !self.workspace(key).is_dir() {
+            return None;
+        }
+        serde_json::from_slice(&bytes).ok()
+    }
+
+    /// Returns the copy of the workspace as the trial `key` left it.
+    pub(super) fn workspace(&self, key: &Digest) -> PathBuf {
+        self.path(key).join("workspace")
+    }
+
+    /// Keeps a trial that has just ended in the workspace `root`, in place of any with that `key`.
+    pub(super) fn keep(&self, key: &Digest, record: &TrialRecord, root: &Path) -> Result<()> {
+        self.forget(key)?;
+        workspace::copy(root, &self.workspace(key))?;
+        self.update(key, record)
+    }
+
+    /// Removes whatever is kept of the trial `key`.
+    pub(super) fn forget(&self, key: &Digest) -> Result<()> {
+        if self.path(key).exists() {
+            atomic::remove_dir(&self.path(key))?;
+        }
+        Ok(())
+    }
+
+    /// Writes the `record` of the trial `key`.
+    pub(super) fn update(&self, key: &Digest, record: &TrialRecord) -> Result<()> {
+        let json = format::to_json_line(record);
+        atomic::put(&self.path(key).join(RECORD), json.as_bytes())
+    }
+
+    fn path(&self, key: &Digest) -> PathBuf {
+        self.directory.join(key.hex())
+    }
+}

@@ -1,0 +1,35 @@
+//! `eval`: running cases on this project, and perhaps on a baseline beside it.
+//!
+//! A *side* is one way to link the project, and a *trial* is one session of one case on one side.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `plan` | Settles all that needs no model. Start here |
+//! | `cases`, `side`, `consent` | Finds the cases; links each side; checks the user's approvals |
+//! | `schedule` | Runs the trials in turn, tries again, and gathers the scores |
+//! | `trial`, `recorder` | Runs one trial as a session; takes its evidence from the events |
+//! | `grading` | Runs the graders' commands, and asks the judge |
+//! | `stage`, `workspace` | Where trials work, and what they may see; the files that one starts with |
+//! | `kept`, `fingerprint` | Finished trials; what one must have in common with a new one to stand for it |
+//! | `spending`, `failure` | The budget; the reasons for which a trial has no score |
+
+mod cases;
+mod consent;
+mod failure;
+mod fingerprint;
+mod grading;
+mod kept;
+mod plan;
+mod recorder;
+mod request;
+mod schedule;
+mod side;
+mod spending;
+mod stage;
+mod trial;
+mod workspace;
+
+pub(crate) use self::cases::create_case;
+pub(crate) use self::plan::{EvalPlan, plan_eval};
+pub(crate) use self::request::{Baseline, EvalRequest};
+pub(crate) use self::schedule::{EvalProgress, run_eval};

@@ -1,0 +1,175 @@
+//! From a request to an eval in which nothing is left to decide. No model is called.
+
+use std::sync::Arc;
+
+use super::request::{Baseline, EvalRequest};
+use super::side::{self, Side};
+use super::{cases, consent, fingerprint};
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::eval::UnreadableCase;
+use crate::formats::eval::{Case, Suite};
+use crate::formats::package::Package;
+use crate::project::Project;
+use crate::project::trust::TrustSubject;
+
+/// How many trials a case has on each side, unless it or the user says.
+const DEFAULT_RUNS: u32 = 5;
+
+/// An eval that is ready to run.
+pub(crate) struct EvalPlan {
+    pub(crate) request: EvalRequest,
+    pub(crate) cases: Vec<Case>,
+    /// The cases that cannot be read, or cannot start.
+    pub(crate) unreadable: Vec<UnreadableCase>,
+    /// The candidate, and then any baseline.
+    pub(super) sides: Vec<Side>,
+}
+
+impl EvalPlan {
+    /// Returns how many trials `case` has, on both sides together.
+    pub(crate) fn trials_of(&self, case: &Case) -> usize {
+        self.runs_of(case) as usize * self.sides.len()
+    }
+
+    /// Returns how many trials there are in all.
+    pub(crate) fn trials(&self) -> usize {
+        self.cases.iter().map(|case| self.trials_of(case)).sum()
+    }
+
+    /// Returns how many trials `case` has on each side.
+    pub(super) fn runs_of(&self, case: &Case) -> u32 {
+        self.request.runs.or(case.runs).unwrap_or(DEFAULT_RUNS)
+    }
+}
+
+/// Links the sides of `request`, finds its cases, and checks the approvals of both.
+///
+/// If the user can be asked, `confirm` is shown the capabilities that they have not approved, and
+/// returns whether they now do.
+pub(crate) fn plan_eval(
+    here: &Project,
+    request: EvalRequest,
+    warn: impl Fn(&[Diagnostic]),
+    confirm: impl Fn(&[TrustSubject]) -> bool,
+) -> Result<EvalPlan> {
+    let sides = side::link_sides(here, &request, &warn)?;
+    let package = package_with_cases(&request, &sides)?;
+    let mut suite = match &package {
+        Some(package) => cases::of_package(package),
+        None => cases::of_project(here, &sides[0].linked, &warn)?,
+    };
+    if suite.cases.is_empty() && suite.unreadable.is_empty() {
+        return Err(no_cases(&request, &sides[0]).into());
+    }
+    cases::select(&mut suite, &request.cases)?;
+    let (cases, unreadable) = sort_out(suite, &sides);
+
+    if !request.trust {
+        let ask = |subjects: &[TrustSubject]| !request.dry_run && confirm(subjects);
+        let mut approved = consent::require_for_sides(&sides, ask);
+        if let Some(package) = &package {
+            approved = approved
+                .and_then(|()| consent::require_for_cases(here, package, cases.iter(), ask));
+        }
+        match approved {
+            Err(refusal) if request.dry_run => warn(&Vec::from_iter(refusal.into_warnings())),
+            other => other?,
+        }
+    }
+
+    warn(&remarks(&request, &sides)?);
+    Ok(EvalPlan {
+        request,
+        cases,
+        unreadable,
+        sides,
+    })
+}
+
+/// Returns the package whose cases are to run, if one is named.
+///
+/// An update is held to the cases of the locked release, if that has any, and not to its own.
+fn package_with_cases(request: &EvalRequest, sides: &[Side]) -> Result<Option<Arc<Package>>> {
+    let Some(name) = &request.package else {
+        return Ok(None);
+    };
+    if request.baseline == Some(Baseline::Lock) {
+        let locked = cases::find_package(&sides[1].linked, name)?;
+        if !cases::of_package(&locked).cases.is_empty() {
+            return Ok(Some(locked));
+        }
+    }
+    cases::find_package(&sides[0].linked, name).map(Some)
+}
+
+/// Parts the cases that can start on every side from the others.
+fn sort_out(suite: Suite, sides: &[Side]) -> (Vec<Case>, Vec<UnreadableCase>) {
+    let mut unreadable = Vec::new();
+    for case in suite.unreadable {
+        unreadable.push(UnreadableCase {
+            name: case.name,
+            reason: case.reason.message().to_owned(),
+        });
+    }
+
+    let mut cases = Vec::new();
+    for case in suite.cases {
+        match obstacle(&case, sides) {
+            Some(reason) => unreadable.push(UnreadableCase {
+                name: case.name,
+                reason,
+            }),
+            None => cases.push(case),
+        }
+    }
+    (cases, unreadable)
+}
+
+/// Returns why `case` cannot start on one of `sides`.
+fn obstacle(case: &Case, sides: &[Side]) -> Option<String> {
+    for side in sides {
+        if let Err(error) = side.input(&case.task) {
+            return Some(format!("in the {}, {}", side.role, error.first().message()));
+        }
+    }
+    None
+}
+
+fn no_cases(request: &EvalRequest, candidate: &Side) -> Diagnostic {
+    let owner = match &request.package {
+        Some(name) => format!("`{name}`"),
+        None => "this project".to_owned(),
+    };
+    let mut error = Diagnostic::error(Code::NotFound, format!("{owner} has no eval cases"))
+        .hint("write one of your own with `skillpm eval --new NAME`");
+    for member in candidate.linked.members() {
+        if !cases::of_package(&member.package).cases.is_empty() {
+            let name = member.name();
+            error = error.hint(format!("run those of `{name}` with `skillpm eval {name}`"));
+        }
+    }
+    error
+}
+
+/// Returns what the user should know before any trial is paid for.
+fn remarks(request: &EvalRequest, sides: &[Side]) -> Result<Vec<Diagnostic>> {
+    let mut remarks = Vec::new();
+    if let [candidate, baseline] = sides
+        && fingerprint::of_side(candidate)? == fingerprint::of_side(baseline)?
+    {
+        let message = "the candidate and the baseline have the same definitions and settings";
+        let warning = Diagnostic::warning(Code::NothingToShow, message);
+        remarks.push(warning.hint("see what the project changes with `skillpm list`"));
+    }
+    if sides[0].linked.reads_changes() {
+        let message =
+            "overrides that depend on a branch's changes follow this checkout's, and not a case's";
+        remarks.push(Diagnostic::warning(Code::UnsupportedFeature, message));
+    }
+    if request.max_budget.is_some() && request.jobs.is_some_and(|jobs| jobs > 1) {
+        let message = "under a budget, trials run one at a time, so that none can overspend it";
+        remarks.push(Diagnostic::note(Code::LimitReached, message));
+    }
+    Ok(remarks)
+}

@@ -1,0 +1,331 @@
+//! Running all the trials of an eval, and gathering their scores.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+
+use futures_util::{StreamExt, stream};
+
+use super::failure::TrialFailure;
+use super::fingerprint;
+use super::grading::Marking;
+use super::kept::KeptTrials;
+use super::plan::EvalPlan;
+use super::side::{Role, Side};
+use super::spending::Spending;
+use super::stage::Stage;
+use super::trial::Trial;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Error, Result};
+use crate::base::digest::Digest;
+use crate::base::text::count;
+use crate::eval::{CaseResult, EvalResult, TrialResult, UnreadableCase};
+use crate::formats::eval::Case;
+use crate::model::Model;
+use crate::runtime::Isolation;
+
+const DEFAULT_JOBS: usize = 4;
+
+/// How often a trial is begun while the model's server fails. Each request has its own retries too.
+const ATTEMPTS: usize = 3;
+
+/// After this many trials in a row are lost to the server, no more are begun.
+const MAX_LOST_IN_A_ROW: usize = 3;
+
+/// What there is to tell while an eval runs.
+pub(crate) enum EvalProgress {
+    /// A trial has its score, and is the `done`th to have one.
+    Scored {
+        done: usize,
+        label: String,
+        score: f64,
+    },
+    /// This many of the scores are of trials that an earlier eval ran.
+    Reused(usize),
+}
+
+/// Which trial is meant: the indexes of its case and its side, and which repeat it is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Slot {
+    run: u32,
+    case: usize,
+    side: usize,
+}
+
+/// What all the trials of one side share.
+struct ReadySide {
+    isolation: Isolation,
+    /// The digest of all that could alter its trials, besides their case and their model.
+    digest: Digest,
+}
+
+/// An eval that is under way.
+struct Schedule<'a> {
+    plan: &'a EvalPlan,
+    sides: Vec<ReadySide>,
+    stage: Stage,
+    kept: KeptTrials,
+    spending: Spending,
+    warn: &'a dyn Fn(&[Diagnostic]),
+    /// Why no more trials are begun. Those that are kept are still graded.
+    stopped: RefCell<Option<String>>,
+    /// Why each case failed that could not be set up, by its index.
+    broken: RefCell<BTreeMap<usize, String>>,
+    /// What the server last said of a trial that was lost.
+    loss: RefCell<Option<Error>>,
+    lost_in_a_row: Cell<usize>,
+}
+
+/// The score of one trial.
+struct Scored {
+    result: TrialResult,
+    is_reused: bool,
+}
+
+/// Runs the trials of `plan` that are not kept already, and grades them all.
+pub(crate) async fn run_eval(
+    plan: &EvalPlan,
+    warn: &dyn Fn(&[Diagnostic]),
+    progress: impl Fn(EvalProgress),
+) -> Result<EvalResult> {
+    let request = &plan.request;
+    let here = &plan.sides[0].project;
+    let mut schedule = Schedule {
+        plan,
+        sides: Vec::new(),
+        kept: KeptTrials::open(here)?,
+        stage: Stage::new(here)?,
+        spending: Spending::new(request.max_budget),
+        warn,
+        stopped: RefCell::default(),
+        broken: RefCell::default(),
+        loss: RefCell::default(),
+        lost_in_a_row: Cell::default(),
+    };
+    for side in &plan.sides {
+        let ready = schedule.make_ready(side).await?;
+        schedule.sides.push(ready);
+    }
+
+    let jobs = match request.max_budget {
+        Some(_) => 1,
+        None => request.jobs.unwrap_or(DEFAULT_JOBS),
+    };
+    let schedule = &schedule;
+    let mut ended = stream::iter(slots(plan))
+        .map(|slot| async move { (slot, schedule.score(slot).await) })
+        .buffer_unordered(jobs);
+
+    let mut scores = BTreeMap::new();
+    let mut reused = 0;
+    while let Some((slot, scored)) = ended.next().await {
+        let Some(Scored { result, is_reused }) = scored? else {
+            continue;
+        };
+        if is_reused {
+            reused += 1;
+        } else {
+            progress(EvalProgress::Scored {
+                done: scores.len() + 1,
+                label: format!(
+                    "{} ({})",
+                    plan.cases[slot.case].name, plan.sides[slot.side].role
+                ),
+                score: result.score,
+            });
+        }
+        scores.insert(slot, result);
+    }
+    if reused > 0 {
+        progress(EvalProgress::Reused(reused));
+    }
+    Ok(schedule.result(scores))
+}
+
+/// Returns every trial in the order of running: round by round, with the two sides of a case next
+/// to each other and taking turns to go first. So neither a server's bad hour nor an early end
+/// falls on one side.
+fn slots(plan: &EvalPlan) -> Vec<Slot> {
+    let rounds = plan.cases.iter().map(|case| plan.runs_of(case)).max();
+    let mut slots = Vec::new();
+    for run in 0..rounds.unwrap_or(0) {
+        for (index, case) in plan.cases.iter().enumerate() {
+            if run >= plan.runs_of(case) {
+                continue;
+            }
+            for turn in 0..plan.sides.len() {
+                let side = (turn + run as usize) % plan.sides.len();
+                slots.push(Slot {
+                    run,
+                    case: index,
+                    side,
+                });
+            }
+        }
+    }
+    slots
+}
+
+impl Schedule<'_> {
+    /// Starts one session of `side` that is sent nothing. It shows that trials can start, and which
+    /// instructions they get.
+    async fn make_ready(&mut self, side: &Side) -> Result<ReadySide> {
+        let isolation = self.stage.admit(side)?;
+        let mut blank = Case::default();
+        blank.task.model = self
+            .plan
+            .cases
+            .first()
+            .and_then(|case| case.task.model.clone());
+        let scratch = self.stage.scratch("start")?;
+        let session = self.trial(&blank, side, &isolation).start(&scratch).await?;
+
+        let mut parts = session.instructions();
+        parts.extend([
+            side.role.to_string(),
+            fingerprint::of_side(side)?.to_string(),
+            fingerprint::of_machine(&side.project.settings)?.to_string(),
+        ]);
+        if !self.plan.request.trust {
+            parts.push(fingerprint::of_approvals(side)?.to_string());
+        }
+        (self.warn)(&session.end().await);
+        Ok(ReadySide {
+            isolation,
+            digest: Digest::of_parts(parts),
+        })
+    }
+
+    fn trial<'a>(&'a self, case: &'a Case, side: &'a Side, isolation: &'a Isolation) -> Trial<'a> {
+        Trial {
+            case,
+            side,
+            isolation,
+            request: &self.plan.request,
+            stage: &self.stage,
+            spending: &self.spending,
+            warn: self.warn,
+        }
+    }
+
+    /// Returns the score of the trial in `slot`, or `None` if it has none, for a reason that is noted.
+    async fn score(&self, slot: Slot) -> Result<Option<Scored>> {
+        let case = &self.plan.cases[slot.case];
+        let side = &self.plan.sides[slot.side];
+        let ready = &self.sides[slot.side];
+        let trial = self.trial(case, side, &ready.isolation);
+        let key = Digest::of_parts([
+            ready.digest.to_string(),
+            fingerprint::of_case(case).to_string(),
+            Model::for_run(trial.model(), &side.project.settings)?.to_string(),
+            slot.run.to_string(),
+        ]);
+        if self.plan.request.fresh {
+            self.kept.forget(&key)?;
+        }
+        let is_reused = self.kept.record(&key).is_some();
+
+        for attempt in 1..=ATTEMPTS {
+            let has_stopped = !is_reused && self.stopped.borrow().is_some();
+            if has_stopped || self.broken.borrow().contains_key(&slot.case) {
+                break;
+            }
+            match self.attempt(trial, &key).await {
+                Ok(result) => {
+                    self.lost_in_a_row.set(0);
+                    return Ok(Some(Scored { result, is_reused }));
+                }
+                Err(TrialFailure::Api(error)) if attempt == ATTEMPTS => self.note_loss(error),
+                Err(TrialFailure::Api(error)) => {
+                    let message = format!("a trial is tried again: {}", error.first().message());
+                    (self.warn)(&[Diagnostic::warning(Code::ModelFailed, message)]);
+                }
+                Err(TrialFailure::Budget) => {
+                    let budget = self.plan.request.max_budget.unwrap_or_default();
+                    self.stopped
+                        .replace(Some(format!("the budget of {budget} ran out")));
+                    break;
+                }
+                Err(TrialFailure::Case(error)) => {
+                    let reason = error.first().message().to_owned();
+                    self.broken.borrow_mut().insert(slot.case, reason);
+                }
+                Err(TrialFailure::Fatal(error)) => return Err(error),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Runs `trial` unless it is kept under `key`, and grades it.
+    async fn attempt(&self, trial: Trial<'_>, key: &Digest) -> Result<TrialResult, TrialFailure> {
+        let (record, scratch) = match self.kept.record(key) {
+            Some(record) => (record, None),
+            None => {
+                let scratch = self.stage.scratch(key.short())?;
+                let record = trial.run(&scratch).await?;
+                self.kept.keep(key, &record, &scratch.workspace())?;
+                (record, Some(scratch))
+            }
+        };
+        let marking = Marking {
+            trial,
+            kept: &self.kept,
+            key,
+            record,
+        };
+        marking.score(scratch).await
+    }
+
+    fn note_loss(&self, error: Error) {
+        self.lost_in_a_row.set(self.lost_in_a_row.get() + 1);
+        if self.lost_in_a_row.get() >= MAX_LOST_IN_A_ROW {
+            let reason = format!("the model kept failing ({})", error.first().message());
+            self.stopped.replace(Some(reason));
+        }
+        self.loss.replace(Some(error));
+    }
+
+    fn result(&self, scores: BTreeMap<Slot, TrialResult>) -> EvalResult {
+        let plan = self.plan;
+        let mut by_case = vec![CaseResult::default(); plan.cases.len()];
+        for (slot, result) in scores {
+            match plan.sides[slot.side].role {
+                Role::Candidate => by_case[slot.case].candidate.push(result),
+                Role::Baseline => by_case[slot.case].baseline.push(result),
+            }
+        }
+
+        let mut cases = Vec::new();
+        let mut unreadable = plan.unreadable.clone();
+        let mut unscored = 0;
+        for (index, (case, scored)) in plan.cases.iter().zip(by_case).enumerate() {
+            let name = case.name.clone();
+            if let Some(reason) = self.broken.borrow_mut().remove(&index) {
+                unreadable.push(UnreadableCase { name, reason });
+            } else {
+                unscored += plan.trials_of(case) - scored.candidate.len() - scored.baseline.len();
+                cases.push(CaseResult { name, ..scored });
+            }
+        }
+
+        let mut partial = self.stopped.take();
+        if let Some(error) = self.loss.take() {
+            let lost = count(unscored, "trial");
+            partial.get_or_insert(format!(
+                "the model failed in {lost} ({})",
+                error.first().message()
+            ));
+        }
+        EvalResult {
+            baseline: plan
+                .request
+                .baseline
+                .as_ref()
+                .map(|baseline| baseline.name().to_owned()),
+            cases,
+            unreadable,
+            partial,
+            threshold: plan.request.threshold,
+            cost: self.spending.total(),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! One trial: a session of one case on one side, in a workspace of its own.
+
+use std::time::Duration;
+
+use futures_util::StreamExt;
+
+use super::failure::TrialFailure;
+use super::kept::TrialRecord;
+use super::recorder::Recorder;
+use super::request::EvalRequest;
+use super::side::Side;
+use super::spending::Spending;
+use super::stage::{Scratch, Stage};
+use super::workspace;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Error, Result};
+use crate::formats::eval::Case;
+use crate::runtime::{Event, Input, Isolation, Outcome, RunOptions, Session, Stop};
+
+/// The limits of a case that sets none. They are those of `claude plugin eval`.
+const DEFAULT_MAX_TURNS: u32 = 10;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// A case on a side, with all that running it takes.
+#[derive(Clone, Copy)]
+pub(super) struct Trial<'a> {
+    pub(super) case: &'a Case,
+    pub(super) side: &'a Side,
+    pub(super) isolation: &'a Isolation,
+    pub(super) request: &'a EvalRequest,
+    pub(super) stage: &'a Stage,
+    pub(super) spending: &'a Spending,
+    pub(super) warn: &'a dyn Fn(&[Diagnostic]),
+}
+
+/// What the model's server has done to a turn.
+#[derive(Default)]
+struct Disturbance {
+    /// Whether a request had to be sent again, which takes time.
+    has_retried: bool,
+    /// Whether a subagent's request failed for good. Its caller goes on without it.
+    has_lost_agent: bool,
+}
+
+impl Trial<'_> {
+    /// Returns the name of its model, if the user or the case gives one.
+    pub(super) fn model(&self) -> Option<&str> {
+        self.request
+            .model
+            .as_deref()
+            .or(self.case.task.model.as_deref())
+    }
+
+    /// Starts a session that works in `scratch`.
+    pub(super) async fn start(&self, scratch: &Scratch) -> Result<Session> {
+        let task = &self.case.task;
+        let options = RunOptions {
+            model: self.model().map(str::to_owned),
+            allowed_tools: task.allowed_tools.clone(),
+            disallowed_tools: task.disallowed_tools.clone(),
+            max_main_turns: Some(task.max_turns.unwrap_or(DEFAULT_MAX_TURNS).into()),
+            appended_prompt: task.append_system_prompt.clone(),
+            max_budget: self.spending.left(),
+            trust: self.request.trust,
+            ..RunOptions::default()
+        };
+        let setup = self.stage.setup(scratch, self.isolation, &task.env);
+        let linked = self.side.linked.clone();
+        Session::start_with(&self.side.project, linked, options, setup).await
+    }
+
+    /// Makes the workspace in the empty `scratch`, and has the agent do the task there.
+    pub(super) async fn run(&self, scratch: &Scratch) -> Result<TrialRecord, TrialFailure> {
+        let root = scratch.workspace();
+        let settings = &self.side.project.settings;
+        let setup = &self.case.setup;
+        let input = self.side.input(&self.case.task)?;
+
+        workspace::write_files(setup, &root, settings).map_err(TrialFailure::Case)?;
+        let mut session = match self.start(scratch).await {
+            // The case's tool rules are the only arguments that nothing has checked yet.
+            Err(error) if error.first().code == Code::InvalidArgument => {
+                return Err(TrialFailure::Case(error));
+            }
+            started => started?,
+        };
+        let finished = workspace::finish(setup, &root, &session, settings).await;
+        finished.map_err(TrialFailure::Case)?;
+        let before = workspace::list(&root);
+
+        let mut recorder = Recorder::new(&input.to_string());
+        let mut disturbance = Disturbance::default();
+        let limit = self.case.task.timeout.unwrap_or(DEFAULT_TIMEOUT);
+        let turn = self.follow(&mut session, input, &mut recorder, &mut disturbance);
+        let outcome = match tokio::time::timeout(limit, turn).await {
+            Ok(Some(outcome)) => outcome,
+            Ok(None) => session.interrupted(),
+            Err(_) => {
+                let message = format!("the trial took more than {} s", limit.as_secs());
+                session.dropped(Stop::Timeout, Diagnostic::error(Code::TimedOut, message))
+            }
+        };
+        (self.warn)(&session.end().await);
+        self.spending.add(outcome.cost());
+        self.require_fair(&outcome, &disturbance)?;
+
+        let evidence = &mut recorder.evidence;
+        evidence.created = &workspace::list(&root) - &before;
+        evidence.last_message = outcome.result;
+        evidence.outcome = outcome.flow.outcome;
+        evidence.findings = outcome.flow.findings;
+        let early_end = outcome.error.as_ref().map(|error| error.first().message());
+        Ok(recorder.finish(early_end))
+    }
+
+    /// Runs the turn, and returns its outcome.
+    async fn follow(
+        &self,
+        session: &mut Session,
+        input: Input,
+        recorder: &mut Recorder,
+        disturbance: &mut Disturbance,
+    ) -> Option<Outcome> {
+        let mut events = session.send(input);
+        while let Some(event) = events.next().await {
+            match event {
+                Event::Message { speaker, message } => {
+                    recorder.add(
+                        &speaker.name,
+                        speaker.parent_tool_use_id.as_deref(),
+                        &message,
+                    );
+                }
+                Event::Restarted { .. } => disturbance.has_retried = true,
+                Event::AgentFinished { speaker, stop, .. } => {
+                    disturbance.has_lost_agent |= stop == Stop::Error && speaker.depth > 0;
+                }
+                Event::Notice(notice) => (self.warn)(&[notice]),
+                Event::Finished(outcome) => return Some(outcome),
+                Event::AgentStarted { .. }
+                | Event::Denied { .. }
+                | Event::Text { .. }
+                | Event::Step(_)
+                | Event::Question(_) => {}
+            }
+        }
+        None
+    }
+
+    /// Fails if the turn's end is the doing of the server, the budget or this machine.
+    fn require_fair(
+        &self,
+        outcome: &Outcome,
+        disturbance: &Disturbance,
+    ) -> Result<(), TrialFailure> {
+        if let Some(refusal) = self.stage.models.refusal() {
+            return Err(TrialFailure::Fatal(refusal));
+        }
+        if let Some(error) = outcome.error.clone() {
+            let code = error.first().code;
+            if matches!(code, Code::ModelSetup | Code::NoPrice | Code::Sandbox) {
+                return Err(TrialFailure::Fatal(error));
+            }
+            if outcome.stop == Stop::MaxBudget {
+                return Err(TrialFailure::Budget);
+            }
+            let is_delayed = outcome.stop == Stop::Timeout && disturbance.has_retried;
+            if is_delayed || (outcome.stop == Stop::Error && code == Code::ModelFailed) {
+                return Err(TrialFailure::Api(error));
+            }
+        }
+        if disturbance.has_lost_agent {
+            let error = Error::new(Code::ModelFailed, "a subagent's request failed");
+            return Err(TrialFailure::Api(error));
+        }
+        Ok(())
+    }
+}

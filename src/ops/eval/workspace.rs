@@ -1,0 +1,160 @@
+//! The files of a trial's workspace: making them from a case, and reading what became of them.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use walkdir::WalkDir;
+
+use crate::base::code::Code;
+use crate::base::diagnostic::{Result, bail};
+use crate::base::path::RelPath;
+use crate::base::text::{one_line, shell_word};
+use crate::base::tree::MAX_FILE_BYTES;
+use crate::formats::eval::Setup;
+use crate::runtime::Session;
+use crate::sys::fs::{self, canonicalize_lenient};
+use crate::sys::git;
+use crate::sys::settings::Settings;
+
+/// How long a scaffold script or a grader's command may take.
+pub(super) const COMMAND_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// Writes the files of `setup` into the empty directory `root`.
+pub(super) fn write_files(setup: &Setup, root: &Path, settings: &Settings) -> Result<()> {
+    for path in setup.files.paths() {
+        if path.parts().any(|part| part.eq_ignore_ascii_case(".git")) {
+            bail!(Code::InvalidPath, "`{path}` is one of git's own files");
+        }
+    }
+    fs::write_tree(&setup.files, root)?;
+
+    // The sandbox lets a script use a repository at the root, and not make one there.
+    let scaffold = setup.scaffold.as_deref().unwrap_or_default();
+    if setup.change.is_some() || scaffold.contains("git ") {
+        run_git(
+            root,
+            settings,
+            &["init", "--template=", "--initial-branch=main"],
+            "",
+        )?;
+    }
+    Ok(())
+}
+
+/// Runs the scaffold of `setup` in the sandbox of `session`, and then commits its change.
+pub(super) async fn finish(
+    setup: &Setup,
+    root: &Path,
+    session: &Session,
+    settings: &Settings,
+) -> Result<()> {
+    if let Some(script) = &setup.scaffold {
+        let line = format!("bash -c {}", shell_word(script));
+        let (has_succeeded, output) = session.run_command(&line, COMMAND_TIMEOUT).await?;
+        if !has_succeeded {
+            bail!(
+                Code::ToolFailed,
+                "its scaffold script failed: {}",
+                one_line(&output, 300)
+            );
+        }
+    }
+    if let Some(diff) = &setup.change {
+        commit_change(diff, root, settings)
+            .map_err(|error| error.context("its `change` cannot be applied"))?;
+    }
+    Ok(())
+}
+
+/// Commits what is in `root`, and then `diff` on a branch from there.
+fn commit_change(diff: &str, root: &Path, settings: &Settings) -> Result<()> {
+    run_git(root, settings, &["add", "--all"], "")?;
+    run_git(
+        root,
+        settings,
+        &["commit", "--allow-empty", "--message=Start"],
+        "",
+    )?;
+    run_git(root, settings, &["checkout", "-b", "change"], "")?;
+    run_git(root, settings, &["apply", "--index", "--recount"], diff)?;
+    run_git(root, settings, &["commit", "--message=Change"], "")
+}
+
+/// Runs git with none of the user's settings, and at one date, so that every trial has the same commits.
+fn run_git(root: &Path, settings: &Settings, arguments: &[&str], input: &str) -> Result<()> {
+    let mut command = git::command(settings, root);
+    command
+        .env("GIT_CONFIG_GLOBAL", "/dev/null")
+        .env("GIT_CONFIG_NOSYSTEM", "1")
+        .args([
+            "-c",
+            "core.hooksPath=/dev/null",
+            "-c",
+            "core.fsmonitor=false",
+        ])
+        .args([
+            "-c",
+            "core.excludesFile=/dev/null",
+            "-c",
+            "maintenance.auto=false",
+        ])
+        .args(arguments);
+    for role in ["AUTHOR", "COMMITTER"] {
+        command
+            .env(format!("GIT_{role}_NAME"), "skillpm")
+            .env(format!("GIT_{role}_EMAIL"), "skillpm@example.invalid")
+            .env(format!("GIT_{role}_DATE"), "2026-01-01T00:00:00Z");
+    }
+    git::run(&mut command, input).map(drop)
+}
+
+/// Returns the path of each file below `root`, but for git's own.
+pub(super) fn list(root: &Path) -> BTreeSet<String> {
+    let walk = WalkDir::new(root).into_iter();
+    let mut paths = BTreeSet::new();
+    for entry in walk
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .flatten()
+    {
+        if !entry.file_type().is_dir()
+            && let Ok(path) = RelPath::between(root, entry.path())
+        {
+            paths.insert(path.to_string());
+        }
+    }
+    paths
+}
+
+/// Returns the text of the file `path` below `root`. A link that leads out of there is not followed.
+pub(super) fn read(root: &Path, path: &RelPath) -> Option<String> {
+    let real = canonicalize_lenient(&path.under(root));
+    let metadata = real.metadata().ok()?;
+    if !real.starts_with(canonicalize_lenient(root))
+        || !metadata.is_file()
+        || metadata.len() > MAX_FILE_BYTES
+    {
+        return None;
+    }
+    Some(String::from_utf8_lossy(&std::fs::read(real).ok()?).into_owned())
+}
+
+/// Copies the directories, files and links below `from` into `to`.
+pub(super) fn copy(from: &Path, to: &Path) -> Result<()> {
+    for entry in WalkDir::new(from) {
+        let entry = entry.map_err(fs::walk_error)?;
+        let target = to.join(
+            entry
+                .path()
+                .strip_prefix(from)
+                .expect("the walk began there"),
+        );
+        let kind = entry.file_type();
+        if kind.is_dir() {
+            fs_err::create_dir_all(target)?;
+        } else if kind.is_file() || kind.is_symlink() {
+            fs::copy_file_or_link(entry.path(), &target)?;
+        }
+    }
+    Ok(())
+}

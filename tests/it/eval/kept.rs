@@ -1,0 +1,70 @@
+//! Finished trials are used again, unless anything that could alter them has changed.
+
+use super::*;
+
+const EVAL: &str = "eval --runs 2 --json";
+
+#[test]
+fn more_runs_cost_only_the_new_trials_and_fresh_starts_anew() {
+    let model = Model::saying("RIGHT");
+    let world = with_cases(&[case("a", WANTS_RIGHT)]).using(&model);
+    world.ok(EVAL).stderr_lacks("Reused");
+    world
+        .ok("eval --runs 3")
+        .stderr_has("Reused 2 trials")
+        .stderr_has("--fresh");
+    assert_eq!(model.requests().len(), 3);
+
+    world.ok("eval --runs 3 --fresh").stderr_lacks("Reused");
+    assert_eq!(model.requests().len(), 6);
+}
+
+#[test]
+fn a_changed_grader_costs_no_trial_even_if_it_reads_a_new_file() {
+    let model = Model::calling(&[write_file("out.txt", "WRITTEN")]);
+    let tools = "  allowed_tools: [Write]\n";
+    let world = with_cases(&[case("a", &format!("{tools}{WANTS_RIGHT}"))]).using(&model);
+    assert_eq!(scores(&world.ok(EVAL)).0, Some(0.0));
+
+    let grader = "pattern: WRITTEN, target: { source: file, path: out.txt }";
+    world.replace("evals/a/case.yaml", "pattern: RIGHT", grader);
+    assert_eq!(scores(&world.ok(EVAL)).0, Some(1.0));
+    assert_eq!(model.requests().len(), 4);
+}
+
+#[test]
+fn whatever_could_alter_a_trial_makes_new_ones() {
+    let model = Model::saying("RIGHT");
+    let rest = format!("{WANTS_RIGHT}skillpm:\n  files: files\n");
+    let world = with_cases(&[case("a", &rest), file("evals/a/files/x", "")]).using(&model);
+    world
+        .own_skill("job", "", "Do it.")
+        .write("CLAUDE.md", "@notes.md\n")
+        .write("notes.md", "A");
+    world.ok(EVAL);
+
+    for path in [
+        "evals/a/files/x",
+        "notes.md",
+        ".claude/skills/job/SKILL.md",
+        ".claude/skills/job/more.md",
+    ] {
+        world.append(path, "more").ok(EVAL).stderr_lacks("Reused");
+    }
+    world.replace("evals/a/case.yaml", "prompt: a", "prompt: b");
+    world.ok(EVAL).stderr_lacks("Reused");
+    world
+        .ok(&format!("{EVAL} --model haiku"))
+        .stderr_lacks("Reused");
+    world.ok(EVAL).stderr_has("Reused");
+}
+
+#[test]
+fn trials_are_not_among_the_projects_sessions() {
+    let model = Model::saying("RIGHT");
+    let world = with_cases(&[case("a", WANTS_RIGHT)]).using(&model);
+    world.ok(EVAL);
+    world
+        .fails("run --continue")
+        .stderr_has("no session to continue");
+}

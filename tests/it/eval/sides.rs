@@ -1,0 +1,121 @@
+//! What the candidate and each kind of baseline are.
+
+use super::*;
+use crate::flow::report;
+
+#[test]
+fn the_original_has_no_override_and_the_sides_take_turns() {
+    let model = right_as("mine");
+    let output = with_override(&[helper_case("a")])
+        .using(&model)
+        .ok("eval kit --against original --runs 2 -j 1 --json");
+    assert_eq!(scores(&output), (Some(1.0), Some(0.0)));
+    output.stderr_lacks("the same definitions");
+    let order: Vec<_> = model.requests().iter().map(Request::who).collect();
+    assert_eq!(order, ["mine", "shipped", "shipped", "mine"]);
+}
+
+#[test]
+fn the_original_has_no_agent_of_the_projects_in_place_of_its_own() {
+    let world = World::with(&helper_kit(&[helper_case("a")]));
+    world
+        .own_agent("helper", "allowed-tools: Read", "IDENTITY=mine")
+        .ok("trust");
+    let output = world
+        .using(&right_as("shipped"))
+        .ok("eval kit --against original --runs 1 --json");
+    assert_eq!(scores(&output), (Some(0.0), Some(1.0)));
+}
+
+#[test]
+fn the_original_has_no_saved_edit() {
+    let world = World::with(&helper_kit(&[helper_case("a")]));
+    let installed = ".claude/skills/kit/agents/helper.md";
+    world
+        .replace(installed, "shipped", "edited")
+        .ok(&format!("patch {installed}"));
+    let output = world
+        .using(&right_as("edited"))
+        .ok("eval kit --against original --runs 1 --json");
+    assert_eq!(scores(&output), (Some(1.0), Some(0.0)));
+}
+
+#[test]
+fn against_none_the_main_agent_gets_the_task() {
+    let output = World::with(&helper_kit(&[helper_case("a")]))
+        .using(&right_as("main"))
+        .ok("eval kit --against none --runs 1 --json");
+    assert_eq!(scores(&output), (Some(0.0), Some(1.0)));
+}
+
+#[test]
+fn a_commit_gives_the_definitions_and_the_checkout_gives_the_cases() {
+    let world = World::new();
+    world
+        .own_agent("helper", "", "IDENTITY=old")
+        .commit(".", &[]);
+    world
+        .own_agent("helper", "", "IDENTITY=new")
+        .write_all(".", &[helper_case("a")]);
+    let output = world
+        .using(&right_as("old"))
+        .ok("eval --against HEAD --runs 1 --json");
+    assert_eq!(scores(&output), (Some(0.0), Some(1.0)));
+}
+
+#[test]
+fn an_update_is_the_candidate_and_is_not_made() {
+    let world = World::with(&helper_kit(&[helper_case("a")]));
+    world.commit("../kit", &[agent("helper", "", "IDENTITY=updated")]);
+    let before = world.tree(".");
+    let output = world
+        .using(&right_as("updated"))
+        .ok("eval kit --update --runs 1 --json");
+    assert_eq!(scores(&output), (Some(1.0), Some(0.0)));
+    assert_eq!(world.tree("."), before);
+}
+
+#[test]
+fn two_sides_that_are_the_same_are_said_to_be_and_share_no_trial() {
+    let model = Model::saying("RIGHT");
+    World::with(&helper_kit(&[helper_case("a")]))
+        .using(&model)
+        .ok("eval kit --against original --runs 2 -j 1")
+        .stderr_has("the same definitions");
+    assert_eq!(model.requests().len(), 4);
+}
+
+#[test]
+fn a_package_that_is_not_approved_does_not_run() {
+    let world = World::with(&helper_kit(&[helper_case("a"), hook("Stop", "true")]));
+    world.ok("trust --revoke");
+    let model = Model::saying("RIGHT");
+    world
+        .using(&model)
+        .fails("eval kit")
+        .stderr_has("you have not approved");
+    assert_eq!(model.requests().len(), 0);
+}
+
+#[test]
+fn pr_review_measures_an_override_of_its_reviewer_even_in_a_pull_requests_job() {
+    let world = World::with_builtin("pr-review").env("GITHUB_BASE_REF", "release");
+    world
+        .own_agent("mine", "", "IDENTITY=mine")
+        .ok("override pr-reviewer mine");
+    let model = Model::new(|_| report(&[]));
+    let json = world
+        .using(&model)
+        .ok("eval pr-review --against original --runs 1 --json")
+        .json();
+
+    let cases = items(&json["cases"]);
+    assert!(cases.len() >= 12);
+    assert!(cases.iter().any(|case| case["score"] == 1.0));
+    assert!(cases.iter().any(|case| case["score"] == 0.0));
+    let mut requests = model.requests();
+    assert_eq!(requests.len(), cases.len() * 2);
+    requests.retain(|request| request.who() == "mine");
+    assert_eq!(requests.len(), cases.len());
+    requests[0].last_message().has("against `main`");
+}
