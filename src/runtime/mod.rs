@@ -68,4 +68,4 @@ pub(crate) use self::target::{Target, default_entry};
 pub(crate) use self::transcript::{
     AgentAudit, Audit, SessionDir, SessionStore, SessionSummary, StepAudit,
 };
-pub(crate) use self::workspace::{WorkDir, recover};
+pub(crate) use self::workspace::{ProcessGroup, WorkDir, recover};

@@ -21,6 +21,7 @@ use crate::eval::Summary;
 use crate::ops::eval::{
     Baseline, EvalPlan, EvalProgress, EvalRequest, create_case, plan_eval, run_eval,
 };
+use crate::ops::run::Runner;
 
 /// Run test cases, and say whether an override or an update is better or worse
 #[derive(Args)]
@@ -60,6 +61,9 @@ pub(in crate::cli) struct EvalArgs {
     /// Stop once the trials and the judge have cost this many US dollars
     #[arg(long, value_name = "N", value_parser = parse_budget, allow_hyphen_values = true)]
     max_budget_usd: Option<Usd>,
+    /// Have this client run the trials, and judge
+    #[arg(long, value_name = "CLIENT", value_parser = ["claude"])]
+    via: Option<String>,
     /// Use capabilities that you have not approved, for this eval only
     #[arg(long)]
     trust: bool,
@@ -89,6 +93,10 @@ impl EvalArgs {
             cases: self.cases,
             runs: self.runs,
             jobs: self.jobs.map(usize::from),
+            runner: match self.via {
+                Some(_) => Runner::Claude,
+                None => Runner::Skillpm,
+            },
             threshold: self.threshold,
             model: self.model,
             judge_model: self.judge_model,

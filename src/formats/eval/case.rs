@@ -73,6 +73,18 @@ pub(crate) struct Task {
     pub(crate) env: BTreeMap<String, String>,
 }
 
+impl Task {
+    /// Returns how many requests the main agent may make. The default is `claude plugin eval`'s.
+    pub(crate) fn max_turns_or_default(&self) -> u32 {
+        self.max_turns.unwrap_or(10)
+    }
+
+    /// Returns how long a trial may take. The default is `claude plugin eval`'s.
+    pub(crate) fn timeout_or_default(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::from_secs(300))
+    }
+}
+
 /// What a trial's workspace is made from, in the order of the fields.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Setup {

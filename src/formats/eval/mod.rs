@@ -16,7 +16,6 @@ mod written_grader;
 use std::collections::BTreeSet;
 
 pub(crate) use self::case::{Case, Setup, Suite, Task};
-pub(crate) use self::files::is_case_file;
 pub(crate) use self::grader::{CallPattern, Check, Grader, Occurs, Subject};
 use crate::base::tree::Tree;
 use crate::formats::yaml;

@@ -116,6 +116,18 @@ pub(super) fn places_in(tree: &Tree) -> BTreeSet<RelPath> {
     places
 }
 
+/// Returns `tree` without what is at its [`places_in`].
+pub(super) fn without_cases(tree: &Tree) -> Tree {
+    let mut rest = tree.clone();
+    for place in places_in(tree) {
+        rest.remove(&place);
+        for (path, _) in tree.within(&place) {
+            rest.remove(path);
+        }
+    }
+    rest
+}
+
 /// Writes the case `name` from a template, and returns its file.
 pub(crate) fn create_case(project: &Project, name: &str) -> Result<PathBuf> {
     if PackageName::new(name).is_err() {

@@ -7,7 +7,6 @@ use super::side::Side;
 use crate::base::diagnostic::Result;
 use crate::base::digest::Digest;
 use crate::base::name::Scope;
-use crate::base::tree::Tree;
 use crate::formats::eval::Case;
 use crate::formats::package::lean;
 use crate::link::Layer;
@@ -33,7 +32,7 @@ pub(super) fn of_side(side: &Side) -> Result<Digest> {
     } = side;
     let mut parts = Vec::new();
     for member in linked.members() {
-        let files = without_cases(lean::files(&member.package));
+        let files = cases::without_cases(lean::files(&member.package)).digest();
         parts.push(format!("{} {files}", member.name()));
     }
     for definition in linked.definitions() {
@@ -128,21 +127,10 @@ fn of_path(path: &Path) -> Result<String> {
         if files.is_empty() {
             return Ok(String::new());
         }
-        return Ok(without_cases(&files).to_string());
+        return Ok(cases::without_cases(&files).digest().to_string());
     }
     let bytes = fs::read_bytes(path)?;
     Ok(bytes
         .map(|bytes| Digest::of(bytes).to_string())
         .unwrap_or_default())
-}
-
-fn without_cases(tree: &Tree) -> Digest {
-    let mut rest = tree.clone();
-    for place in cases::places_in(tree) {
-        rest.remove(&place);
-        for (path, _) in tree.within(&place) {
-            rest.remove(path);
-        }
-    }
-    rest.digest()
 }

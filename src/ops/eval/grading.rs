@@ -1,5 +1,6 @@
 //! Grading a finished trial, as far as that takes its files, a command or a judge.
 
+use super::claude;
 use super::failure::TrialFailure;
 use super::kept::{KeptTrials, TrialRecord};
 use super::request::Baseline;
@@ -112,23 +113,23 @@ impl Marking<'_> {
             .judge_model
             .as_deref()
             .or(self.trial.model());
-        let model = Model::for_run(name, &self.trial.side.project.settings)?;
-        let asked = Digest::of_parts([
-            model.to_string().as_str(),
-            question.system,
-            &question.prompt,
-        ]);
+        let model = self.trial.identify(name)?;
+        let asked = Digest::of_parts([model.as_str(), question.system, &question.prompt]);
 
         let mut votes = self.record.votes.get(&asked).cloned().unwrap_or_default();
         while votes.len() < VOTES {
-            votes.push(self.vote(&model, question).await?);
+            votes.push(self.vote(name, question).await?);
             self.record.votes.insert(asked.clone(), votes.clone());
             self.kept.update(self.key, &self.record)?;
         }
         Ok(grade::count_votes(&votes))
     }
 
-    async fn vote(&self, model: &Model, question: &JudgeQuestion) -> Result<String, TrialFailure> {
+    async fn vote(
+        &self,
+        name: Option<&str>,
+        question: &JudgeQuestion,
+    ) -> Result<String, TrialFailure> {
         let Trial {
             stage,
             spending,
@@ -136,6 +137,12 @@ impl Marking<'_> {
             ..
         } = self.trial;
         let settings = &side.project.settings;
+        if self.trial.claude_files.is_some() {
+            let scratch = stage.scratch(&format!("{}-vote", self.key.short()))?;
+            return claude::vote(question, name, &scratch.workspace(), settings, spending).await;
+        }
+
+        let model = &Model::for_run(name, settings)?;
         let messages = [Message::new(Role::User, &question.prompt)];
         let request = Request {
             max_tokens: Some(MAX_VOTE_TOKENS),

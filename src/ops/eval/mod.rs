@@ -6,19 +6,22 @@
 //! |---|---|
 //! | `plan` | Settles all that needs no model. Start here |
 //! | `cases`, `side`, `consent` | Finds the cases; links each side; checks the user's approvals |
-//! | `schedule` | Runs the trials in turn, tries again, and gathers the scores |
+//! | `order`, `schedule` | Puts the trials in order; runs them, tries again, and gathers the scores |
 //! | `trial`, `recorder` | Runs one trial as a session; takes its evidence from the events |
+//! | `claude` | Has Claude Code run a trial, or vote |
 //! | `grading` | Runs the graders' commands, and asks the judge |
 //! | `stage`, `workspace` | Where trials work, and what they may see; the files that one starts with |
 //! | `kept`, `fingerprint` | Finished trials; what one must have in common with a new one to stand for it |
 //! | `spending`, `failure` | The budget; the reasons for which a trial has no score |
 
 mod cases;
+mod claude;
 mod consent;
 mod failure;
 mod fingerprint;
 mod grading;
 mod kept;
+mod order;
 mod plan;
 mod recorder;
 mod request;

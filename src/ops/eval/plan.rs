@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::request::{Baseline, EvalRequest};
 use super::side::{self, Side};
-use super::{cases, consent, fingerprint};
+use super::{cases, claude, consent, fingerprint};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::eval::UnreadableCase;
 use crate::formats::eval::{Case, Suite};
 use crate::formats::package::Package;
+use crate::ops::run::Runner;
 use crate::project::Project;
 use crate::project::trust::TrustSubject;
 
@@ -63,11 +64,15 @@ pub(crate) fn plan_eval(
         return Err(no_cases(&request, &sides[0]).into());
     }
     cases::select(&mut suite, &request.cases)?;
-    let (cases, unreadable) = sort_out(suite, &sides);
+    let (cases, unreadable) = sort_out(suite, &sides, &request);
 
     if !request.trust {
         let ask = |subjects: &[TrustSubject]| !request.dry_run && confirm(subjects);
         let mut approved = consent::require_for_sides(&sides, ask);
+        if request.runner == Runner::Claude {
+            approved =
+                approved.and_then(|()| sides.iter().try_for_each(claude::require_all_approved));
+        }
         if let Some(package) = &package {
             approved = approved
                 .and_then(|()| consent::require_for_cases(here, package, cases.iter(), ask));
@@ -104,7 +109,11 @@ fn package_with_cases(request: &EvalRequest, sides: &[Side]) -> Result<Option<Ar
 }
 
 /// Parts the cases that can start on every side from the others.
-fn sort_out(suite: Suite, sides: &[Side]) -> (Vec<Case>, Vec<UnreadableCase>) {
+fn sort_out(
+    suite: Suite,
+    sides: &[Side],
+    request: &EvalRequest,
+) -> (Vec<Case>, Vec<UnreadableCase>) {
     let mut unreadable = Vec::new();
     for case in suite.unreadable {
         unreadable.push(UnreadableCase {
@@ -115,7 +124,7 @@ fn sort_out(suite: Suite, sides: &[Side]) -> (Vec<Case>, Vec<UnreadableCase>) {
 
     let mut cases = Vec::new();
     for case in suite.cases {
-        match obstacle(&case, sides) {
+        match obstacle(&case, sides, request) {
             Some(reason) => unreadable.push(UnreadableCase {
                 name: case.name,
                 reason,
@@ -127,7 +136,13 @@ fn sort_out(suite: Suite, sides: &[Side]) -> (Vec<Case>, Vec<UnreadableCase>) {
 }
 
 /// Returns why `case` cannot start on one of `sides`.
-fn obstacle(case: &Case, sides: &[Side]) -> Option<String> {
+fn obstacle(case: &Case, sides: &[Side], request: &EvalRequest) -> Option<String> {
+    let model = request.model.as_deref().or(case.task.model.as_deref());
+    if request.runner == Runner::Claude
+        && let Some(reason) = claude::obstacle(case, model, &sides[0].project.settings)
+    {
+        return Some(reason.to_owned());
+    }
     for side in sides {
         if let Err(error) = side.input(&case.task) {
             return Some(format!("in the {}, {}", side.role, error.first().message()));

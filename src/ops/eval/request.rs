@@ -1,6 +1,7 @@
 //! What a user asks of `eval`.
 
 use crate::base::money::Usd;
+use crate::ops::run::Runner;
 
 /// One eval, as it was asked for.
 pub(crate) struct EvalRequest {
@@ -13,6 +14,7 @@ pub(crate) struct EvalRequest {
     pub(crate) runs: Option<u32>,
     /// How many trials may run at once.
     pub(crate) jobs: Option<usize>,
+    pub(crate) runner: Runner,
     pub(crate) threshold: Option<f64>,
     pub(crate) model: Option<String>,
     pub(crate) judge_model: Option<String>,

@@ -6,21 +6,23 @@ use std::collections::BTreeMap;
 use futures_util::{StreamExt, stream};
 
 use super::failure::TrialFailure;
-use super::fingerprint;
 use super::grading::Marking;
 use super::kept::KeptTrials;
+use super::order::{Slot, slots};
 use super::plan::EvalPlan;
 use super::side::{Role, Side};
 use super::spending::Spending;
 use super::stage::Stage;
 use super::trial::Trial;
+use super::{claude, fingerprint};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::digest::Digest;
 use crate::base::text::count;
+use crate::base::tree::Tree;
 use crate::eval::{CaseResult, EvalResult, TrialResult, UnreadableCase};
 use crate::formats::eval::Case;
-use crate::model::Model;
+use crate::ops::run::Runner;
 use crate::runtime::Isolation;
 
 const DEFAULT_JOBS: usize = 4;
@@ -43,17 +45,10 @@ pub(crate) enum EvalProgress {
     Reused(usize),
 }
 
-/// Which trial is meant: the indexes of its case and its side, and which repeat it is.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Slot {
-    run: u32,
-    case: usize,
-    side: usize,
-}
-
 /// What all the trials of one side share.
 struct ReadySide {
     isolation: Isolation,
+    claude_files: Option<Tree>,
     /// The digest of all that could alter its trials, besides their case and their model.
     digest: Digest,
 }
@@ -141,35 +136,32 @@ pub(crate) async fn run_eval(
     Ok(schedule.result(scores))
 }
 
-/// Returns every trial in the order of running: round by round, with the two sides of a case next
-/// to each other and taking turns to go first. So neither a server's bad hour nor an early end
-/// falls on one side.
-fn slots(plan: &EvalPlan) -> Vec<Slot> {
-    let rounds = plan.cases.iter().map(|case| plan.runs_of(case)).max();
-    let mut slots = Vec::new();
-    for run in 0..rounds.unwrap_or(0) {
-        for (index, case) in plan.cases.iter().enumerate() {
-            if run >= plan.runs_of(case) {
-                continue;
-            }
-            for turn in 0..plan.sides.len() {
-                let side = (turn + run as usize) % plan.sides.len();
-                slots.push(Slot {
-                    run,
-                    case: index,
-                    side,
-                });
-            }
-        }
-    }
-    slots
-}
-
 impl Schedule<'_> {
-    /// Starts one session of `side` that is sent nothing. It shows that trials can start, and which
-    /// instructions they get.
     async fn make_ready(&mut self, side: &Side) -> Result<ReadySide> {
         let isolation = self.stage.admit(side)?;
+        let mut parts = vec![
+            side.role.to_string(),
+            fingerprint::of_side(side)?.to_string(),
+            fingerprint::of_machine(&side.project.settings)?.to_string(),
+        ];
+        if !self.plan.request.trust {
+            parts.push(fingerprint::of_approvals(side)?.to_string());
+        }
+
+        let mut claude_files = None;
+        match self.plan.request.runner {
+            Runner::Claude => claude_files = Some(claude::files_of(side)?),
+            Runner::Skillpm => parts.extend(self.instructions(side, &isolation).await?),
+        }
+        Ok(ReadySide {
+            isolation,
+            claude_files,
+            digest: Digest::of_parts(parts),
+        })
+    }
+
+    /// Returns the instructions that the trials of `side` get, from a session that is sent nothing.
+    async fn instructions(&self, side: &Side, isolation: &Isolation) -> Result<Vec<String>> {
         let mut blank = Case::default();
         blank.task.model = self
             .plan
@@ -177,22 +169,10 @@ impl Schedule<'_> {
             .first()
             .and_then(|case| case.task.model.clone());
         let scratch = self.stage.scratch("start")?;
-        let session = self.trial(&blank, side, &isolation).start(&scratch).await?;
-
-        let mut parts = session.instructions();
-        parts.extend([
-            side.role.to_string(),
-            fingerprint::of_side(side)?.to_string(),
-            fingerprint::of_machine(&side.project.settings)?.to_string(),
-        ]);
-        if !self.plan.request.trust {
-            parts.push(fingerprint::of_approvals(side)?.to_string());
-        }
+        let session = self.trial(&blank, side, isolation).start(&scratch).await?;
+        let instructions = session.instructions();
         (self.warn)(&session.end().await);
-        Ok(ReadySide {
-            isolation,
-            digest: Digest::of_parts(parts),
-        })
+        Ok(instructions)
     }
 
     fn trial<'a>(&'a self, case: &'a Case, side: &'a Side, isolation: &'a Isolation) -> Trial<'a> {
@@ -200,6 +180,7 @@ impl Schedule<'_> {
             case,
             side,
             isolation,
+            claude_files: None,
             request: &self.plan.request,
             stage: &self.stage,
             spending: &self.spending,
@@ -212,11 +193,14 @@ impl Schedule<'_> {
         let case = &self.plan.cases[slot.case];
         let side = &self.plan.sides[slot.side];
         let ready = &self.sides[slot.side];
-        let trial = self.trial(case, side, &ready.isolation);
+        let trial = Trial {
+            claude_files: ready.claude_files.as_ref(),
+            ..self.trial(case, side, &ready.isolation)
+        };
         let key = Digest::of_parts([
             ready.digest.to_string(),
             fingerprint::of_case(case).to_string(),
-            Model::for_run(trial.model(), &side.project.settings)?.to_string(),
+            trial.identify(trial.model())?,
             slot.run.to_string(),
         ]);
         if self.plan.request.fresh {

@@ -1,9 +1,8 @@
 //! One trial: a session of one case on one side, in a workspace of its own.
 
-use std::time::Duration;
-
 use futures_util::StreamExt;
 
+use super::claude::ClaudeTrial;
 use super::failure::TrialFailure;
 use super::kept::TrialRecord;
 use super::recorder::Recorder;
@@ -14,12 +13,10 @@ use super::stage::{Scratch, Stage};
 use super::workspace;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
+use crate::base::tree::Tree;
 use crate::formats::eval::Case;
+use crate::model::Model;
 use crate::runtime::{Event, Input, Isolation, Outcome, RunOptions, Session, Stop};
-
-/// The limits of a case that sets none. They are those of `claude plugin eval`.
-const DEFAULT_MAX_TURNS: u32 = 10;
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// A case on a side, with all that running it takes.
 #[derive(Clone, Copy)]
@@ -27,6 +24,8 @@ pub(super) struct Trial<'a> {
     pub(super) case: &'a Case,
     pub(super) side: &'a Side,
     pub(super) isolation: &'a Isolation,
+    /// What the side puts in each workspace, if Claude Code is to run the trial.
+    pub(super) claude_files: Option<&'a Tree>,
     pub(super) request: &'a EvalRequest,
     pub(super) stage: &'a Stage,
     pub(super) spending: &'a Spending,
@@ -51,6 +50,14 @@ impl Trial<'_> {
             .or(self.case.task.model.as_deref())
     }
 
+    /// Returns what tells the model that `name` means from any other.
+    pub(super) fn identify(&self, name: Option<&str>) -> Result<String> {
+        if self.claude_files.is_some() {
+            return Ok(format!("claude {name:?}"));
+        }
+        Ok(Model::for_run(name, &self.side.project.settings)?.to_string())
+    }
+
     /// Starts a session that works in `scratch`.
     pub(super) async fn start(&self, scratch: &Scratch) -> Result<Session> {
         let task = &self.case.task;
@@ -58,7 +65,7 @@ impl Trial<'_> {
             model: self.model().map(str::to_owned),
             allowed_tools: task.allowed_tools.clone(),
             disallowed_tools: task.disallowed_tools.clone(),
-            max_main_turns: Some(task.max_turns.unwrap_or(DEFAULT_MAX_TURNS).into()),
+            max_main_turns: Some(task.max_turns_or_default().into()),
             appended_prompt: task.append_system_prompt.clone(),
             max_budget: self.spending.left(),
             trust: self.request.trust,
@@ -72,11 +79,57 @@ impl Trial<'_> {
     /// Makes the workspace in the empty `scratch`, and has the agent do the task there.
     pub(super) async fn run(&self, scratch: &Scratch) -> Result<TrialRecord, TrialFailure> {
         let root = scratch.workspace();
+        self.make_workspace(scratch)
+            .await
+            .map_err(TrialFailure::Case)?;
+        let claude = self.claude_files.map(|files| ClaudeTrial {
+            side: self.side,
+            files,
+            task: &self.case.task,
+            model: self.model(),
+            root: &root,
+            spending: self.spending,
+        });
+        if let Some(claude) = &claude {
+            claude.install()?;
+        }
+        let before = workspace::list(&root);
+
+        let input = self.side.input(&self.case.task)?;
+        let mut recorder = Recorder::new(&input.to_string());
+        let early_end = match claude {
+            Some(claude) => claude.run(&mut recorder).await?,
+            None => self.run_session(scratch, input, &mut recorder).await?,
+        };
+        recorder.evidence.created = &workspace::list(&root) - &before;
+        Ok(recorder.finish(early_end.as_deref()))
+    }
+
+    async fn make_workspace(&self, scratch: &Scratch) -> Result<()> {
+        let root = scratch.workspace();
         let settings = &self.side.project.settings;
         let setup = &self.case.setup;
-        let input = self.side.input(&self.case.task)?;
+        workspace::write_files(setup, &root, settings)?;
+        if let Some(script) = &setup.scaffold {
+            let session = self.start(scratch).await?;
+            let scaffolded = workspace::run_scaffold(script, &session).await;
+            (self.warn)(&session.end().await);
+            scaffolded?;
+        }
+        if let Some(diff) = &setup.change {
+            workspace::commit_change(diff, &root, settings)
+                .map_err(|error| error.context("its `change` cannot be applied"))?;
+        }
+        Ok(())
+    }
 
-        workspace::write_files(setup, &root, settings).map_err(TrialFailure::Case)?;
+    /// Has a session do the task, and returns why it stopped, if it was not done.
+    async fn run_session(
+        &self,
+        scratch: &Scratch,
+        input: Input,
+        recorder: &mut Recorder,
+    ) -> Result<Option<String>, TrialFailure> {
         let mut session = match self.start(scratch).await {
             // The case's tool rules are the only arguments that nothing has checked yet.
             Err(error) if error.first().code == Code::InvalidArgument => {
@@ -84,14 +137,10 @@ impl Trial<'_> {
             }
             started => started?,
         };
-        let finished = workspace::finish(setup, &root, &session, settings).await;
-        finished.map_err(TrialFailure::Case)?;
-        let before = workspace::list(&root);
 
-        let mut recorder = Recorder::new(&input.to_string());
         let mut disturbance = Disturbance::default();
-        let limit = self.case.task.timeout.unwrap_or(DEFAULT_TIMEOUT);
-        let turn = self.follow(&mut session, input, &mut recorder, &mut disturbance);
+        let limit = self.case.task.timeout_or_default();
+        let turn = self.follow(&mut session, input, recorder, &mut disturbance);
         let outcome = match tokio::time::timeout(limit, turn).await {
             Ok(Some(outcome)) => outcome,
             Ok(None) => session.interrupted(),
@@ -105,12 +154,12 @@ impl Trial<'_> {
         self.require_fair(&outcome, &disturbance)?;
 
         let evidence = &mut recorder.evidence;
-        evidence.created = &workspace::list(&root) - &before;
         evidence.last_message = outcome.result;
         evidence.outcome = outcome.flow.outcome;
         evidence.findings = outcome.flow.findings;
-        let early_end = outcome.error.as_ref().map(|error| error.first().message());
-        Ok(recorder.finish(early_end))
+        Ok(outcome
+            .error
+            .map(|error| error.first().message().to_owned()))
     }
 
     /// Runs the turn, and returns its outcome.

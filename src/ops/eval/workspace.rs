@@ -42,33 +42,22 @@ pub(super) fn write_files(setup: &Setup, root: &Path, settings: &Settings) -> Re
     Ok(())
 }
 
-/// Runs the scaffold of `setup` in the sandbox of `session`, and then commits its change.
-pub(super) async fn finish(
-    setup: &Setup,
-    root: &Path,
-    session: &Session,
-    settings: &Settings,
-) -> Result<()> {
-    if let Some(script) = &setup.scaffold {
-        let line = format!("bash -c {}", shell_word(script));
-        let (has_succeeded, output) = session.run_command(&line, COMMAND_TIMEOUT).await?;
-        if !has_succeeded {
-            bail!(
-                Code::ToolFailed,
-                "its scaffold script failed: {}",
-                one_line(&output, 300)
-            );
-        }
-    }
-    if let Some(diff) = &setup.change {
-        commit_change(diff, root, settings)
-            .map_err(|error| error.context("its `change` cannot be applied"))?;
+/// Runs the scaffold `script` in the sandbox of `session`.
+pub(super) async fn run_scaffold(script: &str, session: &Session) -> Result<()> {
+    let line = format!("bash -c {}", shell_word(script));
+    let (has_succeeded, output) = session.run_command(&line, COMMAND_TIMEOUT).await?;
+    if !has_succeeded {
+        bail!(
+            Code::ToolFailed,
+            "its scaffold script failed: {}",
+            one_line(&output, 300)
+        );
     }
     Ok(())
 }
 
 /// Commits what is in `root`, and then `diff` on a branch from there.
-fn commit_change(diff: &str, root: &Path, settings: &Settings) -> Result<()> {
+pub(super) fn commit_change(diff: &str, root: &Path, settings: &Settings) -> Result<()> {
     run_git(root, settings, &["add", "--all"], "")?;
     run_git(
         root,

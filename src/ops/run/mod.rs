@@ -21,3 +21,4 @@ pub(crate) use self::preview::RunPreview;
 pub(crate) use self::request::{OutputFormat, RunRequest, Runner};
 pub(crate) use self::schema::read_schema;
 pub(crate) use self::via::ClaudeRun;
+pub(super) use self::via::first_turn;

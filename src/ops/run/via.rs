@@ -140,7 +140,8 @@ fn unsupported_flag(request: &RunRequest) -> Option<&'static str> {
     }
 }
 
-fn first_turn(linked: &Linked, input: Option<&Input>) -> Result<FirstTurn> {
+/// Returns how the client starts `input`.
+pub(in crate::ops) fn first_turn(linked: &Linked, input: Option<&Input>) -> Result<FirstTurn> {
     let input = match input {
         None => return Ok(FirstTurn::Wait),
         Some(Input::Continue) => return Ok(FirstTurn::Continue),

@@ -1,5 +1,6 @@
 //! `eval`: cases that run on a project and on a baseline, through the command.
 
+mod claude;
 #[cfg(unix)]
 mod commands;
 mod failures;

@@ -1,0 +1,35 @@
+//! The order in which the trials of an eval run.
+
+use super::plan::EvalPlan;
+
+/// Which trial is meant: the indexes of its case and its side, and which repeat it is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Slot {
+    pub(super) run: u32,
+    pub(super) case: usize,
+    pub(super) side: usize,
+}
+
+/// Returns every trial in the order of running: round by round, with the two sides of a case next
+/// to each other and taking turns to go first. So neither a server's bad hour nor an early end
+/// falls on one side.
+pub(super) fn slots(plan: &EvalPlan) -> Vec<Slot> {
+    let rounds = plan.cases.iter().map(|case| plan.runs_of(case)).max();
+    let mut slots = Vec::new();
+    for run in 0..rounds.unwrap_or(0) {
+        for (index, case) in plan.cases.iter().enumerate() {
+            if run >= plan.runs_of(case) {
+                continue;
+            }
+            for turn in 0..plan.sides.len() {
+                let side = (turn + run as usize) % plan.sides.len();
+                slots.push(Slot {
+                    run,
+                    case: index,
+                    side,
+                });
+            }
+        }
+    }
+    slots
+}
