@@ -17,7 +17,7 @@ pub(super) const EVALS: &str = "evals";
 pub(super) type Fields = Map<String, Value>;
 
 /// Whether `path` is anywhere in a folder named `evals`.
-pub(crate) fn is_case_file(path: &RelPath) -> bool {
+pub(super) fn is_case_file(path: &RelPath) -> bool {
     let dir = path.parent();
     dir.parts().any(|part| part.eq_ignore_ascii_case(EVALS))
 }

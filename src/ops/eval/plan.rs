@@ -183,7 +183,7 @@ fn remarks(request: &EvalRequest, sides: &[Side]) -> Result<Vec<Diagnostic>> {
         remarks.push(Diagnostic::warning(Code::UnsupportedFeature, message));
     }
     if request.max_budget.is_some() && request.jobs.is_some_and(|jobs| jobs > 1) {
-        let message = "under a budget, trials run one at a time, so that none can overspend it";
+        let message = "under a budget, trials run one at a time, so that together they keep to it";
         remarks.push(Diagnostic::note(Code::LimitReached, message));
     }
     Ok(remarks)

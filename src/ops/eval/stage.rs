@@ -15,6 +15,7 @@ use crate::model::Models;
 use crate::project::Project;
 use crate::project::change::{BRANCH_VARIABLES, COMMIT_VARIABLES};
 use crate::runtime::{Isolation, SessionSetup, SessionStore, WorkDir};
+use crate::source::folder;
 use crate::store::{Lease, Store};
 use crate::sys::clock::Clock;
 use crate::sys::fs::{self, canonicalize_lenient};
@@ -94,6 +95,9 @@ impl Stage {
             isolation.show(&directory);
             isolation.hide(&directory.join(cases::DIRECTORY));
             isolation.hide(&directory.join(".git"));
+            for place in cases::places_in(&folder::read(&directory)?.tree) {
+                isolation.hide(&place.under(&directory));
+            }
         }
         Ok(isolation)
     }

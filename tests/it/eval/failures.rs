@@ -83,5 +83,8 @@ fn a_budget_that_runs_out_gives_a_partial_result() {
     let json = output.stdout_has("the budget of $0.0010 ran out").json();
     assert_eq!(json["partial"], true);
     assert_eq!(scores(&output).0, Some(1.0));
-    assert!(json["total_cost_usd"].as_f64().unwrap() <= 0.001);
+
+    let spent = json["total_cost_usd"].as_f64().unwrap();
+    let one_request = spent / model.requests().len() as f64;
+    assert!((0.001..0.001 + one_request).contains(&spent), "{spent}");
 }

@@ -68,3 +68,34 @@ fn trials_are_not_among_the_projects_sessions() {
         .fails("run --continue")
         .stderr_has("no session to continue");
 }
+
+#[test]
+#[cfg(unix)]
+fn an_interrupted_eval_goes_on_where_it_stopped() {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    use std::sync::{Mutex, mpsc};
+    use std::time::Duration;
+
+    let (arrive, arrived) = mpsc::channel();
+    let (release, released) = mpsc::channel::<()>();
+    let released = Mutex::new(released);
+    let requests = AtomicUsize::new(0);
+    let model = Model::new(move |_| {
+        if requests.fetch_add(1, Ordering::Relaxed) == 1 {
+            arrive.send(()).unwrap();
+            released.lock().unwrap().recv().unwrap();
+        }
+        say("RIGHT")
+    });
+    let world = with_cases(&[case("a", WANTS_RIGHT)]).using(&model);
+
+    let child = world.spawn("eval --runs 2 -j 1");
+    arrived.recv_timeout(Duration::from_secs(60)).unwrap();
+    world.shell(&format!("kill -TERM {}", child.id()));
+    let output = Output::of(child);
+    release.send(()).unwrap();
+    output.exits(1).stderr_has("the same command goes on");
+
+    world.ok("eval --runs 2").stderr_has("Reused 1 trial ");
+    assert_eq!(model.requests().len(), 3);
+}
