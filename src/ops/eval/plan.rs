@@ -83,7 +83,7 @@ pub(crate) fn plan_eval(
         }
     }
 
-    warn(&remarks(&request, &sides)?);
+    warn(&remarks(&request, &sides, &cases)?);
     Ok(EvalPlan {
         request,
         cases,
@@ -168,7 +168,7 @@ fn no_cases(request: &EvalRequest, candidate: &Side) -> Diagnostic {
 }
 
 /// Returns what the user should know before any trial is paid for.
-fn remarks(request: &EvalRequest, sides: &[Side]) -> Result<Vec<Diagnostic>> {
+fn remarks(request: &EvalRequest, sides: &[Side], cases: &[Case]) -> Result<Vec<Diagnostic>> {
     let mut remarks = Vec::new();
     if let [candidate, baseline] = sides
         && fingerprint::of_side(candidate)? == fingerprint::of_side(baseline)?
@@ -176,6 +176,19 @@ fn remarks(request: &EvalRequest, sides: &[Side]) -> Result<Vec<Diagnostic>> {
         let message = "the candidate and the baseline have the same definitions and settings";
         let warning = Diagnostic::warning(Code::NothingToShow, message);
         remarks.push(warning.hint("see what the project changes with `skillpm list`"));
+    }
+    if let [candidate, baseline] = sides
+        && request.baseline != Some(Baseline::None)
+    {
+        for case in cases {
+            if candidate.input(&case.task)? != baseline.input(&case.task)? {
+                let message = format!(
+                    "the baseline lacks what the case `{}` starts, so it gets a plain prompt",
+                    case.name
+                );
+                remarks.push(Diagnostic::warning(Code::UnknownName, message));
+            }
+        }
     }
     if sides[0].linked.reads_changes() {
         let message =

@@ -125,11 +125,13 @@ fn link_updated(
 }
 
 fn link_layer(project: &Project, mut layer: Layer, warn: impl Fn(&[Diagnostic])) -> Result<Linked> {
-    // A commit's copy has only the files that were asked for.
+    // The package that is being written here is on a commit's side too, as that commit has it.
     if let Some(root) = load::authored_root(&project.checkout()) {
-        project.files.tree(root)?;
+        let root = project.files.tree(root)?;
+        if load::is_package_root(&root, project) {
+            warn(&load::add_authored_at(project, &root, &mut layer, |_| true));
+        }
     }
-    warn(&load::add_authored(project, &mut layer, |_| true));
 
     let linked = load::link_for_run(project, layer, &LinkRequest::on_branch())?;
     warn(&load::unreadable_files(&linked));

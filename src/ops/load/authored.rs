@@ -48,9 +48,19 @@ pub(in crate::ops) fn add_authored(
     layer: &mut Layer,
     is_wanted: impl Fn(&Package) -> bool,
 ) -> Vec<Diagnostic> {
-    let Some(root) = authored_root(project) else {
-        return Vec::new();
-    };
+    match authored_root(project) {
+        Some(root) => add_authored_at(project, root, layer, is_wanted),
+        None => Vec::new(),
+    }
+}
+
+/// Does what [`add_authored`] does, for the package whose top is `root`.
+pub(in crate::ops) fn add_authored_at(
+    project: &Project,
+    root: &Path,
+    layer: &mut Layer,
+    is_wanted: impl Fn(&Package) -> bool,
+) -> Vec<Diagnostic> {
     let package = match read(project, root) {
         Ok(package) => package,
         Err(error) => {

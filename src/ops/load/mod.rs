@@ -16,7 +16,7 @@ mod saved_edits;
 #[cfg(test)]
 mod tests;
 
-pub(super) use self::authored::{add_authored, authored_root, is_package_root};
+pub(super) use self::authored::{add_authored, add_authored_at, authored_root, is_package_root};
 pub(super) use self::filter::PackageFilter;
 pub(super) use self::layers::{
     filtered_layer, installed_layer, locked_layer, package, scopes, shown, sources,

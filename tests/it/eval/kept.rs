@@ -73,29 +73,38 @@ fn trials_are_not_among_the_projects_sessions() {
 #[cfg(unix)]
 fn an_interrupted_eval_goes_on_where_it_stopped() {
     use std::sync::atomic::{AtomicUsize, Ordering};
-    use std::sync::{Mutex, mpsc};
-    use std::time::Duration;
 
-    let (arrive, arrived) = mpsc::channel();
-    let (release, released) = mpsc::channel::<()>();
-    let released = Mutex::new(released);
+    let gate = Gate::default();
+    let held = gate.clone();
     let requests = AtomicUsize::new(0);
     let model = Model::new(move |_| {
         if requests.fetch_add(1, Ordering::Relaxed) == 1 {
-            arrive.send(()).unwrap();
-            released.lock().unwrap().recv().unwrap();
+            held.hold();
         }
         say("RIGHT")
     });
     let world = with_cases(&[case("a", WANTS_RIGHT)]).using(&model);
 
     let child = world.spawn("eval --runs 2 -j 1");
-    arrived.recv_timeout(Duration::from_secs(60)).unwrap();
-    world.shell(&format!("kill -TERM {}", child.id()));
-    let output = Output::of(child);
-    release.send(()).unwrap();
-    output.exits(1).stderr_has("the same command goes on");
+    gate.meanwhile(|| {
+        world.shell(&format!("kill -TERM {}", child.id()));
+        Output::of(child)
+            .exits(1)
+            .stderr_has("the same command goes on");
+    });
 
     world.ok("eval --runs 2").stderr_has("Reused 1 trial ");
     assert_eq!(model.requests().len(), 3);
+}
+
+#[test]
+fn a_changed_grader_in_a_live_folder_costs_no_trial() {
+    let model = Model::saying("other");
+    let world = World::with_source(&helper_kit(&[helper_case("a")])).using(&model);
+    world.ok("install ../kit");
+    assert_eq!(scores(&world.ok("eval kit --runs 1 --json")).0, Some(0.0));
+
+    world.replace("../kit/evals/a/case.yaml", "RIGHT", "other");
+    assert_eq!(scores(&world.ok("eval kit --runs 1 --json")).0, Some(1.0));
+    assert_eq!(model.requests().len(), 1);
 }

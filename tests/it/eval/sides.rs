@@ -119,3 +119,62 @@ fn pr_review_measures_an_override_of_its_reviewer_even_in_a_pull_requests_job() 
     assert_eq!(requests.len(), cases.len());
     requests[0].last_message().has("against `main`");
 }
+
+#[test]
+fn an_author_compares_the_package_in_the_checkout_with_a_commits() {
+    let world = World::new();
+    world.commit(".", &helper_kit(&[helper_case("a")]));
+    world.replace("agents/helper.md", "shipped", "new");
+    let output = world
+        .using(&right_as("shipped"))
+        .ok("eval --against HEAD --runs 1 --json");
+    assert_eq!(scores(&output), (Some(0.0), Some(1.0)));
+}
+
+#[test]
+fn the_original_has_no_override_of_a_file() {
+    let job = [
+        skill("job", "", "Read ${CLAUDE_SKILL_DIR}/style.md"),
+        file("skills/job/style.md", "wrong"),
+    ];
+    let world = World::with(&helper_kit(
+        &[
+            &job[..],
+            &[case(
+                "a",
+                &format!("{WANTS_RIGHT}skillpm:\n  target: job\n"),
+            )],
+        ]
+        .concat(),
+    ));
+    world
+        .write("style.md", "RIGHT")
+        .ok("override kit:skills/job/style.md style.md");
+    let model = Model::new(|request| match request.turn() {
+        0 => call(read_file(
+            request
+                .last_message()
+                .rsplit("Read ")
+                .next()
+                .unwrap()
+                .lines()
+                .next()
+                .unwrap(),
+        )),
+        _ => say(&request.last_message()),
+    });
+    let output = world
+        .using(&model)
+        .ok("eval kit --against original --runs 1 --json");
+    assert_eq!(scores(&output), (Some(1.0), Some(0.0)));
+}
+
+#[test]
+fn a_commit_that_lacks_a_cases_target_is_said_to() {
+    let world = World::new();
+    world.commit(".", &[helper_case("a")]);
+    world
+        .own_agent("helper", "", "Help.")
+        .ok("eval --against HEAD --dry-run")
+        .stderr_has("the baseline lacks what the case `a` starts");
+}
