@@ -7,7 +7,7 @@ use crate::base::diagnostic::Result;
 use crate::base::name::QualifiedName;
 use crate::base::text::{count, one_line};
 use crate::cli::terminal::Terminal;
-use crate::model::{Block, Message, Usage};
+use crate::model::{Block, Message, Role, Usage};
 use crate::runtime::{Cost, Event, Outcome, Speaker, Step, StepStatus, Stop};
 
 /// The inputs that say most about a tool call. The first that a call has is shown.
@@ -134,7 +134,8 @@ impl HumanRenderer {
         };
         let has_calls = message.calls().next().is_some();
         // The main agent's other words are its answer, or have been streamed.
-        let shows_text = !is_main(speaker) || (has_calls && !self.is_conversation);
+        let shows_text = message.role == Role::Assistant
+            && (!is_main(speaker) || (has_calls && !self.is_conversation));
 
         for block in message.content {
             let line = match block {

@@ -36,7 +36,11 @@ impl Recorder {
 
         for block in message["content"].as_array().into_iter().flatten() {
             if let Some(text) = block["text"].as_str() {
-                self.transcript.push(format!("{agent}: {text}"));
+                self.transcript.push(if message["role"] == "user" {
+                    format!("{agent} is given: {}", shown(&block["text"]))
+                } else {
+                    format!("{agent}: {text}")
+                });
             } else if block["type"] == "tool_use" {
                 let tool = block["name"].as_str().unwrap_or_default();
                 self.transcript

@@ -32,10 +32,11 @@ pub(crate) fn record_result(agent: &Agent, call_id: &str, output: &ToolOutput) -
         is_error: output.is_error(),
         unknown: Map::new(),
     });
-    let message = Message {
+    let mut message = Message {
         role: Role::User,
         content: vec![result],
     };
+    message.content.extend(output.follows().map(Block::text));
     agent.parts().events.emit(Event::Message {
         speaker: agent.speaker().clone(),
         message: json!(message),

@@ -59,7 +59,8 @@ pub enum Event {
         /// The piece.
         text: String,
     },
-    /// A whole reply, or a tool's result, in the shape of the Messages API.
+    /// A whole reply, or a tool's result, in the shape of the Messages API. Text that the model is
+    /// given with a result, such as a skill's body, is a block after it.
     #[non_exhaustive]
     Message {
         /// Whose conversation it is in.

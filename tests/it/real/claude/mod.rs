@@ -2,6 +2,7 @@
 
 mod authoring;
 mod builtin;
+mod evals;
 mod files;
 #[cfg(unix)]
 mod folders;
