@@ -1,7 +1,8 @@
-//! `cache prune`: deleting the fetched packages that nothing here needs.
+//! `cache prune`: deleting the fetched packages that nothing here needs, and kept trials.
 
 use std::collections::BTreeSet;
 
+use super::eval::prune_trials;
 use crate::base::diagnostic::Result;
 use crate::base::digest::Digest;
 use crate::project::Project;
@@ -11,7 +12,7 @@ use crate::store::{Pruned, Store};
 #[derive(Clone, Copy)]
 pub(crate) struct PruneRequest {
     /// Whether to delete even what the project's and the user's locks name. They then no longer
-    /// install offline.
+    /// install offline. Kept trials were paid for, so they too go only with this.
     pub(crate) all: bool,
     /// Whether only to count what would go.
     pub(crate) dry_run: bool,
@@ -24,7 +25,12 @@ pub(crate) fn prune(here: &Project, request: PruneRequest) -> Result<Pruned> {
         kept.extend(locked_digests(here)?);
         kept.extend(locked_digests(&here.user_scope())?);
     }
-    Store::new(&here.settings).prune(&kept, request.dry_run)
+
+    let mut pruned = Store::new(&here.settings).prune(&kept, request.dry_run)?;
+    if request.all {
+        prune_trials(&here.settings, request.dry_run, &mut pruned)?;
+    }
+    Ok(pruned)
 }
 
 fn locked_digests(scope: &Project) -> Result<Vec<Digest>> {

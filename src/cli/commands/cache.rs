@@ -22,7 +22,7 @@ enum CacheCommand {
     /// Delete what neither this project, the user scope nor a run in progress needs
     #[command(after_help = examples!("cache prune --all"))]
     Prune {
-        /// Keep only what a run is using
+        /// Keep only what a run is using, and delete the kept trials of evals too
         #[arg(long)]
         all: bool,
         /// Only say how much would go

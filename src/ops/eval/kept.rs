@@ -14,9 +14,12 @@ use crate::base::digest::Digest;
 use crate::base::format;
 use crate::eval::grade::Evidence;
 use crate::project::Project;
+use crate::store::Pruned;
 use crate::sys::lock::{Access, Lock};
+use crate::sys::settings::Settings;
 use crate::sys::{atomic, fs};
 
+const DIRECTORY: &str = "trials-v1";
 const RECORD: &str = "trial.json";
 
 /// What is known of one finished trial.
@@ -38,7 +41,7 @@ pub(super) struct KeptTrials {
 impl KeptTrials {
     /// Opens those of `project`, once any other eval of it has ended.
     pub(super) fn open(project: &Project) -> Result<Self> {
-        let directory = project.state_path("trials-v1");
+        let directory = project.state_path(DIRECTORY);
         fs::create_private_dir(&directory)?;
         let lock = Lock::wait(
             &directory,
@@ -90,4 +93,33 @@ impl KeptTrials {
     fn path(&self, key: &Digest) -> PathBuf {
         self.directory.join(key.hex())
     }
+}
+
+/// Deletes the kept trials of every project that has no eval running, and counts them in `pruned`.
+pub(crate) fn prune_trials(settings: &Settings, dry_run: bool, pruned: &mut Pruned) -> Result<()> {
+    let projects = fs_err::read_dir(settings.state_dir.join(DIRECTORY));
+    for project in projects.into_iter().flatten() {
+        let directory = project?.path();
+        if !directory.is_dir() {
+            continue;
+        }
+        // The directory itself stays, since an eval may be waiting for its lock.
+        let lock = Lock::attempt(&directory, Access::Exclusive)?;
+        for trial in fs_err::read_dir(&directory)? {
+            let path = trial?.path();
+            if !path.is_dir() {
+                continue;
+            }
+            if lock.is_none() {
+                pruned.in_use += 1;
+                continue;
+            }
+            pruned.removed += 1;
+            pruned.bytes += fs::size_on_disk(&path);
+            if !dry_run {
+                atomic::remove_dir(&path)?;
+            }
+        }
+    }
+    Ok(())
 }

@@ -33,6 +33,7 @@ mod trial;
 mod workspace;
 
 pub(crate) use self::cases::create_case;
+pub(crate) use self::kept::prune_trials;
 pub(crate) use self::plan::{EvalPlan, plan_eval};
 pub(crate) use self::request::{Baseline, EvalRequest};
 pub(crate) use self::schedule::{EvalProgress, run_eval};

@@ -60,6 +60,40 @@ fn whatever_could_alter_a_trial_makes_new_ones() {
 }
 
 #[test]
+fn only_a_prune_of_all_deletes_kept_trials() {
+    let model = Model::saying("RIGHT");
+    let world = with_cases(&[case("a", WANTS_RIGHT)]).using(&model);
+    world.ok(EVAL);
+    world.ok("cache prune");
+    let counted = world.ok("cache prune --all --dry-run --json").json();
+    assert_eq!(counted["removed"], 2);
+    world.ok(EVAL).stderr_has("Reused 2 trials");
+
+    world.beside("other").ok("cache prune --all");
+    world.ok(EVAL).stderr_lacks("Reused");
+}
+
+#[test]
+fn a_prune_leaves_the_trials_of_an_eval_that_is_running() {
+    let model = Model::saying("RIGHT");
+    let world = with_cases(&[case("a", WANTS_RIGHT)]).using(&model);
+    world.ok(EVAL);
+
+    let gate = Gate::default();
+    let held = gate.clone();
+    let slow = Model::new(move |_| {
+        held.hold();
+        say("RIGHT")
+    });
+    let child = world.using(&slow).spawn("eval --runs 1 --model haiku");
+    gate.meanwhile(|| {
+        world.ok("cache prune --all").stderr_has("in use");
+    });
+    Output::of(child).exits(0);
+    world.ok(EVAL).stderr_has("Reused 2 trials");
+}
+
+#[test]
 fn trials_are_not_among_the_projects_sessions() {
     let model = Model::saying("RIGHT");
     let world = with_cases(&[case("a", WANTS_RIGHT)]).using(&model);
