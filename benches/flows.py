@@ -6,15 +6,12 @@ Usage: [SIZE=360M|1.7B] flows.py [MODEL_DIR]
 """
 
 import json
-import os
-import socket
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from scratch import REPOSITORY, TARGET, Scratch, skillpm_folder
+from scratch import TARGET, Scratch, skillpm_folder
+from servers import local_model
 
 # Each step's question, a word that shows that the model has turned to it, and its answer.
 STEPS = [
@@ -59,31 +56,15 @@ def measure(scratch: Scratch, name: str, flags: str) -> None:
 
 
 def main(model: Path) -> None:
-    scripts = REPOSITORY / "examples/local-model"
-    subprocess.run([scripts / "fetch.sh", model], check=True)
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = str(free.getsockname()[1])
     with tempfile.TemporaryDirectory() as root:
         scratch = Scratch(Path(root), [skillpm_folder()])
         scratch.write(".claude/skills/quiz/SKILL.md", SKILL)
         scratch.write("../home/.config/skillpm/config.toml", CONFIG)
-        scratch.env |= {"OPENAI_BASE_URL": f"http://127.0.0.1:{port}/v1", "SKILLPM_MODEL": "openai/local"}
-        size = os.environ.get("SIZE", "360M")
-        environment = scratch.env | {"PORT": port, "SIZE": size}
-        server = subprocess.Popen([scripts / "serve.sh", model], env=environment, stderr=subprocess.DEVNULL)
-        try:
-            while '"ok"' not in scratch.run(f"curl -s http://127.0.0.1:{port}/health", check=False):
-                if server.poll() is not None:
-                    raise SystemExit("the model's server ended")
-                time.sleep(0.5)
-            print(f"SmolLM2-{size}-Instruct\n\n| | Started | Right | Tokens in | Tokens out | Stop |")
+        with local_model(scratch, model) as name:
+            print(f"{name}\n\n| | Started | Right | Tokens in | Tokens out | Stop |")
             print("|---|---|---|---|---|---|")
             measure(scratch, "prose", "")
             measure(scratch, "flow", "--steps")
-        finally:
-            server.terminate()
-            server.wait()
 
 
 if __name__ == "__main__":
