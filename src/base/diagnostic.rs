@@ -232,6 +232,11 @@ impl Error {
         self
     }
 
+    /// Replaces each diagnostic with what `change` makes of it.
+    pub(crate) fn map(self, change: impl Fn(&Diagnostic) -> Diagnostic) -> Self {
+        Self(self.0.iter().map(change).collect())
+    }
+
     /// Gives `hint` to each diagnostic that has none.
     pub(crate) fn or_hint(mut self, hint: impl Into<String>) -> Self {
         let hint = hint.into();

@@ -32,10 +32,14 @@ fn compared_row(case: &CaseSummary) -> [String; 5] {
         case.score_text(),
         case.baseline_text(),
         case.difference_text(),
-        case.remark(),
+        case.remark_with_failure(),
     ]
 }
 
 fn scored_row(case: &CaseSummary) -> [String; 3] {
-    [case.result.name.clone(), case.score_text(), case.remark()]
+    [
+        case.result.name.clone(),
+        case.score_text(),
+        case.remark_with_failure(),
+    ]
 }

@@ -18,6 +18,7 @@ mod change;
 mod commands;
 mod diagnostic;
 mod entry;
+mod eval_hints;
 mod eval_table;
 mod exit;
 mod guess;

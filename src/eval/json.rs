@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::failures::failures;
 use super::summary::{CaseSummary, Summary};
 
 impl Summary<'_> {
@@ -31,5 +32,7 @@ fn case_json(case: &CaseSummary) -> Value {
         "baseline_score": case.baseline_score,
         "trials": case.result.candidate.len(),
         "baseline_trials": case.result.baseline.len(),
+        "failures": failures(&case.result.candidate),
+        "baseline_failures": failures(&case.result.baseline),
     })
 }

@@ -5,11 +5,13 @@
 //! | `result` | All that an eval measured. Start here |
 //! | `grade` | Whether one trial passes each of its graders, and its score |
 //! | `summary` | What follows from that: each case's standing, and whether the eval fails |
+//! | `failures` | Which graders failed in a case, and why |
 //! | `comparison` | Whether the candidate is better or worse than the baseline |
 //! | `sample`, `permutation`, `interval`, `sensitivity` | The statistics behind that |
 //! | `wording`, `json` | A summary in sentences, and as JSON |
 
 mod comparison;
+mod failures;
 #[cfg(test)]
 pub(crate) mod fixtures;
 pub(crate) mod grade;

@@ -70,6 +70,13 @@ impl<'a> Summary<'a> {
             || !self.result.unreadable.is_empty()
     }
 
+    /// Returns the cases with those that fail first, and then any others that stand out.
+    pub(crate) fn worst_first(&self) -> Vec<&CaseSummary<'a>> {
+        let mut cases: Vec<_> = self.cases.iter().collect();
+        cases.sort_by_key(|case| (!case.fails(), case.remark().is_empty()));
+        cases
+    }
+
     /// Returns whether no trial of the candidate has a score.
     pub(crate) fn is_empty(&self) -> bool {
         self.cases.iter().all(|case| case.score.is_none())

@@ -179,6 +179,8 @@ fn without_a_baseline_the_json_has_nulls() {
 
     let case = json!({
         "name": "case-0", "score": 0.6, "baseline_score": null, "trials": 5, "baseline_trials": 0,
+        "failures": [{"grader": "finds-the-flaw", "reason": "looked for a finding at line 7", "trials": 2}],
+        "baseline_failures": [],
     });
     let expected = json!({
         "verdict": null, "difference": null, "cases": [case], "unreadable": [], "partial": false,

@@ -1,6 +1,7 @@
 //! A summary in words, so that the terminal and every report say the same.
 
 use super::comparison::{Comparison, Verdict};
+use super::failures::failures;
 use super::interval::Difference;
 use super::permutation::Direction;
 use super::result::TrialResult;
@@ -10,6 +11,9 @@ use crate::base::text::{count, one_line};
 
 /// The most cases that a sentence names.
 const MAX_NAMED: usize = 8;
+
+/// How much of a grader's reason a table shows.
+const MAX_REASON_CHARS: usize = 160;
 
 /// How a format sets apart the text in a sentence that is not ours.
 #[derive(Clone, Copy)]
@@ -251,6 +255,25 @@ impl CaseSummary<'_> {
             remarks.push("not compared");
         }
         remarks.join(", ")
+    }
+
+    /// Returns the [`Self::remark`], and then the candidate's most frequent failure, as plain text.
+    pub(crate) fn remark_with_failure(&self) -> String {
+        let mut note = self.remark();
+        let failures = failures(&self.result.candidate);
+        let Some((first, others)) = failures.split_first() else {
+            return note;
+        };
+
+        if !note.is_empty() {
+            note += "; ";
+        }
+        let reason = one_line(first.reason, MAX_REASON_CHARS);
+        note += &format!("`{}` failed: {reason}", first.grader);
+        if !others.is_empty() {
+            note += &format!(" (and {} more in `--json`)", others.len());
+        }
+        note
     }
 }
 

@@ -55,6 +55,7 @@ mod unsupported;
 mod workspace;
 
 pub(crate) use self::budget::{AgentTotal, Cost};
+pub(crate) use self::config::check_tool_rules;
 pub(crate) use self::events::{Denial, FlowSummary};
 pub use self::events::{Event, Outcome, Question, Speaker, Step, StepStatus};
 pub(crate) use self::flow::CompiledRun;

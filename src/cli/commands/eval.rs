@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::process::ExitCode;
 
-use clap::{Args, value_parser};
+use clap::{Args, Command, value_parser};
 use serde_json::json;
 
 use super::run::{hide_from_children, parse_budget};
@@ -12,7 +12,8 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::money::Usd;
 use crate::base::text::count;
-use crate::cli::args::examples;
+use crate::cli::args::{GlobalArgs, examples};
+use crate::cli::eval_hints::for_eval;
 use crate::cli::report::{ReportArgs, deliver_eval, eval_formats};
 use crate::cli::shell::Shell;
 use crate::cli::terminal::Terminal;
@@ -22,6 +23,9 @@ use crate::ops::eval::{
     Baseline, EvalPlan, EvalProgress, EvalRequest, create_case, plan_eval, run_eval,
 };
 use crate::ops::run::Runner;
+
+const RESUME_HINT: &str =
+    "its finished trials are kept, so the same command goes on, less any `--fresh`";
 
 /// Run test cases, and say whether an override or an update is better or worse
 #[derive(Args)]
@@ -110,6 +114,10 @@ impl EvalArgs {
 
 /// Runs the eval, or shows what it would run.
 pub(super) fn run(shell: &Shell, args: EvalArgs) -> Result<ExitCode> {
+    evaluate(shell, args).map_err(|error| error.map(with_usable_hints))
+}
+
+fn evaluate(shell: &Shell, args: EvalArgs) -> Result<ExitCode> {
     let terminal = shell.terminal;
     let project = shell.here()?;
     if let Some(name) = &args.new {
@@ -129,7 +137,13 @@ pub(super) fn run(shell: &Shell, args: EvalArgs) -> Result<ExitCode> {
     })?;
     if plan.request.dry_run {
         show_plan(shell, &plan)?;
-        return Ok(ExitCode::SUCCESS);
+        return Ok(if plan.cases.is_empty() {
+            ExitCode::FAILURE
+        } else if plan.unreadable.is_empty() {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::from(exit::VERDICT)
+        });
     }
 
     terminal.status("Running", &size_of_plan(&plan));
@@ -140,7 +154,7 @@ pub(super) fn run(shell: &Shell, args: EvalArgs) -> Result<ExitCode> {
         bail!(
             Code::Interrupted,
             "the eval was interrupted";
-            "its finished trials are kept, so the same command goes on"
+            "{RESUME_HINT}"
         );
     };
 
@@ -149,6 +163,9 @@ pub(super) fn run(shell: &Shell, args: EvalArgs) -> Result<ExitCode> {
         terminal.json(&summary.to_json())?;
     } else {
         eval_table::show(terminal, &summary)?;
+    }
+    if result.partial.is_some() {
+        warn(&[Diagnostic::note(Code::LimitReached, "the eval is not finished").hint(RESUME_HINT)]);
     }
     let is_delivered = deliver_eval(terminal, &delivery, &summary);
 
@@ -164,11 +181,16 @@ pub(super) fn run(shell: &Shell, args: EvalArgs) -> Result<ExitCode> {
     })
 }
 
+fn with_usable_hints(diagnostic: &Diagnostic) -> Diagnostic {
+    let eval = EvalArgs::augment_args(GlobalArgs::augment_args(Command::new("eval")));
+    for_eval(diagnostic, &eval)
+}
+
 /// Prints those of `diagnostics` that have not been `said`, since every trial gives the same.
 fn warn_once(terminal: Terminal, said: &RefCell<BTreeSet<String>>, diagnostics: &[Diagnostic]) {
     for diagnostic in diagnostics {
         if said.borrow_mut().insert(diagnostic.message().to_owned()) {
-            terminal.diagnostics([diagnostic]);
+            terminal.diagnostics([&with_usable_hints(diagnostic)]);
         }
     }
 }

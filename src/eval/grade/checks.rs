@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 use regex::Regex;
 
 use super::answer::Grade;
-use super::evidence::{Evidence, ToolCall};
+use super::blind;
+use super::evidence::{Evidence, ToolCall, bare_name};
 use super::judge::{self, JudgeQuestion};
 use crate::base::name::is_same_name;
 use crate::base::path::RelPath;
@@ -42,7 +43,7 @@ pub(crate) fn grade(grader: &Grader, task: &Task, evidence: &Evidence) -> Gradin
             }
             Err(failure) => failure,
         },
-        Check::Llm { criteria, subject } => match subject_text(subject, evidence) {
+        Check::Llm { criteria, subject } => match judged_text(subject, criteria, evidence) {
             Ok(text) => return Grading::AskJudge(judge::meets(task, criteria, &text)),
             Err(failure) => failure,
         },
@@ -50,7 +51,8 @@ pub(crate) fn grade(grader: &Grader, task: &Task, evidence: &Evidence) -> Gradin
             criteria,
             transcript,
         } => {
-            return Grading::AskJudge(judge::compares(task, criteria, transcript, &evidence.trace));
+            let trace = blind::trace(evidence, criteria);
+            return Grading::AskJudge(judge::compares(task, criteria, transcript, &trace));
         }
         Check::ToolUsed { call, times } => tool_used(call, times, evidence),
         Check::ToolOrder { before, after } => tool_order(before, after, evidence),
@@ -69,6 +71,21 @@ pub(crate) fn grade(grader: &Grader, task: &Task, evidence: &Evidence) -> Gradin
     Grading::Done(grade)
 }
 
+/// Returns the text that a judge of `criteria` is shown.
+fn judged_text<'a>(
+    subject: &Subject,
+    criteria: &str,
+    evidence: &'a Evidence,
+) -> Result<Cow<'a, str>, Grade> {
+    match subject {
+        Subject::Work => Ok(blind::work(evidence, criteria).into()),
+        Subject::Trace => Ok(blind::trace(evidence, criteria).into()),
+        Subject::LastMessage | Subject::FileNames | Subject::File(_) => {
+            subject_text(subject, evidence)
+        }
+    }
+}
+
 /// Returns the text to grade. A missing file is a failure, whatever was to be asked of it.
 fn subject_text<'a>(subject: &Subject, evidence: &'a Evidence) -> Result<Cow<'a, str>, Grade> {
     Ok(match subject {
@@ -82,13 +99,7 @@ fn subject_text<'a>(subject: &Subject, evidence: &'a Evidence) -> Result<Cow<'a,
             Some(text) => Cow::from(text),
             None => return Err(Grade::new(false, format!("there is no file `{path}`"))),
         },
-        Subject::Work => {
-            let mut work = String::new();
-            for call in &evidence.calls {
-                work.push_str(&format!("[called {} with {}]\n", call.tool, call.input));
-            }
-            Cow::from(work + &evidence.last_message)
-        }
+        Subject::Work => Cow::from(blind::work(evidence, "")),
     })
 }
 
@@ -206,19 +217,15 @@ fn finding(file: &RelPath, lines: &RangeInclusive<u32>, evidence: &Evidence) -> 
 fn trigger(skill: Option<&str>, is_expected: bool, evidence: &Evidence) -> Grade {
     for call in &evidence.calls {
         if call.tool == "Skill"
+            && call.took_effect
             && let Some(chosen) = call.input["skill"].as_str()
             && skill.is_none_or(|skill| is_same_name(bare_name(chosen), bare_name(skill)))
         {
-            return Grade::new(is_expected, format!("`{chosen}` was chosen"));
+            return Grade::new(is_expected, format!("`{chosen}` was loaded"));
         }
     }
     match skill {
-        Some(skill) => Grade::new(!is_expected, format!("`{skill}` was not chosen")),
-        None => Grade::new(!is_expected, "no skill was chosen"),
+        Some(skill) => Grade::new(!is_expected, format!("`{skill}` was not loaded")),
+        None => Grade::new(!is_expected, "no skill was loaded"),
     }
-}
-
-/// Returns a skill's name with no slash or package before it.
-fn bare_name(name: &str) -> &str {
-    name.trim().rsplit(['/', ':']).next().unwrap_or_default()
 }

@@ -32,6 +32,8 @@ pub(crate) struct Evidence {
 pub(crate) struct ToolCall {
     pub(crate) tool: String,
     pub(crate) input: Value,
+    /// Whether it succeeded, or at least set an agent to work.
+    pub(crate) took_effect: bool,
 }
 
 /// How a grader's command ended.
@@ -39,4 +41,9 @@ pub(crate) struct ToolCall {
 pub(crate) struct CommandResult {
     pub(crate) succeeded: bool,
     pub(crate) output: String,
+}
+
+/// Returns the name in a call of a skill or an agent, with no slash or package before it.
+pub(crate) fn bare_name(name: &str) -> &str {
+    name.trim().rsplit(['/', ':']).next().unwrap_or_default()
 }

@@ -1,7 +1,8 @@
 //! Grading a finished trial. `checks` answers each grader from the `evidence`, or says what to ask
-//! a `judge`. [`score`] puts the answers together.
+//! a `judge`, from whom `blind` keeps the side. [`score`] puts the answers together.
 
 mod answer;
+mod blind;
 mod checks;
 mod evidence;
 mod judge;
@@ -10,7 +11,7 @@ mod tests;
 
 pub(crate) use self::answer::Grade;
 pub(crate) use self::checks::{Grading, grade};
-pub(crate) use self::evidence::{CommandResult, Evidence, ToolCall};
+pub(crate) use self::evidence::{CommandResult, Evidence, ToolCall, bare_name};
 pub(crate) use self::judge::{JudgeQuestion, VOTES, count_votes};
 use crate::formats::eval::Grader;
 

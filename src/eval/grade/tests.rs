@@ -3,7 +3,7 @@ use serde_json::json;
 use super::*;
 use crate::base::path::RelPath;
 use crate::base::tree::{File, Tree};
-use crate::formats::eval::{Case, Check, Task, read_suite};
+use crate::formats::eval::{Case, Check, Subject, Task, read_suite};
 
 fn case(graders: &str) -> Case {
     let yaml = format!("execution: {{prompt: Add them up}}\ngraders: [{graders}]");
@@ -18,9 +18,9 @@ fn evidence() -> Evidence {
         "last_message": "Total: 12\nTotal: 30",
         "trace": "{\"type\":\"assistant\"}",
         "calls": [
-            {"tool": "Read", "input": {"file_path": "a.txt"}},
-            {"tool": "Skill", "input": {"skill": "tools:sum"}},
-            {"tool": "Read", "input": {"file_path": "b.txt"}},
+            {"tool": "Read", "input": {"file_path": "a.txt"}, "took_effect": false},
+            {"tool": "Skill", "input": {"skill": "tools:sum"}, "took_effect": true},
+            {"tool": "Read", "input": {"file_path": "b.txt"}, "took_effect": true},
         ],
         "created": ["out/sum.txt"],
         "files": {"out/sum.txt": "42"},
@@ -158,4 +158,47 @@ fn a_score_is_the_weighted_share_of_the_graders_that_count() {
     assert_eq!(scored(&case.graders, false).len(), 2);
     assert_eq!(scored(&case.graders, true), [&case.graders[1]]);
     assert_eq!(scored(&case.graders[..1], true).len(), 1);
+}
+
+#[test]
+fn a_judge_sees_the_name_of_a_skill_or_an_agent_only_if_the_criteria_ask() {
+    let mut evidence = evidence();
+    evidence.calls.push(ToolCall {
+        tool: "Agent".to_owned(),
+        input: json!({"subagent_type": "tools:mine", "prompt": "CHECK"}),
+        took_effect: true,
+    });
+    let calls = evidence.calls.iter();
+    let blocks: Vec<_> = calls
+        .map(|call| json!({"name": call.tool, "input": call.input}))
+        .collect();
+    evidence.trace = json!({"message": {"content": blocks}}).to_string();
+
+    for subject in [Subject::Work, Subject::Trace] {
+        for (criteria, expected) in [
+            ("Gives a summary", [false, false]),
+            ("Uses the right skill", [true, false]),
+            ("Asks `mine`", [false, true]),
+        ] {
+            let check = Check::Llm {
+                criteria: criteria.to_owned(),
+                subject: subject.clone(),
+            };
+            let Grading::AskJudge(asked) =
+                grade(&Grader::new("g", check), &Task::default(), &evidence)
+            else {
+                panic!("no judge is asked");
+            };
+            let shown = asked.prompt;
+            assert_eq!(
+                ["\"sum\"", "\"mine\""].map(|name| shown.contains(name)),
+                expected,
+                "{shown}"
+            );
+            assert!(
+                shown.contains("CHECK") && !shown.contains("tools:"),
+                "{shown}"
+            );
+        }
+    }
 }

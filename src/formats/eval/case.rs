@@ -14,6 +14,8 @@ pub(crate) struct Suite {
     /// In the order of their files. No two have the same name.
     pub(crate) cases: Vec<Case>,
     pub(crate) unreadable: Vec<UnreadableCase>,
+    /// About files that are not read, though they seem meant to be.
+    pub(crate) warnings: Vec<Diagnostic>,
 }
 
 impl Suite {
@@ -52,6 +54,8 @@ pub(crate) struct Case {
     pub(crate) setup: Setup,
     /// There is at least one.
     pub(crate) graders: Vec<Grader>,
+    /// About keys that are ignored.
+    pub(crate) warnings: Vec<Diagnostic>,
 }
 
 /// What the agent is asked, and within which limits. A limit that the case does not set is `None`.

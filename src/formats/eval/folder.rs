@@ -9,41 +9,20 @@ use serde_json::Value;
 use super::case::{Case, Setup, Task};
 use super::files::{self, EVALS, Fields, take};
 use super::grader::Grader;
+use super::keys::{self, EXECUTION_KEYS, TOP_KEYS};
 use super::written_grader;
 use crate::base::code::Code;
-use crate::base::diagnostic::{Result, bail};
+use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::path::RelPath;
 use crate::base::text;
 use crate::base::tree::{File, Tree};
 
-const CASE: &str = "case.yaml";
-const PROMPT: &str = "prompt.md";
-
-/// The keys of `prompt.md` that `case.yaml` has at its top. It has the others under `execution`.
-const TOP_KEYS: [&str; 7] = [
-    "schema_version",
-    "name",
-    "description",
-    "tags",
-    "plugins",
-    "runs",
-    "expected_outcome",
-];
-const EXECUTION_KEYS: [&str; 9] = [
-    "model",
-    "max_turns",
-    "timeout_seconds",
-    "allowed_tools",
-    "disallowed_tools",
-    "append_system_prompt",
-    "env",
-    "artifact_publish",
-    "growthbook_overrides",
-];
+pub(super) const CASE: &str = "case.yaml";
+pub(super) const PROMPT: &str = "prompt.md";
 
 /// Returns the folders of cases. One inside another is only that one's data.
 pub(super) fn find(tree: &Tree) -> BTreeSet<RelPath> {
-    let root = declared_root(tree).unwrap_or_else(|| RelPath::trusted(EVALS));
+    let root = root(tree);
     let mut dirs = BTreeSet::new();
     for (path, _) in tree.within(&root) {
         if is_case_definition(path) {
@@ -64,6 +43,11 @@ fn is_case_definition(path: &RelPath) -> bool {
     name.eq_ignore_ascii_case(CASE) || name.eq_ignore_ascii_case(PROMPT)
 }
 
+/// Returns the folder that holds those of the cases.
+pub(super) fn root(tree: &Tree) -> RelPath {
+    declared_root(tree).unwrap_or_else(|| RelPath::trusted(EVALS))
+}
+
 /// Returns the folder that a plugin's manifest names in place of `evals`.
 fn declared_root(tree: &Tree) -> Option<RelPath> {
     let text = files::read_text(tree, &RelPath::trusted(".claude-plugin/plugin.json")).ok()?;
@@ -73,7 +57,13 @@ fn declared_root(tree: &Tree) -> Option<RelPath> {
 
 /// Reads the case in `dir`.
 pub(super) fn read(tree: &Tree, dir: &RelPath) -> Result<Case> {
-    let (mut top, execution) = read_fields(tree, dir)?;
+    let mut top = Fields::new();
+    let mut warnings = Vec::new();
+    if let Some((path, _)) = tree.find(&format!("{dir}/{CASE}")) {
+        top = files::read_yaml(tree, path)?;
+        warnings = keys::check(&top, path)?;
+    }
+    let execution = read_execution(tree, dir, &mut top)?;
     let mut context: Fields = take(&mut top, "context")?.unwrap_or_default();
     let mut ours: Fields = take(&mut top, "skillpm")?.unwrap_or_default();
     refuse_unsupported(tree, dir, &top, &context)?;
@@ -81,26 +71,20 @@ pub(super) fn read(tree: &Tree, dir: &RelPath) -> Result<Case> {
     let mut listed: Vec<Fields> = take(&mut top, "graders")?.unwrap_or_default();
     listed.extend(take::<Vec<Fields>>(&mut ours, "graders")?.unwrap_or_default());
     let name: Option<String> = take(&mut top, "name")?;
-    let case = Case {
+    Ok(Case {
         name: name.unwrap_or_else(|| dir.file_name().to_owned()),
         path: dir.clone(),
         runs: take(&mut top, "runs")?.map(NonZeroU32::get),
         task: read_task(execution, &mut ours)?,
         setup: read_setup(tree, dir, &mut context, &mut ours)?,
         graders: read_graders(tree, dir, listed)?,
-    };
-
-    files::refuse_unknown(&ours, "`skillpm`")?;
-    Ok(case)
+        warnings,
+    })
 }
 
-/// Returns the keys at the top of `case.yaml` and those under `execution`, with `prompt.md` over them.
-fn read_fields(tree: &Tree, dir: &RelPath) -> Result<(Fields, Fields)> {
-    let mut top = Fields::new();
-    if let Some((path, _)) = tree.find(&format!("{dir}/{CASE}")) {
-        top = files::read_yaml(tree, path)?;
-    }
-    let mut execution: Fields = take(&mut top, "execution")?.unwrap_or_default();
+/// Takes the keys under `execution` out of `top`, and lays those of `prompt.md` over both.
+fn read_execution(tree: &Tree, dir: &RelPath, top: &mut Fields) -> Result<Fields> {
+    let mut execution: Fields = take(top, "execution")?.unwrap_or_default();
 
     if let Some((path, _)) = tree.find(&format!("{dir}/{PROMPT}")) {
         let (frontmatter, body) = files::read_markdown(tree, path)?;
@@ -110,14 +94,19 @@ fn read_fields(tree: &Tree, dir: &RelPath) -> Result<(Fields, Fields)> {
             } else if EXECUTION_KEYS.contains(&key.as_str()) {
                 execution.insert(key, value);
             } else {
-                bail!(Code::UnknownKey, "`{path}` has the unknown key `{key}`");
+                let message = format!("`{path}` has the unknown key `{key}`");
+                let known = TOP_KEYS.iter().chain(&EXECUTION_KEYS);
+                let error = Diagnostic::error(Code::UnknownKey, message);
+                return Err(error
+                    .suggest(&key, known, "remove it, or move it to `case.yaml`")
+                    .into());
             }
         }
         if !body.is_empty() {
             execution.insert("prompt".to_owned(), body.into());
         }
     }
-    Ok((top, execution))
+    Ok(execution)
 }
 
 /// Fails for a case that would run as something other than what its author wrote.

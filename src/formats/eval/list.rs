@@ -8,8 +8,9 @@ use super::case::{Case, Setup, Suite, Task};
 use super::files::{self, EVALS, is_case_file};
 use super::grader::{Check, Grader, Subject};
 use crate::base::code::Code;
-use crate::base::diagnostic::{Result, bail};
+use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::path::RelPath;
+use crate::base::spelling::suggestion;
 use crate::base::tree::Tree;
 use crate::formats::definition::document::Document;
 
@@ -18,6 +19,10 @@ const PROMPT_KEYS: [&str; 4] = ["prompt", "task", "question", "query"];
 const EXPECTATION_KEYS: [&str; 3] = ["expectations", "assertions", "expected_behavior"];
 const ANSWER_KEYS: [&str; 2] = ["expected_output", "ground_truth"];
 const SENTENCE_KEYS: [&str; 4] = ["text", "description", "check", "assertion"];
+const OTHER_KEYS: [&str; 4] = ["files", "should_trigger", "expected_skill", "allowed_tools"];
+
+/// What a case may use besides the tools that need no approval, unless it says.
+const DEFAULT_TOOLS: [&str; 2] = ["Write", "Edit"];
 
 /// One file of cases.
 struct List<'a> {
@@ -140,6 +145,7 @@ impl List<'_> {
             runs: None,
             task: Task {
                 prompt,
+                allowed_tools: read_tools(entry)?,
                 ..Task::default()
             },
             setup: Setup {
@@ -147,7 +153,37 @@ impl List<'_> {
                 ..Setup::default()
             },
             graders,
+            warnings: self.misspelt_keys(entry),
         })
+    }
+
+    /// Lists have many keys for other programs, so only one that is nearly ours gets a warning.
+    fn misspelt_keys(&self, entry: &Value) -> Vec<Diagnostic> {
+        let known = [
+            &PROMPT_KEYS[..],
+            &EXPECTATION_KEYS,
+            &ANSWER_KEYS,
+            &OTHER_KEYS,
+        ]
+        .concat();
+        let mut warnings = Vec::new();
+        for key in entry
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.keys())
+        {
+            if let Some(near) = suggestion(key, &known)
+                && entry.get(&near).is_none()
+            {
+                let message = format!(
+                    "`{}` has the unknown key `{key}`, which is ignored",
+                    self.path
+                );
+                let warning = Diagnostic::warning(Code::UnknownKey, message);
+                warnings.push(warning.hint(format!("did you mean `{near}`?")));
+            }
+        }
+        warnings
     }
 
     fn read_trigger(&self, entry: &Value) -> Result<Option<Grader>> {
@@ -197,6 +233,20 @@ impl List<'_> {
 
     fn has(&self, path: &RelPath) -> bool {
         self.tree.get(path.as_str()).is_some() || self.tree.within(path).next().is_some()
+    }
+}
+
+fn read_tools(entry: &Value) -> Result<Vec<String>> {
+    let written = &entry["allowed_tools"];
+    if written.is_null() {
+        return Ok(DEFAULT_TOOLS.map(str::to_owned).to_vec());
+    }
+    match items(written).iter().map(as_text).collect() {
+        Some(tools) => Ok(tools),
+        None => bail!(
+            Code::InvalidFile,
+            "`allowed_tools` holds something that is not a tool's name"
+        ),
     }
 }
 

@@ -1,13 +1,15 @@
 //! The cases of `skillpm eval`. Start at [`read_suite`], which finds them in a tree of files.
 //!
 //! `folder` reads the format of `claude plugin eval`, with `written_grader` for its graders, and
-//! `list` reads a skill's JSON files. Both give the one `case`.
+//! `list` reads a skill's JSON files. Both give the one `case`. `keys` and `misnamed` find what is misspelt.
 
 mod case;
 mod files;
 mod folder;
 mod grader;
+mod keys;
 mod list;
+mod misnamed;
 mod pattern;
 #[cfg(test)]
 mod tests;
@@ -23,9 +25,11 @@ use crate::formats::yaml;
 /// Reads all the cases in `tree`, which starts at the root of a package or a project.
 pub(crate) fn read_suite(tree: &Tree) -> Suite {
     let mut suite = Suite::default();
-    for dir in folder::find(tree) {
-        suite.add(dir.file_name(), &dir, folder::read(tree, &dir));
+    let dirs = folder::find(tree);
+    for dir in &dirs {
+        suite.add(dir.file_name(), dir, folder::read(tree, dir));
     }
+    suite.warnings = misnamed::find(tree, &dirs);
     for path in tree.paths() {
         if list::is_list(tree, path) {
             list::read_into(&mut suite, tree, path);

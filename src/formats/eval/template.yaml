@@ -1,16 +1,16 @@
 schema_version: "1.1"
 
 execution:
-  # What a user would ask.
+  # What a user would ask. A trial starts in an empty folder: see `files` below.
   prompt: |
-    Say in one sentence what this project is for.
+    Say in one sentence what a unit test is for.
   allowed_tools: [Read, Glob, Grep, Skill]
 
 # A trial's score is the share of these that pass.
 graders:
   - name: answers
     type: llm
-    criteria: The reply is one sentence, and says what the project is for.
+    criteria: The reply is one sentence, and says what a unit test is for.
   - name: no-apology
     type: regex
     pattern: sorry

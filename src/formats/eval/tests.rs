@@ -184,6 +184,8 @@ fn a_folder_that_cannot_be_read_says_why() {
             "skillpm: {taget: a, graders: [{type: outcome, outcome: a}]}",
             "unknown key `taget`",
         ),
+        ("skilpm: {target: a}", "unknown key `skilpm`"),
+        ("execution: {skillpm: {target: a}}", "unknown key `skillpm`"),
         ("schema_version: '2.0'", "reads 1.x"),
     ] {
         let suite = read(&[("evals/a/prompt.md", "Go"), ("evals/a/case.yaml", yaml)]);
@@ -203,4 +205,58 @@ fn a_plugin_may_name_another_folder_and_the_template_is_a_case() {
         ("qa/a/case.yaml", &template("no: 1")),
     ]);
     assert_eq!(suite.cases[0].name, "no: 1");
+}
+
+#[test]
+fn a_key_that_claude_code_ignores_gets_a_warning_with_what_was_meant() {
+    for (yaml, hint) in [
+        ("run: 2", "did you mean `runs`?"),
+        ("execution: {max_turn: 1}", "did you mean `max_turns`?"),
+        ("context: {add_dir: [a]}", "did you mean `add_dirs`?"),
+        ("max_turns: 1", "it belongs under `execution`"),
+        ("skills: [a]", "did you mean `skillpm`?"),
+    ] {
+        let yaml = format!("{yaml}\ngraders: [{{type: regex, pattern: a}}]");
+        let suite = read(&[("evals/a/prompt.md", "Go"), ("evals/a/case.yaml", &yaml)]);
+        assert_eq!(suite.cases[0].warnings[0].hints(), [hint]);
+    }
+}
+
+#[test]
+fn a_misspelt_key_of_a_list_gets_a_warning_and_a_foreign_one_does_not() {
+    let list = r#"[{"prompt": "p", "expected_output": "x", "expectatons": ["e"], "owner": 1}]"#;
+    let warnings = &read(&[("evals/evals.json", list)]).cases[0].warnings;
+    assert_eq!(warnings.len(), 1);
+    assert_eq!(warnings[0].hints(), ["did you mean `expectations`?"]);
+}
+
+#[test]
+fn a_file_with_nearly_the_right_name_gets_a_warning_unless_it_is_data() {
+    for (path, meant) in [
+        ("evals/b/case.yml", Some("case.yaml")),
+        ("evals/a/case.yml", Some("case.yaml")),
+        ("evals/b/promt.md", Some("prompt.md")),
+        ("evals/a/grader/x.md", Some("graders")),
+        ("skills/s/evals/eval.json", Some("evals.json")),
+        ("evals/a/files/case.yml", None),
+        ("evals/a/graders/x.md", None),
+    ] {
+        let suite = read(&[("evals/a/prompt.md", "Go"), (path, "")]);
+        let hint = suite
+            .warnings
+            .first()
+            .map(|warning| warning.hints()[0].clone());
+        assert_eq!(
+            hint,
+            meant.map(|name| format!("did you mean `{name}`?")),
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn the_template_asks_for_nothing_that_an_empty_workspace_lacks() {
+    let case = &read(&[("evals/a/case.yaml", &template("a"))]).cases[0];
+    assert!(!case.task.prompt.contains("project"));
+    assert_eq!(case.warnings, []);
 }

@@ -80,7 +80,7 @@ pub(super) fn select(suite: &mut Suite, patterns: &[String]) -> Result<()> {
     for pattern in patterns {
         if !names.iter().any(|name| wildcard(pattern, name)) {
             let error = Diagnostic::error(Code::NotFound, format!("no case matches `{pattern}`"));
-            let hint = "see the cases with `--dry-run`";
+            let hint = "see the cases with `--dry-run` and no `--case`";
             return Err(error.suggest(pattern, names, hint).into());
         }
     }

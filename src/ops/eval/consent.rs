@@ -14,7 +14,7 @@ pub(super) fn require_for_sides(
     sides: &[Side],
     confirm: impl Fn(&[TrustSubject]) -> bool,
 ) -> Result<()> {
-    for side in sides {
+    for side in sides.iter().filter(|side| !side.is_trusted) {
         let project = &side.project;
         if side.role == Role::Baseline {
             extend_own_approval(&sides[0], side)?;

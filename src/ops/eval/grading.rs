@@ -61,7 +61,12 @@ impl Marking<'_> {
             .map(|(grader, grade)| GraderResult {
                 name: grader.name.clone(),
                 passed: grade.passed,
-                detail: grade.reason,
+                detail: match &self.record.early_end {
+                    Some(why) if !grade.passed => {
+                        format!("{}; the trial stopped early: {why}", grade.reason)
+                    }
+                    Some(_) | None => grade.reason,
+                },
             });
         Ok(TrialResult {
             score,

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -22,37 +23,51 @@ use crate::sys::{atomic, fs};
 const DIRECTORY: &str = "trials-v1";
 const RECORD: &str = "trial.json";
 
+/// How often an eval looks whether the kept trials are still being deleted.
+const LOCK_INTERVAL: Duration = Duration::from_millis(50);
+
 /// What is known of one finished trial.
 #[derive(Serialize, Deserialize)]
 pub(super) struct TrialRecord {
     pub(super) evidence: Evidence,
     /// What was said and done, for a person.
     pub(super) transcript: String,
+    /// Why it stopped, if it was not done.
+    pub(super) early_end: Option<String>,
     /// The judge's replies, by the digest of its model and the question.
     pub(super) votes: BTreeMap<Digest, Vec<String>>,
 }
 
-/// The kept trials of one project. No other eval uses them while this lasts.
+/// The kept trials of one project. Other evals may use them too, but nothing prunes them.
 pub(super) struct KeptTrials {
     directory: PathBuf,
     _lock: Lock,
 }
 
 impl KeptTrials {
-    /// Opens those of `project`, once any other eval of it has ended.
-    pub(super) fn open(project: &Project) -> Result<Self> {
+    /// Opens those of `project`.
+    pub(super) async fn open(project: &Project) -> Result<Self> {
         let directory = project.state_path(DIRECTORY);
+        Self::at(directory).await
+    }
+
+    /// Opens those in `directory`. It waits only while they are pruned, and a signal ends that.
+    pub(super) async fn at(directory: PathBuf) -> Result<Self> {
         fs::create_private_dir(&directory)?;
-        let lock = Lock::wait(
-            &directory,
-            Access::Exclusive,
-            "the kept trials",
-            &project.settings,
-        )?;
-        Ok(Self {
-            directory,
-            _lock: lock,
-        })
+        loop {
+            if let Some(lock) = Lock::attempt(&directory, Access::Shared)? {
+                return Ok(Self {
+                    directory,
+                    _lock: lock,
+                });
+            }
+            tokio::time::sleep(LOCK_INTERVAL).await;
+        }
+    }
+
+    /// Takes the trial `key` for this eval alone, unless another has it at this moment.
+    pub(super) fn claim(&self, key: &Digest) -> Result<Option<Lock>> {
+        Lock::attempt(&self.path(key), Access::Exclusive)
     }
 
     /// Returns the record of the trial `key`, if there is one that can be read.
@@ -76,10 +91,14 @@ impl KeptTrials {
         self.update(key, record)
     }
 
-    /// Removes whatever is kept of the trial `key`.
+    /// Removes whatever is kept of the trial `key`. Its directory stays, since that is the claim.
     pub(super) fn forget(&self, key: &Digest) -> Result<()> {
-        if self.path(key).exists() {
-            atomic::remove_dir(&self.path(key))?;
+        let record = self.path(key).join(RECORD);
+        if record.exists() {
+            fs_err::remove_file(record)?;
+        }
+        if self.workspace(key).exists() {
+            atomic::remove_dir(&self.workspace(key))?;
         }
         Ok(())
     }

@@ -3,16 +3,20 @@
 use std::sync::Arc;
 
 use super::request::{Baseline, EvalRequest};
-use super::side::{self, Side};
-use super::{cases, claude, consent, fingerprint};
+use super::side::{self, Role, Side};
+use super::{cases, claude, consent, fingerprint, workspace};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::name::is_same_name;
 use crate::eval::UnreadableCase;
-use crate::formats::eval::{Case, Suite};
+use crate::eval::grade::bare_name;
+use crate::formats::definition::Kind;
+use crate::formats::eval::{Case, Check, Suite};
 use crate::formats::package::Package;
 use crate::ops::run::Runner;
 use crate::project::Project;
 use crate::project::trust::TrustSubject;
+use crate::runtime::check_tool_rules;
 
 /// How many trials a case has on each side, unless it or the user says.
 const DEFAULT_RUNS: u32 = 5;
@@ -60,18 +64,22 @@ pub(crate) fn plan_eval(
         Some(package) => cases::of_package(package),
         None => cases::of_project(here, &sides[0].linked, &warn)?,
     };
+    warn(&suite.warnings);
     if suite.cases.is_empty() && suite.unreadable.is_empty() {
         return Err(no_cases(&request, &sides[0]).into());
     }
     cases::select(&mut suite, &request.cases)?;
+    for case in &suite.cases {
+        warn(&case.warnings);
+    }
     let (cases, unreadable) = sort_out(suite, &sides, &request);
 
     if !request.trust {
         let ask = |subjects: &[TrustSubject]| !request.dry_run && confirm(subjects);
         let mut approved = consent::require_for_sides(&sides, ask);
         if request.runner == Runner::Claude {
-            approved =
-                approved.and_then(|()| sides.iter().try_for_each(claude::require_all_approved));
+            let mut untrusted = sides.iter().filter(|side| !side.is_trusted);
+            approved = approved.and_then(|()| untrusted.try_for_each(claude::require_all_approved));
         }
         if let Some(package) = &package {
             approved = approved
@@ -118,7 +126,7 @@ fn sort_out(
     for case in suite.unreadable {
         unreadable.push(UnreadableCase {
             name: case.name,
-            reason: case.reason.message().to_owned(),
+            reason: with_hints(&case.reason),
         });
     }
 
@@ -135,6 +143,12 @@ fn sort_out(
     (cases, unreadable)
 }
 
+fn with_hints(reason: &Diagnostic) -> String {
+    let mut parts = vec![reason.message()];
+    parts.extend(reason.hints().iter().map(String::as_str));
+    parts.join("; ")
+}
+
 /// Returns why `case` cannot start on one of `sides`.
 fn obstacle(case: &Case, sides: &[Side], request: &EvalRequest) -> Option<String> {
     let model = request.model.as_deref().or(case.task.model.as_deref());
@@ -142,6 +156,17 @@ fn obstacle(case: &Case, sides: &[Side], request: &EvalRequest) -> Option<String
         && let Some(reason) = claude::obstacle(case, model, &sides[0].project.settings)
     {
         return Some(reason.to_owned());
+    }
+    for rules in [&case.task.allowed_tools, &case.task.disallowed_tools] {
+        if let Err(error) = check_tool_rules(rules) {
+            return Some(with_hints(error.first()));
+        }
+    }
+    // A real eval learns this from the case's first trial, before it calls a model.
+    if request.dry_run
+        && let Err(error) = workspace::try_change(&case.setup, &sides[0].project.settings)
+    {
+        return Some(error.first().message().to_owned());
     }
     for side in sides {
         if let Err(error) = side.input(&case.task) {
@@ -190,6 +215,11 @@ fn remarks(request: &EvalRequest, sides: &[Side], cases: &[Case]) -> Result<Vec<
             }
         }
     }
+    for side in sides {
+        if side.role == Role::Candidate || request.baseline != Some(Baseline::None) {
+            remarks.extend(missing_skills(side, cases));
+        }
+    }
     if sides[0].linked.reads_changes() {
         let message =
             "overrides that depend on a branch's changes follow this checkout's, and not a case's";
@@ -200,4 +230,25 @@ fn remarks(request: &EvalRequest, sides: &[Side], cases: &[Case]) -> Result<Vec<
         remarks.push(Diagnostic::note(Code::LimitReached, message));
     }
     Ok(remarks)
+}
+
+/// Returns a warning for each skill that a trigger among `cases` is about, and that `side` lacks.
+fn missing_skills(side: &Side, cases: &[Case]) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for grader in cases.iter().flat_map(|case| &case.graders) {
+        if let Check::Trigger {
+            skill: Some(skill), ..
+        } = &grader.check
+            && !side.linked.definitions().any(|found| {
+                found.kind == Kind::Skill && is_same_name(&found.name, bare_name(skill))
+            })
+        {
+            let message = format!(
+                "the {} has no skill `{skill}`, which a trigger case is about",
+                side.role
+            );
+            warnings.push(Diagnostic::warning(Code::UnknownName, message));
+        }
+    }
+    Diagnostic::distinct(warnings)
 }

@@ -16,6 +16,8 @@ const MAX_SHOWN_CHARS: usize = 2000;
 pub(super) struct Recorder {
     pub(super) evidence: Evidence,
     transcript: Vec<String>,
+    /// Where each call is in the evidence, by its id.
+    call_indexes: BTreeMap<String, usize>,
 }
 
 impl Recorder {
@@ -24,6 +26,7 @@ impl Recorder {
         Self {
             evidence: Evidence::default(),
             transcript: vec![format!("user: {prompt}")],
+            call_indexes: BTreeMap::new(),
         }
     }
 
@@ -33,6 +36,7 @@ impl Recorder {
             json!({"type": message["role"], "message": message, "parent_tool_use_id": parent});
         self.evidence.trace += &to_json_line(&line);
         self.evidence.trace.push('\n');
+        self.note_effect(parent);
 
         for block in message["content"].as_array().into_iter().flatten() {
             if let Some(text) = block["text"].as_str() {
@@ -45,14 +49,32 @@ impl Recorder {
                 let tool = block["name"].as_str().unwrap_or_default();
                 self.transcript
                     .push(format!("{agent} calls {tool}: {}", shown(&block["input"])));
+                let id = block["id"].as_str().unwrap_or_default();
+                self.call_indexes
+                    .insert(id.to_owned(), self.evidence.calls.len());
                 self.evidence.calls.push(ToolCall {
                     tool: tool.to_owned(),
                     input: block["input"].clone(),
+                    took_effect: false,
                 });
             } else if block["type"] == "tool_result" {
+                if block["is_error"] != true {
+                    self.note_effect(block["tool_use_id"].as_str());
+                }
                 self.transcript
                     .push(format!("result: {}", shown(&block["content"])));
             }
+        }
+    }
+
+    /// Returns the tool of the call `call_id`.
+    pub(super) fn tool_of(&self, call_id: &str) -> Option<&str> {
+        Some(&self.evidence.calls[*self.call_indexes.get(call_id)?].tool)
+    }
+
+    fn note_effect(&mut self, call_id: Option<&str>) {
+        if let Some(index) = call_id.and_then(|id| self.call_indexes.get(id)) {
+            self.evidence.calls[*index].took_effect = true;
         }
     }
 
@@ -64,6 +86,7 @@ impl Recorder {
         TrialRecord {
             evidence: self.evidence,
             transcript: self.transcript.join("\n\n"),
+            early_end: early_end.map(str::to_owned),
             votes: BTreeMap::new(),
         }
     }

@@ -57,8 +57,10 @@ struct ReadySide {
 struct Schedule<'a> {
     plan: &'a EvalPlan,
     sides: Vec<ReadySide>,
-    stage: Stage,
     kept: KeptTrials,
+    /// Where a trial goes if another eval is at the same one, so that neither waits.
+    unkept: KeptTrials,
+    stage: Stage,
     spending: Spending,
     warn: &'a dyn Fn(&[Diagnostic]),
     /// Why no more trials are begun. Those that are kept are still graded.
@@ -84,11 +86,13 @@ pub(crate) async fn run_eval(
 ) -> Result<EvalResult> {
     let request = &plan.request;
     let here = &plan.sides[0].project;
+    let stage = Stage::new(here)?;
     let mut schedule = Schedule {
         plan,
         sides: Vec::new(),
-        kept: KeptTrials::open(here)?,
-        stage: Stage::new(here)?,
+        kept: KeptTrials::open(here).await?,
+        unkept: KeptTrials::at(stage.unkept()).await?,
+        stage,
         spending: Spending::new(request.max_budget),
         warn,
         stopped: RefCell::default(),
@@ -144,7 +148,7 @@ impl Schedule<'_> {
             fingerprint::of_side(side)?.to_string(),
             fingerprint::of_machine(&side.project.settings)?.to_string(),
         ];
-        if !self.plan.request.trust {
+        if !side.is_trusted {
             parts.push(fingerprint::of_approvals(side)?.to_string());
         }
 
@@ -203,17 +207,26 @@ impl Schedule<'_> {
             trial.identify(trial.model())?,
             slot.run.to_string(),
         ]);
-        if self.plan.request.fresh {
-            self.kept.forget(&key)?;
+        if self.stopped.borrow().is_some() && self.kept.record(&key).is_none() {
+            return Ok(None);
         }
-        let is_reused = self.kept.record(&key).is_some();
+        let claim = self.kept.claim(&key)?;
+        let kept = if claim.is_some() {
+            &self.kept
+        } else {
+            &self.unkept
+        };
+        if self.plan.request.fresh {
+            kept.forget(&key)?;
+        }
+        let is_reused = kept.record(&key).is_some();
 
         for attempt in 1..=ATTEMPTS {
             let has_stopped = !is_reused && self.stopped.borrow().is_some();
             if has_stopped || self.broken.borrow().contains_key(&slot.case) {
                 break;
             }
-            match self.attempt(trial, &key).await {
+            match self.attempt(trial, kept, &key).await {
                 Ok(result) => {
                     self.lost_in_a_row.set(0);
                     return Ok(Some(Scored { result, is_reused }));
@@ -240,19 +253,24 @@ impl Schedule<'_> {
     }
 
     /// Runs `trial` unless it is kept under `key`, and grades it.
-    async fn attempt(&self, trial: Trial<'_>, key: &Digest) -> Result<TrialResult, TrialFailure> {
-        let (record, scratch) = match self.kept.record(key) {
+    async fn attempt(
+        &self,
+        trial: Trial<'_>,
+        kept: &KeptTrials,
+        key: &Digest,
+    ) -> Result<TrialResult, TrialFailure> {
+        let (record, scratch) = match kept.record(key) {
             Some(record) => (record, None),
             None => {
                 let scratch = self.stage.scratch(key.short())?;
                 let record = trial.run(&scratch).await?;
-                self.kept.keep(key, &record, &scratch.workspace())?;
+                kept.keep(key, &record, &scratch.workspace())?;
                 (record, Some(scratch))
             }
         };
         let marking = Marking {
             trial,
-            kept: &self.kept,
+            kept,
             key,
             record,
         };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::request::{Baseline, EvalRequest};
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::Scope;
+use crate::base::spelling::suggestion;
 use crate::formats::definition::Definition;
 use crate::formats::eval::Task;
 use crate::formats::package::custom;
@@ -13,6 +14,8 @@ use crate::ops::load::{self, LinkRequest, PackageFilter};
 use crate::ops::run::join_arguments;
 use crate::ops::sync::{self, SyncOptions};
 use crate::ops::update::{Reach, update};
+use crate::project::client::ClientSettings;
+use crate::project::trust::{self, TrustSubject};
 use crate::project::{Project, committed};
 use crate::runtime::{Input, Target};
 
@@ -30,6 +33,8 @@ pub(super) struct Side {
     /// The project whose configuration its sessions use.
     pub(super) project: Project,
     pub(super) linked: Arc<Linked>,
+    /// Whether its sessions may use every capability, whatever approvals are on record.
+    pub(super) is_trusted: bool,
 }
 
 impl Side {
@@ -70,37 +75,63 @@ pub(super) fn link_sides(
 ) -> Result<Vec<Side>> {
     let current = link_as_it_is(here, &warn)?;
     let Some(baseline) = &request.baseline else {
-        return Ok(vec![side(Role::Candidate, here, current)]);
+        return Ok(vec![side(Role::Candidate, here, current, request.trust)]);
     };
 
     let package = request.package.as_deref();
     let mut project = here.clone();
     let mut candidate = current.clone();
+    let mut is_trusted = request.trust;
     let linked = match baseline {
         Baseline::Original => link_original(here, current),
         Baseline::None => link_without(here, &current, package),
         Baseline::Commit(reference) => {
-            project = committed::open(here, reference)?;
+            project = open_commit(here, reference)?;
             link_as_it_is(&project, &warn)
         }
         Baseline::Lock => {
-            candidate = link_updated(here, package, &warn)?;
+            let (updated, carried) = link_updated(here, package, &warn)?;
+            is_trusted |= is_all_approved(here, &updated, &carried)?;
+            candidate = updated;
             Ok(current)
         }
     };
     let linked = linked.map_err(|error| error.context("cannot link the baseline"))?;
     Ok(vec![
-        side(Role::Candidate, here, candidate),
-        side(Role::Baseline, &project, linked),
+        side(Role::Candidate, here, candidate, is_trusted),
+        side(Role::Baseline, &project, linked, request.trust),
     ])
 }
 
-fn side(role: Role, project: &Project, linked: Linked) -> Side {
+fn side(role: Role, project: &Project, linked: Linked, is_trusted: bool) -> Side {
     Side {
         role,
         project: project.clone(),
         linked: Arc::new(linked),
+        is_trusted,
     }
+}
+
+/// Opens the project as the commit `reference` has it. That may be a slip for another baseline.
+fn open_commit(here: &Project, reference: &str) -> Result<Project> {
+    committed::open(here, reference).map_err(|error| {
+        let Some(near) = suggestion(reference, ["original", "none"]) else {
+            return error;
+        };
+        let mut error = error.first().clone();
+        error.hints.insert(0, format!("did you mean `{near}`?"));
+        error.into()
+    })
+}
+
+/// Returns whether each subject of `linked` is approved, or is among those `carried` over.
+///
+/// Nothing is recorded for those, since `trust --revoke` would not reach a release that is not installed.
+fn is_all_approved(project: &Project, linked: &Linked, carried: &[TrustSubject]) -> Result<bool> {
+    let subjects = trust::subjects(project, linked, &ClientSettings::read(project)?);
+    Ok(subjects
+        .iter()
+        .all(|subject| carried.contains(subject) || subject.is_approved(&project.settings)))
 }
 
 fn link_as_it_is(project: &Project, warn: impl Fn(&[Diagnostic])) -> Result<Linked> {
@@ -109,19 +140,26 @@ fn link_as_it_is(project: &Project, warn: impl Fn(&[Diagnostic])) -> Result<Link
     link_layer(project, layer?, warn)
 }
 
-/// Links what an update of `package`, or of every package, would leave.
+/// Links what an update of `package`, or of every package, would leave. Beside it are the
+/// packages that the update would approve without asking.
 fn link_updated(
     project: &Project,
     package: Option<&str>,
     warn: impl Fn(&[Diagnostic]),
-) -> Result<Linked> {
+) -> Result<(Linked, Vec<TrustSubject>)> {
     let names = Vec::from_iter(package.map(str::to_owned));
     let plan = update(project, SyncOptions::DRY_RUN, &names, Reach::WithinManifest)?;
     Error::all(plan.unreachable)?;
     Error::all(plan.sync.report.edit_conflicts.clone())?;
     let layer = plan.sync.linked.layer(project.scope).clone();
+    let mut carried = Vec::new();
+    for approval in &plan.sync.report.approvals {
+        if approval.offered.is_empty() {
+            carried.push(approval.subject.clone());
+        }
+    }
     drop(plan.sync);
-    link_layer(project, layer, warn)
+    Ok((link_layer(project, layer, warn)?, carried))
 }
 
 fn link_layer(project: &Project, mut layer: Layer, warn: impl Fn(&[Diagnostic])) -> Result<Linked> {

@@ -109,6 +109,11 @@ impl Stage {
         Ok(scratch)
     }
 
+    /// Returns a directory, which no trial sees, for finished trials that go when the eval ends.
+    pub(super) fn unkept(&self) -> PathBuf {
+        self.directory.0.join("unkept")
+    }
+
     /// Returns the setup of a session that keeps all its state in `scratch`, and has `variables`.
     pub(super) fn setup(
         &self,

@@ -12,11 +12,14 @@ use super::spending::Spending;
 use super::stage::{Scratch, Stage};
 use super::workspace;
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Error, Result};
+use crate::base::diagnostic::{Diagnostic, Error, Result, Severity};
 use crate::base::tree::Tree;
+use crate::flow::FAILED;
 use crate::formats::eval::Case;
 use crate::model::Model;
-use crate::runtime::{Event, Input, Isolation, Outcome, RunOptions, Session, Stop};
+use crate::runtime::{Event, Input, Isolation, Outcome, RunOptions, Session, StepStatus, Stop};
+
+const TOOLS_HINT: &str = "to approve a tool, list it in the case's `allowed_tools`";
 
 /// A case on a side, with all that running it takes.
 #[derive(Clone, Copy)]
@@ -68,7 +71,7 @@ impl Trial<'_> {
             max_main_turns: Some(task.max_turns_or_default().into()),
             appended_prompt: task.append_system_prompt.clone(),
             max_budget: self.spending.left(),
-            trust: self.request.trust,
+            trust: self.side.is_trusted,
             ..RunOptions::default()
         };
         let setup = self.stage.setup(scratch, self.isolation, &task.env);
@@ -130,13 +133,7 @@ impl Trial<'_> {
         input: Input,
         recorder: &mut Recorder,
     ) -> Result<Option<String>, TrialFailure> {
-        let mut session = match self.start(scratch).await {
-            // The case's tool rules are the only arguments that nothing has checked yet.
-            Err(error) if error.first().code == Code::InvalidArgument => {
-                return Err(TrialFailure::Case(error));
-            }
-            started => started?,
-        };
+        let mut session = self.start(scratch).await?;
 
         let mut disturbance = Disturbance::default();
         let limit = self.case.task.timeout_or_default();
@@ -156,6 +153,10 @@ impl Trial<'_> {
         let evidence = &mut recorder.evidence;
         evidence.last_message = outcome.result;
         evidence.outcome = outcome.flow.outcome;
+        let last_status = outcome.flow.steps.last().map(|step| step.status);
+        if outcome.stop == Stop::FlowFailed && last_status == Some(StepStatus::Failed) {
+            evidence.outcome.get_or_insert_with(|| FAILED.to_owned());
+        }
         evidence.findings = outcome.flow.findings;
         Ok(outcome
             .error
@@ -184,16 +185,34 @@ impl Trial<'_> {
                 Event::AgentFinished { speaker, stop, .. } => {
                     disturbance.has_lost_agent |= stop == Stop::Error && speaker.depth > 0;
                 }
-                Event::Notice(notice) => (self.warn)(&[notice]),
+                Event::Notice(notice) => self.pass_on(notice),
+                Event::Denied {
+                    tool_use_id,
+                    reason,
+                    ..
+                } => {
+                    let tool = recorder.tool_of(&tool_use_id).unwrap_or("a tool");
+                    let message = format!("a trial was denied a call of `{tool}`");
+                    let warning = Diagnostic::warning(Code::ToolFailed, message).detail([reason]);
+                    (self.warn)(&[warning.hint(TOOLS_HINT)]);
+                }
                 Event::Finished(outcome) => return Some(outcome),
                 Event::AgentStarted { .. }
-                | Event::Denied { .. }
                 | Event::Text { .. }
                 | Event::Step(_)
                 | Event::Question(_) => {}
             }
         }
         None
+    }
+
+    /// Tells the user of `notice`, unless it is that a flow ends once it has given its verdict.
+    fn pass_on(&self, notice: Diagnostic) {
+        if notice.code != Code::StepSkipped {
+            (self.warn)(&[notice]);
+        } else if notice.severity != Severity::Note {
+            (self.warn)(&[notice.hint(TOOLS_HINT)]);
+        }
     }
 
     /// Fails if the turn's end is the doing of the server, the budget or this machine.

@@ -147,3 +147,17 @@ pub(super) fn copy(from: &Path, to: &Path) -> Result<()> {
     }
     Ok(())
 }
+
+/// Fails if the `change` of `setup` does not apply. Behind a scaffold, which is not run, it may.
+pub(super) fn try_change(setup: &Setup, settings: &Settings) -> Result<()> {
+    let (Some(diff), None) = (&setup.change, &setup.scaffold) else {
+        return Ok(());
+    };
+    fs_err::create_dir_all(&settings.temp_dir)?;
+    let directory = tempfile::tempdir_in(&settings.temp_dir)?;
+    let root = directory.path().join("work");
+    fs_err::create_dir(&root)?;
+    write_files(setup, &root, settings)?;
+    commit_change(diff, &root, settings)
+        .map_err(|error| error.context("its `change` cannot be applied"))
+}

@@ -19,7 +19,7 @@ use crate::sys::settings::Settings;
 const VERSION: FormatVersion = FormatVersion(2);
 
 /// A package, or a repository's own files, and what it asks to be allowed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct TrustSubject {
     /// `None` for the project's own files.
     pub(crate) package: Option<PackageName>,

@@ -94,7 +94,7 @@ fn chart(summary: &Summary) -> String {
             row("even", name, &plot::score(totals.score), &figure)
         }
     };
-    for (index, case) in summary.cases.iter().enumerate() {
+    for (index, case) in summary.worst_first().into_iter().enumerate() {
         chart += &case_row(index, case, summary.comparison.is_some());
     }
     chart
@@ -139,7 +139,7 @@ fn unreadable(summary: &Summary) -> String {
 
 fn failed_trials(summary: &Summary) -> String {
     let mut section = String::new();
-    for (index, case) in summary.cases.iter().enumerate() {
+    for (index, case) in summary.worst_first().into_iter().enumerate() {
         let failures = failures(case);
         if !failures.is_empty() {
             let name = escape(&case.result.name);

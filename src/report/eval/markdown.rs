@@ -1,7 +1,7 @@
 //! An eval as Markdown, for a comment on a pull request.
 
 use crate::base::text::{count, one_line};
-use crate::eval::{CaseSummary, Quoting, Summary};
+use crate::eval::{Quoting, Summary};
 use crate::report::markup::span;
 
 // Together these keep the report within the 65,536 characters of a comment.
@@ -50,9 +50,7 @@ fn table(summary: &Summary) -> String {
         "| Case | Score (passed) | Note |\n|---|--:|---|\n"
     });
 
-    let mut cases: Vec<&CaseSummary> = summary.cases.iter().collect();
-    cases.sort_by_key(|case| (!case.fails(), case.remark().is_empty()));
-    for case in cases.into_iter().take(MAX_ROWS) {
+    for case in summary.worst_first().into_iter().take(MAX_ROWS) {
         // A bar ends a cell even inside code.
         let name = quote(&case.result.name).replace('|', "\\|");
         let mut cells = vec![name, case.score_text()];

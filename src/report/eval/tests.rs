@@ -112,3 +112,11 @@ fn the_page_plots_each_case_and_holds_only_the_transcripts_that_failed() {
     assert!(page.contains("an answer worth 0.5"));
     assert!(!page.contains("an answer worth 1"));
 }
+
+#[test]
+fn the_page_puts_a_worse_case_before_one_that_always_failed() {
+    let page = html::render(&Summary::of(&compared(&[(FAILS, FAILS), (FAILS, PASSES)])));
+    for first in [r##"href="#case-0">case-1<"##, r#"id="case-0">case-1<"#] {
+        assert!(page.contains(first), "{page}");
+    }
+}

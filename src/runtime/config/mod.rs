@@ -9,5 +9,5 @@ mod variables;
 
 pub(crate) use self::directories::additional_directories;
 pub(crate) use self::restrictions::{allows_inline_shell, leave_out_unwanted, unenforced_settings};
-pub(crate) use self::rules::permission_rules;
+pub(crate) use self::rules::{check_tool_rules, permission_rules};
 pub(crate) use self::variables::settings_variables;

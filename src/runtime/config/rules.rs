@@ -38,6 +38,11 @@ pub(crate) fn permission_rules(
     Ok(rules)
 }
 
+/// Fails if a session would refuse `written` as its allowed or disallowed tools.
+pub(crate) fn check_tool_rules(written: &[String]) -> Result<()> {
+    parse_options(written).map(drop)
+}
+
 /// Reads the rules of an option. A mistyped tool would silently deny nothing, so it is an error.
 fn parse_options(written: &[String]) -> Result<Vec<PermissionRule>> {
     let tools: Vec<_> = ToolKind::builtin().map(ToolKind::name).collect();

@@ -85,6 +85,10 @@ impl<'a> Advice<'a> {
 
     /// Returns the narrowest flag that would allow the call, ready to paste, if any would.
     pub(crate) fn flag(&self) -> Option<String> {
+        // An isolated session is a trial, whose rules come from its case.
+        if self.call.policy().isolation.is_some() {
+            return None;
+        }
         let mut obstacles = self.obstacles.iter();
         if obstacles.any(|obstacle| matches!(obstacle, Obstacle::Restricted(_))) {
             return None;

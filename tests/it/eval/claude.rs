@@ -64,6 +64,7 @@ fn a_key_that_is_refused_to_the_client_ends_the_eval() {
 #[test]
 fn a_case_that_the_client_cannot_run_is_named() {
     World::with_builtin("pr-review")
-        .ok("eval pr-review --via claude --dry-run")
+        .run("eval pr-review --via claude --dry-run")
+        .exits(1)
         .stderr_has("no outcome or findings");
 }

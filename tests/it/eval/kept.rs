@@ -94,6 +94,38 @@ fn a_prune_leaves_the_trials_of_an_eval_that_is_running() {
 }
 
 #[test]
+fn another_endpoint_makes_new_trials() {
+    let world = with_cases(&[case("a", WANTS_RIGHT)]);
+    for model in &[Model::saying("RIGHT"), Model::saying("RIGHT")] {
+        world.using(model).ok(EVAL).stderr_lacks("Reused");
+    }
+}
+
+#[test]
+fn two_evals_do_not_wait_for_each_other_even_at_the_same_trial() {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    let gate = Gate::default();
+    let held = gate.clone();
+    let is_first = AtomicBool::new(true);
+    let model = Model::new(move |_| {
+        if is_first.swap(false, Ordering::Relaxed) {
+            held.hold();
+            return say("RIGHT");
+        }
+        say("wrong")
+    });
+    let world = with_cases(&[case("a", WANTS_RIGHT)]).using(&model);
+
+    let once = "eval --runs 1 --json";
+    let first = world.spawn(once);
+    gate.meanwhile(|| assert_eq!(scores(&world.ok(once)).0, Some(0.0)));
+    assert_eq!(scores(&Output::of(first).exits(0)).0, Some(1.0));
+    assert_eq!(scores(&world.ok(once)).0, Some(1.0));
+    assert_eq!(model.requests().len(), 2);
+}
+
+#[test]
 fn trials_are_not_among_the_projects_sessions() {
     let model = Model::saying("RIGHT");
     let world = with_cases(&[case("a", WANTS_RIGHT)]).using(&model);

@@ -1,5 +1,6 @@
 //! `eval`: cases that run on a project and on a baseline, through the command.
 
+mod advice;
 mod claude;
 #[cfg(unix)]
 mod commands;
@@ -7,6 +8,7 @@ mod failures;
 mod isolation;
 mod kept;
 mod sides;
+mod triggers;
 mod verdicts;
 
 use crate::support::*;

@@ -76,6 +76,21 @@ fn an_update_is_the_candidate_and_is_not_made() {
 }
 
 #[test]
+fn an_update_needs_a_new_approval_only_if_its_code_changes() {
+    let model = Model::saying("RIGHT");
+    let world = World::with(&helper_kit(&[helper_case("a"), hook("Stop", "true")])).using(&model);
+    world.commit("../kit", &[agent("helper", "", "IDENTITY=updated")]);
+    world
+        .ok("eval kit --update --runs 1")
+        .stderr_lacks("approve");
+
+    world.commit("../kit", &[file("hooks/run.sh", "echo new")]);
+    world
+        .fails("eval kit --update --runs 1")
+        .stderr_has("in the candidate: you have not approved");
+}
+
+#[test]
 fn two_sides_that_are_the_same_are_said_to_be_and_share_no_trial() {
     let model = Model::saying("RIGHT");
     World::with(&helper_kit(&[helper_case("a")]))
