@@ -18,7 +18,7 @@
 //! | execution | `runtime`, `model` |
 //! | disk and network | `source`, `registry`, `store`, `project`, `apply` |
 //! | machine | `sys` |
-//! | decisions | `solve`, `link`, `flow`, `host`, `eval`, `report` |
+//! | decisions | `solve`, `link`, `flow`, `host`, `eval`, `vet`, `report` |
 //! | formats | `formats` |
 //! | base | `base` |
 //!
@@ -26,7 +26,7 @@
 //!
 //! | Where | What |
 //! |---|---|
-//! | the project | `skillpm.toml`, `skillpm.lock`, and what is installed in `.claude/` |
+//! | the project | `skillpm.toml`, `skillpm.lock`, `skillpm-reviews.toml`, and what is installed in `.claude/` |
 //! | `$XDG_CONFIG_HOME/skillpm/` | `config.toml`, and the user scope's manifest and lock |
 //! | `$XDG_CACHE_HOME/skillpm/` | the store, which can always be fetched again |
 //! | `$XDG_STATE_HOME/skillpm/` | transcripts, approvals and backups |
@@ -58,6 +58,7 @@ mod solve;
 mod source;
 mod store;
 mod sys;
+mod vet;
 
 pub use base::diagnostic::{Diagnostic, Error, Result};
 /// The binary's entry. It is no part of the library's API.

@@ -2,7 +2,7 @@
 
 use schemars::schema_for;
 
-use crate::formats::{lockfile, manifest};
+use crate::formats::{lockfile, manifest, reviews};
 use crate::registry::wire;
 
 #[test]
@@ -14,6 +14,7 @@ fn the_schemas_are_those_of_the_types() {
         ("manifest", schema_for!(manifest::Manifest)),
         ("lockfile", schema_for!(lockfile::StoredLockfile)),
         ("policy", schema_for!(manifest::policy::Policy)),
+        ("reviews", schema_for!(reviews::ReviewFile)),
     ];
     for (name, schema) in schemas {
         let path = format!(

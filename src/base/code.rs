@@ -119,6 +119,16 @@ pub(crate) enum Code {
     /// The policy forbids it.
     PolicyViolation,
 
+    // Reviews.
+    /// A package has no review, and needs one.
+    Unreviewed,
+    /// A reviewer has rejected a package's files.
+    Rejected,
+    /// A shared review file is not signed as the policy asks.
+    BadSignature,
+    /// A shared review file is an earlier one, or only an earlier copy of it could be had.
+    StaleReviews,
+
     // Installed files.
     /// A file that is not skillpm's is where skillpm must write.
     InTheWay,

@@ -14,6 +14,7 @@ pub(crate) mod link_record;
 pub(crate) mod lockfile;
 pub(crate) mod manifest;
 pub(crate) mod package;
+pub(crate) mod reviews;
 pub(crate) mod saved_edit;
 pub(crate) mod tool;
 pub(crate) mod yaml;

@@ -2,13 +2,14 @@
 //!
 //! Each module is the command of its name (`override` is a keyword, so that one is `overrides`,
 //! `patch PATH` is `patch_file`, and `outdated` is a dry run of `update`),
-//! but for the four that the commands share:
+//! but for the five that the commands share:
 //!
 //! | Module | Job |
 //! |---|---|
 //! | [`sync`] | The one way in which a scope changes: edits, a plan, and its commit |
 //! | [`resolve`] | From typed specs and a manifest to exact packages |
 //! | [`load`] | The one way to make a [`Linked`] |
+//! | [`reviews`] | The reviews that count in a scope, and what they let run |
 //! | [`report`] | What `--report` says, and writing it |
 //!
 //! A command that changes a scope returns a [`sync::SyncPlan`], for its caller to show and commit.
@@ -41,6 +42,7 @@ pub(crate) mod registry;
 pub(crate) mod remove;
 pub(crate) mod report;
 mod resolve;
+mod reviews;
 pub(crate) mod run;
 pub(crate) mod search;
 pub(crate) mod sessions;

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use super::Project;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
-use crate::formats::{install_record, lockfile, manifest, saved_edit};
+use crate::formats::{install_record, lockfile, manifest, reviews, saved_edit};
 use crate::sys::fs::canonicalize_lenient;
 use crate::sys::git::{self, CommitCopy};
 use crate::sys::view::FileView;
 
 /// What is read from a project's root in every run. All else is asked of the view when it is needed.
-const ALWAYS_READ: [&str; 8] = [
+const ALWAYS_READ: [&str; 9] = [
     lockfile::FILE,
+    reviews::FILE,
     saved_edit::DIRECTORY,
     ".mcp.json",
     ".claude/settings.json",

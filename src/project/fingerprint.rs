@@ -22,12 +22,13 @@ struct RecordedFiles {
 
 /// Returns the fingerprint of `others`, and of all that a sync of the scope reads or replaces.
 ///
-/// That is the manifest, the lock, saved edits, definitions and installed files. Any other file, such as a
-/// skill's log, may change as it likes.
+/// That is the manifest, the lock, reviews, saved edits, definitions and installed files. Any other
+/// file, such as a skill's log, may change as it likes.
 pub(crate) fn of(project: &Project, others: impl IntoIterator<Item = PathBuf>) -> Digest {
     let mut paths = vec![
         project.manifest_path(),
         project.lock_path(),
+        project.reviews_path(),
         project.instructions_path(),
     ];
     paths.extend(others);

@@ -4,22 +4,34 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use super::own_definitions;
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::format;
 use crate::base::name::Scope;
 use crate::formats::definition::{Definition, Namespace};
 use crate::formats::manifest::policy::{self, Policy};
 use crate::sys::fs;
 use crate::sys::settings::Settings;
+use crate::vet::ReviewSet;
 
-/// The policies in force, read from disk when first needed. Clones share what was read.
+/// The review files that the policies name.
 #[derive(Clone, Debug, Default)]
-pub(super) struct PolicyCache(Arc<Mutex<Option<Vec<Policy>>>>);
+pub(crate) struct SharedReviews {
+    pub(crate) sets: Vec<Arc<ReviewSet>>,
+    /// One for each file of which an earlier copy is used.
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+/// The policies in force and their reviews, read when first needed. Clones share what was read.
+#[derive(Clone, Debug, Default)]
+pub(super) struct PolicyCache {
+    policies: Arc<Mutex<Option<Vec<Policy>>>>,
+    reviews: Arc<Mutex<Option<SharedReviews>>>,
+}
 
 impl PolicyCache {
     /// Returns every policy. One that cannot be read is an error, and is never taken for none.
     pub(super) fn get(&self, settings: &Settings) -> Result<Vec<Policy>> {
-        let mut cached = self.0.lock().expect("no holder panics");
+        let mut cached = self.policies.lock().expect("no holder panics");
         if let Some(policies) = &*cached {
             return Ok(policies.clone());
         }
@@ -28,9 +40,22 @@ impl PolicyCache {
         Ok(policies)
     }
 
+    /// Returns the shared reviews, which `fetch` gets the first time.
+    pub(super) fn reviews(
+        &self,
+        fetch: impl FnOnce() -> Result<SharedReviews>,
+    ) -> Result<SharedReviews> {
+        let mut cached = self.reviews.lock().expect("no holder panics");
+        if let Some(reviews) = &*cached {
+            return Ok(reviews.clone());
+        }
+        Ok(cached.insert(fetch()?).clone())
+    }
+
     /// Drops what was read.
     pub(super) fn clear(&self) {
-        *self.0.lock().expect("no holder panics") = None;
+        *self.policies.lock().expect("no holder panics") = None;
+        *self.reviews.lock().expect("no holder panics") = None;
     }
 }
 
@@ -40,7 +65,8 @@ fn read_policies(settings: &Settings) -> Result<Vec<Policy>> {
         let path = dir.join(policy::FILE);
         if let Some(source) = fs::read_text(&path)? {
             policy::VERSION.check_declared(&source, &path.display())?;
-            policies.push(format::toml(&source, &path.display())?);
+            let policy: Policy = format::toml(&source, &path.display())?;
+            policies.push(policy.read_in(dir)?);
         }
     }
     Ok(policies)

@@ -18,7 +18,7 @@ pub(crate) mod trust;
 
 use std::path::{Path, PathBuf};
 
-use self::managed::PolicyCache;
+use self::managed::{PolicyCache, SharedReviews};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
 use crate::base::name::Scope;
@@ -27,6 +27,7 @@ use crate::formats::lockfile::{self, Lockfile};
 use crate::formats::manifest::edit::Editor;
 use crate::formats::manifest::policy::Policy;
 use crate::formats::manifest::{self, Manifest};
+use crate::formats::reviews::{self, ReviewFile};
 use crate::formats::{claude_md, install_record};
 use crate::host::{self, Area, UserDir};
 use crate::sys::fs::{self, canonicalize_lenient};
@@ -124,6 +125,14 @@ impl Project {
         self.policies.get(&self.settings)
     }
 
+    /// Returns the review files that the policies name. `fetch` is called once in a command.
+    pub(crate) fn shared_reviews(
+        &self,
+        fetch: impl FnOnce() -> Result<SharedReviews>,
+    ) -> Result<SharedReviews> {
+        self.policies.reviews(fetch)
+    }
+
     /// Has the policies read again when next needed.
     ///
     /// An embedder's project outlives a command, so each public operation starts with this.
@@ -139,6 +148,11 @@ impl Project {
     /// Returns where `skillpm.lock` is, or would be.
     pub(crate) fn lock_path(&self) -> PathBuf {
         self.root.join(lockfile::FILE)
+    }
+
+    /// Returns where `skillpm-reviews.toml` is, or would be.
+    pub(crate) fn reviews_path(&self) -> PathBuf {
+        self.root.join(reviews::FILE)
     }
 
     /// Returns this project's own entry in the directory `kind` of the user's state directory.
@@ -227,6 +241,16 @@ impl Project {
         match fs::read_text(&path)? {
             Some(source) => Ok(Some(Lockfile::parse(&source, &self.show(&path))?)),
             None => Ok(None),
+        }
+    }
+
+    /// Reads the scope's own reviews. The two sides of a merge conflict are merged, and it is returned.
+    pub(crate) fn review_file(&self) -> Result<(ReviewFile, Option<Diagnostic>)> {
+        let path = self.reviews_path();
+        match fs::read_text(&path)? {
+            // The sandbox keeps an empty file in the place of one that is absent.
+            Some(source) if !source.is_empty() => ReviewFile::parse(&source, &self.show(&path)),
+            Some(_) | None => Ok((ReviewFile::default(), None)),
         }
     }
 

@@ -18,6 +18,7 @@ mod market;
 mod memo;
 mod restore;
 mod selection;
+pub(crate) mod shared_reviews;
 mod snapshot;
 mod sources;
 mod tags;

@@ -21,7 +21,7 @@ use crate::base::format;
 use crate::base::name::PackageName;
 use crate::base::tree::Tree;
 use crate::formats::address::without_credentials;
-use crate::formats::lockfile::{self, Locked, Pin};
+use crate::formats::lockfile::{self, Commit, Locked, Pin};
 use crate::formats::manifest::origin::{Origin, Place, RefKind, Repo};
 use crate::formats::manifest::policy::Policy;
 use crate::formats::package::marketplace::{Marketplace, MarketplaceEntry};
@@ -212,6 +212,11 @@ impl<'a> Sources<'a> {
     pub(crate) fn ref_names(&self, url: &str) -> Result<Vec<String>> {
         let refs = self.fetcher.remote(url)?.refs()?;
         Ok(refs.names().map(str::to_owned).collect())
+    }
+
+    /// Returns `commit` of the repository at `url` and all its ancestors, each before its parents.
+    pub(crate) fn history(&self, url: &str, commit: &Commit) -> Result<Vec<Commit>> {
+        self.fetcher.remote(url)?.history(commit)
     }
 
     /// Returns a reader of the static registry at `address`.

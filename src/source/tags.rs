@@ -8,6 +8,7 @@ use crate::base::path::RelPath;
 use crate::formats::manifest::origin::{Place, Repo};
 
 /// A release that a git tag marks.
+#[derive(Clone)]
 pub(crate) struct TaggedRelease {
     pub(crate) version: Version,
     /// The package's directory, at that tag.

@@ -13,4 +13,5 @@ pub(crate) mod parallel;
 #[cfg(target_os = "linux")]
 mod pinned_dir;
 pub(crate) mod settings;
+pub(crate) mod ssh;
 pub(crate) mod view;

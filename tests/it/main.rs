@@ -23,6 +23,7 @@ mod real;
 mod registry;
 mod report;
 mod repository;
+mod reviews;
 mod run;
 mod source;
 #[cfg(unix)]

@@ -38,6 +38,7 @@ pub(super) fn carry_out_with(
     plan.require_no_conflicts()?;
     show_plan(shell, &plan, diffs)?;
     if plan.report.dry_run {
+        plan.require_reviewed()?;
         return conclude(shell, &plan.report);
     }
     show_bindings(terminal, &plan.report);

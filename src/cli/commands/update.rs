@@ -26,6 +26,9 @@ pub(in crate::cli) struct UpdateArgs {
     /// Go past the manifest's ranges and tags, and rewrite them
     #[arg(long)]
     latest: bool,
+    /// Move only to releases that are approved or exempt (see `skillpm vet`)
+    #[arg(long, conflicts_with = "latest")]
+    reviewed: bool,
     /// Print the changed text too
     #[arg(long)]
     diff: bool,
@@ -40,6 +43,8 @@ pub(super) fn run(shell: &Shell, args: UpdateArgs) -> Result<ExitCode> {
     let terminal = shell.terminal;
     let reach = if args.latest {
         Reach::Latest
+    } else if args.reviewed {
+        Reach::Reviewed
     } else {
         Reach::WithinManifest
     };

@@ -95,12 +95,6 @@ impl Locked {
     pub(super) fn has_pin_of_its_source(&self) -> bool {
         self.source.is_registry() == (self.pin == Pin::Registry {})
     }
-
-    /// Takes the keys of the pin out of `unknown`, where serde's `flatten` also leaves them.
-    pub(super) fn forget_pin_keys(&mut self) {
-        const PIN_KEYS: [&str; 5] = ["git", "commit", "subdir", "archive", "path"];
-        self.unknown.retain(|key, _| !PIN_KEYS.contains(&key));
-    }
 }
 
 /// Where the bytes are.
@@ -129,6 +123,12 @@ pub(crate) enum Pin {
 }
 
 impl Pin {
+    /// Takes a pin's keys out of `unknown`, where serde's `flatten` also leaves them.
+    pub(crate) fn remove_keys(unknown: &mut toml::Table) {
+        const KEYS: [&str; 5] = ["git", "commit", "subdir", "archive", "path"];
+        unknown.retain(|key, _| !KEYS.contains(&key));
+    }
+
     /// Returns the URL or path that the files are fetched from, unless that is a registry's affair.
     pub(crate) fn address(&self) -> Option<&str> {
         match self {

@@ -83,7 +83,7 @@ impl Lockfile {
                     "restore the lock, or delete that entry and run `skillpm install`"
                 );
             }
-            locked.forget_pin_keys();
+            Pin::remove_keys(&mut locked.unknown);
             // Rules apply only to dependencies. Whether a package has any rules is in its files.
             if has_earlier_revision && !locked.dependencies.is_empty() {
                 locked.baseline = Some(false);

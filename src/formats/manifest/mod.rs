@@ -89,6 +89,8 @@ pub(crate) struct ProjectTable {
     /// The folders below the root in which Claude Code is to load the packages, as paths or globs.
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub(crate) folders: Vec<FolderPattern>,
+    /// Whether a package is written or run only if `skillpm-reviews.toml` or a shared file accepts it.
+    pub(crate) require_review: bool,
 }
 
 impl Default for ProjectTable {
@@ -102,6 +104,7 @@ impl Default for ProjectTable {
             enforce_flows: false,
             vendor: None,
             folders: Vec::new(),
+            require_review: false,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! `policy.toml`: an administrator's limits, which no project or user can undo.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Result, bail};
 use crate::base::format::FormatVersion;
 use crate::base::name::{NameKey, PackageName, QualifiedName};
 use crate::base::text::quoted;
-use crate::formats::address::{Address, without_credentials};
+use crate::formats::address::{Address, http_url, without_credentials};
 
 pub(crate) const FILE: &str = "policy.toml";
 pub(crate) const VERSION: FormatVersion = FormatVersion(1);
@@ -27,6 +27,15 @@ pub(crate) struct Policy {
     pub(crate) allowed_sources: Option<Vec<String>>,
     /// Packages that every project must have, by their names at their sources.
     pub(crate) required_packages: Vec<PackageName>,
+    /// Whether a package is written or run only if a review accepts it, in every scope.
+    pub(crate) require_review: bool,
+    /// Review files that count in every scope, each an HTTP URL or a path from this file.
+    pub(crate) reviews: Vec<String>,
+    /// The path of an SSH allowed-signers file. With it, each of `reviews` must be signed, and no
+    /// other file's approvals count.
+    pub(crate) review_signers: Option<PathBuf>,
+    /// The path of a file of public keys, or of a key revocation list, whose signatures are refused.
+    pub(crate) revoked_signers: Option<PathBuf>,
     /// Names, as `NAME` or `PACKAGE:NAME`, that may not be overridden, replaced, patched or disabled.
     pub(crate) forbid_overrides: Vec<String>,
     /// Permission rules, such as `WebFetch` or `Bash(curl:*)`, that `skillpm run` always denies.
@@ -54,6 +63,34 @@ impl Policy {
             "the source `{address}` is not allowed by `{FILE}`";
             "ask your administrator, or use an allowed source: {allowed}"
         );
+    }
+
+    /// Makes its paths start from `dir`, where it was read. It fails if a key could have no effect.
+    pub(crate) fn read_in(mut self, dir: &Path) -> Result<Self> {
+        if self.revoked_signers.is_some() && self.review_signers.is_none() {
+            bail!(
+                Code::InvalidFile,
+                "`{FILE}` has `revoked-signers` and no `review-signers`";
+                "ask your administrator to name the allowed signers too"
+            );
+        }
+
+        for address in &mut self.reviews {
+            if http_url(address).is_some() {
+                continue;
+            }
+            if address.contains("://") {
+                bail!(
+                    Code::InvalidFile,
+                    "`reviews` in `{FILE}` has `{}`", without_credentials(address);
+                    "ask your administrator to give a path or an HTTP URL"
+                );
+            }
+            *address = dir.join(&address).display().to_string();
+        }
+        self.review_signers = self.review_signers.map(|path| dir.join(path));
+        self.revoked_signers = self.revoked_signers.map(|path| dir.join(path));
+        Ok(self)
     }
 
     /// Whether `name`, as `package` uses it, must keep its package's own definition.

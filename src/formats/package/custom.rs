@@ -29,6 +29,7 @@ pub(crate) fn with_tree(package: &Arc<Package>, tree: Tree) -> Result<Arc<Packag
     }
 
     let mut custom = Package::read(unnested(package, tree), package.placement.clone(), None)?;
+    custom.locked.clone_from(&package.locked);
     custom.version.clone_from(&package.version);
     custom.source.clone_from(&package.source);
     custom.identity = package.identity.clone();

@@ -34,7 +34,7 @@ pub(crate) use self::placement::Placement;
 use self::plugin::Plugin;
 use self::portion::Portion;
 use super::definition::{Definition, Home, Kind};
-use super::lockfile::PackageSource;
+use super::lockfile::{Locked, PackageSource};
 use super::manifest::dependency::PackageParts;
 use super::manifest::{self, Manifest};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -53,6 +53,8 @@ pub(crate) struct Package {
     pub(crate) version: Option<Version>,
     /// `None` if it was read with no lock: from its author's directory, or from installed files.
     pub(crate) source: Option<PackageSource>,
+    /// Its row in the lock, by which reviews know it. `None` if it was read with no lock.
+    pub(crate) locked: Option<Arc<Locked>>,
     pub(crate) identity: Identity,
     pub(crate) metadata: PackageMetadata,
     /// All its files. [`lean::files`] are those that are installed.
@@ -139,6 +141,7 @@ impl Package {
             scope: placement.scope,
             version,
             source: provenance.map(|provenance| provenance.source),
+            locked: None,
             identity,
             metadata,
             tree,

@@ -1,4 +1,4 @@
-//! Checking a scope: its lock, its installed files, its names, its policy and its budget.
+//! Checking a scope: its lock, its installed files, its names, its policy, its reviews and its budget.
 
 use super::hooks::unquoted_directories;
 use super::installed_files;
@@ -11,6 +11,7 @@ use crate::host::claude::{listing, shadowed_in_client};
 use crate::link::{Layer, Linked, report};
 use crate::ops::import::rules_about_agents;
 use crate::ops::load::{self, LinkRequest};
+use crate::ops::reviews;
 use crate::ops::sync::{self, Inventory};
 use crate::project::Project;
 use crate::sys::fs;
@@ -28,6 +29,13 @@ pub(super) fn check(project: &Project, found: &mut CheckReport) -> Result<()> {
     found.tokens = inventory.tokens();
     found.token_budget = layer.manifest.project.token_budget;
     found.packages = inventory.packages.len();
+
+    let vetted =
+        reviews::require_all(project, &linked).and_then(|()| reviews::warnings(project, &linked));
+    match vetted {
+        Ok(warnings) => found.diagnostics.extend(warnings),
+        Err(error) => found.add_error(&error),
+    }
 
     let diagnostics = &mut found.diagnostics;
     diagnostics.extend(report::policy_errors(&linked, &project.policies()?));

@@ -11,6 +11,7 @@ use crate::formats::eval::Task;
 use crate::formats::package::custom;
 use crate::link::{Layer, Linked, report};
 use crate::ops::load::{self, LinkRequest, PackageFilter};
+use crate::ops::reviews;
 use crate::ops::run::join_arguments;
 use crate::ops::sync::{self, SyncOptions};
 use crate::ops::update::{Reach, update};
@@ -74,6 +75,7 @@ pub(super) fn link_sides(
     warn: impl Fn(&[Diagnostic]),
 ) -> Result<Vec<Side>> {
     let current = link_as_it_is(here, &warn)?;
+    warn(&reviews::warnings(here, &current)?);
     let Some(baseline) = &request.baseline else {
         return Ok(vec![side(Role::Candidate, here, current, request.trust)]);
     };
@@ -97,6 +99,8 @@ pub(super) fn link_sides(
         }
     };
     let linked = linked.map_err(|error| error.context("cannot link the baseline"))?;
+    // A commit knows nothing of what has been required or rejected since.
+    reviews::require_all(here, &linked).map_err(|error| error.context("in the baseline"))?;
     Ok(vec![
         side(Role::Candidate, here, candidate, is_trusted),
         side(Role::Baseline, &project, linked, request.trust),

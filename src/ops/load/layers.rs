@@ -69,7 +69,9 @@ pub(in crate::ops) fn package(
     if locked.ignores_rules() {
         package.baseline.packages.clear();
     }
-    Ok(package.with_root_skill_nested())
+    package = package.with_root_skill_nested();
+    package.locked = Some(Arc::new(locked.clone()));
+    Ok(package)
 }
 
 /// The scope of `project`, with the packages that its lock pins. They are fetched if need be.

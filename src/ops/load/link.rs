@@ -16,6 +16,7 @@ use crate::formats::package::Package;
 use crate::host;
 use crate::link::report::{self, KnownName};
 use crate::link::{Facts, LanguageUse, Layer, LinkInputs, Linked, SymbolTable};
+use crate::ops::reviews;
 use crate::project::{Project, layer, managed};
 
 /// Links every scope, as the manifests and the locks have them.
@@ -35,7 +36,7 @@ pub(in crate::ops) fn link_with_authored(
 }
 
 /// Like [`link_all_scopes`], and fails if an override of `request` names nothing, a policy
-/// forbids the link, or baselines disagree about a file.
+/// or the reviews forbid the link, or baselines disagree about a file.
 pub(in crate::ops) fn link_for_run(
     project: &Project,
     layer: Layer,
@@ -74,6 +75,7 @@ pub(in crate::ops) fn relink_for_run(
 
 fn check_for_run(project: &Project, linked: &Linked) -> Result<()> {
     Error::all(report::policy_errors(linked, &project.policies()?))?;
+    reviews::require_all(project, linked)?;
 
     let mut disputes = report::baseline_problems_for_run(linked);
     disputes.retain(Diagnostic::is_error);

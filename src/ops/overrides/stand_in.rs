@@ -11,6 +11,7 @@ use crate::formats::definition::{Definition, Field, Kind, Namespace};
 use crate::formats::package::Package;
 use crate::host::claude;
 use crate::link::{BindingOutcome, Linked, Resolution, by_name};
+use crate::ops::reviews;
 use crate::ops::sync::{self, Edits, NewDefinition, ReportedEdit};
 use crate::project::Project;
 
@@ -27,6 +28,8 @@ pub(super) fn create(
     with: &str,
 ) -> Result<()> {
     require_new_name(linked, project.scope, namespace, name, with)?;
+    // The original may be in the user scope, which this scope's sync does not judge.
+    reviews::require_all(project, linked)?;
 
     let resolution = linked.resolve(namespace, name, None);
     let original = original_of(&resolution);

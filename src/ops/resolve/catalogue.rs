@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use semver::Version;
 
 use super::lookup::RegistryLookup;
-use super::relative;
 use super::releases::{Breadth, CandidateRelease, PackageReleases};
 use super::upgrade::{UpgradePolicy, stale_lock};
+use super::{relative, reviewed};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::PackageName;
@@ -22,6 +22,7 @@ use crate::registry::wire;
 use crate::solve::{Need, ReleaseSource};
 use crate::source::Fetched;
 use crate::sys::parallel;
+use crate::vet::Reviews;
 
 /// What a scope or a release depends on: each name, and what is asked of it.
 pub(super) type Requests = Vec<(PackageName, PackageRequest)>;
@@ -32,6 +33,8 @@ pub(super) struct ReleaseCatalogue<'a> {
     old_lock: &'a Lockfile,
     upgrade: &'a UpgradePolicy,
     widened: &'a BTreeSet<PackageName>,
+    /// If there are any, only the releases that they accept are offered.
+    reviews: Option<&'a Reviews>,
     packages: BTreeMap<PackageName, PackageReleases>,
     /// The packages with a version requirement that none of their known releases meets.
     unsatisfied: BTreeSet<PackageName>,
@@ -44,12 +47,14 @@ impl<'a> ReleaseCatalogue<'a> {
         old_lock: &'a Lockfile,
         upgrade: &'a UpgradePolicy,
         widened: &'a BTreeSet<PackageName>,
+        reviews: Option<&'a Reviews>,
     ) -> Self {
         Self {
             lookup,
             old_lock,
             upgrade,
             widened,
+            reviews,
             packages: BTreeMap::new(),
             unsatisfied: BTreeSet::new(),
         }
@@ -168,6 +173,10 @@ impl<'a> ReleaseCatalogue<'a> {
             }
         }
         self.add_releases(&mut package, request, fitting)?;
+        if let Some(reviews) = self.reviews {
+            let range = request.version.as_ref();
+            reviewed::narrow(&mut package, fitting, range, reviews, self.lookup.sources)?;
+        }
         Ok(package)
     }
 

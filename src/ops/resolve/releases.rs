@@ -17,6 +17,7 @@ use crate::registry::wire;
 use crate::source::{Fetched, Sources, TaggedRelease, builtin};
 
 /// One release of a package, known well enough to fetch it.
+#[derive(Clone)]
 pub(super) enum CandidateRelease {
     /// The one that the old lock has.
     Locked(Locked),
@@ -229,6 +230,18 @@ impl PackageReleases {
         // This is the package's entry in its marketplace's listing, if it came from one.
         locked.entry = fetched.entry.as_ref().map(format::to_json_line);
         Ok((locked, fetched))
+    }
+
+    /// Returns enough of the lock's row for the release at `position` to look up its reviews.
+    pub(super) fn row_for_review(&self, position: usize, sources: &Sources) -> Result<Locked> {
+        let release = &self.releases[position];
+        // A registry's index has the digest, so the files are not needed.
+        if let CandidateRelease::Published(published) = release {
+            let mut row = self.unpinned_row(release);
+            row.digest = Some(published.digest.clone());
+            return Ok(row);
+        }
+        Ok(self.fetch(position, None, sources)?.0)
     }
 
     /// Returns the lock's row for `release`, as far as it is known before a fetch. Its pin is the

@@ -19,6 +19,7 @@ use crate::project::Project;
 use crate::solve::{self, Solution};
 use crate::source::Sources;
 use crate::sys::parallel;
+use crate::vet::Reviews;
 
 /// One release of each package that a scope needs.
 #[derive(Default)]
@@ -43,6 +44,18 @@ pub(crate) fn resolve(
     old_lock: &Lockfile,
     upgrade: &UpgradePolicy,
 ) -> Result<ResolvedPackages> {
+    resolve_among(project, sources, manifest, old_lock, upgrade, None)
+}
+
+/// Does what [`resolve`] does. With `reviews`, no package moves to a release that they do not accept.
+pub(crate) fn resolve_among(
+    project: &Project,
+    sources: &Sources,
+    manifest: &Manifest,
+    old_lock: &Lockfile,
+    upgrade: &UpgradePolicy,
+    reviews: Option<&Reviews>,
+) -> Result<ResolvedPackages> {
     let lookup = RegistryLookup {
         sources,
         registries: manifest.registries.clone(),
@@ -54,7 +67,7 @@ pub(crate) fn resolve(
 
     let mut widened = BTreeSet::new();
     loop {
-        let mut catalogue = ReleaseCatalogue::new(&lookup, old_lock, upgrade, &widened);
+        let mut catalogue = ReleaseCatalogue::new(&lookup, old_lock, upgrade, &widened, reviews);
         let roots = catalogue.add_requests(None, &requests)?;
         let conflict = match solve::solve(&roots, &mut catalogue)? {
             Solution::Chosen(chosen) => {

@@ -7,6 +7,7 @@ use crate::base::name::{QualifiedName, Scope, is_same_name};
 use crate::formats::package::Package;
 use crate::link::{Layer, Linked, report};
 use crate::ops::load::{self, LanguagePin, LinkRequest, PackageFilter};
+use crate::ops::reviews;
 use crate::ops::sync::{self, SyncOptions};
 use crate::project::Project;
 
@@ -38,6 +39,7 @@ pub(super) fn sync_and_link(
     };
 
     let linked = load::link_for_run(project, layer, &link_request)?;
+    warn(&reviews::warnings(project, &linked)?);
     warn(&load::unreadable_files(&linked));
     for scope in [Scope::Project, Scope::User] {
         warn(&report::lapsed_files(&linked, scope));

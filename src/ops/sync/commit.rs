@@ -25,6 +25,8 @@ pub(crate) struct SyncPlan<'a> {
     pub(in crate::ops) linked: Linked,
     /// What changes among the installed files.
     pub(in crate::ops) disk: DiskChanges,
+    /// What the reviews refuse. Only a dry run comes this far with any.
+    pub(super) refusals: Vec<Diagnostic>,
     pub(super) new_files: BTreeMap<PathBuf, NewFile>,
     pub(super) edit_files: EditFiles,
     pub(super) scope_files: Vec<ScopeFile>,
@@ -44,6 +46,11 @@ impl SyncPlan<'_> {
     /// Fails if a file that skillpm may not replace is in the way, or a saved edit conflicts.
     pub(crate) fn require_no_conflicts(&self) -> Result<()> {
         Error::all([&self.report.edit_conflicts[..], &self.disk.conflicts].concat())
+    }
+
+    /// Fails if the reviews would stop the change that this dry run shows.
+    pub(crate) fn require_reviewed(&self) -> Result<()> {
+        Error::all(self.refusals.clone())
     }
 
     /// Makes the change, and returns its report. It fails if it needs a yes and has none.

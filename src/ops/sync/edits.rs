@@ -28,6 +28,8 @@ pub(crate) struct Edits {
     pub(crate) upgrade: UpgradePolicy,
     /// Whether a package whose source fails to give an update may stay as it is locked.
     pub(crate) keeps_unreachable: bool,
+    /// Whether a package may move only to a release that the reviews accept.
+    pub(crate) only_reviewed: bool,
     pub(crate) language: LanguagePin,
     /// The packages that the user asked for by name. A yes approves their capabilities.
     pub(crate) requested: BTreeSet<PackageName>,
@@ -56,6 +58,7 @@ impl Edits {
             editor,
             upgrade: UpgradePolicy::Needed,
             keeps_unreachable: false,
+            only_reviewed: false,
             language: LanguagePin::Keep,
             requested: BTreeSet::new(),
             unversioned: BTreeSet::new(),

@@ -29,6 +29,7 @@ mod survey;
 mod transaction;
 mod unedited;
 mod unwritten;
+mod vetting;
 
 pub(crate) use self::approval::{Consent, PendingApproval};
 pub(crate) use self::commit::SyncPlan;

@@ -19,7 +19,7 @@ pub(super) struct RenderedScope {
     pub(super) scope_files: Vec<ScopeFile>,
 }
 
-/// The new text of the lock, the manifest or a saved edit.
+/// The new text of the lock, the manifest, the reviews or a saved edit.
 pub(super) struct ScopeFile {
     pub(super) path: PathBuf,
     pub(super) text: String,

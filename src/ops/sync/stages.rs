@@ -13,6 +13,7 @@ use super::review::review;
 use super::stamp::PendingStamp;
 use super::survey::survey;
 use super::transaction::Transaction;
+use super::vetting::vet;
 use crate::base::diagnostic::Result;
 use crate::formats::manifest::range::Range;
 use crate::link::Linked;
@@ -24,12 +25,15 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
     let project = transaction.project;
 
     let resolved = resolve(&transaction, &mut edits)?;
+    let mut vetting = vet(&transaction, &edits, &resolved.lock)?;
     let merges = merge(&transaction, &mut edits, &resolved.packages)?;
     let linked = link(&transaction, &edits, &resolved)?;
     let lock = LockChange::new(&transaction, &edits, &resolved, &linked);
     let review = review(&transaction, &edits, &lock, &linked)?;
-    let rendered = render(project, &edits, &lock, &linked)?;
+    let mut rendered = render(project, &edits, &lock, &linked)?;
+    rendered.scope_files.extend(vetting.merged_file.take());
     let disk = survey(&transaction, &edits, &lock, &linked, &rendered)?;
+    vetting.check_writes(&transaction, &linked, &rendered.output, &disk)?;
     let edit_files = EditFiles::new(&transaction, &edits, merges.used_drafts)?;
 
     let standing = diagnostics::standing(project, &linked, &review, &rendered, &disk);
@@ -38,6 +42,7 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
     binding_changes.extend_from_slice(&notes.new);
 
     let mut all = edits.diagnostics;
+    all.extend_from_slice(&vetting.warnings);
     all.extend(review.arrival_warnings);
     all.extend(disk.warnings.iter().cloned());
     all.extend(standing.iter().cloned());
@@ -62,8 +67,14 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
         newer: resolved.newer,
         backups: None,
     };
+    let stamp = if vetting.is_settled(project)? {
+        PendingStamp::new(&lock.new, &linked, &disk, standing)
+    } else {
+        None
+    };
     Ok(SyncPlan {
-        stamp: PendingStamp::new(&lock.new, &linked, &disk, standing),
+        stamp,
+        refusals: vetting.refusals,
         new_files: edits.new_files,
         edit_files,
         scope_files: rendered.scope_files,

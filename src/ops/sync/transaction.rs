@@ -13,6 +13,7 @@ use crate::formats::saved_edit::SavedEdits;
 use crate::link::{Layer, Linked};
 use crate::ops::load::{self, LinkRequest};
 use crate::ops::resolve::{self, ResolvedPackages, UpgradePolicy};
+use crate::ops::reviews;
 use crate::project::{Project, fingerprint, layer, saved_edits};
 use crate::source::Sources;
 use crate::sys::lock::{Access, Lock};
@@ -99,12 +100,18 @@ impl<'a> Transaction<'a> {
             &edits.upgrade
         };
         let manifest = edits.editor.manifest()?;
-        let resolved = resolve::resolve(
+        let reviews = if edits.only_reviewed {
+            Some(reviews::load(self.project)?)
+        } else {
+            None
+        };
+        let resolved = resolve::resolve_among(
             self.project,
             &self.sources,
             &manifest,
             &self.old_lock,
             upgrade,
+            reviews.as_ref(),
         )?;
 
         if !edits.keeps_unreachable

@@ -18,6 +18,8 @@ use crate::report::update::UpdateReport;
 pub(crate) enum Reach {
     /// To the newest release that the manifest allows.
     WithinManifest,
+    /// To the newest release that the manifest allows and the reviews accept.
+    Reviewed,
     /// To the newest there is. The manifest's ranges and tags are rewritten.
     Latest,
 }
@@ -55,6 +57,7 @@ pub(crate) fn update<'a>(
     choose_packages(&transaction, &mut edits, names)?;
     edits.language = LanguagePin::Refresh;
     edits.keeps_unreachable = true;
+    edits.only_reviewed = reach == Reach::Reviewed;
 
     let mut resolved = transaction.resolve(&edits)?;
     let mut newer = newer::find(&transaction, &edits, &resolved)?;

@@ -93,6 +93,7 @@ impl WorkDir {
         let mut paths = vec![
             project.manifest_path(),
             project.lock_path(),
+            project.reviews_path(),
             project.root.join(saved_edit::DIRECTORY),
             project.claude_dir(),
         ];

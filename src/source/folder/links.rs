@@ -9,12 +9,13 @@ use crate::source::flaws::Omission;
 use crate::sys::{fs, git};
 
 /// The litter of tools, and the dependencies and state that a directory has as a project.
-const NEVER_PACKED: [&str; 8] = [
+const NEVER_PACKED: [&str; 9] = [
     ".git",
     ".DS_Store",
     "node_modules",
     "__pycache__",
     "skillpm.lock",
+    "skillpm-reviews.toml",
     "skillpm-edits",
     "settings.local.json",
     ".skillpm-lock",

@@ -64,6 +64,11 @@ impl Remote {
             .get(name.clone(), || self.cached_or_fetched(&name))
     }
 
+    /// Returns `commit` and all its ancestors, each before its parents.
+    pub(in crate::source) fn history(&self, commit: &Commit) -> Result<Vec<Commit>> {
+        self.server.history(commit, &self.dir)
+    }
+
     /// Fetches `commit` into a new repository, for when the one in the cache will not do.
     pub(super) fn refetch(&self, commit: &Commit, blobs: Blobs) -> Result<BareRepository> {
         let staged = self.server.fetch(&commit.to_string(), blobs, &self.dir)?;

@@ -5,6 +5,8 @@ use std::process::Command;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use tempfile::TempDir;
+
 use super::refs::may_be_commit_id;
 use super::repository::{StagedCommit, bare_git};
 use crate::base::code::Code;
@@ -28,11 +30,22 @@ pub(super) enum Blobs {
 }
 
 /// How a repository names its objects.
-#[derive(Clone, Copy, strum::IntoStaticStr)]
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 enum ObjectFormat {
     Sha1,
     Sha256,
+}
+
+impl ObjectFormat {
+    /// Returns the likelier format of a repository that has the ref or commit `name`.
+    fn guess(name: &str) -> Self {
+        if may_be_commit_id(name) && name.len() == 64 {
+            Self::Sha256
+        } else {
+            Self::Sha1
+        }
+    }
 }
 
 /// The server of one repository, for the length of one command.
@@ -76,14 +89,9 @@ impl GitServer {
         self.settings.progress("Fetching", self.shown_url());
 
         // A repository has one object format, and only a whole id or a fetch tells us the server's.
-        let is_sha256_id = may_be_commit_id(name) && name.len() == 64;
-        let first_guess = if is_sha256_id {
-            ObjectFormat::Sha256
-        } else {
-            ObjectFormat::Sha1
-        };
+        let first_guess = ObjectFormat::guess(name);
         let mut fetched = self.fetch_as(first_guess, name, blobs, work_dir);
-        if !is_sha256_id && matches!(fetched, Err(GitFailure::OtherHash(_))) {
+        if first_guess == ObjectFormat::Sha1 && matches!(fetched, Err(GitFailure::OtherHash(_))) {
             fetched = self.fetch_as(ObjectFormat::Sha256, name, blobs, work_dir);
         }
 
@@ -96,6 +104,18 @@ impl GitServer {
             ),
             Err(failure) => Err(self.explain(failure)),
         }
+    }
+
+    /// Returns `commit` and its ancestors. They are fetched, with no files, below `work_dir`.
+    pub(super) fn history(&self, commit: &Commit, work_dir: &Path) -> Result<Vec<Commit>> {
+        self.require_online()?;
+        self.settings
+            .progress("Fetching", format!("the history of {}", self.shown_url()));
+        let listing = self
+            .list_ancestors(&commit.to_string(), work_dir)
+            .map_err(|failure| self.explain(failure))?;
+        let ids = listing.lines().map(str::to_owned);
+        Ok(ids.filter_map(|id| Commit::try_from(id).ok()).collect())
     }
 
     /// Brings the blobs with these ids into the repository in `git_dir`.
@@ -150,6 +170,22 @@ impl GitServer {
         blobs: Blobs,
         work_dir: &Path,
     ) -> Result<Option<StagedCommit>, GitFailure> {
+        let dir = self.new_repository(format, work_dir)?;
+        let revision = self.fetch_least(name, blobs, dir.path())?;
+        let commit = self.commit_of(revision, dir.path());
+        Ok(commit.map(|commit| StagedCommit { dir, commit }))
+    }
+
+    fn list_ancestors(&self, id: &str, work_dir: &Path) -> Result<String, GitFailure> {
+        let dir = self.new_repository(ObjectFormat::guess(id), work_dir)?;
+        let mut fetch = self.fetch_command(dir.path(), Some("tree:0"));
+        self.run(fetch.args([REMOTE, id]), dir.path(), "")?;
+
+        let mut list = bare_git(&self.settings, dir.path());
+        Ok(git::run(list.args(["rev-list", "--topo-order", id]), "")?)
+    }
+
+    fn new_repository(&self, format: ObjectFormat, work_dir: &Path) -> Result<TempDir, GitFailure> {
         let dir = cache::scratch_dir(&self.settings, work_dir)?;
         let mut init = git::command(&self.settings, dir.path());
         init.env("GIT_DEFAULT_HASH", <&str>::from(format)).args([
@@ -160,10 +196,7 @@ impl GitServer {
             ".",
         ]);
         git::run(&mut init, "")?;
-
-        let revision = self.fetch_least(name, blobs, dir.path())?;
-        let commit = self.commit_of(revision, dir.path());
-        Ok(commit.map(|commit| StagedCommit { dir, commit }))
+        Ok(dir)
     }
 
     /// Fetches `name` with as little history as the server allows, and returns what

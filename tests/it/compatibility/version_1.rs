@@ -58,3 +58,11 @@ fn the_sessions_flow_goes_on_from_its_step() {
     model.last().has("Result of step 1:\nFIRST-RESULT");
     assert_eq!(model.last().step().unwrap(), "2");
 }
+
+#[test]
+fn the_reviews_still_approve() {
+    let world = with_version_1();
+    world.write("../managed/policy.toml", "require-review = true");
+    world.ok("install --locked");
+    world.delete("skillpm-reviews.toml").fails("check");
+}

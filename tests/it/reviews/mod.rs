@@ -1,0 +1,109 @@
+//! Reviews: what they let be written and run, how their file merges, and shared, signed files.
+
+mod file;
+mod rejections;
+mod required;
+#[cfg(unix)]
+mod shared;
+mod updating;
+
+use crate::support::*;
+
+const REVIEWS: &str = "skillpm-reviews.toml";
+const UNREVIEWED: &str = "has no review, and one is required";
+const REJECTED: &str = "is rejected by";
+
+/// Records `verdict`, which is `approve` or `reject`, on what `spec` gives now.
+#[track_caller]
+fn review(world: &World, spec: &str, verdict: &str) {
+    // BEGIN
+    let mut scratch = world.at("../scratch").as_user("scratch-home");
+    scratch.env.clear();
+    if world.exists("../scratch") {
+        world.delete("../scratch");
+    }
+    let manifest = if world.exists("skillpm.toml") {
+        world.read("skillpm.toml")
+    } else {
+        String::new()
+    };
+    scratch.write(
+        "skillpm.toml",
+        if manifest.contains("acme") {
+            "[registries]\nacme = \"../registry\"\n"
+        } else {
+            ""
+        },
+    );
+    scratch.ok(&format!("install {spec} --yes"));
+    let lock: toml::Table = scratch.read("skillpm.lock").parse().unwrap();
+    let manifest: toml::Table = scratch.read("skillpm.toml").parse().unwrap();
+    let mut file: toml::Table = if world.exists(REVIEWS) {
+        world.read(REVIEWS).parse().unwrap()
+    } else {
+        "version = 1\nserial = 0\nreview = []".parse().unwrap()
+    };
+    file["serial"] = (file["serial"].as_integer().unwrap() + 1).into();
+    for row in lock["package"].as_array().unwrap() {
+        let mut row = row.as_table().unwrap().clone();
+        if manifest["dependencies"]
+            .get(row["name"].as_str().unwrap())
+            .is_some()
+        {
+            row.insert(
+                "verdict".into(),
+                if verdict == "approve" {
+                    "approved"
+                } else {
+                    "rejected"
+                }
+                .into(),
+            );
+            row.insert("reviewer".into(), "test".into());
+            file["review"].as_array_mut().unwrap().push(row.into());
+        }
+    }
+    world.write(REVIEWS, file.to_string());
+    // END
+}
+
+/// Commits a version of the plugin `name` to the repository `../NAME`, and returns its URL.
+fn commit_version(world: &World, name: &str, version: &str) -> String {
+    let body = format!("IDENTITY={name}-{version}");
+    let files = [
+        plugin(name, version),
+        agent(&format!("{name}-agent"), "", &body),
+    ];
+    world.commit(&format!("../{name}"), &files)
+}
+
+/// Publishes a package whose `[dependencies]` are `needs`.
+fn publish(world: &World, name: &str, version: &str, needs: &str) {
+    let needs = format!("[dependencies]\n{needs}");
+    world.publish(&[package(name, version, &needs), skill(name, "", version)]);
+}
+
+/// Makes the project's manifest require reviews.
+fn require_review(world: &World) {
+    world.append("skillpm.toml", "\n[project]\nrequire-review = true\n");
+}
+
+/// Returns `world` under `policy`.
+fn under(world: &World, policy: &str) -> World {
+    world.write("../managed/policy.toml", policy).managed()
+}
+
+/// Asserts that `arguments` fails with `message`, changes no file, and asks no model.
+#[track_caller]
+fn assert_stopped(world: &World, arguments: &str, message: &str) {
+    let model = Model::saying("done");
+    world.using(&model).refuses(arguments).stderr_has(message);
+    assert_eq!(model.requests().len(), 0);
+}
+
+/// Returns an eval case that any reply passes.
+fn eval_case() -> File {
+    let text = "schema_version: \"1.1\"\nname: a\nexecution:\n  prompt: a\n\
+                graders:\n  - { name: any, type: regex, pattern: . }\n";
+    file("evals/a/case.yaml", text)
+}
