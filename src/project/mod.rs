@@ -248,9 +248,8 @@ impl Project {
     pub(crate) fn review_file(&self) -> Result<(ReviewFile, Option<Diagnostic>)> {
         let path = self.reviews_path();
         match fs::read_text(&path)? {
-            // The sandbox keeps an empty file in the place of one that is absent.
-            Some(source) if !source.is_empty() => ReviewFile::parse(&source, &self.show(&path)),
-            Some(_) | None => Ok((ReviewFile::default(), None)),
+            Some(source) => ReviewFile::parse(&source, &self.show(&path)),
+            None => Ok((ReviewFile::default(), None)),
         }
     }
 

@@ -36,7 +36,7 @@ pub(super) fn narrow(
             }
             Err(error) => return Err(error),
         };
-        if reviews.accepts(&row) || old.is_some_and(|old| old.has_same_files(&row)) {
+        if reviews.accepts(&row) || floor.is_some_and(|floor| floor.has_same_files(&row)) {
             accepted.push(release.clone());
             continue;
         }

@@ -83,11 +83,10 @@ fn a_changed_file_is_refused_and_unlocks_nothing() {
     let url = commit_version(&company.project, "one", "1.0.0");
     review(&company.security, &url, "approve");
     company.assert_refused("is not for these bytes");
-    assert_stopped(
-        &company.project,
-        &format!("install {url} --offline"),
-        UNREVIEWED,
-    );
+
+    // The copy that stands in for a missing file is still the signed one.
+    company.project.delete(SHARED);
+    assert_stopped(&company.project, &format!("install {url}"), UNREVIEWED);
 }
 
 #[test]
