@@ -64,6 +64,8 @@ pub(crate) enum Code {
     Offline,
     /// Fetched files are not those that were pinned.
     DigestMismatch,
+    /// A git tag is no longer at the locked commit.
+    MovedTag,
     /// A file of a package was not taken.
     FileLeftOut,
     /// No set of versions meets every requirement.
@@ -86,6 +88,8 @@ pub(crate) enum Code {
     InvalidDefinition,
     /// Text holds characters that a reader does not see.
     HiddenCharacters,
+    /// A package fetches or calls code that the lock does not pin.
+    EscapesLock,
     /// A file looks like a definition, and is not loaded as one.
     DefinitionNotLoaded,
     /// Two definitions have one name.

@@ -5,6 +5,7 @@ use std::fmt::Display;
 
 use super::code::Code;
 use super::diagnostic::{Result, bail};
+use super::job_log;
 use super::placeholder::{self, Unresolved};
 
 /// Decodes a file as UTF-8, or as its byte-order mark says, and drops the mark.
@@ -59,6 +60,29 @@ pub(crate) fn is_invisible(c: char) -> bool {
     matches!(c, '\u{E0000}'..='\u{E007F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
+/// Returns the first character of `text` that can hide or reorder text, with its offset.
+///
+/// The flags of England, Scotland and Wales are spelled with tag characters, and do not count.
+pub(crate) fn first_invisible(text: &str) -> Option<(usize, char)> {
+    const FLAGS: [&str; 3] = [
+        "\u{1F3F4}\u{E0067}\u{E0062}\u{E0065}\u{E006E}\u{E0067}\u{E007F}",
+        "\u{1F3F4}\u{E0067}\u{E0062}\u{E0073}\u{E0063}\u{E0074}\u{E007F}",
+        "\u{1F3F4}\u{E0067}\u{E0062}\u{E0077}\u{E006C}\u{E0073}\u{E007F}",
+    ];
+
+    let mut flag_end = 0;
+    for (offset, c) in text.char_indices() {
+        if c == '\u{1F3F4}'
+            && let Some(flag) = FLAGS.iter().find(|flag| text[offset..].starts_with(**flag))
+        {
+            flag_end = offset + flag.len();
+        } else if offset >= flag_end && is_invisible(c) {
+            return Some((offset, c));
+        }
+    }
+    None
+}
+
 /// Returns `text` with everything that a terminal would act on spelled out, but for newlines and tabs.
 pub(crate) fn escape_for_terminal(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
@@ -70,6 +94,22 @@ pub(crate) fn escape_for_terminal(text: &str) -> String {
         }
     }
     safe
+}
+
+/// Escapes the characters that JSON leaves as they are, and that a terminal or a runner acts on.
+pub(crate) fn escape_json(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        let is_unsafe = character.is_control() || is_invisible(character);
+        if is_unsafe && character >= '\u{7f}' {
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                escaped += &format!("\\u{unit:04x}");
+            }
+        } else {
+            escaped.push(character);
+        }
+    }
+    job_log::defuse_json(&escaped)
 }
 
 /// Returns `text` on one line of at most `max` characters, which ends in `…` if it was cut.

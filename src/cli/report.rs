@@ -91,6 +91,14 @@ pub(super) fn eval_formats(flag: Arg) -> Arg {
     .value_parser(|typed: &str| request(typed, ReportFormat::OF_EVAL))
 }
 
+/// Gives the flag of [`ReportArgs`] the formats of `vet`.
+pub(super) fn vet_formats(flag: Arg) -> Arg {
+    flag.help(
+        "Write a `cyclonedx` or `markdown` report to FILE, or else to stdout; may be repeated",
+    )
+    .value_parser(|typed: &str| request(typed, ReportFormat::OF_VET))
+}
+
 /// Narrows the flag of [`ReportArgs`] for a command whose only format is Markdown.
 pub(super) fn only_markdown(flag: Arg) -> Arg {
     flag.help("Write a `markdown` report, for a pull request's body, to FILE or else to stdout")

@@ -15,7 +15,7 @@ use unicode_width::UnicodeWidthStr;
 use super::diagnostic::{self, RED, YELLOW};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
-use crate::base::text::{self, escape_for_terminal};
+use crate::base::text::{escape_for_terminal, escape_json};
 use crate::base::{format, job_log};
 use crate::flow::Finding;
 
@@ -247,20 +247,4 @@ fn table_line(cells: &[impl AsRef<str>], widths: &[usize]) -> String {
         line += &" ".repeat(width - cell.width() + COLUMN_GAP);
     }
     line.trim_end().to_owned()
-}
-
-/// Escapes the characters that JSON leaves as they are, and that a terminal or a runner acts on.
-fn escape_json(json: &str) -> String {
-    let mut escaped = String::with_capacity(json.len());
-    for character in json.chars() {
-        let is_unsafe = character.is_control() || text::is_invisible(character);
-        if is_unsafe && character >= '\u{7f}' {
-            for unit in character.encode_utf16(&mut [0; 2]) {
-                escaped += &format!("\\u{unit:04x}");
-            }
-        } else {
-            escaped.push(character);
-        }
-    }
-    job_log::defuse_json(&escaped)
 }

@@ -49,6 +49,7 @@ pub(crate) mod sessions;
 pub(crate) mod sync;
 pub(crate) mod trust;
 pub(crate) mod update;
+pub(crate) mod vet;
 pub(crate) mod why;
 pub(crate) mod yank;
 

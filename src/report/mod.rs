@@ -7,6 +7,7 @@
 //! | `markdown`, `sarif`, `github` | One format each |
 //! | `update`, `update_diffs`, `changed_package` | An update, as the body of a pull request |
 //! | `eval` | An eval, as JUnit, Markdown or a page |
+//! | `vet` | Packages with their facts and reviews, as CycloneDX or Markdown |
 //! | `markup` | Putting anyone's text into Markdown |
 
 pub(crate) mod changed_package;
@@ -20,5 +21,6 @@ pub(crate) mod sarif;
 mod tests;
 pub(crate) mod update;
 mod update_diffs;
+pub(crate) mod vet;
 
 pub(crate) use self::content::{Place, Problem, Report, Verdict};

@@ -16,6 +16,7 @@ mod git;
 mod listing;
 mod market;
 mod memo;
+mod moved_tag;
 mod restore;
 mod selection;
 pub(crate) mod shared_reviews;

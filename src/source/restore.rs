@@ -2,9 +2,9 @@
 
 use semver::Version;
 
-use super::builtin;
 use super::fetcher::Fetcher;
 use super::snapshot::Snapshot;
+use super::{builtin, moved_tag};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
@@ -55,7 +55,12 @@ fn from_place(locked: &Locked, place: Place, subdir: &RelPath, fetcher: &Fetcher
         subdir: subdir.clone(),
     };
     stored_or_fetched(locked, repo.place.address(), fetcher, || {
-        Ok(fetcher.extract(&repo)?.tree)
+        let tree = fetcher.extract(&repo)?.tree;
+        // The files are here, so a server that lists no tags is no failure.
+        if let Ok(Some(warning)) = moved_tag::find(locked, fetcher) {
+            fetcher.warnings.add(warning);
+        }
+        Ok(tree)
     })
 }
 

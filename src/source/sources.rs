@@ -13,7 +13,7 @@ use super::fetcher::{Fetcher, PinnedTree};
 use super::market::{self, Contents};
 use super::memo::Memo;
 use super::tags::{self, TaggedRelease};
-use super::{builtin, restore};
+use super::{builtin, moved_tag, restore};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
@@ -206,6 +206,11 @@ impl<'a> Sources<'a> {
             return Ok(tags::highest_above(&self.ref_names(url)?, prefix, &pinned));
         }
         Ok(None)
+    }
+
+    /// Returns a warning if the tag that `locked` was taken from is now at another commit.
+    pub(crate) fn moved_tag(&self, locked: &Locked) -> Result<Option<Diagnostic>> {
+        moved_tag::find(locked, &self.fetcher)
     }
 
     /// Returns a repository's branches and tags, as `refs/heads/NAME` and `refs/tags/NAME`.

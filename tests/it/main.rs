@@ -12,6 +12,7 @@ mod support;
 mod cli;
 mod compatibility;
 mod eval;
+mod facts;
 mod flow;
 mod host;
 mod install;

@@ -30,6 +30,7 @@ mod search;
 mod sessions;
 mod trust;
 mod update;
+mod vet;
 mod why;
 mod yank;
 
@@ -109,6 +110,7 @@ pub(super) enum Command {
     Sessions(sessions::SessionsArgs),
     Audit(audit::AuditArgs),
     Trust(trust::TrustArgs),
+    Vet(vet::VetArgs),
     Registry(registry::RegistryArgs),
     Import(import::ImportArgs),
     New(new::NewArgs),
@@ -130,6 +132,7 @@ impl Command {
             Self::Outdated(args) => return outdated::run(shell, args),
             Self::Run(args) => return run::run(shell, *args),
             Self::Eval(args) => return eval::run(shell, *args),
+            Self::Vet(args) => return vet::run(shell, args),
 
             Self::Init(_) => init::run(shell)?,
             Self::Install(args) => install::run(shell, args)?,
@@ -177,6 +180,9 @@ impl Command {
     /// Returns how many reports want stdout.
     pub(super) fn reports_on_stdout(&self) -> usize {
         if let Self::Eval(args) = self {
+            return args.reports.on_stdout();
+        }
+        if let Self::Vet(args) = self {
             return args.reports.on_stdout();
         }
         self.reports().map_or(0, |(_, reports)| reports.on_stdout())

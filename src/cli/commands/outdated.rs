@@ -60,6 +60,7 @@ pub(super) fn run(shell: &Shell, args: OutdatedArgs) -> Result<ExitCode> {
     let conflicts = report.edit_conflicts.iter().cloned();
     let mut diagnostics: Vec<_> = conflicts.map(Diagnostic::tolerated).collect();
     diagnostics.extend_from_slice(&plan.unreachable);
+    diagnostics.extend_from_slice(&plan.moved_tags);
     if shell.json {
         terminal.json(&json!({
             "packages": report.packages,

@@ -38,6 +38,12 @@ pub(crate) struct Policy {
     pub(crate) revoked_signers: Option<PathBuf>,
     /// Names, as `NAME` or `PACKAGE:NAME`, that may not be overridden, replaced, patched or disabled.
     pub(crate) forbid_overrides: Vec<String>,
+    /// Whether to refuse a package that fetches or calls code that the lock does not pin.
+    pub(crate) forbid_escapes: bool,
+    /// Whether to refuse a package that has a hook, or another program that starts by itself.
+    pub(crate) forbid_hooks: bool,
+    /// Whether to refuse a package that has an MCP server or a language server.
+    pub(crate) forbid_servers: bool,
     /// Permission rules, such as `WebFetch` or `Bash(curl:*)`, that `skillpm run` always denies.
     pub(crate) denied_tools: Vec<String>,
 }

@@ -37,10 +37,21 @@ impl Package {
                 warnings.extend(definition.invalid_settings());
             }
         }
-        for (path, file) in self.tree.iter() {
-            warnings.extend(self.hidden_text_warning(path, file));
+        for (_, warning) in self.hidden_text() {
+            warnings.push(warning);
         }
         warnings
+    }
+
+    /// Returns each file that has a tag or direction character, with a warning about the first.
+    pub(crate) fn hidden_text(&self) -> Vec<(&RelPath, Diagnostic)> {
+        let mut found = Vec::new();
+        for (path, file) in self.tree.iter() {
+            if let Some(warning) = self.hidden_text_warning(path, file) {
+                found.push((path, warning));
+            }
+        }
+        found
     }
 
     /// Returns a warning about the first invisible character in `file`, if it is text and has one.
@@ -49,9 +60,7 @@ impl Package {
             return None;
         }
         let source = text::decode(&file.bytes, path).ok()?;
-        let (start, c) = source
-            .char_indices()
-            .find(|(_, c)| text::is_invisible(*c))?;
+        let (start, c) = text::first_invisible(&source)?;
 
         let message = format!(
             "`{}` holds the invisible character U+{:04X}, which can hide instructions",

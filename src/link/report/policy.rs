@@ -1,4 +1,4 @@
-//! Whether a link leaves alone the names that a policy protects.
+//! Whether a link leaves alone the names that a policy protects, and has nothing that it forbids.
 
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use crate::formats::package::{Package, code, custom, renamed, supporting};
 use crate::link::linked::{Binding, Linked};
 use crate::link::member::Member;
 use crate::link::resolution::{BindingRule, Resolution};
+use crate::vet::facts::forbidden_parts;
 
 /// The packages that are installed under `name`, in either scope.
 ///
@@ -43,8 +44,17 @@ pub(crate) fn is_protected(linked: &Linked, resolution: &Resolution, policy: &Po
         .any(|package| protects(policy, package, &resolution.name))
 }
 
-/// An error for each way in which `linked` undoes what `policy` protects.
+/// An error for all that `linked` has and `policy` forbids.
 pub(crate) fn violations(linked: &Linked, policy: &Policy) -> Vec<Diagnostic> {
+    let mut errors = undone_protections(linked, policy);
+    for package in all_packages(linked) {
+        errors.extend(forbidden_parts(package, policy));
+    }
+    errors
+}
+
+/// An error for each way in which `linked` undoes what `policy` protects.
+fn undone_protections(linked: &Linked, policy: &Policy) -> Vec<Diagnostic> {
     if policy.forbid_overrides.is_empty() {
         return Vec::new();
     }

@@ -15,7 +15,8 @@ use std::path::Path;
 pub(super) use self::draft::DraftPackage;
 pub(super) use self::lint::lint;
 pub(crate) use self::report::CheckReport;
-use crate::base::diagnostic::Result;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Result, Severity};
 use crate::base::name::Scope;
 use crate::ops::load;
 use crate::project::Project;
@@ -48,7 +49,12 @@ fn check_package(project: &Project, root: &Path, report: &mut CheckReport) -> Re
     for definition in &draft.package.definitions {
         report.tokens += definition.listed_tokens();
     }
-    report.diagnostics.extend(lint(&draft));
+    for mut problem in lint(&draft) {
+        if problem.code == Code::HiddenCharacters {
+            problem.severity = Severity::Error;
+        }
+        report.diagnostics.push(problem);
+    }
     report
         .diagnostics
         .extend(baseline::problems(project, &draft.package));

@@ -5,8 +5,9 @@ use super::installed_files;
 use super::report::CheckReport;
 use super::yanked;
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Location, Result};
+use crate::base::diagnostic::{Diagnostic, Location, Result, Severity};
 use crate::formats::claude_md::Instructions;
+use crate::formats::package::lean;
 use crate::host::claude::{listing, shadowed_in_client};
 use crate::link::{Layer, Linked, report};
 use crate::ops::import::rules_about_agents;
@@ -42,6 +43,7 @@ pub(super) fn check(project: &Project, found: &mut CheckReport) -> Result<()> {
     diagnostics.extend(report::problems(&linked, project.scope));
     diagnostics.extend(report::unmatched_rules(&linked, project.scope));
     diagnostics.extend(over_budget(layer, found.tokens));
+    diagnostics.extend(hidden_text(layer));
     diagnostics.extend(misread_frontmatter(layer));
     diagnostics.extend(invalid_settings(layer, &linked));
     diagnostics.extend(shadowed_in_client(&linked));
@@ -71,6 +73,21 @@ fn over_budget(layer: &Layer, tokens: usize) -> Option<Diagnostic> {
         .at(layer.locate("token-budget"))
         .hint("see the costs with `skillpm list`, and cut them with `skillpm disable <NAME>`");
     Some(error)
+}
+
+/// Returns an error for each installed file that has a tag or direction character.
+fn hidden_text(layer: &Layer) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    for package in &layer.packages {
+        for (path, mut problem) in package.hidden_text() {
+            if lean::installed_paths(None, package).contains(path) {
+                problem.severity = Severity::Error;
+                let hint = "take it out, and keep that edit with `skillpm patch <PATH>`";
+                errors.push(problem.hint(hint));
+            }
+        }
+    }
+    errors
 }
 
 /// Warns of the scope's own files whose frontmatter a client reads otherwise than it is meant.

@@ -7,7 +7,7 @@ use super::file;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::eval::Summary;
-use crate::report::{Report, eval, github, markdown, sarif};
+use crate::report::{Report, eval, github, markdown, sarif, vet};
 use crate::sys::atomic;
 use crate::sys::settings::Settings;
 
@@ -20,6 +20,7 @@ pub(crate) enum ReportFormat {
     Markdown,
     Junit,
     Html,
+    Cyclonedx,
 }
 
 impl ReportFormat {
@@ -28,6 +29,9 @@ impl ReportFormat {
 
     /// The formats of an eval.
     pub(crate) const OF_EVAL: &[Self] = &[Self::Junit, Self::Html, Self::Markdown];
+
+    /// The formats of `vet`.
+    pub(crate) const OF_VET: &[Self] = &[Self::Cyclonedx, Self::Markdown];
 
     /// Returns the error for a command that lacks this format.
     fn unsupported(self) -> Error {
@@ -163,7 +167,9 @@ impl Delivery {
             ReportFormat::Sarif => Ok(sarif::render(report)),
             ReportFormat::Github => Ok(github::annotations(report)),
             ReportFormat::Markdown => Ok(markdown::render(report)),
-            ReportFormat::Junit | ReportFormat::Html => Err(format.unsupported()),
+            ReportFormat::Junit | ReportFormat::Html | ReportFormat::Cyclonedx => {
+                Err(format.unsupported())
+            }
         });
         if let Some(summary) = &self.summary
             && let Err(error) = append_summary(summary, report)
@@ -183,7 +189,25 @@ impl Delivery {
             ReportFormat::Junit => Ok(eval::junit::render(summary)),
             ReportFormat::Html => Ok(eval::html::render(summary)),
             ReportFormat::Markdown => Ok(eval::markdown::render(summary)),
-            ReportFormat::Sarif | ReportFormat::Github => Err(format.unsupported()),
+            ReportFormat::Sarif | ReportFormat::Github | ReportFormat::Cyclonedx => {
+                Err(format.unsupported())
+            }
+        }))
+    }
+
+    /// Does what [`Self::deliver`] does, for `vet`.
+    pub(crate) fn deliver_vet(
+        &self,
+        report: &vet::VetReport,
+        print: impl Fn(&str) -> Result<()>,
+    ) -> Result<()> {
+        Error::all(self.write_each(print, |format| match format {
+            ReportFormat::Cyclonedx => Ok(vet::cyclonedx::render(report)),
+            ReportFormat::Markdown => Ok(vet::markdown::render(report)),
+            ReportFormat::Sarif
+            | ReportFormat::Github
+            | ReportFormat::Junit
+            | ReportFormat::Html => Err(format.unsupported()),
         }))
     }
 

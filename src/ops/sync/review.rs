@@ -16,6 +16,7 @@ use crate::ops::load;
 use crate::ops::resolve::{UpgradePolicy, stale_lock};
 use crate::source::Sources;
 use crate::sys::parallel;
+use crate::vet::facts::escape_warning;
 
 /// What the review of a change found that does not stop it.
 pub(super) struct Review {
@@ -67,6 +68,7 @@ pub(super) fn review(
     let mut arrival_warnings = transaction.sources.take_warnings();
     for package in arrivals {
         arrival_warnings.extend(package.arrival_warnings());
+        arrival_warnings.extend(escape_warning(package, project.flag()));
         arrival_warnings.extend(rules::missing(package));
         arrival_warnings.extend(repaired_frontmatter(package));
     }

@@ -32,6 +32,8 @@ pub(crate) struct UpdatePlan<'a> {
     /// An error for each package that stays because its source did not give it. They are among the
     /// diagnostics of `sync` too.
     pub(crate) unreachable: Vec<Diagnostic>,
+    /// A warning for each tag that has left its locked commit. They are in `sync` too.
+    pub(crate) moved_tags: Vec<Diagnostic>,
 }
 
 impl UpdatePlan<'_> {
@@ -78,6 +80,7 @@ pub(crate) fn update<'a>(
         unreachable.extend_from_slice(error.or_hint(hint).diagnostics());
     }
 
+    let moved_tags = warn_of_moved_tags(&transaction, &edits);
     let mut sync = sync::plan(transaction, edits)?;
     sync.report.diagnostics.extend_from_slice(&unreachable);
     for release in &newer {
@@ -88,7 +91,23 @@ pub(crate) fn update<'a>(
         sync,
         newer,
         unreachable,
+        moved_tags,
     })
+}
+
+/// Warns of each package that may move and whose tag has moved, and returns those warnings.
+fn warn_of_moved_tags(transaction: &Transaction, edits: &Edits) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for (name, locked) in &transaction.old_lock.packages {
+        // Resolving has asked the same server, and has told of any failure.
+        if edits.upgrade.upgrades(name)
+            && let Ok(Some(warning)) = transaction.sources.moved_tag(locked)
+        {
+            transaction.sources.warn(warning.clone());
+            warnings.push(warning);
+        }
+    }
+    warnings
 }
 
 /// Lets the packages `names` move, or with none, every package.

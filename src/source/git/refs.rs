@@ -34,7 +34,7 @@ impl Refs {
 
     /// Returns the commit that git takes `name` for: as a full name, or else a tag,
     /// or else a branch.
-    pub(super) fn find(&self, name: &str) -> Option<&Commit> {
+    pub(in crate::source) fn find(&self, name: &str) -> Option<&Commit> {
         ["", "refs/tags/", "refs/heads/"]
             .iter()
             .find_map(|prefix| self.0.get(&format!("{prefix}{name}")))

@@ -14,6 +14,7 @@ mod local_model;
 mod sandbox;
 mod server;
 mod servers;
+mod vet;
 
 /// Returns the directory that CI has filled, and named in `variable`.
 fn provided(variable: &str) -> String {

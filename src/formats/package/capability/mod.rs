@@ -146,6 +146,16 @@ impl Capability {
         }
     }
 
+    /// Returns what it does, with its line breaks and without values that could be secrets.
+    pub(crate) fn summary(&self) -> &str {
+        &self.summary
+    }
+
+    /// Returns all that it was read from, which is JSON for a hook, a server or a program.
+    pub(crate) fn settings(&self) -> &str {
+        &self.settings
+    }
+
     /// Whether `text` occurs anywhere in its settings.
     pub(crate) fn mentions(&self, text: &str) -> bool {
         self.summary.contains(text) || self.settings.contains(text)

@@ -1,0 +1,130 @@
+//! Recording a verdict, or exempting all that is installed.
+
+use std::path::Path;
+
+use super::subjects::{self, Subjects, VetTarget};
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Result, bail};
+use crate::base::digest::Digest;
+use crate::formats::lockfile::Locked;
+use crate::formats::reviews::{Review, Verdict};
+use crate::ops::reviews;
+use crate::project::Project;
+use crate::sys::git;
+use crate::vet::Status;
+
+/// Who gives a verdict, and what they have to say.
+pub(crate) struct Reviewer<'a> {
+    /// `None` is whoever git takes the user for.
+    pub(crate) name: Option<&'a str>,
+    pub(crate) note: Option<&'a str>,
+}
+
+impl Reviewer<'_> {
+    fn name_in(&self, project: &Project, cwd: &Path) -> Result<String> {
+        let name = match self.name {
+            Some(name) => name.to_owned(),
+            None => author_email(project, cwd).unwrap_or_default(),
+        };
+        if name.trim().is_empty() {
+            bail!(
+                Code::InvalidArgument,
+                "a review needs the name of its reviewer";
+                "pass `--reviewer NAME`, or set git's `user.email`"
+            );
+        }
+        Ok(name)
+    }
+}
+
+/// Returns the address that git would put on a commit, unless it would have to guess one.
+fn author_email(project: &Project, cwd: &Path) -> Option<String> {
+    let arguments = ["-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"];
+    let identity = git::query(&project.settings, cwd, &arguments).ok()?;
+    let (_, rest) = identity.split_once('<')?;
+    let (email, _) = rest.split_once('>')?;
+    Some(email.to_owned())
+}
+
+/// The reviews that were written, and what is still in the way of their packages.
+pub(crate) struct Recorded {
+    pub(crate) reviews: Vec<Review>,
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+/// Gives `verdict` to what `target` names or, if there are `digests`, to exactly those.
+pub(crate) fn record(
+    project: &Project,
+    target: &VetTarget,
+    digests: &[Digest],
+    verdict: Verdict,
+    reviewer: &Reviewer,
+) -> Result<Recorded> {
+    let Subjects { named, brought } = subjects::find(project, target)?;
+    let chosen = if digests.is_empty() {
+        named
+    } else {
+        with_digests(&[named, brought].concat(), digests)?
+    };
+    write(project, &chosen, verdict, reviewer, target.cwd)
+}
+
+/// Exempts each locked package that has no review.
+pub(crate) fn exempt(project: &Project, reviewer: &Reviewer, cwd: &Path) -> Result<Recorded> {
+    let known = reviews::load(project)?;
+    let mut unreviewed = subjects::locked(project)?;
+    unreviewed.retain(|row| matches!(known.status(row), Status::Unreviewed));
+    // A review that does not count here is still not to be replaced.
+    for set in &known.sets {
+        unreviewed.retain(|row| !set.file.reviews.iter().any(|review| review.covers(row)));
+    }
+    write(project, &unreviewed, Verdict::Exempt, reviewer, cwd)
+}
+
+/// Returns the one of `rows` that has each of `digests`.
+fn with_digests(rows: &[Locked], digests: &[Digest]) -> Result<Vec<Locked>> {
+    let mut chosen = Vec::new();
+    for digest in digests {
+        let Some(row) = rows.iter().find(|row| row.digest.as_ref() == Some(digest)) else {
+            bail!(
+                Code::DigestMismatch,
+                "the package does not have the digest `{digest}`, so nothing is recorded";
+                "it may have changed since you read it: run the command again without a verdict"
+            );
+        };
+        chosen.push(row.clone());
+    }
+    Ok(chosen)
+}
+
+fn write(
+    project: &Project,
+    rows: &[Locked],
+    verdict: Verdict,
+    reviewer: &Reviewer,
+    cwd: &Path,
+) -> Result<Recorded> {
+    let name = reviewer.name_in(project, cwd)?;
+    let mut made = Vec::new();
+    for row in rows {
+        made.push(Review::new(row, verdict, &name, reviewer.note)?);
+    }
+    reviews::record(project, made.clone())?;
+
+    let mut warnings = Vec::new();
+    if verdict != Verdict::Rejected {
+        match reviews::load(project) {
+            Ok(known) => {
+                let refusals = rows
+                    .iter()
+                    .filter_map(|row| known.refusal(row, project.flag()));
+                warnings.extend(refusals.map(Diagnostic::tolerated));
+            }
+            Err(error) => warnings.extend(error.into_warnings()),
+        }
+    }
+    Ok(Recorded {
+        reviews: made,
+        warnings,
+    })
+}

@@ -1,0 +1,140 @@
+//! What `vet` says of a package, whatever the format. It is also the command's JSON.
+
+use std::fmt::Display;
+
+use semver::Version;
+use serde::Serialize;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::digest::Digest;
+use crate::base::name::PackageName;
+use crate::base::path::RelPath;
+use crate::vet::facts::{PackageFacts, ShownFile};
+
+/// All that one `vet` found.
+#[derive(Serialize)]
+pub(crate) struct VetReport {
+    /// Whether no package is rejected, or lacks a review that is required.
+    pub(crate) ok: bool,
+    pub(crate) packages: Vec<VettedPackage>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+/// One package, with where it stands and what it holds.
+#[derive(Serialize)]
+pub(crate) struct VettedPackage {
+    pub(crate) name: PackageName,
+    pub(crate) version: Option<Version>,
+    pub(crate) source: String,
+    pub(crate) commit: Option<String>,
+    /// `None` for a live folder.
+    pub(crate) digest: Option<Digest>,
+    /// What its marketplace entry adds to its own manifest, as JSON.
+    pub(crate) entry: Option<String>,
+    pub(crate) dependencies: Vec<PackageName>,
+    pub(crate) status: &'static str,
+    pub(crate) review: Option<ShownReview>,
+    #[serde(flatten)]
+    pub(crate) facts: PackageFacts,
+    pub(crate) since_approval: Option<ChangeSinceApproval>,
+    /// Every file, if that was asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) files: Vec<ShownFile>,
+}
+
+/// The review that decides a package's status.
+#[derive(Serialize)]
+pub(crate) struct ShownReview {
+    pub(crate) reviewer: String,
+    pub(crate) note: Option<String>,
+    /// The path or URL of the file that it is in.
+    pub(crate) origin: String,
+    pub(crate) signer: Option<String>,
+}
+
+/// How a package differs from a release of it that was approved.
+#[derive(Serialize)]
+pub(crate) struct ChangeSinceApproval {
+    pub(crate) digest: Digest,
+    /// The marketplace entry that was approved with those files.
+    pub(crate) entry: Option<String>,
+    pub(crate) files: Vec<ShownFile>,
+}
+
+impl VettedPackage {
+    /// Returns what identifies it and where it stands, as labels with their values.
+    pub(crate) fn fields(&self) -> Vec<(&'static str, String)> {
+        let mut fields = vec![("status", self.status.to_owned())];
+        if let Some(review) = &self.review {
+            fields.push(("reviewer", review.reviewer.clone()));
+            fields.push(("review in", review.origin.clone()));
+            fields.extend(field("signer", review.signer.as_ref()));
+            fields.extend(field("note", review.note.as_ref()));
+        }
+        fields.extend(field("version", self.version.as_ref()));
+        fields.push(("source", self.source.clone()));
+        fields.extend(field("commit", self.commit.as_ref()));
+        fields.extend(field("digest", self.digest.as_ref()));
+        fields.extend(field("entry", self.entry.as_ref()));
+        if let Some(since) = &self.since_approval
+            && since.entry != self.entry
+        {
+            let old = since.entry.as_deref().unwrap_or("none");
+            fields.push(("old entry", old.to_owned()));
+        }
+        fields
+    }
+
+    /// Returns each sort of fact that it has, as a title with its lines.
+    pub(crate) fn sections(&self) -> Vec<(&'static str, Vec<String>)> {
+        let facts = &self.facts;
+        let mut sections = vec![
+            ("Escapes the lock", lines(&facts.escapes)),
+            ("Capabilities", lines(&facts.capabilities)),
+            ("Scripts", self.marked(&facts.scripts)),
+            ("Eval cases with a scaffold script", lines(&facts.scaffolds)),
+            ("Not text", self.marked(&facts.not_text)),
+            (
+                "Escapes that other files mention",
+                lines(&facts.mentioned_escapes),
+            ),
+            ("Hosts", lines(&facts.hosts)),
+            ("Not installed", lines(&facts.not_installed)),
+        ];
+        sections.retain(|(_, lines)| !lines.is_empty());
+        sections
+    }
+
+    /// Returns the change since an approval and the files themselves, each under a title.
+    pub(crate) fn readings(&self) -> Vec<(String, &[ShownFile])> {
+        let mut readings = Vec::new();
+        if let Some(since) = &self.since_approval {
+            let title = format!("Changed since the approved {}", since.digest);
+            readings.push((title, since.files.as_slice()));
+        }
+        if !self.files.is_empty() {
+            readings.push(("Files".to_owned(), self.files.as_slice()));
+        }
+        readings
+    }
+
+    fn marked(&self, paths: &[RelPath]) -> Vec<String> {
+        let mut lines = Vec::new();
+        for path in paths {
+            if self.facts.not_installed.contains(path) {
+                lines.push(format!("{path} (not installed)"));
+            } else {
+                lines.push(path.to_string());
+            }
+        }
+        lines
+    }
+}
+
+fn field(label: &'static str, value: Option<impl Display>) -> Option<(&'static str, String)> {
+    Some((label, value?.to_string()))
+}
+
+fn lines(items: impl IntoIterator<Item = impl Display>) -> Vec<String> {
+    items.into_iter().map(|item| item.to_string()).collect()
+}
