@@ -4,14 +4,19 @@ use super::fetcher::Fetcher;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::formats::lockfile::{Locked, PackageSource, Pin};
+use crate::formats::manifest::range::Range;
 
 /// Returns a warning if the tag of `locked` is at another commit. Only if it may have a tag is its
-/// server asked.
-pub(super) fn find(locked: &Locked, fetcher: &Fetcher) -> Result<Option<Diagnostic>> {
+/// server asked. `range` is the one that the manifest has for it.
+pub(super) fn find(
+    locked: &Locked,
+    range: Option<&Range>,
+    fetcher: &Fetcher,
+) -> Result<Option<Diagnostic>> {
     let Pin::Git { git, commit, .. } = &locked.pin else {
         return Ok(None);
     };
-    for tag in possible_tags(locked) {
+    for tag in possible_tags(locked, range) {
         let refs = fetcher.remote(git)?.refs()?;
         let Some(now) = refs.find(&format!("refs/tags/{tag}")) else {
             continue;
@@ -32,7 +37,7 @@ pub(super) fn find(locked: &Locked, fetcher: &Fetcher) -> Result<Option<Diagnost
 }
 
 /// Returns the tags that `locked` may have been taken from, in the order in which they are tried.
-fn possible_tags(locked: &Locked) -> Vec<String> {
+fn possible_tags(locked: &Locked, range: Option<&Range>) -> Vec<String> {
     let (PackageSource::Git(asked), Pin::Git { git, subdir, .. }) = (&locked.source, &locked.pin)
     else {
         return Vec::new();
@@ -43,6 +48,10 @@ fn possible_tags(locked: &Locked) -> Vec<String> {
     };
     if let Some((_, reference)) = after_url.rsplit_once('#') {
         return vec![reference.trim_start_matches("refs/tags/").to_owned()];
+    }
+    // With no range, it is from the default branch, which may be past the tag of its version.
+    if range.is_none_or(Range::is_any) {
+        return Vec::new();
     }
     let Some(version) = &locked.version else {
         return Vec::new();

@@ -57,7 +57,7 @@ fn from_place(locked: &Locked, place: Place, subdir: &RelPath, fetcher: &Fetcher
     stored_or_fetched(locked, repo.place.address(), fetcher, || {
         let tree = fetcher.extract(&repo)?.tree;
         // The files are here, so a server that lists no tags is no failure.
-        if let Ok(Some(warning)) = moved_tag::find(locked, fetcher) {
+        if let Ok(Some(warning)) = moved_tag::find(locked, None, fetcher) {
             fetcher.warnings.add(warning);
         }
         Ok(tree)

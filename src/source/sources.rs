@@ -22,6 +22,7 @@ use crate::base::name::PackageName;
 use crate::base::tree::Tree;
 use crate::formats::address::without_credentials;
 use crate::formats::lockfile::{self, Commit, Locked, Pin};
+use crate::formats::manifest::Manifest;
 use crate::formats::manifest::origin::{Origin, Place, RefKind, Repo};
 use crate::formats::manifest::policy::Policy;
 use crate::formats::package::marketplace::{Marketplace, MarketplaceEntry};
@@ -209,8 +210,14 @@ impl<'a> Sources<'a> {
     }
 
     /// Returns a warning if the tag that `locked` was taken from is now at another commit.
-    pub(crate) fn moved_tag(&self, locked: &Locked) -> Result<Option<Diagnostic>> {
-        moved_tag::find(locked, &self.fetcher)
+    pub(crate) fn moved_tag(
+        &self,
+        locked: &Locked,
+        manifest: &Manifest,
+    ) -> Result<Option<Diagnostic>> {
+        let dependency = manifest.dependencies.get(&locked.name);
+        let range = dependency.and_then(|dependency| dependency.version.as_ref());
+        moved_tag::find(locked, range, &self.fetcher)
     }
 
     /// Returns a repository's branches and tags, as `refs/heads/NAME` and `refs/tags/NAME`.

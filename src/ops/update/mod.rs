@@ -80,7 +80,7 @@ pub(crate) fn update<'a>(
         unreachable.extend_from_slice(error.or_hint(hint).diagnostics());
     }
 
-    let moved_tags = warn_of_moved_tags(&transaction, &edits);
+    let moved_tags = warn_of_moved_tags(&transaction, &edits)?;
     let mut sync = sync::plan(transaction, edits)?;
     sync.report.diagnostics.extend_from_slice(&unreachable);
     for release in &newer {
@@ -96,18 +96,20 @@ pub(crate) fn update<'a>(
 }
 
 /// Warns of each package that may move and whose tag has moved, and returns those warnings.
-fn warn_of_moved_tags(transaction: &Transaction, edits: &Edits) -> Vec<Diagnostic> {
+fn warn_of_moved_tags(transaction: &Transaction, edits: &Edits) -> Result<Vec<Diagnostic>> {
+    // `--latest` may have given the edited one a range that the lock was not made with.
+    let manifest = transaction.project.manifest()?;
     let mut warnings = Vec::new();
     for (name, locked) in &transaction.old_lock.packages {
         // Resolving has asked the same server, and has told of any failure.
         if edits.upgrade.upgrades(name)
-            && let Ok(Some(warning)) = transaction.sources.moved_tag(locked)
+            && let Ok(Some(warning)) = transaction.sources.moved_tag(locked, &manifest)
         {
             transaction.sources.warn(warning.clone());
             warnings.push(warning);
         }
     }
-    warnings
+    Ok(warnings)
 }
 
 /// Lets the packages `names` move, or with none, every package.

@@ -119,7 +119,7 @@ impl Inspector<'_> {
     }
 
     fn warn_of_moved_tag(&self, locked: &Locked) {
-        let warnings: Vec<Diagnostic> = match self.sources.moved_tag(locked) {
+        let warnings: Vec<Diagnostic> = match self.sources.moved_tag(locked, &self.manifest) {
             Ok(warning) => Vec::from_iter(warning),
             Err(_) if self.project.settings.offline => Vec::new(),
             Err(error) => {
