@@ -110,12 +110,28 @@ impl Reviews {
             .filter(|found| found.set.may_approve || found.review.verdict == Verdict::Rejected)
     }
 
+    /// Returns whether there is any digest that they refuse.
+    pub(crate) fn refuse_anything(&self) -> bool {
+        let mut reviews = self.all();
+        self.are_required || reviews.any(|found| found.review.verdict == Verdict::Rejected)
+    }
+
     /// Returns the error for `locked` if it may not be written or run.
     ///
     /// `flag` selects its scope in a suggested command.
     pub(crate) fn refusal(&self, locked: &Locked, flag: &str) -> Option<Diagnostic> {
+        self.refusal_of(locked, locked.name.as_str(), flag)
+    }
+
+    /// Does what [`Reviews::refusal`] does, for a release that `vet` finds by `target`.
+    pub(crate) fn refusal_of(
+        &self,
+        locked: &Locked,
+        target: &str,
+        flag: &str,
+    ) -> Option<Diagnostic> {
         if self.are_required && matches!(self.status(locked), Status::Unreviewed) {
-            return Some(self.unreviewed(locked, flag));
+            return Some(self.unreviewed(locked, &format!("skillpm vet{flag} {target}")));
         }
         self.rejection(locked, flag)
     }
@@ -141,7 +157,7 @@ impl Reviews {
         Some(error.detail(review.note.clone()).hint(hint))
     }
 
-    fn unreviewed(&self, locked: &Locked, flag: &str) -> Diagnostic {
+    fn unreviewed(&self, locked: &Locked, command: &str) -> Diagnostic {
         let message = format!("{} has no review, and one is required", describe(locked));
         let mut notes = Vec::from_iter(locked.digest.iter().map(|it| format!("digest: {it}")));
         for FoundReview { review, set } in self.all() {
@@ -156,12 +172,8 @@ impl Reviews {
         }
         notes.dedup();
 
-        let name = &locked.name;
         let hint = if self.sets.iter().all(|set| set.may_approve) {
-            format!(
-                "read it with `skillpm vet{flag} {name}`, then add `--approve`; name a new package \
-                 as you did to `install`, and add `--update` for a newer release"
-            )
+            format!("read it with `{command}`, then add `--approve` and that `--digest`")
         } else {
             "ask those who sign your shared reviews to approve it".to_owned()
         };

@@ -32,7 +32,7 @@ const TOP_KEYS: [&str; 10] = [
     "renamed",
 ];
 const PACKAGE_KEYS: [&str; 5] = ["name", "version", "description", "entry", "rules"];
-const PROJECT_KEYS: [&str; 8] = [
+const PROJECT_KEYS: [&str; 9] = [
     "hosts",
     "accept-wider-tools",
     "token-budget",
@@ -41,6 +41,7 @@ const PROJECT_KEYS: [&str; 8] = [
     "enforce-flows",
     "vendor",
     "folders",
+    "require-review",
 ];
 
 /// Reads a package's manifest, and returns a warning for each key that was passed over.

@@ -2,13 +2,15 @@
 
 use super::only;
 use super::request::{RunRequest, Runner};
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::apply::Cause;
+use crate::base::code::Code;
+use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::{QualifiedName, Scope, is_same_name};
 use crate::formats::package::Package;
 use crate::link::{Layer, Linked, report};
 use crate::ops::load::{self, LanguagePin, LinkRequest, PackageFilter};
 use crate::ops::reviews;
-use crate::ops::sync::{self, SyncOptions};
+use crate::ops::sync::{self, PendingSync, SyncOptions};
 use crate::project::Project;
 
 /// Syncs `project` and links it. A dry run plans the same sync, and links what that would leave.
@@ -50,6 +52,37 @@ pub(super) fn sync_and_link(
         warn(&only::lapsed_overrides(&linked));
     }
     Ok(linked)
+}
+
+/// Fails if reviews are in force and a scope's installed files are not those of its lock.
+///
+/// The reviews judge the lock, and Claude Code loads the files, which may be of an earlier release.
+pub(super) fn require_installed_as_locked(project: &Project) -> Result<()> {
+    let mut scopes = load::scopes(project, None);
+    scopes.retain(|scope| scope.lock_path().exists());
+    let mut are_in_force = false;
+    for scope in &scopes {
+        are_in_force |= reviews::load(scope)?.refuse_anything();
+    }
+    if !are_in_force {
+        return Ok(());
+    }
+
+    for scope in &scopes {
+        let PendingSync::Planned(plan) = sync::plan_unedited(scope, SyncOptions::DRY_RUN)? else {
+            continue;
+        };
+        let changes = plan.disk.summary();
+        let is_stale = changes.iter().any(|change| change.cause == Cause::Content);
+        if is_stale || plan.require_no_conflicts().is_err() {
+            bail!(
+                Code::StaleFiles,
+                "Claude Code would load files of the {} scope that are not the reviewed ones", scope.scope;
+                "run `skillpm install{}`", scope.flag()
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Returns whether a run takes in the `package` whose source it is started in.

@@ -2,7 +2,7 @@
 
 use super::gate::{self, Gate};
 use super::input::first_input;
-use super::link::sync_and_link;
+use super::link::{require_installed_as_locked, sync_and_link};
 use super::preview::{RunPreview, preview};
 use super::request::{OutputFormat, RunRequest, Runner};
 use super::source;
@@ -103,6 +103,7 @@ pub(crate) fn prepare_run(
     }
     match request.runner {
         Runner::Claude => {
+            require_installed_as_locked(project)?;
             warn(&target_warnings);
             let format = print_format(request, input.as_ref());
             let run = via::claude(project, &linked, input.as_ref(), &options, format)?;

@@ -51,7 +51,8 @@ pub(super) fn vet(transaction: &Transaction, edits: &Edits, lock: &Lockfile) -> 
     let reviews = reviews::combine(project, own, &edits.editor.manifest()?)?;
     let mut brings_refused = false;
     for locked in lock.packages.values() {
-        if let Some(refusal) = reviews.refusal(locked, project.flag()) {
+        let target = vet_target(locked, &transaction.old_lock, edits);
+        if let Some(refusal) = reviews.refusal_of(locked, &target, project.flag()) {
             vetting.refusals.push(refusal);
             vetting.refused.insert(locked.name.clone());
             brings_refused |= !has(&transaction.old_lock, locked);
@@ -122,6 +123,18 @@ impl Vetting {
             }
         }
         Ok(paths)
+    }
+}
+
+/// Returns the arguments with which `vet` shows the release `locked`.
+fn vet_target(locked: &Locked, old_lock: &Lockfile, edits: &Edits) -> String {
+    let name = &locked.name;
+    if has(old_lock, locked) {
+        name.to_string()
+    } else if edits.upgrade.upgrades(name) && old_lock.packages.contains_key(name) {
+        format!("{name} --update")
+    } else {
+        "<SPEC>".to_owned()
     }
 }
 

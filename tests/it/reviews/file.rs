@@ -77,3 +77,32 @@ fn a_file_that_cannot_be_read_is_never_taken_for_none() {
         assert_stopped(&world, "install", message);
     }
 }
+
+#[test]
+fn a_reviewers_new_verdict_replaces_their_old_one_and_raises_the_serial() {
+    let world = World::with(&kit());
+    for verdict in ["reject", "approve", "approve"] {
+        review(&world, "kit", verdict);
+    }
+    let file = world.read(REVIEWS);
+    file.has("serial = 2\n").has_once("[[review]]");
+    world.ok("check");
+}
+
+#[test]
+fn a_note_cannot_pass_for_a_conflict() {
+    let world = World::with(&kit());
+    world.ok("vet kit --reject --note 'first\n<<<<<<< HEAD\n\"last\"'");
+    assert_stopped(&world, "install --locked", "first <<<<<<< HEAD \"last\"");
+}
+
+#[test]
+fn the_keys_of_a_later_release_stay() {
+    let world = World::with(&kit());
+    review(&world, "kit", "approve");
+    world.replace(REVIEWS, "serial = 1", "serial = 1\nteam = \"blue\"");
+    world.append(REVIEWS, "criteria = \"deep\"\n");
+    world.ok("vet kit --approve --reviewer second");
+    let file = world.read(REVIEWS);
+    file.has("team = \"blue\"").has("criteria = \"deep\"");
+}

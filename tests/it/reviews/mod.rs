@@ -1,6 +1,8 @@
 //! Reviews: what they let be written and run, how their file merges, and shared, signed files.
 
 mod file;
+#[cfg(unix)]
+mod guide;
 mod rejections;
 mod required;
 #[cfg(unix)]
@@ -16,55 +18,7 @@ const REJECTED: &str = "is rejected by";
 /// Records `verdict`, which is `approve` or `reject`, on what `spec` gives now.
 #[track_caller]
 fn review(world: &World, spec: &str, verdict: &str) {
-    // BEGIN
-    let mut scratch = world.at("../scratch").as_user("scratch-home");
-    scratch.env.clear();
-    if world.exists("../scratch") {
-        world.delete("../scratch");
-    }
-    let manifest = if world.exists("skillpm.toml") {
-        world.read("skillpm.toml")
-    } else {
-        String::new()
-    };
-    scratch.write(
-        "skillpm.toml",
-        if manifest.contains("acme") {
-            "[registries]\nacme = \"../registry\"\n"
-        } else {
-            ""
-        },
-    );
-    scratch.ok(&format!("install {spec} --yes"));
-    let lock: toml::Table = scratch.read("skillpm.lock").parse().unwrap();
-    let manifest: toml::Table = scratch.read("skillpm.toml").parse().unwrap();
-    let mut file: toml::Table = if world.exists(REVIEWS) {
-        world.read(REVIEWS).parse().unwrap()
-    } else {
-        "version = 1\nserial = 0\nreview = []".parse().unwrap()
-    };
-    file["serial"] = (file["serial"].as_integer().unwrap() + 1).into();
-    for row in lock["package"].as_array().unwrap() {
-        let mut row = row.as_table().unwrap().clone();
-        if manifest["dependencies"]
-            .get(row["name"].as_str().unwrap())
-            .is_some()
-        {
-            row.insert(
-                "verdict".into(),
-                if verdict == "approve" {
-                    "approved"
-                } else {
-                    "rejected"
-                }
-                .into(),
-            );
-            row.insert("reviewer".into(), "test".into());
-            file["review"].as_array_mut().unwrap().push(row.into());
-        }
-    }
-    world.write(REVIEWS, file.to_string());
-    // END
+    world.ok(&format!("vet {spec} --update --{verdict}"));
 }
 
 /// Commits a version of the plugin `name` to the repository `../NAME`, and returns its URL.

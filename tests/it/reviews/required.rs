@@ -138,6 +138,29 @@ fn claude_code_is_not_started() {
 }
 
 #[test]
+fn claude_code_is_not_started_on_the_files_of_an_earlier_release() {
+    let world = World::with(&kit());
+    let earlier = world.tree(".claude/skills/kit");
+    let url = world.commit("../kit", &[skill("flow", "", "A second release.")]);
+    world.ok("update");
+    review(&world, &url, "approve");
+    require_review(&world);
+
+    // As after a pull where the files are not committed. The edit keeps a run from replacing them.
+    for (path, text) in earlier.iter().filter(|(_, text)| !text.is_empty()) {
+        world.write(&format!(".claude/skills/kit/{path}"), text);
+    }
+    let world = world
+        .append(INSTALLED_FLOW, "An edit.\n")
+        .env("PATH", "/nowhere");
+    assert_stopped(
+        &world,
+        "run flow --via claude --trust",
+        "not the reviewed ones",
+    );
+}
+
+#[test]
 fn a_run_from_a_commit_takes_its_reviews_from_that_commit() {
     let world = with_unreviewed_kit();
     world.commit(".", &[]);
@@ -190,8 +213,7 @@ fn a_policy_holds_in_the_user_scope() {
     let url = world.commit("../kit", &kit());
     assert_stopped(&world, &format!("install -g {url} --yes"), UNREVIEWED);
 
-    review(&world, &url, "approve");
-    world.write(&format!("~/.config/skillpm/{REVIEWS}"), world.read(REVIEWS));
+    world.ok(&format!("vet -g {url} --approve"));
     world.ok(&format!("install -g {url}"));
 }
 
@@ -229,6 +251,15 @@ fn an_eval_does_not_run_a_commit_from_before_reviews_were_required() {
         "eval kit --against HEAD",
         "in the baseline: `kit` v1.0.0",
     );
+}
+
+#[test]
+fn an_exemption_holds_for_todays_digest_only() {
+    let world = with_unreviewed_kit();
+    world.ok("vet --exempt");
+    world.ok("check");
+    world.commit("../kit", &[plugin("kit", "1.1.0")]);
+    assert_stopped(&world, "update --yes", UNREVIEWED);
 }
 
 #[test]

@@ -5,6 +5,8 @@
 
 mod files;
 mod gate;
+#[cfg(unix)]
+pub mod guide;
 pub mod http;
 mod json;
 pub mod mcp;
