@@ -1,5 +1,5 @@
 name: skillpm
-description: Review a pull request with skillpm, or check a project's skills and agents. See docs/ci.md.
+description: Review a pull request with skillpm, or check a project's skills and agents. See docs/guides/ci.md.
 
 inputs:
   command:

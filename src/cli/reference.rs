@@ -1,4 +1,4 @@
-//! Keeps `docs/cli.md` equal to `--help`. `SNAPSHOTS=overwrite cargo test` rewrites it.
+//! Keeps `docs/reference/cli.md` equal to `--help`. `SNAPSHOTS=overwrite cargo test` rewrites it.
 
 use clap::{Command, CommandFactory};
 
@@ -63,5 +63,5 @@ fn the_reference_is_the_help() {
         }
         page += "```\n";
     }
-    snapbox::assert_data_eq!(page, snapbox::file!["../../docs/cli.md"].raw());
+    snapbox::assert_data_eq!(page, snapbox::file!["../../docs/reference/cli.md"].raw());
 }

@@ -1,4 +1,4 @@
-//! The order in which rules claim a name. The numbers are those of `docs/overriding.md`.
+//! The order in which rules claim a name. The numbers are those of `docs/reference/overriding.md`.
 
 use super::claim::Claim;
 use super::discover::discover;

@@ -1,6 +1,6 @@
 //! What goes over the wire in each protocol, and what comes back.
 //!
-//! Start with `route`. `docs/models.md` lists the servers' quirks that are allowed for here.
+//! Start with `route`. `docs/reference/models.md` lists the servers' quirks that are allowed for here.
 
 mod anthropic;
 mod cause;

@@ -22,8 +22,10 @@ fn pages() -> Vec<PathBuf> {
     let mut pages = Vec::from(
         ["README.md", "CONTRIBUTING.md", "registry-schema/README.md"].map(|page| root.join(page)),
     );
-    for entry in fs::read_dir(root.join("docs")).unwrap() {
-        pages.push(entry.unwrap().path());
+    for directory in ["docs", "docs/guides", "docs/reference"] {
+        for entry in fs::read_dir(root.join(directory)).unwrap() {
+            pages.push(entry.unwrap().path());
+        }
     }
     pages.retain(|page| page.extension().is_some_and(|extension| extension == "md"));
     pages

@@ -85,7 +85,7 @@ fn the_manuals_workflows_pass_actionlint() {
     world.write("skillpm/action.yml", include_str!("../../../action.yml"));
 
     let mut workflows = 0;
-    for rest in include_str!("../../../docs/ci.md")
+    for rest in include_str!("../../../docs/guides/ci.md")
         .split("```yaml\n")
         .skip(1)
     {

@@ -42,7 +42,7 @@ fn review(job: &World, model: &Model) -> Output {
 
 #[test]
 fn the_manual_gives_this_command() {
-    include_str!("../../../docs/ci.md").has(REVIEW);
+    include_str!("../../../docs/guides/ci.md").has(REVIEW);
 }
 
 #[test]

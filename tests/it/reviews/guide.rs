@@ -1,4 +1,4 @@
-//! `docs/vetting.md` does what it shows.
+//! `docs/guides/vetting.md` does what it shows.
 
 use crate::support::guide::Guide;
 use crate::support::http::{Response, serve};
@@ -24,7 +24,7 @@ fn the_guide_takes_a_team_from_nothing_to_signed_reviews() {
 
     let security = world.path("../security");
     let published = serve(move |request| Response::file(&security, &request));
-    Guide::new("docs/vetting.md", &world)
+    Guide::new("docs/guides/vetting.md", &world)
         .with("/etc/skillpm", world.path("../managed").display())
         .with("https://reviews.example.com", published)
         .follow(|title| {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::fact::Pattern;
 
-/// The lines that start the table in `docs/running.md`.
+/// The lines that start the table in `docs/reference/running.md`.
 pub const TABLE_HEAD: &str =
     "| | Claude Code | `skillpm run` | `run` is | Why |\n|---|---|---|---|---|\n";
 

@@ -81,7 +81,7 @@ fn every_scenario_is_well_formed_and_every_difference_is_shown_by_one() {
 
 #[test]
 fn the_manual_has_the_table_of_the_listed_differences() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/running.md");
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/reference/running.md");
     let manual = std::fs::read_to_string(&path).unwrap();
     let (before, rest) = manual.split_once(difference::TABLE_HEAD).unwrap();
     let after = rest.lines().skip_while(|line| line.starts_with('|'));

@@ -1,4 +1,4 @@
-//! One test for each row of the table of quirks in `docs/models.md`, which gives its source.
+//! One test for each row of the table of quirks in `docs/reference/models.md`, which gives its source.
 
 use std::collections::BTreeSet;
 
@@ -58,7 +58,7 @@ fn the_table_names_each_test_here_and_only_tests_that_exist() {
         found.map(|groups| groups[1].to_owned()).collect()
     };
     let test = r"test\]\n(?:async )?fn (\w+)";
-    let docs = include_str!("../../../../docs/models.md");
+    let docs = include_str!("../../../../docs/reference/models.md");
     let listed = names_in(
         r"(?m)`(\w+_\w+)` \|$",
         docs.split("## Quirks").nth(1).unwrap(),
