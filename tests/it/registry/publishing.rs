@@ -143,5 +143,5 @@ fn a_second_package_of_one_name_needs_another_name() {
         .refuses("install pr-review@builtin")
         .stderr_has("--as NAME");
     world.ok("install pr-review@builtin --as stock");
-    assert_eq!(world.installed(), ["pr-review 3.1.0", "stock 2.0.0"]);
+    assert_eq!(world.installed(), ["pr-review 3.1.0", "stock 2.1.0"]);
 }
