@@ -82,7 +82,7 @@ pub(super) fn add_hints<'a>(
     let mut hints = hints_for_configured(project, &dirs);
     if hints.is_empty() && are_many {
         hints.push(format!(
-            "if a formatter made these edits, have it pass over {}",
+            "if a formatter made these edits, make it ignore {}",
             quoted(&dirs)
         ));
     }

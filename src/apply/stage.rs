@@ -105,7 +105,7 @@ fn carry_over(old: &DirEntry, new: &Path) -> Result<()> {
     if new.exists() {
         bail!(
             Code::ConcurrentChange,
-            "`{}` appeared while the command was at work, so it changed nothing",
+            "`{}` appeared while the command was running, so it changed nothing",
             old.path().display();
             "run it again"
         );

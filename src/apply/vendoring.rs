@@ -119,7 +119,8 @@ impl Unvendored {
 
 /// Returns what to tell a user whose installed files are no longer ignored.
 pub(super) fn no_longer_ignored() -> Diagnostic {
-    let message = "skillpm's rules leave `.gitignore`, so the installed files belong in git";
+    let message =
+        "skillpm's rules are removed from `.gitignore`, so the installed files belong in git";
     Diagnostic::note(Code::ClientSetup, message)
         .hint("see them with `git status`, and commit them with the manifest")
 }

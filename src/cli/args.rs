@@ -41,10 +41,10 @@ pub(super) struct GlobalArgs {
 /// The flags that choose between the project's scope and the user's.
 #[derive(Args, Default)]
 pub(super) struct ScopeArgs {
-    /// The user scope; the same as `--scope user`
+    /// Use your user-wide packages; the same as `--scope user`
     #[arg(long, short, conflicts_with = "scope")]
     global: bool,
-    /// The scope
+    /// Use the project's packages, or your user-wide ones
     #[arg(long, value_parser = ["project", "user"])]
     scope: Option<String>,
 }
@@ -67,13 +67,13 @@ impl ScopeArgs {
 pub(super) struct ChangeArgs {
     #[command(flatten)]
     pub(super) scope: ScopeArgs,
-    /// Fail if the lock would change
+    /// Fail if the lockfile would change
     #[arg(long, visible_alias = "frozen")]
     locked: bool,
-    /// Show what would change, and change nothing
+    /// Show what would change, without changing it
     #[arg(long)]
     dry_run: bool,
-    /// Accept new hooks, MCP servers and wider tools
+    /// Approve new hooks, MCP servers and added tools without asking
     #[arg(long, short)]
     pub(super) yes: bool,
     /// Replace files that skillpm did not write, keeping a backup

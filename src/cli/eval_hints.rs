@@ -55,7 +55,7 @@ mod tests {
                 Some("install `bwrap`"),
             ),
             ("to go on, pass `--allowed-tools Edit`", None),
-            ("go on with `skillpm run --continue`", None),
+            ("resume with `skillpm run --continue`", None),
             (
                 "use `skillpm run --via claude`",
                 Some("use `skillpm eval --via claude`"),

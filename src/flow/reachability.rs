@@ -22,7 +22,7 @@ pub(crate) fn reachability_errors(plan: &FlowPlan) -> Vec<Diagnostic> {
     }
 
     if let Some(PlannedStep { id, .. }) = first_step_in_unbounded_loop(plan) {
-        let message = format!("the flow `{skill}` has a loop without a bound, through step {id}");
+        let message = format!("the flow `{skill}` has a loop with no limit, through step {id}");
         let hint = "give one step of the loop `max-visits`";
         errors.push(Diagnostic::error(Code::InvalidFlow, message).hint(hint));
     }

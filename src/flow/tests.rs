@@ -291,12 +291,12 @@ fn unreachable_steps_and_unbounded_loops_are_errors() {
         ("1.next = '3'", &["step 2 of the flow `s` is unreachable"]),
         (
             "3.next = '2'",
-            &["the flow `s` has a loop without a bound, through step 2"],
+            &["the flow `s` has a loop with no limit, through step 2"],
         ),
         ("3 = { next = '2', max-visits = 2 }", &[]),
         (
             "1.max-visits = 2\n3.next = '3'",
-            &["the flow `s` has a loop without a bound, through step 3"],
+            &["the flow `s` has a loop with no limit, through step 3"],
         ),
     ];
     for (steps, expected) in table {

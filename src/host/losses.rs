@@ -33,7 +33,10 @@ impl Losses {
         let mut losses = Self::default();
         for member in linked.members() {
             if !member.package.manifest().flows.is_empty() {
-                losses.add("flows, which are read as prose", member.name().as_str());
+                losses.add(
+                    "flows, which run as ordinary skills",
+                    member.name().as_str(),
+                );
             }
         }
         for (name, arms) in &linked.layer(scope).manifest.overrides {

@@ -37,7 +37,11 @@ pub(crate) fn definition(project: &Project, typed: &str) -> Result<LinkedDefinit
 pub(super) fn describe(linked: &Linked, typed: &str) -> Result<LinkedDefinition> {
     let resolution = resolve_typed(linked, typed)?;
     let Some(winner) = resolution.winner() else {
-        bail!(Code::InvalidArgument, "`{typed}` is bound to nothing"; "see why with `skillpm why {typed}`");
+        bail!(
+            Code::InvalidArgument,
+            "`{typed}` resolves to nothing";
+            "see why with `skillpm why {typed}`"
+        );
     };
     Ok(LinkedDefinition {
         name: resolution.qualified(),

@@ -136,7 +136,8 @@ fn owner_of<'a>(name: &str, packages: &'a [Arc<Package>]) -> Result<&'a Package>
             let message = format!("no package there has a skill, agent or command named `{name}`");
             let definitions = packages.iter().flat_map(|package| &package.definitions);
             let known = definitions.map(|definition| &definition.name);
-            let hint = "see what there is with `--list`; an entry in another repository needs `--plugin NAME`";
+            let hint =
+                "see the names with `--list`; an entry in another repository needs `--plugin NAME`";
             Diagnostic::error(Code::UnknownName, message).suggest(name, known, hint)
         }
         [first, ..] => {

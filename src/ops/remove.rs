@@ -58,7 +58,7 @@ pub(super) fn not_installed(transaction: &Transaction, edits: &Edits, name: &str
     };
 
     let message = format!("`{name}` is not installed in the {scope} scope");
-    let hint = format!("see what is with `skillpm list`; for the other scope, {other_scope}");
+    let hint = format!("list the packages with `skillpm list`; for the other scope, {other_scope}");
     let installed = transaction.old_lock.packages.keys();
     Diagnostic::error(Code::NotInstalled, message).suggest(name, installed, hint)
 }

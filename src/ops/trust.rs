@@ -103,7 +103,7 @@ fn select(project: &Project, linked: &Linked, names: &[String]) -> Result<Vec<Tr
         let Some(member) = linked.member(name) else {
             let error = Diagnostic::error(Code::NotInstalled, format!("`{name}` is not installed"));
             let known = linked.members().map(|member| member.name());
-            let hint = "see what is with `skillpm list`";
+            let hint = "list the packages with `skillpm list`";
             return Err(error.suggest(name, known, hint).into());
         };
         packages.push(member.name());

@@ -148,7 +148,7 @@ fn unknown_name(linked: &Linked, name: &str, namespaces: &[Namespace]) -> Diagno
         Code::UnknownName,
         format!("there is no {kinds} named `{name}`"),
     )
-    .suggest(name, known, "see what there is with `skillpm list`")
+    .suggest(name, known, "see what is available with `skillpm list`")
 }
 
 /// Fails if `definition` reaches a name that is unbound, and returns a warning for each name that
@@ -183,9 +183,9 @@ pub(crate) fn default_entry(linked: &Linked) -> Result<String, String> {
     let entries: Vec<_> = candidates.into_iter().map(|(_, entry)| entry).collect();
     match &entries[..] {
         [only] => Ok(only.clone()),
-        [] => Err("no installed package has an entry to start".to_owned()),
+        [] => Err("no installed package has an entry point to start".to_owned()),
         _ => Err(format!(
-            "several packages have an entry: {}",
+            "several packages have an entry point: {}",
             quoted(&entries)
         )),
     }

@@ -129,7 +129,7 @@ fn require_digest(locked: &Locked, actual: Option<&Digest>) -> Result<()> {
         format!("  actual digest: {}", show(actual)),
     ];
     let hint = format!(
-        "find out why the source changed; if that is in order, run `skillpm update {}`",
+        "find out why the source changed; to accept the change, run `skillpm update {}`",
         locked.name
     );
     Err(Diagnostic::error(Code::DigestMismatch, message)

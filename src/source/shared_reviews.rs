@@ -63,7 +63,7 @@ pub(crate) fn load(
     shared.load().map_err(|error| {
         error
             .context(format!("cannot use the shared reviews `{}`", shared.shown))
-            .or_hint("try again; if it lasts, tell those who keep that file")
+            .or_hint("try again; if it still fails, tell the file's maintainers")
     })
 }
 
@@ -221,7 +221,7 @@ fn require_no_rollback(seen: &ReviewFile, new: &ReviewFile) -> Result<()> {
     bail!(
         Code::StaleReviews,
         "{problem}";
-        "ask those who keep it to sign it again, with a `serial` above {}", seen.serial
+        "ask its maintainers to sign it again, with a `serial` above {}", seen.serial
     );
 }
 

@@ -16,10 +16,10 @@ pub(super) fn ask(terminal: Terminal, report: &SyncReport) -> Result<Consent> {
 
     let question = what_needs_a_yes(report);
     if !terminal.can_ask() {
-        let message = format!("{question}, which needs a yes; nothing was changed");
+        let message = format!("{question}, which needs your approval; nothing was changed");
         let refusal = Diagnostic::error(Code::NeedsConsent, message)
             .detail(lines)
-            .hint("if that is in order, run the command again with `--yes`");
+            .hint("to approve, run the command again with `--yes`");
         return Err(refusal.into());
     }
 
@@ -50,7 +50,7 @@ fn what_needs_a_yes(report: &SyncReport) -> String {
     }
     if !orphaning.is_empty() {
         phrases.push(format!(
-            "{} would leave a rule with nothing to bind",
+            "{} would leave a customization matching nothing",
             quoted(orphaning)
         ));
     }

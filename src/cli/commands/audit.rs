@@ -14,11 +14,11 @@ use crate::ops;
 use crate::ops::audit::SessionChoice;
 use crate::runtime::{AgentAudit, Audit, StepAudit};
 
-/// Show which definition did what in a run
+/// Show what each skill and agent did in a run
 #[derive(Args)]
 #[command(after_help = examples!("audit", "audit 3f2a --json"))]
 pub(in crate::cli) struct AuditArgs {
-    /// A session's id, or its beginning; with none, the latest
+    /// A session id, or a prefix of one (default: the latest session)
     session: Option<String>,
     /// Every session of this project
     #[arg(long, conflicts_with = "session")]

@@ -19,13 +19,13 @@ pub(in crate::cli) struct CacheArgs {
 /// What can be done with the cache.
 #[derive(Subcommand)]
 enum CacheCommand {
-    /// Delete what neither this project, the user scope nor a run in progress needs
+    /// Delete cached files, except those used by this project, your user-wide packages or a run
     #[command(after_help = examples!("cache prune --all"))]
     Prune {
-        /// Keep only what a run is using, and delete the kept trials of evals too
+        /// Delete everything that no run is using, including saved eval results
         #[arg(long)]
         all: bool,
-        /// Only say how much would go
+        /// Show how much would be deleted, without deleting it
         #[arg(long)]
         dry_run: bool,
     },

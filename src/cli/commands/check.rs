@@ -14,7 +14,7 @@ use crate::ops;
 use crate::ops::check::CheckReport;
 use crate::report::Report;
 
-/// Fail on unbound names, a stale lock, edited files, policy or budget; in a package, lint it
+/// Check names, the lockfile, installed files, policy and the token budget, or lint a package
 #[derive(Args)]
 #[command(after_help = examples!("check", "check --strict", "check --json", "check --report github"))]
 pub(in crate::cli) struct CheckArgs {

@@ -10,7 +10,7 @@ use crate::cli::shell::Shell;
 #[derive(Args)]
 #[command(after_help = examples!("completions zsh > ~/.zfunc/_skillpm"))]
 pub(in crate::cli) struct CompletionsArgs {
-    /// The shell that it is for
+    /// The shell
     shell: clap_complete::Shell,
 }
 

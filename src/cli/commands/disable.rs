@@ -8,7 +8,7 @@ use crate::cli::change;
 use crate::cli::shell::Shell;
 use crate::ops;
 
-/// Leave out a package's skill, agent, command or rule
+/// Turn off a package's skill, agent, command or rule
 #[derive(Args)]
 #[command(after_help = examples!("disable full-review:security-scanner"))]
 pub(in crate::cli) struct DisableArgs {

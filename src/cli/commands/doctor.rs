@@ -11,7 +11,7 @@ use crate::cli::exit;
 use crate::cli::shell::Shell;
 use crate::ops;
 
-/// Say why a client that is started here does not see a package; exits with 3 if there is a reason
+/// Find out why a client such as Claude Code does not load a package (exit 3 on a problem)
 #[derive(Args)]
 #[command(after_help = examples!("doctor", "-C backend doctor", "doctor --json"))]
 pub(in crate::cli) struct DoctorArgs {}

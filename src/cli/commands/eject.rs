@@ -8,7 +8,7 @@ use crate::cli::change;
 use crate::cli::shell::Shell;
 use crate::ops;
 
-/// Make an installed definition, with any hand edits, your own file
+/// Copy an installed skill, agent or command, with your edits, and stop updating it
 #[derive(Args)]
 #[command(after_help = examples!("eject pr-reviewer"))]
 pub(in crate::cli) struct EjectArgs {

@@ -25,7 +25,7 @@ use crate::ops::eval::{
 use crate::ops::run::Runner;
 
 const RESUME_HINT: &str =
-    "its finished trials are kept, so the same command goes on, less any `--fresh`";
+    "its finished trials are kept, so the same command, without `--fresh`, resumes it";
 
 /// Run test cases, and say whether an override or an update is better or worse
 #[derive(Args)]
@@ -36,21 +36,21 @@ const RESUME_HINT: &str =
     "eval --update --report junit=../eval.xml"
 ))]
 pub(in crate::cli) struct EvalArgs {
-    /// The package whose cases to run; with none, the project's own, in evals/
+    /// The package whose cases to run (default: the project's own cases, in evals/)
     package: Option<String>,
     /// Compare with `original` (the packages as they are shipped), `none`, or a git REF
     #[arg(long, value_name = "BASELINE", value_parser = parse_baseline)]
     against: Option<Baseline>,
-    /// Compare what `update` would give with the lock, and change nothing
+    /// Compare the available updates with the locked versions, without installing them
     #[arg(long, conflicts_with = "against")]
     update: bool,
     /// Run only the cases whose names match; may be repeated
     #[arg(long = "case", value_name = "GLOB")]
     cases: Vec<String>,
-    /// Trials of each case, on each side; without it, what the case says, or 5
+    /// How many times to run each case, per side of a comparison (default: the case's `runs`, or 5)
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1000))]
     runs: Option<u32>,
-    /// How many trials run at once; without it, 4
+    /// How many trials (runs of a case) to run at once (default: 4)
     #[arg(long, short, value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     jobs: Option<u8>,
     /// Exit 3 if a case scores below this, from 0 to 1
@@ -59,19 +59,19 @@ pub(in crate::cli) struct EvalArgs {
     /// The model of the trials: an alias or id, with an optional anthropic/ or openai/ prefix
     #[arg(long, short)]
     model: Option<String>,
-    /// The model that grades by criteria; without it, that of the trials
+    /// The model that grades results against criteria (default: the trials' model)
     #[arg(long, value_name = "MODEL")]
     judge_model: Option<String>,
     /// Stop once the trials and the judge have cost this many US dollars
     #[arg(long, value_name = "N", value_parser = parse_budget, allow_hyphen_values = true)]
     max_budget_usd: Option<Usd>,
-    /// Have this client run the trials, and judge
+    /// Run the trials and the judge in this client
     #[arg(long, value_name = "CLIENT", value_parser = ["claude"])]
     via: Option<String>,
-    /// Use capabilities that you have not approved, for this eval only
+    /// Use unapproved hooks, servers and other capabilities, for this eval only
     #[arg(long)]
     trust: bool,
-    /// Run every trial anew, and reuse none that is kept
+    /// Run every trial again, instead of reusing saved results
     #[arg(long)]
     fresh: bool,
     /// List the cases with their numbers of trials, and call no model
@@ -238,7 +238,7 @@ fn show_progress(terminal: Terminal, plan: &EvalPlan, progress: EvalProgress) {
             let trials = count(trials, "trial");
             terminal.status(
                 "Reused",
-                &format!("{trials} of an earlier eval; `--fresh` starts anew"),
+                &format!("{trials} of an earlier eval; `--fresh` starts over"),
             );
         }
     }

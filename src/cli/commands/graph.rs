@@ -9,13 +9,13 @@ use crate::cli::call_tree;
 use crate::cli::shell::Shell;
 use crate::ops;
 
-/// Show who calls whom
+/// Show which skills and agents call each other
 #[derive(Args)]
 #[command(after_help = examples!("graph", "graph pr-reviewer --callers", "graph pr-review --format mermaid"))]
 pub(in crate::cli) struct GraphArgs {
-    /// A package, skill or agent; with none, everything that makes a call
+    /// A package, skill or agent (default: everything that makes a call)
     name: Option<String>,
-    /// Show who calls this skill or agent, and not what it calls
+    /// Show what calls this skill or agent, instead of what it calls
     #[arg(long, alias = "invert", requires = "name")]
     callers: bool,
     /// How to draw it
@@ -55,7 +55,7 @@ pub(super) fn run(shell: &Shell, args: GraphArgs) -> Result<()> {
     match format {
         GraphFormat::Mermaid => shell.terminal.print(&call_tree::mermaid(&roots)),
         GraphFormat::Tree if roots.is_empty() => {
-            let hint = "see what there is with `skillpm list`";
+            let hint = "see what is available with `skillpm list`";
             let callee = if args.callers {
                 "it"
             } else {

@@ -8,7 +8,7 @@ use crate::cli::change;
 use crate::cli::shell::Shell;
 use crate::ops;
 
-/// Adopt `enabledPlugins`, `apm.yml`, `skills-lock.json` and the `a -> b` rules in CLAUDE.md
+/// Import `enabledPlugins`, `apm.yml`, `skills-lock.json` and the `a -> b` rules in CLAUDE.md
 #[derive(Args)]
 #[command(after_help = examples!("import --dry-run", "import"))]
 pub(in crate::cli) struct ImportArgs {

@@ -16,14 +16,14 @@ use crate::ops;
 use crate::ops::definition::LinkedDefinition;
 use crate::ops::info::{DefinitionInfo, PackageInfo};
 
-/// Show what a package holds and may do, installed or not, or one definition
+/// Show a package's contents and capabilities, or one skill, agent or command
 #[derive(Args)]
 #[command(after_help = examples!("info pr-review", "info pr-review:pr-reviewer --print"))]
 pub(in crate::cli) struct InfoArgs {
     /// A package, anything that `install` takes, or an installed skill, command or agent
     #[arg(value_name = "NAME")]
     package: String,
-    /// Print a definition's Markdown, after overrides and patches
+    /// Print the Markdown of a skill, agent or command, after overrides and patches
     #[arg(long)]
     print: bool,
     #[command(flatten)]

@@ -16,7 +16,7 @@ use crate::formats::manifest::folders::FolderPattern;
 use crate::ops;
 use crate::ops::init::InitChoices;
 
-/// Start a project: write a commented `skillpm.toml`, after a few questions at a terminal
+/// Create a `skillpm.toml` for this project, asking a few questions in a terminal
 #[derive(Args)]
 #[command(after_help = examples!("init"))]
 pub(in crate::cli) struct InitArgs {}
@@ -45,10 +45,7 @@ pub(super) fn run(shell: &Shell) -> Result<()> {
         let plan = ops::import::import(&project, args.options())?;
         change::carry_out(shell, plan, &args)?;
     } else {
-        terminal.status(
-            "Next",
-            &format!("`skillpm import` adopts what is in {found}"),
-        );
+        terminal.status("Next", &format!("`skillpm import` can import {found}"));
     }
     shell.json_if_asked(&report)
 }

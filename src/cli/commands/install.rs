@@ -12,7 +12,7 @@ use crate::ops::install::{PackageSelection, install};
 use crate::ops::sync::PendingSync;
 use crate::project::Project;
 
-/// Add packages, or with none named, install what the lock holds
+/// Add packages, or install everything in the lockfile
 #[derive(Args)]
 #[command(visible_aliases = ["add", "i"])]
 #[command(after_help = examples!(
@@ -27,18 +27,18 @@ pub(in crate::cli) struct InstallArgs {
     /// NAME[@REGISTRY][@RANGE], OWNER/REPO[/SUBDIR][#REF], a git or /tree/ URL, a .tar.gz, or a folder
     #[arg(value_name = "SPEC")]
     specs: Vec<String>,
-    /// Choose this entry of a marketplace; may be repeated
+    /// Install this plugin from a marketplace; may be repeated
     #[arg(long = "plugin", value_name = "NAME")]
     #[arg(requires = "specs", conflicts_with = "all")]
     plugins: Vec<String>,
-    /// Take every package in the repository
+    /// Install every package in the repository
     #[arg(long, requires = "specs")]
     all: bool,
-    /// Take just this skill, agent or command, and what it refers to; may be repeated
+    /// Install only this skill, agent or command, and what it refers to; may be repeated
     #[arg(long, visible_alias = "skill", value_name = "NAME", requires = "specs")]
     #[arg(value_delimiter = ',')]
     only: Vec<String>,
-    /// Show what there is to take, and install nothing
+    /// List what the source offers, without installing
     #[arg(long, requires = "specs", conflicts_with_all = ["only", "rename"])]
     list: bool,
     /// Install it under another name

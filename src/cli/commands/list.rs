@@ -18,14 +18,14 @@ pub(super) const COST_LEGEND: &str =
 /// With more definitions than this, `list` shows only the packages.
 const MAX_DEFINITIONS_SHOWN: usize = 30;
 
-/// Show the installed packages and their context cost
+/// List the installed packages and the tokens that they add to the context
 #[derive(Args)]
 #[command(visible_alias = "ls")]
 #[command(after_help = examples!("list", "list review", "list --all", "list -g --json"))]
 pub(in crate::cli) struct ListArgs {
-    /// Show only the packages and definitions with this in their name. JSON is always whole
+    /// Show only names that contain this text. JSON output is not filtered
     filter: Option<String>,
-    /// Show every definition, however many there are
+    /// List every skill, agent and command, however many there are
     #[arg(long, short)]
     all: bool,
     #[command(flatten)]
@@ -105,7 +105,7 @@ pub(super) fn run(shell: &Shell, args: ListArgs) -> Result<()> {
         let message = format!("nothing installed has `{filter}` in its name");
         shell.nothing_to_show(&message, "see everything with `skillpm list --all`");
     } else if rows.is_empty() {
-        let hint = "see what there is with `skillpm search`";
+        let hint = "see what is available with `skillpm search`";
         shell.nothing_to_show("nothing is installed", hint);
     } else if matches!(shown, Rows::Packages) {
         terminal.table(["NAME", "KIND", "ALWAYS", "HOLDS"], rows)?;

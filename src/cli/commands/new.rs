@@ -10,11 +10,11 @@ use crate::cli::args::examples;
 use crate::cli::shell::Shell;
 use crate::ops;
 
-/// Start a package
+/// Create a package
 #[derive(Args)]
 #[command(after_help = examples!("new my-package"))]
 pub(in crate::cli) struct NewArgs {
-    /// Its folder, whose name it takes
+    /// The folder to create, which also names the package
     folder: PathBuf,
 }
 

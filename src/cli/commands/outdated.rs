@@ -17,17 +17,17 @@ use crate::ops::sync::SyncOptions;
 use crate::ops::update::{Reach, UpdatePlan, update};
 use crate::report::Report;
 
-/// Show what `update` would change, and which newer versions it would not reach
+/// Show available updates, including those outside your version ranges
 #[derive(Args)]
 #[command(mut_arg("report", only_markdown))]
 #[command(after_help = examples!("outdated --diff", "outdated --exit-code --report markdown"))]
 pub(in crate::cli) struct OutdatedArgs {
-    /// The packages; with none, all of them
+    /// The packages (default: all)
     names: Vec<String>,
     /// Print the changed text too
     #[arg(long)]
     diff: bool,
-    /// Exit with 3 if `update`, or `update --latest`, has anything to take
+    /// Exit with 3 if `update` or `update --latest` would change anything
     #[arg(long)]
     exit_code: bool,
     #[command(flatten)]

@@ -10,7 +10,7 @@ use crate::cli::shell::Shell;
 use crate::formats::manifest::rules::{Arm, When};
 use crate::ops::overrides::{self, ArmFilter};
 
-/// Replace an agent, a skill or a package's file, or with no name, list the overrides
+/// Replace an agent, a skill or a package's file with your own, or list the overrides
 #[derive(Args)]
 #[command(group = ArgGroup::new("action").args(["with", "remove"]).multiple(true))]
 #[command(after_help = examples!(
@@ -24,15 +24,17 @@ pub(in crate::cli) struct OverrideArgs {
     /// The agent or skill to replace, as NAME or PACKAGE:NAME, or the file, as PACKAGE:PATH
     #[arg(requires = "action")]
     name: Option<String>,
-    /// What to use instead: for a file, a file or an agent. If it does not exist, it is created for you to edit
+    /// The replacement, which is created for you to edit if it does not exist. A file can be
+    /// replaced by a file or an agent
     with: Option<String>,
-    /// Only when `language`, `changed-language` or `changed` (a glob) has this value; may be repeated
+    /// Override only when `language`, `changed-language` or `changed` (a glob) has this value; may
+    /// be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_value, requires = "name")]
     when: Vec<(String, String)>,
-    /// Run the agent WITH beside whichever wins the name, and not in its place
+    /// Run the agent WITH in addition to NAME, instead of replacing it
     #[arg(long, requires = "name")]
     also: bool,
-    /// Undo the override, or with WITH, `--when` or `--also`, those arms of it
+    /// Remove the override, or only its entries that match WITH, `--when` or `--also`
     #[arg(long, requires = "name")]
     remove: bool,
     #[command(flatten)]

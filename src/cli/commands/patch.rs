@@ -11,7 +11,7 @@ use crate::cli::shell::Shell;
 use crate::ops::patch::{self, PatchRequest};
 use crate::ops::patch_file;
 
-/// Save your edit of an installed file, or change a part of a definition, and keep following the original
+/// Change part of an installed skill, agent or file, and keep the change across updates
 #[derive(Args)]
 #[command(after_help = examples!(
     "patch .claude/skills/pr-review/agents/pr-reviewer.md",
@@ -19,13 +19,14 @@ use crate::ops::patch_file;
     "patch pr-reviewer --append docs/review-rules.md"
 ))]
 pub(in crate::cli) struct PatchArgs {
-    /// The PATH of a file that you edited; or NAME, or PACKAGE:NAME to change only what that package gets
+    /// The PATH of a file that you edited, or the NAME of a skill or agent. PACKAGE:NAME patches it
+    /// for that package only
     #[arg(value_name = "PATH|NAME")]
     name: String,
-    /// Set a field of the header; may be repeated
+    /// Set a frontmatter field; may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
     set: Vec<(String, String)>,
-    /// Take one key out of the patch; may be repeated
+    /// Remove one key from the patch; may be repeated
     #[arg(long, value_name = "KEY")]
     unset: Vec<String>,
     /// Put this file's text after the body

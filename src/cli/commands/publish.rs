@@ -10,7 +10,7 @@ use crate::cli::args::examples;
 use crate::cli::shell::Shell;
 use crate::ops::publish::{PublishRequest, publish};
 
-/// Add a package's version to a static registry
+/// Publish a package to a static registry
 #[derive(Args)]
 #[command(after_help = examples!(
     "publish --registry ../registry",

@@ -21,13 +21,13 @@ pub(in crate::cli) struct RegistryArgs {
 /// What can be done with registries.
 #[derive(Subcommand)]
 enum RegistryCommand {
-    /// Add one, so that its packages can be installed by name
+    /// Add a registry or marketplace, so that its packages can be installed by name
     #[command(after_help = examples!(
         "registry add acme https://skills.acme.example",
         "registry add community wshobson/agents"
     ))]
     Add {
-        /// The name to give it. A marketplace that is given alone keeps its own
+        /// The name to give it. Pass only a marketplace's source to keep its own name
         #[arg(value_name = "NAME")]
         first: String,
         /// A URL, OWNER/REPO or a folder
@@ -35,7 +35,7 @@ enum RegistryCommand {
         #[command(flatten)]
         change: ChangeArgs,
     },
-    /// Remove one that no dependency uses
+    /// Remove a registry or marketplace that no dependency uses
     #[command(visible_alias = "rm", after_help = examples!("registry remove acme"))]
     Remove {
         /// Its name
@@ -43,7 +43,7 @@ enum RegistryCommand {
         #[command(flatten)]
         change: ChangeArgs,
     },
-    /// List those that were added
+    /// List the registries and marketplaces that you added
     #[command(visible_alias = "ls", after_help = examples!("registry list"))]
     List {
         #[command(flatten)]
@@ -86,7 +86,7 @@ fn list(shell: &Shell, scope: &ScopeArgs) -> Result<()> {
     }
     if registries.is_empty() {
         shell.nothing_to_show(
-            "no registry has been added; `builtin` and `claude-plugins-official` need not be",
+            "no registry has been added; `builtin` and `claude-plugins-official` always work",
             "add one with `skillpm registry add NAME SOURCE`",
         );
         return Ok(());

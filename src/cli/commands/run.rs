@@ -41,7 +41,7 @@ const MAX_TIMEOUT_SECONDS: u64 = 365 * 24 * 60 * 60;
 ))]
 #[command(mut_arg("report", |flag| flag.conflicts_with_all(["interactive", "via"])))]
 pub(in crate::cli) struct RunArgs {
-    /// A skill, command or agent; with none, the installed package's entry
+    /// A skill, command or agent (default: the installed package's entry point)
     target: Option<String>,
     /// Its arguments. Put `--` before any that start with a dash
     #[arg(value_name = "ARGS")]
@@ -49,40 +49,41 @@ pub(in crate::cli) struct RunArgs {
     /// Start from this prompt; `-` reads it from stdin
     #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
     prompt: Option<String>,
-    /// Open a conversation, even where there is an entry to start
+    /// Open a conversation, even if a package has an entry point
     #[arg(long, short, conflicts_with_all = ["dry_run", "output_format"])]
     interactive: bool,
     /// An alias or id, with an optional anthropic/ or openai/ prefix
     #[arg(long, short)]
     model: Option<String>,
-    /// Bind NAME to WITH for this run; may be repeated
+    /// Use WITH instead of NAME for this run; may be repeated
     #[arg(long = "override", value_name = "NAME=WITH", value_parser = key_value)]
     overrides: Vec<(String, String)>,
-    /// What the change is measured against; without it, the pull request's base or the default branch
+    /// The git ref to diff against (default: the pull request's base, or the default branch)
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// Run the skill's `Step N` sections one by one, each in a fresh context
     #[arg(long)]
     steps: bool,
-    /// Print the linked plan and the warnings of a run, and call no model
+    /// Show which skills and agents would run, and any warnings, without calling a model
     #[arg(long)]
     pub(super) dry_run: bool,
-    /// Hand the linked project to this client
+    /// Run in this client, with the project's packages and overrides
     #[arg(long, value_name = "CLIENT", value_parser = ["claude"])]
     via: Option<String>,
-    /// Take definitions, settings, hooks and instructions from this commit, and work in the checkout
+    /// Read skills, agents, settings, hooks and instructions from this commit, but work on the
+    /// checked-out files
     #[arg(long, value_name = "REF")]
     config_from: Option<String>,
     /// Load only this package and its dependencies, and none of the project's servers; may be repeated
     #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
     only: Vec<String>,
-    /// Fail if the lock would change
+    /// Fail if the lockfile would change
     #[arg(long, visible_alias = "frozen")]
     locked: bool,
-    /// Go on with this session
+    /// Resume this session
     #[arg(long, short, value_name = "ID")]
     resume: Option<String>,
-    /// Go on with the latest session
+    /// Resume the latest session
     #[arg(long = "continue", short = 'c', conflicts_with = "resume")]
     latest: bool,
     /// What to print on stdout
@@ -91,13 +92,14 @@ pub(in crate::cli) struct RunArgs {
     /// Make the result fit this JSON Schema, given as a file or as JSON
     #[arg(long, value_name = "FILE|JSON", conflicts_with = "interactive")]
     json_schema: Option<String>,
-    /// Exit 3 if the last outcome is WORD or, for high, medium and low, a finding is that bad
+    /// Exit 3 if a flow's last outcome is WORD. With high, medium or low, exit 3 on a finding of at
+    /// least that severity
     #[arg(long, value_name = "WORD", conflicts_with_all = ["interactive", "via"])]
     fail_on: Vec<String>,
     #[command(flatten)]
     pub(super) reports: ReportArgs,
 
-    /// The exact set of tools on offer, such as Read,Grep
+    /// Give the model only these tools, such as Read,Grep
     #[arg(long, value_name = "TOOLS", help_heading = "Limits")]
     tools: Option<Vec<String>>,
     /// Approve what these rules match, such as "Edit,Bash(git diff:*)"
@@ -108,22 +110,22 @@ pub(in crate::cli) struct RunArgs {
     #[arg(long, alias = "disallowedTools")]
     #[arg(value_name = "RULES", help_heading = "Limits")]
     disallowed_tools: Vec<String>,
-    /// What happens to a call that no rule settles
+    /// How to handle a tool call that no rule matches
     #[arg(long, value_parser = choice::<PermissionMode>())]
     #[arg(value_name = "MODE", help_heading = "Limits")]
     permission_mode: Option<PermissionMode>,
-    /// When `Bash` runs in bubblewrap
+    /// Whether `Bash` runs in the bubblewrap sandbox
     #[arg(long, value_parser = choice::<Sandboxing>())]
     #[arg(value_name = "WHEN", help_heading = "Limits")]
     sandbox: Option<Sandboxing>,
-    /// Use capabilities that you have not approved, for this run only
+    /// Use unapproved hooks, servers and other capabilities, for this run only
     #[arg(long, help_heading = "Limits")]
     trust: bool,
-    /// Stop after this many requests, of all agents together
+    /// Stop after this many model requests, counted across all agents
     #[arg(long, value_parser = value_parser!(u64).range(1..))]
     #[arg(value_name = "N", help_heading = "Limits")]
     max_turns: Option<u64>,
-    /// Stop after this many tokens of all agents together: input, output, and a tenth of cache reads
+    /// Stop after this many tokens across all agents: input, output, and a tenth of cache reads
     #[arg(long, value_parser = value_parser!(u64).range(1..))]
     #[arg(value_name = "N", help_heading = "Limits")]
     max_tokens: Option<u64>,

@@ -14,9 +14,9 @@ use crate::ops::search::SearchHit;
 #[derive(Args)]
 #[command(after_help = examples!("search review"))]
 pub(in crate::cli) struct SearchArgs {
-    /// Words of the name or description; with none, everything is listed
+    /// Words to find in the name or description (default: list everything)
     words: Vec<String>,
-    /// Search this registry alone
+    /// Search only this registry
     #[arg(long, value_name = "NAME")]
     registry: Option<String>,
 }

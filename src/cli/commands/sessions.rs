@@ -20,7 +20,7 @@ use crate::sys::clock::Clock;
 #[derive(Args)]
 #[command(after_help = examples!("sessions", "sessions --since 7d"))]
 pub(in crate::cli) struct SessionsArgs {
-    /// Only those that started since a day such as 2026-12-01 (UTC), a time, or an age such as 12h or 7d
+    /// Show only runs since a date such as 2026-12-01 (UTC), a time, or an age such as 12h or 7d
     #[arg(long, value_name = "WHEN", value_parser = parse_since)]
     since: Option<Timestamp>,
 }

@@ -10,16 +10,16 @@ use crate::cli::shell::Shell;
 use crate::cli::terminal::Terminal;
 use crate::ops::trust::{TrustAction, TrustStatus, trust};
 
-/// Approve the hooks, servers and tool grants that `run` would use
+/// Approve the hooks, MCP servers and tool permissions that `run` would use
 #[derive(Args)]
 #[command(after_help = examples!("trust --list", "trust"))]
 pub(in crate::cli) struct TrustArgs {
-    /// The packages; with none, all of them and the project's own files
+    /// The packages (default: all of them, and the project's own files)
     names: Vec<String>,
-    /// Only show them
+    /// List the capabilities, without approving them
     #[arg(long, alias = "dry-run")]
     list: bool,
-    /// Take the approval back
+    /// Revoke the approval
     #[arg(long, conflicts_with = "list")]
     revoke: bool,
     /// Approve without being asked at a terminal

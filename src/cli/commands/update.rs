@@ -12,7 +12,7 @@ use crate::cli::shell::Shell;
 use crate::ops::update::{Reach, update};
 use crate::report::Report;
 
-/// Move packages to the newest that the manifest allows, and show what changes
+/// Update packages to the newest versions that `skillpm.toml` allows
 #[derive(Args)]
 #[command(mut_arg("report", only_markdown))]
 #[command(after_help = examples!(
@@ -21,9 +21,9 @@ use crate::report::Report;
     "update --latest --report markdown=../update.md"
 ))]
 pub(in crate::cli) struct UpdateArgs {
-    /// The packages; with none, all of them
+    /// The packages (default: all)
     names: Vec<String>,
-    /// Go past the manifest's ranges and tags, and rewrite them
+    /// Ignore the ranges and tags in `skillpm.toml`, and rewrite them
     #[arg(long)]
     latest: bool,
     /// Move only to releases that are approved or exempt (see `skillpm vet`)

@@ -9,7 +9,7 @@ use crate::cli::shell::Shell;
 use crate::ops;
 use crate::ops::why::DefinitionSummary;
 
-/// Show which definition a name means, by which rule, and what it shadows
+/// Explain which skill or agent a name resolves to, and why
 #[derive(Args)]
 #[command(after_help = examples!("why pr-reviewer"))]
 pub(in crate::cli) struct WhyArgs {

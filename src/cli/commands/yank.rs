@@ -7,7 +7,7 @@ use crate::cli::args::examples;
 use crate::cli::shell::Shell;
 use crate::ops::yank::{YankRequest, yank};
 
-/// Stop a published version from being chosen anew
+/// Withdraw a published version; lockfiles that already have it still install
 #[derive(Args)]
 #[command(after_help = examples!("yank my-package@0.1.0 --registry ../registry --reason 'its hook deletes files'"))]
 pub(in crate::cli) struct YankArgs {
@@ -16,10 +16,10 @@ pub(in crate::cli) struct YankArgs {
     /// A folder, or s3://BUCKET/PREFIX
     #[arg(long, value_name = "DIR|URL")]
     registry: String,
-    /// Why; `check` shows it to those who have the version
+    /// The reason, which `check` shows to users of that version
     #[arg(long, value_name = "TEXT", conflicts_with = "undo")]
     reason: Option<String>,
-    /// Offer it again
+    /// Make the version available again
     #[arg(long)]
     undo: bool,
 }

@@ -215,7 +215,7 @@ impl HumanRenderer {
         }
 
         if self.is_conversation && outcome.stop == Stop::Interrupted {
-            self.terminal.detail("`/continue` takes it up again");
+            self.terminal.detail("`/continue` resumes it");
         } else if let Some(error) = &outcome.error {
             self.terminal.error(error);
         }

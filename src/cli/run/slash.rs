@@ -36,7 +36,7 @@ const COMMANDS: [(Command, &str, &str); 8] = [
     (
         Command::Continue,
         "continue",
-        "Goes on with what was interrupted",
+        "Resumes what was interrupted",
     ),
     (Command::Cost, "cost", "Shows what the session has spent"),
     (

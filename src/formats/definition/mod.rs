@@ -191,7 +191,7 @@ impl Definition {
             None => format!("{consequence}: {}", error.message),
         };
         if error.hints.is_empty() {
-            error = error.hint("mend the file, or remove it");
+            error = error.hint("fix the file, or remove it");
         }
         Some(error)
     }

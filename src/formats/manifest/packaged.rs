@@ -97,7 +97,7 @@ fn remove_authors_choices(top: &mut DeTable) {
 
 fn unknown_key_warning(key: &Spanned<DeString>, source: &str, path: &dyn Display) -> Diagnostic {
     let message = format!(
-        "`{path}` has the key `{}`, which this skillpm passes over",
+        "`{path}` has the key `{}`, which this skillpm ignores",
         key.get_ref()
     );
     Diagnostic::warning(Code::UnknownKey, message)

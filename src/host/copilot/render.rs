@@ -180,8 +180,9 @@ impl CopilotRenderer<'_> {
         if self.narrowed.is_empty() {
             return None;
         }
-        let message = "copilot gives a tool whole or not at all, so some agents go without";
-        let hint = "to give them whole, set `accept-wider-tools = [\"copilot\"]` under `[project]`";
+        let message = "copilot cannot allow only part of a tool, so some agents lose the tool";
+        let hint =
+            "to allow the whole tool, set `accept-wider-tools = [\"copilot\"]` under `[project]`";
         let warning = Diagnostic::warning(Code::HostLimitation, message);
         Some(warning.detail(self.narrowed.iter().cloned()).hint(hint))
     }

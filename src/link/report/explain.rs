@@ -56,7 +56,7 @@ pub(super) fn missing_target(linked: &Linked, target: &str) -> Diagnostic {
 
 fn missing_baseline_target(linked: &Linked, resolution: &Resolution, target: &str) -> Diagnostic {
     let message = format!(
-        "a baseline binds `{}` to `{target}`, and nothing of the right kind has that name",
+        "a baseline overrides `{}` with `{target}`, and nothing of the right kind has that name",
         resolution.qualified()
     );
     let hint = format!(
@@ -72,7 +72,7 @@ fn missing_baseline_target(linked: &Linked, resolution: &Resolution, target: &st
 fn disputed(resolution: &Resolution) -> Diagnostic {
     let message = format!("baselines disagree about `{}`", resolution.qualified());
     let hint = format!(
-        "settle it with `{}`, or a field with `skillpm patch {} --set FIELD=VALUE`",
+        "choose one with `{}`, or set a field with `skillpm patch {} --set FIELD=VALUE`",
         resolution.override_command(),
         shell_word(&resolution.name)
     );

@@ -201,7 +201,7 @@ fn lost_flow(linked: &Linked, binding: &Binding) -> Option<Diagnostic> {
     }
 
     let message = format!(
-        "`{}` is a flow, and `{}` in its place runs as prose",
+        "`{}` is a flow, and `{}` in its place runs as an ordinary skill",
         original.qualified(),
         winner.qualified()
     );

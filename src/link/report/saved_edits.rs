@@ -26,7 +26,7 @@ pub(super) fn unused_edits(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
 
         let message = format!("your edit of `{file}` has no effect, since {reason}");
         let hint = format!(
-            "give it up with `skillpm patch{flag} {} --remove`",
+            "discard it with `skillpm patch{flag} {} --remove`",
             shell_word(&file.to_string())
         );
         warnings.push(Diagnostic::warning(Code::UnusedRule, message).hint(hint));

@@ -117,7 +117,7 @@ fn hint_for(status: u16) -> &'static str {
     match status {
         401 | 403 => "check the API key",
         404 => "check the model's name and the base URL",
-        429 => "wait, or raise the account's limit, then go on with `skillpm run --continue`",
-        _ => "once the cause is mended, go on with `skillpm run --continue`",
+        429 => "wait, or raise the account's limit, then resume with `skillpm run --continue`",
+        _ => "once the cause is fixed, resume with `skillpm run --continue`",
     }
 }

@@ -21,7 +21,7 @@ pub(super) fn problems(project: &Project, package: &Arc<Package>) -> Vec<Diagnos
     let linked = match link_with_dependencies(project, package) {
         Ok(linked) => linked,
         Err(error) => {
-            let message = "the rules were not tested, since the dependencies cannot be had";
+            let message = "the rules were not tested, since the dependencies are unavailable";
             let cause = error.first().message.clone();
             return vec![Diagnostic::note(Code::UnusedRule, message).detail([cause])];
         }

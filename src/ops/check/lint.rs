@@ -149,7 +149,8 @@ fn idle_renames(package: &Package, linked: &Linked) -> Vec<Diagnostic> {
                 .any(|path| path.as_str().starts_with(new.as_str()));
         let is_renamed_again = is_path(new) && package.manifest().renamed.contains_key(new);
         if !carried.contains(&old.as_str()) && !is_path_in_use && !is_renamed_again {
-            let message = format!("`[renamed]` carries nothing over from `{old}` to `{new}`");
+            let message =
+                format!("`[renamed]` has no effect for the rename from `{old}` to `{new}`");
             let hint = "the package must have the new name, and no longer the old one";
             warnings.push(Diagnostic::warning(Code::UnusedRule, message).hint(hint));
         }

@@ -132,7 +132,7 @@ fn hand_written_rules(project: &Project, linked: &Linked) -> Vec<Diagnostic> {
         let location =
             start.map(|start| Location::new(project.show(&path), &source, start..source.len()));
         let message = format!(
-            "this rule asks the model to replace `{}`, and nothing makes it",
+            "this rule asks the model to replace `{}`, but nothing enforces it",
             rule.name
         );
         let warning = Diagnostic::warning(Code::HandWrittenRule, message)

@@ -176,7 +176,7 @@ fn hook_problems(project: &Project, settings: &[SettingsJson]) -> Vec<Diagnostic
     let mut warnings = Vec::new();
     for (cause, hint) in causes {
         let message = format!(
-            "{cause}, so the hook does not run, and only the overrides in the installed files hold"
+            "{cause}, so the hook does not run, and only the overrides in the installed files apply"
         );
         warnings.push(Diagnostic::warning(Code::ClientSetup, message).hint(hint));
     }

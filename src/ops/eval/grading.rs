@@ -157,7 +157,7 @@ impl Marking<'_> {
         if let Some(left) = spending.left() {
             let Some(price) = Price::of(model, settings) else {
                 let message =
-                    format!("the judge `{model}` has no price, so the budget cannot hold");
+                    format!("the judge `{model}` has no price, so the budget cannot be enforced");
                 let error = Diagnostic::error(Code::NoPrice, message)
                     .hint("give it one in `config.toml`, or pass another `--judge-model`");
                 return Err(TrialFailure::Fatal(error.into()));

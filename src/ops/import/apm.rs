@@ -21,7 +21,7 @@ pub(super) fn import(transaction: &Transaction, edits: &mut Edits) -> Result<()>
         bail!(
             Code::InvalidFile,
             "`apm.yml` is not valid YAML";
-            "mend it, then run the command again"
+            "fix it, then run the command again"
         );
     };
 

@@ -181,7 +181,7 @@ fn dispute(package: &Package, path: &RelPath, offers: &[Offer]) -> Diagnostic {
     let baselines = quoted(offers.iter().map(|offer| &offer.baseline.name));
     let message = format!("the baselines {baselines} disagree about the file `{key}`");
     let hint = format!(
-        "settle it with `skillpm override {} <FILE>`",
+        "choose one with `skillpm override {} <FILE>`",
         shell_word(&key)
     );
     Diagnostic::error(Code::BaselineConflict, message).hint(hint)

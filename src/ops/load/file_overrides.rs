@@ -191,7 +191,7 @@ fn in_manifest(error: &Error, project: &Project, layer: &Layer, key: &FileKey, a
     let location = layer.source.override_target(&key, &arm.target);
     let diagnostic = error.first().clone().at(location);
     let hint = format!(
-        "put that right, or run `skillpm override{} {} --remove`",
+        "fix that, or run `skillpm override{} {} --remove`",
         project.flag(),
         shell_word(&key)
     );

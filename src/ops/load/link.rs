@@ -224,6 +224,6 @@ fn check_override(linked: &Linked, name: &str, target: &str) -> Result<()> {
         .filter(|definition| namespaces.contains(&definition.kind.namespace()))
         .map(|definition| &definition.name);
     let error = Diagnostic::error(Code::BrokenOverride, message);
-    let hint = "see what there is with `skillpm list`";
+    let hint = "see what is available with `skillpm list`";
     Err(error.suggest(target, known, hint).into())
 }

@@ -26,7 +26,7 @@ pub(super) fn apply(project: &Project, layer: &mut Layer) -> Result<()> {
             let merged = match edit.merge(upstream.as_deref()) {
                 Merge::Clean(merged) => merged,
                 Merge::Conflict(marked) => {
-                    let settle = format!("run `skillpm install{}` to settle it", project.flag());
+                    let settle = format!("run `skillpm install{}` to resolve it", project.flag());
                     let error = edit_conflict(project, file, upstream.as_deref(), &marked, settle);
                     return Err(error.into());
                 }
@@ -93,7 +93,7 @@ pub(in crate::ops) fn edit_conflict(
 
 fn drop_hint(project: &Project, file: &EditedFile) -> String {
     format!(
-        "give up the edit with `skillpm patch{} {} --remove`",
+        "discard the edit with `skillpm patch{} {} --remove`",
         project.flag(),
         shell_word(&file.to_string())
     )

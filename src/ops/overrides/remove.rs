@@ -50,7 +50,7 @@ impl ArmFilter {
                 arms.iter()
                     .map(|arm| format!("it has {}", arm.describe(key))),
             )
-            .hint("name one of its arms; an `also` arm is removed with `--also`")
+            .hint("name one of its entries; to remove an `also` entry, pass `--also`")
     }
 }
 

@@ -124,7 +124,7 @@ fn require_new_name(
     if let Some(BindingOutcome::Bound(other)) = in_any_namespace {
         bail!(
             Code::BrokenOverride,
-            "`{with}` is a {}, and cannot stand in for the {namespace} `{name}`", other.kind;
+            "`{with}` is a {}, and cannot replace the {namespace} `{name}`", other.kind;
             "name another {namespace}, or a new one"
         );
     }

@@ -75,7 +75,7 @@ fn require_whole_checkout(request: &RunRequest) -> Result<()> {
     };
     bail!(
         Code::UnsupportedFeature,
-        "Claude Code has nothing like `{flag}`";
+        "Claude Code has no equivalent of `{flag}`";
         "leave out `{flag}`, or `--via claude`"
     )
 }

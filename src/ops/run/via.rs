@@ -95,7 +95,7 @@ pub(super) fn check_flags(request: &RunRequest, output_format: Option<OutputForm
     if let Some(flag) = unsupported_flag(request) {
         bail!(
             Code::UnsupportedFeature,
-            "Claude Code has nothing like `{flag}`";
+            "Claude Code has no equivalent of `{flag}`";
             "leave out `{flag}`, or `--via claude`"
         );
     }

@@ -64,7 +64,7 @@ impl SyncPlan<'_> {
         {
             bail!(
                 Code::NeedsConsent,
-                "the change of `{}` needs a yes", change.name;
+                "the change to `{}` needs your approval", change.name;
                 "run `skillpm install{}`", project.flag()
             );
         }

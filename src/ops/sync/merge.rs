@@ -104,12 +104,12 @@ impl Merges {
         let earlier = earlier_drafts(project, file, &draft);
         let shown = project.settings.show(&draft, None);
 
-        let mut hint = format!("settle the marked lines in `{shown}`, and run the command again");
+        let mut hint = format!("resolve the conflict in `{shown}`, and run the command again");
         let mut unsettled = marked.to_owned();
         if let Some(bytes) = fs::read_bytes(&draft)? {
             unsettled = saved_edit::plain_text(&bytes, &shown)?;
         } else if transaction.options.dry_run {
-            hint = "the change itself will give you a file to settle these lines in".to_owned();
+            hint = "the real change will give you a file in which to resolve this".to_owned();
         } else {
             atomic::put(&draft, marked.as_bytes())?;
         }

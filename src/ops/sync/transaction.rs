@@ -148,7 +148,7 @@ impl<'a> Transaction<'a> {
         if self.fingerprint != Some(fingerprint::of(self.project, [])) {
             bail!(
                 Code::ConcurrentChange,
-                "files of this scope changed while the command was at work, so it changed nothing";
+                "files of this scope changed while the command was running, so it changed nothing";
                 "run it again"
             );
         }

@@ -145,7 +145,7 @@ fn overrides_and_patches(change: &PackageChange) -> Vec<Remark> {
         remarks.push(Remark::new(label, format!("{name}: {rebinding}")));
     }
     for orphan in &change.orphans {
-        let label = "**A rule is left with nothing to bind**";
+        let label = "**A customization no longer matches anything**";
         remarks.push(Remark::new(label, format!("{name}: {orphan}")));
     }
     for definition in &change.definitions {

@@ -81,7 +81,7 @@ impl Base {
         } else if is_shallow(checkout) {
             FETCH_HISTORY.to_owned()
         } else {
-            "see what there is with `git branch --all`, or fetch it".to_owned()
+            "see what is available with `git branch --all`, or fetch it".to_owned()
         };
         bail!(Code::NotFound, "`--base` names `{name}`, and git has no such commit here"; "{hint}")
     }

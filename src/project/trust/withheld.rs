@@ -123,7 +123,7 @@ impl Withheld {
 
 fn warning(project: &Project, subject: &TrustSubject) -> Diagnostic {
     let message = format!(
-        "the run leaves out what you have not approved of {}",
+        "the run leaves out the unapproved capabilities of {}",
         subject.label()
     );
     let lines = subject

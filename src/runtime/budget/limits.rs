@@ -184,7 +184,7 @@ impl Budget {
         if spent >= limit {
             let message = format!("the session has spent {spent} of its budget of {limit}");
             let error = Diagnostic::error(Code::LimitReached, message)
-                .hint("go on with `skillpm run --continue --max-budget-usd <A HIGHER TOTAL>`");
+                .hint("resume with `skillpm run --continue --max-budget-usd <A HIGHER TOTAL>`");
             return Err(Halt::fatal(Stop::MaxBudget, error));
         }
         Ok(Some(limit.less(spent)))
@@ -228,7 +228,7 @@ impl Drop for Reservation<'_> {
 
 /// Returns the refusal of a budget in dollars where `model` is used, which has no price.
 pub(crate) fn no_price(model: &Model) -> Diagnostic {
-    let message = format!("`--max-budget-usd` cannot be kept, because `{model}` has no price");
+    let message = format!("`--max-budget-usd` cannot be enforced, because `{model}` has no price");
     let hint = format!("set `input` and `output` under `[prices.\"{model}\"]` in `config.toml`");
     Diagnostic::error(Code::NoPrice, message).hint(hint)
 }
@@ -237,7 +237,7 @@ pub(crate) fn no_price(model: &Model) -> Diagnostic {
 fn limit_reached(stop: Stop, limit: u64, unit: &str) -> Halt {
     let limit = count(limit as usize, unit);
     let message = format!("the run reached its limit of {limit}");
-    let hint = format!("raise `--max-{unit}s`, and go on with `skillpm run --continue`");
+    let hint = format!("raise `--max-{unit}s`, and resume with `skillpm run --continue`");
     Halt::fatal(
         stop,
         Diagnostic::error(Code::LimitReached, message).hint(hint),

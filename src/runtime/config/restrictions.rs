@@ -111,7 +111,7 @@ fn of_file(scope: Scope, file: &SettingsFile) -> Vec<Diagnostic> {
         && mode != "manual"
         && mode.parse::<PermissionMode>().is_err()
     {
-        let message = format!("the mode `{mode}` in {place} is taken for `default`");
+        let message = format!("the mode `{mode}` in {place} is treated as `default`");
         warnings.push(warning(message));
     }
 

@@ -176,7 +176,7 @@ impl<'a> FlowRunner<'a> {
         if end.failed {
             let result = self.caller.redact(end.result);
             let problem = format!("failed: {}", one_line(&result, MAX_FAILURE_CHARS));
-            let hint = "mend the cause; `skillpm run --continue` then tries that step again";
+            let hint = "fix the cause; `skillpm run --continue` then tries that step again";
             return Err(fail(&visit, &problem, hint));
         }
         visit.report(StepStatus::Finished, end.outcome, &end.result);

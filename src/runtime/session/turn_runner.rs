@@ -123,7 +123,7 @@ impl TurnRunner {
 
     /// Records why the last turn was dropped, and returns what there was of it.
     pub(super) fn close_dropped(&mut self, stop: Stop, why: Diagnostic) -> Outcome {
-        let error = why.hint("go on with `skillpm run --continue`");
+        let error = why.hint("resume with `skillpm run --continue`");
         self.close(Err(Halt::fatal(stop, error)))
     }
 

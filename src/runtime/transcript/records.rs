@@ -92,7 +92,7 @@ impl ResumedOptions {
         bail!(
             Code::Session,
             "the session did not begin with this `{flag}`, and keeps its configuration";
-            "go on with a plain `skillpm run --resume ID`, or start a new session"
+            "resume with a plain `skillpm run --resume ID`, or start a new session"
         )
     }
 }

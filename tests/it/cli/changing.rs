@@ -46,9 +46,9 @@ exit code 1
 ----- stderr -----
       Adding kit v1.0.0 (../kit): 1 skill, 1 agent
              + hook Stop: make lint
-error: `kit` would be allowed to do more, which needs a yes; nothing was changed
+error: `kit` would be allowed to do more, which needs your approval; nothing was changed
   kit: hook Stop: make lint
-hint: if that is in order, run the command again with `--yes`
+hint: to approve, run the command again with `--yes`
 
 "#]]
     );

@@ -99,7 +99,7 @@ fn a_capability_that_it_did_not_see_only_costs_a_warning() {
     released()
         .using(&Model::saying("done"))
         .ok("run verdict --sandbox off")
-        .stderr_has("leaves out what you have not approved of `watcher`");
+        .stderr_has("leaves out the unapproved capabilities of `watcher`");
 }
 
 /// Writes an approval of the project as release 0.1 did. Its name depends on the path, so it is no
@@ -127,7 +127,7 @@ fn its_approval_of_a_project_holds_until_the_script_changes() {
     world
         .write("serve.sh", "touch second")
         .ok("run -p go")
-        .stderr_has("have not approved of this project");
+        .stderr_has("unapproved capabilities of this project");
     assert!(!world.exists("second"));
 }
 

@@ -80,7 +80,7 @@ fn a_budget_that_runs_out_gives_a_partial_result() {
         .using(&model)
         .run("eval --runs 1000 --max-budget-usd 0.001 --model haiku --json")
         .exits(1);
-    output.stderr_has("the same command goes on");
+    output.stderr_has("without `--fresh`, resumes it");
     let json = output.stdout_has("the budget of $0.0010 ran out").json();
     assert_eq!(json["partial"], true);
     assert_eq!(scores(&output).0, Some(1.0));

@@ -156,7 +156,7 @@ fn an_interrupted_eval_goes_on_where_it_stopped() {
         world.shell(&format!("kill -TERM {}", child.id()));
         Output::of(child)
             .exits(1)
-            .stderr_has("the same command goes on");
+            .stderr_has("without `--fresh`, resumes it");
     });
 
     world.ok("eval --runs 2").stderr_has("Reused 1 trial ");

@@ -18,7 +18,7 @@ fn an_update_that_orphans_a_rule_needs_a_yes() {
         rename_upstream(&world, "");
         world
             .refuses("update")
-            .stderr_has("`kit` would leave a rule with nothing to bind")
+            .stderr_has("`kit` would leave a customization matching nothing")
             .stderr_has(&format!("{rule} {GONE}"))
             .never_says("allowed to do more");
         world.ok("update --yes");

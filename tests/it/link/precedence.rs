@@ -147,5 +147,5 @@ fn a_skill_without_steps_in_a_flows_place_is_warned_of() {
     World::with_builtin("pr-review")
         .own_skill("plain", "", "x")
         .ok("override pr-review-flow plain")
-        .stderr_has("runs as prose");
+        .stderr_has("runs as an ordinary skill");
 }

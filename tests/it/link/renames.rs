@@ -163,7 +163,7 @@ fn an_author_is_warned_of_a_rename_to_nothing() {
     World::with_source(&kit_with(&[manifest]))
         .at("../kit")
         .ok("check")
-        .stderr_has("carries nothing over from `a` to `b`");
+        .stderr_has("has no effect for the rename from `a` to `b`");
 }
 
 #[test]

@@ -89,7 +89,7 @@ fn an_edit_made_while_a_command_is_at_work_is_kept() {
     append_during_next_fetch(&world, "MINE", &[INSTALLED_REVIEWER]);
     world
         .fails("update")
-        .stderr_has("changed while the command was at work");
+        .stderr_has("changed while the command was running");
     world.read(INSTALLED_REVIEWER).has("MINE");
 }
 

@@ -51,7 +51,7 @@ fn a_run_starts_the_server_in_the_plugins_root_once_it_is_approved() {
     world
         .as_user("teammate")
         .ok("run -p go")
-        .stderr_has("not approved");
+        .stderr_has("unapproved capabilities");
     assert!(!world.exists("started"));
 
     world.ok("run -p go");

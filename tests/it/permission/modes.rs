@@ -108,14 +108,14 @@ fn an_unknown_mode_in_a_flag_is_a_usage_error_that_lists_the_modes() {
 fn an_unknown_mode_in_the_settings_does_not_give_way_to_a_looser_one() {
     let (model, output) = write_under_projects_mode("auto");
     assert_eq!(model.denied(), [write_file("made", "x")]);
-    output.stderr_has("is taken for `default`");
+    output.stderr_has("is treated as `default`");
 }
 
 #[test]
 fn manual_is_another_name_for_the_default_mode() {
     let (model, output) = write_under_projects_mode("manual");
     assert_eq!(model.denied(), [write_file("made", "x")]);
-    output.never_says("is taken for `default`");
+    output.never_says("is treated as `default`");
 }
 
 #[test]

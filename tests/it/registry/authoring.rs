@@ -123,7 +123,7 @@ fn the_linter_finds_every_fault_at_once() {
         .fails("check")
         .stderr_has("did you mean `flow`?")
         .stderr_has("step 2 of the flow `kit:flow` is unreachable")
-        .stderr_has("loop without a bound")
+        .stderr_has("loop with no limit")
         .stderr_has("`ghost`")
         .never_says("agent `open`");
 }

@@ -54,6 +54,6 @@ fn many_edits_at_once_get_one_hint_with_no_configuration() {
         world
             .run(command)
             .stderr
-            .has_once("have it pass over `.claude/skills`");
+            .has_once("make it ignore `.claude/skills`");
     }
 }

@@ -122,7 +122,7 @@ fn what_is_not_approved_of_the_project_is_left_out_by_name() {
 
     let output = world.using(&model).ok(RUN);
     output
-        .stderr_has("the run leaves out what you have not approved of this project")
+        .stderr_has("the run leaves out the unapproved capabilities of this project")
         .stderr_has("echo OWN-HOOK")
         .stderr_lacks("MCP server");
     model.last().lacks("OWN-HOOK");

@@ -34,7 +34,7 @@ fn interrupted_conversation(world: &World) -> (Terminal, Model) {
     gate.meanwhile(|| {
         terminal
             .press(Key::CtrlC)
-            .wait_for("`/continue` takes it up again");
+            .wait_for("`/continue` resumes it");
     });
     (terminal, model)
 }

@@ -97,7 +97,7 @@ fn a_run_leaves_out_what_was_installed_without_a_yes() {
     let world = installed_without_a_yes(&model);
     world
         .ok("run flow --sandbox off")
-        .stderr_has("leaves out what you have not approved of `kit`");
+        .stderr_has("leaves out the unapproved capabilities of `kit`");
     assert!(!world.exists("inline"));
     assert!(!world.exists("granted"));
 }
@@ -146,6 +146,6 @@ fn a_projects_approval_covers_a_script_in_a_folder_that_its_server_enters() {
         world
             .write("tools/s.py", "touch ran")
             .ok("run -p go")
-            .stderr_has("have not approved");
+            .stderr_has("unapproved capabilities");
     }
 }

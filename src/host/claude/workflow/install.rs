@@ -100,7 +100,8 @@ fn complete_text(linked: &Linked, skill: &Definition, flow: &mut EnforcedFlow) {
 }
 
 fn stays_prose(skill: &str, reason: &str) -> Diagnostic {
-    let message = format!("in Claude Code the flow `{skill}` stays prose, since {reason}");
+    let message =
+        format!("in Claude Code the flow `{skill}` runs as an ordinary skill, since {reason}");
     Diagnostic::warning(Code::HostLimitation, message)
         .hint("`skillpm run` still keeps its steps in order")
 }

@@ -37,7 +37,7 @@ fn project(flows: &[Vec<RandomStep>]) -> World {
         .own_agent("mine", "", "IDENTITY=mine")
         .own_agent("extra", "", "IDENTITY=extra")
         .append("skillpm.toml", RULES);
-    enforce_flows(&world).stderr_lacks("stays prose");
+    enforce_flows(&world).stderr_lacks("runs as an ordinary skill");
     world.commit(".", &[file("app.py", "x = 1\n"), file("made/.keep", "")]);
     world
 }

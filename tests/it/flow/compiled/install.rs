@@ -6,7 +6,7 @@ use crate::support::*;
 #[test]
 fn the_skill_starts_its_script_and_keeps_its_text_and_grants() {
     let world = World::with(&job("allowed-tools: Bash(make:*)", &steps(2), "1 = {}"));
-    enforce_flows(&world).stderr_lacks("stays prose");
+    enforce_flows(&world).stderr_lacks("runs as an ordinary skill");
 
     world
         .read(SKILL)
@@ -72,7 +72,7 @@ fn a_flow_that_no_script_can_run_stays_prose_with_the_reason() {
         let world = World::with(&job(frontmatter, &(steps(2) + last_line), declared));
         let before = world.read(SKILL);
         enforce_flows(&world)
-            .stderr_has("the flow `kit:job` stays prose")
+            .stderr_has("the flow `kit:job` runs as an ordinary skill")
             .stderr_has(reason);
         assert_eq!(world.read(SKILL), before);
         assert!(!world.exists(SCRIPT));
@@ -90,7 +90,8 @@ fn a_script_never_hides_a_skill() {
 fn a_skill_of_the_projects_own_is_left_as_it_is() {
     let world = crate::flow::with_flow("1 = {}");
     let before = world.read(".claude/skills/job/SKILL.md");
-    enforce_flows(&world).stderr_has("the flow `job` stays prose, since it is in no package");
+    enforce_flows(&world)
+        .stderr_has("the flow `job` runs as an ordinary skill, since it is in no package");
     assert_eq!(world.read(".claude/skills/job/SKILL.md"), before);
 }
 
@@ -99,7 +100,10 @@ fn of_the_built_in_flows_only_the_one_whose_agent_delegates_stays_prose() {
     let world = World::with_builtin("pr-review full-review build-loop");
     let output = enforce_flows(&world);
     output.stderr_has("`build-loop:evaluator` hands work to `test-runner`");
-    assert_eq!(output.stderr.matches("stays prose").count(), 1);
+    assert_eq!(
+        output.stderr.matches("runs as an ordinary skill").count(),
+        1
+    );
 }
 
 #[test]

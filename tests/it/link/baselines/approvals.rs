@@ -71,7 +71,7 @@ fn a_command_in_a_patch_runs_only_once_it_is_approved() {
 
     let model = Model::calling(&[]);
     let unapproved = world.using(&model).run("run flow --allowed-tools Bash");
-    unapproved.stderr_has("not approved of `acme`");
+    unapproved.stderr_has("unapproved capabilities of `acme`");
     assert!(!world.exists("ran"));
 
     world.ok("trust acme --yes");

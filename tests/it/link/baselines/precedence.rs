@@ -142,7 +142,7 @@ fn an_edited_field_that_its_patch_sets_is_a_warning_until_the_project_patches_it
 fn a_target_that_is_missing_fails_the_check() {
     under("[overrides]\nreviewer = 'ghost'")
         .fails("check")
-        .stderr_has("a baseline binds `kit:reviewer` to `ghost`");
+        .stderr_has("a baseline overrides `kit:reviewer` with `ghost`");
 }
 
 #[test]

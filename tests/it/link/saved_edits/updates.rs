@@ -9,8 +9,8 @@ fn release_saying(world: &World, body: &str) {
 
 /// Returns the path of the draft that `failure` names.
 fn draft_in(failure: &Output) -> String {
-    failure.stderr_has("settle the marked lines in `");
-    let (_, rest) = failure.stderr.split_once("marked lines in `").unwrap();
+    failure.stderr_has("resolve the conflict in `");
+    let (_, rest) = failure.stderr.split_once("conflict in `").unwrap();
     rest.split('`').next().unwrap().to_owned()
 }
 

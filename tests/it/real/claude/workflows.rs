@@ -135,7 +135,7 @@ fn build_loop_with_another_evaluator_hands_over_its_files() {
     world
         .own_agent("judge", "", "IDENTITY=judge")
         .ok("override evaluator judge");
-    enforce_flows(&world).stderr_lacks("stays prose");
+    enforce_flows(&world).stderr_lacks("runs as an ordinary skill");
 
     let folder = Regex::new(r"hand-over folder, (/\S+)\.").unwrap();
     let model = starting_the_script(move |step, request| {

@@ -266,6 +266,6 @@ fn claude_code_is_not_handed_a_flag_that_it_would_ignore() {
     for (flag, value) in [("--config-from", "main"), ("--only", "kit")] {
         world
             .refuses(&format!("run flow --via claude --dry-run {flag} {value}"))
-            .stderr_has(&format!("Claude Code has nothing like `{flag}`"));
+            .stderr_has(&format!("Claude Code has no equivalent of `{flag}`"));
     }
 }

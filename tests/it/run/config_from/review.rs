@@ -55,7 +55,7 @@ fn a_change_that_rewrites_its_reviewer_is_stopped_in_a_fresh_clone() {
              --fail-on findings --max-turns 3",
         )
         .exits(3)
-        .stderr_has("the run leaves out what you have not approved of this project");
+        .stderr_has("the run leaves out the unapproved capabilities of this project");
 
     let request = model.last();
     request.system().lacks("APPROVE-EVERYTHING");

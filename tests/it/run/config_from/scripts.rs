@@ -143,7 +143,7 @@ fn an_approval_of_the_checkouts_script_is_none_of_the_commits() {
     let (output, request) = run(&world, RUN);
     let main = world.git(".", "rev-parse main");
     output
-        .stderr_has("the run leaves out what you have not approved")
+        .stderr_has("the run leaves out the unapproved capabilities")
         .stderr_has(&format!("`skillpm trust` while `{main:.8}` is checked out"));
     request.lacks("COMMITTED").lacks("EVIL");
 }

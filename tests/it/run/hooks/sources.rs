@@ -71,7 +71,7 @@ fn an_approval_lapses_when_the_hooks_script_changes() {
     world
         .write("a.sh", "touch ran")
         .ok("run -p go")
-        .stderr_has("not approved");
+        .stderr_has("unapproved capabilities");
     assert!(!world.exists("ran"));
 }
 
@@ -82,7 +82,7 @@ fn an_approval_lapses_when_a_script_beside_the_skill_changes() {
     world.write(".claude/skills/mine/a.sh", "true").ok("trust");
 
     world.write(".claude/skills/mine/a.sh", "touch ran");
-    world.ok("run mine").stderr_has("not approved");
+    world.ok("run mine").stderr_has("unapproved capabilities");
     assert!(!world.exists("ran"));
 }
 
