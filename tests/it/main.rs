@@ -14,6 +14,8 @@ mod compatibility;
 mod eval;
 mod facts;
 mod flow;
+#[cfg(unix)]
+mod guides;
 mod host;
 mod install;
 mod link;

@@ -1,16 +1,21 @@
 //! Running a page of the manual as its reader would, from top to bottom.
 //!
 //! In a `console` block, each `$ COMMAND` is run by bash, and must print the lines below it, where
-//! `…` is any text in a line. Its exit code must be the one that those lines tell of.
-//! A block that opens with `LANGUAGE append=PATH` is added to that file. `SNAPSHOTS=overwrite` puts
-//! the real output in the page wherever it differs.
+//! `…` is any text in a line. Its exit code must be the one that those lines tell of, or the one that
+//! an `echo $?` after it shows. A block that opens with `LANGUAGE file=PATH` becomes that file, and one
+//! with `append=PATH` is added to it. `SNAPSHOTS=overwrite` puts the real output in the page wherever
+//! it differs.
 
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
 use super::output::Output;
 use super::world::{BINARY, World};
+
+/// The command with which a page shows an exit code.
+const SHOW_EXIT_CODE: &str = "echo $?";
 
 /// A page, and the reader who follows it.
 pub struct Guide {
@@ -39,6 +44,25 @@ impl Guide {
         self
     }
 
+    /// Leaves only skillpm, the shells and `programs` on `PATH`, for commands that say what else is there.
+    #[must_use]
+    pub fn with_only(mut self, programs: &[&str]) -> Self {
+        let binaries = self.world.root.join("bin");
+        std::fs::create_dir(&binaries).unwrap();
+        symlink(BINARY, binaries.join("skillpm")).unwrap();
+
+        let path = std::env::var_os("PATH").unwrap();
+        for program in ["bash", "sh"].iter().chain(programs) {
+            let real = std::env::split_paths(&path)
+                .map(|directory| directory.join(program))
+                .find(|candidate| candidate.is_file());
+            symlink(real.unwrap(), binaries.join(program)).unwrap();
+        }
+
+        self.world = self.world.env("PATH", binaries.display());
+        self
+    }
+
     /// Follows the page. `at_heading` gets each `##` title, to do what others have done meanwhile.
     #[track_caller]
     pub fn follow(mut self, mut at_heading: impl FnMut(&str)) {
@@ -54,10 +78,12 @@ impl Guide {
                 }
             } else if let Some(session) = part.strip_prefix("console") {
                 real = format!("console\n{}", self.run_session(session));
-            } else if let Some((opening, content)) = part.split_once('\n')
-                && let Some((_, path)) = opening.split_once(" append=")
-            {
-                self.world.append(&self.real(path), &self.real(content));
+            } else if let Some((opening, content)) = part.split_once('\n') {
+                if let Some((_, path)) = opening.split_once(" append=") {
+                    self.world.append(&self.real(path), &self.real(content));
+                } else if let Some((_, path)) = opening.split_once(" file=") {
+                    self.world.write(&self.real(path), self.real(content));
+                }
             }
             parts.push(real);
         }
@@ -70,26 +96,27 @@ impl Guide {
     /// Runs the commands of one block, and returns it with the real output wherever that differs.
     fn run_session(&mut self, session: &str) -> String {
         let mut real = String::new();
-        for example in session.trim_end().split("\n$ ").skip(1) {
-            let example = format!("{example}\n");
-            let (command, shown) = example.split_once('\n').unwrap();
-            let printed = self.run(command);
+        let mut examples = session.trim_end().split("\n$ ").skip(1).peekable();
+        while let Some(example) = examples.next() {
+            let (command, shown) = split_example(example);
+            let (printed, exit_code) = self.run(command);
+            real += &format!("$ {command}\n{}", with_wildcards_of(shown, &printed));
 
-            let pattern = regex::escape(shown).replace('…', ".*");
-            let is_as_shown = Regex::new(&format!("^{pattern}$"))
-                .unwrap()
-                .is_match(&printed);
-            let output = if is_as_shown { shown } else { &printed };
-            real += &format!("$ {command}\n{output}");
+            let shows_exit_code = examples.next_if(|next| next.starts_with(SHOW_EXIT_CODE));
+            if shows_exit_code.is_some() {
+                real += &format!("$ {SHOW_EXIT_CODE}\n{exit_code}\n");
+            } else {
+                assert_eq!(exit_code, exit_code_of(&printed), "$ {command}\n{printed}");
+            }
         }
         real
     }
 
-    /// Runs one command, and returns what a terminal would show, in the page's words.
-    fn run(&mut self, command: &str) -> String {
+    /// Runs one command. Returns what a terminal would show, in the page's words, and the exit code.
+    fn run(&mut self, command: &str) -> (String, i32) {
         if let Some(directory) = command.strip_prefix("cd ") {
             self.world = self.world.at(directory);
-            return String::new();
+            return (String::new(), 0);
         }
 
         let script = format!("exec 2>&1; {}", self.real(command));
@@ -103,8 +130,7 @@ impl Guide {
             printed = printed.replace(real, shown);
         }
 
-        output.exits(exit_code_of(&printed));
-        printed
+        (printed, output.code.unwrap())
     }
 
     fn real(&self, text: &str) -> String {
@@ -114,6 +140,33 @@ impl Guide {
         }
         text
     }
+}
+
+/// Splits an example into its command, which goes on after a backslash, and the output that it shows.
+fn split_example(example: &str) -> (&str, &str) {
+    for (end, _) in example.match_indices('\n') {
+        if !example[..end].ends_with('\\') {
+            return (&example[..end], &example[end + 1..]);
+        }
+    }
+    (example, "")
+}
+
+/// Returns `printed`, with each line that a `…` line of `shown` matches in that form.
+fn with_wildcards_of(shown: &str, printed: &str) -> String {
+    let mut wildcards = Vec::new();
+    for line in shown.lines().filter(|line| line.contains('…')) {
+        let pattern = regex::escape(line).replace('…', ".*");
+        wildcards.push((Regex::new(&format!("^{pattern}$")).unwrap(), line));
+    }
+
+    let mut text = String::new();
+    for line in printed.lines() {
+        let wildcard = wildcards.iter().find(|(pattern, _)| pattern.is_match(line));
+        text += wildcard.map_or(line, |(_, shown)| shown);
+        text.push('\n');
+    }
+    text
 }
 
 /// Returns the exit code that a reader expects of a command that has `printed` this.
