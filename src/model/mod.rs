@@ -19,8 +19,8 @@ mod select;
 pub(crate) use self::client::{ModelError, Models, Progress};
 pub use self::conversation::Usage;
 pub(crate) use self::conversation::{
-    Block, Image, Message, Reply, Request, ResponseFormat, Role, StopReason, ToolCall, ToolResult,
-    ToolSpec,
+    Block, History, Image, Message, Reply, Request, ResponseFormat, Role, StopReason, ToolCall,
+    ToolResult, ToolSpec,
 };
 pub(crate) use self::price::{Price, cost_of};
 pub(crate) use self::redact::{KEY_VARIABLES, Redact, Redacted, Redactor, is_key_variable};

@@ -1,6 +1,7 @@
 //! What is sent to a model and what comes back, whichever provider serves it.
 
 mod block;
+mod history;
 mod image;
 mod message;
 mod replay;
@@ -9,6 +10,7 @@ mod request;
 mod usage;
 
 pub(crate) use self::block::{Block, ToolCall, ToolResult};
+pub(crate) use self::history::History;
 pub(crate) use self::image::Image;
 pub(crate) use self::message::{Message, Role};
 pub(super) use self::replay::{Replay, ReplayOwner};

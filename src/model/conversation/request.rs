@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::history::History;
 use super::image::Image;
 use super::message::Message;
+use crate::base::format::to_json_line;
 use crate::formats::effort::Effort;
 use crate::model::redact::{Redact, Redactor};
 
@@ -39,7 +41,7 @@ pub(crate) enum ResponseFormat<'a> {
 pub(crate) struct Request<'a> {
     pub(crate) system: &'a str,
     pub(crate) tools: &'a [ToolSpec],
-    pub(crate) messages: &'a [Message],
+    pub(crate) messages: &'a History,
     pub(crate) format: ResponseFormat<'a>,
     /// A cap on the reply, besides the one in the user's configuration.
     pub(crate) max_tokens: Option<u64>,
@@ -49,7 +51,7 @@ pub(crate) struct Request<'a> {
 
 impl<'a> Request<'a> {
     /// Returns a request for a free reply, with no cap or effort of its own.
-    pub(crate) fn new(system: &'a str, tools: &'a [ToolSpec], messages: &'a [Message]) -> Self {
+    pub(crate) fn new(system: &'a str, tools: &'a [ToolSpec], messages: &'a History) -> Self {
         Self {
             system,
             tools,
@@ -62,8 +64,8 @@ impl<'a> Request<'a> {
 
     /// Estimates how many tokens of input it is.
     pub(crate) fn estimate_tokens(&self) -> u64 {
-        let json = crate::base::format::to_json_line(&(self.system, self.tools, self.messages));
-        let mut text_bytes = json.len();
+        let preamble = to_json_line(&(self.system, self.tools));
+        let mut text_bytes = preamble.len() + ",".len() + self.messages.json_len();
         let mut image_tokens = 0;
         for image in self.messages.iter().flat_map(Message::images) {
             text_bytes -= image.encoded_len();

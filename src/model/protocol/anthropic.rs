@@ -2,38 +2,27 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::route::Route;
 use crate::model::claude::{ClaudeLimits, DEFAULT_MAX_TOKENS};
-use crate::model::conversation::{Block, Message, Reply, Request, StopReason, Usage};
+use crate::model::conversation::{Block, Message, Reply, Request, Role, StopReason, Usage};
 use crate::sys::ids::Ids;
 
 /// The version of the API that these requests are written for.
 pub(super) const VERSION: &str = "2026-10-21";
 
-/// Returns the body of `request`.
+/// Returns the body of `request`, but for its conversation.
 ///
 /// It has no sampling fields, `tool_choice` or `thinking`, because newer models refuse them.
-pub(super) fn body(route: &Route, request: &Request) -> Value {
-    let cache_mark = json!({"type": "ephemeral"});
-    let mut messages: Vec<_> = request.messages.iter().map(without_replays).collect();
-
-    // With the last block marked, the next request finds all of this one in the cache.
-    if let Some(message) = messages.last_mut()
-        && let Some(blocks) = message["content"].as_array_mut()
-        && let Some(block) = blocks.last_mut()
-        && matches!(block["type"].as_str(), Some("text" | "tool_result"))
-    {
-        block["cache_control"] = cache_mark.clone();
-    }
-
+pub(super) fn fields(route: &Route, request: &Request) -> Value {
     let mut body = json!({
         "model": route.model_id,
         "max_tokens": max_tokens(route, request),
         "stream": true,
-        "system": [{"type": "text", "text": request.system, "cache_control": cache_mark}],
-        "messages": messages,
+        "system": [{"type": "text", "text": request.system, "cache_control": cache_mark()}],
+        "messages": [],
     });
     if !request.tools.is_empty() {
         body["tools"] = json!(request.tools);
@@ -44,9 +33,36 @@ pub(super) fn body(route: &Route, request: &Request) -> Value {
     body
 }
 
-fn without_replays(message: &Message) -> Value {
-    let blocks: Vec<_> = message.shown_blocks().collect();
-    json!({"role": message.role, "content": blocks})
+/// A message as it is sent, without the blocks that are for other protocols.
+#[derive(Serialize)]
+pub(super) struct SentMessage<'a> {
+    role: Role,
+    content: Vec<&'a Block>,
+}
+
+/// Translates a message that is not the last.
+pub(super) fn item(message: &Message) -> SentMessage<'_> {
+    SentMessage {
+        role: message.role,
+        content: message.shown_blocks().collect(),
+    }
+}
+
+/// Translates the last message. With its last block marked, the next request finds all of this one
+/// in the server's cache.
+pub(super) fn last_item(message: &Message) -> Value {
+    let mut sent = json!(item(message));
+    if let Some(blocks) = sent["content"].as_array_mut()
+        && let Some(block) = blocks.last_mut()
+        && matches!(block["type"].as_str(), Some("text" | "tool_result"))
+    {
+        block["cache_control"] = cache_mark();
+    }
+    sent
+}
+
+fn cache_mark() -> Value {
+    json!({"type": "ephemeral"})
 }
 
 /// Under a budget, replies get the smaller default, so that more requests fit in it at once.

@@ -3,6 +3,7 @@
 //! Start with `route`. `docs/reference/models.md` lists the servers' quirks that are allowed for here.
 
 mod anthropic;
+mod body;
 mod cause;
 mod chat;
 mod decoder;

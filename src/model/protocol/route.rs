@@ -82,6 +82,11 @@ impl Route<'_> {
         format!("{}/{}", self.protocol(), self.model_id)
     }
 
+    /// Returns a name that two routes share only if they write each message alike.
+    pub(super) fn dialect(&self) -> String {
+        format!("{} {:?}", self.origin(), self.adjustments)
+    }
+
     /// Returns the mark on the fields that go back by this route, or `None` if none do.
     pub(super) fn replay_origin(&self) -> Option<String> {
         if self.has(Adjustment::NoReplay) {

@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use super::route::Protocol;
 use super::*;
 use crate::model::profile::ModelProfile;
-use crate::model::{Message, Model, Redactor, Reply, Request, ResponseFormat, Role, StopReason};
+use crate::model::{
+    History, Message, Model, Redactor, Reply, Request, ResponseFormat, Role, StopReason,
+};
 use crate::sys::ids::Ids;
 use crate::sys::settings::Settings;
 
@@ -166,7 +168,7 @@ fn a_schema_is_sent_to_exactly_the_providers_that_honour_it() {
     let keys = [("ANTHROPIC_API_KEY", "key"), ("OPENAI_API_KEY", "key")];
     let settings = Settings::new(home.path(), keys).unwrap();
     let schema = json!({"title": "THE-SCHEMA"});
-    let messages = [Message::new(Role::User, "hello")];
+    let messages = History::from(vec![Message::new(Role::User, "hello")]);
     let request = Request {
         format: ResponseFormat::JsonSchema(&schema),
         ..Request::new("", &[], &messages)
@@ -184,9 +186,53 @@ fn a_schema_is_sent_to_exactly_the_providers_that_honour_it() {
             profile: ModelProfile::of(&model, &settings),
             adjustments: adjustments.iter().copied().collect(),
         };
-        let sent = WireRequest::new(&route, &request).body;
+        let body = WireRequest::new(&route, &request).body;
+        let sent = str::from_utf8(&body).unwrap();
         let is_honoured = model.honours(request.format);
         assert_eq!(sent.contains("THE-SCHEMA"), is_honoured, "{name}");
+    }
+}
+
+#[test]
+fn a_history_that_has_been_sent_gives_the_request_that_a_new_one_gives() {
+    let home = tempfile::tempdir().unwrap();
+    let keys = [("ANTHROPIC_API_KEY", "key"), ("OPENAI_API_KEY", "key")];
+    let settings = Settings::new(home.path(), keys).unwrap();
+    let replay =
+        json!({"type": "replay", "origin": "chat/model", "owner": "message", "fields": {"a": 1}});
+    let call = json!({"type": "tool_use", "id": "1", "name": "Read", "input": {}});
+    let result =
+        json!({"type": "tool_result", "tool_use_id": "1", "content": "a,", "is_error": false});
+    let exchange = json!([
+        {"role": "assistant", "content": [replay, call]},
+        {"role": "user", "content": [result, {"type": "text", "text": "go on"}]},
+    ]);
+    let exchange: Vec<Message> = serde_json::from_value(exchange).unwrap();
+
+    let mut history = History::default();
+    for (name, adjustments) in [
+        ("anthropic/model", &[][..]),
+        ("openai/model", &[]),
+        ("openai/other", &[]),
+        ("openai/model", &[Adjustment::NoReplay]),
+        ("openai/model", &[Adjustment::NoUserAfterTool]),
+        ("openai/model", &[Adjustment::UseResponses]),
+    ] {
+        let model = Model::for_run(Some(name), &settings).unwrap();
+        let route = Route {
+            endpoint: &model.provider.endpoint(&settings).unwrap(),
+            model_id: &model.id,
+            profile: ModelProfile::of(&model, &settings),
+            adjustments: adjustments.iter().copied().collect(),
+        };
+        for message in &exchange {
+            let unsent = History::from(history.to_vec());
+            let expected = WireRequest::new(&route, &Request::new("", &[], &unsent)).body;
+            let sent = WireRequest::new(&route, &Request::new("", &[], &history)).body;
+            assert_eq!(sent, expected, "{name} {adjustments:?}");
+            serde_json::from_slice::<Value>(&sent).unwrap();
+            history.push(message.clone());
+        }
     }
 }
 

@@ -1,11 +1,12 @@
 //! A request as it is sent, in whichever protocol.
 
+use bytes::Bytes;
 use reqwest::header::{HeaderMap, HeaderValue};
 use url::Url;
 
 use super::cause::Cause;
 use super::route::{Protocol, Route};
-use super::{anthropic, chat, openai, responses};
+use super::{anthropic, body, chat, openai, responses};
 use crate::model::claude;
 use crate::model::conversation::{Reply, Request, StopReason};
 use crate::model::profile::ModelProfile;
@@ -16,7 +17,7 @@ use crate::model::provider::Provider;
 pub(in crate::model) struct WireRequest {
     pub(in crate::model) url: Url,
     pub(in crate::model) headers: HeaderMap,
-    pub(in crate::model) body: String,
+    pub(in crate::model) body: Bytes,
     /// The cap on the reply, if it is a request to the Responses API that has one.
     max_output_tokens: Option<u64>,
 }
@@ -24,13 +25,13 @@ pub(in crate::model) struct WireRequest {
 impl WireRequest {
     /// Writes `request` for `route`. The user's `headers` and `extra-body` have the last word.
     pub(in crate::model) fn new(route: &Route, request: &Request) -> Self {
-        let (path, mut body) = match route.protocol() {
-            Protocol::Messages => ("v1/messages", anthropic::body(route, request)),
-            Protocol::Chat => ("chat/completions", chat::body(route, request)),
-            Protocol::Responses => ("responses", responses::body(route, request)),
+        let (path, mut fields) = match route.protocol() {
+            Protocol::Messages => ("v1/messages", anthropic::fields(route, request)),
+            Protocol::Chat => ("chat/completions", chat::fields(route, request)),
+            Protocol::Responses => ("responses", responses::fields(route, request)),
         };
         for (key, value) in &route.endpoint.config.extra_body {
-            body[key] = value.clone();
+            fields[key] = value.clone();
         }
 
         let mut headers = HeaderMap::new();
@@ -44,8 +45,8 @@ impl WireRequest {
         Self {
             url: route.endpoint.url_of(path),
             headers,
-            body: body.to_string(),
-            max_output_tokens: body["max_output_tokens"].as_u64(),
+            body: body::write(route, &fields, request.messages).into(),
+            max_output_tokens: fields["max_output_tokens"].as_u64(),
         }
     }
 

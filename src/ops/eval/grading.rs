@@ -13,7 +13,7 @@ use crate::base::digest::Digest;
 use crate::eval::grade::{self, CommandResult, Grade, Grading, JudgeQuestion, VOTES};
 use crate::eval::{GraderResult, TrialResult};
 use crate::formats::eval::Grader;
-use crate::model::{Message, Model, ModelError, Price, Request, Role, cost_of};
+use crate::model::{History, Message, Model, ModelError, Price, Request, Role, cost_of};
 
 /// The most that one vote may take, with the reasoning before it.
 const MAX_VOTE_TOKENS: u64 = 2048;
@@ -148,7 +148,7 @@ impl Marking<'_> {
         }
 
         let model = &Model::for_run(name, settings)?;
-        let messages = [Message::new(Role::User, &question.prompt)];
+        let messages = History::from(vec![Message::new(Role::User, &question.prompt)]);
         let request = Request {
             max_tokens: Some(MAX_VOTE_TOKENS),
             ..Request::new(question.system, &[], &messages)

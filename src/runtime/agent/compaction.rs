@@ -9,7 +9,7 @@ use super::request::{Response, Visibility, halt_for, send};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::fill;
-use crate::model::{Message, Reply, Request, Role, StopReason, ToolSpec};
+use crate::model::{History, Message, Reply, Request, Role, StopReason, ToolSpec};
 use crate::runtime::stop::Halt;
 use crate::runtime::transcript::TranscriptEntry;
 use crate::runtime::truncate::truncate_middle;
@@ -74,14 +74,14 @@ fn context_tokens(agent: &Agent) -> u64 {
     let state = agent.transcript().state();
     match state.measured {
         Some(measured) => {
-            let newer = estimate("", &[], &state.messages[measured.messages..]);
-            measured.tokens.saturating_add(newer)
+            let newer = History::from(state.messages[measured.messages..].to_vec());
+            measured.tokens.saturating_add(estimate("", &[], &newer))
         }
         None => estimate(&start.system, &start.tools, &state.messages),
     }
 }
 
-fn estimate(system: &str, tools: &[ToolSpec], messages: &[Message]) -> u64 {
+fn estimate(system: &str, tools: &[ToolSpec], messages: &History) -> u64 {
     Request::new(system, tools, messages).estimate_tokens()
 }
 
@@ -119,7 +119,7 @@ async fn summarise(agent: &Agent, shares: &[usize], trigger: Trigger) -> Result<
     for sixteenths in shares {
         let max_bytes = (history.len().min(room) * sixteenths / 16).max(MIN_BYTES_SENT);
         let excerpt = truncate_middle(&history, max_bytes);
-        let question = [Message::new(Role::User, &excerpt)];
+        let question = History::from(vec![Message::new(Role::User, &excerpt)]);
         let request = Request::new(&system, &[], &question);
         match send(agent, request, Visibility::Hidden).await? {
             Response::Reply(reply) => {

@@ -20,7 +20,7 @@ use crate::runtime::skill::SkillUse;
 use crate::runtime::stop::{Halt, Stop};
 use crate::runtime::tools::ToolKind;
 use crate::runtime::transcript::{
-    AgentStart, DefinitionUse, ToolLimits, Transcript, TranscriptEntry, VERSION,
+    AgentStart, DefinitionUse, StoredTranscript, ToolLimits, Transcript, TranscriptEntry, VERSION,
 };
 use crate::runtime::unsupported;
 use crate::sys::settings::Settings;
@@ -150,8 +150,8 @@ pub(crate) async fn start(mut inherited: Inherited, spec: AgentSpec) -> Result<A
 pub(crate) fn reopen(mut inherited: Inherited, agent_id: &str) -> Result<Agent, Halt> {
     inherited.check_depth()?;
     let parts = &inherited.parts;
-    let path = parts.session.subagent_transcript(agent_id);
-    let mut transcript = Transcript::open(path, parts.workspace.redactor().clone())?;
+    let stored = StoredTranscript::read(&parts.session.subagent_transcript(agent_id))?;
+    let mut transcript = Transcript::open(stored, parts.workspace.redactor().clone())?;
 
     if !transcript.start().inherits_model {
         inherited.model = transcript.start().model.clone();
@@ -162,10 +162,13 @@ pub(crate) fn reopen(mut inherited: Inherited, agent_id: &str) -> Result<Agent, 
 
 /// Returns the main agent as its transcript has it. A model that the run was `asked` to use takes
 /// the place even of one that its definition chose.
-pub(crate) fn reopen_main(mut inherited: Inherited, asked_model: Option<&str>) -> Result<Agent> {
+pub(crate) fn reopen_main(
+    mut inherited: Inherited,
+    stored: StoredTranscript,
+    asked_model: Option<&str>,
+) -> Result<Agent> {
     let parts = &inherited.parts;
-    let path = parts.session.main_transcript();
-    let mut transcript = Transcript::open(path, parts.workspace.redactor().clone())?;
+    let mut transcript = Transcript::open(stored, parts.workspace.redactor().clone())?;
 
     if !transcript.start().inherits_model && asked_model.is_none() {
         inherited.model = transcript.start().model.clone();

@@ -12,11 +12,12 @@ use crate::project::Project;
 use crate::project::client::ClientSettings;
 use crate::project::trust::{self, Withheld};
 use crate::runtime::agent::Inherited;
+use crate::runtime::budget::Ledger;
 use crate::runtime::config;
 use crate::runtime::delegation::Delegation;
 use crate::runtime::events::{EventReceiver, EventSink};
 use crate::runtime::options::RunOptions;
-use crate::runtime::transcript::ResumedOptions;
+use crate::runtime::transcript::{ResumedOptions, StoredTranscript};
 use crate::sys::lock::Lock;
 
 /// A session that has no agent yet.
@@ -25,6 +26,8 @@ pub(crate) struct Assembled {
     pub(crate) inherited: Inherited,
     /// The options that were given, with those that hold from an earlier run.
     pub(crate) options: RunOptions,
+    /// The main agent's transcript, if the session is resumed.
+    pub(crate) resumed: Option<StoredTranscript>,
     pub(crate) events: EventReceiver,
     /// Keeps other runs out of the session.
     pub(crate) lock: Lock,
@@ -65,6 +68,13 @@ pub(crate) async fn assemble(
     }
 
     let lock = session.claim()?;
+    let mut resumed = None;
+    let mut spent = Ledger::default();
+    if options.resume.is_some() {
+        resumed = Some(StoredTranscript::read(&session.main_transcript())?);
+        spent = session.ledger_with(resumed.as_ref());
+    }
+
     let (sink, events) = EventSink::new(Redactor::new(&project.settings));
     let configuration = Configuration {
         project,
@@ -73,6 +83,7 @@ pub(crate) async fn assemble(
         withheld,
         rules: &rules,
         options: &options,
+        spent,
         purpose: Purpose::Run,
     };
     let parts = configuration.into_parts(setup, session, sink).await?;
@@ -91,6 +102,7 @@ pub(crate) async fn assemble(
     Ok(Assembled {
         inherited,
         options,
+        resumed,
         events,
         lock,
     })

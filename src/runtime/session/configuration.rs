@@ -44,6 +44,8 @@ pub(super) struct Configuration<'a> {
     pub(super) withheld: Withheld,
     pub(super) rules: &'a PermissionRules,
     pub(super) options: &'a RunOptions,
+    /// What the session's earlier runs have spent.
+    pub(super) spent: Ledger,
     pub(super) purpose: Purpose,
 }
 
@@ -120,7 +122,7 @@ impl Configuration<'_> {
             .max_parallel
             .map_or(DEFAULT_MAX_PARALLEL, usize::from);
         Ok(SessionParts {
-            budget: self.budget(&session),
+            budget: Budget::new(budget_limits(self.options), self.spent.priced(settings)),
             tools: Toolbox::new(self.options, servers),
             renderer: SkillRenderer::new(
                 self.project.clone(),
@@ -185,16 +187,12 @@ impl Configuration<'_> {
             Purpose::Rehearsal => InlineShell::Rehearsed { approver },
         }
     }
+}
 
-    fn budget(&self, session: &SessionDir) -> Budget {
-        let limits = BudgetLimits {
-            requests: self.options.max_turns,
-            tokens: self.options.max_tokens,
-            cost: self.options.max_budget,
-        };
-        match self.options.resume {
-            Some(_) => Budget::new(limits, session.ledger().priced(&self.project.settings)),
-            None => Budget::new(limits, Ledger::default()),
-        }
+fn budget_limits(options: &RunOptions) -> BudgetLimits {
+    BudgetLimits {
+        requests: options.max_turns,
+        tokens: options.max_tokens,
+        cost: options.max_budget,
     }
 }

@@ -76,7 +76,7 @@ impl Session {
     ) -> Result<Self> {
         let assembled = assemble(project, linked, options, setup).await?;
         Ok(Self {
-            turns: TurnRunner::new(assembled.inherited, assembled.options)?,
+            turns: TurnRunner::new(assembled.inherited, assembled.options, assembled.resumed)?,
             events: assembled.events,
             _lock: assembled.lock,
         })

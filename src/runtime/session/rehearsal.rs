@@ -16,6 +16,7 @@ use crate::project::Project;
 use crate::project::client::ClientSettings;
 use crate::project::trust::{self, Withheld};
 use crate::runtime::agent::SessionParts;
+use crate::runtime::budget::Ledger;
 use crate::runtime::events::{Event, EventSink};
 use crate::runtime::flow::unmet_need;
 use crate::runtime::options::RunOptions;
@@ -103,6 +104,7 @@ async fn start(
         withheld,
         rules: &rules,
         options,
+        spent: Ledger::default(),
         purpose: Purpose::Rehearsal,
     };
     let parts = configuration

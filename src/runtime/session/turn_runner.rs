@@ -13,7 +13,7 @@ use crate::runtime::hooks::HookEvent;
 use crate::runtime::options::{Input, RunOptions};
 use crate::runtime::stop::{Halt, Stop};
 use crate::runtime::target::Target;
-use crate::runtime::transcript::TranscriptEntry;
+use crate::runtime::transcript::{StoredTranscript, TranscriptEntry};
 
 /// Runs the turns of one session.
 pub(super) struct TurnRunner {
@@ -28,14 +28,16 @@ pub(super) struct TurnRunner {
 }
 
 impl TurnRunner {
-    /// Returns the runner of a new session, or of the one that `options` resume.
-    pub(super) fn new(inherited: Inherited, options: RunOptions) -> Result<Self> {
+    /// Returns the runner of a new session, or of the one whose main transcript is `resumed`.
+    pub(super) fn new(
+        inherited: Inherited,
+        options: RunOptions,
+        resumed: Option<StoredTranscript>,
+    ) -> Result<Self> {
         let mut main = None;
-        if options.resume.is_some() {
-            main = Some(agent::reopen_main(
-                inherited.clone(),
-                options.model.as_deref(),
-            )?);
+        if let Some(stored) = resumed {
+            let asked_model = options.model.as_deref();
+            main = Some(agent::reopen_main(inherited.clone(), stored, asked_model)?);
         }
         Ok(Self {
             inherited,

@@ -48,7 +48,7 @@ impl SessionSummary {
         main: &StoredTranscript,
         settings: &Settings,
     ) -> Self {
-        let ledger = session.ledger().priced(settings);
+        let ledger = session.ledger_with(Some(main)).priced(settings);
         let mut summary = Self {
             session_id: start.session_id.clone(),
             started: start.time,

@@ -187,11 +187,17 @@ impl SessionDir {
     /// Rebuilds its ledger. A transcript that cannot be read is left out, since a damaged
     /// subagent must not keep the rest of the session from going on.
     pub(crate) fn ledger(&self) -> Ledger {
-        let mut paths = vec![self.main_transcript()];
-        paths.extend(self.subagent_transcripts().unwrap_or_default());
+        let main = StoredTranscript::read(&self.main_transcript());
+        self.ledger_with(main.as_ref().ok())
+    }
 
+    /// Does as [`Self::ledger`], where the `main` transcript has been read already.
+    pub(crate) fn ledger_with(&self, main: Option<&StoredTranscript>) -> Ledger {
         let mut spends = Vec::new();
-        for path in paths {
+        if let Some(main) = main {
+            spends.extend(main.spends());
+        }
+        for path in self.subagent_transcripts().unwrap_or_default() {
             if let Ok(transcript) = StoredTranscript::read(&path) {
                 spends.extend(transcript.spends());
             }

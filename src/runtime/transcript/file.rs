@@ -1,6 +1,6 @@
 //! Reading one agent's transcript, and appending to it.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
@@ -16,8 +16,12 @@ use crate::model::{Message, Redact, Redacted, Redactor, Role, ToolSpec};
 use crate::runtime::budget::Spend;
 use crate::sys::fs;
 
+/// How much of a file is read at a time.
+const BUFFER_BYTES: usize = 64 << 10;
+
 /// The entries that a transcript's file holds.
 pub(crate) struct StoredTranscript {
+    path: PathBuf,
     pub(super) entries: Vec<TranscriptEntry>,
     /// How many bytes of the file they take. Any more are a line that was cut off.
     length: usize,
@@ -36,27 +40,34 @@ impl StoredTranscript {
 
     /// Reads the first line, and each other that `is_wanted`.
     fn read_lines(path: &Path, is_wanted: impl Fn(&[u8]) -> bool) -> Result<Self> {
-        let bytes = fs_err::read(path)?;
+        let mut file = BufReader::with_capacity(BUFFER_BYTES, fs_err::File::open(path)?);
+        let mut line = Vec::new();
         let mut entries = Vec::new();
         let mut length = 0;
 
-        for (number, line) in (1..).zip(bytes.split_inclusive(|byte| *byte == b'\n')) {
+        for number in 1.. {
+            line.clear();
+            file.read_until(b'\n', &mut line)?;
             if !line.ends_with(b"\n") {
                 break;
             }
             length += line.len();
             if number == 1 {
-                VERSION.json::<format::Versioned>(line, &path.display())?;
-            } else if !is_wanted(line) {
+                VERSION.json::<format::Versioned>(&line, &path.display())?;
+            } else if !is_wanted(&line) {
                 continue;
             }
-            let entry = serde_json::from_slice(line).map_err(|error| {
+            let entry = serde_json::from_slice(&line).map_err(|error| {
                 let message = format!("line {number} of `{}` is damaged", path.display());
                 Error::caused(Code::Session, message, &error)
             })?;
             entries.push(entry);
         }
-        Ok(Self { entries, length })
+        Ok(Self {
+            path: path.to_owned(),
+            entries,
+            length,
+        })
     }
 
     /// Returns whether the file at `path` has a whole entry, which starting afresh would erase.
@@ -111,9 +122,11 @@ impl Transcript {
         Ok(transcript)
     }
 
-    /// Opens the transcript at `path` to go on with it. A last line that was cut off is removed.
-    pub(crate) fn open(path: PathBuf, redactor: Redactor) -> Result<Self> {
-        let stored = StoredTranscript::read(&path)?;
+    /// Opens a `stored` transcript to go on with it. A last line that was cut off is removed.
+    ///
+    /// It must have been read while its session was claimed, so that it has not grown since.
+    pub(crate) fn open(stored: StoredTranscript, redactor: Redactor) -> Result<Self> {
+        let path = stored.path.clone();
         let Some(mut start) = stored.start().cloned() else {
             bail!(Code::Session, "`{}` was cut off before anything was sent", path.display(); "start a new run");
         };

@@ -9,7 +9,7 @@ use super::entry::TranscriptEntry;
 use super::images;
 use super::records::{ActiveSkill, Finish, FlowStart};
 use crate::flow::{FlowProgress, StepEnd};
-use crate::model::{Block, Message, Role, ToolCall, ToolResult, Usage};
+use crate::model::{Block, History, Message, Role, ToolCall, ToolResult, Usage};
 use crate::runtime::options::Input;
 use crate::runtime::stop::Stop;
 
@@ -19,7 +19,7 @@ use crate::runtime::stop::Stop;
 #[derive(Default)]
 pub(crate) struct AgentState {
     /// The conversation as it is sent. A request shares it, and holds no lock.
-    pub(crate) messages: Arc<Vec<Message>>,
+    pub(crate) messages: Arc<History>,
     /// The skills that it has taken up in this turn, the newest last.
     pub(crate) skills: Vec<ActiveSkill>,
     /// The paths of all the skills that it has taken up, in any turn.
@@ -114,7 +114,7 @@ impl AgentState {
             }
             TranscriptEntry::Cut => self.cut_text.clone_from(&self.last_reply),
             TranscriptEntry::ReasoningRefused => {
-                for message in Arc::make_mut(&mut self.messages) {
+                for message in Arc::make_mut(&mut self.messages).edit() {
                     message.drop_reasoning();
                 }
             }
@@ -136,14 +136,15 @@ impl AgentState {
                 self.add_result(result, follows);
                 // That walks the whole history, which is too slow to do for every result.
                 if has_images {
-                    images::drop_oldest(Arc::make_mut(&mut self.messages).as_mut_slice());
+                    images::drop_oldest(Arc::make_mut(&mut self.messages).edit());
                 }
             }
             TranscriptEntry::ImagesRefused => {
-                images::drop_refused(Arc::make_mut(&mut self.messages).as_mut_slice());
+                images::drop_refused(Arc::make_mut(&mut self.messages).edit());
             }
             TranscriptEntry::Compaction { summary, .. } => {
-                self.messages = Arc::new(vec![Message::new(Role::User, &summary)]);
+                let summary = Message::new(Role::User, &summary);
+                self.messages = Arc::new(History::from(vec![summary]));
                 self.measured = None;
             }
             TranscriptEntry::Skill(skill) => self.add_skill(skill),
@@ -265,8 +266,8 @@ impl AgentState {
 
         // The roles must alternate, so a message joins one of the same role before it.
         let messages = Arc::make_mut(&mut self.messages);
-        match messages.last_mut() {
-            Some(last) if last.role == message.role => last.content.extend(message.content),
+        match messages.split_last_mut() {
+            Some((last, _)) if last.role == message.role => last.content.extend(message.content),
             _ => messages.push(message),
         }
     }
@@ -283,7 +284,7 @@ impl AgentState {
                 content: Vec::new(),
             });
         }
-        let [.., reply, answer] = &mut messages[..] else {
+        let Some((answer, [.., reply])) = messages.split_last_mut() else {
             return;
         };
         answer.content.push(Block::ToolResult(result));

@@ -46,7 +46,8 @@ impl ScratchSession {
     }
 
     fn reopen(&self) -> Transcript {
-        Transcript::open(self.session.main_transcript(), Redactor::default()).unwrap()
+        let stored = StoredTranscript::read(&self.session.main_transcript()).unwrap();
+        Transcript::open(stored, Redactor::default()).unwrap()
     }
 }
 
@@ -87,7 +88,7 @@ fn a_reopened_transcript_has_the_conversation_of_the_live_one() {
 
     let live = scratch.transcript.state().messages.clone();
     assert_eq!(live.len(), 3);
-    assert_eq!(scratch.reopen().state().messages, live);
+    assert_eq!(scratch.reopen().state().messages[..], live[..]);
 }
 
 #[test]

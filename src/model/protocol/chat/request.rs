@@ -13,13 +13,13 @@ use crate::model::protocol::route::{Adjustment, Route};
 /// What the model is made to say between a tool's message and an image, where a server insists.
 const AWAITING_IMAGE: &str = "I will look at the image.";
 
-/// Returns the body of `request`.
-pub(in crate::model::protocol) fn body(route: &Route, request: &Request) -> Value {
+/// Returns the body of `request`, but for its conversation.
+pub(in crate::model::protocol) fn fields(route: &Route, request: &Request) -> Value {
     let mut body = json!({
         "model": route.model_id,
         "stream": true,
         "stream_options": {"include_usage": true},
-        "messages": messages(route, request),
+        "messages": [{"role": "system", "content": request.system}],
     });
     if !request.tools.is_empty() {
         body["tools"] = request.tools.iter().map(function).collect();
@@ -67,17 +67,12 @@ fn function(tool: &ToolSpec) -> Value {
     })
 }
 
-fn messages(route: &Route, request: &Request) -> Vec<Value> {
-    let origin = route.replay_origin();
-    let folds_text = route.has(Adjustment::NoUserAfterTool);
-    let mut messages = vec![json!({"role": "system", "content": request.system})];
-    for message in request.messages {
-        match message.role {
-            Role::Assistant => messages.push(assistant_message(message, origin.as_deref())),
-            Role::User => messages.extend(user_messages(message, folds_text)),
-        }
+/// Translates one message of the conversation.
+pub(in crate::model::protocol) fn items(route: &Route, message: &Message) -> Vec<Value> {
+    match message.role {
+        Role::Assistant => vec![assistant_message(message, route.replay_origin().as_deref())],
+        Role::User => user_messages(message, route.has(Adjustment::NoUserAfterTool)),
     }
-    messages
 }
 
 /// Translates a reply, with the fields that it came with if it came from `origin`.

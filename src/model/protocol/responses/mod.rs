@@ -5,4 +5,4 @@ mod reply;
 mod request;
 
 pub(super) use self::reply::ItemDecoder;
-pub(super) use self::request::body;
+pub(super) use self::request::{fields, items};

@@ -8,25 +8,16 @@ use crate::model::conversation::{
 use crate::model::protocol::openai::{max_tokens, result_text};
 use crate::model::protocol::route::Route;
 
-/// Returns the body of `request`.
-pub(in crate::model::protocol) fn body(route: &Route, request: &Request) -> Value {
-    let origin = route.replay_origin();
-    let mut input = Vec::new();
-    for message in request.messages {
-        match message.role {
-            Role::Assistant => input.extend(assistant_items(message, origin.as_deref())),
-            Role::User => input.extend(user_items(message)),
-        }
-    }
-
+/// Returns the body of `request`, but for its conversation.
+pub(in crate::model::protocol) fn fields(route: &Route, request: &Request) -> Value {
     let mut body = json!({
         "model": route.model_id,
         "stream": true,
         "store": false,
         "instructions": request.system,
-        "input": input,
+        "input": [],
     });
-    if origin.is_some() {
+    if route.replay_origin().is_some() {
         body["include"] = json!(["reasoning.encrypted_content"]);
     }
     if !request.tools.is_empty() {
@@ -51,6 +42,14 @@ pub(in crate::model::protocol) fn body(route: &Route, request: &Request) -> Valu
         body["reasoning"] = json!({"effort": effort});
     }
     body
+}
+
+/// Translates one message of the conversation.
+pub(in crate::model::protocol) fn items(route: &Route, message: &Message) -> Vec<Value> {
+    match message.role {
+        Role::Assistant => assistant_items(message, route.replay_origin().as_deref()),
+        Role::User => user_items(message),
+    }
 }
 
 /// A strict function would have to be given every parameter, the optional ones too.
