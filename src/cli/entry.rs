@@ -72,7 +72,8 @@ fn parse() -> Cli {
         };
     }
 
-    let parsed = Cli::try_parse()
+    let parsed = commands::frequent::parse(std::env::args_os())
+        .map_or_else(Cli::try_parse, Ok)
         .map_err(guess::with_advice)
         .and_then(Cli::with_one_use_of_stdout);
     parsed.unwrap_or_else(|error| {

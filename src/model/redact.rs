@@ -6,7 +6,7 @@
 
 use std::cmp::Reverse;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use regex::bytes::Regex;
 use serde_json::{Map, Value};
@@ -67,6 +67,8 @@ pub(crate) trait Redact {
 pub(crate) struct Redactor {
     /// The longest comes first, so that a key which contains another is replaced whole.
     keys: Arc<[String]>,
+    /// A pattern for each key, compiled for the first stream.
+    patterns: Arc<OnceLock<Vec<Regex>>>,
 }
 
 impl Redactor {
@@ -92,7 +94,10 @@ impl Redactor {
         let mut keys: Vec<_> = keys.into_iter().map(|key| key.trim().to_owned()).collect();
         keys.retain(|key| !looks_like_a_word(key));
         keys.sort_by_key(|key| Reverse(key.len()));
-        Self { keys: keys.into() }
+        Self {
+            keys: keys.into(),
+            patterns: Arc::default(),
+        }
     }
 
     /// Returns whether `text` holds a key.
@@ -113,11 +118,11 @@ impl Redactor {
 
     /// Returns a redactor for one text that arrives in pieces.
     pub(crate) fn stream(&self) -> StreamRedactor<'_> {
-        let patterns = self
-            .keys
-            .iter()
-            .flat_map(|key| Regex::new(&regex::escape(key)))
-            .collect();
+        let patterns = self.patterns.get_or_init(|| {
+            let keys = self.keys.iter();
+            keys.flat_map(|key| Regex::new(&regex::escape(key)))
+                .collect()
+        });
         StreamRedactor {
             keys: &self.keys,
             patterns,
@@ -129,7 +134,7 @@ impl Redactor {
 /// Redacts a stream, in which a key may be split between two pieces.
 pub(crate) struct StreamRedactor<'a> {
     keys: &'a [String],
-    patterns: Vec<Regex>,
+    patterns: &'a [Regex],
     /// The end of the stream so far, if a key begins like that.
     held: Vec<u8>,
 }
@@ -139,7 +144,7 @@ impl StreamRedactor<'_> {
     pub(crate) fn push(&mut self, piece: &[u8]) -> Vec<u8> {
         let mut bytes = std::mem::take(&mut self.held);
         bytes.extend_from_slice(piece);
-        for pattern in &self.patterns {
+        for pattern in self.patterns {
             bytes = pattern
                 .replace_all(&bytes, WITHHELD.as_bytes())
                 .into_owned();
@@ -201,10 +206,16 @@ impl Redact for Value {
 
 impl Redact for Map<String, Value> {
     fn redact_with(&mut self, redactor: &Redactor) {
-        for (mut name, mut value) in std::mem::take(self) {
-            name.redact_with(redactor);
+        for value in self.values_mut() {
             value.redact_with(redactor);
-            self.insert(name, value);
+        }
+
+        // A name cannot be changed in place, and building the object again is slow.
+        if self.keys().any(|name| redactor.finds_key_in(name)) {
+            for (mut name, value) in std::mem::take(self) {
+                name.redact_with(redactor);
+                self.insert(name, value);
+            }
         }
     }
 }

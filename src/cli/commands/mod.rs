@@ -11,6 +11,7 @@ mod doctor;
 mod eject;
 mod enable;
 mod eval;
+pub(super) mod frequent;
 mod graph;
 pub(super) mod hook;
 mod import;

@@ -227,7 +227,9 @@ impl Instructions {
             // The links on its way must be in place. One that cannot be read is warned of later.
             let rule = directory.join(OWN_RULE);
             drop(self.files.file(&rule));
-            skipped.insert(canonicalize_lenient(&rule));
+            if rule.exists() {
+                skipped.insert(canonicalize_lenient(&rule));
+            }
         }
         Loader::new(self.access(rules), &self.events, skipped)
     }

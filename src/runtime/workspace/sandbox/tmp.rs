@@ -23,18 +23,20 @@ impl PrivateTmp {
     pub(super) fn new(context: &SandboxContext) -> Self {
         // A CI job may keep its home, its tools or the workspace in `/tmp`.
         let paths = &context.paths;
-        let mut needed = vec![&paths.root, &paths.home, &paths.hand_over];
-        needed.extend(paths.readable.iter().chain(&context.writable));
+        let mut real_paths = vec![paths.home.clone(), paths.hand_over.clone()];
+        real_paths.extend(paths.readable.iter().chain(&context.writable).cloned());
+        real_paths.push(canonicalize_lenient(&paths.root));
         let search_path = context.directory.settings().var("PATH");
-        let programs: Vec<_> = std::env::split_paths(search_path.unwrap_or_default()).collect();
-        needed.extend(&programs);
+        for programs in std::env::split_paths(search_path.unwrap_or_default()) {
+            real_paths.push(canonicalize_lenient(&programs));
+        }
 
         Self {
             directory: context.session_dir.join("tmp"),
             is_covered: context.writable.iter().any(|folder| folder == TMP),
-            shared: needed
-                .into_iter()
-                .filter_map(|path| entry_of(path))
+            shared: real_paths
+                .iter()
+                .filter_map(|real| entry_above(real))
                 .collect(),
         }
     }
@@ -77,7 +79,11 @@ impl Drop for PrivateTmp {
 
 /// Returns the entry of the real `/tmp` that `path` leads into.
 fn entry_of(path: &Path) -> Option<PathBuf> {
-    let real = canonicalize_lenient(path);
+    entry_above(&canonicalize_lenient(path))
+}
+
+/// Does as [`entry_of`], for a path whose links are resolved.
+fn entry_above(real: &Path) -> Option<PathBuf> {
     let name = real.strip_prefix(TMP).ok()?.iter().next()?;
     Some(Path::new(TMP).join(name))
 }
