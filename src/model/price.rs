@@ -1,9 +1,10 @@
-//! What a model's tokens cost: by the user's `[prices]`, or else by the list in `prices.toml`.
+//! What a model's tokens cost: by the user's `[prices]`, or else by the list in `prices.json`.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::claude::without_date;
 use super::conversation::Usage;
@@ -13,13 +14,16 @@ use crate::base::money::Usd;
 use crate::sys::config::Rates;
 use crate::sys::settings::Settings;
 
+// Every run reads it, and TOML is many times slower to parse.
 static LIST: LazyLock<PriceList> =
-    LazyLock::new(|| toml::from_str(include_str!("prices.toml")).expect("a valid list"));
+    LazyLock::new(|| serde_json::from_str(include_str!("prices.json")).expect("a valid list"));
 
 /// The prices of Anthropic's models, by their ids without dates.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct PriceList {
+    #[serde(rename = "about")]
+    _about: IgnoredAny,
     rates: BTreeMap<String, Rates>,
     long_prompts: BTreeMap<String, LongPrompt>,
 }

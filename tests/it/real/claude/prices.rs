@@ -30,14 +30,13 @@ fn assert_same_cost(id: &str, input: u64) {
 #[test]
 #[ignore = "needs Claude Code"]
 fn each_price_is_the_clients() {
-    let list: toml::Table = include_str!("../../../../src/model/prices.toml")
-        .parse()
-        .unwrap();
-    for id in list["rates"].as_table().unwrap().keys() {
+    let list = include_str!("../../../../src/model/prices.json");
+    let list: serde_json::Value = serde_json::from_str(list).unwrap();
+    for id in list["rates"].as_object().unwrap().keys() {
         assert_same_cost(id, 100);
     }
-    for (id, long_prompt) in list["long-prompts"].as_table().unwrap() {
+    for (id, long_prompt) in list["long-prompts"].as_object().unwrap() {
         // Only with the tokens of the cache is this above the bound.
-        assert_same_cost(id, long_prompt["above"].as_integer().unwrap() as u64);
+        assert_same_cost(id, long_prompt["above"].as_u64().unwrap());
     }
 }
