@@ -1,5 +1,10 @@
 //! Text in which git has left the markers of a merge conflict.
 
+use std::fmt::Display;
+
+use super::code::Code;
+use super::diagnostic::{Diagnostic, Location, Result};
+
 /// The marker that opens a conflict.
 pub(crate) const OPENING: &str = "<<<<<<<";
 
@@ -43,6 +48,30 @@ pub(crate) fn sides(source: &str) -> (String, String) {
         }
     }
     (ours, theirs)
+}
+
+/// Reads `source` with `parse`. If it has a conflict, each side is read and the two are merged, and
+/// the result comes with an error that has `hint`.
+pub(crate) fn parse_merging<T>(
+    source: &str,
+    path: &dyn Display,
+    parse: fn(&str, &dyn Display) -> Result<T>,
+    merge: fn(&mut T, T),
+    hint: &str,
+) -> Result<(T, Option<Diagnostic>)> {
+    let Some(marker_line) = line(source) else {
+        return Ok((parse(source, path)?, None));
+    };
+
+    let (ours, theirs) = sides(source);
+    let mut merged = parse(&ours, path)?;
+    merge(&mut merged, parse(&theirs, path)?);
+
+    let message = format!("`{path}` has merge conflict markers");
+    let conflict = Diagnostic::error(Code::MergeConflict, message)
+        .at(Location::line(path, source, marker_line))
+        .hint(hint);
+    Ok((merged, Some(conflict)))
 }
 
 fn is_marker(line: &str, marker: &str) -> bool {

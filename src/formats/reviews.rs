@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::code::Code;
 use crate::base::conflict;
-use crate::base::diagnostic::{Diagnostic, Location, Result, bail};
+use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
 use crate::base::format::{self, FormatVersion, Versioned};
 use crate::base::name::PackageName;
@@ -151,19 +151,8 @@ impl Default for ReviewFile {
 impl ReviewFile {
     /// Reads a file. One that holds git's conflict markers is merged, and comes with a diagnostic.
     pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<(Self, Option<Diagnostic>)> {
-        let Some(marker_line) = conflict::line(source) else {
-            return Ok((Self::parse_clean(source, path)?, None));
-        };
-
-        let (ours, theirs) = conflict::sides(source);
-        let mut merged = Self::parse_clean(&ours, path)?;
-        merged.merge(Self::parse_clean(&theirs, path)?);
-
-        let message = format!("`{path}` has merge conflict markers");
-        let conflict = Diagnostic::error(Code::MergeConflict, message)
-            .at(Location::line(path, source, marker_line))
-            .hint("`skillpm install` merges both sides, and keeps every review");
-        Ok((merged, Some(conflict)))
+        let hint = "`skillpm install` merges both sides, and keeps every review";
+        conflict::parse_merging(source, path, Self::parse_clean, Self::merge, hint)
     }
 
     /// Reads a file that may have no conflict markers.

@@ -74,7 +74,13 @@ pub(super) fn add_typed(
     {
         allow_latest(edits, name)?;
     }
-    add_spec(transaction, edits, spec, selection, cwd)
+    add_spec(transaction, edits, spec, selection, cwd)?;
+
+    for name in &edits.requested {
+        let spec = edits.typed_specs.entry(name.clone());
+        spec.or_insert_with(|| as_arguments(typed, &selection.plugins));
+    }
+    Ok(())
 }
 
 /// Adds the dependencies that `spec` stands for.
@@ -277,4 +283,13 @@ impl SourceIdentity {
             subdir,
         })
     }
+}
+
+/// Returns a spec and the plugins that are chosen from it, as a suggested command has them.
+pub(super) fn as_arguments(typed: &str, plugins: &[String]) -> String {
+    let mut words = vec![without_credentials(typed)];
+    for plugin in plugins {
+        words.extend(["--plugin".to_owned(), plugin.clone()]);
+    }
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
 }

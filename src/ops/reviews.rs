@@ -3,19 +3,23 @@
 use std::sync::Arc;
 
 use crate::apply;
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
-use crate::base::name::Scope;
+use crate::base::name::{PackageName, Scope};
 use crate::base::text;
-use crate::formats::lockfile::Locked;
+use crate::base::tree::Tree;
+use crate::formats::lockfile::{Locked, Pin};
 use crate::formats::manifest::Manifest;
+use crate::formats::package::{Package, custom};
 use crate::formats::reviews::{Review, ReviewFile};
 use crate::link::Linked;
 use crate::project::Project;
 use crate::project::managed::SharedReviews;
 use crate::source::shared_reviews;
+use crate::sys::fs::{self, canonicalize_lenient};
 use crate::sys::lock::Access;
-use crate::sys::{atomic, fs};
-use crate::vet::{ReviewSet, Reviews};
+use crate::sys::{atomic, git};
+use crate::vet::{ReviewSet, Reviews, Status};
 
 /// Returns the reviews that count in the scope of `project`: the policies' shared files, which are
 /// fetched and verified, and its own.
@@ -75,8 +79,8 @@ pub(super) fn render(project: &Project, file: &ReviewFile) -> Result<String> {
 ///
 /// Each needs what its own scope requires, and a rejection in either scope stops it.
 pub(super) fn require_all(project: &Project, linked: &Linked) -> Result<()> {
-    let pinned = pinned_packages(linked);
-    if pinned.is_empty() {
+    let packages = locked_packages(linked);
+    if packages.is_empty() {
         return Ok(());
     }
 
@@ -84,43 +88,121 @@ pub(super) fn require_all(project: &Project, linked: &Linked) -> Result<()> {
     let mut errors = Vec::new();
     for judge in [project, &user] {
         let reviews = load(judge)?;
-        for (scope, locked) in &pinned {
-            let owner = if *scope == Scope::User {
-                &user
+        if !reviews.refuse_anything() {
+            continue;
+        }
+        for (package, locked) in &packages {
+            let locked = with_digest(locked, custom::shipped_files(package));
+            if package.scope == judge.scope {
+                errors.extend(refusal(judge, &reviews, &locked, locked.name.as_str()));
+            } else if package.scope == Scope::User {
+                errors.extend(reviews.rejection(&locked, user.flag()));
             } else {
-                project
-            };
-            if *scope == judge.scope {
-                errors.extend(reviews.refusal(locked, owner.flag()));
-            } else {
-                errors.extend(reviews.rejection(locked, owner.flag()));
+                errors.extend(reviews.rejection(&locked, project.flag()));
             }
         }
     }
     Error::all(Diagnostic::distinct(errors))
 }
 
+/// Returns the error for `locked` if the scope of `project` may not write or run it.
+///
+/// `vet` finds the release by `target`. A live folder must come [`with_digest`].
+pub(super) fn refusal(
+    project: &Project,
+    reviews: &Reviews,
+    locked: &Locked,
+    target: &str,
+) -> Option<Diagnostic> {
+    let refusal = reviews.refusal(locked, target, project.flag());
+    if refusal.is_some() || !reviews.are_required || !is_outside(locked, project, project) {
+        return refusal;
+    }
+
+    let message = format!(
+        "`{}` {} is a folder outside the repository, and a review is required",
+        locked.name,
+        locked.label()
+    );
+    let hint = "install it from git and review that, or move the folder into the repository";
+    Some(Diagnostic::error(Code::Unreviewed, message).hint(hint))
+}
+
+/// Returns `locked`, and for a live folder gives it the digest of its present `files`.
+pub(super) fn with_digest(locked: &Locked, files: &Tree) -> Locked {
+    let mut locked = locked.clone();
+    if locked.is_live() {
+        locked.digest = Some(files.digest());
+    }
+    locked
+}
+
+/// Returns whether `locked`, of the scope `owner`, is a folder outside the repository of `project`.
+fn is_outside(locked: &Locked, owner: &Project, project: &Project) -> bool {
+    let Pin::Folder { path, subdir } = &locked.pin else {
+        return false;
+    };
+    let root = canonicalize_lenient(&project.checkout().root);
+    // A home directory that is kept in git does not make all that is in it the project's.
+    let home = canonicalize_lenient(&project.settings.home);
+    let repository = git::working_tree(&root).filter(|top| *top != home);
+
+    let folder = subdir.under(&owner.checkout().root.join(path));
+    path.starts_with('~') || !canonicalize_lenient(&folder).starts_with(repository.unwrap_or(&root))
+}
+
+/// Returns the user's packages that lack a review which the manifest of `project` requires.
+///
+/// A run there leaves them out.
+pub(super) fn unreviewed_of_user(project: &Project) -> Result<Vec<PackageName>> {
+    let mut names = Vec::new();
+    if project.overlaps_user_scope() || !project.manifest()?.project.require_review {
+        return Ok(names);
+    }
+
+    let user = project.user_scope();
+    let reviews = load(project)?;
+    for (name, locked) in user.lockfile()?.unwrap_or_default().packages {
+        let is_unreviewed = matches!(reviews.status(&locked), Status::Unreviewed);
+        if is_unreviewed || is_outside(&locked, &user, project) {
+            names.push(name);
+        }
+    }
+    Ok(names)
+}
+
+/// Returns a warning for each of the user's packages that a run in `project` leaves out.
+pub(super) fn left_out(project: &Project) -> Result<Vec<Diagnostic>> {
+    let mut warnings = Vec::new();
+    for name in unreviewed_of_user(project)? {
+        let message = format!(
+            "`{name}` of the user scope is left out, since this project has no review of it"
+        );
+        let hint = "to use it here, review its source with `skillpm vet`, in this project";
+        warnings.push(Diagnostic::warning(Code::Unreviewed, message).hint(hint));
+    }
+    Ok(warnings)
+}
+
 /// Returns a warning for each earlier copy of a shared file by which `linked` is judged.
 pub(super) fn warnings(project: &Project, linked: &Linked) -> Result<Vec<Diagnostic>> {
-    if pinned_packages(linked).is_empty() {
+    if locked_packages(linked).is_empty() {
         return Ok(Vec::new());
     }
     Ok(project.shared_reviews(|| fetch_shared(project))?.warnings)
 }
 
-/// Returns the scope and the lock's row of each package that has a digest.
-fn pinned_packages(linked: &Linked) -> Vec<(Scope, &Locked)> {
-    let mut pinned = Vec::new();
+/// Returns each package that a lock has, with its row.
+fn locked_packages(linked: &Linked) -> Vec<(&Package, &Locked)> {
+    let mut found = Vec::new();
     for scope in [Scope::Project, Scope::User] {
         for package in &linked.layer(scope).packages {
-            if let Some(locked) = package.locked.as_deref()
-                && locked.digest.is_some()
-            {
-                pinned.push((scope, locked));
+            if let Some(locked) = package.locked.as_deref() {
+                found.push((package.as_ref(), locked));
             }
         }
     }
-    pinned
+    found
 }
 
 /// Fetches and verifies every file that a policy names.

@@ -67,6 +67,11 @@ pub(crate) fn load(
     })
 }
 
+/// Returns the hint to sign `file`. Given its name, `ssh-keygen` would keep an old signature.
+pub(crate) fn signing_hint(file: &str) -> String {
+    format!("sign it with `ssh-keygen -Y sign -n {NAMESPACE} -f KEY < {file} > {file}.sig`")
+}
+
 impl SharedFile<'_> {
     fn load(&self) -> Result<(ReviewSet, Option<Diagnostic>)> {
         // Without the lock, a slower process could put an older copy over a newer one.
@@ -179,11 +184,8 @@ impl SharedFile<'_> {
 
     fn signer_of(&self, copy: &FetchedCopy, allowed: &Path) -> Result<String> {
         let Some(signature) = &copy.signature else {
-            bail!(
-                Code::BadSignature,
-                "it has no `.sig` file beside it";
-                "sign it with `ssh-keygen -Y sign -n {NAMESPACE} -f KEY FILE`"
-            );
+            let error = Diagnostic::error(Code::BadSignature, "it has no `.sig` file beside it");
+            return Err(error.hint(signing_hint("FILE")).into());
         };
         let signers = Signers {
             allowed,

@@ -52,23 +52,38 @@ impl Signers<'_> {
         let found = command("find-principals", dir, settings).output()?;
         let principals = String::from_utf8_lossy(&found.stdout);
         let unknown = format!("it is not signed by a key in `{}`", self.allowed.display());
-        let mut error = refusal(&unknown, &found);
+        let hint = "if the key is a new one, ask your administrator to list it";
+        let mut error = refusal(&unknown, &found, hint);
         for principal in principals.lines() {
             let mut verify = command("verify", dir, settings);
             verify.args(["-n", self.namespace, "-I", principal]);
-            if self.revoked.is_some() {
-                verify.args(["-r", "revoked"]);
-            }
             let verified = verify.stdin(File::open(dir.join("message"))?).output()?;
-            if verified.status.success() {
-                return Ok(principal.to_owned());
+            if !verified.status.success() {
+                let message = format!(
+                    "the signature of {principal} is not for these bytes and the namespace `{}`",
+                    self.namespace
+                );
+                error = refusal(
+                    &message,
+                    &verified,
+                    "ask those who keep it to sign it again",
+                );
+                continue;
             }
-            let invalid = format!(
-                "the signature of {principal} is not for these bytes and the namespace `{}`, or \
-                 that key is revoked",
-                self.namespace
-            );
-            error = refusal(&invalid, &verified);
+
+            if let Some(revoked) = self.revoked {
+                verify.args(["-r", "revoked"]);
+                let verified = verify.stdin(File::open(dir.join("message"))?).output()?;
+                if !verified.status.success() {
+                    let message = format!(
+                        "{principal} signed it, and that key is revoked in `{}`",
+                        revoked.display()
+                    );
+                    let hint = "ask those who keep it to sign it with another key";
+                    return Err(refusal(&message, &verified, hint));
+                }
+            }
+            return Ok(principal.to_owned());
         }
         Err(error)
     }
@@ -84,16 +99,18 @@ fn command(operation: &str, dir: &Path, settings: &Settings) -> Command {
     command
 }
 
-fn refusal(message: &str, output: &Output) -> Error {
+fn refusal(message: &str, output: &Output, hint: &str) -> Error {
     let said = String::from_utf8_lossy(&output.stderr);
     let notes = said.lines().map(|line| format!("{PROGRAM}: {line}"));
     Diagnostic::error(Code::BadSignature, message)
         .detail(notes)
+        .hint(hint)
         .into()
 }
 
 fn copy_keys(from: &Path, to: &Path) -> Result<()> {
-    let mut bytes = fs_err::read(from)?;
+    let hint = "ask your administrator: the policy names that file of keys";
+    let mut bytes = fs_err::read(from).map_err(|error| Error::from(error).or_hint(hint))?;
     if !bytes.starts_with(KRL_MAGIC) {
         bytes = plain(&bytes, &from.display())?.into_bytes();
     }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
-use crate::formats::lockfile::{Locked, PackageSource, Pin};
+use crate::formats::lockfile::{Locked, PackageSource};
 use crate::formats::reviews::{Review, ReviewFile, Verdict};
 
 /// One file of reviews, and how far it is believed.
@@ -39,7 +39,7 @@ pub(crate) enum Status<'a> {
     Unreviewed,
     /// It is part of skillpm itself, and needs no review.
     BuiltIn,
-    /// It is a live folder, which is the project's own code and has no digest.
+    /// It is a live folder, whose files may change at any time, so no approval is for it.
     Live,
 }
 
@@ -56,12 +56,14 @@ pub(crate) struct Reviews {
 impl Reviews {
     /// Returns where the files that `locked` pins stand, whatever they are called.
     pub(crate) fn status(&self, locked: &Locked) -> Status<'_> {
-        if matches!(locked.pin, Pin::Folder { .. }) {
+        let covering = self.counted().filter(|found| found.review.covers(locked));
+        let deciding = covering.max_by_key(|found| found.review.verdict);
+        let is_rejected = deciding.is_some_and(|found| found.review.verdict == Verdict::Rejected);
+        if locked.is_live() && !is_rejected {
             return Status::Live;
         }
 
-        let covering = self.counted().filter(|found| found.review.covers(locked));
-        match covering.max_by_key(|found| found.review.verdict) {
+        match deciding {
             Some(found) => match found.review.verdict {
                 Verdict::Approved => Status::Approved(found),
                 Verdict::Exempt => Status::Exempt(found),
@@ -80,13 +82,13 @@ impl Reviews {
         }
     }
 
-    /// Returns the approvals of other releases of the package `locked`, the best to compare it
+    /// Returns the approvals and exemptions of other releases of the package `locked`, the best to compare it
     /// with first. [`Review::to_locked`] says how to fetch each.
     pub(crate) fn earlier_approvals(&self, locked: &Locked) -> Vec<FoundReview<'_>> {
         let mut earlier = Vec::new();
         for found in self.counted() {
             let review = found.review;
-            if review.verdict == Verdict::Approved
+            if review.verdict != Verdict::Rejected
                 && review.name == *locked.upstream_name()
                 && !review.covers(locked)
                 && self.accepts(&review.to_locked())
@@ -118,18 +120,8 @@ impl Reviews {
 
     /// Returns the error for `locked` if it may not be written or run.
     ///
-    /// `flag` selects its scope in a suggested command.
-    pub(crate) fn refusal(&self, locked: &Locked, flag: &str) -> Option<Diagnostic> {
-        self.refusal_of(locked, locked.name.as_str(), flag)
-    }
-
-    /// Does what [`Reviews::refusal`] does, for a release that `vet` finds by `target`.
-    pub(crate) fn refusal_of(
-        &self,
-        locked: &Locked,
-        target: &str,
-        flag: &str,
-    ) -> Option<Diagnostic> {
+    /// A suggested command has `flag` to select its scope, and `vet` finds the release by `target`.
+    pub(crate) fn refusal(&self, locked: &Locked, target: &str, flag: &str) -> Option<Diagnostic> {
         if self.are_required && matches!(self.status(locked), Status::Unreviewed) {
             return Some(self.unreviewed(locked, &format!("skillpm vet{flag} {target}")));
         }
@@ -150,8 +142,8 @@ impl Reviews {
             set.origin
         );
         let hint = format!(
-            "choose another release; if it is installed, run `skillpm update{flag} {name}` or \
-             `skillpm remove{flag} {name}`"
+            "choose another release; if it is installed, run `skillpm update{flag} {name}`, \
+             with `--reviewed` to go back to an approved one, or `skillpm remove{flag} {name}`"
         );
         let error = Diagnostic::error(Code::Rejected, message);
         Some(error.detail(review.note.clone()).hint(hint))

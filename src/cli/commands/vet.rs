@@ -15,7 +15,7 @@ use crate::cli::terminal::Terminal;
 use crate::formats::reviews::Verdict;
 use crate::ops::vet::{self, Detail, Reviewer, VetTarget};
 use crate::project::Project;
-use crate::report::vet::{VetReport, VettedPackage};
+use crate::report::vet::{ShownReview, VetReport, VettedPackage};
 
 /// Show what packages hold and who has reviewed them, or record a review
 #[derive(Args)]
@@ -36,6 +36,9 @@ pub(in crate::cli) struct VetArgs {
     /// Take what `update` would give
     #[arg(long)]
     update: bool,
+    /// With `--update`, take what `update --latest` would give
+    #[arg(long, requires = "update")]
+    latest: bool,
     /// Print every file too
     #[arg(long, requires = "package")]
     files: bool,
@@ -76,6 +79,7 @@ pub(super) fn run(shell: &Shell, args: VetArgs) -> Result<ExitCode> {
         typed: args.package.as_deref(),
         plugins: &args.plugin,
         is_update: args.update,
+        is_latest: args.latest,
         cwd: &shell.cwd,
     };
     if args.approve || args.reject || args.exempt {
@@ -112,10 +116,7 @@ pub(super) fn run(shell: &Shell, args: VetArgs) -> Result<ExitCode> {
     if report.ok {
         return Ok(ExitCode::SUCCESS);
     }
-    terminal.status(
-        "Failed",
-        "a package is rejected, or lacks a required review",
-    );
+    terminal.status("Failed", "the reviews do not allow every package");
     Ok(ExitCode::from(exit::VERDICT))
 }
 
@@ -137,8 +138,10 @@ fn record(shell: &Shell, project: &Project, target: &VetTarget, args: &VetArgs) 
     };
 
     for review in &recorded.reviews {
-        let object = format!("{} {}", review.name, review.digest);
-        shell.terminal.status(verb, &object);
+        let release = format!("{} {}", review.name, review.to_locked().label());
+        shell
+            .terminal
+            .status(verb, &format!("{} {}", release.trim_end(), review.digest));
     }
     if recorded.reviews.is_empty() {
         shell.nothing_to_show("no package lacks a review", "list them with `skillpm vet`");
@@ -157,7 +160,7 @@ fn show_list(shell: &Shell, report: &VetReport) -> Result<()> {
     let mut rows = Vec::new();
     for package in &report.packages {
         let version = package.version.as_ref().map(ToString::to_string);
-        let reviewer = package.review.as_ref().map(|it| it.reviewer.clone());
+        let reviewer = package.review.as_ref().map(ShownReview::author);
         rows.push([
             package.name.to_string(),
             version.unwrap_or_default(),

@@ -54,6 +54,11 @@ impl Locked {
         self.package.as_ref().unwrap_or(&self.name)
     }
 
+    /// Whether it is a directory, which is read anew each time.
+    pub(crate) fn is_live(&self) -> bool {
+        matches!(self.pin, Pin::Folder { .. })
+    }
+
     /// Whether any overrides and patches of its own are kept out of force.
     pub(crate) fn ignores_rules(&self) -> bool {
         self.baseline == Some(false)

@@ -12,7 +12,7 @@ pub(crate) use self::entry::{Commit, Locked, Pin};
 pub(crate) use self::source::PackageSource;
 use crate::base::code::Code;
 use crate::base::conflict;
-use crate::base::diagnostic::{Diagnostic, Location, Result, bail};
+use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::format::{self, FormatVersion, Versioned};
 use crate::base::language::Language;
 use crate::base::name::PackageName;
@@ -38,21 +38,9 @@ pub(crate) struct Lockfile {
 impl Lockfile {
     /// Reads a lock. One that holds git's conflict markers is merged, and comes with a diagnostic.
     pub(crate) fn parse(source: &str, path: &dyn Display) -> Result<(Self, Option<Diagnostic>)> {
-        let Some(marker_line) = conflict::line(source) else {
-            return Ok((Self::parse_clean(source, path)?, None));
-        };
-
-        let (ours, theirs) = conflict::sides(source);
-        let mut merged = Self::parse_clean(&ours, path)?;
-        merged.merge(Self::parse_clean(&theirs, path)?);
-
-        let message = format!("`{path}` has merge conflict markers");
-        let conflict = Diagnostic::error(Code::MergeConflict, message)
-            .at(Location::line(path, source, marker_line))
-            .hint(
-                "`skillpm install` merges both sides, keeping the higher version where they differ",
-            );
-        Ok((merged, Some(conflict)))
+        let hint =
+            "`skillpm install` merges both sides, keeping the higher version where they differ";
+        conflict::parse_merging(source, path, Self::parse_clean, Self::merge, hint)
     }
 
     /// Writes the lock in the current format.

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::check::installed_files;
 use super::load::{self, LinkRequest};
-use super::sync;
+use super::{reviews, sync};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::PackageName;
@@ -76,6 +76,9 @@ fn examine(project: &Project, report: &mut DoctorReport) -> Result<()> {
     }
 
     let linked = load::link(project, &LinkRequest::default())?;
+    if let Err(error) = reviews::require_all(project, &linked) {
+        found.extend_from_slice(error.diagnostics());
+    }
     for package in &linked.layer(project.scope).packages {
         report.packages.push(package.name.clone());
     }

@@ -76,6 +76,7 @@ pub(super) fn link_sides(
 ) -> Result<Vec<Side>> {
     let current = link_as_it_is(here, &warn)?;
     warn(&reviews::warnings(here, &current)?);
+    warn(&reviews::left_out(here)?);
     let Some(baseline) = &request.baseline else {
         return Ok(vec![side(Role::Candidate, here, current, request.trust)]);
     };
@@ -89,7 +90,7 @@ pub(super) fn link_sides(
         Baseline::None => link_without(here, &current, package),
         Baseline::Commit(reference) => {
             project = open_commit(here, reference)?;
-            link_as_it_is(&project, &warn)
+            link_commit(here, &project, &warn)
         }
         Baseline::Lock => {
             let (updated, carried) = link_updated(here, package, &warn)?;
@@ -142,6 +143,20 @@ fn link_as_it_is(project: &Project, warn: impl Fn(&[Diagnostic])) -> Result<Link
     let layer = sync::unwritten_layer(project, &PackageFilter::default(), false);
     warn(&project.files.take_warnings());
     link_layer(project, layer?, warn)
+}
+
+/// Links `commit`, without those of the user's packages that today's project leaves out.
+fn link_commit(here: &Project, commit: &Project, warn: impl Fn(&[Diagnostic])) -> Result<Linked> {
+    let linked = link_as_it_is(commit, warn)?;
+    let unreviewed = reviews::unreviewed_of_user(here)?;
+    if unreviewed.is_empty() {
+        return Ok(linked);
+    }
+    load::relink_for_run(commit, &linked, |layer| {
+        layer
+            .packages
+            .retain(|it| it.scope != Scope::User || !unreviewed.contains(&it.name));
+    })
 }
 
 /// Links what an update of `package`, or of every package, would leave. Beside it are the

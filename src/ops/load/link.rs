@@ -37,12 +37,23 @@ pub(in crate::ops) fn link_with_authored(
 
 /// Like [`link_all_scopes`], and fails if an override of `request` names nothing, a policy
 /// or the reviews forbid the link, or baselines disagree about a file.
+///
+/// It leaves out those of the user's packages that lack a review which the project requires.
 pub(in crate::ops) fn link_for_run(
     project: &Project,
     layer: Layer,
     request: &LinkRequest,
 ) -> Result<Linked> {
-    let linked = link_all_scopes(project, layer, request)?;
+    let mut inputs = all_inputs(project, layer, request)?;
+    if !inputs.user.packages.is_empty() {
+        let unreviewed = reviews::unreviewed_of_user(project)?;
+        inputs
+            .user
+            .packages
+            .retain(|package| !unreviewed.contains(&package.name));
+    }
+
+    let linked = with_facts(project, inputs, LanguageUse::Runs, request)?;
     for (name, target) in &request.overrides {
         check_override(&linked, name, target)?;
     }
@@ -88,13 +99,18 @@ pub(in crate::ops) fn link_all_scopes(
     layer: Layer,
     request: &LinkRequest,
 ) -> Result<Linked> {
+    let inputs = all_inputs(project, layer, request)?;
+    with_facts(project, inputs, LanguageUse::Runs, request)
+}
+
+fn all_inputs(project: &Project, layer: Layer, request: &LinkRequest) -> Result<LinkInputs> {
     let mut inputs = inputs(project.scope, layer, request);
     inputs.managed = managed::definitions(&project.settings);
     if project.scope != Scope::User {
         let user = filtered_layer(&project.user_scope(), &request.user_packages);
         inputs.user = user.map_err(|error| error.context("in the user scope (`-g`)"))?;
     }
-    with_facts(project, inputs, LanguageUse::Runs, request)
+    Ok(inputs)
 }
 
 /// Links `layer`, which is the scope of `project`, with no other scope.

@@ -195,7 +195,7 @@ impl<'a> ReleaseCatalogue<'a> {
 
         let range = request.version.as_ref();
         if let Some(old) = fitting
-            && !is_live(old)
+            && !old.is_live()
         {
             if self.upgrade.upgrades(&package.name) {
                 return package.add_updates(old, range, breadth, self.lookup);
@@ -303,7 +303,7 @@ fn misfit(old: &Locked, package: &PackageReleases, request: &PackageRequest) -> 
     }
 
     if let Some(range) = &request.version
-        && !is_live(old)
+        && !old.is_live()
         && !range.admits(old.version.as_ref())
     {
         let locked = old.label();
@@ -341,9 +341,4 @@ fn require_same_source(
         ])
         .hint(format!("choose one by installing `{name}` yourself, first"));
     Err(conflict.into())
-}
-
-/// Returns whether `locked` is a directory, which is read anew each time.
-fn is_live(locked: &Locked) -> bool {
-    matches!(locked.pin, Pin::Folder { .. })
 }

@@ -42,6 +42,10 @@ pub(super) fn sync_and_link(
 
     let linked = load::link_for_run(project, layer, &link_request)?;
     warn(&reviews::warnings(project, &linked)?);
+    match request.runner {
+        Runner::Skillpm => warn(&reviews::left_out(project)?),
+        Runner::Claude => require_reviewed_user_scope(project)?,
+    }
     warn(&load::unreadable_files(&linked));
     for scope in [Scope::Project, Scope::User] {
         warn(&report::lapsed_files(&linked, scope));
@@ -52,6 +56,18 @@ pub(super) fn sync_and_link(
         warn(&only::lapsed_overrides(&linked));
     }
     Ok(linked)
+}
+
+/// Fails if the user has a package that the project does not accept. Claude Code would load it.
+fn require_reviewed_user_scope(project: &Project) -> Result<()> {
+    if let Some(name) = reviews::unreviewed_of_user(project)?.first() {
+        bail!(
+            Code::Unreviewed,
+            "Claude Code would load `{name}` of the user scope, and this project has no review of it";
+            "review its source with `skillpm vet`, or run without `--via claude`"
+        );
+    }
+    Ok(())
 }
 
 /// Fails if reviews are in force and a scope's installed files are not those of its lock.

@@ -30,6 +30,10 @@ pub(crate) struct Edits {
     pub(crate) keeps_unreachable: bool,
     /// Whether a package may move only to a release that the reviews accept.
     pub(crate) only_reviewed: bool,
+    /// Whether the manifest has been rewritten to reach the newest releases.
+    pub(crate) takes_latest: bool,
+    /// What the user typed to ask for each of `requested`, as a suggested command has it.
+    pub(crate) typed_specs: BTreeMap<PackageName, String>,
     pub(crate) language: LanguagePin,
     /// The packages that the user asked for by name. A yes approves their capabilities.
     pub(crate) requested: BTreeSet<PackageName>,
@@ -59,6 +63,8 @@ impl Edits {
             upgrade: UpgradePolicy::Needed,
             keeps_unreachable: false,
             only_reviewed: false,
+            takes_latest: false,
+            typed_specs: BTreeMap::new(),
             language: LanguagePin::Keep,
             requested: BTreeSet::new(),
             unversioned: BTreeSet::new(),

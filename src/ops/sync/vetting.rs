@@ -15,6 +15,7 @@ use crate::link::Linked;
 use crate::ops::{load, reviews};
 use crate::project::Project;
 use crate::sys::fs::canonicalize_lenient;
+use crate::vet::Reviews;
 
 /// What the reviews say of a change.
 #[derive(Default)]
@@ -44,22 +45,24 @@ pub(super) fn vet(transaction: &Transaction, edits: &Edits, lock: &Lockfile) -> 
             text: reviews::render(project, &own)?,
         });
     }
-    if lock.packages.values().all(|locked| locked.digest.is_none()) {
+    if lock.packages.is_empty() {
         return Ok(vetting);
     }
 
     let reviews = reviews::combine(project, own, &edits.editor.manifest()?)?;
     let mut brings_refused = false;
     for locked in lock.packages.values() {
-        let target = vet_target(locked, &transaction.old_lock, edits);
-        if let Some(refusal) = reviews.refusal_of(locked, &target, project.flag()) {
+        let target = vet_target(locked, lock, &transaction.old_lock, edits);
+        if let Some(refusal) = refusal(project, &reviews, locked, &target)? {
             vetting.refusals.push(refusal);
             vetting.refused.insert(locked.name.clone());
             brings_refused |= !has(&transaction.old_lock, locked);
         }
     }
     let mut old = transaction.old_lock.packages.values();
-    let drops_refused = old.any(|old| !has(lock, old) && reviews.refusal(old, "").is_some());
+    // A folder that is dropped may be gone already.
+    let drops_refused = old
+        .any(|old| !has(lock, old) && matches!(refusal(project, &reviews, old, ""), Ok(Some(_))));
     vetting.is_excused = drops_refused && !brings_refused;
     vetting.warnings = reviews.warnings;
 
@@ -126,16 +129,43 @@ impl Vetting {
     }
 }
 
-/// Returns the arguments with which `vet` shows the release `locked`.
-fn vet_target(locked: &Locked, old_lock: &Lockfile, edits: &Edits) -> String {
-    let name = &locked.name;
-    if has(old_lock, locked) {
-        name.to_string()
-    } else if edits.upgrade.upgrades(name) && old_lock.packages.contains_key(name) {
-        format!("{name} --update")
-    } else {
-        "<SPEC>".to_owned()
+/// Returns the error for `locked` if it is refused. A live folder is read for that.
+fn refusal(
+    project: &Project,
+    known: &Reviews,
+    locked: &Locked,
+    target: &str,
+) -> Result<Option<Diagnostic>> {
+    if !locked.is_live() || !known.refuse_anything() {
+        return Ok(reviews::refusal(project, known, locked, target));
     }
+    let files = load::sources(project)?.restore(locked)?.tree;
+    let locked = reviews::with_digest(locked, &files);
+    Ok(reviews::refusal(project, known, &locked, target))
+}
+
+/// Returns the arguments with which `vet` shows `locked`, which is a release in `lock`.
+fn vet_target(locked: &Locked, lock: &Lockfile, old_lock: &Lockfile, edits: &Edits) -> String {
+    if has(old_lock, locked) {
+        return locked.name.to_string();
+    }
+
+    // A new dependency is shown with the package that brings it. The count ends any cycle.
+    let mut name = &locked.name;
+    for _ in 0..lock.packages.len() {
+        let mut rows = lock.packages.values();
+        if !old_lock.packages.contains_key(name)
+            && !edits.typed_specs.contains_key(name)
+            && let Some(parent) = rows.find(|row| row.dependencies.contains(name))
+        {
+            name = &parent.name;
+        }
+    }
+    if let Some(spec) = edits.typed_specs.get(name) {
+        return spec.clone();
+    }
+    let latest = if edits.takes_latest { " --latest" } else { "" };
+    format!("{name} --update{latest}")
 }
 
 /// Returns whether `lock` has the same files as `locked`, under the same name.

@@ -9,6 +9,7 @@ use super::load::{self, LanguagePin};
 use super::remove::not_installed;
 use super::resolve::UpgradePolicy;
 use super::sync::{self, Edits, SyncOptions, SyncPlan, Transaction};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::project::Project;
 use crate::report::update::UpdateReport;
@@ -64,6 +65,7 @@ pub(crate) fn update<'a>(
     let mut resolved = transaction.resolve(&edits)?;
     let mut newer = newer::find(&transaction, &edits, &resolved)?;
     if reach == Reach::Latest && !newer.is_empty() {
+        edits.takes_latest = true;
         newer = newer::take(&transaction, &mut edits, newer)?;
         // Sources warn only of the first release that they read of a package, which is now history.
         transaction.sources = load::sources(project)?;
@@ -86,6 +88,11 @@ pub(crate) fn update<'a>(
     for release in &newer {
         let version = release.version.clone();
         sync.report.newer.insert(release.name.clone(), version);
+        if reach == Reach::Reviewed {
+            sync.report
+                .diagnostics
+                .push(beyond_reviewed(release, project.flag()));
+        }
     }
     Ok(UpdatePlan {
         sync,
@@ -93,6 +100,30 @@ pub(crate) fn update<'a>(
         unreachable,
         moved_tags,
     })
+}
+
+/// Rewrites the manifest in `edits` as `update --latest` would.
+pub(super) fn ask_for_latest(transaction: &Transaction, edits: &mut Edits) -> Result<()> {
+    let resolved = transaction.resolve(edits)?;
+    let newer = newer::find(transaction, edits, &resolved)?;
+    if !newer.is_empty() {
+        newer::take(transaction, edits, newer)?;
+    }
+    Ok(())
+}
+
+/// Returns the note that `--reviewed` does not rewrite the manifest to reach `release`.
+fn beyond_reviewed(release: &NewerRelease, flag: &str) -> Diagnostic {
+    let name = &release.name;
+    let message = format!(
+        "`--reviewed` keeps the manifest's tag or range, so it does not take {}",
+        release.label()
+    );
+    let hint = format!(
+        "review it with `skillpm vet{flag} {name} --update --latest`, then run \
+         `skillpm update{flag} {name} --latest`"
+    );
+    Diagnostic::note(Code::Unreviewed, message).hint(hint)
 }
 
 /// Warns of each package that may move and whose tag has moved, and returns those warnings.

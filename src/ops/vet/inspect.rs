@@ -1,10 +1,13 @@
 //! Reading packages for a reviewer.
 
+use super::shown;
 use super::subjects::{self, Subjects, VetTarget};
+use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::formats::lockfile::{Locked, Pin};
 use crate::formats::manifest::Manifest;
 use crate::formats::package::{Package, custom, lean};
+use crate::formats::reviews::Verdict;
 use crate::ops::{load, reviews};
 use crate::project::Project;
 use crate::report::vet::{ChangeSinceApproval, ShownReview, VetReport, VettedPackage};
@@ -45,26 +48,57 @@ pub(crate) fn inspect(project: &Project, target: &VetTarget, detail: Detail) -> 
     };
 
     let mut packages = Vec::new();
-    for package in parallel::map(&rows, |row| inspector.read(row)) {
-        packages.push(package?);
+    let mut refusals = Vec::new();
+    for read in parallel::map(&rows, |row| inspector.read(row, target)) {
+        let (package, refusal) = read?;
+        packages.push(package);
+        refusals.extend(refusal);
     }
 
-    let reviews = &inspector.reviews;
-    let mut diagnostics = reviews.warnings.clone();
+    let mut diagnostics = inspector.reviews.warnings.clone();
     let mut warnings = inspector.sources.take_warnings();
     // Threads add them in any order.
     warnings.sort_by(|one, other| one.message.cmp(&other.message));
     diagnostics.extend(warnings);
-    let mut refusals = rows.iter().map(|row| reviews.refusal(row, project.flag()));
+    if target.typed.is_none() {
+        diagnostics.extend(not_locked(project, &inspector.manifest, &rows));
+    } else {
+        for row in &rows {
+            if let Err(error) = shown::remember(project, row) {
+                diagnostics.extend(error.into_warnings());
+            }
+        }
+    }
+
+    let ok = refusals.is_empty();
+    diagnostics.extend(refusals.into_iter().map(Diagnostic::tolerated));
     Ok(VetReport {
-        ok: refusals.all(|refusal| refusal.is_none()),
+        ok,
         packages,
         diagnostics,
     })
 }
 
+/// Returns a warning for each dependency of `manifest` that is not among `rows`.
+fn not_locked(project: &Project, manifest: &Manifest, rows: &[Locked]) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for name in manifest.dependencies.keys() {
+        if !rows.iter().any(|row| row.name == *name) {
+            let message = format!("`{name}` is in the manifest, and not yet in the lock");
+            let hint = format!("read it with `skillpm vet{} {name}`", project.flag());
+            warnings.push(Diagnostic::warning(Code::NotInstalled, message).hint(hint));
+        }
+    }
+    warnings
+}
+
 impl Inspector<'_> {
-    fn read(&self, locked: &Locked) -> Result<VettedPackage> {
+    /// Returns what is shown of `locked`, and the error if the reviews refuse it.
+    fn read(
+        &self,
+        locked: &Locked,
+        target: &VetTarget,
+    ) -> Result<(VettedPackage, Option<Diagnostic>)> {
         let parts = self.manifest.parts_of(&locked.name);
         let package = lean::with_parts(self.restore(locked)?, &parts)?;
         for (_, warning) in package.hidden_text() {
@@ -72,7 +106,10 @@ impl Inspector<'_> {
         }
         self.warn_of_moved_tag(locked);
 
-        let (status, found) = match self.reviews.status(locked) {
+        let judged = reviews::with_digest(locked, custom::shipped_files(&package));
+        let arguments = target.arguments_for(locked);
+        let refusal = reviews::refusal(self.project, &self.reviews, &judged, &arguments);
+        let (status, found) = match self.reviews.status(&judged) {
             Status::Approved(found) => ("approved", Some(found)),
             Status::Exempt(found) => ("exempt", Some(found)),
             Status::Rejected(found) => ("rejected", Some(found)),
@@ -111,7 +148,8 @@ impl Inspector<'_> {
         if self.detail >= Detail::Files {
             vetted.files = ShownFile::all(custom::shipped_files(&package));
         }
-        Ok(vetted)
+        vetted.put_installed_first();
+        Ok((vetted, refusal))
     }
 
     fn restore(&self, locked: &Locked) -> Result<Package> {
@@ -132,7 +170,7 @@ impl Inspector<'_> {
         }
     }
 
-    /// Compares `package` with the best approved release that can still be had.
+    /// Compares `package` with the best approved or exempt release that can still be had.
     fn change_since_approval(
         &self,
         locked: &Locked,
@@ -144,6 +182,7 @@ impl Inspector<'_> {
                 Ok(old) => {
                     return Some(ChangeSinceApproval {
                         digest: review.digest.clone(),
+                        is_exempt: review.verdict == Verdict::Exempt,
                         entry: review.entry.clone(),
                         files: ShownFile::changes(&old.tree, custom::shipped_files(package)),
                     });

@@ -3,6 +3,7 @@
 
 mod inspect;
 mod record;
+mod shown;
 mod subjects;
 
 pub(crate) use self::inspect::{Detail, inspect};

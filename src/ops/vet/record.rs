@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::shown;
 use super::subjects::{self, Subjects, VetTarget};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
@@ -10,6 +11,7 @@ use crate::formats::lockfile::Locked;
 use crate::formats::reviews::{Review, Verdict};
 use crate::ops::reviews;
 use crate::project::Project;
+use crate::source::shared_reviews;
 use crate::sys::git;
 use crate::vet::Status;
 
@@ -62,6 +64,12 @@ pub(crate) fn record(
 ) -> Result<Recorded> {
     let Subjects { named, brought } = subjects::find(project, target)?;
     let chosen = if digests.is_empty() {
+        let locked = subjects::locked(project)?;
+        for row in &named {
+            if !locked.iter().any(|pinned| pinned.has_same_files(row)) {
+                shown::require_same(project, row)?;
+            }
+        }
         named
     } else {
         with_digests(&[named, brought].concat(), digests)?
@@ -89,7 +97,7 @@ fn with_digests(rows: &[Locked], digests: &[Digest]) -> Result<Vec<Locked>> {
             bail!(
                 Code::DigestMismatch,
                 "the package does not have the digest `{digest}`, so nothing is recorded";
-                "it may have changed since you read it: run the command again without a verdict"
+                "it has changed, or this is another release: run the command without a verdict to see which"
             );
         };
         chosen.push(row.clone());
@@ -109,15 +117,36 @@ fn write(
     for row in rows {
         made.push(Review::new(row, verdict, &name, reviewer.note)?);
     }
+    let (before, _) = project.review_file()?;
     reviews::record(project, made.clone())?;
+    let (after, _) = project.review_file()?;
 
     let mut warnings = Vec::new();
-    if verdict != Verdict::Rejected {
+    for old in &before.reviews {
+        if old.verdict == Verdict::Rejected
+            && verdict == Verdict::Approved
+            && !after.reviews.contains(old)
+        {
+            let message = format!(
+                "this replaces the rejection of `{}` by {}",
+                old.name, old.reviewer
+            );
+            warnings.push(Diagnostic::warning(Code::Rejected, message).detail(old.note.clone()));
+        }
+    }
+
+    let is_signed = project.reviews_path().with_extension("toml.sig").exists();
+    if is_signed && after != before {
+        let file = project.show(&project.reviews_path());
+        let message = format!("`{file}.sig` no longer fits the file");
+        let hint = shared_reviews::signing_hint(&file);
+        warnings.push(Diagnostic::warning(Code::BadSignature, message).hint(hint));
+    } else if verdict != Verdict::Rejected {
         match reviews::load(project) {
             Ok(known) => {
                 let refusals = rows
                     .iter()
-                    .filter_map(|row| known.refusal(row, project.flag()));
+                    .filter_map(|row| known.refusal(row, row.name.as_str(), project.flag()));
                 warnings.extend(refusals.map(Diagnostic::tolerated));
             }
             Err(error) => warnings.extend(error.into_warnings()),

@@ -7,6 +7,7 @@ use crate::formats::lockfile::Locked;
 use crate::ops::install::{self, PackageSelection};
 use crate::ops::resolve::UpgradePolicy;
 use crate::ops::sync::{SyncOptions, Transaction};
+use crate::ops::update;
 use crate::project::Project;
 
 /// What the user asked `vet` about.
@@ -17,7 +18,24 @@ pub(crate) struct VetTarget<'a> {
     pub(crate) plugins: &'a [String],
     /// Whether it means what `update` would give.
     pub(crate) is_update: bool,
+    /// Whether that is `update --latest`.
+    pub(crate) is_latest: bool,
     pub(crate) cwd: &'a Path,
+}
+
+impl VetTarget<'_> {
+    /// Returns the arguments with which `vet` shows `row`, which is among what this stands for.
+    pub(super) fn arguments_for(&self, row: &Locked) -> String {
+        let mut arguments =
+            install::as_arguments(self.typed.unwrap_or(row.name.as_str()), self.plugins);
+        if self.is_update {
+            arguments += " --update";
+        }
+        if self.is_latest {
+            arguments += " --latest";
+        }
+        arguments
+    }
 }
 
 /// The releases that a target stands for.
@@ -48,10 +66,14 @@ pub(super) fn find(project: &Project, target: &VetTarget) -> Result<Subjects> {
     }
 
     let (transaction, mut edits) = Transaction::begin(project, SyncOptions::DRY_RUN)?;
-    match (target.typed, named.first()) {
+    let mut declared = edits.editor.manifest()?.dependencies.into_keys();
+    let declared =
+        declared.find(|name| Some(name.as_str()) == target.typed && target.plugins.is_empty());
+    let known = named.first().map(|row| row.name.clone()).or(declared);
+    match (target.typed, known) {
         (None, _) => edits.upgrade = UpgradePolicy::All,
-        (Some(_), Some(row)) => {
-            edits.requested.insert(row.name.clone());
+        (Some(_), Some(name)) => {
+            edits.requested.insert(name);
         }
         (Some(typed), None) => {
             let selection = PackageSelection {
@@ -65,6 +87,9 @@ pub(super) fn find(project: &Project, target: &VetTarget) -> Result<Subjects> {
         for name in &edits.requested {
             edits.upgrade.add(name.clone());
         }
+    }
+    if target.is_latest {
+        update::ask_for_latest(&transaction, &mut edits)?;
     }
 
     let mut subjects = Subjects::default();

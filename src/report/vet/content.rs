@@ -1,5 +1,6 @@
 //! What `vet` says of a package, whatever the format. It is also the command's JSON.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use semver::Version;
@@ -52,10 +53,24 @@ pub(crate) struct ShownReview {
     pub(crate) signer: Option<String>,
 }
 
-/// How a package differs from a release of it that was approved.
+impl ShownReview {
+    /// Returns the reviewer, whose name is free text, and the signer if that is someone else.
+    pub(crate) fn author(&self) -> String {
+        match &self.signer {
+            Some(signer) if *signer != self.reviewer => {
+                format!("{} (signed by {signer})", self.reviewer)
+            }
+            Some(_) | None => self.reviewer.clone(),
+        }
+    }
+}
+
+/// How a package differs from a release of it that was approved or exempted.
 #[derive(Serialize)]
 pub(crate) struct ChangeSinceApproval {
     pub(crate) digest: Digest,
+    /// Whether that release was only exempted, so that nobody may have read it.
+    pub(crate) is_exempt: bool,
     /// The marketplace entry that was approved with those files.
     pub(crate) entry: Option<String>,
     pub(crate) files: Vec<ShownFile>,
@@ -88,9 +103,13 @@ impl VettedPackage {
     /// Returns each sort of fact that it has, as a title with its lines.
     pub(crate) fn sections(&self) -> Vec<(&'static str, Vec<String>)> {
         let facts = &self.facts;
+        let changed = self.since_approval.iter().flat_map(|since| &since.files);
+        let changed = Vec::from_iter(changed.map(|file| file.path.clone()));
         let mut sections = vec![
             ("Escapes the lock", lines(&facts.escapes)),
             ("Capabilities", lines(&facts.capabilities)),
+            ("Changed files", self.marked(&changed)),
+            ("Definitions", lines(&facts.definitions)),
             ("Scripts", self.marked(&facts.scripts)),
             ("Eval cases with a scaffold script", lines(&facts.scaffolds)),
             ("Not text", self.marked(&facts.not_text)),
@@ -98,7 +117,7 @@ impl VettedPackage {
                 "Escapes that other files mention",
                 lines(&facts.mentioned_escapes),
             ),
-            ("Hosts", lines(&facts.hosts)),
+            ("Hosts", host_lines(&facts.hosts)),
             ("Not installed", lines(&facts.not_installed)),
         ];
         sections.retain(|(_, lines)| !lines.is_empty());
@@ -109,13 +128,32 @@ impl VettedPackage {
     pub(crate) fn readings(&self) -> Vec<(String, &[ShownFile])> {
         let mut readings = Vec::new();
         if let Some(since) = &self.since_approval {
-            let title = format!("Changed since the approved {}", since.digest);
+            let verdict = if since.is_exempt {
+                "exempt"
+            } else {
+                "approved"
+            };
+            let title = format!("Changed since the {verdict} {}", since.digest);
             readings.push((title, since.files.as_slice()));
         }
         if !self.files.is_empty() {
             readings.push(("Files".to_owned(), self.files.as_slice()));
         }
         readings
+    }
+
+    /// Marks the shown files that are not installed, and puts them after the others.
+    pub(crate) fn put_installed_first(&mut self) {
+        let not_installed = &self.facts.not_installed;
+        let changed = self.since_approval.iter_mut().map(|since| &mut since.files);
+        for files in changed.chain([&mut self.files]) {
+            files.sort_by_key(|file| not_installed.contains(&file.path));
+            for file in files {
+                if not_installed.contains(&file.path) {
+                    file.about += "; not installed";
+                }
+            }
+        }
     }
 
     fn marked(&self, paths: &[RelPath]) -> Vec<String> {
@@ -129,6 +167,16 @@ impl VettedPackage {
         }
         lines
     }
+}
+
+/// Returns a line for each host, and under it one for each place that names it.
+fn host_lines(hosts: &BTreeMap<String, Vec<String>>) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (host, places) in hosts {
+        lines.push(host.clone());
+        lines.extend(places.iter().map(|place| format!("  {place}")));
+    }
+    lines
 }
 
 fn field(label: &'static str, value: Option<impl Display>) -> Option<(&'static str, String)> {

@@ -51,6 +51,11 @@ fn component(package: &VettedPackage) -> Value {
     if let Some(digest) = &package.digest {
         component["hashes"] = json!([{"alg": "SHA-256", "content": digest.hex()}]);
     }
+    if let Some(location) = package.source.strip_prefix("git+https://") {
+        let repository = location.split(['?', '#']).next().unwrap_or(location);
+        let url = format!("https://{repository}");
+        component["externalReferences"] = json!([{"type": "vcs", "url": url}]);
+    }
     component["properties"] = properties.into();
     component
 }

@@ -6,8 +6,8 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::fetches::{self, EscapeKind, Fetch};
-use super::{files, words};
+use super::specs::{EscapeKind, Fetch};
+use super::{fetches, files, programs, words};
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::path::RelPath;
@@ -46,13 +46,14 @@ impl fmt::Display for Escape {
     }
 }
 
-/// Returns the escapes in the capabilities of `package`, and in its installed shell scripts.
+/// Returns the escapes in the capabilities of `package`, and in its installed scripts.
 pub(super) fn in_what_runs(package: &Package) -> BTreeSet<Escape> {
     let mut escapes = BTreeSet::new();
     for capability in package.capabilities() {
         for fetch in in_capability(&capability) {
             escapes.insert(Escape::new(&capability.to_string(), &fetch));
         }
+        escapes.extend(in_package_scripts(package, &capability));
     }
 
     for (path, file) in lean::files(package).iter() {
@@ -60,6 +61,44 @@ pub(super) fn in_what_runs(package: &Package) -> BTreeSet<Escape> {
         if files::is_shell_script(path, file) {
             let text = String::from_utf8_lossy(&file.bytes);
             escapes.extend(in_file(path, &text, Reading::Script));
+        } else if files::is_script(path, file) {
+            for (number, fetch) in programs::in_program(&String::from_utf8_lossy(&file.bytes)) {
+                escapes.insert(Escape::new(&format!("{path}:{number}"), &fetch));
+            }
+        }
+    }
+    escapes
+}
+
+/// Returns the escapes in those `scripts` of a `package.json` that `capability` names.
+fn in_package_scripts(package: &Package, capability: &Capability) -> Vec<Escape> {
+    let named = words::commands(capability.summary()).concat();
+    let runners = ["npm", "pnpm", "yarn", "bun"];
+    let mut escapes = Vec::new();
+    if !named
+        .iter()
+        .any(|word| runners.iter().any(|it| word.ends_with(it)))
+    {
+        return escapes;
+    }
+
+    for (path, file) in package.tree.iter() {
+        if path.file_name() != "package.json" {
+            continue;
+        }
+        let text = files::text_of(file).unwrap_or_default();
+        let manifest: Value = serde_json::from_str(&text).unwrap_or_default();
+        for (name, script) in manifest["scripts"].as_object().into_iter().flatten() {
+            // `prestart` and `poststart` run with `start`.
+            let main = name.strip_prefix("pre").or(name.strip_prefix("post"));
+            if named
+                .iter()
+                .any(|word| word == name || Some(word.as_str()) == main)
+            {
+                for fetch in in_script(script.as_str().unwrap_or_default()) {
+                    escapes.push(Escape::new(&format!("{path}, script `{name}`"), &fetch));
+                }
+            }
         }
     }
     escapes

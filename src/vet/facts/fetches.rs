@@ -5,14 +5,13 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::Serialize;
 
-use super::words;
+use super::specs::{Ecosystem, EscapeKind, Fetch, OPTIONS_WITH_VALUES, is_git_url, unpinned};
+use super::{installs, words};
 
 /// Matches any text in which [`in_line`] could find something.
 static MAY_FETCH: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern =
-        "(?i-u)npx|bun|dlx|npm|uvx|uv |pipx|docker|podman|clone|curl|wget|iwr|irm |invoke-";
+    let pattern = "(?i-u)npx|bun|dlx|npm|uvx|uv |pip|yarn|install|docker|podman|clone|curl|wget|iwr|irm |invoke-";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -27,24 +26,6 @@ static PIPED_DOWNLOAD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?i){start}(?:{piped}|{substituted})")).expect("the pattern is valid")
 });
 
-/// The options of npm's and Python's launchers that take a value which is no package.
-const OPTIONS_WITH_VALUES: [&str; 14] = [
-    "--registry",
-    "--cache",
-    "--prefix",
-    "--loglevel",
-    "--python",
-    "--index",
-    "--index-url",
-    "--default-index",
-    "--extra-index-url",
-    "--directory",
-    "--project",
-    "--env-file",
-    "--with-requirements",
-    "--pip-args",
-];
-
 /// The long options of `docker run` that take no value.
 const DOCKER_SWITCHES: [&str; 8] = [
     "--rm",
@@ -56,49 +37,6 @@ const DOCKER_SWITCHES: [&str; 8] = [
     "--read-only",
     "--quiet",
 ];
-
-/// A way in which code that the lock does not pin comes to run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum EscapeKind {
-    #[strum(to_string = "unpinned package")]
-    UnpinnedPackage,
-    #[strum(to_string = "git URL with no commit")]
-    UnpinnedGit,
-    #[strum(to_string = "image with no digest")]
-    UnpinnedImage,
-    #[strum(to_string = "remote server")]
-    Remote,
-    #[strum(to_string = "download piped to a shell")]
-    PipedDownload,
-}
-
-/// One thing that a command fetches or calls.
-pub(super) struct Fetch {
-    pub(super) kind: EscapeKind,
-    /// The package, image or URL, or for a piped download the line.
-    pub(super) target: String,
-    /// Whether its launcher begins a command. In prose, one that does not is only a word.
-    pub(super) begins_command: bool,
-}
-
-impl Fetch {
-    /// Returns a fetch whose launcher begins a command.
-    pub(super) fn new(kind: EscapeKind, target: &str) -> Self {
-        Self {
-            kind,
-            target: target.to_owned(),
-            begins_command: true,
-        }
-    }
-}
-
-/// The registry that a launcher takes packages from.
-#[derive(Clone, Copy, PartialEq)]
-enum Ecosystem {
-    Npm,
-    Python,
-}
 
 /// Returns what a line of shell fetches.
 pub(super) fn in_line(line: &str) -> Vec<Fetch> {
@@ -130,7 +68,9 @@ pub(super) fn in_command(command: &[String]) -> Vec<Fetch> {
             continue;
         }
         for mut fetch in launched_by(&program_name(word), &command[position + 1..]) {
-            fetch.begins_command = position == 0;
+            // `python -m pip` and `uv pip` begin a command as `pip` does.
+            let before = command[..position].last();
+            fetch.begins_command = before.is_none_or(|before| before == "-m" || before == "uv");
             found.push(fetch);
         }
     }
@@ -165,7 +105,7 @@ fn launched_by(program: &str, arguments: &[String]) -> Vec<Fetch> {
                 .find(|word| is_git_url(word) || word.contains("://"));
             Vec::from_iter(url.map(|url| Fetch::new(EscapeKind::UnpinnedGit, url)))
         }
-        _ => Vec::new(),
+        _ => installs::installed_by(program, arguments),
     }
 }
 
@@ -220,41 +160,6 @@ fn split_option(word: &str) -> (&str, Option<&str>) {
         Some((option, value)) => (option, Some(value)),
         None => (word, None),
     }
-}
-
-/// Returns the fetch of `spec`, unless that is a path, an exact version or a commit.
-fn unpinned(spec: &str, ecosystem: Ecosystem) -> Option<Fetch> {
-    let local_starts = [".", "/", "file:", "${CLAUDE_", "$CLAUDE_"];
-    if spec.is_empty() || local_starts.iter().any(|start| spec.starts_with(start)) {
-        return None;
-    }
-    if is_git_url(spec) {
-        let mut pieces = spec.split(['@', '#']).skip(1);
-        if pieces.any(|piece| piece.len() == 40 && piece.chars().all(|c| c.is_ascii_hexdigit())) {
-            return None;
-        }
-        return Some(Fetch::new(EscapeKind::UnpinnedGit, spec));
-    }
-
-    let exact = spec.split_once("==").or_else(|| spec.rsplit_once('@'));
-    let version = exact.map_or("", |(_, version)| version);
-    let is_exact = match ecosystem {
-        Ecosystem::Npm => semver::Version::parse(version).is_ok(),
-        Ecosystem::Python => {
-            version.starts_with(|c: char| c.is_ascii_digit()) && !version.contains('*')
-        }
-    };
-    if is_exact {
-        return None;
-    }
-    Some(Fetch::new(EscapeKind::UnpinnedPackage, spec))
-}
-
-fn is_git_url(spec: &str) -> bool {
-    spec.contains("git+")
-        || ["git:", "git@", "github:"]
-            .iter()
-            .any(|start| spec.starts_with(start))
 }
 
 /// Returns the image among the arguments of `docker run`, unless it has a digest.

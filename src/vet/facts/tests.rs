@@ -1,6 +1,7 @@
 //! Which commands fetch what the lock does not pin.
 
-use super::fetches::{EscapeKind, in_line};
+use super::fetches::in_line;
+use super::specs::EscapeKind;
 
 fn targets(line: &str) -> Vec<String> {
     let found = in_line(line).into_iter();
@@ -20,6 +21,11 @@ fn an_unpinned_fetch_is_found_behind_any_wrapper() {
         ("pipx run --spec=tool==1.* t", "tool==1.*"),
         ("uv run --with a==1.0,b x.py", "b"),
         ("docker run -i --rm -e KEY acme/tool:1", "acme/tool:1"),
+        ("python3 -m pip install -q a==1.0 b", "b"),
+        ("uv pip install -r ./needs.txt", "needs.txt"),
+        ("npm --prefix x install", "npm install"),
+        ("yarn global add tool", "tool"),
+        ("go install a.test/t@latest", "a.test/t@latest"),
         ("git clone https://a.test/r", "https://a.test/r"),
     ] {
         for wrapper in ["_", "sh -c '_'", "cmd /c _", "env A=1 _", "cd a && _ >log"] {
@@ -38,6 +44,10 @@ fn what_is_pinned_or_only_named_is_no_escape() {
         "uvx tool==1.2",
         &format!("uvx --from git+https://a.test/r@{commit} tool"),
         "uv run x.py",
+        "npm ci",
+        "npm run install",
+        "npm i tool@1.2.3",
+        "bun install --frozen-lockfile",
         "docker run -e 'A=b c' acme/tool@sha256:00",
         "command -v npx 2>/dev/null",
         "echo 'run npx tool'",

@@ -3,6 +3,7 @@
 mod command;
 mod escapes;
 mod hidden_text;
+mod reading;
 mod tags;
 
 use crate::support::*;

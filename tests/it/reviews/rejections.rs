@@ -83,3 +83,28 @@ fn removing_one_does_not_write_the_other() {
     assert_stopped(&world, "remove one", REJECTED);
     world.ok("remove one two");
 }
+
+#[test]
+fn it_holds_for_a_folder_with_the_same_files() {
+    let world = World::new();
+    let url = commit_version(&world, "one", "1.0.0");
+    world.ok("install ../one");
+    let security = world.beside("security");
+    review(&security, &url, "reject");
+    world.write(REVIEWS, security.read(REVIEWS));
+    for arguments in ["install", "check", "run -p go"] {
+        assert_stopped(&world, arguments, REJECTED);
+    }
+    world.run("vet").exits(3).stdout_has("rejected");
+
+    world.write("../one/notes.md", "Mended.");
+    world.ok("install");
+}
+
+#[test]
+fn doctor_names_it_and_the_way_back() {
+    with_rejected(&["one"])
+        .run("doctor")
+        .stderr_has(REJECTED)
+        .stderr_has("`--reviewed`");
+}

@@ -269,3 +269,86 @@ fn a_live_folder_and_a_built_in_package_need_no_review() {
     world.ok("install ./own pr-review");
     world.ok("check");
 }
+
+#[test]
+fn a_folder_outside_the_repository_is_not_the_projects_own() {
+    let (world, _) = requiring();
+    assert_stopped(&world, "install ../kit --yes", "outside the repository");
+
+    let world = World::new();
+    world.write_all("../kit", &kit());
+    world.ok("install ../kit");
+    let world = under(&world, "require-review = true");
+    for arguments in ["install", "check", "run -p go", "install -g ../kit"] {
+        assert_stopped(&world, arguments, "outside the repository");
+    }
+    world.ok("remove kit");
+}
+
+#[test]
+fn a_run_leaves_out_the_users_packages_until_the_project_approves_them() {
+    let (world, url) = requiring();
+    world.ok(&format!("install -g {url}"));
+    let world = world.using(&Model::saying("done"));
+    world
+        .ok("run -p go")
+        .stderr_has("`kit` of the user scope is left out");
+    world.fails("run flow --dry-run");
+    assert_stopped(
+        &world.env("PATH", "/nowhere"),
+        "run -p go --via claude",
+        "Claude Code would load `kit`",
+    );
+
+    review(&world, &url, "approve");
+    world.ok("run flow --dry-run").never_says("left out");
+}
+
+#[test]
+fn the_hint_leads_to_the_release_past_a_tag() {
+    let (world, url) = requiring();
+    world.git("../kit", "tag v1.0.0");
+    review(&world, &url, "approve");
+    world.ok(&format!("install '{url}#v1.0.0'"));
+    world.commit("../kit", &[plugin("kit", "2.0.0")]);
+    world.git("../kit", "tag v2.0.0");
+
+    let command = "vet kit --update --latest";
+    assert_stopped(&world, "update --latest --yes", command);
+    world.ok("update --reviewed").stderr_has(command);
+    world
+        .ok(&format!("{command} --approve"))
+        .stderr_has("v2.0.0");
+    world.ok("update --latest --yes");
+}
+
+#[test]
+fn the_hint_names_what_was_typed_or_what_the_manifest_has() {
+    let (world, url) = requiring();
+    assert_stopped(&world, &format!("install {url}"), &format!("vet {url}`"));
+
+    world.append(
+        "skillpm.toml",
+        &format!("[dependencies]\nkit = {{ git = \"{url}\" }}\n"),
+    );
+    assert_stopped(&world, "install", "vet kit --update`");
+    world.ok("vet").stderr_has("not yet in the lock");
+    world.run("vet kit").exits(3).stderr_has(UNREVIEWED);
+    world.ok("vet kit --update --approve");
+    world.ok("install");
+}
+
+#[test]
+fn an_eval_runs_nothing_that_a_policy_forbids() {
+    let server = mcp_servers(json!({"s": {"command": "npx", "args": ["tool"]}}));
+    let world = World::new();
+    let url = world.commit(
+        "../kit",
+        &kit_with(&[eval_case(), server, hook("Stop", "true")]),
+    );
+    world.ok(&format!("install {url} --yes"));
+    for key in ["forbid-escapes", "forbid-hooks", "forbid-servers"] {
+        let world = under(&world, &format!("{key} = true"));
+        assert_stopped(&world, "eval kit --trust", "`policy.toml` forbids");
+    }
+}

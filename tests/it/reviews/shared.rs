@@ -221,3 +221,20 @@ fn with_no_signers_a_file_beside_the_policy_counts_with_the_projects_own() {
     review(&security, &two, "reject");
     assert_stopped(&world, "install", REJECTED);
 }
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn a_missing_file_of_keys_is_the_administrators_to_mend() {
+    let company = Company::new();
+    company.project.delete("../managed/revoked");
+    company.assert_refused("the policy names that file");
+}
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn the_list_shows_a_signer_who_is_not_the_reviewer() {
+    Company::new()
+        .project
+        .ok("vet")
+        .stdout_has("(signed by security@example.com)");
+}
