@@ -31,7 +31,7 @@ inputs:
     description: The project's folder.
     default: .
   binary:
-    description: The path of a skillpm to run. If empty, it is built from this action's source, which needs Rust.
+    description: The path of a skillpm to run. If empty, the binary of this action's release is downloaded. If it has none, its source is built, which needs Rust.
 
 outputs:
   exit-code:
@@ -51,6 +51,8 @@ runs:
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/run.sh"
       env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_TARGET: ${{ inputs.target }}
         INPUT_ONLY: ${{ inputs.only }}

@@ -3,50 +3,38 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_call:
 permissions:
   contents: read
+env:
+  # Pinned, since a newer clippy has new lints. It is the `rust-version` of Cargo.toml.
+  RUSTUP_TOOLCHAIN: 1.95.0
 
 jobs:
-  test:
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
-    runs-on: ${{ matrix.os }}
+  # Every check, with the real clients, servers and plugins.
+  linux:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install stable --profile minimal --component clippy,rustfmt
-      - run: cargo fmt --check
-      - run: cargo clippy --locked --all-targets -- -D warnings
-      # The tests need a Unix shell and Linux's loader.
-      - if: runner.os == 'Linux'
-        run: cargo test --locked
-      - run: cargo install --locked --debug --path .
-      - name: Install and override in a scratch project
-        working-directory: ${{ runner.temp }}
-        shell: bash
-        run: |
-          git init project && cd project
-          skillpm install pr-review
-          skillpm override pr-reviewer custom-pr-reviewer
-          skillpm check
-
-  full:
-    # CORPUS_URL is a tar.gz of the folder that CONTRIBUTING.md describes.
-    if: vars.CORPUS_URL != ''
-    runs-on: ubuntu-latest
-    timeout-minutes: 45
-    steps:
-      - uses: actions/checkout@v5
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - uses: mamba-org/setup-micromamba@v2
-      - name: Fetch the corpus
-        env:
-          CORPUS_URL: ${{ vars.CORPUS_URL }}
-        run: |
-          mkdir "$RUNNER_TEMP/corpus"
-          curl -fsSL "$CORPUS_URL" | tar -xz -C "$RUNNER_TEMP/corpus"
       - name: Let bubblewrap make user namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
-        env:
-          SKILLPM_TEST_CORPUS: ${{ runner.temp }}/corpus
+
+  others:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-15, windows-2025]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy
+      - run: cargo clippy --locked -- -D warnings
+      - run: cargo test --locked --no-fail-fast

@@ -124,9 +124,18 @@ impl Settings {
 
     /// Returns whether a directory of `PATH` has the program `name`.
     pub(crate) fn has_program(&self, name: &str) -> bool {
+        self.dirs_with_program(name).next().is_some()
+    }
+
+    /// Returns whether the program `name` is on `PATH` only while `npx` or `uvx` runs it.
+    pub(crate) fn has_program_only_for_now(&self, name: &str) -> bool {
+        self.has_program(name) && self.dirs_with_program(name).all(|dir| is_runners_dir(&dir))
+    }
+
+    fn dirs_with_program(&self, name: &str) -> impl Iterator<Item = PathBuf> {
         let file_name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-        let mut dirs = std::env::split_paths(self.var("PATH").unwrap_or_default());
-        dirs.any(|dir| dir.join(&file_name).is_file())
+        let dirs = std::env::split_paths(self.var("PATH").unwrap_or_default());
+        dirs.filter(move |dir| dir.join(&file_name).is_file())
     }
 
     /// Returns every variable, the empty ones too.
@@ -221,6 +230,13 @@ fn find_managed_dirs(system_dirs: &[impl AsRef<Path>], variables: &VariableMap) 
         dirs.push(PathBuf::from(given));
     }
     dirs
+}
+
+/// Returns whether `dir` is one that `npx` or `uvx` puts on `PATH` for a single command.
+fn is_runners_dir(dir: &Path) -> bool {
+    // In uv's cache, it is `archive-v0/ID/bin`.
+    let bucket = dir.iter().nth_back(2).unwrap_or_default();
+    dir.ends_with("node_modules/.bin") || bucket.to_string_lossy().starts_with("archive-v")
 }
 
 #[cfg(test)]

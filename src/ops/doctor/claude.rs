@@ -157,6 +157,10 @@ fn hook_problems(project: &Project, settings: &[SettingsJson]) -> Vec<Diagnostic
     if !project.settings.has_program("skillpm") {
         let hint = "put it on the `PATH` with which Claude Code starts";
         causes.push(("`skillpm` is not on `PATH`".to_owned(), hint));
+    } else if project.settings.has_program_only_for_now("skillpm") {
+        let hint = "run `uv tool install skillpm-cli` or `npm install --global skillpm-cli`";
+        let cause = "`skillpm` is on `PATH` only while `uvx` or `npx` runs it";
+        causes.push((cause.to_owned(), hint));
     }
 
     let mut files = settings.iter();

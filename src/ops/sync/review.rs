@@ -10,10 +10,12 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::PackageName;
 use crate::base::text::count;
+use crate::formats::manifest::Host;
 use crate::formats::package::{Package, custom, rules};
 use crate::link::Linked;
 use crate::ops::load;
 use crate::ops::resolve::{UpgradePolicy, stale_lock};
+use crate::project::Project;
 use crate::source::Sources;
 use crate::sys::parallel;
 use crate::vet::facts::escape_warning;
@@ -72,6 +74,7 @@ pub(super) fn review(
         arrival_warnings.extend(rules::missing(package));
         arrival_warnings.extend(repaired_frontmatter(package));
     }
+    arrival_warnings.extend(hook_out_of_reach(project, linked));
     Ok(Review {
         changes,
         approvals,
@@ -79,6 +82,22 @@ pub(super) fn review(
         arrival_warnings,
         rule_notes,
     })
+}
+
+/// Warns if the scope counts on the hook, and Claude Code will find no `skillpm` to run it with.
+/// The hook itself is silent then, for the sake of teammates who do without skillpm.
+fn hook_out_of_reach(project: &Project, linked: &Linked) -> Option<Diagnostic> {
+    let manifest = &linked.layer(project.scope).manifest;
+    let counts_on_hook = manifest.project.hosts.contains(&Host::Claude)
+        && (manifest.project.enforce_flows || !manifest.overrides.is_empty());
+    if !counts_on_hook || !project.settings.has_program_only_for_now("skillpm") {
+        return None;
+    }
+
+    let message = "`skillpm` is on `PATH` only while `uvx` or `npx` runs it, so Claude Code cannot \
+        run its hook; overrides hold without it, but conditions and the checks of flows do not";
+    let hint = "run `uv tool install skillpm-cli` or `npm install --global skillpm-cli`";
+    Some(Diagnostic::warning(Code::ClientSetup, message).hint(hint))
 }
 
 /// Returns how the package `name` changes.

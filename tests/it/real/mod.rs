@@ -8,6 +8,8 @@ mod claude;
 mod conformance;
 mod copilot;
 mod corpus;
+#[cfg(target_os = "linux")]
+mod distribution;
 mod hosts;
 mod local_model;
 #[cfg(target_os = "linux")]

@@ -117,6 +117,21 @@ fn a_hook_that_cannot_run_gets_a_warning() {
 }
 
 #[test]
+fn the_copy_that_uvx_or_npx_runs_is_none_that_the_hook_can_find() {
+    for directory in ["../_npx/1/node_modules/.bin", "../uv/archive-v0/1/bin"] {
+        let mut world = healthy();
+        world.ok("override reviewer mine");
+        world.link(&format!("{directory}/skillpm"), BINARY);
+        let path = format!("{}:{}", world.path(directory).display(), world.env["PATH"]);
+        world = world.env("PATH", path);
+        world.ok("doctor").stderr_has("only while `uvx` or `npx`");
+
+        world.link("../bin/skillpm", BINARY);
+        world.ok("doctor").stderr_lacks("hook");
+    }
+}
+
+#[test]
 fn a_settings_file_that_does_not_parse_is_named_and_not_quoted() {
     healthy()
         .write("~/.claude.json", "{\"key\": \"SECRET\",")

@@ -134,6 +134,8 @@ impl World {
     #[must_use]
     pub fn first_on_path(&self, directory: &str) -> Self {
         let rest = std::env::var("PATH").unwrap();
-        self.env("PATH", format!("{}:{rest}", self.path(directory).display()))
+        let separator = if cfg!(windows) { ';' } else { ':' };
+        let first = self.path(directory);
+        self.env("PATH", format!("{}{separator}{rest}", first.display()))
     }
 }
