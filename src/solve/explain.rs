@@ -2,7 +2,7 @@
 //! there was to choose.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pubgrub::{DerivationTree, External};
 use semver::Version;
@@ -14,6 +14,9 @@ use crate::base::text::quoted;
 
 /// How many versions of one package are listed.
 const MAX_VERSIONS_SHOWN: usize = 12;
+
+/// How many lines say what the releases of one package need of another.
+const MAX_NEEDS_SHOWN: usize = 5;
 
 /// pubgrub's proof that there is no solution.
 type Proof = DerivationTree<SolverNode, ReleaseSet, String>;
@@ -35,11 +38,23 @@ struct NeedLine {
 
 /// Returns the error that explains `proof` to the user.
 pub(super) fn conflict(proof: &Proof, provider: &PubGrubProvider) -> Result<Diagnostic> {
+    let mut needing = BTreeMap::<_, ReleaseSet>::new();
+    for premise in premises(proof) {
+        let pair = (premise.dependent, premise.dependency);
+        let releases = needing.entry(pair).or_insert_with(ReleaseSet::empty);
+        *releases = releases.union(premise.releases);
+    }
+
     let mut need_lines = BTreeSet::new();
     let mut disputed = BTreeSet::new();
-    for premise in premises(proof) {
-        need_lines.extend(describe_needs(&premise, provider)?);
-        disputed.insert(premise.dependency);
+    for (&(dependent, dependency), releases) in &needing {
+        let premise = Premise {
+            dependent,
+            releases,
+            dependency,
+        };
+        need_lines.extend(shortened(describe_needs(&premise, provider)?, dependency));
+        disputed.insert(dependency);
     }
 
     let mut lines: Vec<_> = need_lines.into_iter().map(|line| line.text).collect();
@@ -99,15 +114,15 @@ fn premises(proof: &Proof) -> Vec<Premise<'_>> {
 }
 
 /// Returns a line such as "`a` 1.0.0 needs `c` ^1" for each release in `premise`.
-fn describe_needs(premise: &Premise, provider: &PubGrubProvider) -> Result<Vec<NeedLine>> {
+fn describe_needs(premise: &Premise, provider: &PubGrubProvider) -> Result<BTreeSet<NeedLine>> {
     let Premise {
         dependent,
         releases,
         dependency,
     } = *premise;
 
-    let mut lines = Vec::new();
-    for (release, version) in provider.releases(dependent)?.into_iter().enumerate() {
+    let mut lines = BTreeSet::new();
+    for (release, version) in provider.releases(dependent)?.iter().enumerate() {
         if !releases.contains(&release) {
             continue;
         }
@@ -124,7 +139,7 @@ fn describe_needs(premise: &Premise, provider: &PubGrubProvider) -> Result<Vec<N
                 Some(range) => format!("{subject} needs `{dependency}` {range}"),
                 None => format!("{subject} needs `{dependency}`"),
             };
-            lines.push(NeedLine {
+            lines.insert(NeedLine {
                 dependent: dependent.clone(),
                 version: Reverse(version.clone()),
                 text,
@@ -134,9 +149,26 @@ fn describe_needs(premise: &Premise, provider: &PubGrubProvider) -> Result<Vec<N
     Ok(lines)
 }
 
+/// Returns the newest of `lines`, on what one package needs of `dependency`, and a count of the rest.
+fn shortened(lines: BTreeSet<NeedLine>, dependency: &SolverNode) -> Vec<NeedLine> {
+    let mut lines = Vec::from_iter(lines);
+    let count = lines.len();
+    if count > MAX_NEEDS_SHOWN {
+        lines.truncate(MAX_NEEDS_SHOWN);
+        let last = &mut lines[MAX_NEEDS_SHOWN - 1];
+        let rest = count - (MAX_NEEDS_SHOWN - 1);
+        last.text = format!(
+            "… and {rest} older releases of `{}` need `{dependency}` too",
+            last.dependent
+        );
+    }
+    lines
+}
+
 /// Returns a line such as "`c` has 2.0.0, 1.0.0".
 fn describe_releases(package: &SolverNode, provider: &PubGrubProvider) -> Result<String> {
-    let versions = BTreeSet::from_iter(provider.releases(package)?);
+    let releases = provider.releases(package)?;
+    let versions = BTreeSet::from_iter(releases.iter());
     if versions.is_empty() {
         return Ok(format!("`{package}` has no release that is not yanked"));
     }

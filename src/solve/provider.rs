@@ -4,6 +4,8 @@ use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Bound;
+use std::rc::Rc;
 
 use pubgrub::{Dependencies, DependencyProvider, PackageResolutionStatistics, Ranges};
 use semver::Version;
@@ -58,11 +60,16 @@ impl fmt::Display for SolverNode {
 /// A set of one package's releases, by their positions in its list.
 pub(super) type ReleaseSet = Ranges<usize>;
 
+/// The version of each release of one package, most wanted first.
+type Versions = Rc<[Option<Version>]>;
+
 /// The project's needs and a source of releases, as one graph for pubgrub to search.
 pub(super) struct PubGrubProvider<'a> {
     roots: &'a [Need],
     /// pubgrub holds its provider by a shared reference, and a source loads as it is asked.
     source: RefCell<&'a mut dyn ReleaseSource>,
+    /// What the source has said, so that it is asked once about each package.
+    versions: RefCell<BTreeMap<PackageName, Versions>>,
 }
 
 impl<'a> PubGrubProvider<'a> {
@@ -71,15 +78,27 @@ impl<'a> PubGrubProvider<'a> {
         Self {
             roots,
             source: RefCell::new(source),
+            versions: RefCell::default(),
         }
     }
 
     /// Returns the version of each release of `node`, most wanted first.
-    pub(super) fn releases(&self, node: &SolverNode) -> Result<Vec<Option<Version>>> {
+    pub(super) fn releases(&self, node: &SolverNode) -> Result<Versions> {
         match node {
-            SolverNode::Project => Ok(vec![None]),
-            SolverNode::Package(name) => self.source.borrow_mut().releases(name),
+            SolverNode::Project => Ok(Rc::new([None])),
+            SolverNode::Package(name) => self.releases_of_package(name),
         }
+    }
+
+    fn releases_of_package(&self, name: &PackageName) -> Result<Versions> {
+        if let Some(known) = self.versions.borrow().get(name) {
+            return Ok(known.clone());
+        }
+        let versions = Versions::from(self.source.borrow_mut().releases(name)?);
+        self.versions
+            .borrow_mut()
+            .insert(name.clone(), versions.clone());
+        Ok(versions)
     }
 
     /// Returns the dependencies of one release of `node`.
@@ -91,14 +110,21 @@ impl<'a> PubGrubProvider<'a> {
     }
 
     fn releases_that_meet(&self, need: &Need) -> Result<ReleaseSet> {
-        let versions = self.source.borrow_mut().releases(&need.name)?;
-        let mut admitted = ReleaseSet::empty();
+        let versions = self.releases_of_package(&need.name)?;
+        let mut runs: Vec<std::ops::Range<usize>> = Vec::new();
         for (release, version) in versions.iter().enumerate() {
-            if need.admits(version.as_ref()) {
-                admitted = admitted.union(&ReleaseSet::between(release, release + 1));
+            if !need.admits(version.as_ref()) {
+                continue;
+            }
+            match runs.last_mut() {
+                Some(run) if run.end == release => run.end += 1,
+                Some(_) | None => runs.push(release..release + 1),
             }
         }
-        Ok(admitted)
+        let bounds = runs
+            .into_iter()
+            .map(|run| (Bound::Included(run.start), Bound::Excluded(run.end)));
+        Ok(bounds.collect())
     }
 }
 

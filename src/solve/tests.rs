@@ -140,3 +140,61 @@ fn a_conflict_is_explained_in_plain_words() {
         assert!(why.notes.iter().any(|note| note == fact), "{why}");
     }
 }
+
+/// A registry that counts the questions that it is asked.
+struct CountingRegistry {
+    registry: FakeRegistry,
+    lists_read: usize,
+    needs_read: usize,
+}
+
+impl ReleaseSource for CountingRegistry {
+    fn releases(&mut self, name: &PackageName) -> Result<Vec<Option<Version>>> {
+        self.lists_read += 1;
+        self.registry.releases(name)
+    }
+
+    fn needs(&mut self, name: &PackageName, release: usize) -> Result<Vec<Need>> {
+        self.needs_read += 1;
+        self.registry.needs(name, release)
+    }
+}
+
+/// Solves for `a`, each of whose `count` releases needs its own `b`, which needs a missing `c`.
+fn long_conflict(count: usize) -> (Diagnostic, CountingRegistry) {
+    let mut packages = vec![Vec::new(); 3];
+    for minor in (0..count).rev() {
+        let version = format!("1.{minor}.0").parse().ok();
+        packages[0].push((version.clone(), vec![need("b", &format!("=1.{minor}.0"))]));
+        packages[1].push((version.clone(), vec![need("c", &format!("=9.{minor}.0"))]));
+        packages[2].push((version, Vec::new()));
+    }
+    let mut source = CountingRegistry {
+        registry: FakeRegistry(packages),
+        lists_read: 0,
+        needs_read: 0,
+    };
+    let Solution::Conflict(why) = solve(&[need("a", "*")], &mut source).unwrap() else {
+        panic!("there is no `c` 9");
+    };
+    (why, source)
+}
+
+#[test]
+fn a_conflict_reads_each_release_once_to_solve_and_once_to_explain() {
+    let (_, source) = long_conflict(100);
+    assert_eq!(source.lists_read, 3);
+    assert!(source.needs_read <= 2 * 201, "{}", source.needs_read);
+}
+
+#[test]
+fn a_conflict_among_many_releases_fits_on_a_screen() {
+    let (why, _) = long_conflict(100);
+    assert!(why.notes.len() < 20, "{why}");
+    for fact in [
+        "`b` 1.99.0 needs `c` =9.99.0",
+        "… and 96 older releases of `b` need `c` too",
+    ] {
+        assert!(why.notes.iter().any(|note| note == fact), "{why}");
+    }
+}

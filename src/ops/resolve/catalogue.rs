@@ -36,7 +36,7 @@ pub(super) struct ReleaseCatalogue<'a> {
     /// If there are any, only the releases that they accept are offered.
     reviews: Option<&'a Reviews>,
     packages: BTreeMap<PackageName, PackageReleases>,
-    /// The packages with a version requirement that none of their known releases meets.
+    /// The packages that can be widened, and have a requirement that no known release meets.
     unsatisfied: BTreeSet<PackageName>,
 }
 
@@ -87,6 +87,7 @@ impl<'a> ReleaseCatalogue<'a> {
                 require_same_source(package, request, parent)?;
             }
             if let Some(range) = &request.version
+                && self.can_widen(package)
                 && !package.has_release_in(range)
             {
                 self.unsatisfied.insert(name.clone());
@@ -105,8 +106,7 @@ impl<'a> ReleaseCatalogue<'a> {
         let mut at_fault = Vec::new();
         let mut others = Vec::new();
         for (name, package) in &self.packages {
-            // A directory has only the one release.
-            if self.widened.contains(name) || relative::is_directory(&package.origin) {
+            if !self.can_widen(package) {
                 continue;
             }
             if self.unsatisfied.contains(name) {
@@ -120,6 +120,16 @@ impl<'a> ReleaseCatalogue<'a> {
         } else {
             at_fault
         }
+    }
+
+    /// Returns whether another attempt could offer more releases of `package`.
+    fn can_widen(&self, package: &PackageReleases) -> bool {
+        // A directory has only the one release, and a registry lists all of its own at once.
+        let is_listed_whole = matches!(package.origin, Origin::Registry(_))
+            && !self.old_lock.packages.contains_key(&package.name);
+        !is_listed_whole
+            && !relative::is_directory(&package.origin)
+            && !self.widened.contains(&package.name)
     }
 
     /// Fetches the release of `name` at `position`, and returns it with its entry for the lock.
