@@ -39,6 +39,18 @@ impl Checkout {
         &self.settings
     }
 
+    /// Returns the path of the project's directory in its repository. It fails if there is none.
+    pub(super) fn prefix(&self) -> Result<String> {
+        match self.ask(&["rev-parse", "--show-prefix"]) {
+            Ok(prefix) => Ok(prefix.trim_end_matches('\n').to_owned()),
+            Err(cause) => bail!(
+                Code::NotFound,
+                "git cannot say what has changed here: {cause}";
+                "run this in a git repository"
+            ),
+        }
+    }
+
     /// Returns the id of the commit that `name` means, if there is one.
     pub(crate) fn commit(&self, name: &str) -> Option<String> {
         if name.starts_with('-') {

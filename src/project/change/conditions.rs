@@ -1,7 +1,8 @@
 //! The change as the conditions of overrides see it: its paths, and its language.
 
+use super::base::Base;
 use super::checkout::Checkout;
-use super::files::{Change, FileStatus, is_installed, read_plain_file};
+use super::files::{LIST_UNTRACKED, is_installed, read_plain_file};
 use crate::base::diagnostic::Result;
 use crate::base::language::Language;
 use crate::host::is_in_host_dir;
@@ -28,7 +29,11 @@ pub(crate) fn branch_changes(project: &Project, given_base: Option<&str>) -> Res
             }
         }
     } else {
-        changed = changed_lines(&checkout, Change::read(&checkout, given_base)?)?;
+        if given_base.is_some() {
+            // Nothing has shown yet that this is a repository.
+            checkout.prefix()?;
+        }
+        changed = changed_lines(&checkout, &Base::find(&checkout, given_base)?)?;
     }
 
     let mut sources = Vec::new();
@@ -45,15 +50,14 @@ pub(crate) fn branch_changes(project: &Project, given_base: Option<&str>) -> Res
 }
 
 /// A file that has moved counts as one that is deleted and one that is added.
-fn changed_lines(checkout: &Checkout, change: Change) -> Result<Vec<ChangedLines>> {
-    let mut changed = Vec::new();
-    if let Some(base) = &change.base {
-        let options = ["--numstat", "--no-renames", "--relative"];
-        changed = parse_numstat(&checkout.diff(&base.commit, &options)?);
-    }
-    for file in change.files {
-        if file.status == FileStatus::Untracked {
-            let path = file.path;
+///
+/// The hook waits for this, so it asks git for less than a whole `Change` needs.
+fn changed_lines(checkout: &Checkout, base: &Base) -> Result<Vec<ChangedLines>> {
+    let options = ["--numstat", "--no-renames", "--relative"];
+    let mut changed = parse_numstat(&checkout.diff(&base.commit, &options)?);
+    for path in checkout.ask(&LIST_UNTRACKED)?.split_terminator('\0') {
+        if !is_installed(checkout.root(), path) {
+            let path = path.to_owned();
             changed.push(ChangedLines { path, lines: None });
         }
     }

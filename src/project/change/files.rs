@@ -4,11 +4,13 @@ use std::path::Path;
 
 use super::base::Base;
 use super::checkout::Checkout;
-use crate::base::code::Code;
-use crate::base::diagnostic::{Result, bail};
+use crate::base::diagnostic::Result;
 use crate::base::path::RelPath;
 use crate::formats::install_record::{self, InstallRecord};
 use crate::host::is_in_host_dir;
+
+/// The arguments with which git lists the files that it neither tracks nor ignores.
+pub(super) const LIST_UNTRACKED: [&str; 4] = ["ls-files", "-z", "--others", "--exclude-standard"];
 
 /// How many commits' subjects are kept, of the newest.
 const MAX_SUBJECTS: &str = "--max-count=20";
@@ -63,14 +65,7 @@ pub(super) struct Version {
 impl Change {
     /// Lists the change of `checkout`. `given_base` is the value of `--base`.
     pub(crate) fn read(checkout: &Checkout, given_base: Option<&str>) -> Result<Self> {
-        let prefix = match checkout.ask(&["rev-parse", "--show-prefix"]) {
-            Ok(prefix) => prefix.trim_end_matches('\n').to_owned(),
-            Err(cause) => bail!(
-                Code::NotFound,
-                "git cannot say what has changed here: {cause}";
-                "run this in a git repository"
-            ),
-        };
+        let prefix = checkout.prefix()?;
         let mut change = Self {
             base: None,
             files: Vec::new(),
@@ -79,7 +74,7 @@ impl Change {
             subjects: Vec::new(),
         };
 
-        let mut listing = vec!["ls-files", "-z", "--others", "--exclude-standard"];
+        let mut listing = LIST_UNTRACKED.to_vec();
         if given_base.is_none() && checkout.commit("HEAD").is_none() {
             listing.push("--cached");
         } else {
