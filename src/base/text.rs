@@ -10,10 +10,14 @@ use super::placeholder::{self, Unresolved};
 
 /// Decodes a file as UTF-8, or as its byte-order mark says, and drops the mark.
 pub(crate) fn decode<'a>(bytes: &'a [u8], path: &dyn Display) -> Result<Cow<'a, str>> {
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    if is_malformed {
+    let (encoding, mark_length) =
+        encoding_rs::Encoding::for_bom(bytes).unwrap_or((encoding_rs::UTF_8, 0));
+    // With replacement, a large binary file would be decoded whole before it is refused.
+    let decoded =
+        encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark_length..]);
+    let Some(text) = decoded else {
         bail!(Code::NotText, "`{path}` is not UTF-8 text"; "save it as UTF-8");
-    }
+    };
     // Every reader would take such a file for one long line.
     if text.trim().contains('\r') && !text.contains('\n') {
         bail!(

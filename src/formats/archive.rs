@@ -72,10 +72,11 @@ fn is_packed_by_accident(name: &str) -> bool {
 fn read_entry(mut entry: tar::Entry<impl Read>) -> io::Result<ArchiveEntry> {
     let kind = entry.header().entry_type();
     if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
-        let mut bytes = Vec::with_capacity(entry.size() as usize);
-        entry.read_to_end(&mut bytes)?;
+        // Read in place, since making an `Arc` of a `Vec` would copy it.
+        let mut bytes: Arc<[u8]> = std::iter::repeat_n(0, entry.size() as usize).collect();
+        entry.read_exact(Arc::make_mut(&mut bytes))?;
         return Ok(ArchiveEntry::File(File {
-            bytes: Arc::from(bytes),
+            bytes,
             executable: entry.header().mode()? & 0o100 != 0,
         }));
     }

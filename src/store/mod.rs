@@ -7,6 +7,7 @@
 mod unpacked;
 
 use std::collections::BTreeSet;
+use std::io::BufReader;
 use std::path::PathBuf;
 
 use strum::VariantArray;
@@ -21,6 +22,9 @@ use crate::sys::cache::{self, CacheDir};
 use crate::sys::fs::size_on_disk;
 use crate::sys::lock::{Access, Lock};
 use crate::sys::settings::Settings;
+
+/// How much of an archive is read at once.
+const READ_BYTES: usize = 64 << 10;
 
 /// One user's trees of package files, by their digests.
 pub(crate) struct Store<'a> {
@@ -60,9 +64,9 @@ impl<'a> Store<'a> {
     ///
     /// `None` if it is absent or damaged, and so must be fetched.
     pub(crate) fn get(&self, digest: &Digest) -> Option<Tree> {
-        let pack = cache::read(&self.pack_path(digest))?;
+        let pack = BufReader::with_capacity(READ_BYTES, cache::open(&self.pack_path(digest))?);
         let mut tree = Tree::default();
-        for (path, entry) in archive::unpack(pack.as_slice()).ok()? {
+        for (path, entry) in archive::unpack(pack).ok()? {
             if let ArchiveEntry::File(file) = entry {
                 tree.insert(RelPath::new(&path).ok()?, file);
             }

@@ -1,5 +1,6 @@
 //! Reading and writing files in the cache, where anything may be missing, damaged or in the way.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
@@ -47,13 +48,20 @@ impl CacheDir {
     }
 }
 
-/// Returns the bytes of a file, or `None` if there is no file there that can be read.
-pub(crate) fn read(path: &Path) -> Option<Vec<u8>> {
+/// Opens a file, or returns `None` if there is no file there that can be read.
+pub(crate) fn open(path: &Path) -> Option<std::fs::File> {
     // Opening a pipe would never end.
     if !path.is_file() {
         return None;
     }
-    std::fs::read(path).ok()
+    std::fs::File::open(path).ok()
+}
+
+/// Returns the bytes of the file that [`open`] opens.
+pub(crate) fn read(path: &Path) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open(path)?.read_to_end(&mut bytes).ok()?;
+    Some(bytes)
 }
 
 /// Writes a file, in place of whatever is there.
