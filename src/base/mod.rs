@@ -11,6 +11,7 @@ pub(crate) mod job_log;
 pub(crate) mod language;
 pub(crate) mod money;
 pub(crate) mod name;
+pub(crate) mod name_table;
 pub(crate) mod path;
 pub(crate) mod placeholder;
 pub(crate) mod spelling;

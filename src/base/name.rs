@@ -96,12 +96,22 @@ pub(crate) enum Scope {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct NameKey(String);
 
+#[cfg(test)]
+thread_local! {
+    /// How many names this thread has folded. It measures the work of looking names up.
+    pub(crate) static FOLDS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 impl NameKey {
     /// Folds `name`.
     pub(crate) fn new(name: &str) -> Self {
+        #[cfg(test)]
+        FOLDS.set(FOLDS.get() + 1);
+
         let folded = if name.is_ascii() {
-            let significant = name.chars().filter(|c| !is_separator(*c));
-            significant.map(|c| c.to_ascii_lowercase()).collect()
+            let mut lower = name.to_ascii_lowercase();
+            lower.retain(|c| !is_separator(c));
+            lower
         } else {
             let significant = name.nfkc().filter(|c| !is_separator(*c));
             significant.flat_map(char::to_lowercase).collect()

@@ -98,7 +98,7 @@ fn precedence(definition: &Definition) -> impl Ord + use<> {
     (definition.kind, definition.name.clone(), is_misnamed, id)
 }
 
-/// The entry of a manifest's `table` for `name`, with its key as written there.
+/// The entry of a short `table` for `name`, with its key as written there. It may try every key.
 pub(crate) fn by_name<'a, T>(
     table: &'a BTreeMap<String, T>,
     name: &str,

@@ -23,6 +23,8 @@ pub(crate) struct SymbolTable {
     user: DefinitionIndex,
     builtin: DefinitionIndex,
     members: BTreeMap<PackageName, Member>,
+    /// The first package whose name is a spelling of each key.
+    member_spellings: BTreeMap<NameKey, PackageName>,
     /// The packages that define each name, or have a slot for it.
     providers: BTreeMap<IndexKey, Vec<PackageName>>,
     /// The packages whose own rules are in force.
@@ -40,7 +42,10 @@ impl SymbolTable {
 
         let mut providers = BTreeMap::<_, Vec<_>>::new();
         let mut baselines = Vec::new();
+        let mut member_spellings = BTreeMap::new();
         for (name, member) in &members {
+            let spelling = member_spellings.entry(NameKey::new(name.as_str()));
+            spelling.or_insert_with(|| name.clone());
             if member.package.baseline.is_in_force() {
                 baselines.push(name.clone());
             }
@@ -55,6 +60,7 @@ impl SymbolTable {
             user: DefinitionIndex::new(inputs.user.own.clone()),
             builtin: DefinitionIndex::new(builtin::agents()),
             members,
+            member_spellings,
             providers,
             baselines,
             inputs,
@@ -153,9 +159,8 @@ impl SymbolTable {
         if let Some(exact) = self.members.get(name) {
             return Some(exact);
         }
-        let wanted = NameKey::new(name);
-        self.members()
-            .find(|member| wanted.matches(member.name().as_str()))
+        self.members
+            .get(self.member_spellings.get(&NameKey::new(name))?)
     }
 
     /// The package that `definition` is in.

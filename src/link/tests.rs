@@ -6,7 +6,7 @@ use super::fixtures::{
     NAMES, author, link, link_project, manifest, own_agent, package, shuffled_projects,
 };
 use super::*;
-use crate::base::name::Scope;
+use crate::base::name::{FOLDS, Scope};
 use crate::formats::definition::Namespace;
 use crate::properties::seeded;
 
@@ -132,4 +132,39 @@ proptest! {
     fn the_order_of_packages_and_files_decides_no_name((layer, shuffled) in shuffled_projects()) {
         prop_assert_eq!(answers(&link_project(layer)), answers(&link_project(shuffled)));
     }
+}
+
+/// Returns how many names are folded in checking `count` agents, each overridden and patched.
+fn folds_to_check(count: usize) -> usize {
+    let names: Vec<_> = (0..count).map(|number| format!("a-{number}")).collect();
+    let mut layer = Layer::default();
+    let mut rules = String::new();
+    for name in &names {
+        let own = format!("my-{name}");
+        layer.own.push(own_agent(Scope::Project, &own, ""));
+        rules += &format!("overrides.{name} = '{own}'\npatches.{name}.model = 'opus'\n");
+    }
+    let agents: Vec<_> = names.iter().map(String::as_str).collect();
+    let kit = package(Scope::Project, "kit", &agents, "");
+    layer.packages.push(kit);
+    layer.manifest = manifest(&rules);
+    let linked = link_project(layer);
+
+    let before = FOLDS.get();
+    assert!(report::problems(&linked, Scope::Project).is_empty());
+    assert!(report::unmatched_rules(&linked, Scope::Project).is_empty());
+    let lost = report::lost_names(
+        &linked,
+        &linked,
+        Scope::Project,
+        &"kit".to_owned().try_into().unwrap(),
+    );
+    assert!(lost.orphans.is_empty());
+    FOLDS.get() - before
+}
+
+#[test]
+fn ten_times_the_rules_take_ten_times_the_work() {
+    let (few, many) = (folds_to_check(20), folds_to_check(200));
+    assert!(many <= few * 11, "{few} folds, and then {many}");
 }

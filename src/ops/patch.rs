@@ -11,8 +11,8 @@ use crate::base::path::RelPath;
 use crate::formats::definition::{Field, Namespace, ValueType};
 use crate::formats::manifest::patch::PatchKey;
 use crate::formats::tool::split_list;
+use crate::link::Linked;
 use crate::link::report::{self, KnownName};
-use crate::link::{Linked, by_name};
 use crate::project::Project;
 use crate::sys::fs::canonicalize_lenient;
 
@@ -64,7 +64,7 @@ pub(crate) fn patch<'a>(
         require_not_own(&linked, project.scope, namespaces[0], &name)?;
     }
     let patches = edits.editor.manifest()?.patches;
-    if let Some((key, _)) = by_name(&patches, &name) {
+    if let Some((key, _)) = patches.by_name(&name) {
         name = key.clone();
     } else if let Some(key) = report::renamed_key(&linked, &patches, &name)
         && QualifiedName::parse(&key).is_bare() == QualifiedName::parse(&name).is_bare()
@@ -108,7 +108,7 @@ pub(crate) fn remove<'a>(
 ) -> Result<SyncPlan<'a>> {
     let (transaction, mut edits) = Transaction::begin(project, options)?;
     let patches = edits.editor.manifest()?.patches;
-    if let Some((key, _)) = by_name(&patches, typed) {
+    if let Some((key, _)) = patches.by_name(typed) {
         edits.remove_patch(key);
         return sync::plan(transaction, edits);
     }
@@ -124,7 +124,7 @@ pub(crate) fn remove<'a>(
         let files = edits.saved_edits.keys().map(ToString::to_string);
         let hint = "see `[patches]` in `skillpm.toml`, and the folder `skillpm-edits`";
         return Err(error
-            .suggest(typed, files.chain(patches.into_keys()), hint)
+            .suggest(typed, files.chain(patches.keys().cloned()), hint)
             .into());
     };
     let mut plan = sync::plan(transaction, edits)?;

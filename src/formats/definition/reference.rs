@@ -1,8 +1,10 @@
 //! Finding the names of other definitions that a definition's text uses.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
 
 use super::document::Document;
@@ -84,7 +86,44 @@ impl Reference {
     }
 }
 
-/// Returns every reference in a definition's frontmatter and body.
+/// The blocks of code in a definition. Parsing Markdown is slow, so they are found when first needed.
+pub(crate) struct CodeBlocks<'a> {
+    document: &'a Document,
+    /// The bytes of the body that each takes.
+    spans: OnceCell<Vec<Range<usize>>>,
+}
+
+impl<'a> CodeBlocks<'a> {
+    /// Returns those of `definition`.
+    pub(crate) fn of(definition: &'a Definition) -> Self {
+        Self {
+            document: &definition.document,
+            spans: OnceCell::new(),
+        }
+    }
+
+    /// Whether `reference` is a `/name` or a `PACKAGE:NAME` in a block, where it calls nothing.
+    pub(crate) fn hide(&self, reference: &Reference) -> bool {
+        if !matches!(reference.via, Via::Slash | Via::Qualified) {
+            return false;
+        }
+        let start = reference.span.start - self.document.body_offset();
+        let blocks = self.spans.get_or_init(|| code_spans(self.document.body()));
+        blocks.iter().any(|block| block.contains(&start))
+    }
+}
+
+fn code_spans(body: &str) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    for (event, span) in Parser::new(body).into_offset_iter() {
+        if let Event::Start(Tag::CodeBlock(_)) = event {
+            spans.push(span);
+        }
+    }
+    spans
+}
+
+/// Returns every reference in a definition's frontmatter and body, and those that [`CodeBlocks`] hide.
 ///
 /// Slots and steps are declared in manifests, so the linker adds those.
 pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
@@ -111,7 +150,7 @@ pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
     all
 }
 
-/// Returns each word in the body of `definition` that has the shape of `PACKAGE:NAME`.
+/// Returns each word in the body of `definition` that has the shape of `PACKAGE:NAME`, even in code.
 pub(crate) fn qualified_names(definition: &Definition) -> Vec<Reference> {
     let document = &definition.document;
     let spans = slash::qualified_names(document.body()).into_iter();
@@ -187,18 +226,20 @@ fn literal(body: &str) -> Vec<Range<usize>> {
         .collect()
 }
 
-const AGENT_WORDS: [&str; 3] = ["agent", "Agent", "エージェント"];
+static AGENT_WORD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("agent|Agent|エージェント").expect("a valid pattern"));
 const SUB_PREFIXES: [&str; 5] = ["sub-", "Sub-", "sub", "Sub", "サブ"];
 
 /// Finds the backticked, hyphenated names that stand just before or after the word "agent".
 fn likely(body: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
-    for word in AGENT_WORDS {
-        for (start, _) in body.match_indices(word) {
-            if let Some(whole_word) = whole_agent_word(body, start..start + word.len()) {
-                spans.extend(names_before(body, whole_word.start));
-                spans.extend(name_after(body, whole_word.end));
-            }
+    if !body.contains('`') {
+        return spans;
+    }
+    for word in AGENT_WORD.find_iter(body) {
+        if let Some(whole_word) = whole_agent_word(body, word.range()) {
+            spans.extend(names_before(body, whole_word.start));
+            spans.extend(name_after(body, whole_word.end));
         }
     }
     spans.sort_by_key(|span| span.start);

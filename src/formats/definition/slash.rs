@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Parser, Tag};
-
 /// Verbs whose object is a skill. "Call" and "use" are also said of endpoints and directories.
 const VERBS: [&str; 8] = [
     "run", "runs", "running", "re-run", "rerun", "invoke", "invokes", "invoking",
@@ -42,19 +40,22 @@ const DIRECTORIES: [&str; 14] = [
     "workspace",
 ];
 
-/// Finds each name that follows a lone `/` in `body`, outside its blocks of code.
+/// Finds each name that follows a lone `/` in `body`.
 pub(super) fn names(body: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
     for (slash, _) in body.match_indices('/') {
         spans.extend(name_after(body, slash));
     }
-    outside_code(body, spans)
+    spans
 }
 
-/// Finds each `a:b` in `body` that is a word of its own, outside its blocks of code.
+/// Finds each `a:b` in `body` that is a word of its own.
 pub(super) fn qualified_names(body: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
     for (colon, _) in body.match_indices(':') {
+        if !body[colon + 1..].starts_with(is_name_character) {
+            continue;
+        }
         let before = body[..colon].trim_end_matches(|c| c != ':' && is_name_character(c));
         let rest = body[colon + 1..].trim_start_matches(is_name_character);
         let word = body[before.len()..body.len() - rest.len()].trim_end_matches(':');
@@ -65,21 +66,6 @@ pub(super) fn qualified_names(body: &str) -> Vec<Range<usize>> {
                 .is_some_and(|more| more.starts_with(is_name_character));
         if before.len() < colon && word.contains(':') && !is_in_path {
             spans.push(before.len()..before.len() + word.len());
-        }
-    }
-    outside_code(body, spans)
-}
-
-/// Returns those of `spans` that are in no block of code of `body`.
-fn outside_code(body: &str, mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    // Most skills have none, and then the Markdown need not be parsed.
-    if spans.is_empty() {
-        return spans;
-    }
-
-    for (event, block) in Parser::new(body).into_offset_iter() {
-        if let Event::Start(Tag::CodeBlock(_)) = event {
-            spans.retain(|span| !block.contains(&span.start));
         }
     }
     spans

@@ -33,6 +33,7 @@ use crate::base::diagnostic::Result;
 use crate::base::format::{self, FormatVersion};
 use crate::base::language::Language;
 use crate::base::name::PackageName;
+use crate::base::name_table::NameTable;
 use crate::base::path::RelPath;
 
 pub(crate) const FILE: &str = "skillpm.toml";
@@ -53,12 +54,14 @@ pub(crate) struct Manifest {
     /// Packages, by the name that they are installed under.
     pub(crate) dependencies: BTreeMap<PackageName, Dependency>,
     /// What `NAME` or `PACKAGE:NAME` is bound to, or what replaces the file `PACKAGE:PATH`.
-    pub(crate) overrides: BTreeMap<String, Override>,
+    #[cfg_attr(test, schemars(with = "BTreeMap<String, Override>"))]
+    pub(crate) overrides: NameTable<Override>,
     /// The entries of `[overrides]` that are about files. Reading takes them out of `overrides`.
     #[serde(skip)]
     pub(crate) file_overrides: BTreeMap<FileKey, Override>,
     /// Changes to the definition that `NAME` or `PACKAGE:NAME` resolves to.
-    pub(crate) patches: BTreeMap<String, Patch>,
+    #[cfg_attr(test, schemars(with = "BTreeMap<String, Patch>"))]
+    pub(crate) patches: NameTable<Patch>,
     /// Agents that skills call, whether or not anything provides them.
     pub(crate) slots: BTreeMap<String, Slot>,
     /// Skills that run step by step.
@@ -178,12 +181,14 @@ impl Manifest {
 
     /// Moves the overrides of files out of those of names.
     fn with_files_apart(mut self) -> Self {
-        for (written, rule) in std::mem::take(&mut self.overrides) {
+        let mut of_names = BTreeMap::new();
+        for (written, rule) in std::mem::take(&mut self.overrides).into_map() {
             match FileKey::parse(&written) {
                 Some(key) => self.file_overrides.insert(key, rule),
-                None => self.overrides.insert(written, rule),
+                None => of_names.insert(written, rule),
             };
         }
+        self.overrides = of_names.into();
         self
     }
 }

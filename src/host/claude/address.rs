@@ -3,7 +3,7 @@
 use crate::base::name::{QualifiedName, Scope, is_same_name};
 use crate::formats::definition::reference::Via;
 use crate::formats::definition::{Definition, Namespace};
-use crate::link::{Linked, Resolution, Use, by_name};
+use crate::link::{Linked, Resolution, Use};
 
 /// The spelling that leads Claude Code to the winner of `used`, in a file that `scope` installs.
 ///
@@ -54,7 +54,12 @@ fn bare_agent_holds(
 ) -> bool {
     let name = &resolution.name;
     let is_generated = resolution.namespace == Namespace::Agents
-        && by_name(&linked.layer(scope).manifest.overrides, name).is_some()
+        && linked
+            .layer(scope)
+            .manifest
+            .overrides
+            .by_name(name)
+            .is_some()
         && linked.own(scope, Namespace::Agents, name).is_none();
     if !is_generated {
         return false;

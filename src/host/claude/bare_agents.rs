@@ -1,6 +1,6 @@
 //! The generated agents that let Claude Code resolve an overridden name with no `PACKAGE:` prefix.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::address::address;
 use super::project_file::strip_plugin_privileges;
@@ -13,6 +13,7 @@ use crate::link::{DefinitionId, Linked};
 
 /// The text of each agent that `scope` generates, by its file name.
 pub(super) fn files(linked: &Linked, scope: Scope) -> BTreeMap<String, String> {
+    let own_files = own_agent_files(linked, scope);
     let mut files = BTreeMap::new();
     for name in linked.layer(scope).manifest.overrides.keys() {
         let Some(agent) = bare_agent(linked, scope, name) else {
@@ -20,7 +21,7 @@ pub(super) fn files(linked: &Linked, scope: Scope) -> BTreeMap<String, String> {
         };
         let stem = free_name(&slug(name), |stem| {
             let file_name = format!("{stem}.md");
-            files.contains_key(&file_name) || is_own_agent_file(linked, scope, &file_name)
+            files.contains_key(&file_name) || own_files.contains(&file_name)
         });
         files.insert(format!("{stem}.md"), agent.text().to_owned());
     }
@@ -41,12 +42,17 @@ fn bare_agent(linked: &Linked, scope: Scope, name: &str) -> Option<Document> {
     Some(with_description(document, winner).normalised())
 }
 
-/// Whether `scope` has an agent of its own in `file_name`, on a disk that may ignore letter case.
-fn is_own_agent_file(linked: &Linked, scope: Scope, file_name: &str) -> bool {
-    let suffix = format!("agents/{file_name}");
-    linked.layer(scope).own.iter().any(|own| {
+/// The names of the files that hold the agents of `scope`, in lower case, since a disk may ignore case.
+fn own_agent_files(linked: &Linked, scope: Scope) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for own in &linked.layer(scope).own {
         let id = DefinitionId::of(own);
-        id.path()
-            .is_some_and(|path| path.to_lowercase().ends_with(&suffix))
-    })
+        let path = id.path().unwrap_or_default().to_lowercase();
+        if let Some((directory, name)) = path.rsplit_once('/')
+            && directory.ends_with("agents")
+        {
+            names.insert(name.to_owned());
+        }
+    }
+    names
 }

@@ -64,7 +64,7 @@ fn override_lines(name: &str, arms: &Override, facts: &Facts) -> Vec<String> {
 
 /// A line for each `also` arm of `scope` that can apply.
 fn also_lines(linked: &Linked, scope: Scope) -> Vec<String> {
-    let mut overrides = Vec::from_iter(linked.layer(scope).manifest.overrides.clone());
+    let mut overrides = Vec::from_iter(linked.layer(scope).manifest.overrides.clone().into_map());
     overrides.extend(report::inherited_overrides(linked, scope));
 
     let mut lines = Vec::new();

@@ -1,5 +1,7 @@
 //! One package as a plugin, with the winner of each name in the file for that name.
 
+use std::collections::BTreeSet;
+
 use super::address::address;
 use super::metadata::PlacedDefinition;
 use super::{plugin_json, workflow};
@@ -15,7 +17,7 @@ use crate::host::git_files::protect_from_git;
 use crate::host::rewrite::{
     PLUGIN_ROOT, add_files_note, render_for_client, replace_in_body, with_description,
 };
-use crate::link::{Binding, BindingOutcome, BindingRule, Linked, Member, Resolution};
+use crate::link::{Binding, BindingOutcome, BindingRule, DefinitionId, Linked, Member, Resolution};
 
 /// The files of the plugin that `scope` installs for `member`.
 pub(in crate::host) fn files(linked: &Linked, scope: Scope, member: &Member) -> Tree {
@@ -54,8 +56,12 @@ fn kept_files(member: &Member) -> Tree {
     }
     tree.remove(&RelPath::trusted(marketplace::FILE));
 
+    let enabled: BTreeSet<_> = member
+        .definitions()
+        .map(|it| DefinitionId::of(it))
+        .collect();
     for definition in &package.definitions {
-        let is_enabled = member.definitions().any(|enabled| enabled.is(definition));
+        let is_enabled = enabled.contains(&DefinitionId::of(definition));
         if !is_enabled && let Some(path) = definition.path() {
             tree.remove(path);
         }

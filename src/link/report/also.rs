@@ -7,7 +7,6 @@ use crate::base::name::Scope;
 use crate::base::text::{quoted, shell_word};
 use crate::formats::definition::{Definition, Kind, Namespace};
 use crate::formats::manifest::Host;
-use crate::link::index::by_name;
 use crate::link::linked::Linked;
 use crate::link::resolution::{BindingOutcome, Resolution};
 
@@ -38,7 +37,7 @@ pub(super) fn on_skill(linked: &Linked, skill: &Definition) -> Vec<Diagnostic> {
 
     let layer = linked.layer(Scope::Project);
     for key in [&skill.qualified(), &skill.name] {
-        if let Some((key, arms)) = by_name(&layer.manifest.overrides, key)
+        if let Some((key, arms)) = layer.manifest.overrides.by_name(key)
             && is_only_a_skill(linked, key)
             && let Some(arm) = arms.additions().next()
         {

@@ -11,7 +11,6 @@ use crate::formats::definition::{Definition, Namespace};
 use crate::formats::manifest::patch::Patch;
 use crate::formats::manifest::rules::Override;
 use crate::formats::package::{Package, baseline, renamed};
-use crate::link::index::by_name;
 use crate::link::linked::{Binding, Linked};
 use crate::link::member::Member;
 use crate::link::resolution::{BindingOutcome, BindingRule};
@@ -163,7 +162,7 @@ pub(crate) fn inherited_overrides(linked: &Linked, scope: Scope) -> Vec<(String,
             let name = resolution.qualified();
             for key in renamed::former_keys(&member.package, resolution.namespace, &resolution.name)
             {
-                if let Some((_, rule)) = by_name(own, &key) {
+                if let Some((_, rule)) = own.by_name(&key) {
                     inherited.push((name.clone(), rule.clone()));
                     let providers = linked
                         .symbols()
@@ -213,7 +212,7 @@ pub(super) fn overrides_of<'a>(
     ));
     for baseline in linked.symbols().baselines_over(member) {
         for key in &keys {
-            if let Some((_, rule)) = by_name(&baseline.package.manifest().overrides, key) {
+            if let Some((_, rule)) = baseline.package.manifest().overrides.by_name(key) {
                 overrides.push((baseline, rule));
             }
         }

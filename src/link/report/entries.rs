@@ -1,5 +1,7 @@
 //! Entries of a manifest that cannot take effect.
 
+use std::collections::BTreeSet;
+
 use super::explain::missing_target;
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
@@ -26,19 +28,20 @@ pub(super) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
         }
     }
 
+    let defined = DefinedNames::of(linked, scope);
     for key in manifest.patches.keys() {
-        if let Some(problem) = unmatched_key(linked, scope, "patch", key) {
+        if let Some(problem) = unmatched_key(linked, &defined, "patch", key) {
             problems.push(problem.at(source.key("patches", key)));
         }
     }
     for key in manifest.flows.keys() {
-        if let Some(problem) = unmatched_key(linked, scope, "flow", key) {
+        if let Some(problem) = unmatched_key(linked, &defined, "flow", key) {
             problems.push(problem.at(source.key("flows", key)));
         }
     }
     for name in &manifest.project.disable {
         if !is_rule(linked, name)
-            && let Some(problem) = unmatched_key(linked, scope, "`disable` entry", name)
+            && let Some(problem) = unmatched_key(linked, &defined, "`disable` entry", name)
         {
             problems.push(problem.at(source.disabled(name)));
         }
@@ -75,23 +78,45 @@ fn unusable_target(linked: &Linked, name: &str, target: &str) -> Option<Diagnost
     }
 }
 
-/// A warning if `key` matches no definition, not even a disabled one. `entry` says what it keys.
-fn unmatched_key(linked: &Linked, scope: Scope, entry: &str, key: &str) -> Option<Diagnostic> {
-    let mut definitions = Vec::new();
-    for layer in [linked.layer(scope), linked.layer(Scope::User)] {
-        for package in &layer.packages {
-            definitions.extend(&package.definitions);
-            definitions.extend(&package.unreadable);
-        }
-    }
-    definitions.extend(linked.unpackaged());
-    definitions.extend(linked.unreadable());
+/// The names of all the definitions that a scope's rules could be for, disabled ones included.
+struct DefinedNames {
+    qualified: Vec<String>,
+    /// Those of both the bare and the qualified names.
+    keys: BTreeSet<NameKey>,
+}
 
+impl DefinedNames {
+    fn of(linked: &Linked, scope: Scope) -> Self {
+        let mut definitions = Vec::new();
+        for layer in [linked.layer(scope), linked.layer(Scope::User)] {
+            for package in &layer.packages {
+                definitions.extend(&package.definitions);
+                definitions.extend(&package.unreadable);
+            }
+        }
+        definitions.extend(linked.unpackaged());
+        definitions.extend(linked.unreadable());
+
+        let mut qualified = Vec::new();
+        let mut keys = BTreeSet::new();
+        for definition in definitions {
+            let full_name = definition.qualified();
+            keys.extend([NameKey::new(&definition.name), NameKey::new(&full_name)]);
+            qualified.push(full_name);
+        }
+        Self { qualified, keys }
+    }
+}
+
+/// A warning if `key` matches nothing that is `defined`. `entry` says what it keys.
+fn unmatched_key(
+    linked: &Linked,
+    defined: &DefinedNames,
+    entry: &str,
+    key: &str,
+) -> Option<Diagnostic> {
     let wanted = NameKey::new(key);
-    let is_defined = definitions.iter().any(|definition| {
-        wanted.matches(&definition.name) || wanted.matches(&definition.qualified())
-    });
-    if is_defined
+    if defined.keys.contains(&wanted)
         || is_former_key(linked, &wanted)
         || !linked.resolve(Namespace::Agents, key, None).is_unresolved()
     {
@@ -99,9 +124,8 @@ fn unmatched_key(linked: &Linked, scope: Scope, entry: &str, key: &str) -> Optio
     }
 
     let message = format!("the {entry} for `{key}` matches no definition");
-    let names = definitions.iter().map(|definition| definition.qualified());
     let hint = "remove it, or install the package that defines it";
-    Some(Diagnostic::warning(Code::UnusedRule, message).suggest(key, names, hint))
+    Some(Diagnostic::warning(Code::UnusedRule, message).suggest(key, &defined.qualified, hint))
 }
 
 /// Whether `key` is what a package once called one of its definitions or slots.

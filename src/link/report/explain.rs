@@ -7,7 +7,6 @@ use crate::base::diagnostic::{Diagnostic, Location};
 use crate::base::name::{Scope, slug};
 use crate::base::text::{quoted, shell_word};
 use crate::formats::definition::{Definition, Namespace};
-use crate::link::index::by_name;
 use crate::link::linked::Linked;
 use crate::link::resolution::{BindingOutcome, BindingRule, Resolution};
 
@@ -141,7 +140,7 @@ fn locate_override(linked: &Linked, resolution: &Resolution, target: &str) -> Op
 
     let mut keys = Vec::new();
     for name in [&resolution.qualified(), &resolution.name] {
-        if let Some((key, _)) = by_name(overrides, name) {
+        if let Some((key, _)) = overrides.by_name(name) {
             keys.push(key);
         }
     }

@@ -78,12 +78,13 @@ pub(crate) fn lost_names(
     let authors = rule_authors(after, scope, new);
 
     for ((namespace, name), text) in &old_names {
+        if has(&new_names, *namespace, name) {
+            continue;
+        }
         let was_only_called = !renamed::has_name(&old.package, *namespace, name);
         // Installed files, which have no source, also hold the calls of what was put in them.
         let is_doubtful = old.package.source.is_none();
-        if has(&new_names, *namespace, name)
-            || (was_only_called && (is_doubtful || is_provided_elsewhere(after, *namespace, name)))
-        {
+        if was_only_called && (is_doubtful || is_provided_elsewhere(after, *namespace, name)) {
             continue;
         }
 
@@ -145,12 +146,15 @@ pub(super) fn names_of<'a>(linked: &Linked, member: &'a Member) -> Names<'a> {
     // A package that renames a definition may leave a mention of the old name behind.
     names.retain(|(namespace, name), _| {
         let mut renames = package.manifest().renamed.keys();
-        renamed::has_name(package, *namespace, name) || !renames.any(|old| is_same_name(old, name))
+        !renames.any(|old| is_same_name(old, name)) || renamed::has_name(package, *namespace, name)
     });
     names
 }
 
 fn has(names: &Names, namespace: Namespace, name: &str) -> bool {
+    if names.contains_key(&(namespace, name.to_owned())) {
+        return true;
+    }
     let wanted = NameKey::new(name);
     let mut keys = names.keys();
     keys.any(|(known_namespace, known)| *known_namespace == namespace && wanted.matches(known))
@@ -245,10 +249,10 @@ impl RuleAuthor<'_> {
         let qualified = QualifiedName::in_package(package, name).to_string();
         let mut rules = Vec::new();
         for key in [qualified.as_str(), name] {
-            if let Some((key, _)) = by_name(&manifest.overrides, key) {
+            if let Some((key, _)) = manifest.overrides.by_name(key) {
                 rules.push(self.describe("override", key));
             }
-            if let Some((key, _)) = by_name(&manifest.patches, key) {
+            if let Some((key, _)) = manifest.patches.by_name(key) {
                 rules.push(self.describe("patch", key));
             }
             if self.baseline.is_none()

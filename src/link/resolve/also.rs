@@ -6,7 +6,6 @@ use crate::base::name::Scope;
 use crate::formats::definition::Namespace;
 use crate::formats::manifest::rules::Arm;
 use crate::link::facts::Facts;
-use crate::link::index::by_name;
 use crate::link::member::Member;
 use crate::link::resolution::{BindingOutcome, BindingRule, Resolution};
 use crate::link::symbols::SymbolTable;
@@ -72,7 +71,7 @@ fn additions<'a>(
     for (scope, rule) in scopes {
         let overrides = &symbols.inputs().layer(scope).manifest.overrides;
         for key in queries.into_iter().flat_map(NameQuery::keys) {
-            let Some((key, arms)) = by_name(overrides, &key) else {
+            let Some((key, arms)) = overrides.by_name(&key) else {
                 continue;
             };
             for arm in arms.additions() {
@@ -96,7 +95,7 @@ fn additions_of_baseline<'a>(
 ) -> Vec<Addition<'a>> {
     let mut additions = Vec::new();
     for key in owner.keys() {
-        let Some((key, arms)) = by_name(&baseline.package.manifest().overrides, &key) else {
+        let Some((key, arms)) = baseline.package.manifest().overrides.by_name(&key) else {
             continue;
         };
         for arm in arms.additions() {

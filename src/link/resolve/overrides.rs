@@ -1,10 +1,9 @@
 //! The claims that overrides make.
 
-use std::collections::BTreeMap;
-
 use super::claim::Claim;
 use super::query::NameQuery;
 use crate::base::name::Scope;
+use crate::base::name_table::NameTable;
 use crate::formats::definition::Namespace;
 use crate::formats::manifest::rules::{Arm, Override};
 use crate::link::facts::Facts;
@@ -72,13 +71,13 @@ pub(super) fn in_baseline(
 
 /// The arms among `overrides` that could win `query` under `facts`, strongest first, with their keys.
 fn arms_that_hold<'a>(
-    overrides: &'a BTreeMap<String, Override>,
+    overrides: &'a NameTable<Override>,
     facts: &Facts,
     query: NameQuery,
 ) -> Vec<(&'a str, &'a Arm)> {
     let mut holding = Vec::new();
     for key in query.keys() {
-        let Some((key, arms)) = by_name(overrides, &key) else {
+        let Some((key, arms)) = overrides.by_name(&key) else {
             continue;
         };
         for arm in arms.choices() {
@@ -108,7 +107,7 @@ pub(super) fn depend_on_branch(symbols: &SymbolTable, query: NameQuery) -> bool 
 
     for key in query.keys() {
         for manifest in &manifests {
-            if let Some((_, arms)) = by_name(&manifest.overrides, &key)
+            if let Some((_, arms)) = manifest.overrides.by_name(&key)
                 && arms.choices().any(|arm| arm.when.reads_changes())
             {
                 return true;

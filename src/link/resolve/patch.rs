@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::baselines::dispute;
 use super::query::NameQuery;
 use crate::base::name::{PackageName, Scope};
+use crate::base::name_table::NameTable;
 use crate::formats::definition::Definition;
 use crate::formats::manifest::patch::Patch;
-use crate::link::index::by_name;
 use crate::link::inputs::Layer;
 use crate::link::member::Member;
 use crate::link::resolution::{BaselinePatch, BindingOutcome, Resolution};
@@ -89,13 +89,10 @@ fn apply_baseline(
 }
 
 /// The entries of `patches` for `keys`, in that order and each once.
-fn matching<'a>(
-    patches: &'a BTreeMap<String, Patch>,
-    keys: &[String],
-) -> Vec<(&'a String, &'a Patch)> {
+fn matching<'a>(patches: &'a NameTable<Patch>, keys: &[String]) -> Vec<(&'a String, &'a Patch)> {
     let mut found: Vec<(&String, &Patch)> = Vec::new();
     for key in keys {
-        if let Some((key, patch)) = by_name(patches, key)
+        if let Some((key, patch)) = patches.by_name(key)
             && !found.iter().any(|(earlier, _)| *earlier == key)
         {
             found.push((key, patch));
@@ -126,7 +123,7 @@ fn disagreement(baselines: &[&Member], layers: &[&Layer], keys: &[String]) -> Op
 
 /// The value that each field is left with by the `patches` for `keys`.
 fn fields_set<'a>(
-    patches: &'a BTreeMap<String, Patch>,
+    patches: &'a NameTable<Patch>,
     keys: &[String],
 ) -> BTreeMap<&'static str, &'a serde_json::Value> {
     let mut fields = BTreeMap::new();

@@ -2,7 +2,7 @@
 
 use crate::base::diagnostic::Result;
 use crate::formats::manifest::rules::Override;
-use crate::link::{Linked, by_name};
+use crate::link::Linked;
 use crate::ops::sync::{self, Edits, NewDefinition, ReportedEdit};
 use crate::project::Project;
 
@@ -12,7 +12,7 @@ use crate::project::Project;
 pub(super) fn remove_rules(edits: &mut Edits, linked: &Linked, names: &[String]) -> Result<()> {
     let manifest = edits.editor.manifest()?;
     for name in names {
-        let Some((key, Override(arms))) = by_name(&manifest.overrides, name) else {
+        let Some((key, Override(arms))) = manifest.overrides.by_name(name) else {
             continue;
         };
         let mut kept = Vec::new();
@@ -28,7 +28,7 @@ pub(super) fn remove_rules(edits: &mut Edits, linked: &Linked, names: &[String])
     }
 
     for name in names {
-        if let Some((key, _)) = by_name(&manifest.patches, name) {
+        if let Some((key, _)) = manifest.patches.by_name(name) {
             edits.remove_patch(key);
         }
     }

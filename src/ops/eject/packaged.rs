@@ -214,7 +214,7 @@ fn describes_package(name: &OsStr) -> bool {
 
 /// Sends the package's calls of `qualified` to a copy that had to take another name.
 fn bind_to_copy(edits: &mut Edits, qualified: &str, copy: String) -> Result<()> {
-    let mut overrides = edits.editor.manifest()?.overrides;
+    let mut overrides = edits.editor.manifest()?.overrides.into_map();
     let mut rule = overrides.remove(qualified).unwrap_or_default();
     rule.set(Arm {
         when: When::default(),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::request::{Baseline, EvalRequest};
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::Scope;
+use crate::base::name_table::NameTable;
 use crate::base::spelling::suggestion;
 use crate::formats::definition::Definition;
 use crate::formats::eval::Task;
@@ -236,9 +237,9 @@ fn replacements(linked: &Linked) -> Vec<Arc<Definition>> {
 /// Takes out of `layer` each rule and edit that changes a package.
 fn undo_changes(layer: &mut Layer) {
     let manifest = &mut layer.manifest;
-    manifest.overrides.clear();
+    manifest.overrides = NameTable::default();
     manifest.file_overrides.clear();
-    manifest.patches.clear();
+    manifest.patches = NameTable::default();
     manifest.project.disable.clear();
     let own = &layer.own;
     manifest

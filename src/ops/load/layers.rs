@@ -109,22 +109,27 @@ pub(in crate::ops) fn installed_layer(project: &Project) -> Result<Layer> {
         return Ok(Layer::default());
     }
 
+    let plugins = installed::plugins(project)?;
     let mut packages = Vec::new();
-    for InstalledPlugin { name, tree } in installed::plugins(project)? {
-        let placement = Placement {
-            shown: shown(project, &name),
-            name,
-            scope: project.scope,
-            entry: None,
-            plain_markdown_is_commands: false,
-        };
-        let mut package = Package::read(tree, placement, None)?;
-        metadata::restore(&mut package);
-        packages.push(Arc::new(package));
+    for package in parallel::map(&plugins, |plugin| installed_package(project, plugin)) {
+        packages.push(Arc::new(package?));
     }
 
     Ok(Layer {
         packages,
         ..layer::read(project, &Namespace::BOTH)?
     })
+}
+
+fn installed_package(project: &Project, plugin: &InstalledPlugin) -> Result<Package> {
+    let placement = Placement {
+        name: plugin.name.clone(),
+        scope: project.scope,
+        entry: None,
+        plain_markdown_is_commands: false,
+        shown: shown(project, &plugin.name),
+    };
+    let mut package = Package::read(plugin.tree.clone(), placement, None)?;
+    metadata::restore(&mut package);
+    Ok(package)
 }

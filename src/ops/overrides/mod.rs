@@ -19,8 +19,8 @@ use crate::formats::definition::Namespace;
 use crate::formats::manifest::Manifest;
 use crate::formats::manifest::file_key::{self, FileKey};
 use crate::formats::manifest::rules::{Arm, Override};
+use crate::link::BindingOutcome;
 use crate::link::report::{self, KnownName};
-use crate::link::{BindingOutcome, by_name};
 use crate::project::Project;
 
 /// One arm of one override.
@@ -64,7 +64,7 @@ fn arms_in(
     scope: Scope,
     baseline: Option<&PackageName>,
 ) -> Vec<ListedOverride> {
-    let mut overrides = manifest.overrides.clone();
+    let mut overrides = manifest.overrides.clone().into_map();
     for (key, rule) in &manifest.file_overrides {
         overrides.insert(key.to_string(), rule.clone());
     }
@@ -148,7 +148,7 @@ fn name_entry(
 
     // A rule that is still written for a former name is changed where it is.
     let overrides = edits.editor.manifest()?.overrides;
-    match (by_name(&overrides, &name), by_name(&overrides, typed)) {
+    match (overrides.by_name(&name), overrides.by_name(typed)) {
         (None, Some((former, _))) => Ok((former.clone(), target)),
         (None, None) | (Some(_), _) => Ok((name, target)),
     }

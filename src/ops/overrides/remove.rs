@@ -8,7 +8,7 @@ use crate::formats::manifest::Manifest;
 use crate::formats::manifest::file_key::FileKey;
 use crate::formats::manifest::rules::{Arm, Override, When};
 use crate::formats::package::renamed;
-use crate::link::{Linked, by_name, report};
+use crate::link::{Linked, report};
 use crate::ops::load::LanguagePin;
 use crate::ops::sync::{self, ReportedEdit, SyncOptions, SyncPlan, Transaction};
 use crate::project::Project;
@@ -103,7 +103,7 @@ fn find_entry<'a>(
     if let Some(key) = FileKey::parse(typed) {
         return file::find_entry(project, manifest, &key);
     }
-    let Some((key, rule)) = by_name(&manifest.overrides, typed) else {
+    let Some((key, rule)) = manifest.overrides.by_name(typed) else {
         let message = format!("`{typed}` has no override in the {} scope", project.scope);
         let hint = "list them with `skillpm override`";
         let error = Diagnostic::error(Code::UnknownName, message);

@@ -16,7 +16,6 @@ use crate::formats::manifest::origin::Origin;
 use crate::formats::manifest::patch::PatchKey;
 use crate::formats::manifest::rules::Arm;
 use crate::formats::saved_edit::{EditedFile, SavedEdits};
-use crate::link::by_name;
 use crate::ops::load::LanguagePin;
 use crate::ops::resolve::UpgradePolicy;
 
@@ -81,7 +80,7 @@ impl Edits {
     /// Adds `arms` to the override of `name`, and returns that name as the manifest spells it.
     pub(crate) fn bind(&mut self, name: &str, arms: Vec<Arm>) -> Result<String> {
         let manifest = self.editor.manifest()?;
-        let (key, old) = match (FileKey::parse(name), by_name(&manifest.overrides, name)) {
+        let (key, old) = match (FileKey::parse(name), manifest.overrides.by_name(name)) {
             (Some(file), _) => (name.to_owned(), manifest.file_overrides.get(&file)),
             (None, Some((key, rule))) => (key.clone(), Some(rule)),
             (None, None) => (name.to_owned(), None),

@@ -1,7 +1,5 @@
 //! Finding the paths and the definitions that a text names. It errs on the side of finding one.
 
-use std::collections::BTreeSet;
-
 use super::authors;
 use crate::base::path::RelPath;
 use crate::formats::definition::reference::find_word;
@@ -48,8 +46,8 @@ pub(super) enum Anchor {
 }
 
 /// Returns each word of `text` that may be a path.
-pub(super) fn paths(text: &str, style: Style) -> BTreeSet<Mention<'_>> {
-    let mut found = BTreeSet::new();
+pub(super) fn paths(text: &str, style: Style) -> Vec<Mention<'_>> {
+    let mut found = Vec::new();
     for line in text.lines() {
         let strings_are_paths = match style {
             Style::Text => false,
@@ -61,13 +59,20 @@ pub(super) fn paths(text: &str, style: Style) -> BTreeSet<Mention<'_>> {
         }
 
         let mut start = 0;
-        for piece in line.split_inclusive(|c| !is_path_character(c)) {
-            let word = piece.trim_end_matches(|c| !is_path_character(c));
-            if !word.is_empty() {
-                let (before, after) = (&line[..start], &line[start + word.len()..]);
-                found.extend(as_path(before, word, after, strings_are_paths));
+        // Every character of a path is ASCII, and bytes are much quicker to go through.
+        for word in line
+            .as_bytes()
+            .split(|byte| !is_path_character(char::from(*byte)))
+        {
+            let end = start + word.len();
+            let is_plain_word = !strings_are_paths
+                && !word.iter().any(|byte| matches!(byte, b'.' | b'/'))
+                && line.as_bytes()[..start].last() != Some(&b'(');
+            if !word.is_empty() && !is_plain_word {
+                let (before, after) = (&line[..start], &line[end..]);
+                found.extend(as_path(before, &line[start..end], after, strings_are_paths));
             }
-            start += piece.len();
+            start = end + 1;
         }
     }
     found
@@ -79,7 +84,7 @@ pub(super) fn is_one_word(path: &RelPath) -> bool {
 }
 
 fn is_path_character(c: char) -> bool {
-    is_name_character(c) || c == '.' || c == '/'
+    matches!(c, 'a'..='z' | 'A'..='Z' | '0'..='9' | '-' | '_' | '.' | '/')
 }
 
 fn is_name_character(c: char) -> bool {

@@ -1,8 +1,10 @@
 //! From the paths in one text to the files of the package that they could mean.
 
+use std::collections::BTreeSet;
+
 use super::mention::{self, Anchor, Mention, Style};
 use super::roles::FileRoles;
-use crate::base::path::RelPath;
+use crate::base::path::{self, RelPath};
 use crate::base::tree::Tree;
 use crate::formats::definition::Kind;
 
@@ -25,9 +27,34 @@ pub(super) struct Source<'a> {
     pub(super) is_manifest: bool,
 }
 
+/// The words that a path in a tree can end with: the name of each file and directory, with and
+/// without its extensions.
+pub(super) struct PathEndings<'a>(BTreeSet<&'a str>);
+
+impl<'a> PathEndings<'a> {
+    /// Collects those of `tree`.
+    pub(super) fn of(tree: &'a Tree) -> Self {
+        let mut endings = BTreeSet::new();
+        for name in tree.paths().flat_map(RelPath::parts) {
+            endings.insert(name);
+            endings.extend(name.match_indices('.').map(|(dot, _)| &name[..dot]));
+        }
+        Self(endings)
+    }
+
+    /// Whether `written` could lead to anything in the tree, from some directory. Few words do.
+    fn admit(&self, written: &str) -> bool {
+        match path::parts(written).next_back() {
+            None | Some("..") => true,
+            Some(name) => self.0.contains(name),
+        }
+    }
+}
+
 /// Returns each file of `tree` that `source` names, with the need that this gives it.
 pub(super) fn files<'a>(
     tree: &'a Tree,
+    endings: &PathEndings,
     roles: &FileRoles,
     source: &Source,
 ) -> Vec<(&'a RelPath, Need)> {
@@ -38,7 +65,9 @@ pub(super) fn files<'a>(
         source,
         found: Vec::new(),
     };
-    for mention in mention::paths(source.text, source.style) {
+    let mut mentions = mention::paths(source.text, source.style);
+    mentions.retain(|mention| endings.admit(mention.path));
+    for mention in BTreeSet::from_iter(mentions) {
         if mention.anchor != Anchor::Missing || !is_authors {
             search.add_mention(&mention);
         }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::authors;
 use super::mention::{self, Style};
-use super::named::{self, Need, Source};
+use super::named::{self, Need, PathEndings, Source};
 use super::roles::{FileRoles, is_manifest};
 use crate::base::path::RelPath;
 use crate::base::tree::Tree;
@@ -37,6 +37,7 @@ pub(super) struct Walk<'a> {
     /// What is asked for of it.
     parts: &'a PackageParts,
     roles: FileRoles<'a>,
+    endings: PathEndings<'a>,
     /// The files that are not found by a word: instruction files, and those with odd names.
     special_files: Vec<&'a RelPath>,
     needs: BTreeMap<&'a RelPath, Need>,
@@ -56,6 +57,7 @@ impl<'a> Walk<'a> {
             package,
             parts,
             roles: FileRoles::new(package),
+            endings: PathEndings::of(&package.tree),
             special_files,
             needs: BTreeMap::new(),
             taken: Vec::new(),
@@ -70,7 +72,7 @@ impl<'a> Walk<'a> {
         let Some(path) = definition.path() else {
             return;
         };
-        if self.taken.iter().any(|other| other.is(definition)) {
+        if self.needs.contains_key(path) && self.taken.iter().any(|other| other.is(definition)) {
             return;
         }
         self.taken.push(definition);
@@ -220,8 +222,11 @@ impl<'a> Walk<'a> {
             }
         }
         if !self.parts.only.is_empty() {
+            let code = reference::CodeBlocks::of(definition);
             for used in reference::references(definition) {
-                self.take_named(&format!("`{}`", used.name));
+                if !code.hide(&used) {
+                    self.take_named(&format!("`{}`", used.name));
+                }
             }
         }
     }
@@ -267,7 +272,7 @@ impl<'a> Walk<'a> {
 
     /// Adds all that `source` names.
     fn follow(&mut self, source: &Source) {
-        for (path, need) in named::files(&self.package.tree, &self.roles, source) {
+        for (path, need) in named::files(&self.package.tree, &self.endings, &self.roles, source) {
             match self.roles.definition_at(path) {
                 Some(definition) if source.need == Need::Used => self.take(definition),
                 Some(_) => {}
