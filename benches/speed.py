@@ -2,7 +2,8 @@
 """Times skillpm beside its peers on a Claude marketplace, and then at ten times the size.
 
 It needs git, npm, GNU time and Python 3.11. Each tool gets the same https:// URL, which git's `insteadOf`
-sends to a local mirror, so the network plays no part.
+sends to a local mirror, so the network plays no part. SKILLPM may give the path of a binary named `skillpm`,
+to use in place of a fresh build.
 """
 
 import argparse
@@ -12,28 +13,32 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from scratch import TARGET, Scratch, skillpm_folder
 from servers import InstantModel, serve_folder
+from workloads import add_conflict, add_large_package, add_overrides
 
 NPM_PEERS = ["@anthropic-ai/claude-code@2.1.358", "skills@1.5.18"]
 PIP_PEER = "apm-cli==0.35.0"
 HOST = "https://git.example.com/bench/"
 URL = f"{HOST}market.git"
 INSTALL = f"skillpm install {URL} --all --yes"
+HEADER = "| Work | skillpm | Beside | | Ratio |\n|---|---|---|---|---|"
+PEERS = TARGET / "bench-peers"
+PEER_PATH = [PEERS / "node_modules/.bin", PEERS / "python/bin"]
 Trial = Callable[[], float]
 
 
-def install_peers() -> list[Path]:
-    folder = TARGET / "bench-peers"
-    if not (folder / "python/bin/apm").exists():
-        subprocess.run(["npm", "install", "--prefix", folder, *NPM_PEERS], check=True)
-        subprocess.run([sys.executable, "-m", "venv", folder / "python"], check=True)
-        subprocess.run([folder / "python/bin/pip", "install", "-q", PIP_PEER], check=True)
-    return [folder / "node_modules/.bin", folder / "python/bin"]
+def install_peers() -> None:
+    if not (PEERS / "python/bin/apm").exists():
+        subprocess.run(["npm", "install", "--prefix", PEERS, *NPM_PEERS], check=True)
+        subprocess.run([sys.executable, "-m", "venv", PEERS / "python"], check=True)
+        subprocess.run([PEERS / "python/bin/pip", "install", "-q", PIP_PEER], check=True)
 
 
 def in_turn(runs: int, **trials: Trial) -> dict[str, float]:
@@ -49,8 +54,9 @@ def row(work: str, ours: float, other: str, theirs: float, unit: str = "ms") -> 
 
 
 class Bench:
-    def __init__(self, root: Path, source: str, runs: int) -> None:
-        self.root, self.runs, self.path = root, runs, [skillpm_folder(), *install_peers()]
+    def __init__(self, root: Path, source: str, runs: int, yardstick: float | None) -> None:
+        self.root, self.runs, self.path = root, runs, [skillpm_folder(), *PEER_PATH]
+        self.yardstick = yardstick
         self.files = root / "source"
         if Path(source).is_dir():
             shutil.copytree(source, self.files, ignore=shutil.ignore_patterns(".git"))
@@ -72,9 +78,29 @@ class Bench:
         for command in ["config uploadpack.allowFilter true", "add -A", "commit -qm files", "gc -q"]:
             scratch.run(f"git --git-dir {bare} --work-tree {files} {command}")
 
-    def cold_installs(self) -> None:
-        git, skills, apm = map(self.scratch, ["git", "skills", "apm"])
+    def claude_installs(self) -> list[str]:
         plugins = [f"{entry['name']}@{self.market['name']}" for entry in self.entries]
+        installs = [f"claude plugin install {plugin} --scope project" for plugin in plugins]
+        return [f"claude plugin marketplace add {URL} --scope project", *installs]
+
+    def beside_claude(self, runs: int, trials: dict[str, Trial]) -> None:
+        """Prints a row for each trial, beside `claude plugin list` of the same plugins."""
+        times = in_turn(runs, **trials, claude=self.claude_list)
+        for work in trials:
+            row(work, times[work], "claude plugin list", times["claude"])
+
+    def claude_list(self) -> float:
+        if self.yardstick is not None:
+            return self.yardstick / 1000
+        if not (self.claude.home / ".claude/plugins").exists():
+            install_peers()
+            for command in self.claude_installs():
+                self.claude.run(command, check=False)
+        return self.claude.seconds("claude plugin list --json")
+
+    def cold_installs(self) -> None:
+        install_peers()
+        git, skills, apm = map(self.scratch, ["git", "skills", "apm"])
         needs = [{"git": URL, "path": os.path.normpath(entry["source"])} for entry in self.entries]
         manifest = {
             "name": "bench",
@@ -93,7 +119,6 @@ class Bench:
 
             return trial
 
-        installs = [f"claude plugin install {plugin} --scope project" for plugin in plugins]
         times = in_turn(
             self.runs,
             skillpm=cold(self.ours, INSTALL),
@@ -101,7 +126,7 @@ class Bench:
             skills=cold(skills, f"skills add {URL} --skill '*' --agent claude-code -y"),
         ) | in_turn(
             min(self.runs, 3),
-            claude=cold(self.claude, f"claude plugin marketplace add {URL} --scope project", *installs),
+            claude=cold(self.claude, *self.claude_installs()),
             apm=cold(apm, "apm install"),
         )
         print("| Tool | Skills | Agents | Commands |\n|---|---|---|---|")
@@ -118,9 +143,9 @@ class Bench:
                 for kind in ["agents", "commands"]
             ]
             print(f"| {name} | {' | '.join(map(str, counts))} |")
-        print("\n| Work | skillpm | Beside | | Ratio |\n|---|---|---|---|---|")
+        print(f"\n{HEADER}")
         for name in ["git", "skills", "claude", "apm"]:
-            row(f"cold install of {len(plugins)}", times["skillpm"], name, times[name])
+            row(f"cold install of {len(self.entries)}", times["skillpm"], name, times[name])
 
     def warm_install(self) -> None:
         sources = " ".join(str(self.files / entry["source"]) for entry in self.entries)
@@ -140,24 +165,38 @@ class Bench:
         )
         row("install from a warm store", times["ours"], "cp -r", times["cp"])
 
-    def nothing_to_do(self) -> None:
-        times = in_turn(
-            self.runs * 3,
-            install=lambda: self.ours.seconds("skillpm install"),
-            list=lambda: self.ours.seconds("skillpm list --json"),
-            claude=lambda: self.claude.seconds("claude plugin list --json"),
-        )
-        row("install with nothing to do", times["install"], "claude plugin list", times["claude"])
-        row("list", times["list"], "claude plugin list", times["claude"])
+    def everyday_commands(self) -> None:
+        _, agent = self.some_agent()
+        self.ours.run("skillpm install")
+        commands = {
+            "install with nothing to do": "install",
+            "list": "list --json",
+            "why": f"why {agent}",
+            "check": "check",
+            "vet": "vet",
+        }
+        trials: dict[str, Trial] = {
+            work: partial(self.ours.seconds, f"skillpm {command}") for work, command in commands.items()
+        }
+        self.beside_claude(self.runs * 3, trials)
 
-    def hook(self) -> None:
+    def some_agent(self) -> tuple[str, str]:
+        """The name of an installed package, and that of one of its agents."""
         packages = json.loads(self.ours.run("skillpm list --json"))["packages"]
         package = next(package for package in packages if package["agents"])
-        self.ours.run(f"skillpm override {package['agents'][0]} our-own-agent")
-        name = f"{package['name']}:{package['agents'][0]}"
-        call = json.dumps({"tool_name": "Agent", "tool_input": {"subagent_type": name}})
-        if "our-own-agent" not in self.ours.run("skillpm hook", call):
+        return package["name"], package["agents"][0]
+
+    def redirected_call(self, scratch: Scratch, flags: str = "") -> str:
+        """Overrides an agent, and returns a call of it for the hook."""
+        package, agent = self.some_agent()
+        scratch.run(f"skillpm override {agent} our-own-agent {flags}")
+        call = json.dumps({"tool_name": "Agent", "tool_input": {"subagent_type": f"{package}:{agent}"}})
+        if "our-own-agent" not in scratch.run("skillpm hook", call):
             raise SystemExit("the hook did not redirect the call")
+        return call
+
+    def hook(self) -> None:
+        call = self.redirected_call(self.ours)
         times = in_turn(
             self.runs * 60,
             ours=lambda: self.ours.seconds("skillpm hook", call),
@@ -165,12 +204,26 @@ class Bench:
         )
         row("hook, for a fixed binding", times["ours"], "true", times["true"])
 
+    def conditional_hook(self) -> None:
+        scratch = self.scratch("conditional")
+        scratch.run(INSTALL)
+        for command in ["checkout -qb main", "add -A", "commit -qm packages", "checkout -qb change"]:
+            scratch.run(f"git {command}")
+        scratch.write("src/new.py", "pass\n")
+        call = self.redirected_call(scratch, "--when changed=src/**")
+        # Git reads every file that is as new as its index.
+        time.sleep(1)
+        scratch.run("git status")
+        trial = partial(scratch.seconds, "skillpm hook", call)
+        self.beside_claude(self.runs * 3, {"hook, for a conditional binding": trial})
+
     def with_model(self, name: str) -> tuple[Scratch, InstantModel]:
         scratch, model = self.scratch(name), InstantModel()
         scratch.env |= {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy-key"}
         return scratch, model
 
     def one_turn(self) -> None:
+        install_peers()
         (ours, our_model), (claude, their_model) = self.with_model("run"), self.with_model("claude-run")
         times = in_turn(
             self.runs * 3,
@@ -234,23 +287,68 @@ class Bench:
         scratch.run("skillpm run -p read")
         return lambda: (scratch, "skillpm run --continue -p more")
 
+    def many_overrides(self, tenths: int) -> Callable[[], tuple[Scratch, str]]:
+        scratch = self.scratch(f"overrides-{tenths}")
+        add_overrides(scratch, tenths * 100)
+        return lambda: (scratch, "skillpm check")
+
+    def conflict(self) -> None:
+        trials: dict[str, Trial] = {}
+        for name, versions in [("few", 100), ("many", 1000)]:
+            scratch = self.scratch(f"conflict-{name}")
+            add_conflict(scratch, versions)
+            error = scratch.run("sh -c 'skillpm install a 2>&1'", check=False)
+            if "meets every requirement" not in error:
+                raise SystemExit(f"the install met no conflict:\n{error}")
+            trials[name] = partial(scratch.seconds, "skillpm install a", check=False)
+        times = in_turn(self.runs, **trials)
+        work = f"a conflict among 1,000 versions, told in {len(error.splitlines())} lines"
+        row(work, times["many"], "a tenth", times["few"])
+
+    def large_package(self) -> None:
+        scratch, size = self.scratch("large"), 240
+        add_large_package(scratch, size)
+        row("memory of check", scratch.mebibytes("skillpm check"), "its one package", size, "MiB")
+        scratch.reset()
+
+
+# Each group of rows, in the order in which they are measured.
+ROWS: dict[str, Callable[[Bench], None]] = {
+    "cold": Bench.cold_installs,
+    "warm": Bench.warm_install,
+    "commands": Bench.everyday_commands,
+    "conditional-hook": Bench.conditional_hook,
+    "hook": Bench.hook,
+    "turn": Bench.one_turn,
+    "packages": lambda it: it.scaled(f"cold install of {len(it.entries) * 10}", it.many_packages),
+    "registry": lambda it: it.scaled(
+        "install from a registry of 10,000", partial(it.large_registry, command="install wanted")
+    ),
+    "search": lambda it: it.scaled("search in it", partial(it.large_registry, command="search wanted")),
+    "resume": lambda it: it.scaled("resume after 1,000 turns", it.long_transcript),
+    "overrides": lambda it: it.scaled("check of 1,000 overrides", it.many_overrides),
+    "conflict": Bench.conflict,
+    "large-package": Bench.large_package,
+}
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("marketplace", help="its git URL or its folder")
     parser.add_argument("--runs", type=int, default=7, help="of each slow measurement")
+    parser.add_argument("--only", nargs="+", choices=ROWS, default=list(ROWS), help="measure just these")
+    parser.add_argument(
+        "--yardstick", type=float, metavar="MS", help="take `claude plugin list` to last this long"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as root:
-        bench = Bench(Path(root), arguments.marketplace, arguments.runs)
-        bench.cold_installs()
-        bench.warm_install()
-        bench.nothing_to_do()
-        bench.hook()
-        bench.one_turn()
-        bench.scaled(f"cold install of {len(bench.entries) * 10}", bench.many_packages)
-        bench.scaled("install from a registry of 10,000", lambda n: bench.large_registry(n, "install wanted"))
-        bench.scaled("search in it", lambda n: bench.large_registry(n, "search wanted"))
-        bench.scaled("resume after 1,000 turns", bench.long_transcript)
+        bench = Bench(Path(root), arguments.marketplace, arguments.runs, arguments.yardstick)
+        if "cold" not in arguments.only:
+            bench.ours.run(INSTALL)
+            print(HEADER)
+        for name, measure in ROWS.items():
+            if name in arguments.only:
+                measure(bench)
 
 
 if __name__ == "__main__":
