@@ -19,6 +19,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from long_run import run_cpu_seconds
 from scratch import TARGET, Scratch, skillpm_folder
 from servers import InstantModel, serve_folder
 from workloads import add_conflict, add_large_package, add_overrides
@@ -237,6 +238,10 @@ class Bench:
         sizes = our_model.request_sizes[0] / 1024, their_model.request_sizes[0] / 1024
         row("its first request", sizes[0], "claude -p", sizes[1], "KiB")
 
+    def long_run(self) -> None:
+        short, long = (run_cpu_seconds(*self.with_model("long-run"), turns) for turns in [200, 2000])
+        row("CPU time of a run of 2,000 turns", long, "a tenth", short)
+
     def scaled(self, work: str, prepare: Callable[[int], Callable[[], tuple[Scratch, str]]]) -> None:
         """`prepare` takes the size in tenths, and returns what readies each trial and names its command."""
         small, large = prepare(1), prepare(10)
@@ -320,6 +325,7 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "conditional-hook": Bench.conditional_hook,
     "hook": Bench.hook,
     "turn": Bench.one_turn,
+    "long-run": Bench.long_run,
     "packages": lambda it: it.scaled(f"cold install of {len(it.entries) * 10}", it.many_packages),
     "registry": lambda it: it.scaled(
         "install from a registry of 10,000", partial(it.large_registry, command="install wanted")
