@@ -143,7 +143,7 @@ fn claude_code_is_given_the_budget_and_refused_the_timeout() {
     world
         .ok(&format!("{run} --max-budget-usd 2.5"))
         .stdout_has("--max-budget-usd=2.5 ");
-    let refusal = "nothing like `--timeout`";
+    let refusal = "no equivalent of `--timeout`";
     world
         .fails(&format!("{run} --timeout 600"))
         .stderr_has(refusal);
