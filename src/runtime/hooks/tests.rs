@@ -9,7 +9,9 @@ use super::*;
 use crate::project::client::ClientSettings;
 use crate::project::trust::Withheld;
 use crate::runtime::permission::ToolAction;
-use crate::runtime::testing::{KEY, Scratch, kit};
+#[cfg(unix)]
+use crate::runtime::testing::KEY;
+use crate::runtime::testing::{Scratch, kit};
 use crate::runtime::workspace::{ProcessExit, ProcessOutput};
 use crate::sys::clock::Clock;
 

@@ -10,7 +10,9 @@ use crate::host;
 use crate::runtime::permission::{
     CallToJudge, PermissionMode, PermissionRules, RuleVerdict, ToolAction,
 };
-use crate::runtime::testing::{KEY, Scratch};
+#[cfg(unix)]
+use crate::runtime::testing::KEY;
+use crate::runtime::testing::Scratch;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 

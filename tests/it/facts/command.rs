@@ -48,6 +48,7 @@ fn a_digest_that_changed_since_it_was_shown_is_not_approved() {
     assert!(!world.exists("skillpm-reviews.toml"));
 }
 
+#[cfg(unix)]
 #[test]
 fn the_change_since_an_approval_has_lines_and_modes() {
     let world = installed(&[file("run", "true\n")]);

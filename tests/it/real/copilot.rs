@@ -1,5 +1,6 @@
 //! GitHub Copilot CLI, offline against a scripted model, in a teammate's fresh clone.
 
+#[cfg(unix)]
 use crate::package::agent_plugins::agent_plugin;
 use crate::support::*;
 

@@ -16,6 +16,7 @@ mod local_model;
 mod sandbox;
 mod server;
 mod servers;
+#[cfg(unix)]
 mod vet;
 
 /// Returns the directory that CI has filled, and named in `variable`.

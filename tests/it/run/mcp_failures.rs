@@ -59,6 +59,7 @@ fn a_server_that_dies_in_a_call_has_its_last_words_shown() {
     model.result().has("out of memory");
 }
 
+#[cfg(unix)]
 #[test]
 fn what_a_server_has_started_ends_with_the_run() {
     // The child holds the pipe open, so `cat` ends only when the child does.

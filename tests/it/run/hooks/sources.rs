@@ -138,6 +138,7 @@ fn only_an_administrator_turns_an_administrators_hooks_off() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn skillpms_own_hook_needs_no_approval_and_is_not_run() {
     let world = idle_world().first_on_path("bin");

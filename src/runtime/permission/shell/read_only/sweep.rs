@@ -124,6 +124,7 @@ fn simple_patterns(patterns: Vec<String>) -> Vec<String> {
 }
 
 #[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use std::cell::RefCell;
 
