@@ -105,13 +105,14 @@ impl Losses {
         if !self.features.is_empty() {
             let hosts: Vec<_> = hosts.map(|host| host.to_string()).collect();
             let message = format!(
-                "{} cannot be expressed for {}",
-                count(self.features.len(), "feature"),
-                hosts.join(", ")
+                "{} will not get {}",
+                hosts.join(", "),
+                count(self.features.len(), "feature")
             );
             let features = self.features.iter();
             let lines = features.map(|(feature, names)| format!("{feature}: {}", quoted(names)));
-            warnings.push(Diagnostic::warning(Code::HostLimitation, message).detail(lines));
+            let warning = Diagnostic::warning(Code::HostLimitation, message).detail(lines);
+            warnings.push(warning.hint("to use them, start Claude Code or `skillpm run`"));
         }
         warnings
     }

@@ -183,6 +183,55 @@ impl Linked {
         named
     }
 
+    /// The agents of its own package, disabled or not, that `skill` names in any wording, and uses
+    /// in no surer way. A name with no hyphen is too often an ordinary word, and does not count.
+    ///
+    /// They are not among its [`Self::uses`], so that no installed file and no run depends on them.
+    pub(crate) fn named_agents(&self, skill: &Definition) -> Vec<Use> {
+        let Some(home) = self.home_of(skill) else {
+            return Vec::new();
+        };
+        if skill.kind == Kind::Agent {
+            return Vec::new();
+        }
+
+        let package = &home.package;
+        let mut named = Vec::new();
+        for agent in package.of_kind(Kind::Agent) {
+            if !agent.name.contains('-') || !skill.document.body().contains(&agent.name) {
+                continue;
+            }
+            let Some(span) = reference::spelling_of(&agent.name, skill) else {
+                continue;
+            };
+            let is_also_a_skill = package
+                .definitions
+                .iter()
+                .any(|other| other.kind != Kind::Agent && is_same_name(&other.name, &agent.name));
+            if is_also_a_skill
+                || !lean::takes(package, agent)
+                || slash::is_negated(skill.document.text(), span.clone())
+            {
+                continue;
+            }
+            named.push(Use {
+                reference: Reference {
+                    name: agent.name.clone(),
+                    via: Via::Likely,
+                    span,
+                },
+                resolution: self.resolve(Namespace::Agents, &agent.name, Some(home)),
+            });
+        }
+
+        if !named.is_empty() {
+            let mut seen: BTreeSet<_> = self.uses(skill).iter().map(Use::key).collect();
+            named.retain(|used| seen.insert(used.key()));
+            named.sort_by_key(|used| used.reference.span.start);
+        }
+        named
+    }
+
     /// Whether `qualified` is a skill or a command that its package installs unless it is disabled,
     /// and is not an agent's name too.
     fn is_skill_of_package(&self, qualified: &str) -> bool {

@@ -43,6 +43,8 @@ pub struct RunOptions {
     pub(crate) finishes_flow: bool,
     /// Whether the user speaks again after each turn, so that background commands outlast it.
     pub(crate) is_conversation: bool,
+    /// Whether its verdict decides the exit code, as with `--fail-on`.
+    pub(crate) is_gate: bool,
     /// A session's id, or a beginning of one.
     pub(crate) resume: Option<String>,
     /// The packages to which the link is limited, if any. The project's servers are then left out.

@@ -6,7 +6,7 @@ use super::options::Input;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::name::QualifiedName;
-use crate::base::text::quoted;
+use crate::base::text::{quoted, shell_word};
 use crate::flow::FlowPlan;
 use crate::formats::definition::{Definition, Kind, Namespace};
 use crate::link::{BindingOutcome, Linked, Member, Resolution, report};
@@ -144,11 +144,22 @@ fn unknown_name(linked: &Linked, name: &str, namespaces: &[Namespace]) -> Diagno
     } else {
         "skill or command"
     };
-    Diagnostic::error(
+    let error = Diagnostic::error(
         Code::UnknownName,
         format!("there is no {kinds} named `{name}`"),
+    );
+    if name.contains(char::is_whitespace) {
+        let words = shell_word(name);
+        return error.hint(format!(
+            "to send it as a prompt, run `skillpm run -p {words}`; to give it to a skill that \
+             `skillpm list` shows, run `skillpm run NAME {words}`"
+        ));
+    }
+    error.suggest(
+        name,
+        known,
+        "see what is available with `skillpm list`, or give a prompt with `-p`",
     )
-    .suggest(name, known, "see what is available with `skillpm list`")
 }
 
 /// Fails if `definition` reaches a name that is unbound, and returns a warning for each name that
@@ -183,9 +194,9 @@ pub(crate) fn default_entry(linked: &Linked) -> Result<String, String> {
     let entries: Vec<_> = candidates.into_iter().map(|(_, entry)| entry).collect();
     match &entries[..] {
         [only] => Ok(only.clone()),
-        [] => Err("no installed package has an entry point to start".to_owned()),
+        [] => Err("no installed package says what to run by default".to_owned()),
         _ => Err(format!(
-            "several packages have an entry point: {}",
+            "several packages say what to run by default: {}",
             quoted(&entries)
         )),
     }

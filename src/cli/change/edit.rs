@@ -5,8 +5,8 @@ use crate::ops::sync::ReportedEdit;
 /// Returns the verb that the line of `edit` starts with.
 pub(super) fn verb(edit: &ReportedEdit) -> &'static str {
     match edit {
-        ReportedEdit::Bind { .. } => "Binding",
-        ReportedEdit::Unbind { .. } => "Unbinding",
+        ReportedEdit::Bind { .. } => "Overriding",
+        ReportedEdit::Unbind { .. } => "Removing",
         ReportedEdit::CreateStandIn { .. } => "Creating",
         ReportedEdit::DeclareFlow { .. } => "Declaring",
         ReportedEdit::Patch { .. } => "Patching",
@@ -30,7 +30,8 @@ pub(super) fn object(edit: &ReportedEdit) -> String {
         | ReportedEdit::Disable { name }
         | ReportedEdit::Enable { name } => name.clone(),
 
-        ReportedEdit::Bind { name, arm } | ReportedEdit::Unbind { name, arm } => arm.describe(name),
+        ReportedEdit::Bind { name, arm } => arm.describe(name),
+        ReportedEdit::Unbind { name, arm } => format!("the override {}", arm.describe(name)),
         ReportedEdit::Patch { name, key, value } => format!("{name}: {key} = {value}"),
         ReportedEdit::UnpatchKey { name, key } => format!("{name}: {key}"),
 

@@ -15,6 +15,9 @@ use crate::base::text::count;
 use crate::ops::sync::{ChangeAction, Consent, SyncPlan, SyncReport};
 use crate::sys::fs::canonicalize_lenient;
 
+/// How many changed paths are named at the end of a command.
+const MAX_PATHS: usize = 8;
+
 /// Whether the changed text of each updated package is printed.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Diffs {
@@ -91,7 +94,10 @@ fn show_bindings(terminal: Terminal, report: &SyncReport) {
     for change in &report.packages {
         let lines = package::binding_lines(change);
         if !lines.is_empty() {
-            terminal.status("Rebinding", &format!("because of {}", change.name));
+            terminal.status(
+                "Changing",
+                &format!("what names mean, because of {}", change.name),
+            );
         }
         for line in lines {
             terminal.detail(&line);
@@ -122,16 +128,32 @@ pub(super) fn conclude(shell: &Shell, report: &SyncReport) -> Result<()> {
 fn show_summary(terminal: Terminal, report: &SyncReport) {
     let total = count(report.total, "package");
     if report.files.is_empty() {
-        terminal.status("Fresh", &format!("{total}, nothing to change"));
+        terminal.status("Unchanged", &format!("{total}, nothing to change"));
     } else if report.dry_run {
         terminal.status("Dry run", "nothing was changed");
-    } else if report.packages.is_empty() && !report.edits.is_empty() {
-        let paths = count(report.files.len(), "path");
-        terminal.status("Finished", &format!("{paths} changed"));
+    } else if report.packages.is_empty() {
+        show_changed_paths(terminal, report);
     } else if report.is_removal() {
         let removed = count(report.packages.len(), "package");
         terminal.status("Finished", &format!("{removed} removed"));
     } else {
         terminal.status("Finished", &format!("{total} installed"));
+    }
+}
+
+/// Ends a command that changed files, but no package's version.
+fn show_changed_paths(terminal: Terminal, report: &SyncReport) {
+    let paths = count(report.files.len(), "path");
+    terminal.status("Finished", &format!("{paths} changed"));
+    for file in report.files.iter().take(MAX_PATHS) {
+        let sign = match file.action {
+            Verb::Create => '+',
+            Verb::Update => '~',
+            Verb::Delete => '-',
+        };
+        terminal.detail(&format!("{sign} {}", file.path));
+    }
+    if report.files.len() > MAX_PATHS {
+        terminal.detail(&format!("and {} more", report.files.len() - MAX_PATHS));
     }
 }

@@ -14,7 +14,7 @@ use crate::ops;
 use crate::ops::check::CheckReport;
 use crate::report::Report;
 
-/// Check names, the lockfile, installed files, policy and the token budget, or lint a package
+/// Check names, the lockfile, installed files, policy and any limit on tokens, or lint a package
 #[derive(Args)]
 #[command(after_help = examples!("check", "check --strict", "check --json", "check --report github"))]
 pub(in crate::cli) struct CheckArgs {

@@ -61,7 +61,10 @@ pub(super) fn run(shell: &Shell, args: GraphArgs) -> Result<()> {
             } else {
                 "an agent or a skill"
             };
-            shell.nothing_to_show(&format!("nothing installed calls {callee}"), hint);
+            shell.nothing_to_show(
+                &format!("nothing installed calls {callee} in a wording that skillpm knows"),
+                hint,
+            );
             Ok(())
         }
         GraphFormat::Tree => {

@@ -48,7 +48,7 @@ use crate::base::diagnostic::{Error, Result};
 use crate::ops::run::OutputFormat;
 use crate::report::Report;
 
-/// A package manager, linker and runtime for agent skills and subagents
+/// Install, override and run the skills and subagents of coding agents
 #[derive(Parser)]
 #[command(name = "skillpm", version, max_term_width = 100)]
 #[command(after_help = examples!(

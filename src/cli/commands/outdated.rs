@@ -73,7 +73,7 @@ pub(super) fn run(shell: &Shell, args: OutdatedArgs) -> Result<ExitCode> {
         terminal.diagnostics(&diagnostics);
         if !plan.finds_anything() && plan.unreachable.is_empty() {
             let packages = count(report.total, "package");
-            terminal.status("Fresh", &format!("{packages}, nothing to update"));
+            terminal.status("Unchanged", &format!("{packages}, nothing to update"));
         }
     }
 

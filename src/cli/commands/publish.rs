@@ -10,7 +10,7 @@ use crate::cli::args::examples;
 use crate::cli::shell::Shell;
 use crate::ops::publish::{PublishRequest, publish};
 
-/// Publish a package to a static registry
+/// Publish a package to a registry, which is a folder of plain files
 #[derive(Args)]
 #[command(after_help = examples!(
     "publish --registry ../registry",
@@ -53,7 +53,7 @@ pub(super) fn run(shell: &Shell, args: PublishArgs) -> Result<()> {
         terminal.status("Published", &format!("{release} to {registry}"));
     } else {
         terminal.status(
-            "Fresh",
+            "Unchanged",
             &format!("{registry} already has these files as {release}"),
         );
     }

@@ -9,7 +9,7 @@ use crate::cli::change;
 use crate::cli::shell::Shell;
 use crate::ops::registry;
 
-/// Manage static registries and Claude marketplaces
+/// Manage where packages are found by name: registries and Claude marketplaces
 #[derive(Args)]
 #[command(visible_alias = "marketplace")]
 #[command(after_help = examples!("registry add community wshobson/agents"))]

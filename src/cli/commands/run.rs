@@ -41,7 +41,7 @@ const MAX_TIMEOUT_SECONDS: u64 = 365 * 24 * 60 * 60;
 ))]
 #[command(mut_arg("report", |flag| flag.conflicts_with_all(["interactive", "via"])))]
 pub(in crate::cli) struct RunArgs {
-    /// A skill, command or agent (default: the installed package's entry point)
+    /// A skill, command or agent (default: the one that the installed package names, if any)
     target: Option<String>,
     /// Its arguments. Put `--` before any that start with a dash
     #[arg(value_name = "ARGS")]
@@ -49,7 +49,7 @@ pub(in crate::cli) struct RunArgs {
     /// Start from this prompt; `-` reads it from stdin
     #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
     prompt: Option<String>,
-    /// Open a conversation, even if a package has an entry point
+    /// Open a conversation, even if a package names something to run by default
     #[arg(long, short, conflicts_with_all = ["dry_run", "output_format"])]
     interactive: bool,
     /// An alias or id, with an optional anthropic/ or openai/ prefix
@@ -172,6 +172,7 @@ impl RunArgs {
             interactive: terminal.can_ask(),
             resume: self.resume,
             only: self.only,
+            is_gate: !self.fail_on.is_empty(),
             ..RunOptions::default()
         };
         Ok(RunRequest {

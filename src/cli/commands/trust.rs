@@ -64,7 +64,7 @@ pub(super) fn run(shell: &Shell, args: TrustArgs) -> Result<()> {
             TrustAction::List | TrustAction::Approve => "nothing needs your approval",
             TrustAction::Revoke => "nothing has your approval",
         };
-        terminal.status("Fresh", message);
+        terminal.status("Unchanged", message);
     }
     Ok(())
 }

@@ -72,6 +72,16 @@ pub(super) fn run(shell: &Shell, args: UpdateArgs) -> Result<ExitCode> {
     } else {
         Some(plan.report())
     };
+    if reach == Reach::WithinManifest {
+        let flag = plan.sync.project().flag();
+        for release in &plan.newer {
+            let (label, name) = (release.label(), &release.name);
+            let line = format!(
+                "{label}, which the manifest does not allow; `skillpm update --latest {name}{flag}` takes it"
+            );
+            terminal.status("Skipping", &line);
+        }
+    }
     let outcome = change::carry_out_with(shell, plan.sync, &args.change, diffs);
 
     let mut is_whole = plan.unreachable.is_empty();

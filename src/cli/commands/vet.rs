@@ -17,6 +17,9 @@ use crate::ops::vet::{self, Detail, Reviewer, VetTarget};
 use crate::project::Project;
 use crate::report::vet::{ShownReview, VetReport, VettedPackage};
 
+/// How many digits of its commit stand in for the version of a package that has none.
+const SHORT_COMMIT: usize = 8;
+
 /// Show what packages hold and who has reviewed them, or record a review
 #[derive(Args)]
 #[command(mut_arg("report", vet_formats))]
@@ -116,7 +119,10 @@ pub(super) fn run(shell: &Shell, args: VetArgs) -> Result<ExitCode> {
     if report.ok {
         return Ok(ExitCode::SUCCESS);
     }
-    terminal.status("Failed", "the reviews do not allow every package");
+    terminal.status(
+        "Failed",
+        "a package is rejected, or lacks a required review",
+    );
     Ok(ExitCode::from(exit::VERDICT))
 }
 
@@ -160,10 +166,12 @@ fn show_list(shell: &Shell, report: &VetReport) -> Result<()> {
     let mut rows = Vec::new();
     for package in &report.packages {
         let version = package.version.as_ref().map(ToString::to_string);
+        let commit = package.commit.as_ref();
+        let commit = commit.map(|commit| commit.chars().take(SHORT_COMMIT).collect());
         let reviewer = package.review.as_ref().map(ShownReview::author);
         rows.push([
             package.name.to_string(),
-            version.unwrap_or_default(),
+            version.or(commit).unwrap_or_default(),
             package.status.to_owned(),
             package.facts.capabilities.len().to_string(),
             package.facts.scripts.len().to_string(),

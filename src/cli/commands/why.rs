@@ -58,7 +58,10 @@ pub(super) fn run(shell: &Shell, args: WhyArgs) -> Result<()> {
         terminal.field("uses", &format!("{} as {}", file.read_from, file.path))?;
     }
     if why.varies {
-        terminal.field("varies", "an override reads the branch's changes")?;
+        terminal.field(
+            "varies",
+            "another branch may get another one, since an override depends on which files changed",
+        )?;
     }
 
     let label = if winner.is_some() {

@@ -23,7 +23,7 @@ pub(crate) enum Via {
     Step,
     /// As a declared slot that the text names.
     Slot,
-    /// In backticks, beside the word "agent". It may be no agent's name at all.
+    /// In prose, as in backticks beside the word "agent". It may be no agent's name at all.
     Likely,
     /// As `/name` in a skill's text. It may be a path, or advice for the user.
     Slash,

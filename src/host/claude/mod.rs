@@ -36,7 +36,7 @@ pub(super) const PROFILE: HostProfile = HostProfile {
         user: UserDir::Claude("agents"),
     },
     first_install_note: Some(
-        "Claude Code loads these in a trusted project, from its root or its `folders`; \
+        "Claude Code loads these if you start it at the project's root and trust that folder; \
          in CI, pass `--plugin-dir .claude/skills`",
     ),
     layout: HostLayout::Plugins,

@@ -14,7 +14,7 @@ pub(in crate::host) const PROFILE: HostProfile = HostProfile {
         project: ".codex/agents",
         user: UserDir::Home(".codex/agents"),
     },
-    first_install_note: Some("Codex loads the agents once the project is trusted"),
+    first_install_note: Some("if the project has agents, Codex loads them once you trust it"),
     layout: HostLayout::Portable { render_agent },
 };
 

@@ -127,6 +127,7 @@ impl<'a> TreeBuilder<'a> {
 
         let mut uses = self.linked.distinct_uses(caller);
         uses.extend(self.linked.named_skills(caller));
+        uses.extend(self.linked.named_agents(caller));
         for used in uses {
             if step_agents.contains(&used.reference.name) {
                 continue;

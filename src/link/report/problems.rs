@@ -42,7 +42,7 @@ pub(crate) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
 
     let has_claude_code = linked.layer(scope).installs_for(Host::Claude);
     for definition in linked.in_effect(scope) {
-        problems.extend(disabled_skills(linked, &definition));
+        problems.extend(disabled_callees(linked, &definition));
         if has_claude_code {
             for unresolved in unresolved_in_claude_code(linked, &definition) {
                 problems.push(unresolved.problem);
@@ -55,23 +55,32 @@ pub(crate) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
     Diagnostic::distinct(problems)
 }
 
-/// A warning for each disabled skill that `caller` names as `PACKAGE:NAME`.
-fn disabled_skills(linked: &Linked, caller: &Definition) -> Vec<Diagnostic> {
+/// A warning for each disabled skill or agent that `caller` only names in prose.
+fn disabled_callees(linked: &Linked, caller: &Definition) -> Vec<Diagnostic> {
+    let mut named = linked.named_skills(caller);
+    // Most packages have nothing disabled, and their text need not be searched for each agent.
+    if let Some(home) = linked.home_of(caller)
+        && home.definitions().count() < home.package.definitions.len()
+    {
+        named.extend(linked.named_agents(caller));
+    }
+
     let mut warnings = Vec::new();
     for Use {
         reference,
         resolution,
-    } in linked.named_skills(caller)
+    } in named
     {
         if !matches!(resolution.outcome, BindingOutcome::Unbound) || resolution.depends_on_branch {
             continue;
         }
         let (who, name) = (caller.qualified(), reference.name);
-        let message = format!("`{who}` seems to call the skill `{name}`, which is disabled");
+        let kind = resolution.namespace;
+        let message = format!("`{who}` seems to call the {kind} `{name}`, which is disabled");
         let warning = Diagnostic::warning(Code::UnboundName, message)
             .at(caller.locate(reference.span))
             .hint(format!(
-                "if it needs that skill, run `skillpm enable {name}`"
+                "if it needs that {kind}, run `skillpm enable {name}`"
             ));
         warnings.push(warning);
     }

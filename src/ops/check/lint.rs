@@ -106,7 +106,7 @@ fn unresolved_calls(
             if has_dependencies {
                 continue;
             }
-            let hint = "add it to the package, or declare it under `[slots]` for projects to fill";
+            let hint = "add it to the package, or declare it under `[slots]` in `skillpm.toml`, so that each project supplies its own";
             problem.hints = vec![hint.to_owned()];
         }
         problems.push(problem);

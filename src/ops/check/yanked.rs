@@ -33,7 +33,10 @@ pub(super) fn releases(project: &Project) -> Result<Vec<Diagnostic>> {
             }
             None => Diagnostic::note(Code::Yanked, message),
         };
-        found.push(diagnostic.hint(format!("run `skillpm update {name}{}`", project.flag())));
+        found.push(diagnostic.hint(format!(
+            "run `skillpm update {name}{}`, with `--latest` if the manifest allows no other version",
+            project.flag()
+        )));
     }
     Ok(found)
 }

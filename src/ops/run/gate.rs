@@ -41,7 +41,8 @@ impl Gate {
             let message =
                 format!("this run can never end with `{unknown}`, which `--fail-on` names");
             let hint = if known.is_empty() {
-                "run a flow that has `outcomes`, or a step with `reports = \"findings\"`".to_owned()
+                "only a flow, such as `pr-review-flow`, gives a verdict; to have your agent review in \
+                 it, run `skillpm install pr-review` and `skillpm override pr-reviewer <AGENT>`".to_owned()
             } else {
                 format!("it can give {}", quoted(&known))
             };

@@ -75,10 +75,16 @@ pub(in crate::ops) fn join_arguments(arguments: &[String], prompt: Option<&str>)
 /// Returns the error `why`, with what could be run in place of an entry.
 fn no_entry(why: String, linked: &Linked) -> Diagnostic {
     let targets = targets_by_kind(linked);
-    let advice = if targets.is_empty() {
-        "install a package, as with `skillpm install pr-review`"
-    } else {
-        "name one, as in `skillpm run NAME`"
+    let example = linked
+        .definitions()
+        .filter(|definition| definition.scope != Scope::Builtin)
+        .min_by_key(|definition| definition.kind == Kind::Agent);
+    let advice = match example {
+        Some(definition) => format!(
+            "name one, as in `skillpm run {}`",
+            shell_word(&definition.qualified())
+        ),
+        None => "install a package, as with `skillpm install pr-review`".to_owned(),
     };
     Diagnostic::error(Code::NoEntry, why)
         .detail(targets)

@@ -37,6 +37,8 @@ pub(crate) struct SessionParts {
     pub(crate) subagents: SubagentPool,
     /// Whether the user will speak again once a turn has ended.
     pub(crate) is_conversation: bool,
+    /// Whether the run's verdict decides its exit code.
+    pub(crate) is_gate: bool,
     /// What the main agent's result must fit.
     pub(crate) result_schema: Option<ResultSchema>,
     pub(crate) events: EventSink,

@@ -38,13 +38,19 @@ pub(crate) fn unmet_need(
         plan.skill, step.id
     );
     let mut earlier = plan.steps[..index].iter().map(|step| &step.declared);
+    let has_verdict = earlier.any(|step| !step.outcomes.is_empty() || step.reports.is_some());
     let mut notice = if index == 0 {
         Diagnostic::error(Code::StepSkipped, message)
-    } else if earlier.any(|step| !step.outcomes.is_empty() || step.reports.is_some()) {
+    } else if has_verdict {
         Diagnostic::note(Code::StepSkipped, message)
     } else {
         Diagnostic::warning(Code::StepSkipped, message)
     };
+
+    // A gate that went on would judge its own fixes, and not the commit.
+    if has_verdict && parts.is_gate {
+        return Ok(Some(notice));
+    }
 
     let list = missing.join(",");
     let mut with_flag = rules.clone();

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::needs::unmet_need;
 use super::visit::{Visit, results_dir};
-use super::worker::inherited_by_steps;
+use super::worker::{NO_OUTCOME, inherited_by_steps};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
 use crate::base::text::{count, one_line};
@@ -175,8 +175,8 @@ impl<'a> FlowRunner<'a> {
 
         if end.failed {
             let result = self.caller.redact(end.result);
-            let problem = format!("failed: {}", one_line(&result, MAX_FAILURE_CHARS));
-            let hint = "fix the cause; `skillpm run --continue` then tries that step again";
+            let (reason, hint) = explain_failure(&result);
+            let problem = format!("failed: {}", one_line(&reason, MAX_FAILURE_CHARS));
             return Err(fail(&visit, &problem, hint));
         }
         visit.report(StepStatus::Finished, end.outcome, &end.result);
@@ -216,6 +216,23 @@ impl<'a> FlowRunner<'a> {
         let flow = self.caller.transcript().state().flow.clone();
         flow.ok_or_else(|| Error::new(Code::FlowFailed, "no flow is under way"))
     }
+}
+
+/// Returns why a step with this `result` failed, and what to do about it.
+fn explain_failure(result: &str) -> (String, &'static str) {
+    let Some(rest) = result.strip_prefix(NO_OUTCOME) else {
+        let hint = "fix the cause; `skillpm run --continue` then tries that step again";
+        return (result.to_owned(), hint);
+    };
+
+    let reason = match rest.trim_end().split_once("\n\n") {
+        Some((outcomes, reply)) => {
+            format!("the model gave no verdict (one of {outcomes}); it said: {reply}")
+        }
+        None => format!("the model gave no verdict (one of {})", rest.trim_end()),
+    };
+    let hint = "try that step again with `skillpm run --continue`, or choose another `--model`";
+    (reason, hint)
 }
 
 /// Reports that the step of `visit` has ended the flow, and returns the halt.

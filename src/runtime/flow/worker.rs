@@ -17,6 +17,9 @@ use crate::runtime::transcript::{Finish, FlowStart, StoredTranscript};
 /// How often an agent is sent back for what it gave as data.
 const MAX_CORRECTIONS: usize = 2;
 
+/// How the result of a step that gave no verdict begins. Its outcomes and its reply follow.
+pub(super) const NO_OUTCOME: &str = "it named none of its outcomes, ";
+
 /// What every agent of one visit is given.
 pub(super) struct Assignment<'a> {
     /// The agent that runs the flow.
@@ -225,9 +228,7 @@ impl<'a> Worker<'a> {
         }
         Ok(self.finish().map(|answer| match answer.outcome {
             Some(_) => Finish { summary, ..answer },
-            None => failure(&format!(
-                "it named none of its outcomes, {listed}\n\n{summary}"
-            )),
+            None => failure(&format!("{NO_OUTCOME}{listed}\n\n{summary}")),
         }))
     }
 

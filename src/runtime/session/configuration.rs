@@ -134,6 +134,7 @@ impl Configuration<'_> {
             change: ChangeFinder::new(workspace.clone(), self.options.base.clone(), events.clone()),
             subagents: SubagentPool::new(max_parallel),
             is_conversation: self.options.is_conversation,
+            is_gate: self.options.is_gate,
             result_schema: self.options.result_schema.clone(),
             flow_log: FlowLog::default(),
             linked: self.linked,

@@ -16,7 +16,7 @@ exit code 0
 ----- stderr -----
     Fetching file://[ROOT]/kit
       Adding kit v1.0.0 (c9770f57): 1 skill, 1 agent
-note: Claude Code loads these in a trusted project, from its root or its `folders`; in CI, pass `--plugin-dir .claude/skills`
+note: Claude Code loads these if you start it at the project's root and trust that folder; in CI, pass `--plugin-dir .claude/skills`
     Finished 1 package installed
 
 "#]]
@@ -30,7 +30,7 @@ fn install_with_nothing_to_do_says_so() {
         str![[r#"
 exit code 0
 ----- stderr -----
-       Fresh 1 package, nothing to change
+   Unchanged 1 package, nothing to change
 
 "#]]
     );
@@ -138,8 +138,13 @@ fn override_says_which_file_it_creates() {
 exit code 0
 ----- stderr -----
     Creating .claude/agents/mine.md from `kit:reviewer`; edit it to make it yours
-     Binding reviewer -> mine
+  Overriding reviewer -> mine
     Finished 5 paths changed
+             + .claude/agents/mine.md
+             + .claude/skills/skillpm-link
+             + .claude/agents/reviewer.md
+             + CLAUDE.md
+             ~ skillpm.toml
 
 "#]]
     );

@@ -144,7 +144,7 @@ fn outdated_with_nothing_newer_prints_no_data() {
         str![[r#"
 exit code 0
 ----- stderr -----
-       Fresh 1 package, nothing to update
+   Unchanged 1 package, nothing to update
 
 "#]]
     );

@@ -20,6 +20,17 @@ fn a_run_exits_3_for_its_outcome_or_for_a_finding_that_is_bad_enough() {
 }
 
 #[test]
+fn a_gate_is_not_told_to_allow_edits() {
+    let model = Model::new(|_| report(&[finding("app.py", 2, "high")]));
+    with_flow(REVIEW)
+        .using(&model)
+        .run("run job --fail-on high")
+        .exits(3)
+        .stderr_has("ends before step 2")
+        .stderr_lacks("--allowed-tools");
+}
+
+#[test]
 fn a_verdict_is_no_error_in_the_json() {
     let model = Model::new(|_| report(&[finding("app.py", 2, "high")]));
     let output = with_flow(REVIEW)

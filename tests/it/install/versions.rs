@@ -74,6 +74,15 @@ fn outdated_says_how_to_take_a_version_outside_the_range() {
 }
 
 #[test]
+fn update_says_how_to_take_a_version_outside_the_range() {
+    let world = with_app();
+    publish(&world, "app", "2.0.0", "");
+    world
+        .ok("update")
+        .stderr_has("`skillpm update --latest app`");
+}
+
+#[test]
 fn a_new_version_drops_only_the_dependencies_that_nothing_else_needs() {
     let world = with_yanked_lib();
     publish(&world, "picky", "1.0.0", "lib = \">=1.3\"");

@@ -150,8 +150,8 @@ fn a_folders_name_matches_what_is_below_it() {
 fn removing_an_override_lists_each_arm() {
     with_three_conditions()
         .ok("override reviewer --remove")
-        .stderr_has("Unbinding reviewer -> sql when changed=*.sql")
-        .stderr_has("Unbinding reviewer -> py when language=python");
+        .stderr_has("Removing the override reviewer -> sql when changed=*.sql")
+        .stderr_has("Removing the override reviewer -> py when language=python");
 }
 
 #[test]

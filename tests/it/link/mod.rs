@@ -9,6 +9,7 @@ mod conditions;
 mod eject;
 mod files;
 mod japanese;
+mod named_agents;
 mod namesakes;
 mod orphans;
 mod patch;

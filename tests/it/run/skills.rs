@@ -137,12 +137,20 @@ fn a_command_takes_the_arguments_after_two_dashes() {
 fn a_bare_run_with_no_entry_lists_the_targets() {
     World::with(&kit())
         .fails("run")
-        .stderr_has("skills: `kit:flow`");
+        .stderr_has("skills: `kit:flow`")
+        .stderr_has("`skillpm run kit:flow`");
+}
+
+#[test]
+fn a_sentence_in_place_of_a_name_gets_the_command_that_sends_it() {
+    World::with(&kit())
+        .fails("run 'what is this?'")
+        .stderr_has("`skillpm run -p 'what is this?'`");
 }
 
 #[test]
 fn a_bare_run_does_not_choose_between_entries() {
     World::with_builtin("pr-review full-review")
         .fails("run")
-        .stderr_has("several packages have an entry");
+        .stderr_has("several packages say what to run by default");
 }

@@ -36,7 +36,8 @@ fn a_block_in_words_alone_does_not_pass() {
     in_ci("full-review", FLAWED)
         .using(&model)
         .fails("run --fail-on block")
-        .stderr_has("named none of its outcomes");
+        .stderr_has("the model gave no verdict (one of ")
+        .stderr_has("); it said: My verdict is to block this.");
 }
 
 #[test]

@@ -116,7 +116,8 @@ fn a_dry_run_foretells_that_there_is_no_base() {
 
 #[test]
 fn claude_code_is_not_given_a_base() {
-    refusal_of(&with_a_commit(), "--base main --via claude").stderr_has("no equivalent of `--base`");
+    refusal_of(&with_a_commit(), "--base main --via claude")
+        .stderr_has("no equivalent of `--base`");
 }
 
 #[test]

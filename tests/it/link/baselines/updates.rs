@@ -31,7 +31,7 @@ fn a_name_that_the_project_binds_is_not_shown() {
     let world = under(OVERRIDE);
     world.own_agent("reviewer", "", "x").ok("install");
     baseline(&world, "acme", "", &[]);
-    world.ok("update").never_says("Rebinding");
+    world.ok("update").never_says("what names mean");
 }
 
 #[test]
