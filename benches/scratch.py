@@ -12,11 +12,11 @@ TARGET = Path(os.environ.get("CARGO_TARGET_DIR", REPOSITORY / "target"))
 
 
 def skillpm_folder() -> Path:
-    """The folder of the binary that SKILLPM names, or else of a fresh release build."""
+    """The folder of the binary that SKILLPM names, or else of a fresh build with the `dist` profile."""
     if given := os.environ.get("SKILLPM"):
         return Path(given).resolve().parent
-    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=REPOSITORY, check=True)
-    return TARGET / "release"
+    subprocess.run(["cargo", "build", "--profile", "dist", "--locked"], cwd=REPOSITORY, check=True)
+    return TARGET / "dist"
 
 
 class Scratch:
