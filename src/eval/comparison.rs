@@ -10,7 +10,7 @@ use super::sensitivity::Sensitivity;
 /// What an eval says of the candidate, beside the baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Verdict {
+pub(crate) enum EvalVerdict {
     Better,
     Worse,
     NoDetectableChange,
@@ -18,7 +18,7 @@ pub(crate) enum Verdict {
 
 /// The two sides, compared over the cases that have scores on both.
 pub(crate) struct Comparison {
-    pub(crate) verdict: Verdict,
+    pub(crate) verdict: EvalVerdict,
     pub(crate) difference: Difference,
     /// Which way the mean score moved, if chance does not explain it.
     pub(crate) shift: Option<Direction>,
@@ -38,11 +38,11 @@ impl Comparison {
             shifts.push(shuffles.shift_of_case(sample.difference()));
         }
         let verdict = if shifts.contains(&Some(Direction::Down)) {
-            Verdict::Worse
+            EvalVerdict::Worse
         } else if shifts.contains(&Some(Direction::Up)) {
-            Verdict::Better
+            EvalVerdict::Better
         } else {
-            Verdict::NoDetectableChange
+            EvalVerdict::NoDetectableChange
         };
 
         Self {

@@ -26,9 +26,9 @@ mod summary;
 mod tests;
 mod wording;
 
-pub(crate) use self::comparison::Verdict;
+pub(crate) use self::comparison::EvalVerdict;
 pub(crate) use self::interval::Difference;
 pub(crate) use self::permutation::Direction;
-pub(crate) use self::result::{CaseResult, EvalResult, GraderResult, TrialResult, UnreadableCase};
+pub(crate) use self::result::{CaseResult, EvalResult, GraderResult, TrialResult, UnrunnableCase};
 pub(crate) use self::summary::{CaseSummary, Summary};
 pub(crate) use self::wording::Quoting;

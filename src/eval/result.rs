@@ -12,7 +12,7 @@ pub(crate) struct EvalResult {
     pub(crate) baseline: Option<String>,
     /// Every case that was to run, even if none of its trials was scored.
     pub(crate) cases: Vec<CaseResult>,
-    pub(crate) unreadable: Vec<UnreadableCase>,
+    pub(crate) unreadable: Vec<UnrunnableCase>,
     /// Why some trials have no score, such as "the budget of $2.00 ran out".
     pub(crate) partial: Option<String>,
     /// The least score that the candidate must have in each case.
@@ -48,9 +48,9 @@ pub(crate) struct GraderResult {
     pub(crate) detail: String,
 }
 
-/// A case that was not run, since it could not be read.
+/// A case that was not run, since it could not be read or set up.
 #[derive(Clone, Debug)]
-pub(crate) struct UnreadableCase {
+pub(crate) struct UnrunnableCase {
     pub(crate) name: String,
     pub(crate) reason: String,
 }

@@ -1,6 +1,6 @@
 //! What follows from an eval's scores: how each case stands, and whether the eval fails.
 
-use super::comparison::{Comparison, Verdict};
+use super::comparison::{Comparison, EvalVerdict};
 use super::interval::Difference;
 use super::permutation::{Direction, Shuffles};
 use super::result::{CaseResult, EvalResult, ROUNDING, TrialResult};
@@ -59,13 +59,13 @@ impl<'a> Summary<'a> {
     }
 
     /// Returns the verdict, if the sides could be compared.
-    pub(crate) fn verdict(&self) -> Option<Verdict> {
+    pub(crate) fn verdict(&self) -> Option<EvalVerdict> {
         Some(self.comparison.as_ref()?.verdict)
     }
 
     /// Returns whether the candidate is worse, or a case misses the threshold or cannot be read.
     pub(crate) fn fails(&self) -> bool {
-        self.verdict() == Some(Verdict::Worse)
+        self.verdict() == Some(EvalVerdict::Worse)
             || self.cases.iter().any(|case| case.misses_threshold)
             || !self.result.unreadable.is_empty()
     }

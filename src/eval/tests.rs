@@ -2,15 +2,15 @@
 
 use serde_json::json;
 
-use super::comparison::Verdict;
+use super::comparison::EvalVerdict;
 use super::fixtures::{FAILS, PASSES, compared};
 use super::permutation::Random;
 use super::sensitivity::Sensitivity;
-use super::{EvalResult, Summary, UnreadableCase};
+use super::{EvalResult, Summary, UnrunnableCase};
 
 const MIXED: &[f64] = &[1.0, 1.0, 1.0, 0.0, 0.0];
 
-fn verdict(result: &EvalResult) -> Option<Verdict> {
+fn verdict(result: &EvalResult) -> Option<EvalVerdict> {
     Summary::of(result).verdict()
 }
 
@@ -35,7 +35,7 @@ fn alarms(candidate_percent: usize, baseline_percent: usize) -> usize {
             .map(|_| [candidate_percent, baseline_percent].map(|rate| draw(&mut random, rate)))
             .collect();
         let cases: Vec<_> = sides.iter().map(|[a, b]| (&a[..], &b[..])).collect();
-        if verdict(&compared(&cases)) == Some(Verdict::Worse) {
+        if verdict(&compared(&cases)) == Some(EvalVerdict::Worse) {
             alarms += 1;
         }
     }
@@ -80,7 +80,7 @@ fn a_gain_elsewhere_does_not_hide_a_broken_case() {
     cases.push((FAILS, PASSES));
     let result = compared(&cases);
 
-    assert_eq!(verdict(&result), Some(Verdict::Worse));
+    assert_eq!(verdict(&result), Some(EvalVerdict::Worse));
     assert_says(&result, "The mean score rose");
     assert_says(&result, "whatever else rose");
 }
@@ -88,7 +88,7 @@ fn a_gain_elsewhere_does_not_hide_a_broken_case() {
 #[test]
 fn a_steady_rise_in_fractional_scores_is_better() {
     let result = compared(&[(&[0.7; 5], &[0.6; 5])]);
-    assert_eq!(verdict(&result), Some(Verdict::Better));
+    assert_eq!(verdict(&result), Some(EvalVerdict::Better));
     assert_says(&result, "The interval includes zero, but");
 }
 
@@ -98,20 +98,20 @@ fn a_case_whose_interval_leaves_out_zero_by_chance_is_explained() {
     cases.push((&[1.0, 0.0, 0.0, 0.0, 0.0], PASSES));
     let result = compared(&cases);
 
-    assert_eq!(verdict(&result), Some(Verdict::NoDetectableChange));
+    assert_eq!(verdict(&result), Some(EvalVerdict::NoDetectableChange));
     assert_says(&result, "The interval of `case-9` leaves out zero");
 }
 
 #[test]
 fn an_error_of_rounding_is_no_change() {
     let result = compared(&[(&[0.3; 5][..], &[0.1 + 0.2; 5][..]); 10]);
-    assert_eq!(verdict(&result), Some(Verdict::NoDetectableChange));
+    assert_eq!(verdict(&result), Some(EvalVerdict::NoDetectableChange));
 }
 
 #[test]
 fn a_suite_that_can_show_nothing_says_so() {
     let result = compared(&[(&[0.0; 3], &[1.0; 3])]);
-    assert_eq!(verdict(&result), Some(Verdict::NoDetectableChange));
+    assert_eq!(verdict(&result), Some(EvalVerdict::NoDetectableChange));
     assert_says(&result, "too small to show any change");
 }
 
@@ -131,7 +131,7 @@ fn the_interval_of_pass_rates_is_agresti_and_coulls() {
 fn a_broken_case_is_found_among_three_hundred_with_unequal_trials() {
     let mut cases = vec![(&PASSES[..2], PASSES); 299];
     cases.push((&FAILS[..4], PASSES));
-    assert_eq!(verdict(&compared(&cases)), Some(Verdict::Worse));
+    assert_eq!(verdict(&compared(&cases)), Some(EvalVerdict::Worse));
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn each_case_must_be_known_to_reach_the_threshold() {
 #[test]
 fn an_unreadable_case_fails_the_eval() {
     let mut result = compared(&[(PASSES, PASSES)]);
-    result.unreadable.push(UnreadableCase {
+    result.unreadable.push(UnrunnableCase {
         name: "torn".to_owned(),
         reason: "it has no prompt".to_owned(),
     });

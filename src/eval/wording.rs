@@ -1,6 +1,6 @@
 //! A summary in words, so that the terminal and every report say the same.
 
-use super::comparison::{Comparison, Verdict};
+use super::comparison::{Comparison, EvalVerdict};
 use super::failures::failures;
 use super::interval::Difference;
 use super::permutation::Direction;
@@ -31,9 +31,9 @@ impl Summary<'_> {
     /// Returns the result in a few words, all of which are ours.
     pub(crate) fn headline(&self) -> String {
         let mut headline = match (self.verdict(), self.totals()) {
-            (Some(Verdict::Better), _) => "Better than the baseline".to_owned(),
-            (Some(Verdict::Worse), _) => "Worse than the baseline".to_owned(),
-            (Some(Verdict::NoDetectableChange), _) => "No detectable change".to_owned(),
+            (Some(EvalVerdict::Better), _) => "Better than the baseline".to_owned(),
+            (Some(EvalVerdict::Worse), _) => "Worse than the baseline".to_owned(),
+            (Some(EvalVerdict::NoDetectableChange), _) => "No detectable change".to_owned(),
             (None, Some(totals)) => format!("Score {:.2}", totals.score),
             (None, None) => "Nothing was scored".to_owned(),
         };
@@ -133,18 +133,18 @@ impl Summary<'_> {
         }
 
         let is_mean_the_cause = match comparison.verdict {
-            Verdict::Worse => comparison.shift == Some(Direction::Down),
-            Verdict::Better => comparison.shift == Some(Direction::Up),
-            Verdict::NoDetectableChange => false,
+            EvalVerdict::Worse => comparison.shift == Some(Direction::Down),
+            EvalVerdict::Better => comparison.shift == Some(Direction::Up),
+            EvalVerdict::NoDetectableChange => false,
         };
         let includes_zero = comparison.difference.includes_zero();
 
-        if comparison.verdict == Verdict::NoDetectableChange {
+        if comparison.verdict == EvalVerdict::NoDetectableChange {
             if !includes_zero {
                 notes.push(only_an_estimate("leaves out"));
             }
             notes.push(sensitivity_note(comparison.sensitivity));
-        } else if comparison.verdict == Verdict::Worse && has_rise {
+        } else if comparison.verdict == EvalVerdict::Worse && has_rise {
             notes.push("A fall makes the verdict \"worse\", whatever else rose.".to_owned());
         } else if !is_mean_the_cause {
             let note = "One such case decides the verdict, whatever the mean and its interval say.";

@@ -19,8 +19,8 @@ const VERSION: FormatVersion = FormatVersion(1);
 /// What a reviewer decided. Of several verdicts on the same files, the last in this order holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Verdict {
+#[serde(rename = "Verdict", rename_all = "lowercase")]
+pub(crate) enum ReviewVerdict {
     /// Nobody has read it, and it may be used for now.
     Exempt,
     /// It was read, and may be used.
@@ -40,7 +40,7 @@ pub(crate) struct Review {
     pub(crate) digest: Digest,
     /// What its marketplace entry adds to its own manifest. An approval holds only with the same.
     pub(crate) entry: Option<String>,
-    pub(crate) verdict: Verdict,
+    pub(crate) verdict: ReviewVerdict,
     pub(crate) reviewer: String,
     pub(crate) note: Option<String>,
     /// Where it was asked for, as the lock has it.
@@ -58,7 +58,7 @@ impl Review {
     /// Returns a review of the files that `locked` pins. It fails for a live folder.
     pub(crate) fn new(
         locked: &Locked,
-        verdict: Verdict,
+        verdict: ReviewVerdict,
         reviewer: &str,
         note: Option<&str>,
     ) -> Result<Self> {
@@ -89,7 +89,7 @@ impl Review {
     /// only the entry that was read.
     pub(crate) fn covers(&self, locked: &Locked) -> bool {
         locked.digest.as_ref() == Some(&self.digest)
-            && (self.verdict == Verdict::Rejected || self.entry == locked.entry)
+            && (self.verdict == ReviewVerdict::Rejected || self.entry == locked.entry)
     }
 
     /// Returns a row of a lock by which the reviewed files can be fetched again.
@@ -197,7 +197,8 @@ impl ReviewFile {
         let before = self.reviews.clone();
         for new in reviews {
             let is_reviewed = self.reviews.iter().any(|old| old.has_same_subject(&new));
-            if self.reviews.contains(&new) || (new.verdict == Verdict::Exempt && is_reviewed) {
+            if self.reviews.contains(&new) || (new.verdict == ReviewVerdict::Exempt && is_reviewed)
+            {
                 continue;
             }
             self.reviews

@@ -229,7 +229,8 @@ impl Models {
         let status = response.status();
         if !status.is_success() {
             let attempt = FailedAttempt::from_response(response, &self.redactor).await;
-            if matches!(status.as_u16(), 401 | 403) {
+            // A 403 may be about one model, or come from a proxy.
+            if status.as_u16() == 401 {
                 self.learned().refusal = Some(attempt.failure.error.clone());
             }
             return Err(attempt);

@@ -30,6 +30,8 @@ pub(super) struct Fetcher<'a> {
     pub(super) settings: &'a Settings,
     pub(super) addresses: Addresses,
     pub(super) warnings: Warnings,
+    /// What a suggested command needs to act on the same scope.
+    pub(super) scope_flag: &'static str,
     http: Downloader<'a>,
     /// By their URLs, without credentials.
     remotes: Memo<String, Remote>,
@@ -52,11 +54,16 @@ pub(super) struct PinnedTree {
 
 impl<'a> Fetcher<'a> {
     /// Returns a fetcher that has reached nothing yet.
-    pub(super) fn new(settings: &'a Settings, addresses: Addresses) -> Self {
+    pub(super) fn new(
+        settings: &'a Settings,
+        addresses: Addresses,
+        scope_flag: &'static str,
+    ) -> Self {
         Self {
             settings,
             addresses,
             warnings: Warnings::default(),
+            scope_flag,
             http: Downloader::new(settings),
             remotes: Memo::default(),
             snapshots: Memo::default(),

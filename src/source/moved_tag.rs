@@ -28,7 +28,8 @@ pub(super) fn find(
         let name = &locked.name;
         let message =
             format!("the tag `{tag}` of `{name}` is now at {now:.8}, and the lock has {commit:.8}");
-        let hint = format!("read what it has now with `skillpm vet {name} --update`");
+        let flag = fetcher.scope_flag;
+        let hint = format!("read what it has now with `skillpm vet{flag} {name} --update`");
         return Ok(Some(
             Diagnostic::warning(Code::MovedTag, message).hint(hint),
         ));

@@ -64,17 +64,24 @@ impl<'a> Sources<'a> {
         files: FileView,
         settings: &'a Settings,
         policies: Vec<Policy>,
+        scope_flag: &'static str,
     ) -> Self {
         Self {
             fetcher: Fetcher::new(
                 settings,
                 Addresses::new(root, &settings.home, files, policies),
+                scope_flag,
             ),
             markets: Memo::default(),
             indexes: Memo::default(),
             fetched: Memo::default(),
             restored: Memo::default(),
         }
+    }
+
+    /// Returns what a suggested command needs to act on the same scope.
+    pub(crate) fn scope_flag(&self) -> &'static str {
+        self.fetcher.scope_flag
     }
 
     /// Returns the package `name` of the marketplace in `repo`, or else the one package that it is.

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::formats::lockfile::{Locked, PackageSource};
-use crate::formats::reviews::{Review, ReviewFile, Verdict};
+use crate::formats::reviews::{Review, ReviewFile, ReviewVerdict};
 
 /// One file of reviews, and how far it is believed.
 #[derive(Debug)]
@@ -58,16 +58,17 @@ impl Reviews {
     pub(crate) fn status(&self, locked: &Locked) -> Status<'_> {
         let covering = self.counted().filter(|found| found.review.covers(locked));
         let deciding = covering.max_by_key(|found| found.review.verdict);
-        let is_rejected = deciding.is_some_and(|found| found.review.verdict == Verdict::Rejected);
+        let is_rejected =
+            deciding.is_some_and(|found| found.review.verdict == ReviewVerdict::Rejected);
         if locked.is_live() && !is_rejected {
             return Status::Live;
         }
 
         match deciding {
             Some(found) => match found.review.verdict {
-                Verdict::Approved => Status::Approved(found),
-                Verdict::Exempt => Status::Exempt(found),
-                Verdict::Rejected => Status::Rejected(found),
+                ReviewVerdict::Approved => Status::Approved(found),
+                ReviewVerdict::Exempt => Status::Exempt(found),
+                ReviewVerdict::Rejected => Status::Rejected(found),
             },
             None if locked.source == PackageSource::Builtin => Status::BuiltIn,
             None => Status::Unreviewed,
@@ -88,7 +89,7 @@ impl Reviews {
         let mut earlier = Vec::new();
         for found in self.counted() {
             let review = found.review;
-            if review.verdict != Verdict::Rejected
+            if review.verdict != ReviewVerdict::Rejected
                 && review.name == *locked.upstream_name()
                 && !review.covers(locked)
                 && self.accepts(&review.to_locked())
@@ -108,14 +109,15 @@ impl Reviews {
 
     /// Returns every review that counts.
     pub(crate) fn counted(&self) -> impl Iterator<Item = FoundReview<'_>> {
-        self.all()
-            .filter(|found| found.set.may_approve || found.review.verdict == Verdict::Rejected)
+        self.all().filter(|found| {
+            found.set.may_approve || found.review.verdict == ReviewVerdict::Rejected
+        })
     }
 
     /// Returns whether there is any digest that they refuse.
     pub(crate) fn refuse_anything(&self) -> bool {
         let mut reviews = self.all();
-        self.are_required || reviews.any(|found| found.review.verdict == Verdict::Rejected)
+        self.are_required || reviews.any(|found| found.review.verdict == ReviewVerdict::Rejected)
     }
 
     /// Returns the error for `locked` if it may not be written or run.

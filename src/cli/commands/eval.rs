@@ -20,7 +20,7 @@ use crate::cli::terminal::Terminal;
 use crate::cli::{self, capabilities, eval_table, exit};
 use crate::eval::Summary;
 use crate::ops::eval::{
-    Baseline, EvalPlan, EvalProgress, EvalRequest, create_case, plan_eval, run_eval,
+    EvalBaseline, EvalPlan, EvalProgress, EvalRequest, create_case, plan_eval, run_eval,
 };
 use crate::ops::run::Runner;
 
@@ -40,7 +40,7 @@ pub(in crate::cli) struct EvalArgs {
     package: Option<String>,
     /// Compare with `original` (the packages as they are shipped), `none`, or a git REF
     #[arg(long, value_name = "BASELINE", value_parser = parse_baseline)]
-    against: Option<Baseline>,
+    against: Option<EvalBaseline>,
     /// Compare the available updates with the locked versions, without installing them
     #[arg(long, conflicts_with = "against")]
     update: bool,
@@ -90,7 +90,7 @@ impl EvalArgs {
         EvalRequest {
             package: self.package,
             baseline: if self.update {
-                Some(Baseline::Lock)
+                Some(EvalBaseline::Lock)
             } else {
                 self.against
             },
@@ -244,12 +244,12 @@ fn show_progress(terminal: Terminal, plan: &EvalPlan, progress: EvalProgress) {
     }
 }
 
-fn parse_baseline(text: &str) -> Result<Baseline, String> {
+fn parse_baseline(text: &str) -> Result<EvalBaseline, String> {
     match text.to_lowercase().as_str() {
         "" => Err("give `original`, `none`, or a branch, tag or commit".to_owned()),
-        "original" => Ok(Baseline::Original),
-        "none" => Ok(Baseline::None),
-        _ => Ok(Baseline::Commit(text.to_owned())),
+        "original" => Ok(EvalBaseline::Original),
+        "none" => Ok(EvalBaseline::None),
+        _ => Ok(EvalBaseline::Commit(text.to_owned())),
     }
 }
 

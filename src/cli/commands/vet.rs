@@ -12,7 +12,7 @@ use crate::cli::exit;
 use crate::cli::report::{ReportArgs, vet_formats};
 use crate::cli::shell::Shell;
 use crate::cli::terminal::Terminal;
-use crate::formats::reviews::Verdict;
+use crate::formats::reviews::ReviewVerdict;
 use crate::ops::vet::{self, Detail, Reviewer, VetTarget};
 use crate::project::Project;
 use crate::report::vet::{ShownReview, VetReport, VettedPackage};
@@ -135,9 +135,9 @@ fn record(shell: &Shell, project: &Project, target: &VetTarget, args: &VetArgs) 
         ("Exempted", vet::exempt(project, &reviewer, &shell.cwd)?)
     } else {
         let (verb, verdict) = if args.approve {
-            ("Approved", Verdict::Approved)
+            ("Approved", ReviewVerdict::Approved)
         } else {
-            ("Rejected", Verdict::Rejected)
+            ("Rejected", ReviewVerdict::Rejected)
         };
         let recorded = vet::record(project, target, &args.digest, verdict, &reviewer)?;
         (verb, recorded)

@@ -18,23 +18,54 @@ pub(super) fn work(evidence: &Evidence, criteria: &str) -> String {
     work + &evidence.last_message
 }
 
-/// Returns the trial's messages, in which no call has a name that `criteria` do not ask about.
+/// Returns the trial's messages, without the names and the skills that `criteria` do not ask about.
 pub(super) fn trace(evidence: &Evidence, criteria: &str) -> String {
+    let mut skills = SkillUses::default();
     let mut trace = String::new();
     for line in evidence.trace.lines() {
         let mut event: Value = serde_json::from_str(line).unwrap_or_else(|_| line.into());
+        let is_given = event["type"] == "user";
         if let Some(Value::Array(blocks)) = event.pointer_mut("/message/content") {
-            for block in blocks {
-                let tool = block["name"].as_str().unwrap_or_default().to_owned();
-                if let Some(input) = block.get_mut("input") {
-                    hide_name(&tool, input, criteria);
-                }
+            blocks.retain_mut(|block| skills.blind(block, is_given, criteria));
+            if blocks.is_empty() {
+                continue;
             }
         }
         trace += &to_json_line(&event);
         trace.push('\n');
     }
     trace
+}
+
+/// The uses of skills so far in a trace.
+#[derive(Default)]
+struct SkillUses {
+    /// The ids of the calls that are left out.
+    hidden: Vec<Value>,
+    /// Whether the latest call is left out. Its skill's body is text that the agent is then given.
+    is_latest_hidden: bool,
+}
+
+impl SkillUses {
+    /// Takes the names out of `block`, and returns whether the judge may see the rest.
+    fn blind(&mut self, block: &mut Value, is_given: bool, criteria: &str) -> bool {
+        let tool = block["name"].as_str().unwrap_or_default().to_owned();
+        if let Some(input) = block.get_mut("input") {
+            hide_name(&tool, input, criteria);
+        }
+
+        if tool == "Skill" {
+            self.is_latest_hidden = block["input"].get("skill").is_none();
+            if self.is_latest_hidden {
+                self.hidden.push(block["id"].clone());
+            }
+            !self.is_latest_hidden
+        } else if block["type"] == "tool_result" {
+            !self.hidden.contains(&block["tool_use_id"])
+        } else {
+            !(is_given && self.is_latest_hidden)
+        }
+    }
 }
 
 /// Takes the name of a skill or an agent out of `input`, or only its package if `criteria` need it.

@@ -202,3 +202,23 @@ fn a_judge_sees_the_name_of_a_skill_or_an_agent_only_if_the_criteria_ask() {
         }
     }
 }
+
+#[test]
+fn a_judge_sees_what_a_skill_says_only_if_the_criteria_ask() {
+    let call = json!({"id": "1", "name": "Skill", "input": {"skill": "sum"}});
+    let result = json!({"type": "tool_result", "tool_use_id": "1", "content": "LOADED"});
+    let body = json!({"type": "text", "text": "BODY"});
+    let called = json!({"type": "assistant", "message": {"content": [call]}});
+    let given = json!({"type": "user", "message": {"content": [result, body]}});
+    let evidence = Evidence {
+        trace: format!("{called}\n{given}"),
+        ..Evidence::default()
+    };
+
+    assert_eq!(super::blind::trace(&evidence, "Is right"), "");
+    let shown = super::blind::trace(&evidence, "Follows the skill");
+    assert!(
+        shown.contains("LOADED") && shown.contains("BODY"),
+        "{shown}"
+    );
+}

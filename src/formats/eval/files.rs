@@ -11,7 +11,7 @@ use crate::base::tree::Tree;
 use crate::formats::yaml;
 
 /// The name of the folders that hold cases.
-pub(super) const EVALS: &str = "evals";
+pub(crate) const EVALS: &str = "evals";
 
 /// The keys of a YAML or JSON mapping, with their values.
 pub(super) type Fields = Map<String, Value>;

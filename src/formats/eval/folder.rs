@@ -16,6 +16,7 @@ use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::path::RelPath;
 use crate::base::text;
 use crate::base::tree::{File, Tree};
+use crate::formats::package::plugin;
 
 pub(super) const CASE: &str = "case.yaml";
 pub(super) const PROMPT: &str = "prompt.md";
@@ -50,7 +51,7 @@ pub(super) fn root(tree: &Tree) -> RelPath {
 
 /// Returns the folder that a plugin's manifest names in place of `evals`.
 fn declared_root(tree: &Tree) -> Option<RelPath> {
-    let text = files::read_text(tree, &RelPath::trusted(".claude-plugin/plugin.json")).ok()?;
+    let text = files::read_text(tree, &RelPath::trusted(plugin::FILE)).ok()?;
     let manifest: Value = serde_json::from_str(&text).ok()?;
     RelPath::new(manifest["experimental"]["evals"].as_str()?).ok()
 }

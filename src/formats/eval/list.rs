@@ -13,6 +13,7 @@ use crate::base::path::RelPath;
 use crate::base::spelling::suggestion;
 use crate::base::tree::Tree;
 use crate::formats::definition::document::Document;
+use crate::formats::package::layout::is_skill_file;
 
 const LIST_KEYS: [&str; 4] = ["evals", "cases", "tests", "queries"];
 const PROMPT_KEYS: [&str; 4] = ["prompt", "task", "question", "query"];
@@ -99,7 +100,7 @@ fn skill_at(tree: &Tree, dir: &RelPath) -> Option<String> {
 fn only_skill(tree: &Tree) -> Option<String> {
     let mut skills = tree
         .paths()
-        .filter(|path| path.file_name().eq_ignore_ascii_case("SKILL.md") && !is_case_file(path));
+        .filter(|path| is_skill_file(path) && !is_case_file(path));
     match (skills.next(), skills.next()) {
         (Some(only), None) => skill_at(tree, &only.parent()),
         (Some(_), Some(_)) | (None, _) => None,

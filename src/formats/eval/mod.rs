@@ -18,6 +18,7 @@ mod written_grader;
 use std::collections::BTreeSet;
 
 pub(crate) use self::case::{Case, Setup, Suite, Task};
+pub(crate) use self::files::EVALS;
 pub(crate) use self::grader::{CallPattern, Check, Grader, Occurs, Subject};
 use crate::base::tree::Tree;
 use crate::formats::yaml;

@@ -11,16 +11,13 @@ use crate::base::path::RelPath;
 use crate::base::text::wildcard;
 use crate::base::tree::Tree;
 use crate::formats::definition::{Definition, Home, Kind};
-use crate::formats::eval::{self, Suite, read_suite};
+use crate::formats::eval::{self, EVALS, Suite, read_suite};
 use crate::formats::package::{Package, custom};
 use crate::link::Linked;
 use crate::ops::load;
 use crate::project::Project;
 use crate::source::folder;
 use crate::sys::atomic;
-
-/// The name of a directory of cases.
-pub(super) const DIRECTORY: &str = "evals";
 
 /// Returns the package `name`.
 pub(super) fn find_package(linked: &Linked, name: &str) -> Result<Arc<Package>> {
@@ -46,9 +43,9 @@ pub(super) fn of_project(
 ) -> Result<Suite> {
     let authored = load::authored_root(project);
     let root = authored.unwrap_or(&project.root);
-    let mut directories = vec![authored.map_or_else(|| root.join(DIRECTORY), Path::to_owned)];
+    let mut directories = vec![authored.map_or_else(|| root.join(EVALS), Path::to_owned)];
     for skill in linked.own_definitions(Scope::Project) {
-        directories.extend(directory_of(skill).filter(|dir| dir.join(DIRECTORY).is_dir()));
+        directories.extend(directory_of(skill).filter(|dir| dir.join(EVALS).is_dir()));
     }
     directories.retain(|directory| directory.starts_with(root) && directory.is_dir());
 
@@ -105,7 +102,7 @@ pub(super) fn places_in(tree: &Tree) -> BTreeSet<RelPath> {
     for path in tree.paths() {
         let mut directory = path.parent();
         while !directory.is_root() {
-            if directory.file_name().eq_ignore_ascii_case(DIRECTORY)
+            if directory.file_name().eq_ignore_ascii_case(EVALS)
                 && tree.get(&format!("{directory}/SKILL.md")).is_none()
             {
                 places.insert(directory.clone());
@@ -138,7 +135,7 @@ pub(crate) fn create_case(project: &Project, name: &str) -> Result<PathBuf> {
         );
     }
     let root = load::authored_root(project).unwrap_or(&project.root);
-    let directory = root.join(DIRECTORY).join(name);
+    let directory = root.join(EVALS).join(name);
     if directory.symlink_metadata().is_ok() {
         bail!(
             Code::AlreadyExists,

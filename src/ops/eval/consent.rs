@@ -9,7 +9,7 @@ use crate::project::Project;
 use crate::project::client::ClientSettings;
 use crate::project::trust::{self, OwnFiles, TrustSubject};
 
-/// Fails if a run of either side would. Where the user can be asked, `confirm` asks them first.
+/// Checks that each side's capabilities are approved. `confirm` asks the user, if one is there.
 pub(super) fn require_for_sides(
     sides: &[Side],
     confirm: impl Fn(&[TrustSubject]) -> bool,

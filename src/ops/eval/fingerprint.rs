@@ -99,6 +99,20 @@ pub(super) fn of_machine(settings: &Settings) -> Result<Digest> {
     Ok(Digest::of_parts(parts))
 }
 
+/// Returns the digest of the user's Claude Code: its version, instructions and settings.
+pub(super) fn of_claude(settings: &Settings) -> Result<Digest> {
+    // If it cannot be run, the first trial says so.
+    let version = match settings.command("claude").arg("--version").output() {
+        Ok(output) => String::from_utf8_lossy(&output.stdout).into_owned(),
+        Err(_) => String::new(),
+    };
+    Ok(Digest::of_parts([
+        version,
+        of_path(&settings.claude_dir.join("CLAUDE.md"))?,
+        of_path(&settings.claude_dir.join("settings.json"))?,
+    ]))
+}
+
 /// Returns the digest of what `case` asks, and of the workspace in which it does.
 pub(super) fn of_case(case: &Case) -> Digest {
     let setup = &case.setup;

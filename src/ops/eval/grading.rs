@@ -1,38 +1,40 @@
 //! Grading a finished trial, as far as that takes its files, a command or a judge.
 
 use super::claude;
+use super::eval_dir::Scratch;
 use super::failure::TrialFailure;
 use super::kept::{KeptTrials, TrialRecord};
-use super::request::Baseline;
-use super::stage::Scratch;
+use super::request::EvalBaseline;
 use super::trial::Trial;
 use super::workspace::{self, COMMAND_TIMEOUT};
 use crate::base::code::Code;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::digest::Digest;
 use crate::eval::grade::{self, CommandResult, Grade, Grading, JudgeQuestion, VOTES};
 use crate::eval::{GraderResult, TrialResult};
 use crate::formats::eval::Grader;
-use crate::model::{History, Message, Model, ModelError, Price, Request, Role, cost_of};
+use crate::model::{
+    History, Message, Model, ModelError, Price, Request, Role, StopReason, cost_of,
+};
 
 /// The most that one vote may take, with the reasoning before it.
 const MAX_VOTE_TOKENS: u64 = 2048;
 
 /// One kept trial that is being graded. All that costs time or money is kept with it.
-pub(super) struct Marking<'a> {
+pub(super) struct TrialGrader<'a> {
     pub(super) trial: Trial<'a>,
     pub(super) kept: &'a KeptTrials,
     pub(super) key: &'a Digest,
     pub(super) record: TrialRecord,
 }
 
-impl Marking<'_> {
+impl TrialGrader<'_> {
     /// Returns the trial's score. `scratch` is where it ran, if it has just done so.
     pub(super) async fn score(
         mut self,
         scratch: Option<Scratch>,
     ) -> Result<TrialResult, TrialFailure> {
-        let is_against_none = self.trial.request.baseline == Some(Baseline::None);
+        let is_against_none = self.trial.request.baseline == Some(EvalBaseline::None);
         let graders = grade::scored(&self.trial.case.graders, is_against_none);
         self.run_commands(&graders, scratch).await?;
 
@@ -96,15 +98,21 @@ impl Marking<'_> {
         let scratch = match scratch {
             Some(scratch) => scratch,
             None => {
-                let scratch = self.trial.stage.scratch(self.key.short())?;
+                let scratch = self.trial.eval_dir.scratch(self.key.short())?;
                 workspace::copy(&self.kept.workspace(self.key), &scratch.workspace())?;
                 scratch
             }
         };
         let session = self.trial.start(&scratch).await?;
         for command in commands {
-            let (succeeded, output) = session.run_command(command, COMMAND_TIMEOUT).await?;
-            results.insert(command.to_owned(), CommandResult { succeeded, output });
+            let ended = session.run_command(command, COMMAND_TIMEOUT).await?;
+            results.insert(
+                command.to_owned(),
+                CommandResult {
+                    succeeded: ended.has_succeeded,
+                    output: ended.output,
+                },
+            );
         }
         (self.trial.warn)(&session.end().await);
         Ok(self.kept.update(self.key, &self.record)?)
@@ -123,7 +131,12 @@ impl Marking<'_> {
 
         let mut votes = self.record.votes.get(&asked).cloned().unwrap_or_default();
         while votes.len() < VOTES {
-            votes.push(self.vote(name, question).await?);
+            let vote = self.vote(name, question).await?;
+            if vote.trim().is_empty() {
+                let error = Error::new(Code::ModelFailed, "the judge gave no vote");
+                return Err(TrialFailure::Api(error));
+            }
+            votes.push(vote);
             self.record.votes.insert(asked.clone(), votes.clone());
             self.kept.update(self.key, &self.record)?;
         }
@@ -136,14 +149,14 @@ impl Marking<'_> {
         question: &JudgeQuestion,
     ) -> Result<String, TrialFailure> {
         let Trial {
-            stage,
+            eval_dir,
             spending,
             side,
             ..
         } = self.trial;
         let settings = &side.project.settings;
         if self.trial.claude_files.is_some() {
-            let scratch = stage.scratch(&format!("{}-vote", self.key.short()))?;
+            let scratch = eval_dir.scratch(&format!("{}-vote", self.key.short()))?;
             return claude::vote(question, name, &scratch.workspace(), settings, spending).await;
         }
 
@@ -167,19 +180,26 @@ impl Marking<'_> {
             }
         }
 
-        match stage.models.reply(model, request, &|_| {}).await {
+        match eval_dir.models.reply(model, request, &|_| {}).await {
             Ok(reply) => {
                 spending.add(cost_of(model, reply.usage, settings).into());
+                if matches!(
+                    reply.stop_reason,
+                    StopReason::MaxTokens | StopReason::ContextFull
+                ) {
+                    let error = Error::new(Code::ModelFailed, "the judge's vote was cut short");
+                    return Err(TrialFailure::Api(error));
+                }
                 Ok(reply.text())
             }
             Err(ModelError::NotFound(error)) => {
                 Err(TrialFailure::Fatal(error.context("cannot ask the judge")))
             }
             Err(ModelError::ContextFull(error)) => {
-                Err(TrialFailure::Case(error.context("cannot ask the judge")))
+                Err(TrialFailure::TooLong(error.context("cannot ask the judge")))
             }
             Err(ModelError::RejectedReasoning(error) | ModelError::Other(error)) => {
-                if stage.models.refusal().is_some() || error.first().code == Code::ModelSetup {
+                if eval_dir.models.refusal().is_some() || error.first().code == Code::ModelSetup {
                     return Err(TrialFailure::Fatal(error));
                 }
                 Err(TrialFailure::Api(error))

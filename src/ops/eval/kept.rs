@@ -38,7 +38,7 @@ pub(super) struct TrialRecord {
     pub(super) votes: BTreeMap<Digest, Vec<String>>,
 }
 
-/// The kept trials of one project. Other evals may use them too, but nothing prunes them.
+/// The kept trials of one project. A shared lock keeps `cache prune` away while this is open.
 pub(super) struct KeptTrials {
     directory: PathBuf,
     _lock: Lock,

@@ -10,13 +10,14 @@
 //! | `trial`, `recorder` | Runs one trial as a session; takes its evidence from the events |
 //! | `claude` | Has Claude Code run a trial, or vote |
 //! | `grading` | Runs the graders' commands, and asks the judge |
-//! | `stage`, `workspace` | Where trials work, and what they may see; the files that one starts with |
+//! | `eval_dir`, `workspace`, `repository` | Where trials work, and what they may see; the files that one starts with; its commits |
 //! | `kept`, `fingerprint` | Finished trials; what one must have in common with a new one to stand for it |
 //! | `spending`, `failure` | The budget; the reasons for which a trial has no score |
 
 mod cases;
 mod claude;
 mod consent;
+mod eval_dir;
 mod failure;
 mod fingerprint;
 mod grading;
@@ -24,16 +25,16 @@ mod kept;
 mod order;
 mod plan;
 mod recorder;
+mod repository;
 mod request;
 mod schedule;
 mod side;
 mod spending;
-mod stage;
 mod trial;
 mod workspace;
 
 pub(crate) use self::cases::create_case;
 pub(crate) use self::kept::prune_trials;
 pub(crate) use self::plan::{EvalPlan, plan_eval};
-pub(crate) use self::request::{Baseline, EvalRequest};
+pub(crate) use self::request::{EvalBaseline, EvalRequest};
 pub(crate) use self::schedule::{EvalProgress, run_eval};

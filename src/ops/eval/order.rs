@@ -4,7 +4,7 @@ use super::plan::EvalPlan;
 
 /// Which trial is meant: the indexes of its case and its side, and which repeat it is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Slot {
+pub(super) struct TrialId {
     pub(super) run: u32,
     pub(super) case: usize,
     pub(super) side: usize,
@@ -13,9 +13,9 @@ pub(super) struct Slot {
 /// Returns every trial in the order of running: round by round, with the two sides of a case next
 /// to each other and taking turns to go first. So neither a server's bad hour nor an early end
 /// falls on one side.
-pub(super) fn slots(plan: &EvalPlan) -> Vec<Slot> {
+pub(super) fn trial_order(plan: &EvalPlan) -> Vec<TrialId> {
     let rounds = plan.cases.iter().map(|case| plan.runs_of(case)).max();
-    let mut slots = Vec::new();
+    let mut ids = Vec::new();
     for run in 0..rounds.unwrap_or(0) {
         for (index, case) in plan.cases.iter().enumerate() {
             if run >= plan.runs_of(case) {
@@ -23,7 +23,7 @@ pub(super) fn slots(plan: &EvalPlan) -> Vec<Slot> {
             }
             for turn in 0..plan.sides.len() {
                 let side = (turn + run as usize) % plan.sides.len();
-                slots.push(Slot {
+                ids.push(TrialId {
                     run,
                     case: index,
                     side,
@@ -31,5 +31,5 @@ pub(super) fn slots(plan: &EvalPlan) -> Vec<Slot> {
             }
         }
     }
-    slots
+    ids
 }

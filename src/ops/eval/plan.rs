@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::request::{Baseline, EvalRequest};
+use super::request::{EvalBaseline, EvalRequest};
 use super::side::{self, Role, Side};
 use super::{cases, claude, consent, fingerprint, workspace};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::is_same_name;
-use crate::eval::UnreadableCase;
+use crate::eval::UnrunnableCase;
 use crate::eval::grade::bare_name;
 use crate::formats::definition::Kind;
 use crate::formats::eval::{Case, Check, Suite};
@@ -26,7 +26,7 @@ pub(crate) struct EvalPlan {
     pub(crate) request: EvalRequest,
     pub(crate) cases: Vec<Case>,
     /// The cases that cannot be read, or cannot start.
-    pub(crate) unreadable: Vec<UnreadableCase>,
+    pub(crate) unreadable: Vec<UnrunnableCase>,
     /// The candidate, and then any baseline.
     pub(super) sides: Vec<Side>,
 }
@@ -107,7 +107,7 @@ fn package_with_cases(request: &EvalRequest, sides: &[Side]) -> Result<Option<Ar
     let Some(name) = &request.package else {
         return Ok(None);
     };
-    if request.baseline == Some(Baseline::Lock) {
+    if request.baseline == Some(EvalBaseline::Lock) {
         let locked = cases::find_package(&sides[1].linked, name)?;
         if !cases::of_package(&locked).cases.is_empty() {
             return Ok(Some(locked));
@@ -121,10 +121,10 @@ fn sort_out(
     suite: Suite,
     sides: &[Side],
     request: &EvalRequest,
-) -> (Vec<Case>, Vec<UnreadableCase>) {
+) -> (Vec<Case>, Vec<UnrunnableCase>) {
     let mut unreadable = Vec::new();
     for case in suite.unreadable {
-        unreadable.push(UnreadableCase {
+        unreadable.push(UnrunnableCase {
             name: case.name,
             reason: with_hints(&case.reason),
         });
@@ -133,7 +133,7 @@ fn sort_out(
     let mut cases = Vec::new();
     for case in suite.cases {
         match obstacle(&case, sides, request) {
-            Some(reason) => unreadable.push(UnreadableCase {
+            Some(reason) => unreadable.push(UnrunnableCase {
                 name: case.name,
                 reason,
             }),
@@ -203,7 +203,7 @@ fn remarks(request: &EvalRequest, sides: &[Side], cases: &[Case]) -> Result<Vec<
         remarks.push(warning.hint("see what the project changes with `skillpm list`"));
     }
     if let [candidate, baseline] = sides
-        && request.baseline != Some(Baseline::None)
+        && request.baseline != Some(EvalBaseline::None)
     {
         for case in cases {
             if candidate.input(&case.task)? != baseline.input(&case.task)? {
@@ -216,7 +216,7 @@ fn remarks(request: &EvalRequest, sides: &[Side], cases: &[Case]) -> Result<Vec<
         }
     }
     for side in sides {
-        if side.role == Role::Candidate || request.baseline != Some(Baseline::None) {
+        if side.role == Role::Candidate || request.baseline != Some(EvalBaseline::None) {
             remarks.extend(missing_skills(side, cases));
         }
     }

@@ -7,7 +7,7 @@ use crate::ops::run::Runner;
 pub(crate) struct EvalRequest {
     /// The package whose cases to run. With none, they are the project's.
     pub(crate) package: Option<String>,
-    pub(crate) baseline: Option<Baseline>,
+    pub(crate) baseline: Option<EvalBaseline>,
     /// Wildcards for the names of the cases to run. With none, all run.
     pub(crate) cases: Vec<String>,
     /// The number of trials of each case on each side, in place of the case's own.
@@ -29,7 +29,7 @@ pub(crate) struct EvalRequest {
 
 /// What the candidate is compared with.
 #[derive(Clone, PartialEq)]
-pub(crate) enum Baseline {
+pub(crate) enum EvalBaseline {
     /// The packages as their authors ship them.
     Original,
     /// The project without the package, or without any skill or agent.
@@ -40,7 +40,7 @@ pub(crate) enum Baseline {
     Lock,
 }
 
-impl Baseline {
+impl EvalBaseline {
     /// Returns its name for a person.
     pub(super) fn name(&self) -> &str {
         match self {

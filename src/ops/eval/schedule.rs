@@ -1,26 +1,24 @@
 //! Running all the trials of an eval, and gathering their scores.
 
-use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use futures_util::{StreamExt, stream};
 
-use super::failure::TrialFailure;
-use super::grading::Marking;
+use super::eval_dir::EvalDir;
+use super::failure::{Failures, TrialFailure};
+use super::grading::TrialGrader;
 use super::kept::KeptTrials;
-use super::order::{Slot, slots};
+use super::order::{TrialId, trial_order};
 use super::plan::EvalPlan;
 use super::side::{Role, Side};
 use super::spending::Spending;
-use super::stage::Stage;
 use super::trial::Trial;
 use super::{claude, fingerprint};
 use crate::base::code::Code;
-use crate::base::diagnostic::{Diagnostic, Error, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::Digest;
-use crate::base::text::count;
 use crate::base::tree::Tree;
-use crate::eval::{CaseResult, EvalResult, TrialResult, UnreadableCase};
+use crate::eval::{CaseResult, EvalResult, TrialResult, UnrunnableCase};
 use crate::formats::eval::Case;
 use crate::ops::run::Runner;
 use crate::runtime::Isolation;
@@ -29,9 +27,6 @@ const DEFAULT_JOBS: usize = 4;
 
 /// How often a trial is begun while the model's server fails. Each request has its own retries too.
 const ATTEMPTS: usize = 3;
-
-/// After this many trials in a row are lost to the server, no more are begun.
-const MAX_LOST_IN_A_ROW: usize = 3;
 
 /// What there is to tell while an eval runs.
 pub(crate) enum EvalProgress {
@@ -60,16 +55,10 @@ struct Schedule<'a> {
     kept: KeptTrials,
     /// Where a trial goes if another eval is at the same one, so that neither waits.
     unkept: KeptTrials,
-    stage: Stage,
+    eval_dir: EvalDir,
     spending: Spending,
     warn: &'a dyn Fn(&[Diagnostic]),
-    /// Why no more trials are begun. Those that are kept are still graded.
-    stopped: RefCell<Option<String>>,
-    /// Why each case failed that could not be set up, by its index.
-    broken: RefCell<BTreeMap<usize, String>>,
-    /// What the server last said of a trial that was lost.
-    loss: RefCell<Option<Error>>,
-    lost_in_a_row: Cell<usize>,
+    failures: Failures,
 }
 
 /// The score of one trial.
@@ -86,19 +75,16 @@ pub(crate) async fn run_eval(
 ) -> Result<EvalResult> {
     let request = &plan.request;
     let here = &plan.sides[0].project;
-    let stage = Stage::new(here)?;
+    let eval_dir = EvalDir::new(here)?;
     let mut schedule = Schedule {
         plan,
         sides: Vec::new(),
         kept: KeptTrials::open(here).await?,
-        unkept: KeptTrials::at(stage.unkept()).await?,
-        stage,
+        unkept: KeptTrials::at(eval_dir.unkept()).await?,
+        eval_dir,
         spending: Spending::new(request.max_budget),
         warn,
-        stopped: RefCell::default(),
-        broken: RefCell::default(),
-        loss: RefCell::default(),
-        lost_in_a_row: Cell::default(),
+        failures: Failures::default(),
     };
     for side in &plan.sides {
         let ready = schedule.make_ready(side).await?;
@@ -110,13 +96,13 @@ pub(crate) async fn run_eval(
         None => request.jobs.unwrap_or(DEFAULT_JOBS),
     };
     let schedule = &schedule;
-    let mut ended = stream::iter(slots(plan))
-        .map(|slot| async move { (slot, schedule.score(slot).await) })
+    let mut ended = stream::iter(trial_order(plan))
+        .map(|id| async move { (id, schedule.score(id).await) })
         .buffer_unordered(jobs);
 
     let mut scores = BTreeMap::new();
     let mut reused = 0;
-    while let Some((slot, scored)) = ended.next().await {
+    while let Some((id, scored)) = ended.next().await {
         let Some(Scored { result, is_reused }) = scored? else {
             continue;
         };
@@ -127,12 +113,12 @@ pub(crate) async fn run_eval(
                 done: scores.len() + 1,
                 label: format!(
                     "{} ({})",
-                    plan.cases[slot.case].name, plan.sides[slot.side].role
+                    plan.cases[id.case].name, plan.sides[id.side].role
                 ),
                 score: result.score,
             });
         }
-        scores.insert(slot, result);
+        scores.insert(id, result);
     }
     if reused > 0 {
         progress(EvalProgress::Reused(reused));
@@ -142,7 +128,7 @@ pub(crate) async fn run_eval(
 
 impl Schedule<'_> {
     async fn make_ready(&mut self, side: &Side) -> Result<ReadySide> {
-        let isolation = self.stage.admit(side)?;
+        let isolation = self.eval_dir.admit(side)?;
         let mut parts = vec![
             side.role.to_string(),
             fingerprint::of_side(side)?.to_string(),
@@ -154,7 +140,10 @@ impl Schedule<'_> {
 
         let mut claude_files = None;
         match self.plan.request.runner {
-            Runner::Claude => claude_files = Some(claude::files_of(side)?),
+            Runner::Claude => {
+                claude_files = Some(claude::files_of(side)?);
+                parts.push(fingerprint::of_claude(&side.project.settings)?.to_string());
+            }
             Runner::Skillpm => parts.extend(self.instructions(side, &isolation).await?),
         }
         Ok(ReadySide {
@@ -172,7 +161,7 @@ impl Schedule<'_> {
             .cases
             .first()
             .and_then(|case| case.task.model.clone());
-        let scratch = self.stage.scratch("start")?;
+        let scratch = self.eval_dir.scratch("start")?;
         let session = self.trial(&blank, side, isolation).start(&scratch).await?;
         let instructions = session.instructions();
         (self.warn)(&session.end().await);
@@ -186,17 +175,17 @@ impl Schedule<'_> {
             isolation,
             claude_files: None,
             request: &self.plan.request,
-            stage: &self.stage,
+            eval_dir: &self.eval_dir,
             spending: &self.spending,
             warn: self.warn,
         }
     }
 
-    /// Returns the score of the trial in `slot`, or `None` if it has none, for a reason that is noted.
-    async fn score(&self, slot: Slot) -> Result<Option<Scored>> {
-        let case = &self.plan.cases[slot.case];
-        let side = &self.plan.sides[slot.side];
-        let ready = &self.sides[slot.side];
+    /// Returns the score of the trial `id`, or `None` if it has none, for a reason that is noted.
+    async fn score(&self, id: TrialId) -> Result<Option<Scored>> {
+        let case = &self.plan.cases[id.case];
+        let side = &self.plan.sides[id.side];
+        let ready = &self.sides[id.side];
         let trial = Trial {
             claude_files: ready.claude_files.as_ref(),
             ..self.trial(case, side, &ready.isolation)
@@ -205,9 +194,12 @@ impl Schedule<'_> {
             ready.digest.to_string(),
             fingerprint::of_case(case).to_string(),
             trial.identify(trial.model())?,
-            slot.run.to_string(),
+            id.run.to_string(),
         ]);
-        if self.stopped.borrow().is_some() && self.kept.record(&key).is_none() {
+        // This comes first, so that `--fresh` forgets no trial that it will not run again.
+        let must_run = self.plan.request.fresh || self.kept.record(&key).is_none();
+        let is_broken = self.failures.why_broken(id.case).is_some();
+        if is_broken || (must_run && self.failures.has_stopped()) {
             return Ok(None);
         }
         let claim = self.kept.claim(&key)?;
@@ -222,30 +214,31 @@ impl Schedule<'_> {
         let is_reused = kept.record(&key).is_some();
 
         for attempt in 1..=ATTEMPTS {
-            let has_stopped = !is_reused && self.stopped.borrow().is_some();
-            if has_stopped || self.broken.borrow().contains_key(&slot.case) {
+            let has_stopped = !is_reused && self.failures.has_stopped();
+            if has_stopped || self.failures.why_broken(id.case).is_some() {
                 break;
             }
             match self.attempt(trial, kept, &key).await {
                 Ok(result) => {
-                    self.lost_in_a_row.set(0);
+                    self.failures.note_score();
                     return Ok(Some(Scored { result, is_reused }));
                 }
-                Err(TrialFailure::Api(error)) if attempt == ATTEMPTS => self.note_loss(error),
+                Err(TrialFailure::Api(error)) if attempt == ATTEMPTS => {
+                    self.failures.note_loss(&error)
+                }
                 Err(TrialFailure::Api(error)) => {
                     let message = format!("a trial is tried again: {}", error.first().message());
                     (self.warn)(&[Diagnostic::warning(Code::ModelFailed, message)]);
                 }
                 Err(TrialFailure::Budget) => {
-                    let budget = self.plan.request.max_budget.unwrap_or_default();
-                    self.stopped
-                        .replace(Some(format!("the budget of {budget} ran out")));
+                    self.failures.stop(self.why_budget_stops());
                     break;
                 }
-                Err(TrialFailure::Case(error)) => {
-                    let reason = error.first().message().to_owned();
-                    self.broken.borrow_mut().insert(slot.case, reason);
+                Err(TrialFailure::TooLong(error)) => {
+                    self.failures.note_unscored(&error);
+                    break;
                 }
+                Err(TrialFailure::Case(error)) => self.failures.note_broken(id.case, &error),
                 Err(TrialFailure::Fatal(error)) => return Err(error),
             }
         }
@@ -262,37 +255,37 @@ impl Schedule<'_> {
         let (record, scratch) = match kept.record(key) {
             Some(record) => (record, None),
             None => {
-                let scratch = self.stage.scratch(key.short())?;
+                let scratch = self.eval_dir.scratch(key.short())?;
                 let record = trial.run(&scratch).await?;
                 kept.keep(key, &record, &scratch.workspace())?;
                 (record, Some(scratch))
             }
         };
-        let marking = Marking {
+        let grader = TrialGrader {
             trial,
             kept,
             key,
             record,
         };
-        marking.score(scratch).await
+        grader.score(scratch).await
     }
 
-    fn note_loss(&self, error: Error) {
-        self.lost_in_a_row.set(self.lost_in_a_row.get() + 1);
-        if self.lost_in_a_row.get() >= MAX_LOST_IN_A_ROW {
-            let reason = format!("the model kept failing ({})", error.first().message());
-            self.stopped.replace(Some(reason));
+    fn why_budget_stops(&self) -> String {
+        let budget = self.plan.request.max_budget.unwrap_or_default();
+        if self.spending.has_lost_count() {
+            format!("a cost is unknown, so the budget of {budget} may have run out")
+        } else {
+            format!("the budget of {budget} ran out")
         }
-        self.loss.replace(Some(error));
     }
 
-    fn result(&self, scores: BTreeMap<Slot, TrialResult>) -> EvalResult {
+    fn result(&self, scores: BTreeMap<TrialId, TrialResult>) -> EvalResult {
         let plan = self.plan;
         let mut by_case = vec![CaseResult::default(); plan.cases.len()];
-        for (slot, result) in scores {
-            match plan.sides[slot.side].role {
-                Role::Candidate => by_case[slot.case].candidate.push(result),
-                Role::Baseline => by_case[slot.case].baseline.push(result),
+        for (id, result) in scores {
+            match plan.sides[id.side].role {
+                Role::Candidate => by_case[id.case].candidate.push(result),
+                Role::Baseline => by_case[id.case].baseline.push(result),
             }
         }
 
@@ -301,22 +294,14 @@ impl Schedule<'_> {
         let mut unscored = 0;
         for (index, (case, scored)) in plan.cases.iter().zip(by_case).enumerate() {
             let name = case.name.clone();
-            if let Some(reason) = self.broken.borrow_mut().remove(&index) {
-                unreadable.push(UnreadableCase { name, reason });
+            if let Some(reason) = self.failures.why_broken(index) {
+                unreadable.push(UnrunnableCase { name, reason });
             } else {
                 unscored += plan.trials_of(case) - scored.candidate.len() - scored.baseline.len();
                 cases.push(CaseResult { name, ..scored });
             }
         }
 
-        let mut partial = self.stopped.take();
-        if let Some(error) = self.loss.take() {
-            let lost = count(unscored, "trial");
-            partial.get_or_insert(format!(
-                "the model failed in {lost} ({})",
-                error.first().message()
-            ));
-        }
         EvalResult {
             baseline: plan
                 .request
@@ -325,7 +310,7 @@ impl Schedule<'_> {
                 .map(|baseline| baseline.name().to_owned()),
             cases,
             unreadable,
-            partial,
+            partial: self.failures.why_partial(unscored),
             threshold: plan.request.threshold,
             cost: self.spending.total(),
         }

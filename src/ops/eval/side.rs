@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::request::{Baseline, EvalRequest};
+use super::request::{EvalBaseline, EvalRequest};
 use crate::base::diagnostic::{Diagnostic, Error, Result};
 use crate::base::name::Scope;
 use crate::base::name_table::NameTable;
@@ -87,13 +87,13 @@ pub(super) fn link_sides(
     let mut candidate = current.clone();
     let mut is_trusted = request.trust;
     let linked = match baseline {
-        Baseline::Original => link_original(here, current),
-        Baseline::None => link_without(here, &current, package),
-        Baseline::Commit(reference) => {
+        EvalBaseline::Original => link_original(here, current),
+        EvalBaseline::None => link_without(here, &current, package),
+        EvalBaseline::Commit(reference) => {
             project = open_commit(here, reference)?;
             link_commit(here, &project, &warn)
         }
-        Baseline::Lock => {
+        EvalBaseline::Lock => {
             let (updated, carried) = link_updated(here, package, &warn)?;
             is_trusted |= is_all_approved(here, &updated, &carried)?;
             candidate = updated;

@@ -30,6 +30,11 @@ impl Spending {
         Some(self.budget?.less(self.spent.get().known))
     }
 
+    /// Whether there is a budget, and a cost that is unknown may have used it up.
+    pub(super) fn has_lost_count(&self) -> bool {
+        self.budget.is_some() && self.total().is_none()
+    }
+
     /// Returns all that was spent, unless a model has no price.
     pub(super) fn total(&self) -> Option<Usd> {
         self.spent.get().total()

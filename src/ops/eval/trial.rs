@@ -3,14 +3,14 @@
 use futures_util::StreamExt;
 
 use super::claude::ClaudeTrial;
+use super::eval_dir::{EvalDir, Scratch};
 use super::failure::TrialFailure;
 use super::kept::TrialRecord;
 use super::recorder::Recorder;
 use super::request::EvalRequest;
 use super::side::Side;
 use super::spending::Spending;
-use super::stage::{Scratch, Stage};
-use super::workspace;
+use super::{repository, workspace};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, Severity};
 use crate::base::tree::Tree;
@@ -30,7 +30,7 @@ pub(super) struct Trial<'a> {
     /// What the side puts in each workspace, if Claude Code is to run the trial.
     pub(super) claude_files: Option<&'a Tree>,
     pub(super) request: &'a EvalRequest,
-    pub(super) stage: &'a Stage,
+    pub(super) eval_dir: &'a EvalDir,
     pub(super) spending: &'a Spending,
     pub(super) warn: &'a dyn Fn(&[Diagnostic]),
 }
@@ -74,7 +74,7 @@ impl Trial<'_> {
             trust: self.side.is_trusted,
             ..RunOptions::default()
         };
-        let setup = self.stage.setup(scratch, self.isolation, &task.env);
+        let setup = self.eval_dir.setup(scratch, self.isolation, &task.env);
         let linked = self.side.linked.clone();
         Session::start_with(&self.side.project, linked, options, setup).await
     }
@@ -82,15 +82,14 @@ impl Trial<'_> {
     /// Makes the workspace in the empty `scratch`, and has the agent do the task there.
     pub(super) async fn run(&self, scratch: &Scratch) -> Result<TrialRecord, TrialFailure> {
         let root = scratch.workspace();
-        self.make_workspace(scratch)
-            .await
-            .map_err(TrialFailure::Case)?;
+        self.make_workspace(scratch).await?;
         let claude = self.claude_files.map(|files| ClaudeTrial {
             side: self.side,
             files,
             task: &self.case.task,
             model: self.model(),
             root: &root,
+            hidden: self.eval_dir.places_with_cases(self.side),
             spending: self.spending,
         });
         if let Some(claude) = &claude {
@@ -108,11 +107,17 @@ impl Trial<'_> {
         Ok(recorder.finish(early_end.as_deref()))
     }
 
-    async fn make_workspace(&self, scratch: &Scratch) -> Result<()> {
+    async fn make_workspace(&self, scratch: &Scratch) -> Result<(), TrialFailure> {
         let root = scratch.workspace();
         let settings = &self.side.project.settings;
         let setup = &self.case.setup;
-        workspace::write_files(setup, &root, settings)?;
+        workspace::write_files(setup, &root, settings).map_err(|error| {
+            if error.first().code == Code::InvalidPath {
+                TrialFailure::Case(error)
+            } else {
+                TrialFailure::Fatal(error)
+            }
+        })?;
         if let Some(script) = &setup.scaffold {
             let session = self.start(scratch).await?;
             let scaffolded = workspace::run_scaffold(script, &session).await;
@@ -120,8 +125,9 @@ impl Trial<'_> {
             scaffolded?;
         }
         if let Some(diff) = &setup.change {
-            workspace::commit_change(diff, &root, settings)
-                .map_err(|error| error.context("its `change` cannot be applied"))?;
+            repository::commit_change(diff, &root, settings).map_err(|error| {
+                TrialFailure::Case(error.context("its `change` cannot be applied"))
+            })?;
         }
         Ok(())
     }
@@ -148,7 +154,7 @@ impl Trial<'_> {
         };
         (self.warn)(&session.end().await);
         self.spending.add(outcome.cost());
-        self.require_fair(&outcome, &disturbance)?;
+        self.check_infrastructure_failure(&outcome, &disturbance)?;
 
         let evidence = &mut recorder.evidence;
         evidence.last_message = outcome.result;
@@ -216,12 +222,12 @@ impl Trial<'_> {
     }
 
     /// Fails if the turn's end is the doing of the server, the budget or this machine.
-    fn require_fair(
+    fn check_infrastructure_failure(
         &self,
         outcome: &Outcome,
         disturbance: &Disturbance,
     ) -> Result<(), TrialFailure> {
-        if let Some(refusal) = self.stage.models.refusal() {
+        if let Some(refusal) = self.eval_dir.models.refusal() {
             return Err(TrialFailure::Fatal(refusal));
         }
         if let Some(error) = outcome.error.clone() {

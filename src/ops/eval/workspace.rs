@@ -6,15 +6,16 @@ use std::time::Duration;
 
 use walkdir::WalkDir;
 
+use super::failure::TrialFailure;
+use super::repository;
 use crate::base::code::Code;
-use crate::base::diagnostic::{Result, bail};
+use crate::base::diagnostic::{Error, Result, bail};
 use crate::base::path::RelPath;
 use crate::base::text::{one_line, shell_word};
 use crate::base::tree::MAX_FILE_BYTES;
 use crate::formats::eval::Setup;
 use crate::runtime::Session;
 use crate::sys::fs::{self, canonicalize_lenient};
-use crate::sys::git;
 use crate::sys::settings::Settings;
 
 /// How long a scaffold script or a grader's command may take.
@@ -28,74 +29,21 @@ pub(super) fn write_files(setup: &Setup, root: &Path, settings: &Settings) -> Re
         }
     }
     fs::write_tree(&setup.files, root)?;
-
-    // The sandbox lets a script use a repository at the root, and not make one there.
-    let scaffold = setup.scaffold.as_deref().unwrap_or_default();
-    if setup.change.is_some() || scaffold.contains("git ") {
-        run_git(
-            root,
-            settings,
-            &["init", "--template=", "--initial-branch=main"],
-            "",
-        )?;
-    }
-    Ok(())
+    repository::init_if_needed(setup, root, settings)
 }
 
 /// Runs the scaffold `script` in the sandbox of `session`.
-pub(super) async fn run_scaffold(script: &str, session: &Session) -> Result<()> {
+pub(super) async fn run_scaffold(script: &str, session: &Session) -> Result<(), TrialFailure> {
     let line = format!("bash -c {}", shell_word(script));
-    let (has_succeeded, output) = session.run_command(&line, COMMAND_TIMEOUT).await?;
-    if !has_succeeded {
-        bail!(
-            Code::ToolFailed,
+    let ended = session.run_command(&line, COMMAND_TIMEOUT).await?;
+    if !ended.has_succeeded {
+        let message = format!(
             "its scaffold script failed: {}",
-            one_line(&output, 300)
+            one_line(&ended.output, 300)
         );
+        return Err(TrialFailure::Case(Error::new(Code::ToolFailed, message)));
     }
     Ok(())
-}
-
-/// Commits what is in `root`, and then `diff` on a branch from there.
-pub(super) fn commit_change(diff: &str, root: &Path, settings: &Settings) -> Result<()> {
-    run_git(root, settings, &["add", "--all"], "")?;
-    run_git(
-        root,
-        settings,
-        &["commit", "--allow-empty", "--message=Start"],
-        "",
-    )?;
-    run_git(root, settings, &["checkout", "-b", "change"], "")?;
-    run_git(root, settings, &["apply", "--index", "--recount"], diff)?;
-    run_git(root, settings, &["commit", "--message=Change"], "")
-}
-
-/// Runs git with none of the user's settings, and at one date, so that every trial has the same commits.
-fn run_git(root: &Path, settings: &Settings, arguments: &[&str], input: &str) -> Result<()> {
-    let mut command = git::command(settings, root);
-    command
-        .env("GIT_CONFIG_GLOBAL", "/dev/null")
-        .env("GIT_CONFIG_NOSYSTEM", "1")
-        .args([
-            "-c",
-            "core.hooksPath=/dev/null",
-            "-c",
-            "core.fsmonitor=false",
-        ])
-        .args([
-            "-c",
-            "core.excludesFile=/dev/null",
-            "-c",
-            "maintenance.auto=false",
-        ])
-        .args(arguments);
-    for role in ["AUTHOR", "COMMITTER"] {
-        command
-            .env(format!("GIT_{role}_NAME"), "skillpm")
-            .env(format!("GIT_{role}_EMAIL"), "skillpm@example.invalid")
-            .env(format!("GIT_{role}_DATE"), "2026-01-01T00:00:00Z");
-    }
-    git::run(&mut command, input).map(drop)
 }
 
 /// Returns the path of each file below `root`, but for git's own.
@@ -158,6 +106,6 @@ pub(super) fn try_change(setup: &Setup, settings: &Settings) -> Result<()> {
     let root = directory.path().join("work");
     fs_err::create_dir(&root)?;
     write_files(setup, &root, settings)?;
-    commit_change(diff, &root, settings)
+    repository::commit_change(diff, &root, settings)
         .map_err(|error| error.context("its `change` cannot be applied"))
 }

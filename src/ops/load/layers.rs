@@ -34,6 +34,7 @@ pub(in crate::ops) fn sources(project: &Project) -> Result<Sources<'_>> {
         project.files.clone(),
         &project.settings,
         policies,
+        project.flag(),
     ))
 }
 

@@ -54,7 +54,8 @@ pub(super) fn narrow(
     if let Some(label) = held_back {
         let name = &package.name;
         let message = format!("`{name}` {label} is not approved, so it is not taken");
-        let hint = format!("read it with `skillpm vet {name} --update`");
+        let flag = sources.scope_flag();
+        let hint = format!("read it with `skillpm vet{flag} {name} --update`");
         sources.warn(Diagnostic::note(Code::Unreviewed, message).hint(hint));
     }
     accepted.extend(old.cloned().map(CandidateRelease::Locked));

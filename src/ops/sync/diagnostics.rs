@@ -1,9 +1,9 @@
 //! What a sync says of the state that it leaves a scope in.
 
+use super::authorize::Authorization;
 use super::enabled_plugins::shadowed_packages;
 use super::lock_change::LockChange;
 use super::render::RenderedScope;
-use super::review::Review;
 use crate::apply::DiskChanges;
 use crate::base::code::Code;
 use crate::base::diagnostic::Diagnostic;
@@ -18,7 +18,7 @@ use crate::project::Project;
 pub(super) fn standing(
     project: &Project,
     linked: &Linked,
-    review: &Review,
+    authorization: &Authorization,
     rendered: &RenderedScope,
     disk: &DiskChanges,
 ) -> Vec<Diagnostic> {
@@ -27,7 +27,7 @@ pub(super) fn standing(
     problems.extend(shadowed_packages(project, linked));
     problems.extend(disk.edits.iter().cloned());
 
-    let mut warnings = review.policy_warnings.clone();
+    let mut warnings = authorization.policy_warnings.clone();
     warnings.extend(problems.into_iter().map(Diagnostic::tolerated));
     warnings.extend(rendered.output.warnings.iter().cloned());
     warnings.extend(ignored_servers(project, linked));

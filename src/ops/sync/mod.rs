@@ -6,6 +6,7 @@
 //! 4. [`SyncPlan::commit`] makes the change, given the user's [`Consent`].
 
 mod approval;
+mod authorize;
 mod bindings;
 mod commit;
 mod copies;
@@ -22,7 +23,6 @@ mod own_files;
 mod policy;
 mod render;
 mod report;
-mod review;
 mod stages;
 mod stamp;
 mod survey;

@@ -1,5 +1,6 @@
-//! Planning a change, as a row of stages. A new check on what is installed belongs in `review`.
+//! Planning a change, as a row of stages. A new check on what is installed belongs in `authorize`.
 
+use super::authorize::authorize;
 use super::commit::SyncPlan;
 use super::diagnostics;
 use super::edit_files::EditFiles;
@@ -9,7 +10,6 @@ use super::merge::merge;
 use super::notes::BindingNotes;
 use super::render::render;
 use super::report::{self, SyncReport};
-use super::review::review;
 use super::stamp::PendingStamp;
 use super::survey::survey;
 use super::transaction::Transaction;
@@ -29,21 +29,21 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
     let merges = merge(&transaction, &mut edits, &resolved.packages)?;
     let linked = link(&transaction, &edits, &resolved)?;
     let lock = LockChange::new(&transaction, &edits, &resolved, &linked);
-    let review = review(&transaction, &edits, &lock, &linked)?;
+    let authorization = authorize(&transaction, &edits, &lock, &linked)?;
     let mut rendered = render(project, &edits, &lock, &linked)?;
     rendered.scope_files.extend(vetting.merged_file.take());
     let disk = survey(&transaction, &edits, &lock, &linked, &rendered)?;
     vetting.check_writes(&transaction, &linked, &rendered.output, &disk)?;
     let edit_files = EditFiles::new(&transaction, &edits, merges.used_drafts)?;
 
-    let standing = diagnostics::standing(project, &linked, &review, &rendered, &disk);
+    let standing = diagnostics::standing(project, &linked, &authorization, &rendered, &disk);
     let notes = BindingNotes::of(project, &linked);
-    let mut binding_changes = review.rule_notes;
+    let mut binding_changes = authorization.rule_notes;
     binding_changes.extend_from_slice(&notes.new);
 
     let mut all = edits.diagnostics;
     all.extend_from_slice(&vetting.warnings);
-    all.extend(review.arrival_warnings);
+    all.extend(authorization.arrival_warnings);
     all.extend(disk.warnings.iter().cloned());
     all.extend(standing.iter().cloned());
     all.extend_from_slice(&binding_changes);
@@ -51,7 +51,7 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
 
     let report = SyncReport {
         dry_run: transaction.options.dry_run,
-        packages: review.changes,
+        packages: authorization.changes,
         files: report::changed_paths(
             project,
             &edits.new_files,
@@ -62,7 +62,7 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
         diagnostics: all,
         edit_conflicts: merges.conflicts,
         edits: edits.reported,
-        approvals: review.approvals,
+        approvals: authorization.approvals,
         total: resolved.packages.len(),
         newer: resolved.newer,
         backups: None,

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::authorize::authorize;
 use super::lock_change::LockChange;
-use super::review::review;
 use super::transaction::{SyncOptions, Transaction};
 use super::unedited::require_locked;
 use crate::base::diagnostic::Result;
@@ -49,8 +49,8 @@ pub(crate) fn unwritten_layer(
     if !filter.keeps_all() {
         lock.must_be_written = !lock.changed_packages().is_empty();
     }
-    let review = review(&transaction, &edits, &lock, &linked)?;
-    require_locked(project, &review.changes)?;
+    let authorization = authorize(&transaction, &edits, &lock, &linked)?;
+    require_locked(project, &authorization.changes)?;
     Ok(layer)
 }
 

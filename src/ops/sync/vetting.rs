@@ -23,8 +23,8 @@ pub(super) struct Vetting {
     /// An error for each package of the new lock that is rejected, or lacks a review that it needs.
     pub(super) refusals: Vec<Diagnostic>,
     refused: BTreeSet<PackageName>,
-    /// Whether the change takes a refused package away and brings none. It may leave the others
-    /// where they are, or of two such packages neither could go first.
+    /// Whether the change removes a refused package and adds none. That is let through, or two
+    /// refused packages could never be removed one at a time.
     is_excused: bool,
     pub(super) warnings: Vec<Diagnostic>,
     /// The scope's review file with both sides of its merge conflict, if it has one.

@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::formats::lockfile::{Locked, Pin};
 use crate::formats::manifest::Manifest;
 use crate::formats::package::{Package, custom, lean};
-use crate::formats::reviews::Verdict;
+use crate::formats::reviews::ReviewVerdict;
 use crate::ops::{load, reviews};
 use crate::project::Project;
 use crate::report::vet::{ChangeSinceApproval, ShownReview, VetReport, VettedPackage};
@@ -182,7 +182,7 @@ impl Inspector<'_> {
                 Ok(old) => {
                     return Some(ChangeSinceApproval {
                         digest: review.digest.clone(),
-                        is_exempt: review.verdict == Verdict::Exempt,
+                        is_exempt: review.verdict == ReviewVerdict::Exempt,
                         entry: review.entry.clone(),
                         files: ShownFile::changes(&old.tree, custom::shipped_files(package)),
                     });

@@ -8,7 +8,7 @@ use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::digest::Digest;
 use crate::formats::lockfile::Locked;
-use crate::formats::reviews::{Review, Verdict};
+use crate::formats::reviews::{Review, ReviewVerdict};
 use crate::ops::reviews;
 use crate::project::Project;
 use crate::source::shared_reviews;
@@ -59,7 +59,7 @@ pub(crate) fn record(
     project: &Project,
     target: &VetTarget,
     digests: &[Digest],
-    verdict: Verdict,
+    verdict: ReviewVerdict,
     reviewer: &Reviewer,
 ) -> Result<Recorded> {
     let Subjects { named, brought } = subjects::find(project, target)?;
@@ -86,7 +86,7 @@ pub(crate) fn exempt(project: &Project, reviewer: &Reviewer, cwd: &Path) -> Resu
     for set in &known.sets {
         unreviewed.retain(|row| !set.file.reviews.iter().any(|review| review.covers(row)));
     }
-    write(project, &unreviewed, Verdict::Exempt, reviewer, cwd)
+    write(project, &unreviewed, ReviewVerdict::Exempt, reviewer, cwd)
 }
 
 /// Returns the one of `rows` that has each of `digests`.
@@ -108,7 +108,7 @@ fn with_digests(rows: &[Locked], digests: &[Digest]) -> Result<Vec<Locked>> {
 fn write(
     project: &Project,
     rows: &[Locked],
-    verdict: Verdict,
+    verdict: ReviewVerdict,
     reviewer: &Reviewer,
     cwd: &Path,
 ) -> Result<Recorded> {
@@ -123,8 +123,8 @@ fn write(
 
     let mut warnings = Vec::new();
     for old in &before.reviews {
-        if old.verdict == Verdict::Rejected
-            && verdict == Verdict::Approved
+        if old.verdict == ReviewVerdict::Rejected
+            && verdict == ReviewVerdict::Approved
             && !after.reviews.contains(old)
         {
             let message = format!(
@@ -141,7 +141,7 @@ fn write(
         let message = format!("`{file}.sig` no longer fits the file");
         let hint = shared_reviews::signing_hint(&file);
         warnings.push(Diagnostic::warning(Code::BadSignature, message).hint(hint));
-    } else if verdict != Verdict::Rejected {
+    } else if verdict != ReviewVerdict::Rejected {
         match reviews::load(project) {
             Ok(known) => {
                 let refusals = rows

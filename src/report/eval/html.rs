@@ -2,7 +2,7 @@
 
 use super::escape::escape;
 use super::plot;
-use crate::eval::{CaseSummary, Direction, Quoting, Summary, TrialResult, Verdict};
+use crate::eval::{CaseSummary, Direction, EvalVerdict, Quoting, Summary, TrialResult};
 
 const STYLE: &str = include_str!("page.css");
 
@@ -10,7 +10,10 @@ const STYLE: &str = include_str!("page.css");
 pub(crate) fn render(summary: &Summary) -> String {
     let headline = summary.headline();
     let extent = summary.extent();
-    let tone = tone(summary.fails(), summary.verdict() == Some(Verdict::Better));
+    let tone = tone(
+        summary.fails(),
+        summary.verdict() == Some(EvalVerdict::Better),
+    );
     let notes = notes(summary);
     let sections = [chart(summary), unreadable(summary), failed_trials(summary)].concat();
 

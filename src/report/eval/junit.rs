@@ -4,7 +4,7 @@
 
 use super::escape::escape;
 use crate::base::text::one_line;
-use crate::eval::{CaseSummary, Summary, Verdict};
+use crate::eval::{CaseSummary, EvalVerdict, Summary};
 
 /// One `testcase`.
 struct Test {
@@ -54,7 +54,7 @@ pub(crate) fn render(summary: &Summary) -> String {
 }
 
 fn verdict_test(summary: &Summary) -> Test {
-    let status = if summary.verdict() == Some(Verdict::Worse) {
+    let status = if summary.verdict() == Some(EvalVerdict::Worse) {
         Status::Failed
     } else if summary.is_empty() {
         Status::Error

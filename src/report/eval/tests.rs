@@ -6,7 +6,7 @@ use super::escape::escape;
 use super::{html, junit, markdown};
 use crate::base::job_log::commands_in;
 use crate::eval::fixtures::{FAILS, PASSES, compared};
-use crate::eval::{EvalResult, Summary, UnreadableCase};
+use crate::eval::{EvalResult, Summary, UnrunnableCase};
 use crate::properties::{seeded, soup};
 use crate::report::tests::{MARKUP, outside_code};
 
@@ -22,7 +22,7 @@ fn result_full_of(text: &str) -> EvalResult {
     result.baseline = Some(text.to_owned());
     result.partial = Some(text.to_owned());
     result.threshold = Some(1.0);
-    result.unreadable.push(UnreadableCase {
+    result.unreadable.push(UnrunnableCase {
         name: text.to_owned(),
         reason: text.to_owned(),
     });
@@ -71,7 +71,7 @@ fn what_xml_forbids_is_spelled_out() {
 fn every_format_says_that_a_result_is_partial_and_names_an_unreadable_case() {
     let mut result = compared(&[(PASSES, PASSES)]);
     result.partial = Some("the budget ran out".to_owned());
-    result.unreadable.push(UnreadableCase {
+    result.unreadable.push(UnrunnableCase {
         name: "torn".to_owned(),
         reason: "it has no prompt".to_owned(),
     });

@@ -7,7 +7,7 @@ use crate::sys::fs::canonicalize_lenient;
 
 /// Whether a path, with all that is below it, is there for an isolated session.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Sight {
+pub(crate) enum PathVisibility {
     Shown,
     Hidden,
 }
@@ -19,7 +19,7 @@ pub(crate) enum Sight {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Isolation {
     /// Each has its links resolved.
-    paths: BTreeMap<PathBuf, Sight>,
+    paths: BTreeMap<PathBuf, PathVisibility>,
     /// Where each shown path leads that was given through a link.
     links: BTreeMap<PathBuf, PathBuf>,
 }
@@ -31,22 +31,23 @@ impl Isolation {
         if real != path {
             self.links.insert(path.to_owned(), real.clone());
         }
-        self.paths.entry(real).or_insert(Sight::Shown);
+        self.paths.entry(real).or_insert(PathVisibility::Shown);
     }
 
     /// Hides `path`, even if it is inside a shown directory.
     pub(crate) fn hide(&mut self, path: &Path) {
-        self.paths.insert(canonicalize_lenient(path), Sight::Hidden);
+        self.paths
+            .insert(canonicalize_lenient(path), PathVisibility::Hidden);
     }
 
     /// Returns whether a file tool may use `path`.
     pub(crate) fn shows(&self, path: &Path) -> bool {
-        self.sight_of(&canonicalize_lenient(path)) == Some(Sight::Shown)
+        self.visibility_of(&canonicalize_lenient(path)) == Some(PathVisibility::Shown)
     }
 
     /// Returns each path that it names. A directory comes before what is in it.
     #[cfg(target_os = "linux")]
-    pub(crate) fn paths(&self) -> &BTreeMap<PathBuf, Sight> {
+    pub(crate) fn paths(&self) -> &BTreeMap<PathBuf, PathVisibility> {
         &self.paths
     }
 
@@ -54,10 +55,10 @@ impl Isolation {
     #[cfg(target_os = "linux")]
     pub(crate) fn hidden_links(&self) -> impl Iterator<Item = (&PathBuf, &PathBuf)> {
         let links = self.links.iter();
-        links.filter(|(link, _)| self.sight_of(link) == Some(Sight::Hidden))
+        links.filter(|(link, _)| self.visibility_of(link) == Some(PathVisibility::Hidden))
     }
 
-    fn sight_of(&self, path: &Path) -> Option<Sight> {
+    fn visibility_of(&self, path: &Path) -> Option<PathVisibility> {
         let mut above = path.ancestors();
         above.find_map(|above| self.paths.get(above)).copied()
     }

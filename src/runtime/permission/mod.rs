@@ -27,7 +27,7 @@ pub(crate) use self::current_dir::CurrentDir;
 pub(crate) use self::environment::ShellEnvironment;
 pub(crate) use self::isolation::Isolation;
 #[cfg(target_os = "linux")]
-pub(crate) use self::isolation::Sight;
+pub(crate) use self::isolation::PathVisibility;
 pub(crate) use self::mode::PermissionMode;
 pub(crate) use self::path_policy::PathPolicy;
 pub(crate) use self::protected::ProtectedPaths;

@@ -26,6 +26,12 @@ use crate::runtime::stop::Stop;
 use crate::runtime::workspace::ProcessExit;
 use crate::sys::lock::Lock;
 
+/// How a shell line of the caller's own ended.
+pub(crate) struct EndedCommand {
+    pub(crate) has_succeeded: bool,
+    pub(crate) output: String,
+}
+
 /// A conversation with a linked project. It needs a Tokio runtime with I/O and time enabled.
 pub struct Session {
     turns: TurnRunner,
@@ -156,16 +162,14 @@ impl Session {
     }
 
     /// Runs the caller's own shell `line` at the workspace's root, in the sandbox if there is one.
-    /// Returns whether it succeeded, and what it printed.
-    pub(crate) async fn run_command(
-        &self,
-        line: &str,
-        timeout: Duration,
-    ) -> Result<(bool, String)> {
+    pub(crate) async fn run_command(&self, line: &str, timeout: Duration) -> Result<EndedCommand> {
         let workspace = &self.parts().workspace;
         let root = workspace.root().to_owned();
         let output = workspace.run_shell_in(line, root, timeout).await?;
-        Ok((output.exit == ProcessExit::Code(0), output.report()))
+        Ok(EndedCommand {
+            has_succeeded: output.exit == ProcessExit::Code(0),
+            output: output.report(),
+        })
     }
 
     /// Returns what the instruction files, such as `CLAUDE.md`, add to its system prompt.

@@ -109,7 +109,7 @@ pub(super) fn mentioned(package: &Package) -> Vec<Escape> {
     let installed = lean::files(package);
     let mut escapes = Vec::new();
     for (path, file) in package.tree.iter() {
-        let Some(text) = files::text_of(file) else {
+        let Some(text) = files::readable_text(path, file) else {
             continue;
         };
         if !files::is_shell_script(path, file) {

@@ -21,7 +21,7 @@ pub(crate) struct ShownFile {
     pub(crate) path: RelPath,
     /// Its mode, and for a file that is not text its size and digest.
     pub(crate) about: String,
-    /// Its text, or a unified diff. `None` if it is not text.
+    /// Its text, or a unified diff. `None` if it is neither text nor a script.
     pub(crate) text: Option<String>,
 }
 
@@ -33,7 +33,7 @@ impl ShownFile {
             shown.push(Self {
                 path: path.clone(),
                 about: describe(Some(file)),
-                text: text_of(file).map(Cow::into_owned),
+                text: readable_text(path, file).map(Cow::into_owned),
             });
         }
         shown
@@ -46,8 +46,10 @@ impl ShownFile {
             let old = before.get(path.as_str());
             let new = after.get(path.as_str());
             // What was not text gives way to all of the new text.
-            let old_text = old.and_then(text_of).unwrap_or_default();
-            let new_text = new.map_or(Some(Cow::Borrowed("")), text_of);
+            let old_text = old
+                .and_then(|file| readable_text(path, file))
+                .unwrap_or_default();
+            let new_text = new.map_or(Some(Cow::Borrowed("")), |file| readable_text(path, file));
             shown.push(Self {
                 path: path.clone(),
                 about: format!("was {}; now {}", describe(old), describe(new)),
@@ -84,6 +86,20 @@ pub(super) fn text_of(file: &File) -> Option<Cow<'_, str>> {
     } else {
         Some(text)
     }
+}
+
+/// Returns the text of `file`, or of a script all that can be read: stray bytes do not keep it from
+/// running. As for a shell, a NUL in the first line marks a compiled program.
+pub(super) fn readable_text<'a>(path: &RelPath, file: &'a File) -> Option<Cow<'a, str>> {
+    if let Some(text) = text_of(file) {
+        return Some(text);
+    }
+    let mut first_line = file.bytes.iter().take_while(|byte| **byte != b'\n');
+    let is_compiled = first_line.any(|byte| *byte == 0);
+    if is_shell_script(path, file) || (is_script(path, file) && !is_compiled) {
+        return Some(String::from_utf8_lossy(&file.bytes));
+    }
+    None
 }
 
 /// Whether the file is a program, by its mode, its first line or its name.

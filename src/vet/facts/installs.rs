@@ -38,15 +38,11 @@ pub(super) fn installed_by(program: &str, arguments: &[String]) -> Vec<Fetch> {
         return Vec::new();
     }
 
-    let ecosystem = match (program, verb) {
-        ("npm" | "pnpm" | "yarn" | "bun", _) => Ecosystem::Npm,
-        // An exact version of a crate, a module or a gem passes the same test as Python's.
-        ("pip" | "pip3" | "pipx" | "cargo" | "go" | "gem", "install") | ("uv", _) => {
-            Ecosystem::Python
-        }
-        _ => return Vec::new(),
+    let Some(ecosystem) = ecosystem_of(program, verb) else {
+        return Vec::new();
     };
-    let specs = specs(rest);
+    let (version, rest) = take_version(rest, ecosystem);
+    let specs = specs(&rest);
     if specs.is_empty() {
         return vec![Fetch::new(
             EscapeKind::UnpinnedPackage,
@@ -56,24 +52,59 @@ pub(super) fn installed_by(program: &str, arguments: &[String]) -> Vec<Fetch> {
 
     let mut found = Vec::new();
     for spec in specs {
-        let plain = if program == "go" {
-            spec.replace("@v", "@")
-        } else {
-            spec.to_owned()
+        let versioned = match version {
+            Some(version) => format!("{spec}@{version}"),
+            None => spec.to_owned(),
         };
-        found.extend(unpinned(&plain, ecosystem));
+        found.extend(unpinned(&versioned, ecosystem));
     }
     found
 }
 
-/// Returns the packages that `arguments` name. A file of requirements counts by its name alone.
-fn specs(arguments: &[String]) -> Vec<&str> {
-    let mut specs = Vec::new();
+/// Returns the registry from which `program` installs, if `verb` makes it do so.
+fn ecosystem_of(program: &str, verb: &str) -> Option<Ecosystem> {
+    // `pip3.12` is pip.
+    let program = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    match (program, verb) {
+        ("npm" | "pnpm" | "yarn" | "bun", _) => Some(Ecosystem::Npm),
+        ("pip" | "pipx", "install") | ("uv", _) => Some(Ecosystem::Python),
+        ("cargo", "install") => Some(Ecosystem::Cargo),
+        ("gem", "install") => Some(Ecosystem::Gem),
+        ("go", "install") => Some(Ecosystem::Go),
+        _ => None,
+    }
+}
+
+/// Returns the version that an option among `arguments` asks for, and the other arguments.
+fn take_version(arguments: &[String], ecosystem: Ecosystem) -> (Option<&str>, Vec<&str>) {
+    let options: &[&str] = match ecosystem {
+        Ecosystem::Cargo => &["--version", "--vers"],
+        Ecosystem::Gem => &["--version", "-v"],
+        Ecosystem::Npm | Ecosystem::Python | Ecosystem::Go => &[],
+    };
+    let mut version = None;
+    let mut others = Vec::new();
     let mut rest = arguments.iter().map(String::as_str);
+    while let Some(word) = rest.next().filter(|word| !word.starts_with('#')) {
+        if options.contains(&word) {
+            version = rest.next();
+        } else if let Some((option, value)) = word.split_once('=')
+            && options.contains(&option)
+        {
+            version = Some(value);
+        } else {
+            others.push(word);
+        }
+    }
+    (version, others)
+}
+
+/// Returns the packages that `arguments` name. A file of requirements counts by its name alone.
+fn specs<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
+    let mut specs = Vec::new();
+    let mut rest = arguments.iter().copied();
     while let Some(word) = rest.next() {
-        if word.starts_with('#') {
-            break;
-        } else if word == "-r" || word == "--requirement" {
+        if word == "-r" || word == "--requirement" {
             specs.extend(rest.next().and_then(|path| path.rsplit('/').next()));
         } else if OPTIONS_WITH_VALUES.contains(&word) || INSTALL_OPTIONS_WITH_VALUES.contains(&word)
         {

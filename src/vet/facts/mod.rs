@@ -86,9 +86,11 @@ impl PackageFacts {
             if files::is_script(path, file) {
                 facts.scripts.push(path.clone());
             }
-            match files::text_of(file) {
-                Some(text) => facts.add_hosts(path, &text),
-                None => facts.not_text.push(path.clone()),
+            if files::text_of(file).is_none() {
+                facts.not_text.push(path.clone());
+            }
+            if let Some(text) = files::readable_text(path, file) {
+                facts.add_hosts(path, &text);
             }
         }
         for case in eval::read_suite(&package.tree).cases {

@@ -61,6 +61,9 @@ impl Fetch {
 pub(super) enum Ecosystem {
     Npm,
     Python,
+    Cargo,
+    Gem,
+    Go,
 }
 
 /// Returns the fetch of `spec`, unless that is a path, an exact version or a commit.
@@ -71,7 +74,7 @@ pub(super) fn unpinned(spec: &str, ecosystem: Ecosystem) -> Option<Fetch> {
     }
     if is_git_url(spec) {
         let mut pieces = spec.split(['@', '#']).skip(1);
-        if pieces.any(|piece| piece.len() == 40 && piece.chars().all(|c| c.is_ascii_hexdigit())) {
+        if pieces.any(is_commit) {
             return None;
         }
         return Some(Fetch::new(EscapeKind::UnpinnedGit, spec));
@@ -81,6 +84,16 @@ pub(super) fn unpinned(spec: &str, ecosystem: Ecosystem) -> Option<Fetch> {
     let version = exact.map_or("", |(_, version)| version);
     let is_exact = match ecosystem {
         Ecosystem::Npm => semver::Version::parse(version).is_ok(),
+        Ecosystem::Cargo => semver::Version::parse(version.trim_start_matches('=')).is_ok(),
+        Ecosystem::Go => {
+            is_commit(version) || semver::Version::parse(version.trim_start_matches('v')).is_ok()
+        }
+        Ecosystem::Gem => {
+            let version = spec.split_once(':').map_or(version, |(_, version)| version);
+            version
+                .trim_start_matches(['=', ' '])
+                .starts_with(|c: char| c.is_ascii_digit())
+        }
         Ecosystem::Python => {
             version.starts_with(|c: char| c.is_ascii_digit()) && !version.contains('*')
         }
@@ -89,6 +102,10 @@ pub(super) fn unpinned(spec: &str, ecosystem: Ecosystem) -> Option<Fetch> {
         return None;
     }
     Some(Fetch::new(EscapeKind::UnpinnedPackage, spec))
+}
+
+fn is_commit(text: &str) -> bool {
+    text.len() == 40 && text.chars().all(|c| c.is_ascii_hexdigit())
 }
 
 pub(super) fn is_git_url(spec: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use super::fetches::in_line;
 use super::specs::EscapeKind;
+use super::words::joined_lines;
 
 fn targets(line: &str) -> Vec<String> {
     let found = in_line(line).into_iter();
@@ -26,6 +27,10 @@ fn an_unpinned_fetch_is_found_behind_any_wrapper() {
         ("npm --prefix x install", "npm install"),
         ("yarn global add tool", "tool"),
         ("go install a.test/t@latest", "a.test/t@latest"),
+        ("go install a.test/t@v1", "a.test/t@v1"),
+        ("pip3.12 install tool", "tool"),
+        ("cargo install tool --version ^1", "tool@^1"),
+        ("gem install tool", "tool"),
         ("git clone https://a.test/r", "https://a.test/r"),
     ] {
         for wrapper in ["_", "sh -c '_'", "cmd /c _", "env A=1 _", "cd a && _ >log"] {
@@ -44,6 +49,11 @@ fn what_is_pinned_or_only_named_is_no_escape() {
         "uvx tool==1.2",
         &format!("uvx --from git+https://a.test/r@{commit} tool"),
         "uv run x.py",
+        "cargo install tool --version 1.2.3",
+        "cargo install --version=1.2.3 tool",
+        "gem install tool -v 1.2",
+        "gem install tool:1.2",
+        "go install a.test/t@v1.2.3",
         "npm ci",
         "npm run install",
         "npm i tool@1.2.3",
@@ -69,5 +79,20 @@ fn a_download_that_a_shell_runs_is_found() {
     ] {
         let kinds = Vec::from_iter(in_line(line).iter().map(|fetch| fetch.kind));
         assert_eq!(kinds, [EscapeKind::PipedDownload], "{line}");
+    }
+}
+
+#[test]
+fn a_backslash_continues_a_line_only_where_a_shell_would() {
+    for (first, lines) in [
+        (r"a \", 1),
+        (r"a '#b' c#d \", 1),
+        ("a\\\n#b \\", 1),
+        (r"# note \", 2),
+        (r"a # note\", 2),
+        (r"echo a\\", 2),
+    ] {
+        let text = format!("{first}\nnpx tool");
+        assert_eq!(joined_lines(&text).len(), lines, "{text}");
     }
 }

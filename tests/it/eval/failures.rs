@@ -89,3 +89,39 @@ fn a_budget_that_runs_out_gives_a_partial_result() {
     let one_request = spent / model.requests().len() as f64;
     assert!((0.001..0.001 + one_request).contains(&spent), "{spent}");
 }
+
+#[test]
+fn a_request_that_is_forbidden_once_does_not_end_the_eval() {
+    let model = failing(403, |number| number == 0);
+    let output = with_one_case().using(&model).ok("eval --runs 1 --json");
+    assert_eq!(scores(&output).0, Some(1.0));
+}
+
+#[test]
+fn an_empty_vote_is_asked_for_again() {
+    let votes = AtomicUsize::new(0);
+    let model = Model::new(move |request| {
+        if request.text().contains("CRITERIA") && votes.fetch_add(1, Ordering::Relaxed) < 2 {
+            say(" ")
+        } else {
+            say("PASS")
+        }
+    });
+    let judged = "graders:\n  - { name: judged, type: llm, criteria: CRITERIA }\n";
+    let world = with_cases(&[case("a", judged)]).using(&model);
+    assert_eq!(scores(&world.ok("eval --runs 1 --json")).0, Some(1.0));
+}
+
+#[test]
+fn fresh_forgets_no_trial_that_the_budget_leaves_no_room_for() {
+    let model = Model::saying("RIGHT");
+    let world = with_one_case().using(&model);
+    world.ok("eval --runs 6 --model haiku");
+    world
+        .run("eval --runs 6 --model haiku --fresh --max-budget-usd 0.000001")
+        .exits(1);
+
+    let before = model.requests().len();
+    world.ok("eval --runs 6 --model haiku");
+    assert!(model.requests().len() <= before + 1);
+}

@@ -1,12 +1,12 @@
 //! What Claude Code is asked: to do a trial's task, or to vote on one.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use super::process::ClientRun;
-use crate::base::code::Code;
-use crate::base::diagnostic::{Error, Result};
+use crate::base::diagnostic::Result;
 use crate::base::name::Scope;
 use crate::base::tree::Tree;
 use crate::eval::grade::JudgeQuestion;
@@ -58,6 +58,8 @@ pub(in crate::ops::eval) struct ClaudeTrial<'a> {
     pub(in crate::ops::eval) task: &'a Task,
     pub(in crate::ops::eval) model: Option<&'a str>,
     pub(in crate::ops::eval) root: &'a Path,
+    /// The places that hold a copy of a case.
+    pub(in crate::ops::eval) hidden: Vec<PathBuf>,
     pub(in crate::ops::eval) spending: &'a Spending,
 }
 
@@ -132,7 +134,7 @@ impl ClaudeTrial<'_> {
             permission_mode: Some("dontAsk".to_owned()),
             max_turns: Some(self.task.max_turns_or_default().into()),
             first_turn: first_turn(linked, Some(&self.side.input(self.task)?))?,
-            ..printing(self.model, self.spending)
+            ..base_invocation(self.model, self.spending)
         };
 
         let mut command = client(&project.settings, self.root);
@@ -151,11 +153,7 @@ impl ClaudeTrial<'_> {
         for policy in project.policies()? {
             rules.extend(policy.denied_tools);
         }
-        for place in [
-            &project.root,
-            &project.settings.cache_dir,
-            &project.settings.state_dir,
-        ] {
+        for place in BTreeSet::from_iter(self.hidden.iter().chain([&project.root])) {
             if !self.root.starts_with(place) {
                 rules.extend(
                     ["Read", "Edit"].map(|tool| format!("{tool}(/{}/**)", place.display())),
@@ -168,10 +166,27 @@ impl ClaudeTrial<'_> {
 
 /// Returns what a case's `rule` allows within the workspace. Reading there needs no rule.
 fn confined(rule: &str) -> Option<String> {
-    match rule.split('(').next() {
-        Some("Read" | "Grep" | "Glob") => None,
-        Some("Edit" | "Write") => Some("Edit(./**)".to_owned()),
+    let (tool, pattern) = rule.split_once('(').unwrap_or((rule, ""));
+    match tool {
+        "Read" | "Grep" | "Glob" => None,
+        "Edit" | "Write" => edit_rule(pattern.strip_suffix(')').unwrap_or(pattern).trim()),
         _ => Some(rule.to_owned()),
+    }
+}
+
+/// Returns the rule for editing what `pattern` matches, unless that is outside the workspace.
+fn edit_rule(pattern: &str) -> Option<String> {
+    if ["", "*", "**", "//**"].contains(&pattern) {
+        Some("Edit(./**)".to_owned())
+    } else if pattern.starts_with("//")
+        || pattern.starts_with('~')
+        || pattern.split('/').any(|part| part == "..")
+    {
+        None
+    } else if pattern.starts_with('/') {
+        Some(format!("Edit(.{pattern})"))
+    } else {
+        Some(format!("Edit({pattern})"))
     }
 }
 
@@ -185,7 +200,7 @@ pub(in crate::ops::eval) async fn vote(
 ) -> Result<String, TrialFailure> {
     let invocation = ClaudeInvocation {
         tools: Some(Vec::new()),
-        ..printing(model, spending)
+        ..base_invocation(model, spending)
     };
     let mut command = client(settings, directory);
     command
@@ -197,16 +212,13 @@ pub(in crate::ops::eval) async fn vote(
 
     let redactor = Redactor::new(settings);
     let run = ClientRun::of(command, &question.prompt, VOTE_TIMEOUT, &redactor, spending).await?;
-    match run.result()["result"].as_str() {
-        Some(reply) => Ok(reply.to_owned()),
-        None => Err(TrialFailure::Api(Error::new(
-            Code::TimedOut,
-            "the judge gave no vote",
-        ))),
-    }
+    Ok(run.result()["result"]
+        .as_str()
+        .unwrap_or_default()
+        .to_owned())
 }
 
-fn printing(model: Option<&str>, spending: &Spending) -> ClaudeInvocation {
+fn base_invocation(model: Option<&str>, spending: &Spending) -> ClaudeInvocation {
     ClaudeInvocation {
         model: model.map(str::to_owned),
         max_budget: spending.left(),
@@ -221,4 +233,23 @@ fn client(settings: &Settings, directory: &Path) -> Command {
         .current_dir(directory)
         .arg("--no-session-persistence");
     command
+}
+
+#[cfg(test)]
+mod tests {
+    use super::confined;
+
+    #[test]
+    fn a_rule_for_editing_is_kept_within_the_workspace_and_never_widened() {
+        for (rule, expected) in [
+            ("Write", Some("Edit(./**)")),
+            ("Edit(docs/**)", Some("Edit(docs/**)")),
+            ("Write(/docs/**)", Some("Edit(./docs/**)")),
+            ("Edit(../**)", None),
+            ("Edit(~/notes)", None),
+            ("Edit(//etc/**)", None),
+        ] {
+            assert_eq!(confined(rule).as_deref(), expected, "{rule}");
+        }
+    }
 }

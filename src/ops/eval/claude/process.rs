@@ -34,7 +34,8 @@ impl ClientRun {
         redactor: &Redactor,
         spending: &Spending,
     ) -> Result<Self, TrialFailure> {
-        if spending.left() == Some(Usd::ZERO) {
+        // A client that ran out of time has not said what it spent.
+        if spending.left() == Some(Usd::ZERO) || spending.has_lost_count() {
             return Err(TrialFailure::Budget);
         }
         let mut run = Self::default();
@@ -49,7 +50,7 @@ impl ClientRun {
                 .and_then(|dollars| Usd::try_from(dollars).ok())
                 .into(),
         );
-        run.require_fair()?;
+        run.check_infrastructure_failure()?;
         Ok(run)
     }
 
@@ -106,7 +107,7 @@ impl ClientRun {
         Ok(())
     }
 
-    fn require_fair(&self) -> Result<(), TrialFailure> {
+    fn check_infrastructure_failure(&self) -> Result<(), TrialFailure> {
         let result = self.result();
         if self.events.iter().any(is_refusal) {
             let error = Error::new(Code::ModelFailed, "Claude Code's key or login was refused");

@@ -11,7 +11,7 @@ use super::git::{
 };
 use super::layout::SandboxLayout;
 use super::state_files::StateFiles;
-use crate::runtime::permission::{Isolation, Sight};
+use crate::runtime::permission::{Isolation, PathVisibility};
 use crate::runtime::workspace::sandbox::context::SandboxContext;
 use crate::runtime::workspace::sandbox::tmp::PrivateTmp;
 use crate::sys::fs;
@@ -125,12 +125,16 @@ impl Mounts<'_> {
 /// Returns the arguments that empty what `isolation` hides, and put back what it shows in there.
 fn isolating(isolation: &Isolation) -> Vec<OsString> {
     let mut arguments = Vec::new();
-    for (path, sight) in isolation.paths() {
-        match sight {
-            Sight::Shown => arguments.extend(Mount::ReadOnly.arguments(path)),
-            Sight::Hidden if path.is_dir() => arguments.extend(["--tmpfs".into(), path.into()]),
-            Sight::Hidden if path.exists() => arguments.extend(Mount::Hidden.arguments(path)),
-            Sight::Hidden => {}
+    for (path, visibility) in isolation.paths() {
+        match visibility {
+            PathVisibility::Shown => arguments.extend(Mount::ReadOnly.arguments(path)),
+            PathVisibility::Hidden if path.is_dir() => {
+                arguments.extend(["--tmpfs".into(), path.into()])
+            }
+            PathVisibility::Hidden if path.exists() => {
+                arguments.extend(Mount::Hidden.arguments(path))
+            }
+            PathVisibility::Hidden => {}
         }
     }
     for (link, target) in isolation.hidden_links() {

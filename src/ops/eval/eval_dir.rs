@@ -8,6 +8,7 @@ use super::cases;
 use super::side::Side;
 use crate::base::diagnostic::Result;
 use crate::base::name::Scope;
+use crate::formats::eval::EVALS;
 use crate::formats::lockfile::PackageSource;
 use crate::formats::package::lean;
 use crate::host::Area;
@@ -43,7 +44,7 @@ impl Drop for Scratch {
 }
 
 /// Where the trials of one eval run.
-pub(super) struct Stage {
+pub(super) struct EvalDir {
     here: Project,
     /// The connections that all trials share.
     pub(super) models: Arc<Models>,
@@ -52,7 +53,7 @@ pub(super) struct Stage {
     directory: Scratch,
 }
 
-impl Stage {
+impl EvalDir {
     /// Makes the directory for an eval of the project `here`.
     pub(super) fn new(here: &Project) -> Result<Self> {
         fs_err::create_dir_all(&here.settings.temp_dir)?;
@@ -93,7 +94,7 @@ impl Stage {
             .filter_map(|own| cases::directory_of(own))
         {
             isolation.show(&directory);
-            isolation.hide(&directory.join(cases::DIRECTORY));
+            isolation.hide(&directory.join(EVALS));
             isolation.hide(&directory.join(".git"));
             for place in cases::places_in(&folder::read(&directory)?.tree) {
                 isolation.hide(&place.under(&directory));
@@ -158,21 +159,12 @@ impl Stage {
         settings
     }
 
-    /// Returns every place that is known to hold a copy of a case, or another trial's files.
-    fn places_with_answers(&self, side: &Side) -> Vec<PathBuf> {
+    /// Returns the project, its packages' sources, and where skillpm keeps copies of their cases.
+    pub(super) fn places_with_cases(&self, side: &Side) -> Vec<PathBuf> {
         let here = &self.here;
         let settings = &here.settings;
         let user = here.user_scope();
-        let mut places = vec![
-            self.directory.0.clone(),
-            settings.temp_dir.clone(),
-            settings.cache_dir.clone(),
-            settings.state_dir.clone(),
-            settings.claude_dir.clone(),
-            user.area(Area::Skills),
-        ];
-        // The cases of the built-in packages are in the program.
-        places.extend(settings.executable.clone());
+        let mut places = vec![settings.cache_dir.clone(), settings.state_dir.clone()];
         places.extend(copies_of(&here.root, settings));
 
         for (scope, root) in [(Scope::Project, &here.root), (Scope::User, &user.root)] {
@@ -182,6 +174,23 @@ impl Stage {
                 }
             }
         }
+        places
+    }
+
+    /// Returns every place that is known to hold a copy of a case, or another trial's files.
+    fn places_with_answers(&self, side: &Side) -> Vec<PathBuf> {
+        let here = &self.here;
+        let settings = &here.settings;
+        let user = here.user_scope();
+        let mut places = vec![
+            self.directory.0.clone(),
+            settings.temp_dir.clone(),
+            settings.claude_dir.clone(),
+            user.area(Area::Skills),
+        ];
+        // The cases of the built-in packages are in the program.
+        places.extend(settings.executable.clone());
+        places.extend(self.places_with_cases(side));
 
         // The user's programs are in their home, and a sandbox has a `/tmp` of its own.
         let home = canonicalize_lenient(&settings.home);
@@ -213,11 +222,7 @@ fn copies_of(path: &Path, settings: &Settings) -> Vec<PathBuf> {
         return Vec::new();
     }
     let path = canonicalize_lenient(path);
-    let mut copies = vec![
-        path.join(cases::DIRECTORY),
-        path.join(".claude"),
-        path.clone(),
-    ];
+    let mut copies = vec![path.join(EVALS), path.join(".claude"), path.clone()];
     if let Ok(common) = git::query(settings, &path, &["rev-parse", "--git-common-dir"]) {
         copies.push(path.join(common.trim_end()));
     }

@@ -20,8 +20,8 @@ use crate::source::Sources;
 use crate::sys::parallel;
 use crate::vet::facts::escape_warning;
 
-/// What the review of a change found that does not stop it.
-pub(super) struct Review {
+/// What the checks of a change found that does not stop it.
+pub(super) struct Authorization {
     /// The packages that are added, updated or removed, in order of name.
     pub(super) changes: Vec<PackageChange>,
     pub(super) approvals: Vec<PendingApproval>,
@@ -33,14 +33,14 @@ pub(super) struct Review {
     pub(super) rule_notes: Vec<Diagnostic>,
 }
 
-/// Reviews the change that leads to `linked`. It fails if `--locked` or a policy forbids it, or if
+/// Authorizes the change that leads to `linked`. It fails if `--locked` or a policy forbids it, or if
 /// a package that arrives is empty.
-pub(super) fn review(
+pub(super) fn authorize(
     transaction: &Transaction,
     edits: &Edits,
     lock: &LockChange,
     linked: &Linked,
-) -> Result<Review> {
+) -> Result<Authorization> {
     let project = transaction.project;
     let mut changes = parallel::map(&lock.changed_packages(), |name| {
         compare(name, transaction, lock, linked)
@@ -75,7 +75,7 @@ pub(super) fn review(
         arrival_warnings.extend(repaired_frontmatter(package));
     }
     arrival_warnings.extend(hook_out_of_reach(project, linked));
-    Ok(Review {
+    Ok(Authorization {
         changes,
         approvals,
         policy_warnings,
