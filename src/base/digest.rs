@@ -22,6 +22,15 @@ impl Digest {
         Self::finish(Sha256::new_with_prefix(bytes))
     }
 
+    /// Returns the digest that [`Digest::of`] gives for `parts` joined, without joining them.
+    pub(crate) fn of_joined(parts: &[&[u8]]) -> Self {
+        let mut hasher = Sha256::new();
+        for part in parts {
+            hasher.update(part);
+        }
+        Self::finish(hasher)
+    }
+
     /// Returns the digest of a list. It covers each part's length, so no two lists are confused.
     pub(crate) fn of_parts(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
         let mut hasher = Sha256::new();

@@ -109,8 +109,12 @@ impl NameKey {
         FOLDS.set(FOLDS.get() + 1);
 
         let folded = if name.is_ascii() {
-            let mut lower = name.to_ascii_lowercase();
-            lower.retain(|c| !is_separator(c));
+            let mut lower = String::with_capacity(name.len());
+            for byte in name.bytes() {
+                if !matches!(byte, b'\t'..=b'\r' | b' ' | b'_' | b'-') {
+                    lower.push(char::from(byte.to_ascii_lowercase()));
+                }
+            }
             lower
         } else {
             let significant = name.nfkc().filter(|c| !is_separator(*c));
@@ -228,6 +232,15 @@ mod tests {
             assert!(is_same_name(loose, "pr-reviewer"), "{loose}");
         }
         assert!(!is_same_name("pr.reviewer", "pr-reviewer"));
+    }
+
+    #[test]
+    fn an_ascii_character_folds_the_same_beside_any_other() {
+        for c in '\0'..='\x7f' {
+            let alone = NameKey::new(&c.to_string());
+            let beside = NameKey::new(&format!("{c}\u{2013}"));
+            assert_eq!(alone, beside, "{c:?}");
+        }
     }
 
     #[test]

@@ -75,10 +75,11 @@ pub(crate) fn first_invisible(text: &str) -> Option<(usize, char)> {
     ];
 
     let mut flag_end = 0;
-    for (offset, c) in text.char_indices() {
-        if c == '\u{1F3F4}'
-            && let Some(flag) = FLAGS.iter().find(|flag| text[offset..].starts_with(**flag))
-        {
+    // In UTF-8, every flag and every invisible character starts with one of these bytes.
+    for offset in memchr::memchr3_iter(0xE2, 0xF0, 0xF3, text.as_bytes()) {
+        let rest = &text[offset..];
+        let c = rest.chars().next()?;
+        if let Some(flag) = FLAGS.iter().find(|flag| rest.starts_with(**flag)) {
             flag_end = offset + flag.len();
         } else if offset >= flag_end && is_invisible(c) {
             return Some((offset, c));
@@ -210,6 +211,13 @@ mod tests {
             escape_for_terminal("a\x1b]0;x\x07\u{9b}\u{202e}\rb\n"),
             "a\\u{1b}]0;x\\u{7}\\u{9b}\\u{202e}\\rb\n"
         );
+    }
+
+    #[test]
+    fn every_invisible_character_is_found() {
+        for c in ('\0'..=char::MAX).filter(|c| is_invisible(*c)) {
+            assert_eq!(first_invisible(&format!("→🙂{c}")), Some((7, c)));
+        }
     }
 
     #[test]

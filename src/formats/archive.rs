@@ -26,7 +26,12 @@ pub(crate) enum ArchiveEntry {
 
 /// Packs `tree` below the directory `top`, with no times or owners.
 pub(crate) fn pack(tree: &Tree, top: &RelPath) -> Result<Vec<u8>> {
-    let mut builder = tar::Builder::new(Vec::new());
+    // An estimate, which saves copying the archive each time that it doubles.
+    let size = tree
+        .iter()
+        .map(|(_, file)| file.bytes.len() + 1024)
+        .sum::<usize>();
+    let mut builder = tar::Builder::new(Vec::with_capacity(size + 1024));
     for (path, file) in tree.iter() {
         let mut header = tar::Header::new_gnu();
         header.set_size(file.bytes.len() as u64);

@@ -41,11 +41,11 @@ proptest! {
         for Binding { member, resolution, .. } in linked.bindings() {
             let plugin = &output.folders[&(Area::Plugins, member.name().to_string())];
             let Some(file) = plugin.get(&format!("agents/{}.md", resolution.name)) else {
-                prop_assert_eq!(author(&resolution), "nobody");
+                prop_assert_eq!(author(resolution), "nobody");
                 continue;
             };
             let document = Document::parse(&file.bytes, &"").unwrap();
-            prop_assert_eq!(document.body().trim(), author(&resolution));
+            prop_assert_eq!(document.body().trim(), author(resolution));
             prop_assert_eq!(document.name(), Some(resolution.name.as_str()));
         }
     }

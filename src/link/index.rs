@@ -68,6 +68,10 @@ impl DefinitionIndex {
 
     /// The definition that holds `name`, readable or not. An exact spelling beats a loose one.
     pub(super) fn get(&self, namespace: Namespace, name: &str) -> Option<&Arc<Definition>> {
+        // Most scopes have no definitions of their own, and then the name need not be folded.
+        if self.by_key.is_empty() {
+            return None;
+        }
         let candidates = self.by_key.get(&IndexKey::new(namespace, name))?;
         let exact = candidates.iter().find(|definition| definition.name == name);
         exact.or(candidates.first())

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::facts::{BranchChanges, Facts, LanguageUse};
 use super::id::DefinitionId;
@@ -12,7 +12,7 @@ use super::resolution::{BindingOutcome, Resolution};
 use super::resolve::{self, NameQuery};
 use super::symbols::SymbolTable;
 use crate::base::language::Language;
-use crate::base::name::Scope;
+use crate::base::name::{PackageName, Scope};
 use crate::formats::definition::{Definition, Namespace};
 
 /// A project with every name settled, ready to run.
@@ -20,6 +20,15 @@ use crate::formats::definition::{Definition, Namespace};
 pub struct Linked {
     symbols: SymbolTable,
     facts: Facts,
+    /// The names of each package, resolved when they are first needed.
+    own_names: BTreeMap<PackageName, OnceLock<Vec<OwnName>>>,
+}
+
+/// What a link keeps of a [`Binding`].
+#[derive(Clone)]
+struct OwnName {
+    original: Option<Arc<Definition>>,
+    resolution: Resolution,
 }
 
 /// One name that a package defines or has a slot for, and what it is bound to.
@@ -27,13 +36,21 @@ pub(crate) struct Binding<'a> {
     pub(crate) member: &'a Member,
     /// The package's own definition of the name. An empty slot has none.
     pub(crate) original: Option<&'a Arc<Definition>>,
-    pub(crate) resolution: Resolution,
+    pub(crate) resolution: &'a Resolution,
 }
 
 impl Linked {
     /// Links `symbols` under `facts`, which must hold whatever the table says that its rules read.
     pub(crate) fn new(symbols: SymbolTable, facts: Facts) -> Self {
-        Self { symbols, facts }
+        let own_names = symbols
+            .members()
+            .map(|member| (member.name().clone(), OnceLock::new()))
+            .collect();
+        Self {
+            symbols,
+            facts,
+            own_names,
+        }
     }
 
     /// The link of the same project on a branch that has `changes`.
@@ -183,40 +200,50 @@ impl Linked {
         resolution.depends_on_branch && self.facts.changes.is_none()
     }
 
-    /// The binding of each name that `member` defines or has a slot for.
-    pub(crate) fn bindings_of<'a>(&self, member: &'a Member) -> Vec<Binding<'a>> {
-        let mut bindings = Vec::new();
+    /// The binding of each name that `member`, which is of this link, defines or has a slot for.
+    pub(crate) fn bindings_of<'a>(&'a self, member: &'a Member) -> Vec<Binding<'a>> {
+        let names = self.own_names[member.name()].get_or_init(|| self.resolve_own_names(member));
+        names
+            .iter()
+            .map(|name| Binding {
+                member,
+                original: name.original.as_ref(),
+                resolution: &name.resolution,
+            })
+            .collect()
+    }
+
+    fn resolve_own_names(&self, member: &Member) -> Vec<OwnName> {
+        let mut names = Vec::new();
         for original in member.definitions() {
-            bindings.push(self.binding_of(member, original));
+            names.push(self.resolve_original(member, original));
         }
 
         // The name of an unreadable file counts only if a definition from elsewhere wins it.
         for original in member.unreadable() {
             let holder = member.get(original.kind.namespace(), &original.name);
             if holder.is_some_and(|holder| holder.is(original)) {
-                let binding = self.binding_of(member, original);
-                if binding.resolution.winner().is_some() {
-                    bindings.push(binding);
+                let name = self.resolve_original(member, original);
+                if name.resolution.winner().is_some() {
+                    names.push(name);
                 }
             }
         }
 
         for slot in member.slots.keys() {
             if member.get(Namespace::Agents, slot).is_none() {
-                bindings.push(Binding {
-                    member,
+                names.push(OwnName {
                     original: None,
                     resolution: self.resolve_in(member, Namespace::Agents, slot),
                 });
             }
         }
-        bindings
+        names
     }
 
-    fn binding_of<'a>(&self, member: &'a Member, original: &'a Arc<Definition>) -> Binding<'a> {
-        Binding {
-            member,
-            original: Some(original),
+    fn resolve_original(&self, member: &Member, original: &Arc<Definition>) -> OwnName {
+        OwnName {
+            original: Some(original.clone()),
             resolution: self.resolve_in(member, original.kind.namespace(), &original.name),
         }
     }

@@ -10,7 +10,7 @@ use super::linked::Linked;
 use super::member::{Member, mentions_slot};
 use super::resolution::Resolution;
 use crate::base::name::{QualifiedName, Scope, is_same_name};
-use crate::formats::definition::reference::{self, CodeBlocks, Reference, Via};
+use crate::formats::definition::reference::{self, Reference, Via};
 use crate::formats::definition::{Definition, Kind, Namespace, slash};
 use crate::formats::manifest::flow::{Flow, StepDeclaration};
 use crate::formats::package::{lean, renamed};
@@ -137,8 +137,7 @@ impl Linked {
             });
         }
         uses.retain(|used| !used.is_discovery_marker() && !used.is_idle_slash(definition));
-        let code = CodeBlocks::of(definition);
-        uses.retain(|used| !code.hide(&used.reference));
+        uses.retain(|used| !used.reference.is_in_code(definition));
         uses
     }
 
@@ -156,13 +155,12 @@ impl Linked {
     ///
     /// They are not among its [`Self::uses`], so that no installed file and no run depends on them.
     pub(crate) fn named_skills(&self, definition: &Definition) -> Vec<Use> {
-        let code = CodeBlocks::of(definition);
         let mut named = Vec::new();
         for reference in reference::qualified_names(definition) {
             if !self.is_skill_of_package(&reference.name)
                 || is_same_name(&reference.name, &definition.qualified())
                 || slash::is_negated(definition.document.text(), reference.span.clone())
-                || code.hide(&reference)
+                || reference.is_in_code(definition)
             {
                 continue;
             }

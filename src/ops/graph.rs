@@ -23,7 +23,7 @@ pub(crate) fn graph(
     };
     if let Some(member) = linked.member(typed) {
         let bindings = linked.bindings_of(member).into_iter();
-        let names = bindings.map(|binding| binding.resolution).collect();
+        let names = bindings.map(|binding| binding.resolution.clone()).collect();
         return Ok(trees(&linked, names, Leaves::Show));
     }
     let resolution = resolve_typed(&linked, typed)?;
@@ -71,7 +71,7 @@ enum Leaves {
 /// Resolves the names of every package, and those of the definitions that are in none.
 fn every_name(linked: &Linked) -> Vec<Resolution> {
     let bindings = linked.bindings();
-    let mut names: Vec<_> = bindings.map(|binding| binding.resolution).collect();
+    let mut names: Vec<_> = bindings.map(|binding| binding.resolution.clone()).collect();
     for own in linked.unpackaged() {
         if own.scope != Scope::Builtin {
             names.push(linked.resolve(own.kind.namespace(), &own.name, None));

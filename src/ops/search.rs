@@ -6,7 +6,7 @@ use super::load;
 use super::resolve::RegistryLookup;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::project::Project;
-use crate::registry::wire::Listing;
+use crate::registry::PackageSummary;
 use crate::sys::parallel;
 
 /// What a search found.
@@ -22,7 +22,7 @@ pub(crate) struct SearchReport {
 #[derive(Serialize)]
 pub(crate) struct SearchHit {
     #[serde(flatten)]
-    pub(crate) listing: Listing,
+    pub(crate) listing: PackageSummary,
     pub(crate) registry: String,
 }
 
@@ -36,15 +36,22 @@ pub(crate) fn search(
     let lookup =
         RegistryLookup::with_user_scope(project, &sources, project.manifest()?.registries)?;
 
+    let words: Vec<_> = query
+        .iter()
+        .flat_map(|text| text.split_whitespace())
+        .map(str::to_lowercase)
+        .collect();
+
     let mut report = SearchReport::default();
     if let Some(registry) = only {
-        report.hits = hits(registry, sources.listings(&lookup.named(registry)?)?);
+        let listings = sources.listings(&lookup.named(registry)?)?;
+        report.hits = hits(registry, listings, &words);
     } else {
         let all = lookup.all();
         let answers = parallel::map(&all, |(_, origin)| sources.listings(origin));
         for ((registry, _), answer) in all.iter().zip(answers) {
             match answer {
-                Ok(listings) => report.hits.extend(hits(registry, listings)),
+                Ok(listings) => report.hits.extend(hits(registry, listings, &words)),
                 Err(error) => {
                     let what = format!("the registry `{registry}` was not searched");
                     report.warnings.extend(error.context(what).into_warnings());
@@ -53,40 +60,31 @@ pub(crate) fn search(
         }
     }
 
-    filter_and_rank(&mut report.hits, query);
+    rank(&mut report.hits, &words);
     Ok(report)
 }
 
-fn hits(registry: &str, listings: Vec<Listing>) -> Vec<SearchHit> {
+/// Returns those `listings` of `registry` that have all of `words`.
+fn hits(registry: &str, listings: Vec<PackageSummary>, words: &[String]) -> Vec<SearchHit> {
     let mut hits = Vec::new();
-    for mut listing in listings {
-        // A registry must not choose the fields of our own output.
-        listing.unknown.clear();
-        hits.push(SearchHit {
-            listing,
-            registry: registry.to_owned(),
-        });
+    for listing in listings {
+        let text = [&*listing.name, &listing.description].join(" ");
+        if count_missing(words, &text) == 0 {
+            hits.push(SearchHit {
+                listing,
+                registry: registry.to_owned(),
+            });
+        }
     }
     hits
 }
 
-/// Keeps the hits that have every word. A name that is one of the words comes first, and then the
-/// names that have the most of them.
-fn filter_and_rank(hits: &mut Vec<SearchHit>, query: &[String]) {
-    let words: Vec<_> = query
-        .iter()
-        .flat_map(|text| text.split_whitespace())
-        .map(str::to_lowercase)
-        .collect();
-
-    hits.retain(|SearchHit { listing, .. }| {
-        let text = format!("{} {}", listing.name, listing.description);
-        count_missing(&words, &text) == 0
-    });
+/// Puts a name that is one of the `words` first, and then the names that have the most of them.
+fn rank(hits: &mut [SearchHit], words: &[String]) {
     hits.sort_by_cached_key(|hit| {
         let name = &hit.listing.name;
         let is_inexact = !words.contains(name);
-        (is_inexact, count_missing(&words, name), name.clone())
+        (is_inexact, count_missing(words, name), name.clone())
     });
 }
 

@@ -7,6 +7,8 @@ mod bucket;
 pub(crate) mod publish;
 mod reader;
 mod storage;
+mod summary;
 pub(crate) mod wire;
 
 pub(crate) use self::reader::RegistryReader;
+pub(crate) use self::summary::PackageSummary;

@@ -7,7 +7,8 @@ use semver::Version;
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use super::wire::{self, Catalogue, Config, Index};
+use super::summary::{CatalogueSummaries, PackageSummary};
+use super::wire::{self, Config, Index};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::name::PackageName;
@@ -52,8 +53,9 @@ impl RegistryReader<'_> {
     }
 
     /// Returns the list of all packages, if the registry has one.
-    pub(crate) fn catalogue(&self) -> Result<Option<Catalogue>> {
-        self.read_json(wire::CATALOGUE)
+    pub(crate) fn catalogue(&self) -> Result<Option<Vec<PackageSummary>>> {
+        let catalogue: Option<CatalogueSummaries> = self.read_json(wire::CATALOGUE)?;
+        Ok(catalogue.map(|catalogue| catalogue.packages))
     }
 
     /// Returns the `.tar.gz` of one release. The caller must verify it against the digest.
@@ -103,7 +105,7 @@ impl RegistryReader<'_> {
         let Ok(Some(catalogue)) = self.catalogue() else {
             return false;
         };
-        let mut listings = catalogue.packages.iter();
+        let mut listings = catalogue.iter();
         listings.all(|listing| listing.name != name.as_str())
     }
 

@@ -7,7 +7,7 @@ use crate::base::path::RelPath;
 use crate::base::text;
 use crate::base::tree::{File, Tree};
 use crate::formats::package::PackageMetadata;
-use crate::registry::wire::{Listing, Unknown};
+use crate::registry::PackageSummary;
 
 static PACKAGES: Dir = include_dir!("$CARGO_MANIFEST_DIR/builtin");
 
@@ -42,18 +42,17 @@ pub(crate) fn tree(name: &str, version: &Version) -> Option<Tree> {
 }
 
 /// Returns the newest version of each package, as `search` shows it.
-pub(super) fn listings() -> Vec<Listing> {
+pub(super) fn listings() -> Vec<PackageSummary> {
     subdir_names(&PACKAGES).filter_map(listing).collect()
 }
 
-fn listing(name: &str) -> Option<Listing> {
+fn listing(name: &str) -> Option<PackageSummary> {
     let newest = tree(name, versions(name).first()?)?;
     let metadata = PackageMetadata::read(&newest, None).ok()?;
-    Some(Listing {
+    Some(PackageSummary {
         name: name.to_owned(),
         version: metadata.version(),
         description: metadata.description().to_owned(),
-        unknown: Unknown::new(),
     })
 }
 

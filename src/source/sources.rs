@@ -28,8 +28,9 @@ use crate::formats::manifest::policy::Policy;
 use crate::formats::package::marketplace::{Marketplace, MarketplaceEntry};
 use crate::formats::package::plugin::{self, Fields};
 use crate::formats::package::{self, PackageMetadata};
+use crate::registry::PackageSummary;
 use crate::registry::RegistryReader;
-use crate::registry::wire::{Index, Listing, Release};
+use crate::registry::wire::{Index, Release};
 use crate::sys::fs::canonicalize_lenient;
 use crate::sys::settings::Settings;
 use crate::sys::view::FileView;
@@ -158,13 +159,12 @@ impl<'a> Sources<'a> {
     }
 
     /// Returns every package that `origin` lists.
-    pub(crate) fn listings(&self, origin: &Origin) -> Result<Vec<Listing>> {
+    pub(crate) fn listings(&self, origin: &Origin) -> Result<Vec<PackageSummary>> {
         match origin {
             Origin::Builtin => Ok(builtin::listings()),
-            Origin::Registry(address) => match self.registry(address)?.catalogue()? {
-                Some(catalogue) => Ok(catalogue.packages),
-                None => Ok(Vec::new()),
-            },
+            Origin::Registry(address) => {
+                Ok(self.registry(address)?.catalogue()?.unwrap_or_default())
+            }
             Origin::Repo(repo) => match &*self.market(repo)? {
                 Some(market) => Ok(market.entries().map(market::listing).collect()),
                 None => Ok(Vec::new()),

@@ -85,12 +85,14 @@ pub(crate) fn read_checksummed(path: &Path) -> Option<Vec<u8>> {
     Some(bytes.to_vec())
 }
 
-/// Writes `bytes` after a line that holds their digest.
+/// Writes `parts`, one after another, below a line that holds the digest of them all.
 ///
 /// A failure only costs a fetch next time, so it is not reported.
-pub(crate) fn write_checksummed(settings: &Settings, path: &Path, bytes: &[u8]) {
-    let file = [Digest::of(bytes).hex().as_bytes(), b"\n", bytes].concat();
-    drop(write(settings, path, &file));
+pub(crate) fn write_checksummed(settings: &Settings, path: &Path, parts: &[&[u8]]) {
+    let checksum = Digest::of_joined(parts);
+    let mut file = vec![checksum.hex().as_bytes(), b"\n"];
+    file.extend(parts);
+    drop(write(settings, path, &file.concat()));
 }
 
 /// Creates `dir`, and removes any file of the cache that stands where a directory must be.

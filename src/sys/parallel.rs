@@ -1,6 +1,7 @@
-//! The one thread pool, on which packages are fetched and installed directories are compared.
+//! Doing several things at once, such as fetching packages or comparing installed directories.
 
 use std::sync::LazyLock;
+use std::{panic, thread};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -23,4 +24,18 @@ pub(crate) fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync +
         return pool.install(|| items.par_iter().map(work).collect());
     }
     items.iter().map(work).collect()
+}
+
+/// Does two things at once, and returns both results. A mutex may be held, since this uses no pool.
+pub(crate) fn join<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        let Ok(other) = thread::Builder::new().spawn_scoped(scope, &second) else {
+            return (first(), second());
+        };
+        let of_first = first();
+        match other.join() {
+            Ok(of_second) => (of_first, of_second),
+            Err(cause) => panic::resume_unwind(cause),
+        }
+    })
 }

@@ -125,6 +125,8 @@ pub(super) enum Command {
 
 impl Command {
     /// Runs the command. One that returns a failing code has already said why.
+    // Its large stack frame would otherwise be set up for the hook as well.
+    #[inline(never)]
     pub(super) fn run(self, shell: &Shell) -> Result<ExitCode> {
         match self {
             Self::Check(args) => return check::run(shell, args),

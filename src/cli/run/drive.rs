@@ -42,7 +42,7 @@ fn on_own_runtime<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
-    let result = runtime.block_on(work);
+    let result = runtime.block_on(Box::pin(work));
     runtime.shutdown_timeout(SHUTDOWN_GRACE);
     result
 }

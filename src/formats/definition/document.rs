@@ -1,11 +1,14 @@
 //! A Markdown file with frontmatter: reading it, and changing one field without disturbing the rest.
 
 use std::fmt::Display;
+use std::ops::Range;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::field::Field;
 use super::frontmatter::{Fenced, Flaw, Frontmatter, KeyValue};
+use super::searches::{BodySearch, SearchResults};
 use super::settings::DefinitionSettings;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
@@ -28,6 +31,7 @@ pub(crate) struct Document {
     /// Why the file cannot be read. `text` is then a guess, good only for telling what the file is
     /// called and what it asks for. It must never reach a model or a client.
     defect: Option<Box<Diagnostic>>,
+    searches: Arc<SearchResults>,
 }
 
 impl Document {
@@ -102,6 +106,7 @@ impl Document {
             frontmatter,
             body_offset,
             defect: None,
+            searches: Arc::default(),
         }
     }
 
@@ -123,6 +128,15 @@ impl Document {
     /// Returns the byte of [`text`](Self::text) that the body starts at.
     pub(crate) fn body_offset(&self) -> usize {
         self.body_offset
+    }
+
+    /// Returns the bytes of the body that `search` finds. `find` does it, the first time only.
+    pub(super) fn spans(
+        &self,
+        search: BodySearch,
+        find: fn(&str) -> Vec<Range<usize>>,
+    ) -> &[Range<usize>] {
+        self.searches.of(search).get_or_init(|| find(self.body()))
     }
 
     /// Whether the file has frontmatter with at least one key.

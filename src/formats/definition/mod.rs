@@ -5,6 +5,7 @@ mod field;
 mod frontmatter;
 mod kind;
 pub(crate) mod reference;
+mod searches;
 mod settings;
 pub(crate) mod slash;
 pub(crate) mod steps;

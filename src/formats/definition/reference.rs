@@ -1,6 +1,5 @@
 //! Finding the names of other definitions that a definition's text uses.
 
-use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -8,6 +7,7 @@ use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
 
 use super::document::Document;
+use super::searches::BodySearch;
 use super::{Definition, Field, Kind, Namespace, slash};
 
 /// The way in which a definition uses a name. The surest way comes first.
@@ -68,7 +68,7 @@ impl Reference {
     }
 
     /// Makes a use of the name that the bytes `span` of the body of `document` spell.
-    fn in_body(document: &Document, span: Range<usize>, via: Via) -> Self {
+    fn in_body(document: &Document, span: &Range<usize>, via: Via) -> Self {
         let offset = document.body_offset();
         Self {
             name: document.body()[span.clone()].to_owned(),
@@ -84,31 +84,16 @@ impl Reference {
             Via::Fork | Via::Literal | Via::Step | Via::Slot | Via::Likely => Namespace::Agents,
         }
     }
-}
 
-/// The blocks of code in a definition. Parsing Markdown is slow, so they are found when first needed.
-pub(crate) struct CodeBlocks<'a> {
-    document: &'a Document,
-    /// The bytes of the body that each takes.
-    spans: OnceCell<Vec<Range<usize>>>,
-}
-
-impl<'a> CodeBlocks<'a> {
-    /// Returns those of `definition`.
-    pub(crate) fn of(definition: &'a Definition) -> Self {
-        Self {
-            document: &definition.document,
-            spans: OnceCell::new(),
-        }
-    }
-
-    /// Whether `reference` is a `/name` or a `PACKAGE:NAME` in a block, where it calls nothing.
-    pub(crate) fn hide(&self, reference: &Reference) -> bool {
-        if !matches!(reference.via, Via::Slash | Via::Qualified) {
+    /// Whether it is a `/name` or a `PACKAGE:NAME` in a block of code in `definition`, where it
+    /// calls nothing. Parsing Markdown is slow, so ask this last.
+    pub(crate) fn is_in_code(&self, definition: &Definition) -> bool {
+        if !matches!(self.via, Via::Slash | Via::Qualified) {
             return false;
         }
-        let start = reference.span.start - self.document.body_offset();
-        let blocks = self.spans.get_or_init(|| code_spans(self.document.body()));
+        let document = &definition.document;
+        let start = self.span.start - document.body_offset();
+        let blocks = document.spans(BodySearch::CodeBlocks, code_spans);
         blocks.iter().any(|block| block.contains(&start))
     }
 }
@@ -123,7 +108,7 @@ fn code_spans(body: &str) -> Vec<Range<usize>> {
     spans
 }
 
-/// Returns every reference in a definition's frontmatter and body, and those that [`CodeBlocks`] hide.
+/// Returns every reference in a definition's frontmatter and body, even those in code.
 ///
 /// Slots and steps are declared in manifests, so the linker adds those.
 pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
@@ -136,14 +121,14 @@ pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
     }
 
     let document = &definition.document;
-    for span in literal(document.body()) {
+    for span in document.spans(BodySearch::LiteralNames, literal) {
         all.push(Reference::in_body(document, span, Via::Literal));
     }
     if definition.kind != Kind::Agent {
-        for span in likely(document.body()) {
+        for span in document.spans(BodySearch::LikelyNames, likely) {
             all.push(Reference::in_body(document, span, Via::Likely));
         }
-        for span in slash::names(document.body()) {
+        for span in document.spans(BodySearch::SlashNames, slash::names) {
             all.push(Reference::in_body(document, span, Via::Slash));
         }
     }
@@ -153,8 +138,9 @@ pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
 /// Returns each word in the body of `definition` that has the shape of `PACKAGE:NAME`, even in code.
 pub(crate) fn qualified_names(definition: &Definition) -> Vec<Reference> {
     let document = &definition.document;
-    let spans = slash::qualified_names(document.body()).into_iter();
-    spans
+    document
+        .spans(BodySearch::QualifiedNames, slash::qualified_names)
+        .iter()
         .map(|span| Reference::in_body(document, span, Via::Qualified))
         .collect()
 }

@@ -24,7 +24,7 @@ impl FlatNames {
                 .original
                 .is_some_and(|original| original.kind == Kind::Command);
             if !is_command {
-                resolutions.push(binding.resolution);
+                resolutions.push(binding.resolution.clone());
             }
         }
         for name in linked.layer(scope).manifest.overrides.keys() {

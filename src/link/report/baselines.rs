@@ -44,7 +44,7 @@ pub(super) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
 fn unresolved(linked: &Linked, binding: &Binding) -> Vec<Diagnostic> {
     let subject = format!("a baseline overrides `{}`", binding.resolution.qualified());
     let mut errors = Vec::new();
-    for resolution in [&binding.resolution]
+    for resolution in [binding.resolution]
         .into_iter()
         .chain(&binding.resolution.beside)
     {

@@ -36,7 +36,7 @@ pub(crate) fn problems(linked: &Linked, scope: Scope) -> Vec<Diagnostic> {
     for binding in linked.bindings() {
         problems.extend(lost_flow(linked, &binding));
         if binding.member.package.scope == scope {
-            problems.extend(unreadable_replacement(linked, &binding.resolution));
+            problems.extend(unreadable_replacement(linked, binding.resolution));
         }
     }
 

@@ -68,12 +68,8 @@ pub(super) fn authorize(
     }
 
     let mut arrival_warnings = transaction.sources.take_warnings();
-    for package in arrivals {
-        arrival_warnings.extend(package.arrival_warnings());
-        arrival_warnings.extend(escape_warning(package, project.flag()));
-        arrival_warnings.extend(rules::missing(package));
-        arrival_warnings.extend(repaired_frontmatter(package));
-    }
+    let of_packages = parallel::map(&arrivals, |package| warnings_of(package, project));
+    arrival_warnings.extend(of_packages.into_iter().flatten());
     arrival_warnings.extend(hook_out_of_reach(project, linked));
     Ok(Authorization {
         changes,
@@ -82,6 +78,15 @@ pub(super) fn authorize(
         arrival_warnings,
         rule_notes,
     })
+}
+
+/// Returns what is said of `package` as it arrives in `project`.
+fn warnings_of(package: &Package, project: &Project) -> Vec<Diagnostic> {
+    let mut warnings = package.arrival_warnings();
+    warnings.extend(escape_warning(package, project.flag()));
+    warnings.extend(rules::missing(package));
+    warnings.extend(repaired_frontmatter(package));
+    warnings
 }
 
 /// Warns if the scope counts on the hook, and Claude Code will find no `skillpm` to run it with.

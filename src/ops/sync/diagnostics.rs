@@ -11,19 +11,20 @@ use crate::base::name::Scope;
 use crate::base::text::quoted;
 use crate::host;
 use crate::host::claude::listing;
-use crate::link::{Linked, report};
+use crate::link::Linked;
 use crate::project::Project;
 
 /// Returns the warnings that every sync of this state gives, and not only the one that reaches it.
+///
+/// `problems` are those of the link. They fail `check`, and do not stop an install.
 pub(super) fn standing(
     project: &Project,
     linked: &Linked,
+    mut problems: Vec<Diagnostic>,
     authorization: &Authorization,
     rendered: &RenderedScope,
     disk: &DiskChanges,
 ) -> Vec<Diagnostic> {
-    // These fail `check`, and do not stop an install.
-    let mut problems = report::problems(linked, project.scope);
     problems.extend(shadowed_packages(project, linked));
     problems.extend(disk.edits.iter().cloned());
 

@@ -6,11 +6,10 @@ use super::edits::Edits;
 use super::lock_change::LockChange;
 use crate::base::diagnostic::Result;
 use crate::base::text;
-use crate::formats::package::lean;
 use crate::host::{self, HostOutput};
 use crate::link::Linked;
 use crate::project::Project;
-use crate::sys::{fs, parallel};
+use crate::sys::fs;
 
 /// The files that a scope should have.
 pub(super) struct RenderedScope {
@@ -45,10 +44,6 @@ pub(super) fn render(
         scope_files.push(ScopeFile { path, text });
     }
 
-    // A package keeps the answer, which takes a search of all its text.
-    parallel::map(&linked.layer(project.scope).packages, |package| {
-        lean::files(package);
-    });
     Ok(RenderedScope {
         output: host::render(linked, project.scope),
         scope_files,

@@ -16,9 +16,12 @@ use super::transaction::Transaction;
 use super::vetting::vet;
 use crate::base::diagnostic::Result;
 use crate::formats::manifest::range::Range;
-use crate::link::Linked;
+use crate::formats::package::lean;
+use crate::link::report::problems;
+use crate::link::{Linked, Member};
 use crate::ops::load::{self, LinkRequest};
 use crate::ops::resolve::ResolvedPackages;
+use crate::sys::parallel;
 
 /// Works out all that follows from `edits`. It writes only to the cache, and drafts of conflicts.
 pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<SyncPlan<'_>> {
@@ -32,11 +35,16 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
     let authorization = authorize(&transaction, &edits, &lock, &linked)?;
     let mut rendered = render(project, &edits, &lock, &linked)?;
     rendered.scope_files.extend(vetting.merged_file.take());
-    let disk = survey(&transaction, &edits, &lock, &linked, &rendered)?;
+    let (disk, problems) = parallel::join(
+        || survey(&transaction, &edits, &lock, &linked, &rendered),
+        || problems(&linked, project.scope),
+    );
+    let disk = disk?;
     vetting.check_writes(&transaction, &linked, &rendered.output, &disk)?;
     let edit_files = EditFiles::new(&transaction, &edits, merges.used_drafts)?;
 
-    let standing = diagnostics::standing(project, &linked, &authorization, &rendered, &disk);
+    let standing =
+        diagnostics::standing(project, &linked, problems, &authorization, &rendered, &disk);
     let notes = BindingNotes::of(project, &linked);
     let mut binding_changes = authorization.rule_notes;
     binding_changes.extend_from_slice(&notes.new);
@@ -114,5 +122,21 @@ fn link(transaction: &Transaction, edits: &Edits, resolved: &ResolvedPackages) -
         ..LinkRequest::default()
     };
     let layer = transaction.layer(edits, &resolved.packages)?;
-    load::link_one_scope(transaction.project, layer, &request)
+    let linked = load::link_one_scope(transaction.project, layer, &request)?;
+
+    let members: Vec<_> = linked.members().collect();
+    parallel::map(&members, |member| search_ahead(&linked, member));
+    Ok(linked)
+}
+
+/// Asks the slow questions that later stages have about `member`, whose answers are kept. Those
+/// stages go through the packages on one thread.
+fn search_ahead(linked: &Linked, member: &Member) {
+    lean::files(&member.package);
+    for binding in linked.bindings_of(member) {
+        if let Some(winner) = binding.resolution.winner() {
+            linked.uses(winner);
+            linked.named_skills(winner);
+        }
+    }
 }

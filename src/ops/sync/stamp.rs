@@ -18,7 +18,7 @@ use crate::formats::manifest::policy;
 use crate::link::{LanguageUse, Linked};
 use crate::project::{Project, fingerprint};
 use crate::store::Store;
-use crate::sys::atomic;
+use crate::sys::{atomic, parallel};
 
 /// The project's files that decide where the override map goes, which files git drops, and whether
 /// the client has a copy of its own.
@@ -80,9 +80,13 @@ impl PendingStamp {
             .map(|file| file.under(&project.root))
             .collect();
         let folders = layer.manifest.project.folders.clone();
+        let (signature, inventory) = parallel::join(
+            || signature(project, &patch_files, &folders),
+            || Inventory::of(linked, project.scope),
+        );
         let stamp = Stamp {
-            signature: signature(project, &patch_files, &folders),
-            inventory: Inventory::of(linked, project.scope),
+            signature,
+            inventory,
             diagnostics: self.diagnostics,
             patch_files,
             folders,

@@ -99,9 +99,9 @@ fn is_denied(agent: &Resolution, rules: &PermissionRules, parts: &SessionParts) 
 fn callable_names(linked: &Linked, namespace: Namespace) -> Vec<Resolution> {
     let mut resolutions: Vec<_> = linked
         .bindings()
-        .map(|binding| binding.resolution)
+        .filter(|binding| binding.resolution.namespace == namespace)
+        .map(|binding| binding.resolution.clone())
         .collect();
-    resolutions.retain(|resolution| resolution.namespace == namespace);
 
     let unpackaged = linked
         .unpackaged()

@@ -90,7 +90,7 @@ impl Remote {
         }
 
         let listing = self.server.list_refs(&self.dir)?;
-        cache::write_checksummed(&self.settings, &saved, listing.as_bytes());
+        cache::write_checksummed(&self.settings, &saved, &[listing.as_bytes()]);
         Ok(Refs::parse(&listing))
     }
 

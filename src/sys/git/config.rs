@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::local::{command, run, working_tree};
+use crate::sys::parallel;
 use crate::sys::settings::Settings;
 
 /// Matches the keys that bear on reaching a server.
@@ -32,12 +33,10 @@ impl GitConfig {
     /// Reads the settings that `git ls-remote` would use in `project_dir`.
     pub(super) fn of_project(settings: &Settings, project_dir: &Path) -> Self {
         let file_system_root = project_dir.ancestors().last().unwrap_or(project_dir);
-        let global = read(settings, file_system_root);
-        // Below the top, git could take a directory that came with a clone for a bare repository.
-        let mut added = match working_tree(project_dir) {
-            Some(top) => read(settings, top),
-            None => Vec::new(),
-        };
+        let (global, mut added) = parallel::join(
+            || read(settings, file_system_root),
+            || read_in_project(settings, project_dir),
+        );
 
         // The global settings are not repeated: a credential helper that is named twice runs twice.
         let repeated = added
@@ -78,6 +77,15 @@ impl GitConfig {
             count += 1;
         }
         git.env("GIT_CONFIG_COUNT", count.to_string());
+    }
+}
+
+/// Returns the settings that git has in the repository of `project_dir`, if it is in one.
+fn read_in_project(settings: &Settings, project_dir: &Path) -> Vec<GitSetting> {
+    // Below the top, git could take a directory that came with a clone for a bare repository.
+    match working_tree(project_dir) {
+        Some(top) => read(settings, top),
+        None => Vec::new(),
     }
 }
 

@@ -232,8 +232,7 @@ impl CachedDocument {
 
     fn write(&self, path: &Path, settings: &Settings) {
         let etag = self.etag.as_deref().unwrap_or_default();
-        let file = [etag.as_bytes(), b"\n", &self.bytes].concat();
-        cache::write_checksummed(settings, path, &file);
+        cache::write_checksummed(settings, path, &[etag.as_bytes(), b"\n", &self.bytes]);
     }
 }
 

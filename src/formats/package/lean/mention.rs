@@ -1,5 +1,7 @@
 //! Finding the paths and the definitions that a text names. It errs on the side of finding one.
 
+use std::ops::Range;
+
 use super::authors;
 use crate::base::path::RelPath;
 use crate::formats::definition::reference::find_word;
@@ -48,34 +50,52 @@ pub(super) enum Anchor {
 /// Returns each word of `text` that may be a path.
 pub(super) fn paths(text: &str, style: Style) -> Vec<Mention<'_>> {
     let mut found = Vec::new();
-    for line in text.lines() {
-        let strings_are_paths = match style {
-            Style::Text => false,
-            Style::Script => OWN_LOCATIONS.iter().any(|word| line.contains(word)),
-            Style::Program => true,
-        };
-        if style != Style::Text {
-            found.extend(imported_module(line));
-        }
+    if style == Style::Text {
+        add_punctuated_words(text, &mut found);
+        return found;
+    }
 
-        let mut start = 0;
-        // Every character of a path is ASCII, and bytes are much quicker to go through.
-        for word in line
-            .as_bytes()
-            .split(|byte| !is_path_character(char::from(*byte)))
-        {
-            let end = start + word.len();
-            let is_plain_word = !strings_are_paths
-                && !word.iter().any(|byte| matches!(byte, b'.' | b'/'))
-                && line.as_bytes()[..start].last() != Some(&b'(');
-            if !word.is_empty() && !is_plain_word {
-                let (before, after) = (&line[..start], &line[end..]);
-                found.extend(as_path(before, &line[start..end], after, strings_are_paths));
-            }
-            start = end + 1;
+    for line in text.lines() {
+        found.extend(imported_module(line));
+        if style == Style::Program || OWN_LOCATIONS.iter().any(|word| line.contains(word)) {
+            add_all_words(line, &mut found);
+        } else {
+            add_punctuated_words(line, &mut found);
         }
     }
     found
+}
+
+/// Adds the paths in `line`, where any string may be one.
+fn add_all_words<'a>(line: &'a str, found: &mut Vec<Mention<'a>>) {
+    let mut start = 0;
+    for word in line.as_bytes().split(|byte| !is_path_byte(*byte)) {
+        let end = start + word.len();
+        if !word.is_empty() {
+            found.extend(as_path(line, start..end, true));
+        }
+        start = end + 1;
+    }
+}
+
+/// Adds the paths in `text`, where only a word with a `.` or a `/`, or after a `(`, may be one.
+fn add_punctuated_words<'a>(text: &'a str, found: &mut Vec<Mention<'a>>) {
+    let bytes = text.as_bytes();
+    let mut end = 0;
+    for mark in memchr::memchr3_iter(b'.', b'/', b'(', bytes) {
+        if mark < end {
+            continue;
+        }
+
+        let inside = if bytes[mark] == b'(' { mark + 1 } else { mark };
+        let earlier = bytes[..inside].iter().rev();
+        let later = bytes[inside..].iter();
+        let start = inside - earlier.take_while(|byte| is_path_byte(**byte)).count();
+        end = inside + later.take_while(|byte| is_path_byte(**byte)).count();
+        if start < end {
+            found.extend(as_path(text, start..end, false));
+        }
+    }
 }
 
 /// Whether [`paths`] can find `path`, which it cannot if that has a space, say.
@@ -87,18 +107,19 @@ fn is_path_character(c: char) -> bool {
     matches!(c, 'a'..='z' | 'A'..='Z' | '0'..='9' | '-' | '_' | '.' | '/')
 }
 
+/// Every character of a path is ASCII, and bytes are much quicker to go through.
+fn is_path_byte(byte: u8) -> bool {
+    is_path_character(char::from(byte))
+}
+
 fn is_name_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '-' || c == '_'
 }
 
-/// Reads `word`, which stands between `before` and `after` on its line.
-fn as_path<'a>(
-    before: &str,
-    word: &'a str,
-    after: &str,
-    strings_are_paths: bool,
-) -> Option<Mention<'a>> {
-    let word = word.trim_end_matches('.');
+/// Reads the word at `span` of `text`.
+fn as_path(text: &str, span: Range<usize>, strings_are_paths: bool) -> Option<Mention<'_>> {
+    let (before, after) = (&text[..span.start], &text[span.end..]);
+    let word = text[span].trim_end_matches('.');
     // That is the rest of a URL.
     if word.starts_with("//") {
         return None;
@@ -111,10 +132,8 @@ fn as_path<'a>(
         (rest, anchor_of(variable))
     } else if let Some(rest) = word.strip_prefix('/') {
         if before.ends_with(['}', ')', '"', '\'']) {
-            (
-                rest,
-                anchor_of(before.rsplit([' ', '$']).next().unwrap_or_default()),
-            )
+            let variable = before.rsplit([' ', '$', '\n']).next().unwrap_or_default();
+            (rest, anchor_of(variable))
         } else {
             (rest, Anchor::Missing)
         }

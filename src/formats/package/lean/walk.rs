@@ -95,7 +95,10 @@ impl<'a> Walk<'a> {
     /// Returns the files and the definitions that are installed along with those taken.
     pub(super) fn finish(mut self) -> (Tree, Vec<Arc<Definition>>) {
         self.add_programs_and_rules();
-        self.read_all();
+        // Under `only`, the rest depends on whether what is used runs programs.
+        if !self.parts.only.is_empty() {
+            self.read_all();
+        }
         self.add_the_rest();
         self.read_all();
 
@@ -188,8 +191,13 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Whether every file and definition is installed already, as in most packages.
+    fn has_everything(&self) -> bool {
+        self.parts.only.is_empty() && self.needs.len() == self.package.tree.len()
+    }
+
     fn read_all(&mut self) {
-        loop {
+        while !self.has_everything() {
             if let Some(definition) = self.unread_definitions.pop() {
                 self.read_definition(definition);
             } else if let Some(path) = self.unread_files.pop() {
@@ -222,9 +230,8 @@ impl<'a> Walk<'a> {
             }
         }
         if !self.parts.only.is_empty() {
-            let code = reference::CodeBlocks::of(definition);
             for used in reference::references(definition) {
-                if !code.hide(&used) {
+                if !used.is_in_code(definition) {
                     self.take_named(&format!("`{}`", used.name));
                 }
             }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::context::SandboxContext;
 use crate::sys::atomic;
@@ -12,8 +13,10 @@ const TMP: &str = "/tmp";
 /// One session's private `/tmp`. Dropping it removes it.
 pub(crate) struct PrivateTmp {
     directory: PathBuf,
-    /// The entries of the real `/tmp` that commands see all the same.
-    shared: BTreeSet<PathBuf>,
+    /// The paths that every command needs, wherever they are.
+    needed: Vec<PathBuf>,
+    /// Found when first needed, since resolving every directory of `PATH` is slow.
+    shared: OnceLock<BTreeSet<PathBuf>>,
     /// Whether the user has made the real `/tmp` writable, which then covers this one.
     is_covered: bool,
 }
@@ -23,22 +26,31 @@ impl PrivateTmp {
     pub(super) fn new(context: &SandboxContext) -> Self {
         // A CI job may keep its home, its tools or the workspace in `/tmp`.
         let paths = &context.paths;
-        let mut real_paths = vec![paths.home.clone(), paths.hand_over.clone()];
-        real_paths.extend(paths.readable.iter().chain(&context.writable).cloned());
-        real_paths.push(canonicalize_lenient(&paths.root));
+        let mut needed = vec![
+            paths.root.clone(),
+            paths.home.clone(),
+            paths.hand_over.clone(),
+        ];
+        needed.extend(paths.readable.iter().chain(&context.writable).cloned());
         let search_path = context.directory.settings().var("PATH");
-        for programs in std::env::split_paths(search_path.unwrap_or_default()) {
-            real_paths.push(canonicalize_lenient(&programs));
-        }
+        needed.extend(std::env::split_paths(search_path.unwrap_or_default()));
 
         Self {
             directory: context.session_dir.join("tmp"),
             is_covered: context.writable.iter().any(|folder| folder == TMP),
-            shared: real_paths
-                .iter()
-                .filter_map(|real| entry_above(real))
-                .collect(),
+            needed,
+            shared: OnceLock::new(),
         }
+    }
+
+    /// Returns the entries of the real `/tmp` that commands see all the same.
+    ///
+    /// They are settled before the first command starts, so no command can add one by a link.
+    fn shared(&self) -> &BTreeSet<PathBuf> {
+        self.shared.get_or_init(|| {
+            let entries = self.needed.iter().filter_map(|path| entry_of(path));
+            entries.collect()
+        })
     }
 
     /// Returns where it really is.
@@ -50,7 +62,7 @@ impl PrivateTmp {
     /// Returns the entries of the real `/tmp` that a command needs, if it needs `more` paths too.
     #[cfg(target_os = "linux")]
     pub(super) fn shared_with(&self, more: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
-        let mut entries = self.shared.clone();
+        let mut entries = self.shared().clone();
         entries.extend(more.iter().filter_map(|path| entry_of(path)));
         entries
     }
@@ -59,7 +71,7 @@ impl PrivateTmp {
     ///
     /// A link that a command has made is never followed, since no rule has seen where it leads.
     pub(super) fn counterpart(&self, path: &Path) -> Option<PathBuf> {
-        if self.is_covered || self.shared.contains(&entry_of(path)?) {
+        if self.is_covered || self.shared().contains(&entry_of(path)?) {
             return None;
         }
         let real = canonicalize_lenient(path);
@@ -79,11 +91,7 @@ impl Drop for PrivateTmp {
 
 /// Returns the entry of the real `/tmp` that `path` leads into.
 fn entry_of(path: &Path) -> Option<PathBuf> {
-    entry_above(&canonicalize_lenient(path))
-}
-
-/// Does as [`entry_of`], for a path whose links are resolved.
-fn entry_above(real: &Path) -> Option<PathBuf> {
+    let real = canonicalize_lenient(path);
     let name = real.strip_prefix(TMP).ok()?.iter().next()?;
     Some(Path::new(TMP).join(name))
 }
