@@ -95,18 +95,10 @@ impl Review {
     /// Returns a row of a lock by which the reviewed files can be fetched again.
     pub(crate) fn to_locked(&self) -> Locked {
         Locked {
-            name: self.name.clone(),
-            package: None,
             version: self.version.clone(),
-            source: self.source.clone(),
-            pin: self.pin.clone(),
             digest: Some(self.digest.clone()),
             entry: self.entry.clone(),
-            dependencies: Vec::new(),
-            capabilities: Vec::new(),
-            baseline: None,
-            is_agent_plugin: true,
-            unknown: toml::Table::new(),
+            ..Locked::new(self.name.clone(), self.source.clone(), self.pin.clone())
         }
     }
 

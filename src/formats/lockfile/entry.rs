@@ -49,6 +49,24 @@ pub(crate) struct Locked {
 }
 
 impl Locked {
+    /// Returns the row of a package of which only the place is known so far.
+    pub(crate) fn new(name: PackageName, source: PackageSource, pin: Pin) -> Self {
+        Self {
+            name,
+            package: None,
+            version: None,
+            source,
+            pin,
+            digest: None,
+            entry: None,
+            dependencies: Vec::new(),
+            capabilities: Vec::new(),
+            baseline: None,
+            is_agent_plugin: true,
+            unknown: toml::Table::new(),
+        }
+    }
+
     /// Returns the name that the package has at its source.
     pub(crate) fn upstream_name(&self) -> &PackageName {
         self.package.as_ref().unwrap_or(&self.name)

@@ -30,6 +30,8 @@ use crate::sys::ids::Ids;
 /// Answers the start of a script, with the agents that its steps have now. `None` if it is no flow's.
 ///
 /// `overrides` are those of `run --via claude`.
+// Inlined, its large stack frame would be set up for every call of the hook.
+#[inline(never)]
 pub(super) fn start(
     call: &ScriptStart,
     project: &Project,
@@ -67,6 +69,7 @@ pub(super) fn start(
 }
 
 /// Checks the step that `call` ends, and answers with what came of that.
+#[inline(never)]
 pub(super) fn end_step(call: &StepEnding, project: Result<Project>) -> Value {
     let mut checked = Checked {
         began: Clock::system().now().as_microsecond(),

@@ -83,23 +83,12 @@ fn read(project: &Project, root: &Path) -> Result<Package> {
     let directory_name = slug(&root.file_name().unwrap_or_default().to_string_lossy());
     let inner = RelPath::between(&project.root, root)?;
     let path = root.display().to_string();
-    let mut locked = Locked {
-        name: PackageName::new(&directory_name).or_else(|_| PackageName::new("package"))?,
-        package: None,
-        version: None,
-        source: PackageSource::Folder(path.clone()),
-        pin: Pin::Folder {
-            path,
-            subdir: RelPath::default(),
-        },
-        digest: None,
-        entry: None,
-        dependencies: Vec::new(),
-        capabilities: Vec::new(),
-        baseline: None,
-        is_agent_plugin: true,
-        unknown: toml::Table::new(),
+    let name = PackageName::new(&directory_name).or_else(|_| PackageName::new("package"))?;
+    let pin = Pin::Folder {
+        path: path.clone(),
+        subdir: RelPath::default(),
     };
+    let mut locked = Locked::new(name, PackageSource::Folder(path), pin);
 
     let tree = sources(project)?.restore(&locked)?.tree;
     let metadata = PackageMetadata::read(&tree, None)?;

@@ -253,18 +253,9 @@ impl PackageReleases {
             Some(self.upstream.clone())
         };
         Locked {
-            name: self.name.clone(),
             package,
             version: release.version(),
-            source: self.origin.to_source(),
-            pin: Pin::Registry {},
-            digest: None,
-            entry: None,
-            dependencies: Vec::new(),
-            capabilities: Vec::new(),
-            baseline: None,
-            is_agent_plugin: true,
-            unknown: toml::Table::new(),
+            ..Locked::new(self.name.clone(), self.origin.to_source(), Pin::Registry {})
         }
     }
 }
