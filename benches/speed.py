@@ -55,8 +55,9 @@ def row(work: str, ours: float, other: str, theirs: float, unit: str = "ms") -> 
 
 
 class Bench:
-    def __init__(self, root: Path, source: str, runs: int, yardstick: float | None) -> None:
-        self.root, self.runs, self.path = root, runs, [skillpm_folder(), *PEER_PATH]
+    def __init__(self, root: Path, source: str, programs: Path, runs: int, yardstick: float | None) -> None:
+        """`programs` is the folder that holds `skillpm`."""
+        self.root, self.runs, self.path = root, runs, [programs, *PEER_PATH]
         self.yardstick = yardstick
         self.files = root / "source"
         if Path(source).is_dir():
@@ -148,21 +149,18 @@ class Bench:
         for name in ["git", "skills", "claude", "apm"]:
             row(f"cold install of {len(self.entries)}", times["skillpm"], name, times[name])
 
+    def into_empty(self, command: str) -> float:
+        """Times `command` in the project, with nothing installed."""
+        shutil.rmtree(self.ours.project / ".claude")
+        (self.ours.project / ".claude").mkdir()
+        return self.ours.seconds(command)
+
     def warm_install(self) -> None:
         sources = " ".join(str(self.files / entry["source"]) for entry in self.entries)
-
-        def into_empty(command: str) -> Trial:
-            def trial() -> float:
-                shutil.rmtree(self.ours.project / ".claude")
-                (self.ours.project / ".claude").mkdir()
-                return self.ours.seconds(command)
-
-            return trial
-
         times = in_turn(
             self.runs * 3,
-            cp=into_empty(f"cp -r {sources} .claude"),
-            ours=into_empty("skillpm install --offline"),
+            cp=partial(self.into_empty, f"cp -r {sources} .claude"),
+            ours=partial(self.into_empty, "skillpm install --offline"),
         )
         row("install from a warm store", times["ours"], "cp -r", times["cp"])
 
@@ -348,7 +346,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as root:
-        bench = Bench(Path(root), arguments.marketplace, arguments.runs, arguments.yardstick)
+        bench = Bench(Path(root), arguments.marketplace, skillpm_folder(), arguments.runs, arguments.yardstick)
         if "cold" not in arguments.only:
             bench.ours.run(INSTALL)
             print(HEADER)
