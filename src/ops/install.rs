@@ -72,7 +72,7 @@ pub(super) fn add_typed(
     if let Spec::Named { name, .. } = &spec
         && typed.ends_with("@latest")
     {
-        allow_latest(edits, name)?;
+        allow_latest(edits, selection.rename.as_deref().unwrap_or(name.as_str()))?;
     }
     add_spec(transaction, edits, spec, selection, cwd)?;
 
@@ -102,6 +102,7 @@ pub(super) fn add_spec(
     } = &spec
         && selection.rename.is_none()
         && selection.plugins.is_empty()
+        && !(selection.all && finder.has_registry(name.as_str()))
         && let Some(old) = manifest.dependencies.get(name)
     {
         let mut dependency = old.clone();
@@ -152,16 +153,17 @@ fn finder<'a>(
 }
 
 /// Frees a dependency that is already there from its range and from the lock.
-fn allow_latest(edits: &mut Edits, name: &PackageName) -> Result<()> {
-    let Some(mut dependency) = edits.editor.manifest()?.dependencies.remove(name) else {
+fn allow_latest(edits: &mut Edits, name: &str) -> Result<()> {
+    let mut dependencies = edits.editor.manifest()?.dependencies;
+    let Some((name, mut dependency)) = dependencies.remove_entry(name) else {
         return Ok(());
     };
     if dependency.version.is_some() {
         dependency.version = None;
-        edits.editor.set_dependency(name, &dependency);
+        edits.editor.set_dependency(&name, &dependency);
         edits.unversioned.insert(name.clone());
     }
-    edits.upgrade.add(name.clone());
+    edits.upgrade.add(name);
     Ok(())
 }
 

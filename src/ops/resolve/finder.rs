@@ -79,6 +79,11 @@ impl<'a> PackageFinder<'a> {
         }
     }
 
+    /// Returns whether the scope can use a registry called `name`.
+    pub(in crate::ops) fn has_registry(&self, name: &str) -> bool {
+        self.lookup.named(name).is_ok()
+    }
+
     /// A name is a package's. It may also be a registry's that `selection` chooses from, or a
     /// directory's.
     fn find_named(

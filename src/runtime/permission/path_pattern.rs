@@ -79,6 +79,13 @@ impl PathPattern {
 }
 
 /// Returns where `pattern` starts, and the glob that it means from there.
+///
+/// | Pattern | To approve | To restrict |
+/// |---|---|---|
+/// | `.env` | `**/.env` | the same |
+/// | `./.env` | `.env` | `**/.env` |
+/// | `../a/b` | `a/b`, one level up | the same |
+/// | `..` | nothing, as in `.gitignore` | everything, one level up |
 fn split_anchor(pattern: &str, purpose: Purpose) -> (Anchor, String) {
     if let Some(glob) = pattern.strip_prefix("//") {
         return (Anchor::FileSystem, glob.to_owned());
@@ -88,6 +95,13 @@ fn split_anchor(pattern: &str, purpose: Purpose) -> (Anchor, String) {
     }
     if let Some(glob) = pattern.strip_prefix('/') {
         return (Anchor::RootOrFileSystem, glob.to_owned());
+    }
+
+    let parts: Vec<_> = pattern.split_terminator('/').collect();
+    let is_only_dots = !parts.is_empty() && parts.iter().all(|part| matches!(*part, "." | ".."));
+    if purpose == Purpose::Restrict && is_only_dots {
+        let levels_up = parts.iter().filter(|part| **part == "..").count();
+        return (Anchor::Root { levels_up }, String::new());
     }
 
     let relative = pattern.trim_start_matches("./");

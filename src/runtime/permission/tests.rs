@@ -318,6 +318,23 @@ fn a_path_rule_may_go_up_or_be_no_glob() {
     }
 }
 
+#[test]
+fn a_denied_path_of_only_dots_covers_that_directory() {
+    for (rule, path) in [
+        ("Read(.)", "/p/a/b"),
+        ("Read(./)", "/p/a/b"),
+        ("Read(..)", "/sibling/key"),
+        ("Read(./../)", "/sibling/key"),
+    ] {
+        let rules = PermissionRules {
+            deny: rules(&[rule]),
+            ..PermissionRules::default()
+        };
+        let verdict = judge(&rules, "Read", &ToolAction::Read(path.into()));
+        assert!(matches!(verdict, RuleVerdict::Deny(_)), "{rule}");
+    }
+}
+
 proptest::proptest! {
     #![proptest_config(crate::properties::seeded(300))]
 

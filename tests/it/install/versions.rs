@@ -119,6 +119,14 @@ fn latest_leaves_the_range() {
 }
 
 #[test]
+fn latest_under_another_name_leaves_the_first_as_it_is() {
+    let world = moved_to_latest();
+    publish_kit(&world, "0.3.0");
+    world.ok("install kit@latest --as newer");
+    assert_eq!(world.installed(), ["kit 0.2.0", "newer 0.3.0"]);
+}
+
+#[test]
 fn a_yank_is_given_as_the_reason_to_go_back() {
     let world = moved_to_latest();
     publish_kit(&world, "0.2.1");

@@ -73,6 +73,15 @@ fn a_marketplace_that_is_in_use_cannot_be_removed() {
 }
 
 #[test]
+fn all_means_the_marketplace_even_if_an_installed_package_has_its_name() {
+    let (world, url) = with_every_kind_of_entry();
+    world.ok(&format!("registry add hub {url}"));
+    world.ok("install hub@hub");
+    world.ok("install hub --all");
+    assert_eq!(world.installed(), ["hub 1.0.0", "near"]);
+}
+
+#[test]
 fn all_takes_an_entry_that_names_the_marketplaces_own_repository() {
     let world = World::new();
     let entries = marketplace(json!([
