@@ -6,8 +6,8 @@
 use std::path::{Path, PathBuf};
 
 use super::change::{Cause, PlannedFile};
-use super::gate::Gate;
 use super::links;
+use super::overwrite_guard::OverwriteGuard;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
 use crate::base::name::Scope;
@@ -31,7 +31,7 @@ pub(super) fn survey(
     project: &Project,
     map: Option<&str>,
     edited: Option<&str>,
-    gate: &mut Gate,
+    guard: &mut OverwriteGuard,
 ) -> Result<Vec<PlannedFile>> {
     let claude_md = BlockFile::read(project, project.instructions_path(), edited)?;
     let rules = BlockFile::read(project, rules_path(project), None)?;
@@ -41,14 +41,14 @@ pub(super) fn survey(
         && belongs_in_rules(project, claude_md.as_ref(), rules.as_ref())
     {
         let Some(rules) = rules else {
-            report_unusable_rules(project, gate)?;
+            report_unusable_rules(project, guard)?;
             return Ok(changes);
         };
         let is_moving = claude_md.as_ref().is_some_and(|file| file.holds(Some(map)));
         if let Some(claude_md) = claude_md {
-            changes.extend(claude_md.change_to(None, gate));
+            changes.extend(claude_md.change_to(None, guard));
         }
-        changes.extend(rules.change_to(Some(map.to_owned()), gate));
+        changes.extend(rules.change_to(Some(map.to_owned()), guard));
 
         if is_moving {
             for change in &mut changes {
@@ -60,10 +60,10 @@ pub(super) fn survey(
 
     if let Some(claude_md) = claude_md {
         let block = map.map(|map| claude_md.with_imports(map, project));
-        changes.extend(claude_md.change_to(block, gate));
+        changes.extend(claude_md.change_to(block, guard));
     }
     if let Some(rules) = rules {
-        changes.extend(rules.change_to(None, gate));
+        changes.extend(rules.change_to(None, guard));
     }
     Ok(changes)
 }
@@ -84,10 +84,10 @@ fn belongs_in_rules(
 }
 
 /// Says why the rules file cannot take the map: as a conflict if it is a link, and else by failing.
-fn report_unusable_rules(project: &Project, gate: &mut Gate) -> Result<()> {
+fn report_unusable_rules(project: &Project, guard: &mut OverwriteGuard) -> Result<()> {
     let path = rules_path(project);
     if let Err(error) = links::require_inside(project, &path) {
-        gate.notes.add_conflicts(&error);
+        guard.notes.add_conflicts(&error);
         return Ok(());
     }
     bail!(
@@ -175,18 +175,22 @@ impl BlockFile {
     }
 
     /// Returns the change that makes `wanted` the file's block, if one is needed and allowed.
-    fn change_to(mut self, wanted: Option<String>, gate: &mut Gate) -> Option<PlannedFile> {
+    fn change_to(
+        mut self,
+        wanted: Option<String>,
+        guard: &mut OverwriteGuard,
+    ) -> Option<PlannedFile> {
         // A formatter may have wrapped the block's lines.
         let is_same = self.content.block.as_deref().map(words) == wanted.as_deref().map(words);
         if is_same && !self.is_edited_by_command {
             return None;
         }
         if self.would_lose_an_edit(wanted.as_deref()) {
-            let shown = gate.project.show(&self.path);
+            let shown = guard.project.show(&self.path);
             let message = format!("the skillpm block in `{shown}` was edited by hand");
             let conflict = Diagnostic::error(Code::HandEdit, message)
                 .hint("move your text out of the block, and delete the block");
-            if !gate.may_replace(&self.path, conflict) {
+            if !guard.may_replace(&self.path, conflict) {
                 return None;
             }
         }

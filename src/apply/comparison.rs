@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::change::{Cause, Dropped, PlannedFolder, with_record};
-use super::gate::Gate;
+use super::overwrite_guard::OverwriteGuard;
 use super::records::RecordChange;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -21,13 +21,13 @@ pub(super) fn run(
     dir: &Path,
     wanted: &Tree,
     record: &InstallRecord,
-    gate: &mut Gate,
+    guard: &mut OverwriteGuard,
 ) -> Result<Option<PlannedFolder>> {
     let mut comparison = Comparison {
         dir,
         wanted,
         records: RecordChange::new(record, &fs::file_name(dir), wanted),
-        gate,
+        guard,
         cause: None,
         seen: BTreeSet::new(),
         dropped: BTreeSet::from([PathBuf::from(install_record::FILE)]),
@@ -46,7 +46,7 @@ struct Comparison<'a, 'g> {
     dir: &'a Path,
     wanted: &'a Tree,
     records: RecordChange<'a>,
-    gate: &'a mut Gate<'g>,
+    guard: &'a mut OverwriteGuard<'g>,
     /// The most serious reason found so far to write the directory again.
     cause: Option<Cause>,
     /// Our files that are on disk.
@@ -108,7 +108,7 @@ impl Comparison<'_, '_> {
         let is_only_ours = entry.file_type().is_dir()
             && self.records.was_dir(path)
             && contents.iter().all(|inner| self.is_dir_or_recorded(inner));
-        if !is_only_ours && !self.gate.may_replace_foreign(entry.path()) {
+        if !is_only_ours && !self.guard.may_replace_foreign(entry.path()) {
             return Fate::CarriedOver;
         }
 
@@ -158,7 +158,7 @@ impl Comparison<'_, '_> {
     /// Returns whether a file that is neither as recorded nor as wanted may be replaced.
     fn may_replace_changed(&mut self, path: &RelPath, bytes: &[u8], file: &Path) -> bool {
         if !self.records.was_file(path) {
-            return self.gate.may_replace_foreign(file);
+            return self.guard.may_replace_foreign(file);
         }
 
         let (ours, theirs) = conflict::sides(&String::from_utf8_lossy(bytes));
@@ -166,18 +166,18 @@ impl Comparison<'_, '_> {
             // If both branches updated the package, each side is in git's history, and a backup
             // keeps the file as well.
             if self.records.held(path, &ours) || self.records.held(path, &theirs) {
-                self.gate.notes.backups.push(file.to_owned());
+                self.guard.notes.backups.push(file.to_owned());
                 return true;
             }
-            return self.gate.may_replace_merged(file);
+            return self.guard.may_replace_merged(file);
         }
 
         if self.records.old.differs_between_sides(path) {
-            self.gate.may_replace_merged(file)
+            self.guard.may_replace_merged(file)
         } else if self.records.is_unchanged(path) {
-            self.gate.may_restore_edit(file)
+            self.guard.may_restore_edit(file)
         } else {
-            self.gate.may_replace_edit(file)
+            self.guard.may_replace_edit(file)
         }
     }
 
@@ -203,18 +203,18 @@ impl Comparison<'_, '_> {
             self.needs_write(Cause::EarlierRelease);
         } else if self.records.old.executable.contains(path) {
             self.needs_write(Cause::Content);
-        } else if self.gate.is_forced() {
-            self.gate.notes.backups.push(file.to_owned());
+        } else if self.guard.is_forced() {
+            self.guard.notes.backups.push(file.to_owned());
             self.needs_write(Cause::Content);
         } else {
-            let project = self.gate.project;
+            let project = self.guard.project;
             let message = format!("`{}` was made executable by hand", project.show(file));
             let hint = format!(
                 "restore it with `skillpm install{} --force`",
                 project.flag()
             );
             let warning = Diagnostic::warning(Code::HandEdit, message).hint(hint);
-            self.gate.notes.warnings.push(warning);
+            self.guard.notes.warnings.push(warning);
             return;
         }
         self.no_longer_executable.insert(path.clone());
@@ -241,10 +241,10 @@ impl Comparison<'_, '_> {
         let cause = self.cause?;
 
         if is_removal && !self.users_files.is_empty() {
-            let shown = self.gate.project.show(self.dir);
+            let shown = self.guard.project.show(self.dir);
             let kept = text::quoted(self.users_files.iter().map(|path| path.display()));
             let message = format!("`{shown}` stays, with your files in it: {kept}");
-            self.gate
+            self.guard
                 .notes
                 .warnings
                 .push(Diagnostic::warning(Code::InTheWay, message));

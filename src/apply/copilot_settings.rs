@@ -3,8 +3,8 @@
 use serde::de::IgnoredAny;
 
 use super::change::{Cause, PlannedFile};
-use super::gate::Gate;
 use super::links;
+use super::overwrite_guard::OverwriteGuard;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::name::Scope;
@@ -14,8 +14,11 @@ use crate::sys::fs;
 /// Returns the change that makes the settings enable just `plugins`, of all that skillpm installs.
 ///
 /// With no plugins, a file that has no entry of skillpm's is left alone, whatever it holds.
-pub(super) fn survey(plugins: &[String], gate: &mut Gate) -> Result<Option<PlannedFile>> {
-    let project = gate.project;
+pub(super) fn survey(
+    plugins: &[String],
+    guard: &mut OverwriteGuard,
+) -> Result<Option<PlannedFile>> {
+    let project = guard.project;
     let path = project.root.join(FILE);
     if project.scope != Scope::Project {
         return Ok(None);
@@ -32,12 +35,13 @@ pub(super) fn survey(plugins: &[String], gate: &mut Gate) -> Result<Option<Plann
     links::require_inside(project, &path)?;
     let old = fs::read_text(&path)?;
     let source = old.as_deref().unwrap_or("{}\n");
+    // `None` means that nothing is left, and the file is deleted.
     let mut text = copilot_settings::with_plugins(source, plugins, &FILE)?;
     if let Some(text) = &text
         && !plugins.is_empty()
         && serde_json::from_str::<IgnoredAny>(text).is_err()
     {
-        gate.notes.warnings.push(not_plain_json());
+        guard.notes.warnings.push(not_plain_json());
     }
 
     // A link stays a link, even when all that its file held was ours.

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::change::{Cause, PathChange, PlannedFile, PlannedFolder};
 use super::folder_links::LinkChanges;
-use super::gate::{Gate, Overwrite};
+use super::overwrite_guard::{Overwrite, OverwriteGuard};
 use super::owner::{self, LocalSources, Owners};
 use super::targets::Targets;
 use super::vendoring::{self, Unvendored};
@@ -49,7 +49,7 @@ pub(crate) struct DiskChanges {
     /// What is in the way. Nothing may be committed while there is any.
     pub(crate) conflicts: Vec<Diagnostic>,
     /// Hand edits that nothing needs to replace, and which therefore stay.
-    pub(crate) edits: Vec<Diagnostic>,
+    pub(crate) hand_edits: Vec<Diagnostic>,
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
@@ -60,15 +60,15 @@ impl DiskChanges {
         wanted: &WantedState,
         overwrite: &Overwrite,
     ) -> Result<Self> {
-        let mut gate = Gate::new(project, overwrite);
-        let mut targets = Targets::new(project, wanted.output, &mut gate)?;
+        let mut guard = OverwriteGuard::new(project, overwrite);
+        let mut targets = Targets::new(project, wanted.output, &mut guard)?;
         let owners = Owners::new(project, wanted.sources, &wanted.locked_before);
 
         let mut links = LinkChanges::default();
         let mut unvendored = Unvendored::default();
         let mut gitignore = None;
         if project.scope == Scope::Project {
-            links = LinkChanges::survey(&wanted.table.folders, wanted.output, &mut gate)?;
+            links = LinkChanges::survey(&wanted.table.folders, wanted.output, &mut guard)?;
             if wanted.table.vendor == Some(false) {
                 unvendored.installed = targets.wanted_paths().cloned().collect();
                 unvendored.links.clone_from(&links.paths);
@@ -83,31 +83,32 @@ impl DiskChanges {
             && unvendored.installed.is_empty()
             && targets.wanted_paths().next().is_some()
         {
-            gate.notes.warnings.push(vendoring::no_longer_ignored());
+            guard.notes.warnings.push(vendoring::no_longer_ignored());
         }
-        gate.notes
+        guard
+            .notes
             .warnings
             .extend(unvendored.still_tracked(project, &owners));
 
-        let mut folders = survey_folders(&targets, &owners, &mut gate)?;
+        let mut folders = survey_folders(&targets, &owners, &mut guard)?;
         let mut files = Vec::from_iter(gitignore);
         for (path, text) in &targets.files {
-            files.extend(file::survey(path, text.as_deref(), &owners, &mut gate)?);
+            files.extend(file::survey(path, text.as_deref(), &owners, &mut guard)?);
         }
         let override_map = wanted.output.block.as_deref();
         files.extend(block::survey(
             project,
             override_map,
             wanted.instructions,
-            &mut gate,
+            &mut guard,
         )?);
 
         let plugins = &wanted.output.copilot_plugins;
-        files.extend(copilot_settings::survey(plugins, &mut gate)?);
-        excuse_own_copies(&targets, &mut folders, &mut files);
+        files.extend(copilot_settings::survey(plugins, &mut guard)?);
+        blame_earlier_release(&targets, &mut folders, &mut files);
 
         let installed = targets.folders.keys().chain(targets.wanted_paths());
-        formatters::add_hints(project, installed, &mut gate.notes);
+        formatters::add_hints(project, installed, &mut guard.notes);
 
         let shared = targets.wanted_paths().filter(|path| owners.is_shared(path));
         Ok(Self {
@@ -115,13 +116,13 @@ impl DiskChanges {
             files,
             links,
             unvendored,
-            backups: gate.notes.backups,
+            backups: guard.notes.backups,
             shared: shared.cloned().collect(),
             has_installed_folders: targets.has_installed_folders(),
             is_removal: false,
-            conflicts: Diagnostic::distinct(gate.notes.conflicts),
-            edits: gate.notes.edits,
-            warnings: gate.notes.warnings,
+            conflicts: Diagnostic::distinct(guard.notes.conflicts),
+            hand_edits: guard.notes.hand_edits,
+            warnings: guard.notes.warnings,
         })
     }
 
@@ -176,16 +177,16 @@ impl DiskChanges {
     }
 }
 
-/// Surveys the directories at once, each with a gate of its own, whose notes `gate`
+/// Surveys the directories at once, each with a guard of its own, whose notes `guard`
 /// then takes over.
 fn survey_folders(
     targets: &Targets,
     owners: &Owners,
-    gate: &mut Gate,
+    guard: &mut OverwriteGuard,
 ) -> Result<Vec<PlannedFolder>> {
     let folders: Vec<_> = targets.folders.iter().collect();
     let surveyed = parallel::map(&folders, |(dir, tree)| {
-        let mut own_gate = gate.fork();
+        let mut own_gate = guard.fork();
         let change = folder::survey(dir, tree.as_ref(), owners, &mut own_gate);
         (change, own_gate.notes)
     });
@@ -193,14 +194,18 @@ fn survey_folders(
     let mut changes = Vec::new();
     for (change, notes) in surveyed {
         changes.extend(change?);
-        gate.notes.append(notes);
+        guard.notes.append(notes);
     }
     Ok(changes)
 }
 
 /// Puts the absence of copies of the project's own definitions down to skillpm 0.1, which wrote
 /// none, unless a later release has installed here.
-fn excuse_own_copies(targets: &Targets, folders: &mut [PlannedFolder], files: &mut [PlannedFile]) {
+fn blame_earlier_release(
+    targets: &Targets,
+    folders: &mut [PlannedFolder],
+    files: &mut [PlannedFile],
+) {
     if targets.absent_own_copies.is_empty() || targets.has_current_record() {
         return;
     }

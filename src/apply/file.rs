@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::change::{Cause, PlannedFile};
-use super::gate::Gate;
+use super::overwrite_guard::OverwriteGuard;
 use super::owner::{FileOwner, Owners, owner_of_file};
 use crate::base::diagnostic::Result;
 use crate::base::{conflict, text};
@@ -17,19 +17,19 @@ pub(super) fn survey(
     path: &Path,
     wanted: Option<&str>,
     owners: &Owners,
-    gate: &mut Gate,
+    guard: &mut OverwriteGuard,
 ) -> Result<Option<PlannedFile>> {
     if wanted.is_none() && !owners.belongs_to_scope(path) {
         return Ok(None);
     }
-    let owner = owner_of_file(path, gate.project)?;
+    let owner = owner_of_file(path, guard.project)?;
 
     let is_to_change = match &owner {
         FileOwner::Nobody => wanted.is_some(),
         FileOwner::Skillpm(found) => wanted != Some(found),
-        FileOwner::Edited(found) => may_replace_edited(path, found, wanted, gate),
+        FileOwner::Edited(found) => may_replace_edited(path, found, wanted, guard),
         FileOwner::User => match wanted {
-            Some(wanted) => !leads_to_text(path, wanted) && gate.may_replace_foreign(path),
+            Some(wanted) => !leads_to_text(path, wanted) && guard.may_replace_foreign(path),
             None => false,
         },
     };
@@ -45,19 +45,24 @@ pub(super) fn survey(
     }))
 }
 
-fn may_replace_edited(path: &Path, found: &str, wanted: Option<&str>, gate: &mut Gate) -> bool {
+fn may_replace_edited(
+    path: &Path,
+    found: &str,
+    wanted: Option<&str>,
+    guard: &mut OverwriteGuard,
+) -> bool {
     if conflict::line(found).is_some() {
         let name = fs::file_name(path);
         let (ours, theirs) = conflict::sides(found);
         let is_all_ours = is_our_text(&name, &ours, wanted) && is_our_text(&name, &theirs, wanted);
-        return is_all_ours || gate.may_replace_merged(path);
+        return is_all_ours || guard.may_replace_merged(path);
     }
 
     // The marker holds the digest of what was written, so the same marker means no new content.
     if wanted.is_some_and(|wanted| install_record::has_same_marker(wanted, found)) {
-        gate.may_restore_edit(path)
+        guard.may_restore_edit(path)
     } else {
-        gate.may_replace_edit(path)
+        guard.may_replace_edit(path)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::change::{Dropped, PlannedFolder};
 use super::comparison;
-use super::gate::Gate;
+use super::overwrite_guard::OverwriteGuard;
 use super::owner::{FolderOwner, Owners};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -17,11 +17,11 @@ pub(super) fn survey(
     dir: &Path,
     wanted: Option<&Tree>,
     owners: &Owners,
-    gate: &mut Gate,
+    guard: &mut OverwriteGuard,
 ) -> Result<Option<PlannedFolder>> {
     match wanted {
-        Some(tree) => survey_wanted(dir, tree, owners.of_folder(dir)?, gate),
-        None if owners.belongs_to_scope(dir) => survey_unwanted(dir, owners.of_folder(dir)?, gate),
+        Some(tree) => survey_wanted(dir, tree, owners.of_folder(dir)?, guard),
+        None if owners.belongs_to_scope(dir) => survey_unwanted(dir, owners.of_folder(dir)?, guard),
         None => Ok(None),
     }
 }
@@ -30,25 +30,25 @@ fn survey_wanted(
     dir: &Path,
     tree: &Tree,
     owner: FolderOwner,
-    gate: &mut Gate,
+    guard: &mut OverwriteGuard,
 ) -> Result<Option<PlannedFolder>> {
     match owner {
         FolderOwner::Nobody => Ok(Some(PlannedFolder::replacing_all(dir, tree))),
-        FolderOwner::Skillpm(record) => comparison::run(dir, tree, &record, gate),
-        FolderOwner::Damaged(problem) if !gate.is_forced() => Err(problem.into()),
+        FolderOwner::Skillpm(record) => comparison::run(dir, tree, &record, guard),
+        FolderOwner::Damaged(problem) if !guard.is_forced() => Err(problem.into()),
         // With no file on record, each one that is in the way counts as the user's.
         FolderOwner::Damaged(_) | FolderOwner::Remainder => {
-            comparison::run(dir, tree, &InstallRecord::default(), gate)
+            comparison::run(dir, tree, &InstallRecord::default(), guard)
         }
         FolderOwner::User | FolderOwner::FormerSource => {
-            if is_link_to_copy(dir, tree) || !gate.may_replace_foreign(dir) {
+            if is_link_to_copy(dir, tree) || !guard.may_replace_foreign(dir) {
                 return Ok(None);
             }
             Ok(Some(PlannedFolder::replacing_all(dir, tree)))
         }
         FolderOwner::Source => {
-            let conflict = holds_a_source(&gate.project.show(dir));
-            gate.notes.conflicts.push(conflict);
+            let conflict = holds_a_source(&guard.project.show(dir));
+            guard.notes.conflicts.push(conflict);
             Ok(None)
         }
     }
@@ -57,13 +57,13 @@ fn survey_wanted(
 fn survey_unwanted(
     dir: &Path,
     owner: FolderOwner,
-    gate: &mut Gate,
+    guard: &mut OverwriteGuard,
 ) -> Result<Option<PlannedFolder>> {
     let nothing = Tree::default();
     match owner {
-        FolderOwner::Skillpm(record) => comparison::run(dir, &nothing, &record, gate),
-        FolderOwner::Damaged(problem) if !gate.is_forced() => Err(problem.into()),
-        FolderOwner::Damaged(_) => comparison::run(dir, &nothing, &InstallRecord::default(), gate),
+        FolderOwner::Skillpm(record) => comparison::run(dir, &nothing, &record, guard),
+        FolderOwner::Damaged(problem) if !guard.is_forced() => Err(problem.into()),
+        FolderOwner::Damaged(_) => comparison::run(dir, &nothing, &InstallRecord::default(), guard),
         // skillpm 0.1 could put a record in a source. Only the record is ours.
         FolderOwner::FormerSource => Ok(Some(PlannedFolder {
             dropped: Dropped::Only(BTreeSet::from([PathBuf::from(install_record::FILE)])),

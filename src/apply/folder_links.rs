@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::change::{Cause, PathChange, PlannedFile, Verb};
-use super::gate::Gate;
 use super::links;
+use super::overwrite_guard::OverwriteGuard;
 use super::owner::{LinkOwner, owner_of_link};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Result, bail};
@@ -36,22 +36,22 @@ impl LinkChanges {
     pub(super) fn survey(
         patterns: &[FolderPattern],
         output: &HostOutput,
-        gate: &mut Gate,
+        guard: &mut OverwriteGuard,
     ) -> Result<Self> {
-        let project = gate.project;
+        let project = guard.project;
         let record_path = record_path(project);
         let old_record = fs::read_text(&record_path)?.filter(|text| link_record::is_record(text));
         let recorded = link_record::parse(old_record.as_deref().unwrap_or_default());
 
         let mut changes = Self::default();
         let mut ours = BTreeSet::new();
-        for link in wanted_links(patterns, output, gate) {
+        for link in wanted_links(patterns, output, guard) {
             let path = link.path().under(&project.root);
             match owner_of_link(project, &link, &recorded) {
                 LinkOwner::Nobody => changes.created.push((path.clone(), link.target())),
                 LinkOwner::Skillpm => {}
                 LinkOwner::User => {
-                    warn_unless_it_serves(&link, gate);
+                    warn_unless_it_serves(&link, guard);
                     continue;
                 }
             }
@@ -137,16 +137,16 @@ fn record_path(project: &Project) -> PathBuf {
 fn wanted_links(
     patterns: &[FolderPattern],
     output: &HostOutput,
-    gate: &mut Gate,
+    guard: &mut OverwriteGuard,
 ) -> Vec<FolderLink> {
-    let folders = folders::matching(gate.project, patterns);
+    let folders = folders::matching(guard.project, patterns);
     for pattern in patterns {
         if !folders.iter().any(|folder| pattern.matches(folder)) {
             let message = format!("`{pattern}` in `folders` matches no folder");
             let hint = "name it from the project's root; it cannot be hidden, a link, \
                         ignored by git, or have a `skillpm.toml` of its own";
             let warning = Diagnostic::warning(Code::UnusedRule, message).hint(hint);
-            gate.notes.warnings.push(warning);
+            guard.notes.warnings.push(warning);
         }
     }
 
@@ -163,7 +163,7 @@ fn wanted_links(
     let mut links = Vec::new();
     for folder in &folders {
         let to_all = FolderLink::to_all(folder);
-        let skills_dir = to_all.path().under(&gate.project.root);
+        let skills_dir = to_all.path().under(&guard.project.root);
         if skills_dir.is_dir() && canonicalize_lenient(&skills_dir) == skills_dir {
             links.extend(plugins.iter().map(|&plugin| FolderLink {
                 folder: folder.clone(),
@@ -177,8 +177,8 @@ fn wanted_links(
 }
 
 /// Warns of what the user has in the place of `link`, unless that leads where the link would.
-fn warn_unless_it_serves(link: &FolderLink, gate: &mut Gate) {
-    let root = &gate.project.root;
+fn warn_unless_it_serves(link: &FolderLink, guard: &mut OverwriteGuard) {
+    let root = &guard.project.root;
     let reached = canonicalize_lenient(&link.path().under(root));
     if reached == canonicalize_lenient(&link.destination().under(root)) {
         return;
@@ -192,7 +192,7 @@ fn warn_unless_it_serves(link: &FolderLink, gate: &mut Gate) {
     );
     let hint = "move it and run `skillpm install`, or take the folder out of `folders`";
     let warning = Diagnostic::warning(Code::InTheWay, message).hint(hint);
-    gate.notes.warnings.push(warning);
+    guard.notes.warnings.push(warning);
 }
 
 /// Returns whether `link` is in a listed folder that is absent, as from a sparse checkout.

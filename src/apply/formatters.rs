@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::gate::SurveyNotes;
+use super::overwrite_guard::SurveyNotes;
 use crate::base::code::Code;
 use crate::base::path::RelPath;
 use crate::base::text::quoted;
@@ -64,7 +64,7 @@ pub(super) fn add_hints<'a>(
     notes: &mut SurveyNotes,
 ) {
     // A command that meets a conflict shows nothing else, so those come last.
-    let all = notes.edits.iter_mut().chain(&mut notes.conflicts);
+    let all = notes.hand_edits.iter_mut().chain(&mut notes.conflicts);
     let mut edits: Vec<_> = all.filter(|found| found.code == Code::HandEdit).collect();
     let are_many = edits.len() >= MANY_EDITS;
     let Some(last) = edits.pop() else {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::gate::Gate;
 use super::links;
+use super::overwrite_guard::OverwriteGuard;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 use crate::base::tree::Tree;
@@ -29,8 +29,12 @@ impl Targets {
     /// Places `output` in the scope's areas.
     ///
     /// An area that may not be written is noted as a conflict.
-    pub(super) fn new(project: &Project, output: &HostOutput, gate: &mut Gate) -> Result<Self> {
-        let area_dirs = writable_areas(project, output, gate);
+    pub(super) fn new(
+        project: &Project,
+        output: &HostOutput,
+        guard: &mut OverwriteGuard,
+    ) -> Result<Self> {
+        let area_dirs = writable_areas(project, output, guard);
         let mut targets = Self::default();
         for (area, dir) in &area_dirs {
             targets.add_present(*area, dir);
@@ -129,7 +133,7 @@ impl Targets {
 fn writable_areas(
     project: &Project,
     output: &HostOutput,
-    gate: &mut Gate,
+    guard: &mut OverwriteGuard,
 ) -> BTreeMap<Area, PathBuf> {
     let mut dirs = BTreeMap::new();
     for area in Area::all() {
@@ -137,7 +141,7 @@ fn writable_areas(
             Ok(()) => {
                 dirs.insert(area, canonicalize_lenient(&project.area(area)));
             }
-            Err(error) if uses_area(output, area) => gate.notes.add_conflicts(&error),
+            Err(error) if uses_area(output, area) => guard.notes.add_conflicts(&error),
             Err(_) => {}
         }
     }

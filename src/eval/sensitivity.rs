@@ -22,7 +22,7 @@ pub(super) enum Sensitivity {
 impl Sensitivity {
     /// Estimates it from the numbers of trials and the spread of the scores.
     pub(super) fn of(samples: &[Sample]) -> Self {
-        let least_p_value: f64 = samples.iter().map(chance_of_one_deal).product();
+        let least_p_value: f64 = samples.iter().map(smallest_p_value).product();
         if least_p_value > SIGNIFICANCE {
             Self::TooSmall
         } else if let Some(drop) = smallest_change(samples, Direction::Down) {
@@ -35,7 +35,8 @@ impl Sensitivity {
     }
 }
 
-fn chance_of_one_deal(sample: &Sample) -> f64 {
+/// Returns the chance that a shuffle puts the same trials on the same sides.
+fn smallest_p_value(sample: &Sample) -> f64 {
     let candidates = sample.candidate.len();
     chance_of_drawing(candidates, candidates, candidates + sample.baseline.len())
 }
@@ -82,21 +83,22 @@ impl Effect {
         let scores = sample.pooled();
         let level = mean(&scores);
         let squares: f64 = scores.iter().map(|score| (score - level).powi(2)).sum();
-        let before = squares / (trials - 1.0);
+        let variance_before = squares / (trials - 1.0);
 
         let room = match direction {
             Direction::Down => level,
             Direction::Up => 1.0 - level,
         };
         let change = share * room;
-        let after = (1.0 - share) * (before + share * room * room);
+        // The variance of a mixture in which `share` of the trials are at the extreme.
+        let variance_after = (1.0 - share) * (variance_before + share * room * room);
 
-        let within_sides = (candidates * after + baselines * before) / trials;
+        let within_sides = (candidates * variance_after + baselines * variance_before) / trials;
         let between_sides = change * change * candidates * baselines / (trials * (trials - 1.0));
         let weight = 1.0 / candidates + 1.0 / baselines;
         Self {
             change,
-            variance: after / candidates + before / baselines,
+            variance: variance_after / candidates + variance_before / baselines,
             shuffled_variance: (within_sides + between_sides) * weight,
             step: weight / 2.0,
         }

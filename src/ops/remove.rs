@@ -29,7 +29,7 @@ fn remove_dependency(transaction: &Transaction, edits: &mut Edits, name: &str) -
         return Ok(());
     }
 
-    for (parent, locked) in &transaction.old_lock.packages {
+    for (parent, locked) in &transaction.old_lockfile.packages {
         let mut needs = locked.dependencies.iter();
         if needs.any(|needed| needed.as_str() == name) {
             bail!(
@@ -59,7 +59,7 @@ pub(super) fn not_installed(transaction: &Transaction, edits: &Edits, name: &str
 
     let message = format!("`{name}` is not installed in the {scope} scope");
     let hint = format!("list the packages with `skillpm list`; for the other scope, {other_scope}");
-    let installed = transaction.old_lock.packages.keys();
+    let installed = transaction.old_lockfile.packages.keys();
     Diagnostic::error(Code::NotInstalled, message).suggest(name, installed, hint)
 }
 

@@ -1,4 +1,4 @@
-//! Setting and removing the keys of a TOML document without losing any comment.
+//! Setting and removing the keys of a TOML document without losing the comments above them.
 
 use toml_edit::{Decor, DocumentMut, Item, Table, TableLike, Value};
 

@@ -40,13 +40,13 @@ impl Message {
     }
 
     /// Returns its text as it was said, which is empty if it holds only the placeholder.
-    pub(crate) fn spoken_text(&self) -> String {
+    pub(crate) fn text_without_placeholder(&self) -> String {
         let text = self.text();
         if text == BLANK { String::new() } else { text }
     }
 
     /// Returns the blocks that are the Messages API's own.
-    pub(crate) fn shown_blocks(&self) -> impl Iterator<Item = &Block> {
+    pub(crate) fn blocks_without_replay(&self) -> impl Iterator<Item = &Block> {
         let blocks = self.content.iter();
         blocks.filter(|block| !matches!(block, Block::Replay(_)))
     }

@@ -44,7 +44,7 @@ pub(super) struct SentMessage<'a> {
 pub(super) fn item(message: &Message) -> SentMessage<'_> {
     SentMessage {
         role: message.role,
-        content: message.shown_blocks().collect(),
+        content: message.blocks_without_replay().collect(),
     }
 }
 

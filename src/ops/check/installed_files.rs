@@ -40,7 +40,7 @@ pub(super) fn problems(plan: &SyncPlan) -> Vec<Diagnostic> {
     }
 
     problems.extend_from_slice(&disk.conflicts);
-    problems.extend_from_slice(&disk.edits);
+    problems.extend_from_slice(&disk.hand_edits);
     problems.extend_from_slice(&disk.warnings);
     problems
 }

@@ -30,7 +30,7 @@ pub(super) type Requests = Vec<(PackageName, PackageRequest)>;
 /// The packages that one attempt to solve has met.
 pub(super) struct ReleaseCatalogue<'a> {
     lookup: &'a RegistryLookup<'a>,
-    old_lock: &'a Lockfile,
+    old_lockfile: &'a Lockfile,
     upgrade: &'a UpgradePolicy,
     widened: &'a BTreeSet<PackageName>,
     /// If there are any, only the releases that they accept are offered.
@@ -44,14 +44,14 @@ impl<'a> ReleaseCatalogue<'a> {
     /// Returns an empty catalogue, which will offer every release of the `widened` packages.
     pub(super) fn new(
         lookup: &'a RegistryLookup<'a>,
-        old_lock: &'a Lockfile,
+        old_lockfile: &'a Lockfile,
         upgrade: &'a UpgradePolicy,
         widened: &'a BTreeSet<PackageName>,
         reviews: Option<&'a Reviews>,
     ) -> Self {
         Self {
             lookup,
-            old_lock,
+            old_lockfile,
             upgrade,
             widened,
             reviews,
@@ -126,7 +126,7 @@ impl<'a> ReleaseCatalogue<'a> {
     fn can_widen(&self, package: &PackageReleases) -> bool {
         // A directory has only the one release, and a registry lists all of its own at once.
         let is_listed_whole = matches!(package.origin, Origin::Registry(_))
-            && !self.old_lock.packages.contains_key(&package.name);
+            && !self.old_lockfile.packages.contains_key(&package.name);
         !is_listed_whole
             && !relative::is_directory(&package.origin)
             && !self.widened.contains(&package.name)
@@ -134,13 +134,13 @@ impl<'a> ReleaseCatalogue<'a> {
 
     /// Fetches the release of `name` at `position`, and returns it with its entry for the lock.
     pub(super) fn fetch(&self, name: &PackageName, position: usize) -> Result<(Locked, Fetched)> {
-        let old = self.old_lock.packages.get(name);
+        let old = self.old_lockfile.packages.get(name);
         self.packages[name].fetch(position, old, self.lookup.sources)
     }
 
     /// Returns the old lock's entry for these very files, unless an update of them is asked.
     pub(super) fn kept_entry(&self, new: &Locked) -> Option<&Locked> {
-        let old = self.old_lock.packages.get(&new.name);
+        let old = self.old_lockfile.packages.get(&new.name);
         old.filter(|old| old.has_same_files(new) && !self.upgrade.upgrades(&new.name))
     }
 
@@ -151,7 +151,7 @@ impl<'a> ReleaseCatalogue<'a> {
         request: &PackageRequest,
         parent: Option<&PackageName>,
     ) -> Result<PackageReleases> {
-        let old = self.old_lock.packages.get(name);
+        let old = self.old_lockfile.packages.get(name);
         let is_frozen = *self.upgrade == UpgradePolicy::Frozen;
         if is_frozen && old.is_none() {
             return Err(stale_lock(&format!("it does not have `{name}`")));

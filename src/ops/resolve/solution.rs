@@ -36,15 +36,15 @@ pub(crate) struct ResolvedPackages {
 
 /// Chooses, fetches and reads the packages that `manifest` needs.
 ///
-/// Each stays as `old_lock` has it, unless `upgrade` or a conflict moves it.
+/// Each stays as `old_lockfile` has it, unless `upgrade` or a conflict moves it.
 pub(crate) fn resolve(
     project: &Project,
     sources: &Sources,
     manifest: &Manifest,
-    old_lock: &Lockfile,
+    old_lockfile: &Lockfile,
     upgrade: &UpgradePolicy,
 ) -> Result<ResolvedPackages> {
-    resolve_among(project, sources, manifest, old_lock, upgrade, None)
+    resolve_among(project, sources, manifest, old_lockfile, upgrade, None)
 }
 
 /// Does what [`resolve`] does. With `reviews`, no package moves to a release that they do not accept.
@@ -52,7 +52,7 @@ pub(crate) fn resolve_among(
     project: &Project,
     sources: &Sources,
     manifest: &Manifest,
-    old_lock: &Lockfile,
+    old_lockfile: &Lockfile,
     upgrade: &UpgradePolicy,
     reviews: Option<&Reviews>,
 ) -> Result<ResolvedPackages> {
@@ -67,11 +67,12 @@ pub(crate) fn resolve_among(
 
     let mut widened = BTreeSet::new();
     loop {
-        let mut catalogue = ReleaseCatalogue::new(&lookup, old_lock, upgrade, &widened, reviews);
+        let mut catalogue =
+            ReleaseCatalogue::new(&lookup, old_lockfile, upgrade, &widened, reviews);
         let roots = catalogue.add_requests(None, &requests)?;
         let conflict = match solve::solve(&roots, &mut catalogue)? {
             Solution::Chosen(chosen) => {
-                return read_all(project, manifest, &catalogue, old_lock, chosen);
+                return read_all(project, manifest, &catalogue, old_lockfile, chosen);
             }
             Solution::Conflict(conflict) => conflict,
         };
@@ -89,7 +90,7 @@ fn read_all(
     project: &Project,
     manifest: &Manifest,
     catalogue: &ReleaseCatalogue,
-    old_lock: &Lockfile,
+    old_lockfile: &Lockfile,
     chosen: BTreeMap<PackageName, usize>,
 ) -> Result<ResolvedPackages> {
     require_distinct_names(chosen.keys())?;
@@ -98,11 +99,11 @@ fn read_all(
     });
 
     let mut resolved = ResolvedPackages::default();
-    resolved.lock.unknown.clone_from(&old_lock.unknown);
+    resolved.lock.unknown.clone_from(&old_lockfile.unknown);
     for result in results {
         let (mut locked, package) = result?;
         let name = locked.name.clone();
-        if let Some(old) = old_lock.packages.get(&name)
+        if let Some(old) = old_lockfile.packages.get(&name)
             && old.has_same_files(&locked)
         {
             locked.unknown.clone_from(&old.unknown);

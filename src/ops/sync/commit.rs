@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::approval::Consent;
-use super::edit_files::EditFiles;
 use super::edits::NewFile;
 use super::notes::BindingNotes;
 use super::render::ScopeFile;
 use super::report::SyncReport;
+use super::saved_edit_files::SavedEditFiles;
 use super::stamp::PendingStamp;
 use super::transaction::Transaction;
 use crate::apply::DiskChanges;
@@ -28,7 +28,7 @@ pub(crate) struct SyncPlan<'a> {
     /// What the reviews refuse. Only a dry run comes this far with any.
     pub(super) refusals: Vec<Diagnostic>,
     pub(super) new_files: BTreeMap<PathBuf, NewFile>,
-    pub(super) edit_files: EditFiles,
+    pub(super) saved_edit_files: SavedEditFiles,
     pub(super) scope_files: Vec<ScopeFile>,
     /// What is said of bindings only by the sync that changes them.
     pub(super) binding_changes: Vec<Diagnostic>,
@@ -55,7 +55,8 @@ impl SyncPlan<'_> {
 
     /// Makes the change, and returns its report. It fails if it needs a yes and has none.
     ///
-    /// The manifest is written last, so that after a kill the same command still has its work to do.
+    /// The manifest is written after the installed files and the lock, so that after a kill the same
+    /// command still has its work to do.
     pub(crate) fn commit(mut self, consent: Consent) -> Result<SyncReport> {
         let project = self.transaction.project;
         self.require_no_conflicts()?;
@@ -74,7 +75,7 @@ impl SyncPlan<'_> {
         for (path, file) in self.new_files {
             atomic::replace_with_mode(&path, &file.bytes, file.mode)?;
         }
-        self.edit_files.write()?;
+        self.saved_edit_files.write()?;
         self.report.backups = self.disk.commit(project, jiff::Timestamp::now())?;
         for approval in &self.report.approvals {
             approval.record(consent, &project.settings)?;
@@ -82,7 +83,7 @@ impl SyncPlan<'_> {
         for file in &self.scope_files {
             atomic::replace(&file.path, file.text.as_bytes())?;
         }
-        self.edit_files.delete(project)?;
+        self.saved_edit_files.delete(project)?;
 
         self.notes.record(project);
         if let Some(stamp) = self.stamp

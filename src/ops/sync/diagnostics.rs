@@ -26,7 +26,7 @@ pub(super) fn standing(
     disk: &DiskChanges,
 ) -> Vec<Diagnostic> {
     problems.extend(shadowed_packages(project, linked));
-    problems.extend(disk.edits.iter().cloned());
+    problems.extend(disk.hand_edits.iter().cloned());
 
     let mut warnings = authorization.policy_warnings.clone();
     warnings.extend(problems.into_iter().map(Diagnostic::tolerated));

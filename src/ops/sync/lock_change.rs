@@ -31,7 +31,7 @@ impl LockChange {
         let mut new = resolved.lock.clone();
         new.language = linked.language_to_pin(project.scope).cloned();
 
-        let mut old = transaction.old_lock.clone();
+        let mut old = transaction.old_lockfile.clone();
         let needs_migration = migrate(&mut old, &new, &resolved.packages);
         let is_missing = !project.lock_path().exists()
             && (edits.editor.changed().is_some() || project.manifest_path().exists());

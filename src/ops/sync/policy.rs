@@ -8,13 +8,13 @@ use crate::link::report::{self, MissingPackage};
 use crate::ops::load;
 use crate::project::Project;
 
-/// Fails if a policy forbids a scope that had `old_lock` to become `linked`.
+/// Fails if a policy forbids a scope that had `old_lockfile` to become `linked`.
 ///
 /// A required package that was not there before only gives a warning, or nothing else could be
 /// installed first.
 pub(super) fn enforce(
     project: &Project,
-    old_lock: &Lockfile,
+    old_lockfile: &Lockfile,
     linked: &Linked,
 ) -> Result<Vec<Diagnostic>> {
     let policies = project.policies()?;
@@ -26,7 +26,7 @@ pub(super) fn enforce(
     let mut warnings = Vec::new();
     if project.scope != Scope::User {
         for MissingPackage { name, error } in report::missing_packages(linked, &policies) {
-            if is_in_lock(name, old_lock, project)? {
+            if is_in_lock(name, old_lockfile, project)? {
                 errors.push(error);
             } else {
                 warnings.push(error.tolerated());

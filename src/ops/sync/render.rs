@@ -15,7 +15,7 @@ use crate::sys::fs;
 pub(super) struct RenderedScope {
     /// All that the hosts need.
     pub(super) output: HostOutput,
-    /// The lock and then the manifest, each only if it changes.
+    /// The lock, the manifest and then a merged review file, each only if it changes.
     pub(super) scope_files: Vec<ScopeFile>,
 }
 

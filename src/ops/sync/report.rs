@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::approval::PendingApproval;
 use super::difference::{ChangeAction, PackageChange};
-use super::edit_files::EditFiles;
 use super::edits::{NewFile, ReportedEdit};
 use super::render::ScopeFile;
+use super::saved_edit_files::SavedEditFiles;
 use crate::apply::{DiskChanges, Verb};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::name::PackageName;
@@ -77,7 +77,7 @@ impl ReportedPath {
 pub(super) fn changed_paths(
     project: &Project,
     new_files: &BTreeMap<PathBuf, NewFile>,
-    edit_files: &EditFiles,
+    saved_edit_files: &SavedEditFiles,
     disk: &DiskChanges,
     scope_files: &[ScopeFile],
 ) -> Vec<ReportedPath> {
@@ -85,7 +85,7 @@ pub(super) fn changed_paths(
     for path in new_files.keys() {
         paths.push(ReportedPath::new(Verb::Create, path, project));
     }
-    for ScopeFile { path, .. } in &edit_files.written {
+    for ScopeFile { path, .. } in &saved_edit_files.written {
         paths.push(ReportedPath::new(Verb::of_writing(path), path, project));
     }
     for change in disk.summary() {
@@ -94,7 +94,7 @@ pub(super) fn changed_paths(
     for ScopeFile { path, .. } in scope_files {
         paths.push(ReportedPath::new(Verb::of_writing(path), path, project));
     }
-    for path in &edit_files.deleted {
+    for path in &saved_edit_files.deleted {
         paths.push(ReportedPath::new(Verb::Delete, path, project));
     }
     paths

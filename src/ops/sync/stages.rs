@@ -3,13 +3,13 @@
 use super::authorize::authorize;
 use super::commit::SyncPlan;
 use super::diagnostics;
-use super::edit_files::EditFiles;
 use super::edits::Edits;
 use super::lock_change::LockChange;
 use super::merge::merge;
 use super::notes::BindingNotes;
 use super::render::render;
 use super::report::{self, SyncReport};
+use super::saved_edit_files::SavedEditFiles;
 use super::stamp::PendingStamp;
 use super::survey::survey;
 use super::transaction::Transaction;
@@ -41,7 +41,7 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
     );
     let disk = disk?;
     vetting.check_writes(&transaction, &linked, &rendered.output, &disk)?;
-    let edit_files = EditFiles::new(&transaction, &edits, merges.used_drafts)?;
+    let saved_edit_files = SavedEditFiles::new(&transaction, &edits, merges.used_drafts)?;
 
     let standing =
         diagnostics::standing(project, &linked, problems, &authorization, &rendered, &disk);
@@ -63,7 +63,7 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
         files: report::changed_paths(
             project,
             &edits.new_files,
-            &edit_files,
+            &saved_edit_files,
             &disk,
             &rendered.scope_files,
         ),
@@ -84,7 +84,7 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
         stamp,
         refusals: vetting.refusals,
         new_files: edits.new_files,
-        edit_files,
+        saved_edit_files,
         scope_files: rendered.scope_files,
         binding_changes,
         notes,

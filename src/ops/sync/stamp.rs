@@ -54,7 +54,7 @@ impl PendingStamp {
         diagnostics: Vec<Diagnostic>,
     ) -> Option<Self> {
         // Every run must warn of a hand edit.
-        let has_warnings = !disk.edits.is_empty() || !disk.warnings.is_empty();
+        let has_warnings = !disk.hand_edits.is_empty() || !disk.warnings.is_empty();
         // The signature covers neither a live directory nor the sources that give the language.
         let mut pins = lock.packages.values().map(|locked| &locked.pin);
         let has_live_directory = pins.any(|pin| matches!(pin, Pin::Folder { .. }));

@@ -45,15 +45,15 @@ pub(crate) struct Transaction<'a> {
     pub(crate) project: &'a Project,
     pub(crate) options: SyncOptions,
     pub(crate) sources: Sources<'a>,
-    /// The lock on disk, which is empty if there is none.
-    pub(crate) old_lock: Lockfile,
-    /// The error for the conflict markers in that lock, if it had any. Its sides have been merged.
+    /// The lockfile on disk, which is empty if there is none.
+    pub(crate) old_lockfile: Lockfile,
+    /// The error for the conflict markers in that lockfile, if it had any. Its sides have been merged.
     pub(super) lock_conflict: Option<Diagnostic>,
     /// The saved edits on disk.
     pub(super) old_saved_edits: SavedEdits,
     /// The state of the scope's files before any was read. A dry run commits nothing, and has none.
     fingerprint: Option<Digest>,
-    _guard: Lock,
+    _os_lock: Lock,
 }
 
 impl<'a> Transaction<'a> {
@@ -77,16 +77,16 @@ impl<'a> Transaction<'a> {
 
         let old_saved_edits = saved_edits::read(project)?;
         let edits = Edits::new(project.editor()?, old_saved_edits.clone());
-        let (old_lock, lock_conflict) = project.lockfile_with_conflict()?.unwrap_or_default();
+        let (old_lockfile, lock_conflict) = project.lockfile_with_conflict()?.unwrap_or_default();
         let transaction = Self {
             project,
             options,
             sources: load::sources(project)?,
-            old_lock,
+            old_lockfile,
             lock_conflict,
             old_saved_edits,
             fingerprint,
-            _guard: guard,
+            _os_lock: guard,
         };
         Ok((transaction, edits))
     }
@@ -109,7 +109,7 @@ impl<'a> Transaction<'a> {
             self.project,
             &self.sources,
             &manifest,
-            &self.old_lock,
+            &self.old_lockfile,
             upgrade,
             reviews.as_ref(),
         )?;

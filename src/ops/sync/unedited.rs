@@ -78,7 +78,7 @@ pub(crate) fn plan_unattended(
     }
 
     let mut warnings = plan.binding_changes.clone();
-    for hand_edit in &plan.disk.edits {
+    for hand_edit in &plan.disk.hand_edits {
         let note = "a run does not use the edit".to_owned();
         warnings.push(hand_edit.clone().tolerated().detail([note]));
     }

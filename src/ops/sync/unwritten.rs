@@ -35,8 +35,8 @@ pub(crate) fn unwritten_layer(
     }
 
     let mut manifest = edits.editor.manifest()?;
-    filter.narrow_lock(&mut transaction.old_lock);
-    let kept = &transaction.old_lock.packages;
+    filter.narrow_lock(&mut transaction.old_lockfile);
+    let kept = &transaction.old_lockfile.packages;
     let dependencies = &mut manifest.dependencies;
     dependencies.retain(|name, _| filter.names(name) || kept.contains_key(name));
 
@@ -63,7 +63,7 @@ fn resolve_kept(
     let Transaction {
         project,
         sources,
-        old_lock,
+        old_lockfile,
         ..
     } = transaction;
     let upgrade = if transaction.options.locked {
@@ -71,12 +71,12 @@ fn resolve_kept(
     } else {
         UpgradePolicy::Needed
     };
-    let mut resolved = resolve::resolve(project, sources, manifest, old_lock, &upgrade)?;
+    let mut resolved = resolve::resolve(project, sources, manifest, old_lockfile, &upgrade)?;
     if filter.keeps_all() {
         return Ok(resolved);
     }
 
-    for (name, locked) in &old_lock.packages {
+    for (name, locked) in &old_lockfile.packages {
         if !resolved.lock.packages.contains_key(name) {
             let package = load::package(project, locked, sources.restore(locked)?)?;
             resolved.packages.push(Arc::new(package));

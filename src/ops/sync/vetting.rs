@@ -52,14 +52,14 @@ pub(super) fn vet(transaction: &Transaction, edits: &Edits, lock: &Lockfile) -> 
     let reviews = reviews::combine(project, own, &edits.editor.manifest()?)?;
     let mut brings_refused = false;
     for locked in lock.packages.values() {
-        let target = vet_target(locked, lock, &transaction.old_lock, edits);
+        let target = vet_target(locked, lock, &transaction.old_lockfile, edits);
         if let Some(refusal) = refusal(project, &reviews, locked, &target)? {
             vetting.refusals.push(refusal);
             vetting.refused.insert(locked.name.clone());
-            brings_refused |= !has(&transaction.old_lock, locked);
+            brings_refused |= !has(&transaction.old_lockfile, locked);
         }
     }
-    let mut old = transaction.old_lock.packages.values();
+    let mut old = transaction.old_lockfile.packages.values();
     // A folder that is dropped may be gone already.
     let drops_refused = old
         .any(|old| !has(lock, old) && matches!(refusal(project, &reviews, old, ""), Ok(Some(_))));
@@ -145,8 +145,8 @@ fn refusal(
 }
 
 /// Returns the arguments with which `vet` shows `locked`, which is a release in `lock`.
-fn vet_target(locked: &Locked, lock: &Lockfile, old_lock: &Lockfile, edits: &Edits) -> String {
-    if has(old_lock, locked) {
+fn vet_target(locked: &Locked, lock: &Lockfile, old_lockfile: &Lockfile, edits: &Edits) -> String {
+    if has(old_lockfile, locked) {
         return locked.name.to_string();
     }
 
@@ -154,7 +154,7 @@ fn vet_target(locked: &Locked, lock: &Lockfile, old_lock: &Lockfile, edits: &Edi
     let mut name = &locked.name;
     for _ in 0..lock.packages.len() {
         let mut rows = lock.packages.values();
-        if !old_lock.packages.contains_key(name)
+        if !old_lockfile.packages.contains_key(name)
             && !edits.typed_specs.contains_key(name)
             && let Some(parent) = rows.find(|row| row.dependencies.contains(name))
         {

@@ -131,7 +131,7 @@ fn warn_of_moved_tags(transaction: &Transaction, edits: &Edits) -> Result<Vec<Di
     // `--latest` may have given the edited one a range that the lock was not made with.
     let manifest = transaction.project.manifest()?;
     let mut warnings = Vec::new();
-    for (name, locked) in &transaction.old_lock.packages {
+    for (name, locked) in &transaction.old_lockfile.packages {
         // Resolving has asked the same server, and has told of any failure.
         if edits.upgrade.upgrades(name)
             && let Ok(Some(warning)) = transaction.sources.moved_tag(locked, &manifest)
@@ -151,7 +151,7 @@ fn choose_packages(transaction: &Transaction, edits: &mut Edits, names: &[String
 
     let dependencies = edits.editor.manifest()?.dependencies;
     for name in names {
-        let locked = transaction.old_lock.packages.keys();
+        let locked = transaction.old_lockfile.packages.keys();
         let mut known = locked.chain(dependencies.keys());
         let Some(package) = known.find(|known| known.as_str() == name) else {
             return Err(not_installed(transaction, edits, name).into());

@@ -94,7 +94,7 @@ pub(super) fn find(project: &Project, target: &VetTarget) -> Result<Subjects> {
 
     let mut subjects = Subjects::default();
     for (name, row) in transaction.resolve(&edits)?.lock.packages {
-        let old = transaction.old_lock.packages.get(&name);
+        let old = transaction.old_lockfile.packages.get(&name);
         if target.typed.is_none() || edits.requested.contains(&name) {
             subjects.named.push(row);
         } else if !old.is_some_and(|old| old.has_same_files(&row)) {

@@ -155,7 +155,7 @@ fn append(agent: &Agent, reply: &Reply, content: Vec<Block>) -> Result<()> {
     let shown = json!(ShownReply {
         role: message.role,
         model: &model.id,
-        content: message.shown_blocks().collect(),
+        content: message.blocks_without_replay().collect(),
         stop_reason: &reply.stop_reason,
         usage: reply.usage,
     });

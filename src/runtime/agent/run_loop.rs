@@ -85,7 +85,7 @@ impl AgentLoop<'_> {
 
             reply::record(agent, &reply)?;
             run_calls(agent, &reply).await?;
-            self.attempts.follow(agent, &reply)?;
+            self.attempts.note_reply(agent, &reply)?;
             let mut calls = reply.calls();
             if calls.any(|call| call.name != FINISH && call.name != STRUCTURED_OUTPUT) {
                 self.stop_blocks = 0;
@@ -121,8 +121,10 @@ impl AgentLoop<'_> {
         self.hooks_let_it_stop().await
     }
 
-    /// Returns the report of the next background command to end, if the run waits for those. A
-    /// subagent's end with it, and a conversation's go on between turns.
+    /// Returns the report of the next background command to end, if the agent waits for those.
+    ///
+    /// Only the main agent of a one-turn run does. A subagent's commands end with the subagent, and
+    /// a conversation's keep running between turns.
     async fn wait_for_a_command(&self) -> Option<String> {
         let agent = self.agent;
         if agent.speaker().agent_id.is_some() || agent.parts().is_conversation {

@@ -118,7 +118,7 @@ impl ResultAttempts {
     }
 
     /// Takes note of `reply`, whose calls have been run. Fails if it was the last attempt.
-    pub(super) fn follow(&mut self, agent: &Agent, reply: &Reply) -> Result<(), Halt> {
+    pub(super) fn note_reply(&mut self, agent: &Agent, reply: &Reply) -> Result<(), Halt> {
         let Some(schema) = schema_of(agent) else {
             return Ok(());
         };

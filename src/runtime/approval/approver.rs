@@ -70,7 +70,7 @@ impl Approver {
 
         let dialog = self.user.begin_dialog().await;
         // The answer to another agent's question may have settled it meanwhile.
-        if let Some(decision) = self.decide_without_user(&request) {
+        if let Some(decision) = self.decide_by_rules(&request) {
             return decision;
         }
         let similar =
@@ -94,7 +94,7 @@ impl Approver {
 
     /// Returns what [`approve`](Self::approve) would, or `None` if that would ask the user.
     pub(crate) fn decide_unasked(&self, request: &ApprovalRequest) -> Option<Result<(), String>> {
-        if let Some(decision) = self.decide_without_user(request) {
+        if let Some(decision) = self.decide_by_rules(request) {
             return Some(decision);
         }
         if !request.rules.mode.asks() {
@@ -106,9 +106,9 @@ impl Approver {
         None
     }
 
-    /// Returns whether neither the rules nor a hook decide on a call.
+    /// Returns whether the rules and the hooks leave a call open, in a mode that asks.
     pub(crate) fn needs_user(&self, request: &ApprovalRequest) -> bool {
-        request.rules.mode.asks() && self.decide_without_user(request).is_none()
+        request.rules.mode.asks() && self.decide_by_rules(request).is_none()
     }
 
     /// Notes for the turn's outcome that `call` was not allowed, whatever stopped it.
@@ -125,8 +125,8 @@ impl Approver {
         std::mem::take(&mut self.decisions().denials)
     }
 
-    /// Returns `None` if the user has to be asked.
-    fn decide_without_user(&self, request: &ApprovalRequest) -> Option<Result<(), String>> {
+    /// Returns what the rules and the hooks decide, or `None` if they leave it to the user.
+    fn decide_by_rules(&self, request: &ApprovalRequest) -> Option<Result<(), String>> {
         let mut rules = self.rules_for(request);
         // A hook's approval overrides no denial. As in Claude Code, it counts even where an
         // administrator has fixed the allow rules: hooks have a managed setting of their own.

@@ -1,11 +1,11 @@
-//! The paths that are never changed without approval, which a run may never need to know.
+//! The paths that are never changed without approval.
 
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 type Search = Box<dyn FnOnce() -> Vec<PathBuf> + Send>;
 
-/// Paths that are found once, when they are first needed. A clone has the same ones.
+/// Paths that are found once, on first use, since many runs change nothing. A clone has the same ones.
 #[derive(Clone)]
 pub(crate) struct ProtectedPaths(Arc<LazyLock<Vec<PathBuf>, Search>>);
 
@@ -19,7 +19,7 @@ impl ProtectedPaths {
     ///
     /// This must come before anything by which a model can change a file. Otherwise it could hide a
     /// path from the search, as by changing git's config for a while.
-    pub(crate) fn settle(&self) {
+    pub(crate) fn find_now(&self) {
         LazyLock::force(&self.0);
     }
 

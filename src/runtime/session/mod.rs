@@ -1,4 +1,6 @@
 //! A session: the parts of a run put together, and the turns of its main agent.
+//!
+//! Start at `handle`. `assemble` makes the parts, and `turn_runner` passes each input to `turn`.
 
 mod assemble;
 mod configuration;

@@ -1,4 +1,4 @@
-//! The one list of the tools, and reading a call of one.
+//! The tools that a run has, and reading a call of one.
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};

@@ -57,10 +57,10 @@ impl BashInput {
             .variable("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR")
             .is_some_and(|value| matches!(value, "1" | "true"));
         if caller.keeps_directory && !stays_at_root {
-            workspace.follow(&mut output);
+            workspace.adopt_final_directory(&mut output);
         }
 
-        if output.exit == ProcessExit::Code(1) && self.ends_with_a_question() {
+        if output.exit == ProcessExit::Code(1) && self.exit_1_is_success() {
             return Ok(output.report());
         }
         output.into_result()
@@ -79,7 +79,7 @@ impl BashInput {
         asked.unwrap_or(default).min(max.max(default))
     }
 
-    fn ends_with_a_question(&self) -> bool {
+    fn exit_1_is_success(&self) -> bool {
         last_program(&self.command).is_some_and(|name| ANSWERING_PROGRAMS.contains(&name.as_str()))
     }
 }

@@ -246,7 +246,7 @@ impl AgentState {
         self.finish = None;
         self.structured_output = None;
 
-        let text = message.spoken_text();
+        let text = message.text_without_placeholder();
         match message.role {
             Role::Assistant => {
                 // Some servers give the calls of every reply the same ids.

@@ -162,7 +162,7 @@ impl Workspace {
 
     /// Creates or replaces the file at `path`. One in `/tmp` is given to commands too.
     pub(crate) fn write_file(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        self.paths.protected.settle();
+        self.paths.protected.find_now();
         self.sandbox.write_file(path, bytes)
     }
 
@@ -205,7 +205,7 @@ impl Workspace {
 
     /// Goes on in the directory in which the command of `output` ended. If that is outside, it goes
     /// back to the root, and adds a note to `output`.
-    pub(crate) fn follow(&self, output: &mut ShellOutput) {
+    pub(crate) fn adopt_final_directory(&self, output: &mut ShellOutput) {
         let Some(ended_in) = &output.directory else {
             return;
         };
@@ -219,7 +219,7 @@ impl Workspace {
     }
 
     async fn start_shell(&self, line: &str, directory: &Path) -> Result<ShellProcess> {
-        self.paths.protected.settle();
+        self.paths.protected.find_now();
         let (group, confinement) = self.sandbox.start(line, directory).await?;
         Ok(ShellProcess {
             group,

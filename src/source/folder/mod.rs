@@ -2,6 +2,7 @@
 
 mod ignores;
 mod links;
+mod never_packed;
 mod walk;
 
 use std::path::Path;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use fs_err::DirEntry;
 
 use super::ignores::{CommittedRules, PathKind, PersonalRules};
-use super::links;
+use super::{links, never_packed};
 use crate::base::diagnostic::Result;
 use crate::base::path::{self, RelPath};
 use crate::base::tree::{Allowance, File, LinkSteps, Tree};
@@ -103,7 +103,7 @@ impl<'a> FolderWalk<'a> {
     fn is_ignored(&mut self, source: &Path, apparent: &Path) -> bool {
         let kind = PathKind::of(source);
         let is_installed = kind == PathKind::Dir && source.join(install_record::FILE).exists();
-        links::is_never_packed(&fs::file_name(source))
+        never_packed::is_never_packed(&fs::file_name(source))
             || is_installed
             || self.committed.verdict(apparent, kind).is_ignore()
             || self.is_ignored_by_user(source, kind)

@@ -12,13 +12,13 @@ use crate::project::Project;
 use crate::sys::atomic;
 
 /// The files of saved edits that a commit writes and deletes.
-pub(super) struct EditFiles {
+pub(super) struct SavedEditFiles {
     pub(super) written: Vec<ScopeFile>,
     pub(super) deleted: Vec<PathBuf>,
     used_drafts: Vec<PathBuf>,
 }
 
-impl EditFiles {
+impl SavedEditFiles {
     /// Compares the saved edits that `transaction` found with those that `edits` want.
     pub(super) fn new(
         transaction: &Transaction,

@@ -33,7 +33,7 @@ pub(super) struct SurveyNotes {
     /// What is in the way, and stops the command.
     pub(super) conflicts: Vec<Diagnostic>,
     /// Hand edits that nothing needs to replace.
-    pub(super) edits: Vec<Diagnostic>,
+    pub(super) hand_edits: Vec<Diagnostic>,
     pub(super) warnings: Vec<Diagnostic>,
 }
 
@@ -42,7 +42,7 @@ impl SurveyNotes {
     pub(super) fn append(&mut self, other: Self) {
         self.backups.extend(other.backups);
         self.conflicts.extend(other.conflicts);
-        self.edits.extend(other.edits);
+        self.hand_edits.extend(other.hand_edits);
         self.warnings.extend(other.warnings);
     }
 
@@ -55,14 +55,14 @@ impl SurveyNotes {
 /// The one place that allows the user's work to be replaced.
 ///
 /// Each `may_*` method answers, and also notes the backup or the conflict that its answer implies.
-pub(super) struct Gate<'a> {
+pub(super) struct OverwriteGuard<'a> {
     pub(super) project: &'a Project,
     overwrite: &'a Overwrite<'a>,
     pub(super) notes: SurveyNotes,
 }
 
-impl<'a> Gate<'a> {
-    /// Returns a gate with no notes yet.
+impl<'a> OverwriteGuard<'a> {
+    /// Returns a guard with no notes yet.
     pub(super) fn new(project: &'a Project, overwrite: &'a Overwrite<'a>) -> Self {
         Self {
             project,
@@ -71,7 +71,7 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// Returns a gate with the same rules and no notes, for another thread.
+    /// Returns a guard with the same rules and no notes, for another thread.
     pub(super) fn fork(&self) -> Self {
         Self::new(self.project, self.overwrite)
     }
@@ -118,7 +118,9 @@ impl<'a> Gate<'a> {
             "or restore it with `skillpm install{} --force`, which keeps a backup",
             self.project.flag()
         );
-        self.notes.edits.push(self.hand_edit(path).hint(restore));
+        self.notes
+            .hand_edits
+            .push(self.hand_edit(path).hint(restore));
         false
     }
 
