@@ -38,7 +38,7 @@ class Build:
 
 
 def readied(ready: Callable[[], tuple[Scratch, str]]) -> Trial:
-    """Returns a trial of the command that `ready` names, each time after it has made its project."""
+    """Returns a trial that calls `ready` for a project and a command, and times that command."""
     return lambda: Scratch.seconds(*ready())
 
 

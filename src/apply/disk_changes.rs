@@ -186,9 +186,9 @@ fn survey_folders(
 ) -> Result<Vec<PlannedFolder>> {
     let folders: Vec<_> = targets.folders.iter().collect();
     let surveyed = parallel::map(&folders, |(dir, tree)| {
-        let mut own_gate = guard.fork();
-        let change = folder::survey(dir, tree.as_ref(), owners, &mut own_gate);
-        (change, own_gate.notes)
+        let mut own_guard = guard.fork();
+        let change = folder::survey(dir, tree.as_ref(), owners, &mut own_guard);
+        (change, own_guard.notes)
     });
 
     let mut changes = Vec::new();

@@ -65,9 +65,9 @@ pub(super) fn add_hints<'a>(
 ) {
     // A command that meets a conflict shows nothing else, so those come last.
     let all = notes.hand_edits.iter_mut().chain(&mut notes.conflicts);
-    let mut edits: Vec<_> = all.filter(|found| found.code == Code::HandEdit).collect();
-    let are_many = edits.len() >= MANY_EDITS;
-    let Some(last) = edits.pop() else {
+    let mut hand_edits: Vec<_> = all.filter(|found| found.code == Code::HandEdit).collect();
+    let are_many = hand_edits.len() >= MANY_EDITS;
+    let Some(last) = hand_edits.pop() else {
         return;
     };
 

@@ -120,11 +120,6 @@ impl Tree {
             .collect()
     }
 
-    /// Returns how many files it has.
-    pub(crate) fn len(&self) -> usize {
-        self.0.len()
-    }
-
     /// Returns whether the tree has no file.
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()

@@ -21,12 +21,12 @@ pub struct Linked {
     symbols: SymbolTable,
     facts: Facts,
     /// The names of each package, resolved when they are first needed.
-    own_names: BTreeMap<PackageName, OnceLock<Vec<OwnName>>>,
+    resolved_names: BTreeMap<PackageName, OnceLock<Vec<ResolvedName>>>,
 }
 
 /// What a link keeps of a [`Binding`].
 #[derive(Clone)]
-struct OwnName {
+struct ResolvedName {
     original: Option<Arc<Definition>>,
     resolution: Resolution,
 }
@@ -42,14 +42,14 @@ pub(crate) struct Binding<'a> {
 impl Linked {
     /// Links `symbols` under `facts`, which must hold whatever the table says that its rules read.
     pub(crate) fn new(symbols: SymbolTable, facts: Facts) -> Self {
-        let own_names = symbols
+        let resolved_names = symbols
             .members()
             .map(|member| (member.name().clone(), OnceLock::new()))
             .collect();
         Self {
             symbols,
             facts,
-            own_names,
+            resolved_names,
         }
     }
 
@@ -200,9 +200,11 @@ impl Linked {
         resolution.depends_on_branch && self.facts.changes.is_none()
     }
 
-    /// The binding of each name that `member`, which is of this link, defines or has a slot for.
+    /// The binding of each name that `member` defines or has a slot for. It must be one of
+    /// [`Self::members`].
     pub(crate) fn bindings_of<'a>(&'a self, member: &'a Member) -> Vec<Binding<'a>> {
-        let names = self.own_names[member.name()].get_or_init(|| self.resolve_own_names(member));
+        let names =
+            self.resolved_names[member.name()].get_or_init(|| self.resolve_names_of(member));
         names
             .iter()
             .map(|name| Binding {
@@ -213,7 +215,7 @@ impl Linked {
             .collect()
     }
 
-    fn resolve_own_names(&self, member: &Member) -> Vec<OwnName> {
+    fn resolve_names_of(&self, member: &Member) -> Vec<ResolvedName> {
         let mut names = Vec::new();
         for original in member.definitions() {
             names.push(self.resolve_original(member, original));
@@ -232,7 +234,7 @@ impl Linked {
 
         for slot in member.slots.keys() {
             if member.get(Namespace::Agents, slot).is_none() {
-                names.push(OwnName {
+                names.push(ResolvedName {
                     original: None,
                     resolution: self.resolve_in(member, Namespace::Agents, slot),
                 });
@@ -241,8 +243,8 @@ impl Linked {
         names
     }
 
-    fn resolve_original(&self, member: &Member, original: &Arc<Definition>) -> OwnName {
-        OwnName {
+    fn resolve_original(&self, member: &Member, original: &Arc<Definition>) -> ResolvedName {
+        ResolvedName {
             original: Some(original.clone()),
             resolution: self.resolve_in(member, original.kind.namespace(), &original.name),
         }

@@ -68,13 +68,14 @@ pub(super) fn add_typed(
     selection: &PackageSelection,
     cwd: &Path,
 ) -> Result<()> {
-    let spec = finder(transaction, &edits.editor.manifest()?, cwd)?.parse(typed)?;
-    if let Spec::Named { name, .. } = &spec
-        && typed.ends_with("@latest")
-    {
-        allow_latest(edits, selection.rename.as_deref().unwrap_or(name.as_str()))?;
+    let before = edits.editor.manifest()?;
+    let spec = finder(transaction, &before, cwd)?.parse(typed)?;
+    let wants_latest = matches!(spec, Spec::Named { .. }) && typed.ends_with("@latest");
+    for name in add_spec(transaction, edits, spec, selection, cwd)? {
+        if wants_latest && before.dependencies.contains_key(&name) {
+            allow_latest(edits, name)?;
+        }
     }
-    add_spec(transaction, edits, spec, selection, cwd)?;
 
     for name in &edits.requested {
         let spec = edits.typed_specs.entry(name.clone());
@@ -83,14 +84,14 @@ pub(super) fn add_typed(
     Ok(())
 }
 
-/// Adds the dependencies that `spec` stands for.
+/// Adds the dependencies that `spec` stands for, and returns their names.
 pub(super) fn add_spec(
     transaction: &Transaction,
     edits: &mut Edits,
     spec: Spec,
     selection: &PackageSelection,
     cwd: &Path,
-) -> Result<()> {
+) -> Result<Vec<PackageName>> {
     let manifest = edits.editor.manifest()?;
     let finder = finder(transaction, &manifest, cwd)?;
 
@@ -102,7 +103,7 @@ pub(super) fn add_spec(
     } = &spec
         && selection.rename.is_none()
         && selection.plugins.is_empty()
-        && !(selection.all && finder.has_registry(name.as_str()))
+        && finder.registry_to_choose_from(name, selection).is_none()
         && let Some(old) = manifest.dependencies.get(name)
     {
         let mut dependency = old.clone();
@@ -114,7 +115,7 @@ pub(super) fn add_spec(
             edits.editor.set_dependency(name, &dependency);
         }
         edits.requested.insert(name.clone());
-        return Ok(());
+        return Ok(vec![name.clone()]);
     }
 
     let mut found = finder.find(spec, selection)?;
@@ -133,6 +134,8 @@ pub(super) fn add_spec(
     if let Some(new_name) = &selection.rename {
         rename(&mut found, new_name)?;
     }
+
+    let names = found.iter().map(|package| package.name.clone()).collect();
     for package in found {
         let registries = finder.registries();
         if let Some(old) = manifest.dependencies.get(&package.name) {
@@ -140,7 +143,7 @@ pub(super) fn add_spec(
         }
         add_dependency(edits, package, &manifest, registries)?;
     }
-    Ok(())
+    Ok(names)
 }
 
 fn finder<'a>(
@@ -153,9 +156,8 @@ fn finder<'a>(
 }
 
 /// Frees a dependency that is already there from its range and from the lock.
-fn allow_latest(edits: &mut Edits, name: &str) -> Result<()> {
-    let mut dependencies = edits.editor.manifest()?.dependencies;
-    let Some((name, mut dependency)) = dependencies.remove_entry(name) else {
+fn allow_latest(edits: &mut Edits, name: PackageName) -> Result<()> {
+    let Some(mut dependency) = edits.editor.manifest()?.dependencies.remove(&name) else {
         return Ok(());
     };
     if dependency.version.is_some() {

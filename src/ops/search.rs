@@ -6,7 +6,7 @@ use super::load;
 use super::resolve::RegistryLookup;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::project::Project;
-use crate::registry::PackageSummary;
+use crate::registry::PackageListing;
 use crate::sys::parallel;
 
 /// What a search found.
@@ -22,7 +22,7 @@ pub(crate) struct SearchReport {
 #[derive(Serialize)]
 pub(crate) struct SearchHit {
     #[serde(flatten)]
-    pub(crate) listing: PackageSummary,
+    pub(crate) listing: PackageListing,
     pub(crate) registry: String,
 }
 
@@ -65,7 +65,7 @@ pub(crate) fn search(
 }
 
 /// Returns those `listings` of `registry` that have all of `words`.
-fn hits(registry: &str, listings: Vec<PackageSummary>, words: &[String]) -> Vec<SearchHit> {
+fn hits(registry: &str, listings: Vec<PackageListing>, words: &[String]) -> Vec<SearchHit> {
     let mut hits = Vec::new();
     for listing in listings {
         let text = [&*listing.name, &listing.description].join(" ");

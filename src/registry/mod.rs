@@ -4,11 +4,11 @@
 
 mod aws;
 mod bucket;
+mod listing;
 pub(crate) mod publish;
 mod reader;
 mod storage;
-mod summary;
 pub(crate) mod wire;
 
+pub(crate) use self::listing::PackageListing;
 pub(crate) use self::reader::RegistryReader;
-pub(crate) use self::summary::PackageSummary;

@@ -7,7 +7,7 @@ use semver::Version;
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use super::summary::{CatalogueSummaries, PackageSummary};
+use super::listing::{CatalogueListings, PackageListing};
 use super::wire::{self, Config, Index};
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
@@ -53,8 +53,8 @@ impl RegistryReader<'_> {
     }
 
     /// Returns the list of all packages, if the registry has one.
-    pub(crate) fn catalogue(&self) -> Result<Option<Vec<PackageSummary>>> {
-        let catalogue: Option<CatalogueSummaries> = self.read_json(wire::CATALOGUE)?;
+    pub(crate) fn catalogue(&self) -> Result<Option<Vec<PackageListing>>> {
+        let catalogue: Option<CatalogueListings> = self.read_json(wire::CATALOGUE)?;
         Ok(catalogue.map(|catalogue| catalogue.packages))
     }
 

@@ -7,7 +7,7 @@ use crate::base::path::RelPath;
 use crate::base::text;
 use crate::base::tree::{File, Tree};
 use crate::formats::package::PackageMetadata;
-use crate::registry::PackageSummary;
+use crate::registry::PackageListing;
 
 static PACKAGES: Dir = include_dir!("$CARGO_MANIFEST_DIR/builtin");
 
@@ -42,14 +42,14 @@ pub(crate) fn tree(name: &str, version: &Version) -> Option<Tree> {
 }
 
 /// Returns the newest version of each package, as `search` shows it.
-pub(super) fn listings() -> Vec<PackageSummary> {
+pub(super) fn listings() -> Vec<PackageListing> {
     subdir_names(&PACKAGES).filter_map(listing).collect()
 }
 
-fn listing(name: &str) -> Option<PackageSummary> {
+fn listing(name: &str) -> Option<PackageListing> {
     let newest = tree(name, versions(name).first()?)?;
     let metadata = PackageMetadata::read(&newest, None).ok()?;
-    Some(PackageSummary {
+    Some(PackageListing {
         name: name.to_owned(),
         version: metadata.version(),
         description: metadata.description().to_owned(),

@@ -10,7 +10,7 @@ use crate::formats::address::{Address, without_credentials};
 use crate::formats::manifest::origin::Repo;
 use crate::formats::package::marketplace::{self, EntrySource, Marketplace, MarketplaceEntry};
 use crate::formats::package::{self, plugin};
-use crate::registry::PackageSummary;
+use crate::registry::PackageListing;
 
 /// What a repository offers to someone who names no package.
 pub(crate) enum Contents {
@@ -80,8 +80,8 @@ fn is_same_repository(a: &Repo, b: &Repo) -> bool {
 }
 
 /// Returns an entry as `search` shows it.
-pub(super) fn listing(entry: MarketplaceEntry) -> PackageSummary {
-    PackageSummary {
+pub(super) fn listing(entry: MarketplaceEntry) -> PackageListing {
+    PackageListing {
         name: entry.name.to_owned(),
         version: entry.text("version").and_then(package::parse_version),
         description: entry.text("description").unwrap_or_default().to_owned(),

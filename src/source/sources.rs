@@ -28,9 +28,8 @@ use crate::formats::manifest::policy::Policy;
 use crate::formats::package::marketplace::{Marketplace, MarketplaceEntry};
 use crate::formats::package::plugin::{self, Fields};
 use crate::formats::package::{self, PackageMetadata};
-use crate::registry::PackageSummary;
-use crate::registry::RegistryReader;
 use crate::registry::wire::{Index, Release};
+use crate::registry::{PackageListing, RegistryReader};
 use crate::sys::fs::canonicalize_lenient;
 use crate::sys::settings::Settings;
 use crate::sys::view::FileView;
@@ -159,7 +158,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Returns every package that `origin` lists.
-    pub(crate) fn listings(&self, origin: &Origin) -> Result<Vec<PackageSummary>> {
+    pub(crate) fn listings(&self, origin: &Origin) -> Result<Vec<PackageListing>> {
         match origin {
             Origin::Builtin => Ok(builtin::listings()),
             Origin::Registry(address) => {

@@ -26,7 +26,7 @@ pub(crate) fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync +
     items.iter().map(work).collect()
 }
 
-/// Does two things at once, and returns both results. A mutex may be held, since this uses no pool.
+/// Does two things at once, and returns both results. `second` gets a thread outside the pool.
 pub(crate) fn join<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
     thread::scope(|scope| {
         let Ok(other) = thread::Builder::new().spawn_scoped(scope, &second) else {

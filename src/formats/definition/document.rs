@@ -1,14 +1,13 @@
 //! A Markdown file with frontmatter: reading it, and changing one field without disturbing the rest.
 
 use std::fmt::Display;
-use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::field::Field;
 use super::frontmatter::{Fenced, Flaw, Frontmatter, KeyValue};
-use super::searches::{BodySearch, SearchResults};
+use super::searches::SearchResults;
 use super::settings::DefinitionSettings;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Diagnostic, Error, Result, bail};
@@ -130,13 +129,9 @@ impl Document {
         self.body_offset
     }
 
-    /// Returns the bytes of the body that `search` finds. `find` does it, the first time only.
-    pub(super) fn spans(
-        &self,
-        search: BodySearch,
-        find: fn(&str) -> Vec<Range<usize>>,
-    ) -> &[Range<usize>] {
-        self.searches.of(search).get_or_init(|| find(self.body()))
+    /// Returns what has been found in the body so far.
+    pub(super) fn searches(&self) -> &SearchResults {
+        &self.searches
     }
 
     /// Whether the file has frontmatter with at least one key.

@@ -93,7 +93,7 @@ impl Reference {
         }
         let document = &definition.document;
         let start = self.span.start - document.body_offset();
-        let blocks = document.spans(BodySearch::CodeBlocks, code_spans);
+        let blocks = spans(document, BodySearch::CodeBlocks);
         blocks.iter().any(|block| block.contains(&start))
     }
 }
@@ -106,6 +106,19 @@ fn code_spans(body: &str) -> Vec<Range<usize>> {
         }
     }
     spans
+}
+
+/// Returns the byte ranges that `search` finds in the body of `document`, which keeps them.
+fn spans(document: &Document, search: BodySearch) -> &[Range<usize>] {
+    let find = match search {
+        BodySearch::LiteralNames => literal,
+        BodySearch::LikelyNames => likely,
+        BodySearch::SlashNames => slash::names,
+        BodySearch::QualifiedNames => slash::qualified_names,
+        BodySearch::CodeBlocks => code_spans,
+    };
+    let kept = document.searches().of(search);
+    kept.get_or_init(|| find(document.body()))
 }
 
 /// Returns every reference in a definition's frontmatter and body, even those in code.
@@ -121,14 +134,14 @@ pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
     }
 
     let document = &definition.document;
-    for span in document.spans(BodySearch::LiteralNames, literal) {
+    for span in spans(document, BodySearch::LiteralNames) {
         all.push(Reference::in_body(document, span, Via::Literal));
     }
     if definition.kind != Kind::Agent {
-        for span in document.spans(BodySearch::LikelyNames, likely) {
+        for span in spans(document, BodySearch::LikelyNames) {
             all.push(Reference::in_body(document, span, Via::Likely));
         }
-        for span in document.spans(BodySearch::SlashNames, slash::names) {
+        for span in spans(document, BodySearch::SlashNames) {
             all.push(Reference::in_body(document, span, Via::Slash));
         }
     }
@@ -138,8 +151,7 @@ pub(crate) fn references(definition: &Definition) -> Vec<Reference> {
 /// Returns each word in the body of `definition` that has the shape of `PACKAGE:NAME`, even in code.
 pub(crate) fn qualified_names(definition: &Definition) -> Vec<Reference> {
     let document = &definition.document;
-    document
-        .spans(BodySearch::QualifiedNames, slash::qualified_names)
+    spans(document, BodySearch::QualifiedNames)
         .iter()
         .map(|span| Reference::in_body(document, span, Via::Qualified))
         .collect()

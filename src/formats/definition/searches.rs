@@ -15,7 +15,7 @@ pub(super) enum BodySearch {
     CodeBlocks,
 }
 
-/// The bytes of one body that each search has found, if it has run.
+/// The byte ranges that each search has found in one body, if it has run.
 #[derive(Debug, Default)]
 pub(super) struct SearchResults([OnceLock<Vec<Range<usize>>>; BodySearch::COUNT]);
 

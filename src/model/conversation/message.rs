@@ -39,7 +39,7 @@ impl Message {
         paragraphs.join("\n\n")
     }
 
-    /// Returns its text as it was said, which is empty if it holds only the placeholder.
+    /// Returns its text, or an empty one if it holds only the placeholder.
     pub(crate) fn text_without_placeholder(&self) -> String {
         let text = self.text();
         if text == BLANK { String::new() } else { text }

@@ -61,7 +61,8 @@ impl ForeignGitEntry<'_> {
     pub(super) fn add(&self, transaction: &Transaction, edits: &mut Edits) -> Result<()> {
         let root = &transaction.project.root;
         let selection = PackageSelection::default();
-        install::add_spec(transaction, edits, self.to_spec()?, &selection, root)
+        install::add_spec(transaction, edits, self.to_spec()?, &selection, root)?;
+        Ok(())
     }
 
     fn to_spec(&self) -> Result<Spec> {

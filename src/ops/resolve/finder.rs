@@ -79,9 +79,16 @@ impl<'a> PackageFinder<'a> {
         }
     }
 
-    /// Returns whether the scope can use a registry called `name`.
-    pub(in crate::ops) fn has_registry(&self, name: &str) -> bool {
-        self.lookup.named(name).is_ok()
+    /// Returns the registry called `name`, if there is one and `selection` chooses plugins.
+    pub(in crate::ops) fn registry_to_choose_from(
+        &self,
+        name: &PackageName,
+        selection: &PackageSelection,
+    ) -> Option<Origin> {
+        if !selection.all && selection.plugins.is_empty() {
+            return None;
+        }
+        self.lookup.named(name.as_str()).ok()
     }
 
     /// A name is a package's. It may also be a registry's that `selection` chooses from, or a
@@ -93,10 +100,8 @@ impl<'a> PackageFinder<'a> {
         version: Option<Range>,
         selection: &PackageSelection,
     ) -> Result<Vec<FoundPackage>> {
-        let has_choice = selection.all || !selection.plugins.is_empty();
-        if has_choice
-            && registry.is_none()
-            && let Ok(origin) = self.lookup.named(name.as_str())
+        if registry.is_none()
+            && let Some(origin) = self.registry_to_choose_from(&name, selection)
         {
             let names = self.choose_from_registry(&origin, selection)?;
             return FoundPackage::each(&names, &from_registry(name.as_str(), version));

@@ -129,8 +129,8 @@ fn link(transaction: &Transaction, edits: &Edits, resolved: &ResolvedPackages) -
     Ok(linked)
 }
 
-/// Asks the slow questions that later stages have about `member`, whose answers are kept. Those
-/// stages go through the packages on one thread.
+/// Fills the caches that later stages read: the files and the bindings of `member`, and the names in
+/// its documents. Those stages go through the packages on one thread.
 fn search_ahead(linked: &Linked, member: &Member) {
     lean::files(&member.package);
     for binding in linked.bindings_of(member) {

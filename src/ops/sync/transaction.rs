@@ -67,7 +67,7 @@ impl<'a> Transaction<'a> {
             );
         }
 
-        let guard = project.lock(Access::Exclusive)?;
+        let os_lock = project.lock(Access::Exclusive)?;
         let fingerprint = if options.dry_run {
             None
         } else {
@@ -86,7 +86,7 @@ impl<'a> Transaction<'a> {
             lock_conflict,
             old_saved_edits,
             fingerprint,
-            _os_lock: guard,
+            _os_lock: os_lock,
         };
         Ok((transaction, edits))
     }

@@ -95,7 +95,7 @@ pub(super) async fn execute(
             "The result has been taken.".to_owned()
         }
         ToolInput::Mcp(input) => {
-            workspace.paths().protected.find_now();
+            workspace.settle_paths();
             let servers = parts.tools.servers();
             return Ok(servers
                 .call(&spec.name, &input, workspace.redactor(), &parts.events)

@@ -23,10 +23,8 @@ pub(super) enum Purpose {
 enum Anchor {
     FileSystem,
     Home,
-    /// The workspace's root, or this many directories above it.
-    Root {
-        levels_up: usize,
-    },
+    /// The workspace's root.
+    Root,
     /// The pattern starts with one slash. That is the workspace's root, unless the pattern is an
     /// absolute path into the workspace.
     RootOrFileSystem,
@@ -36,6 +34,8 @@ enum Anchor {
 #[derive(Debug)]
 pub(super) struct PathPattern {
     anchor: Anchor,
+    /// How many directories above the anchor the glob starts.
+    levels_up: usize,
     /// `None` if it could not be compiled, and so matches nothing.
     glob: Option<GlobMatcher>,
 }
@@ -44,8 +44,16 @@ impl PathPattern {
     /// Compiles `pattern` as it is read for `purpose`.
     pub(super) fn new(pattern: &str, purpose: Purpose) -> Self {
         let (anchor, glob) = split_anchor(pattern, purpose);
+        let (levels_up, glob) = match (purpose, &anchor) {
+            (Purpose::Restrict, _) => resolve_dots(&glob),
+            (Purpose::Approve, Anchor::Root) => split_leading_parents(&glob),
+            (Purpose::Approve, Anchor::FileSystem | Anchor::Home | Anchor::RootOrFileSystem) => {
+                (0, glob)
+            }
+        };
         Self {
             anchor,
+            levels_up,
             glob: compile(&glob, purpose).or_else(|| compile(&as_literal(&glob), purpose)),
         }
     }
@@ -56,10 +64,7 @@ impl PathPattern {
         match self.anchor {
             Anchor::FileSystem => self.matches_from(Path::new("/"), path),
             Anchor::Home => self.matches_from(&policy.home, path),
-            Anchor::Root { levels_up } => root
-                .ancestors()
-                .nth(levels_up)
-                .is_some_and(|base| self.matches_from(base, path)),
+            Anchor::Root => self.matches_from(root, path),
             Anchor::RootOrFileSystem => {
                 self.matches_from(root, path)
                     || (path.starts_with(root) && self.matches_from(Path::new("/"), path))
@@ -67,11 +72,12 @@ impl PathPattern {
         }
     }
 
-    fn matches_from(&self, base: &Path, path: &Path) -> bool {
+    fn matches_from(&self, anchor: &Path, path: &Path) -> bool {
         let Some(glob) = &self.glob else {
             return false;
         };
-        let Ok(inside) = path.strip_prefix(base) else {
+        let base = anchor.ancestors().nth(self.levels_up);
+        let Ok(inside) = path.strip_prefix(base.unwrap_or(Path::new("/"))) else {
             return false;
         };
         inside.ancestors().any(|part| glob.is_match(part))
@@ -84,8 +90,7 @@ impl PathPattern {
 /// |---|---|---|
 /// | `.env` | `**/.env` | the same |
 /// | `./.env` | `.env` | `**/.env` |
-/// | `../a/b` | `a/b`, one level up | the same |
-/// | `..` | nothing, as in `.gitignore` | everything, one level up |
+/// | `..` | `**/..`, which matches nothing | `..` |
 fn split_anchor(pattern: &str, purpose: Purpose) -> (Anchor, String) {
     if let Some(glob) = pattern.strip_prefix("//") {
         return (Anchor::FileSystem, glob.to_owned());
@@ -97,26 +102,42 @@ fn split_anchor(pattern: &str, purpose: Purpose) -> (Anchor, String) {
         return (Anchor::RootOrFileSystem, glob.to_owned());
     }
 
-    let parts: Vec<_> = pattern.split_terminator('/').collect();
-    let is_only_dots = !parts.is_empty() && parts.iter().all(|part| matches!(*part, "." | ".."));
-    if purpose == Purpose::Restrict && is_only_dots {
-        let levels_up = parts.iter().filter(|part| **part == "..").count();
-        return (Anchor::Root { levels_up }, String::new());
-    }
-
     let relative = pattern.trim_start_matches("./");
     let name = relative.trim_end_matches('/').trim_end_matches("/**");
     let is_one_name = !name.contains('/') && !matches!(name, "" | "." | "..");
-    if purpose == Purpose::Restrict && is_one_name {
-        return (Anchor::Root { levels_up: 0 }, format!("**/{relative}"));
-    }
-    if !pattern.trim_end_matches('/').contains('/') {
-        return (Anchor::Root { levels_up: 0 }, format!("**/{pattern}"));
-    }
+    let has_slash = pattern.trim_end_matches('/').contains('/');
+    let glob = match purpose {
+        Purpose::Restrict if is_one_name => format!("**/{relative}"),
+        Purpose::Approve if !has_slash => format!("**/{pattern}"),
+        Purpose::Restrict | Purpose::Approve => relative.to_owned(),
+    };
+    (Anchor::Root, glob)
+}
 
-    let glob = relative.trim_start_matches("../");
-    let levels_up = (relative.len() - glob.len()) / "../".len();
-    (Anchor::Root { levels_up }, glob.to_owned())
+/// Returns how many `../` start `glob`, and the rest of it.
+fn split_leading_parents(glob: &str) -> (usize, String) {
+    let rest = glob.trim_start_matches("../");
+    let levels_up = (glob.len() - rest.len()) / "../".len();
+    (levels_up, rest.to_owned())
+}
+
+/// Reads each `.` and `..` of `glob` as a path would. Returns how many directories it climbs, and
+/// the glob from there: `a/../../b/.` gives 1 and `b`.
+fn resolve_dots(glob: &str) -> (usize, String) {
+    let mut levels_up = 0;
+    let mut parts: Vec<&str> = Vec::new();
+    for part in glob.split('/') {
+        match (part, parts.last()) {
+            ("" | ".", _) => {}
+            ("..", None) => levels_up += 1,
+            // Neither `**` nor a part of `{a/b,c}` stands for exactly one directory.
+            ("..", Some(last)) if *last != "**" && !last.contains('{') => {
+                parts.pop();
+            }
+            _ => parts.push(part),
+        }
+    }
+    (levels_up, parts.join("/"))
 }
 
 fn compile(glob: &str, purpose: Purpose) -> Option<GlobMatcher> {

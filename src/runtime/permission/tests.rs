@@ -319,12 +319,20 @@ fn a_path_rule_may_go_up_or_be_no_glob() {
 }
 
 #[test]
-fn a_denied_path_of_only_dots_covers_that_directory() {
+fn dots_in_a_denied_path_mean_what_they_do_in_any_path() {
     for (rule, path) in [
         ("Read(.)", "/p/a/b"),
         ("Read(./)", "/p/a/b"),
         ("Read(..)", "/sibling/key"),
         ("Read(./../)", "/sibling/key"),
+        ("Read(../../..)", "/sibling/key"),
+        ("Read(/.)", "/p/key"),
+        ("Read(~/..)", "/home/other/key"),
+        ("Read(src/.)", "/p/src/key"),
+        ("Read(src/..)", "/p/key"),
+        ("Read(src/./key)", "/p/src/key"),
+        ("Read(src//key)", "/p/src/key"),
+        ("Read(src/../../sibling)", "/sibling/key"),
     ] {
         let rules = PermissionRules {
             deny: rules(&[rule]),
@@ -333,6 +341,16 @@ fn a_denied_path_of_only_dots_covers_that_directory() {
         let verdict = judge(&rules, "Read", &ToolAction::Read(path.into()));
         assert!(matches!(verdict, RuleVerdict::Deny(_)), "{rule}");
     }
+}
+
+#[test]
+fn dots_in_a_denied_path_deny_nothing_beside_it() {
+    let rules = PermissionRules {
+        deny: rules(&["Read(src/.)", "Read(docs/../src/./key)"]),
+        ..PermissionRules::default()
+    };
+    let verdict = judge(&rules, "Read", &ToolAction::Read("/p/docs/key".into()));
+    assert_eq!(verdict, RuleVerdict::Allow);
 }
 
 proptest::proptest! {

@@ -160,9 +160,16 @@ impl Workspace {
             .unwrap_or_else(|| path.to_owned())
     }
 
+    /// Finds the protected paths and those that the sandbox shares. That is slow, so it waits until
+    /// a model is about to change files, and anything that lets it do so must call this first.
+    pub(crate) fn settle_paths(&self) {
+        self.paths.protected.find_now();
+        self.sandbox.settle_tmp();
+    }
+
     /// Creates or replaces the file at `path`. One in `/tmp` is given to commands too.
     pub(crate) fn write_file(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        self.paths.protected.find_now();
+        self.settle_paths();
         self.sandbox.write_file(path, bytes)
     }
 
@@ -219,7 +226,7 @@ impl Workspace {
     }
 
     async fn start_shell(&self, line: &str, directory: &Path) -> Result<ShellProcess> {
-        self.paths.protected.find_now();
+        self.settle_paths();
         let (group, confinement) = self.sandbox.start(line, directory).await?;
         Ok(ShellProcess {
             group,

@@ -11,7 +11,7 @@ use crate::sys::{fs, git};
 /// Returns the directory that the links of the package in `root` may lead into.
 pub(super) fn boundary(root: &Path) -> &Path {
     match git::working_tree(root) {
-        // A `.ssh` marks a home directory that is kept in git, of which a package must not read all.
+        // A repository with a `.ssh` is someone's home directory, which a package must not reach.
         Some(top) if !top.join(".ssh").exists() => top,
         Some(_) | None => root,
     }

@@ -127,6 +127,16 @@ fn latest_under_another_name_leaves_the_first_as_it_is() {
 }
 
 #[test]
+fn latest_of_a_registry_moves_the_packages_that_are_chosen_from_it() {
+    for choice in ["--plugin kit", "--all"] {
+        let world = moved_to_latest();
+        publish_kit(&world, "0.3.0");
+        world.ok(&format!("install acme@latest {choice}"));
+        assert_eq!(world.installed(), ["kit 0.3.0"], "{choice}");
+    }
+}
+
+#[test]
 fn a_yank_is_given_as_the_reason_to_go_back() {
     let world = moved_to_latest();
     publish_kit(&world, "0.2.1");

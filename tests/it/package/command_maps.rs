@@ -26,6 +26,17 @@ fn a_map_of_commands_is_installed_under_its_own_names() {
 }
 
 #[test]
+fn a_file_that_only_an_inline_command_names_is_installed() {
+    let command = json!({"content": "Read ${CLAUDE_PLUGIN_ROOT}/docs/guide.md"});
+    let plugin = json!({"name": "kit", "commands": {"go": command}});
+    let world = World::with(&[
+        file(".claude-plugin/plugin.json", plugin),
+        file("docs/guide.md", "GUIDE"),
+    ]);
+    world.read(".claude/skills/kit/docs/guide.md").has("GUIDE");
+}
+
+#[test]
 fn a_mapped_command_runs_with_the_fields_of_its_entry() {
     let model = Model::calling(&[bash("touch made")]);
     let world = World::with(&mapped_commands()).using(&model);

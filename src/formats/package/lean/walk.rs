@@ -5,7 +5,7 @@
 //! out. Without that difference, one such script would bring back every test.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::authors;
@@ -40,7 +40,10 @@ pub(super) struct Walk<'a> {
     endings: PathEndings<'a>,
     /// The files that are not found by a word: instruction files, and those with odd names.
     special_files: Vec<&'a RelPath>,
+    /// It may hold a path that is no file's, such as that of a command written in `plugin.json`.
     needs: BTreeMap<&'a RelPath, Need>,
+    /// The files that nothing has needed so far.
+    left_out: BTreeSet<&'a RelPath>,
     taken: Vec<&'a Arc<Definition>>,
     unread_files: Vec<&'a RelPath>,
     unread_definitions: Vec<&'a Definition>,
@@ -60,6 +63,7 @@ impl<'a> Walk<'a> {
             endings: PathEndings::of(&package.tree),
             special_files,
             needs: BTreeMap::new(),
+            left_out: package.tree.paths().collect(),
             taken: Vec::new(),
             unread_files: Vec::new(),
             unread_definitions: Vec::new(),
@@ -77,6 +81,7 @@ impl<'a> Walk<'a> {
         }
         self.taken.push(definition);
         self.needs.insert(path, Need::Used);
+        self.left_out.remove(path);
         self.unread_definitions.push(definition);
 
         if definition.kind == Kind::Skill {
@@ -187,13 +192,14 @@ impl<'a> Walk<'a> {
     fn record(&mut self, path: &'a RelPath, need: Need) {
         if self.needs.get(path) < Some(&need) {
             self.needs.insert(path, need);
+            self.left_out.remove(path);
             self.unread_files.push(path);
         }
     }
 
     /// Whether every file and definition is installed already, as in most packages.
     fn has_everything(&self) -> bool {
-        self.parts.only.is_empty() && self.needs.len() == self.package.tree.len()
+        self.parts.only.is_empty() && self.left_out.is_empty()
     }
 
     fn read_all(&mut self) {

@@ -63,6 +63,11 @@ impl Sandbox {
         Ok(())
     }
 
+    /// Settles what commands will see of the real `/tmp`, unless that is done.
+    pub(super) fn settle_tmp(&self) {
+        self.tmp.shared();
+    }
+
     /// Returns the file that commands have at `path` in place of the real one, if they have one.
     pub(super) fn own_file(&self, path: &Path) -> Option<PathBuf> {
         self.bubblewrap.get()?.as_ref()?;

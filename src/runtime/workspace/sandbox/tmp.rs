@@ -45,8 +45,8 @@ impl PrivateTmp {
 
     /// Returns the entries of the real `/tmp` that commands see all the same.
     ///
-    /// They are settled before the first command starts, so no command can add one by a link.
-    fn shared(&self) -> &BTreeSet<PathBuf> {
+    /// The first call settles them. It must come before a model can add one by making a link.
+    pub(super) fn shared(&self) -> &BTreeSet<PathBuf> {
         self.shared.get_or_init(|| {
             let entries = self.needed.iter().filter_map(|path| entry_of(path));
             entries.collect()

@@ -1,11 +1,13 @@
-//! What a reader takes from a list of packages. Only a publisher needs the fields that we do not know.
+//! One entry of a list of packages, as a search shows it.
+//!
+//! `wire::Listing` also keeps unknown fields, for a publisher to write back. Reading them is slow.
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
 /// A package that a registry or a marketplace offers, with its newest version.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct PackageSummary {
+pub(crate) struct PackageListing {
     pub(crate) name: String,
     pub(crate) version: Option<Version>,
     pub(crate) description: String,
@@ -13,6 +15,6 @@ pub(crate) struct PackageSummary {
 
 /// A [`Catalogue`](super::wire::Catalogue), as it is read for a search.
 #[derive(Deserialize)]
-pub(super) struct CatalogueSummaries {
-    pub(super) packages: Vec<PackageSummary>,
+pub(super) struct CatalogueListings {
+    pub(super) packages: Vec<PackageListing>,
 }
