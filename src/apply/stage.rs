@@ -225,10 +225,10 @@ fn clear(stage: &Path) -> Result<()> {
 /// Repairs whatever a killed command left. The caller holds the scope's lock.
 pub(crate) fn recover(project: &Project) -> Result<()> {
     for area in Area::all() {
-        if links::require_own_area(project, area).is_err() {
+        let area_dir = project.area(area);
+        if !area_dir.exists() || links::require_own_area(project, area).is_err() {
             continue;
         }
-        let area_dir = project.area(area);
         for path in fs::children(&area_dir) {
             if atomic::is_staged(&path) {
                 fs_err::remove_file(path)?;

@@ -129,7 +129,7 @@ impl Targets {
     }
 }
 
-/// Returns the real directory of each area that the scope may write to.
+/// Returns the real directory of each area that exists or is needed, and that the scope may write to.
 fn writable_areas(
     project: &Project,
     output: &HostOutput,
@@ -137,11 +137,17 @@ fn writable_areas(
 ) -> BTreeMap<Area, PathBuf> {
     let mut dirs = BTreeMap::new();
     for area in Area::all() {
+        let dir = project.area(area);
+        let is_needed = uses_area(output, area);
+        if !is_needed && !dir.exists() {
+            continue;
+        }
+
         match links::require_own_area(project, area) {
             Ok(()) => {
-                dirs.insert(area, canonicalize_lenient(&project.area(area)));
+                dirs.insert(area, canonicalize_lenient(&dir));
             }
-            Err(error) if uses_area(output, area) => guard.notes.add_conflicts(&error),
+            Err(error) if is_needed => guard.notes.add_conflicts(&error),
             Err(_) => {}
         }
     }

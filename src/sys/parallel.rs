@@ -18,6 +18,13 @@ static POOL: LazyLock<Option<ThreadPool>> =
 /// Do not call this with a mutex held: a thread that waits here runs other jobs in the meantime,
 /// and one of those may need the mutex.
 pub(crate) fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
+    // One thread starts sooner than the pool. A pool's thread must not block on another, though.
+    if let [first, second] = items
+        && rayon::current_thread_index().is_none()
+    {
+        let (of_first, of_second) = join(|| work(first), || work(second));
+        return vec![of_first, of_second];
+    }
     if items.len() > 1
         && let Some(pool) = &*POOL
     {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::config::UserConfig;
+use super::fs;
 use crate::base::code::Code;
 use crate::base::diagnostic::{Result, bail};
 
@@ -132,6 +133,24 @@ impl Settings {
         self.has_program(name) && self.dirs_with_program(name).all(|dir| is_runners_dir(&dir))
     }
 
+    /// Returns the file that `PATH` gives for the program `name`, if that is certain.
+    pub(crate) fn locate_program(&self, name: &str) -> Option<PathBuf> {
+        for dir in std::env::split_paths(self.var("PATH")?) {
+            // What a relative entry holds depends on where the program is run.
+            if dir.is_relative() {
+                return None;
+            }
+            let file = dir.join(name);
+            if let Ok(metadata) = file.metadata()
+                && metadata.is_file()
+                && fs::executable_bit(&metadata)?
+            {
+                return Some(file);
+            }
+        }
+        None
+    }
+
     fn dirs_with_program(&self, name: &str) -> impl Iterator<Item = PathBuf> {
         let file_name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
         let dirs = std::env::split_paths(self.var("PATH").unwrap_or_default());
@@ -245,6 +264,25 @@ mod tests {
 
     fn variables() -> VariableMap {
         VariableMap::from([("SKILLPM_MANAGED_DIR".into(), "/chosen".into())])
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_program_is_located_only_where_the_system_would_surely_find_it() {
+        let home = tempfile::tempdir().unwrap();
+        fs_err::write(home.path().join("sh"), "not executable").unwrap();
+        let plain = home.path().display();
+
+        for (path, expected) in [
+            (format!("{plain}:/bin"), Some("/bin/sh")),
+            ("relative:/bin".to_owned(), None),
+            (":/bin".to_owned(), None),
+            (plain.to_string(), None),
+        ] {
+            let settings = Settings::new(home.path(), [("PATH", &path)]).unwrap();
+            let found = settings.locate_program("sh");
+            assert_eq!(found.as_deref(), expected.map(Path::new), "{path}");
+        }
     }
 
     #[test]

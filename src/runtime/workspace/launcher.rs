@@ -54,10 +54,7 @@ impl Launcher {
 
     /// Returns a command for git in `directory`. Git is not looked for in the workspace.
     pub(super) fn git(&self, directory: &Path) -> Command {
-        let mut command = git::command(self.directory.settings(), directory);
-        self.withhold_keys(&mut command);
-        self.remove_workspace_from_path(&mut command);
-        command
+        git::command(&self.system_settings(), directory)
     }
 
     fn remove_workspace_from_path(&self, command: &mut Command) {

@@ -27,8 +27,12 @@ const REPOSITORY_VARIABLES: [&str; 13] = [
 ];
 
 /// Returns a `git` command to be run in `dir`, in English and with all three streams piped.
+///
+/// Git is found on the `PATH` of `settings`, whatever the command's own is set to later.
 pub(crate) fn command(settings: &Settings, dir: &Path) -> Command {
-    let mut git = settings.command("git");
+    // Given a bare name, the standard library forks this process to search for it, which is slow.
+    let program = settings.locate_program("git");
+    let mut git = settings.command(program.unwrap_or_else(|| "git".into()));
     git.current_dir(dir)
         .env("LC_ALL", "C")
         .env("GIT_OPTIONAL_LOCKS", "0");

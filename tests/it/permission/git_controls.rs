@@ -45,6 +45,19 @@ fn a_servers_tool_cannot_hide_the_hooks_from_the_guard() {
 }
 
 #[test]
+fn the_guard_does_not_ask_a_git_that_is_in_the_workspace() {
+    let world = World::new();
+    let marker = world.path("../asked");
+    world.write("tools/git", format!("#!/bin/sh\n: >{}\n", marker.display()));
+    world.chmod("tools/git", 0o755);
+
+    let model = Model::calling(&[write_file("made", "x")]);
+    world.first_on_path("tools").using(&model).ok(RUN_UNGUARDED);
+    assert!(world.exists("made"));
+    assert!(!marker.exists());
+}
+
+#[test]
 fn a_run_that_only_reads_does_not_ask_git_for_its_hooks() {
     let world = World::new();
     let traced = world.env("GIT_TRACE", world.path("../trace").display());
