@@ -346,7 +346,9 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as root:
-        bench = Bench(Path(root), arguments.marketplace, skillpm_folder(), arguments.runs, arguments.yardstick)
+        bench = Bench(
+            Path(root), arguments.marketplace, skillpm_folder(), arguments.runs, arguments.yardstick
+        )
         if "cold" not in arguments.only:
             bench.ours.run(INSTALL)
             print(HEADER)
