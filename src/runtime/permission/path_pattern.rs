@@ -33,6 +33,7 @@ enum Anchor {
 /// A compiled pattern. It matches a file if it matches that file or a directory above it.
 #[derive(Debug)]
 pub(super) struct PathPattern {
+    purpose: Purpose,
     anchor: Anchor,
     /// How many directories above the anchor the glob starts.
     levels_up: usize,
@@ -52,6 +53,7 @@ impl PathPattern {
             }
         };
         Self {
+            purpose,
             anchor,
             levels_up,
             glob: compile(&glob, purpose).or_else(|| compile(&as_literal(&glob), purpose)),
@@ -76,8 +78,13 @@ impl PathPattern {
         let Some(glob) = &self.glob else {
             return false;
         };
-        let base = anchor.ancestors().nth(self.levels_up);
-        let Ok(inside) = path.strip_prefix(base.unwrap_or(Path::new("/"))) else {
+        let base = match (anchor.ancestors().nth(self.levels_up), self.purpose) {
+            (Some(base), _) => base,
+            // The pattern climbs past `/`, so it may be meant for a checkout that lies deeper.
+            (None, Purpose::Restrict) => Path::new("/"),
+            (None, Purpose::Approve) => return false,
+        };
+        let Ok(inside) = path.strip_prefix(base) else {
             return false;
         };
         inside.ancestors().any(|part| glob.is_match(part))

@@ -344,6 +344,21 @@ fn dots_in_a_denied_path_mean_what_they_do_in_any_path() {
 }
 
 #[test]
+fn an_allowed_path_that_climbs_past_the_top_approves_nothing() {
+    for (rule, expected) in [
+        ("Read(../sibling/**)", RuleVerdict::Allow),
+        ("Read(../../sibling/**)", RuleVerdict::Ask),
+    ] {
+        let rules = PermissionRules {
+            allow: rules(&[rule]),
+            ..PermissionRules::default()
+        };
+        let verdict = judge(&rules, "Read", &ToolAction::Read("/sibling/key".into()));
+        assert_eq!(verdict, expected, "{rule}");
+    }
+}
+
+#[test]
 fn dots_in_a_denied_path_deny_nothing_beside_it() {
     let rules = PermissionRules {
         deny: rules(&["Read(src/.)", "Read(docs/../src/./key)"]),
