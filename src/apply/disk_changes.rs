@@ -18,6 +18,7 @@ use crate::formats::manifest::ProjectTable;
 use crate::host::{Area, HostOutput};
 use crate::project::Project;
 use crate::sys::fs::canonicalize_lenient;
+use crate::sys::git::CheckIgnore;
 use crate::sys::parallel;
 
 /// What a survey compares the disk with.
@@ -55,10 +56,13 @@ pub(crate) struct DiskChanges {
 
 impl DiskChanges {
     /// Compares the disk with what is `wanted`. It writes nothing.
+    ///
+    /// `ignore_check` is what [`start_ignore_check`](super::start_ignore_check) returned.
     pub(crate) fn survey(
         project: &Project,
         wanted: &WantedState,
         overwrite: &Overwrite,
+        ignore_check: Option<CheckIgnore>,
     ) -> Result<Self> {
         let mut guard = OverwriteGuard::new(project, overwrite);
         let mut targets = Targets::new(project, wanted.output, &mut guard)?;
@@ -75,8 +79,10 @@ impl DiskChanges {
             }
             gitignore = unvendored.survey(project)?;
         }
-        if unvendored.installed.is_empty() {
-            ignored::add_gitignores(project, &mut targets.folders, gitignore.as_ref());
+        if let Some(check) = ignore_check
+            && unvendored.installed.is_empty()
+        {
+            ignored::add_gitignores(project, check, &mut targets.folders, gitignore.as_ref());
         }
         // A block that changes and is to have no rules is being removed.
         if gitignore.is_some()

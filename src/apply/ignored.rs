@@ -1,9 +1,7 @@
 //! Keeping installed files in the project's commits, where an ignore rule would drop some of them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use super::change::PlannedFile;
 use crate::base::path::RelPath;
@@ -11,7 +9,7 @@ use crate::base::tree::{File, Tree};
 use crate::formats::gitignore::{self, FILE as GITIGNORE};
 use crate::formats::install_record;
 use crate::project::Project;
-use crate::sys::git;
+use crate::sys::git::{self, CheckIgnore};
 
 const HEADING: &str = "# Written by skillpm, so that a commit holds the whole package.\n";
 
@@ -26,11 +24,20 @@ struct IgnoreRule {
 /// The deciding rule of each path that has one, by its path from the project's root.
 type DecidingRules = BTreeMap<String, IgnoreRule>;
 
+/// Starts the git that is later asked about the ignore rules of `project`, if that is in a repository.
+pub(crate) fn start_ignore_check(project: &Project) -> Option<CheckIgnore> {
+    git::working_tree(&project.root)?;
+    let git = git::command(&project.settings, &project.root);
+    CheckIgnore::start(git, &project.settings.temp_dir).ok()
+}
+
 /// Adds a `.gitignore` to each wanted directory of which git would ignore a part.
 ///
-/// `pending` is a change to the project's own `.gitignore`, which counts as made.
+/// `pending` is a change to the project's own `.gitignore`, which counts as made. `check` would see the
+/// file as it is now, so in that case another git is asked.
 pub(super) fn add_gitignores(
     project: &Project,
+    check: CheckIgnore,
     folders: &mut BTreeMap<PathBuf, Option<Tree>>,
     pending: Option<&PlannedFile>,
 ) {
@@ -47,7 +54,15 @@ pub(super) fn add_gitignores(
     for (dir, tree) in &in_project {
         paths.extend(installed_paths(tree).map(|path| dir.join(&path)));
     }
-    let rules = deciding_rules(project, &paths, pending);
+    if paths.is_empty() {
+        return;
+    }
+
+    let printed = match pending {
+        Some(change) => ask_after(change, project, &paths),
+        None => check.ask(&paths),
+    };
+    let rules = parse_rules(&printed.unwrap_or_default());
     if rules.is_empty() {
         return;
     }
@@ -74,7 +89,11 @@ pub(crate) fn is_ignored(project: &Project, path: &Path) -> bool {
 
 /// Returns whether git would leave the file at `path`, from the project's root, out of a commit.
 pub(crate) fn is_file_ignored(project: &Project, path: &RelPath) -> bool {
-    let rules = deciding_rules(project, std::slice::from_ref(path), None);
+    let Some(check) = start_ignore_check(project) else {
+        return false;
+    };
+    let printed = check.ask(std::slice::from_ref(path));
+    let rules = parse_rules(&printed.unwrap_or_default());
     rules.values().any(|rule| rule.ignores)
 }
 
@@ -112,37 +131,13 @@ fn hidden_files(dir: &RelPath, tree: &Tree, rules: &DecidingRules) -> BTreeSet<R
     hidden
 }
 
-/// Asks git which rule decides each of `paths`. Outside a repository there are none.
-fn deciding_rules(
-    project: &Project,
-    paths: &[RelPath],
-    pending: Option<&PlannedFile>,
-) -> DecidingRules {
-    let Some(top) = git::working_tree(&project.root) else {
-        return DecidingRules::new();
-    };
-    if paths.is_empty() {
-        return DecidingRules::new();
-    }
-
-    let printed = match pending {
-        Some(change) => check_ignore_after(change, project, top, paths),
-        None => check_ignore(
-            git::command(&project.settings, &project.root),
-            project,
-            paths,
-        ),
-    };
-    parse_rules(&printed.unwrap_or_default())
-}
-
-/// Does what [`check_ignore`] does, in a scratch working tree with the rules as `change` leaves them.
-fn check_ignore_after(
+/// Asks git about `paths` in a scratch working tree, which has the rules as `change` leaves them.
+fn ask_after(
     change: &PlannedFile,
     project: &Project,
-    top: &Path,
     paths: &[RelPath],
 ) -> std::io::Result<String> {
+    let top = git::working_tree(&project.root).unwrap_or(&project.root);
     let scratch = tempfile::tempdir_in(&project.settings.temp_dir)?;
     let mut dirs = BTreeSet::new();
     for path in paths {
@@ -166,24 +161,7 @@ fn check_ignore_after(
     let mut git = git::command(&project.settings, &scratch.path().join(root));
     git.env("GIT_DIR", top.join(".git"))
         .env("GIT_WORK_TREE", scratch.path());
-    check_ignore(git, project, paths)
-}
-
-/// Returns what `git check-ignore` prints.
-///
-/// Its status is ignored, since it fails if no rule matches.
-fn check_ignore(mut git: Command, project: &Project, paths: &[RelPath]) -> std::io::Result<String> {
-    // Git answers as it reads, so with a pipe for its input each side could wait for the other.
-    let listing: String = paths.iter().map(|path| format!("{path}\0")).collect();
-    let mut input = tempfile::tempfile_in(&project.settings.temp_dir)?;
-    input.write_all(listing.as_bytes())?;
-    input.rewind()?;
-
-    let output = git
-        .args(["check-ignore", "--no-index", "--verbose", "-z", "--stdin"])
-        .stdin(input)
-        .output()?;
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    CheckIgnore::start(git, &project.settings.temp_dir)?.ask(paths)
 }
 
 fn parse_rules(printed: &str) -> DecidingRules {

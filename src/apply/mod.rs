@@ -28,7 +28,7 @@ pub(crate) use self::block::rules_path;
 pub(crate) use self::change::{Cause, PathChange, Verb};
 pub(crate) use self::disk_changes::{DiskChanges, WantedState};
 pub(crate) use self::folder_links::link_inputs;
-pub(crate) use self::ignored::{is_file_ignored, is_ignored};
+pub(crate) use self::ignored::{is_file_ignored, is_ignored, start_ignore_check};
 pub(crate) use self::links::require_inside;
 pub(crate) use self::overwrite_guard::{EditAdvisor, Overwrite};
 pub(crate) use self::owner::{FileOwner, LocalSources, owner_of_file};

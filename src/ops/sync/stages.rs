@@ -14,6 +14,7 @@ use super::stamp::PendingStamp;
 use super::survey::survey;
 use super::transaction::Transaction;
 use super::vetting::vet;
+use crate::apply;
 use crate::base::diagnostic::Result;
 use crate::formats::manifest::range::Range;
 use crate::formats::package::lean;
@@ -26,6 +27,8 @@ use crate::sys::parallel;
 /// Works out all that follows from `edits`. It writes only to the cache, and drafts of conflicts.
 pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<SyncPlan<'_>> {
     let project = transaction.project;
+    // Only the survey needs it. It starts here, so that git gets ready during the earlier stages.
+    let ignore_check = apply::start_ignore_check(project);
 
     let resolved = resolve(&transaction, &mut edits)?;
     let mut vetting = vet(&transaction, &edits, &resolved.lock)?;
@@ -36,7 +39,16 @@ pub(crate) fn plan(transaction: Transaction<'_>, mut edits: Edits) -> Result<Syn
     let mut rendered = render(project, &edits, &lock, &linked)?;
     rendered.scope_files.extend(vetting.merged_file.take());
     let (disk, problems) = parallel::join(
-        || survey(&transaction, &edits, &lock, &linked, &rendered),
+        || {
+            survey(
+                &transaction,
+                &edits,
+                &lock,
+                &linked,
+                &rendered,
+                ignore_check,
+            )
+        },
         || problems(&linked, project.scope),
     );
     let disk = disk?;

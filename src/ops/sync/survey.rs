@@ -13,6 +13,7 @@ use crate::formats::lockfile::{Lockfile, Pin};
 use crate::link::Linked;
 use crate::source::Sources;
 use crate::sys::fs::canonicalize_lenient;
+use crate::sys::git::CheckIgnore;
 
 /// Returns what must change among the installed files, and what is in the way.
 ///
@@ -23,6 +24,7 @@ pub(super) fn survey(
     lock: &LockChange,
     linked: &Linked,
     rendered: &RenderedScope,
+    ignore_check: Option<CheckIgnore>,
 ) -> Result<DiskChanges> {
     let project = transaction.project;
     let sources = LocalSources {
@@ -48,7 +50,7 @@ pub(super) fn survey(
         advisor: &copies,
     };
 
-    let mut changes = DiskChanges::survey(project, &wanted, &overwrite)?;
+    let mut changes = DiskChanges::survey(project, &wanted, &overwrite, ignore_check)?;
     changes.is_removal = lock.removes_a_package();
     for path in edits.new_files.keys() {
         apply::require_inside(project, path)?;

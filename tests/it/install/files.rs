@@ -107,6 +107,22 @@ fn no_ignore_rule_drops_a_part_of_a_package_from_a_commit() {
 }
 
 #[test]
+fn git_is_asked_about_more_files_than_a_pipe_holds() {
+    let world = World::new();
+    let mut files = kit();
+    for number in 0..1000 {
+        files.push(file(&format!("data/{number:0>100}.csv"), "x"));
+    }
+    let url = world.commit("../kit", &files);
+    world
+        .write(".gitignore", "*.csv\n")
+        .ok(&format!("install {url}"));
+
+    let to_commit = world.git(".", "status --porcelain -uall");
+    assert_eq!(to_commit.matches(".csv").count(), 1000);
+}
+
+#[test]
 fn a_package_that_is_ignored_whole_stays_out_of_git() {
     for rule in [".claude", ".claude/skills/kit/", ".claude/skills/kit/**"] {
         let world = World::new();
