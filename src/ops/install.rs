@@ -138,8 +138,13 @@ pub(super) fn add_spec(
     let names = found.iter().map(|package| package.name.clone()).collect();
     for package in found {
         let registries = finder.registries();
-        if let Some(old) = manifest.dependencies.get(&package.name) {
-            require_same_source(old, &package, registries, transaction.options)?;
+        if let Some(old) = manifest.dependencies.get(&package.name)
+            && !transaction.options.force
+        {
+            require_same_source(old, &package, registries)?;
+            if selection.rename.is_some() {
+                require_same_package(transaction, old, &package, registries)?;
+            }
         }
         add_dependency(edits, package, &manifest, registries)?;
     }
@@ -188,20 +193,48 @@ fn rename(found: &mut [FoundPackage], new_name: &str) -> Result<()> {
     Ok(())
 }
 
-/// Fails if `new` would replace the dependency `old` from another source, without `--force`.
+/// Fails if `new` would replace the dependency `old` from another source.
 fn require_same_source(
     old: &Dependency,
     new: &FoundPackage,
     registries: &BTreeMap<String, Registry>,
-    options: SyncOptions,
 ) -> Result<()> {
     let new_source = SourceIdentity::of(&new.dependency, registries)?;
     let old_source = SourceIdentity::of(old, registries)?;
-    if new_source != old_source && !options.force {
+    if new_source != old_source {
         bail!(
             Code::AlreadyExists,
             "`{}` is already installed, from another source", new.name;
             "keep both with `--as NAME`, or replace it with `--force`"
+        );
+    }
+    Ok(())
+}
+
+/// Fails if `--as` has given `new` the name of `old`, which is another package of the same source.
+fn require_same_package(
+    transaction: &Transaction,
+    old: &Dependency,
+    new: &FoundPackage,
+    registries: &BTreeMap<String, Registry>,
+) -> Result<()> {
+    let installed_name = &new.name;
+    let old_package = old.package.as_ref().unwrap_or(installed_name);
+    let new_package = new.dependency.package.as_ref().unwrap_or(installed_name);
+    if old_package == new_package {
+        return Ok(());
+    }
+
+    // If the source has only one of the two names, the package may just have been renamed.
+    let origin = new.dependency.request(registries)?.origin;
+    let origin = origin.unwrap_or(Origin::Builtin);
+    let sources = &transaction.sources;
+    if sources.offers(&origin, old_package)? && sources.offers(&origin, new_package)? {
+        bail!(
+            Code::AlreadyExists,
+            "installing `{new_package}` as `{installed_name}` would replace the package `{old_package}`";
+            "choose another name, or first run `skillpm remove {installed_name}{}`",
+            transaction.project.flag()
         );
     }
     Ok(())

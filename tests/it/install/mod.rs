@@ -7,6 +7,7 @@ mod latest;
 mod lean;
 mod lock;
 mod only;
+mod renaming;
 mod rules;
 mod scopes;
 mod updating;
