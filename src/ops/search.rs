@@ -7,7 +7,6 @@ use super::resolve::RegistryLookup;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::project::Project;
 use crate::registry::PackageListing;
-use crate::sys::parallel;
 
 /// What a search found.
 #[derive(Default)]
@@ -48,7 +47,7 @@ pub(crate) fn search(
         report.hits = hits(registry, listings, &words);
     } else {
         let all = lookup.all();
-        let answers = parallel::map(&all, |(_, origin)| sources.listings(origin));
+        let answers = lookup.ask_all(|origin| sources.listings(origin));
         for ((registry, _), answer) in all.iter().zip(answers) {
             match answer {
                 Ok(listings) => report.hits.extend(hits(registry, listings, &words)),

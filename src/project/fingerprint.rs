@@ -64,6 +64,10 @@ pub(crate) fn of(project: &Project, others: impl IntoIterator<Item = PathBuf>) -
 }
 
 fn definitions_below(dir: &Path) -> Vec<PathBuf> {
+    // Most hosts' directories are absent, and a walk is a slow way to find that out.
+    if !dir.is_dir() {
+        return Vec::new();
+    }
     WalkDir::new(dir)
         .follow_links(true)
         .into_iter()

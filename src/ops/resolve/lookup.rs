@@ -47,6 +47,15 @@ impl<'a> RegistryLookup<'a> {
         all
     }
 
+    /// Asks the registries at once, and returns their answers in the order of [`Self::all`].
+    pub(crate) fn ask_all<T: Send>(&self, ask: impl Fn(&Origin) -> T + Sync + Send) -> Vec<T> {
+        // The built-in one answers from memory, sooner than a thread starts.
+        let mut answers = vec![ask(&Origin::Builtin)];
+        let added: Vec<_> = self.registries.values().collect();
+        answers.extend(parallel::map(&added, |Registry(origin)| ask(origin)));
+        answers
+    }
+
     /// Returns the registry that is called `name`.
     pub(crate) fn named(&self, name: &str) -> Result<Origin> {
         dependency::registry(name, &self.registries)
@@ -55,7 +64,7 @@ impl<'a> RegistryLookup<'a> {
     /// Returns the name of the one registry that has `package`.
     pub(super) fn only_registry_with(&self, package: &PackageName) -> Result<&str> {
         let all = self.all();
-        let answers = parallel::map(&all, |(_, origin)| self.sources.offers(origin, package));
+        let answers = self.ask_all(|origin| self.sources.offers(origin, package));
 
         let mut having = Vec::new();
         for ((name, _), answer) in all.iter().zip(answers) {

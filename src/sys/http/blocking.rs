@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::{Builder, Handle, Runtime};
 
 use crate::base::code::Code;
 use crate::base::diagnostic::{Error, Result};
@@ -12,12 +12,41 @@ static RUNTIME: LazyLock<std::io::Result<Runtime>> =
 
 /// Runs `future` to its end.
 ///
-/// It runs on a thread and a runtime of its own, since Tokio panics if a thread that is inside one
-/// runtime blocks on another, and an embedder may call the installer from a task.
+/// Tokio panics if a thread that is inside one runtime blocks on another, and an embedder may call
+/// the installer from a task. So there it takes a thread of its own.
 pub(crate) fn block_on<T: Send>(future: impl Future<Output = Result<T>> + Send) -> Result<T> {
     let runtime = RUNTIME
         .as_ref()
         .map_err(|error| Error::caused(Code::Io, "cannot start the network runtime", error))?;
+    if Handle::try_current().is_err() {
+        return runtime.block_on(future);
+    }
+
     let joined = std::thread::scope(|scope| scope.spawn(|| runtime.block_on(future)).join());
     joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn answer_later() -> Result<u8> {
+        tokio::task::yield_now().await;
+        Ok(7)
+    }
+
+    #[test]
+    fn it_waits_outside_any_runtime() {
+        assert_eq!(block_on(answer_later()).unwrap(), 7);
+    }
+
+    #[tokio::test]
+    async fn it_waits_inside_a_task() {
+        assert_eq!(block_on(answer_later()).unwrap(), 7);
+    }
+
+    #[test]
+    fn it_waits_inside_itself() {
+        assert_eq!(block_on(async { block_on(answer_later()) }).unwrap(), 7);
+    }
 }
