@@ -12,10 +12,10 @@ TARGET = Path(os.environ.get("CARGO_TARGET_DIR", REPOSITORY / "target"))
 
 
 def skillpm_folder() -> Path:
-    """The folder of the binary that SKILLPM names, or else of a fresh build with the `dist` profile."""
+    """The folder of the binary that SKILLPM names, or else of a fresh build of the published one."""
     if given := os.environ.get("SKILLPM"):
         return Path(given).resolve().parent
-    subprocess.run(["cargo", "build", "--profile", "dist", "--locked"], cwd=REPOSITORY, check=True)
+    subprocess.run([REPOSITORY / "release/build_binary.py"], check=True)
     return TARGET / "dist"
 
 

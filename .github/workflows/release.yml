@@ -56,9 +56,10 @@ jobs:
       - if: matrix.image
         run: >-
           docker run --rm --volume "$PWD:/work" --workdir /work --volume "$(rustc --print sysroot):/rust:ro"
-          --env RUSTC=/rust/bin/rustc ${{ matrix.image }} /rust/bin/cargo build --profile dist --locked
+          ${{ matrix.image }} sh -c 'dnf install -qy valgrind &&
+          PATH=/rust/bin:/opt/python/cp311-cp311/bin:$PATH release/build_binary.py'
       - if: ${{ !matrix.image }}
-        run: cargo build --profile dist --locked
+        run: python release/build_binary.py
       - if: runner.os != 'Windows'
         run: release/try-binary.sh "$PWD/target/dist/skillpm"
       - if: runner.os == 'Windows'

@@ -85,6 +85,16 @@ fn the_main_job_runs_from_the_npm_packages() {
 }
 
 #[test]
+#[ignore = "needs Python"]
+fn the_training_of_the_published_binary_runs_to_its_end() {
+    let arguments = format!("-B '{ROOT}/benches/training.py' '{BINARY}'");
+    World::new()
+        .run_program("python3", &arguments)
+        .exits(0)
+        .stdout_has("Found by our reviewer");
+}
+
+#[test]
 #[ignore = "needs Python and binutils"]
 fn the_wheels_tag_names_the_newest_glibc_among_the_binarys_symbols() {
     let world = World::new();
