@@ -3,7 +3,7 @@
 
 Most commands are over in a few milliseconds, and much of that goes to loading scattered pages of the
 binary. So on x86-64 Linux, the functions that benches/training.py runs are linked side by side. That
-needs git and valgrind. Only there does Rust link with lld, which can be given an order.
+needs git, valgrind and rustup's toolchain, which on that platform links with lld. GNU ld takes no order.
 """
 
 import hashlib
@@ -53,6 +53,7 @@ def link_order(runs: list[set[str]]) -> list[str]:
     """
     runs = sorted(runs, key=len)
     functions = sorted(set().union(*runs))
+    # This puts the first run's functions before all others, then splits each part by the second, and so on.
     return sorted(functions, key=lambda function: [function not in run for run in runs])
 
 
@@ -66,7 +67,7 @@ def main() -> None:
     build(STATIC_UNWINDER, "-Cstrip=none")
     functions = "\n".join(link_order(trace_training(BINARY)))
 
-    # Cargo links again for another flag, but not for another text in a file. So the text names the file.
+    # Cargo builds again when a flag changes, but not when this file does. So its name holds a hash.
     order = TARGET / f"dist/link-order-{hashlib.sha256(functions.encode()).hexdigest()[:16]}.txt"
     order.write_text(functions)
     build(STATIC_UNWINDER, f"-Clink-arg=-Wl,--symbol-ordering-file={order}")

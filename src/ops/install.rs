@@ -142,6 +142,7 @@ pub(super) fn add_spec(
             && !transaction.options.force
         {
             require_same_source(old, &package, registries)?;
+            // Whoever asks for a package by its own name means that name to be that package.
             if selection.rename.is_some() {
                 require_same_package(transaction, old, &package, registries)?;
             }
