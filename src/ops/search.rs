@@ -46,9 +46,7 @@ pub(crate) fn search(
         let listings = sources.listings(&lookup.named(registry)?)?;
         report.hits = hits(registry, listings, &words);
     } else {
-        let all = lookup.all();
-        let answers = lookup.ask_all(|origin| sources.listings(origin));
-        for ((registry, _), answer) in all.iter().zip(answers) {
+        for (registry, answer) in lookup.ask_all(|origin| sources.listings(origin)) {
             match answer {
                 Ok(listings) => report.hits.extend(hits(registry, listings, &words)),
                 Err(error) => {

@@ -47,12 +47,17 @@ impl<'a> RegistryLookup<'a> {
         all
     }
 
-    /// Asks the registries at once, and returns their answers in the order of [`Self::all`].
-    pub(crate) fn ask_all<T: Send>(&self, ask: impl Fn(&Origin) -> T + Sync + Send) -> Vec<T> {
+    /// Asks the registries at once, and returns each one's name with its answer, the built-in one first.
+    pub(crate) fn ask_all<T: Send>(
+        &self,
+        ask: impl Fn(&Origin) -> T + Sync + Send,
+    ) -> Vec<(&str, T)> {
         // The built-in one answers from memory, sooner than a thread starts.
-        let mut answers = vec![ask(&Origin::Builtin)];
-        let added: Vec<_> = self.registries.values().collect();
-        answers.extend(parallel::map(&added, |Registry(origin)| ask(origin)));
+        let mut answers = vec![(BUILTIN, ask(&Origin::Builtin))];
+        let added: Vec<_> = self.registries.iter().collect();
+        answers.extend(parallel::map(&added, |&(name, Registry(origin))| {
+            (name.as_str(), ask(origin))
+        }));
         answers
     }
 
@@ -63,13 +68,12 @@ impl<'a> RegistryLookup<'a> {
 
     /// Returns the name of the one registry that has `package`.
     pub(super) fn only_registry_with(&self, package: &PackageName) -> Result<&str> {
-        let all = self.all();
         let answers = self.ask_all(|origin| self.sources.offers(origin, package));
 
         let mut having = Vec::new();
-        for ((name, _), answer) in all.iter().zip(answers) {
+        for (name, answer) in answers {
             match answer {
-                Ok(true) => having.push(*name),
+                Ok(true) => having.push(name),
                 Ok(false) => {}
                 Err(error) => {
                     let what = format!("cannot tell whether the registry `{name}` has `{package}`");
@@ -80,7 +84,7 @@ impl<'a> RegistryLookup<'a> {
 
         match having[..] {
             [only] => Ok(only),
-            [] => Err(self.unknown_package(package, &all).into()),
+            [] => Err(self.unknown_package(package, &self.all()).into()),
             _ => {
                 let choices = having.iter().map(|name| format!("{package}@{name}"));
                 bail!(
